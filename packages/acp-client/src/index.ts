@@ -1,0 +1,51 @@
+export type { ChildHandle, ErrorCode, Spawn, SpawnRequest, Tap } from "@rollcall/acp-transport";
+export { RollcallError, RpcError } from "@rollcall/acp-transport";
+export { capabilityNames, effectiveCapabilities } from "./agent/capabilities.js";
+export { connect } from "./agent/connect.js";
+export { checkApprove } from "./permissions/rules.js";
+export { TurnError } from "./turn/turn-error.js";
+export type { Agent, AgentInfo, AuthMethod, ConnectOptions, FileAccess, Timeouts } from "./types/agent.js";
+export type {
+  Capabilities,
+  CapabilityName,
+  DeclaredCapabilities,
+  UnadvertisedCapability,
+} from "./types/capabilities.js";
+export type {
+  Dialect,
+  PermissionReading,
+  PermissionWire,
+  Selection,
+  ToolCallWire,
+  VendorContext,
+} from "./types/dialect.js";
+export type {
+  AgentEvent,
+  FileDiff,
+  Notice,
+  PermissionDecision,
+  PlanEntry,
+  SessionUsage,
+  SlashCommand,
+  ToolCall,
+  ToolKind,
+  ToolStatus,
+  TurnUsage,
+} from "./types/events.js";
+export type { ApprovalRules, Approve, PermissionHandler, PermissionRequest } from "./types/permissions.js";
+export type {
+  Answers,
+  Question,
+  QuestionHandler,
+  QuestionOption,
+  QuestionRequest,
+} from "./types/questions.js";
+export type {
+  Choice,
+  ConfigOption,
+  McpServer,
+  Session,
+  SessionOptions,
+  SessionSummary,
+} from "./types/session.js";
+export type { Attachment, EventListener, Outcome, PromptOptions, Turn, TurnResult } from "./types/turn.js";

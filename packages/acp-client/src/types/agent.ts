@@ -1,0 +1,90 @@
+import type { LaunchOptions, RollcallError } from "@rollcall/acp-transport";
+import type { Capabilities } from "./capabilities.js";
+import type { Dialect } from "./dialect.js";
+import type { Session, SessionOptions, SessionSummary } from "./session.js";
+
+/** Milliseconds; zero or less turns one off. All but `turnMs` and `cancelMs` measure silence. */
+export interface Timeouts {
+  /** Default: 30 seconds. */
+  initializeMs?: number;
+  /** Opening a session, which can wait for MCP servers. Default: 5 minutes. */
+  sessionMs?: number;
+  /** Any other request. Default: 1 minute. */
+  requestMs?: number;
+  /** Silence in a turn. Default: 10 minutes. */
+  idleMs?: number;
+  /** The whole of a turn. Default: none. */
+  turnMs?: number;
+  /** How long a cancelled turn may go on before the agent is ended. Default: 5 seconds. */
+  cancelMs?: number;
+}
+
+/** Where the file bridge reads and writes, such as an editor's buffers. A missing file rejects with `ENOENT`. */
+export interface FileAccess {
+  read(path: string): Promise<string>;
+  write(path: string, content: string): Promise<void>;
+}
+
+export interface ConnectOptions extends LaunchOptions {
+  /** The version to offer. With 2 (a preview), an agent that answers 1 is spoken to in 1. Default: 1. */
+  protocolVersion?: number;
+  clientInfo?: { name: string; version: string };
+  timeouts?: Timeouts;
+  /** The file bridge. Default: the local disk, or off under a custom `spawn`. */
+  files?: boolean | FileAccess;
+  /** The terminal bridge. Default: on. */
+  terminal?: boolean;
+  /** What is particular to this engine. A profile supplies it. */
+  dialect?: Dialect;
+  /** Handlers for the agent's requests, by method. They come before ours. */
+  requests?: Readonly<Record<string, (params: unknown, context: { signal: AbortSignal }) => unknown>>;
+  notifications?: Readonly<Record<string, (params: unknown) => void>>;
+  /** Gets each line of stdout that is no frame. */
+  onNoise?: (text: string) => void;
+  /** Ends the agent, during the handshake or at any time after. */
+  signal?: AbortSignal;
+}
+
+export interface AgentInfo {
+  name?: string;
+  version?: string;
+}
+
+export interface AuthMethod {
+  id: string;
+  name?: string;
+  /** Set where the login is a command for a terminal, and no call over the wire. */
+  command?: string;
+}
+
+export interface Agent extends AsyncDisposable {
+  readonly info: AgentInfo;
+  readonly protocolVersion: number;
+  /** What it says that it supports. */
+  readonly advertised: Capabilities;
+  /** `advertised`, plus what its profile knows that this version does without saying. */
+  readonly capabilities: Capabilities;
+  readonly authMethods: readonly AuthMethod[];
+  /** The whole answer to `initialize`. */
+  readonly raw: unknown;
+  readonly pid: number | undefined;
+  /** Resolves with the reason once the agent is gone. Never rejects. */
+  readonly closed: Promise<RollcallError>;
+  newSession(options?: SessionOptions): Promise<Session>;
+  /** Reopens a session, and replays its history to `onEvent`. */
+  loadSession(id: string, options?: SessionOptions): Promise<Session>;
+  /** Reopens a session with no replay. */
+  resumeSession(id: string, options?: SessionOptions): Promise<Session>;
+  forkSession(id: string, options?: SessionOptions): Promise<Session>;
+  listSessions(options?: { cwd?: string }): Promise<SessionSummary[]>;
+  deleteSession(id: string): Promise<void>;
+  /** A method may open a browser and wait for a person, so this has no timeout. */
+  authenticate(methodId: string, options?: { signal?: AbortSignal }): Promise<void>;
+  logout(): Promise<void>;
+  request(method: string, params?: unknown, options?: { signal?: AbortSignal }): Promise<unknown>;
+  notify(method: string, params?: unknown): void;
+  /** Closes its sessions, ends stdin, then signals what is left of the process tree. */
+  close(): Promise<void>;
+  /** Ends the process tree at once. */
+  kill(): Promise<void>;
+}

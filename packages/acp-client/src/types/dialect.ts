@@ -1,0 +1,97 @@
+import type { UnadvertisedCapability } from "./capabilities.js";
+import type { AgentEvent, Notice, ToolCall, TurnUsage } from "./events.js";
+import type { Approve } from "./permissions.js";
+import type { QuestionRequest } from "./questions.js";
+import type { Choice, Session, SessionOptions } from "./session.js";
+import type { TurnResult } from "./turn.js";
+
+/** A tool call's wire fields, merged over its updates. */
+export interface ToolCallWire {
+  rawInput?: unknown;
+  rawOutput?: unknown;
+  /** The `_meta` of every update, merged at the top level. */
+  meta: Readonly<Record<string, unknown>>;
+  /** The text blocks of its latest content. A permission request's own text does not replace them. */
+  texts: readonly string[];
+}
+
+/** A permission request, before it is judged. */
+export interface PermissionWire {
+  call: ToolCall;
+  options: readonly { id: string; label: string; kind: string }[];
+  /** The text blocks of the request itself. */
+  texts: readonly string[];
+  /** The session's other calls that have not ended. */
+  openCalls: readonly ToolCall[];
+}
+
+/**
+ * Either the call that the request is really about, or the question that it really is.
+ * That has one question, whose option ids are the request's own; `decline` names the one sent for no answer.
+ */
+export type PermissionReading = { call: ToolCall } | { question: QuestionRequest; decline?: string };
+
+/** What a vendor method can do to the session that it names, or else to the one in a turn. */
+export interface VendorContext {
+  /** Resolves with the checked answers by question id, or with nothing when declined. */
+  ask(request: QuestionRequest): Promise<Readonly<Record<string, readonly string[]>> | undefined>;
+  emit(event: AgentEvent): void;
+  reportMode(mode: string): void;
+  /** Ends the turn after a short grace, unless the agent's own response comes first. */
+  endTurn(stopReason: string): void;
+}
+
+export interface Selection {
+  setting: "model" | "mode" | "effort";
+  value: string;
+  session: Session;
+}
+
+/** How one engine departs from plain ACP. Every field is optional. */
+export interface Dialect {
+  /** Announced as the client capabilities' `_meta`. */
+  clientMeta?: Readonly<Record<string, unknown>>;
+  unadvertised?: readonly UnadvertisedCapability[];
+  /** Methods that need no person, best first. One is tried when the agent asks for a login. */
+  authMethods?: readonly string[];
+  loginCommand?: string;
+  /** Where the cause of an empty turn can be found. */
+  logHint?: string;
+  /** Quiet time to wait for late updates after each turn. Default: 0. */
+  settleMs?: number;
+  /** Modes that work although the session lists none. */
+  modes?: readonly Choice[];
+  /** Retry a config value as `{ value }` after -32602. */
+  wrapsConfigValue?: boolean;
+  /** The file bridge answers a missing file with empty text. */
+  missingFileIsEmpty?: boolean;
+  /** `sessionMeta` carries the instructions, so the first prompt need not. */
+  nativeInstructions?: boolean;
+  /** Whether a path outside the workspace is a plan that the file bridge may read and write. */
+  isPlanFile?(path: string): boolean;
+  /** Finds the version in the answer to `initialize`, for an agent that sends no `agentInfo`. */
+  readVersion?(raw: unknown): string | undefined;
+  /** The `_meta` of a request that opens a session. */
+  sessionMeta?(options: SessionOptions): Record<string, unknown> | undefined;
+  /** Makes the engine ask, so that the policy decides. Runs on each open, and before a prompt if `approve` changed. */
+  applyApproval?(session: Session, approve: Approve): Promise<void>;
+  /** Wraps the choice of a setting. `unlisted` sends a value that the session does not offer. */
+  select?(
+    selection: Selection,
+    send: (value: string, options?: { unlisted?: boolean }) => Promise<void>,
+  ): Promise<void>;
+  /** Corrects what the generic rules read from a tool call. Fields left undefined stay as they are. */
+  readToolCall?(call: ToolCall, wire: ToolCallWire): Partial<ToolCall> | undefined;
+  readPermission?(request: PermissionWire): PermissionReading | undefined;
+  /** Recognises a message chunk that is the program speaking, and not the model. */
+  readNotice?(text: string): Notice | undefined;
+  /** Finds the turn's tokens in the frame that ended it. */
+  readUsage?(raw: unknown): TurnUsage | undefined;
+  /** Recognises a failure that the agent reported as a normal end. `errors` are the turn's error notices. */
+  readFailure?(
+    result: TurnResult,
+    errors: readonly string[],
+  ): { message: string; auth?: boolean } | undefined;
+  requests?: Readonly<Record<string, (params: unknown, context: VendorContext) => unknown>>;
+  notifications?: Readonly<Record<string, (params: unknown, context: VendorContext) => void>>;
+}

@@ -1,0 +1,110 @@
+import type { Answers, QuestionRequest } from "./questions.js";
+
+/** A union that can grow: handle the names that you know, and expect others. */
+export type Open<Name extends string> = Name | (string & {});
+
+export type ToolKind = Open<
+  "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "switch_mode" | "other"
+>;
+
+/** `completed`, `failed` and `cancelled` are final. */
+export type ToolStatus = Open<"pending" | "in_progress" | "completed" | "failed" | "cancelled">;
+
+/** A change to one file. An agent gives the two texts (whole, or a fragment), a unified `patch`, or neither. */
+export interface FileDiff {
+  path: string;
+  /** Absent for a new file. */
+  oldText?: string;
+  newText?: string;
+  patch?: string;
+}
+
+/** The whole merged state of a tool call. Each event carries a fresh snapshot. */
+export interface ToolCall {
+  id: string;
+  title: string;
+  /** The tool's name as the model knows it. */
+  name?: string;
+  kind: ToolKind;
+  status: ToolStatus;
+  input?: unknown;
+  /** The shell line that it runs. */
+  command?: string;
+  /** Absolute paths of the files that it touches. */
+  paths: readonly string[];
+  diffs: readonly FileDiff[];
+  output?: string;
+  exitCode?: number;
+}
+
+export interface PlanEntry {
+  content: string;
+  status: Open<"pending" | "in_progress" | "completed">;
+  priority?: string;
+}
+
+export interface SlashCommand {
+  /** Without the slash. */
+  name: string;
+  description?: string;
+  /** What to type after the name. */
+  hint?: string;
+}
+
+/** The tokens of one turn. What the agent did not report is absent. */
+export interface TurnUsage {
+  inputTokens?: number;
+  outputTokens?: number;
+  thoughtTokens?: number;
+  cachedReadTokens?: number;
+  cachedWriteTokens?: number;
+  totalTokens?: number;
+}
+
+/** How full the context is, and what the session has cost. What the agent did not report is absent. */
+export interface SessionUsage {
+  contextUsed?: number;
+  contextSize?: number;
+  cost?: { amount: number; currency: string };
+}
+
+export interface Notice {
+  level: Open<"info" | "warning" | "error">;
+  text: string;
+}
+
+export type PermissionDecision = "allow" | "always" | "deny";
+
+type EventBody =
+  /** A delta of the answer, of the agent's reasoning, or of a user's message. */
+  | { type: "text" | "thought" | "user"; text: string; messageId?: string }
+  /** The agent rewrote a message: `text` stands in place of all its earlier deltas. */
+  | { type: "revision"; of: "text" | "thought" | "user"; text: string; messageId: string }
+  /** An image, a sound or a resource in a message. */
+  | { type: "media"; of: "text" | "thought" | "user"; mimeType?: string; data?: string; uri?: string }
+  | { type: "tool"; call: ToolCall }
+  | { type: "plan"; entries: readonly PlanEntry[]; markdown?: string }
+  | { type: "usage"; usage: SessionUsage }
+  | {
+      type: "permission";
+      call: ToolCall;
+      decision: PermissionDecision | "cancelled";
+      by: "policy" | "handler";
+      reason: string;
+    }
+  /** `answers` is absent when the question was declined. */
+  | { type: "question"; request: QuestionRequest; answers?: Answers }
+  | ({ type: "notice" } & Notice)
+  | { type: "commands"; commands: readonly SlashCommand[] }
+  | { type: "settings"; model?: string; mode?: string; effort?: string }
+  | { type: "title"; title: string }
+  /** An update or a method that has no event of its own. Its payload is `raw`. */
+  | { type: "other"; name: string };
+
+/** New types can appear in any release, so ignore those that you do not know. */
+export type AgentEvent = EventBody & {
+  /** History that a load replays, and no new output. */
+  replay?: true;
+  /** The update as it came off the wire. */
+  raw?: unknown;
+};

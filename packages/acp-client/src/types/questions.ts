@@ -1,0 +1,35 @@
+export interface QuestionOption {
+  id: string;
+  label: string;
+  description?: string;
+  /** In a plan review: this option lets the agent go ahead. */
+  approves?: boolean;
+}
+
+export interface Question {
+  id: string;
+  text: string;
+  options: readonly QuestionOption[];
+  multiple?: boolean;
+  /** Any text is an answer, beside the options. */
+  freeText?: boolean;
+  optional?: boolean;
+}
+
+/** Something that only a person can answer. A plan review has the plan's text and one question. */
+export interface QuestionRequest {
+  kind: "question" | "plan";
+  message?: string;
+  plan?: string;
+  questions: readonly Question[];
+  toolCallId?: string;
+}
+
+/** By question id: the ids of the chosen options, or free text. */
+export type Answers = Readonly<Record<string, string | readonly string[]>>;
+
+/** Return nothing to decline. The signal fires when the question is withdrawn. */
+export type QuestionHandler = (
+  request: QuestionRequest,
+  context: { signal: AbortSignal },
+) => Answers | undefined | Promise<Answers | undefined>;

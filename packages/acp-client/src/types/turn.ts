@@ -1,0 +1,47 @@
+import type { AgentEvent, Open, ToolCall, TurnUsage } from "./events.js";
+
+export type Attachment =
+  /** A file: sent as an image, a sound, embedded text or a link, by its type and what the agent takes. */
+  | { type: "file"; path: string }
+  /** `data` is base64. */
+  | { type: "image" | "audio"; data: string; mimeType: string }
+  | { type: "resource"; uri: string; text: string; mimeType?: string }
+  | { type: "link"; uri: string; name?: string };
+
+/** A promise that it returns holds the agent back until it settles. */
+export type EventListener = (event: AgentEvent) => unknown;
+
+export interface PromptOptions {
+  attachments?: readonly Attachment[];
+  /** Cancels the turn. */
+  signal?: AbortSignal;
+  /** Sees each event of the turn as it arrives, whether or not the turn is iterated. */
+  onEvent?: EventListener;
+  /** With `false`, the result keeps no text and no tool calls, so memory stays flat. */
+  collect?: boolean;
+}
+
+export type Outcome = Open<"completed" | "cancelled" | "denied" | "refused" | "limit" | "empty" | "unknown">;
+
+export interface TurnResult {
+  outcome: Outcome;
+  /** The agent's own word for why it stopped. */
+  stopReason?: string;
+  /** Every message of the turn, with a blank line between two. */
+  text: string;
+  /** The last message alone. */
+  finalText: string;
+  toolCalls: readonly ToolCall[];
+  /** The calls that we refused. */
+  denied: readonly ToolCall[];
+  usage?: TurnUsage;
+  /** For an `empty` turn: where to look for the cause, with the tail of stderr. */
+  hint?: string;
+}
+
+/** Iterate it, once, before you await `result`; a turn whose `result` is taken first queues no events. */
+export interface Turn extends AsyncIterable<AgentEvent> {
+  /** Rejects with a `TurnError` when the turn fails. */
+  readonly result: Promise<TurnResult>;
+  cancel(): void;
+}

@@ -1,0 +1,19 @@
+export type CheckStatus = "verified" | "broken" | "unadvertised" | "absent" | "untested";
+
+export interface CheckResult {
+  status: CheckStatus;
+  /** What was done and seen, in a sentence or two. It can quote the agent. */
+  evidence: string;
+}
+
+/** One row of the matrix. A capability's check has the capability's name. */
+export interface EngineReport {
+  engine: string;
+  version?: string;
+  protocolVersion?: number;
+  /** The capability names that the agent advertised. */
+  advertised?: string[];
+  /** Why nothing could be checked. */
+  unreachable?: { code: string; reason: string; hint?: string };
+  checks: Record<string, CheckResult>;
+}

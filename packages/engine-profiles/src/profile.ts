@@ -1,0 +1,76 @@
+import type { ConnectOptions, DeclaredCapabilities, Dialect, Timeouts } from "@rollcall/acp-client";
+
+export type ModelApi = "chat-completions" | "responses" | "messages" | "gemini";
+
+/** A model server to use in place of the vendor's. `url` is the base URL as that vendor's own SDK takes it. */
+export interface Endpoint {
+  url: string;
+  apiKey?: string;
+  model?: string;
+  /** Default: the engine's own. */
+  api?: ModelApi;
+}
+
+/** What a caller asks of an engine. The other connect options pass through. */
+export interface EngineOptions extends Omit<ConnectOptions, "command" | "dialect" | "install"> {
+  /** The executable, in place of the profile's command. */
+  bin?: string;
+  apiKey?: string;
+  endpoint?: Endpoint;
+  /** Holds the private home of an engine that needs one for an endpoint. It must last for sessions to resume. */
+  stateDir?: string;
+}
+
+export interface LaunchContext {
+  cwd: string;
+  /** Our environment, with the caller's `env` over it. */
+  env: Readonly<Record<string, string | undefined>>;
+  apiKey?: string;
+  endpoint?: Endpoint;
+  /** Creates this engine's private home with these files in it, and resolves with its path. */
+  privateHome(files?: Readonly<Record<string, string>>): Promise<string>;
+}
+
+export interface LaunchSettings {
+  args?: readonly string[];
+  env?: Readonly<Record<string, string | undefined>>;
+  /** Laid over the profile's dialect. */
+  dialect?: Dialect;
+}
+
+/** Something that the engine itself cannot do, or does unasked. */
+export interface EngineLimit {
+  id: "any-model" | "loses-output" | "unasked-commands" | "no-exit-code" | "no-read-output" | (string & {});
+  text: string;
+}
+
+export interface EngineProfile {
+  id: string;
+  label: string;
+  command: string;
+  args?: readonly string[];
+  protocolVersion?: number;
+  capabilities: DeclaredCapabilities;
+  /** Whether the capabilities were proved on the real program, or are taken on someone's word. */
+  source: "measured" | "documented";
+  install?: {
+    /** The command that installs it. */
+    command: string;
+    npmPackage?: string;
+    /** Folders that its own installer uses. `~` is the home folder. */
+    dirs?: readonly string[];
+    /** The oldest Node that it starts on. */
+    minNode?: string;
+  };
+  /** Set for it; `undefined` unsets. */
+  env?: Readonly<Record<string, string | undefined>>;
+  /** Its own variables, which it inherits although they look like credentials. */
+  passEnv?: readonly string[];
+  /** Each is on unless it is `false` here. */
+  bridges?: { files?: boolean; terminal?: boolean };
+  timeouts?: Timeouts;
+  limits?: readonly EngineLimit[];
+  dialect?: Dialect;
+  /** Translates an API key or an endpoint into the engine's own settings. */
+  launch?(context: LaunchContext): LaunchSettings | Promise<LaunchSettings>;
+}

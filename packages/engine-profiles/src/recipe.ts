@@ -1,0 +1,27 @@
+import type { ModelApi } from "./profile.js";
+
+/** A tool call as the model writes it. */
+export interface ToolUse {
+  name: string;
+  input: Record<string, unknown>;
+}
+
+/** How a scripted model drives one engine. Paths are absolute. */
+export interface Recipe {
+  api: ModelApi;
+  /** What follows the scripted model's origin in the endpoint's URL: `/v1`, or nothing. */
+  basePath: string;
+  /** The model to hand over, and another that the session can then switch to. */
+  models: readonly [first: string, second?: string];
+  /** Turns off retries, updates and side requests. */
+  env?: Readonly<Record<string, string>>;
+  tools: {
+    read(path: string): ToolUse;
+    write(path: string, content: string): ToolUse;
+    edit(path: string, oldText: string, newText: string): ToolUse;
+    shell(command: string): ToolUse;
+    /** The steps that call an MCP server's tool, where that is not simply the offered tool with its name. */
+    mcp?(server: string, tool: string, input: Record<string, unknown>): readonly ToolUse[];
+    question?(text: string, options: readonly string[]): ToolUse;
+  };
+}

@@ -1,0 +1,27 @@
+packages:
+  - packages/*
+  - apps/*
+
+allowBuilds:
+  esbuild: true
+  pnpm: true
+
+catalog:
+  "@agentclientprotocol/sdk": 2.12.1
+  "@clack/prompts": ~1.9.0
+  "@copilotkit/aimock": 1.44.0
+  "@types/picomatch": ^4.0.3
+  "@types/proper-lockfile": ^4.1.4
+  "@types/write-file-atomic": ^4.0.3
+  ajv: ^8.17.1
+  commander: ^14.0.3
+  diff: ^8.0.1
+  env-paths: ^4.0.0
+  execa: ^9.6.1
+  jsonc-parser: ^3.3.1
+  p-map: ^7.0.3
+  picomatch: ^4.0.3
+  proper-lockfile: ^4.1.2
+  signal-exit: ^4.1.0
+  write-file-atomic: ^7.0.0
+  zod: ^4.6.7

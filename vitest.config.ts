@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["{packages,apps}/*/test/**/*.test.ts", "scripts/test/**/*.test.ts"],
+    // Tests start real processes, which a busy machine slows many times over.
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    maxWorkers: 3,
+    // Built siblings load as they do for a user, without a transform.
+    server: { deps: { external: [/\/(packages|apps)\/[^/]+\/dist\//] } },
+  },
+});
