@@ -216,9 +216,15 @@ catalogs:
     execa:
       specifier: ^9.6.1
       version: 9.6.1
+    import-meta-resolve:
+      specifier: ^4.2.0
+      version: 4.2.0
     jsonc-parser:
       specifier: ^3.3.1
       version: 3.3.1
+    leven:
+      specifier: ^4.1.0
+      version: 4.1.0
     p-map:
       specifier: ^7.0.3
       version: 7.1.2
@@ -387,9 +393,15 @@ importers:
       env-paths:
         specifier: 'catalog:'
         version: 4.0.0
+      import-meta-resolve:
+        specifier: 'catalog:'
+        version: 4.2.0
       jsonc-parser:
         specifier: 'catalog:'
         version: 3.3.1
+      leven:
+        specifier: 'catalog:'
+        version: 4.1.0
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -505,9 +517,9 @@ importers:
       '@rollcall/acp-client':
         specifier: workspace:^
         version: link:../acp-client
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
+      '@rollcall/acp-transport':
+        specifier: workspace:^
+        version: link:../acp-transport
     devDependencies:
       '@rollcall/acp-testkit':
         specifier: workspace:^
@@ -1985,6 +1997,9 @@ packages:
     resolution: {integrity: sha512-hsBTNUqQTDwkWtcdYI2i06Y/nUBEsNEDJKjWdigLvegy8kDuJAS8uRlpkkcQpyEXL0Z/pjDy5HBmMjRCJ2gq+g==}
     engines: {node: '>= 4'}
 
+  import-meta-resolve@4.2.0:
+    resolution: {integrity: sha512-Iqv2fzaTQN28s/FwZAoFq0ZSs/7hMAHJVX+w8PZl3cY19Pxk6jFFalxQoIfW2826i/fDLXv8IiEZRIT0lDuWcg==}
+
   is-extglob@2.1.1:
     resolution: {integrity: sha512-SbKbANkN603Vi4jEZv49LeVJMn4yGwsbzZworEoyEiutsN3nJYdbO36zfhGJ6QEDpOZIFkDtnq5JRxmvl3jsoQ==}
     engines: {node: '>=0.10.0'}
@@ -2044,6 +2059,10 @@ packages:
 
   jsonfile@4.0.0:
     resolution: {integrity: sha512-m6F1R3z8jjlf2imQHS2Qez5sjKWQzbuuhuJ/FKYFRZvPE3PuHcSMVZzfsLhGVOkfd20obL5SWEBew5ShlquNxg==}
+
+  leven@4.1.0:
+    resolution: {integrity: sha512-KZ9W9nWDT7rF7Dazg8xyLHGLrmpgq2nVNFUckhqdW3szVP6YhCpp/RAnpmVExA9JvrMynjwSLVrEj3AepHR6ew==}
+    engines: {node: ^12.20.0 || ^14.13.1 || >=16.0.0}
 
   lightningcss-android-arm64@1.33.0:
     resolution: {integrity: sha512-gEpRTalKdosp4Bb8qWtc2iOgE5SeIHlpS1up9bFq2wAyYhl1UdTObYiHe98zEM9SQvSoqQZ1IQD0JNpg3Ml5pg==}
@@ -3736,6 +3755,8 @@ snapshots:
 
   ignore@5.3.2: {}
 
+  import-meta-resolve@4.2.0: {}
+
   is-extglob@2.1.1: {}
 
   is-glob@4.0.3:
@@ -3778,6 +3799,8 @@ snapshots:
   jsonfile@4.0.0:
     optionalDependencies:
       graceful-fs: 4.2.12
+
+  leven@4.1.0: {}
 
   lightningcss-android-arm64@1.33.0:
     optional: true

@@ -23,16 +23,26 @@ export interface EngineOptions extends Omit<ConnectOptions, "command" | "dialect
 
 export interface LaunchContext {
   cwd: string;
+  /** The caller's arguments, else the profile's. */
+  args: readonly string[];
   /** Our environment, with the caller's `env` over it. */
   env: Readonly<Record<string, string | undefined>>;
+  /** The endpoint's key, else the caller's. */
   apiKey?: string;
-  endpoint?: Endpoint;
-  /** Creates this engine's private home with these files in it, and resolves with its path. */
-  privateHome(files?: Readonly<Record<string, string>>): Promise<string>;
+  endpoint?: { url: string; api: ModelApi; model?: string };
+  /**
+   * Creates this engine's private home with these files in it, and resolves with its path.
+   * Every launch shares the home, so that sessions resume: the files must not differ between launches.
+   */
+  privateHome(this: void, files?: Readonly<Record<string, string>>): Promise<string>;
+  /** Writes settings that differ between launches to a file of their own, and resolves with its path. */
+  settingsFile(this: void, name: string, content: string): Promise<string>;
 }
 
 export interface LaunchSettings {
+  /** In place of the context's. */
   args?: readonly string[];
+  /** Laid over the profile's and the caller's. */
   env?: Readonly<Record<string, string | undefined>>;
   /** Laid over the profile's dialect. */
   dialect?: Dialect;
@@ -64,13 +74,24 @@ export interface EngineProfile {
   };
   /** Set for it; `undefined` unsets. */
   env?: Readonly<Record<string, string | undefined>>;
-  /** Its own variables, which it inherits although they look like credentials. */
+  /** Its own variables, which it inherits although they look like credentials. Not so with an endpoint. */
   passEnv?: readonly string[];
   /** Each is on unless it is `false` here. */
   bridges?: { files?: boolean; terminal?: boolean };
   timeouts?: Timeouts;
   limits?: readonly EngineLimit[];
   dialect?: Dialect;
+  /** What `launch` can hand over. Anything else is refused. */
+  takes?: {
+    apiKey?: boolean;
+    /** The APIs that it can speak to an endpoint, its default first. */
+    apis?: readonly ModelApi[];
+    /** An endpoint must name its model. */
+    needsModel?: boolean;
+  };
   /** Translates an API key or an endpoint into the engine's own settings. */
   launch?(context: LaunchContext): LaunchSettings | Promise<LaunchSettings>;
 }
+
+/** A profile of which only `id` and `command` are required. */
+export type EngineDefinition = Pick<EngineProfile, "id" | "command"> & Partial<EngineProfile>;

@@ -1,0 +1,28 @@
+import type { Recipe } from "../../recipe.js";
+
+export const grokRecipe: Recipe = {
+  api: "chat-completions",
+  basePath: "/v1",
+  models: ["model-a", "model-b"],
+  env: {
+    GROK_MAX_RETRIES: "0",
+    GROK_TURN_TRANSIENT_RETRY: "0",
+    GROK_TURN_SUMMARY: "0",
+    GROK_TITLE_REFRESH: "0",
+    GROK_DISABLE_AUTOUPDATER: "1",
+    GROK_TELEMETRY_ENABLED: "0",
+  },
+  tools: {
+    read: (path) => ({ name: "read_file", input: { target_file: path } }),
+    write: (path, content) => ({ name: "write", input: { file_path: path, content } }),
+    edit: (path, oldText, newText) => ({
+      name: "search_replace",
+      input: { file_path: path, old_string: oldText, new_string: newText },
+    }),
+    shell: (command) => ({ name: "run_terminal_command", input: { command, description: "Run a command" } }),
+    question: (question, options) => ({
+      name: "ask_user_question",
+      input: { questions: [{ question, options: options.map((label) => ({ label, description: label })) }] },
+    }),
+  },
+};

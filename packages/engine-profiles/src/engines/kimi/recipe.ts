@@ -1,0 +1,21 @@
+import type { Recipe } from "../../recipe.js";
+
+export const kimiRecipe: Recipe = {
+  api: "chat-completions",
+  basePath: "/v1",
+  models: ["model-a"],
+  env: { KIMI_LOOP_MAX_ATTEMPTS_PER_STEP: "1", KIMI_DISABLE_TELEMETRY: "1", KIMI_CODE_NO_AUTO_UPDATE: "1" },
+  tools: {
+    read: (path) => ({ name: "Read", input: { path } }),
+    write: (path, content) => ({ name: "Write", input: { path, content } }),
+    edit: (path, oldText, newText) => ({
+      name: "Edit",
+      input: { path, old_string: oldText, new_string: newText },
+    }),
+    shell: (command) => ({ name: "Bash", input: { command } }),
+    question: (question, options) => ({
+      name: "AskUserQuestion",
+      input: { questions: [{ question, options: options.map((label) => ({ label, description: label })) }] },
+    }),
+  },
+};

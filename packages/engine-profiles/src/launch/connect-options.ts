@@ -1,0 +1,57 @@
+import { resolve } from "node:path";
+import type { ConnectOptions } from "@rollcall/acp-client";
+import type { EngineOptions, EngineProfile } from "../profile.js";
+import { checkHandover } from "./handover.js";
+import { privateFiles } from "./private-files.js";
+
+/** The options with which `connect` and `probeAgent` start this engine. */
+export async function connectOptions(
+  profile: EngineProfile,
+  options: EngineOptions = {},
+): Promise<ConnectOptions> {
+  const { bin, apiKey: givenKey, endpoint: givenEndpoint, stateDir, ...caller } = options;
+  const { apiKey, endpoint } = checkHandover(profile, { apiKey: givenKey, endpoint: givenEndpoint });
+  const args = caller.args ?? profile.args ?? [];
+  const launch = await profile.launch?.({
+    cwd: resolve(caller.cwd ?? "."),
+    args,
+    env: { ...process.env, ...caller.env },
+    apiKey,
+    endpoint,
+    ...privateFiles(profile, { stateDir, apiKey }),
+  });
+  // The user's credentials for the vendor are not for another server.
+  const ownVariables = endpoint ? [] : (profile.passEnv ?? []);
+
+  return {
+    ...caller,
+    command: bin ?? profile.command,
+    args: launch?.args ?? args,
+    label: caller.label ?? profile.label,
+    env: { ...profile.env, ...caller.env, ...launch?.env },
+    passEnv: caller.passEnv === "all" ? "all" : [...ownVariables, ...(caller.passEnv ?? [])],
+    secrets: [...(caller.secrets ?? []), ...(apiKey ? [apiKey] : [])],
+    // A caller who names the executable means that one, and no other copy.
+    install: bin === undefined ? installLocations(profile) : undefined,
+    protocolVersion: caller.protocolVersion ?? profile.protocolVersion,
+    timeouts: { ...profile.timeouts, ...withoutUndefined(caller.timeouts ?? {}) },
+    files: caller.files ?? offOrDefault(profile.bridges?.files),
+    terminal: caller.terminal ?? offOrDefault(profile.bridges?.terminal),
+    dialect: { unadvertised: profile.capabilities.unadvertised, ...profile.dialect, ...launch?.dialect },
+  };
+}
+
+function installLocations({ install }: EngineProfile): ConnectOptions["install"] {
+  return (
+    install && { dirs: install.dirs, npmPackage: install.npmPackage, hint: `Install it: ${install.command}` }
+  );
+}
+
+/** A profile can only turn a bridge off: under a custom `spawn`, turning one on is the host's decision. */
+function offOrDefault(bridge: boolean | undefined): false | undefined {
+  return bridge === false ? false : undefined;
+}
+
+function withoutUndefined<Value extends object>(record: Value): Partial<Value> {
+  return Object.fromEntries(Object.entries(record).filter(([, value]) => value !== undefined)) as Value;
+}

@@ -1,0 +1,2 @@
+export { recipes } from "./engines/recipe-list.js";
+export type { Recipe, ToolUse } from "./recipe.js";
