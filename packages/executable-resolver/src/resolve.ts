@@ -1,0 +1,32 @@
+import { type Context, createContext } from "./context.js";
+import { ResolveError } from "./errors.js";
+import { planLaunch } from "./launch/plan.js";
+import { locate } from "./search/locate.js";
+import type { ResolvedExecutable, ResolveOptions } from "./types.js";
+
+/** Finds a command and says how to launch it. It starts no process, and throws `ResolveError`. */
+export function resolveExecutable(options: ResolveOptions): ResolvedExecutable {
+  const { command, args = [], npmPackage } = options;
+  const context = createContext(options);
+  refuseNul([command, ...args]);
+  checkCwd(context);
+  const found = locate(context, command, npmPackage);
+  return { path: found.path, ...planLaunch(context, found, [...args]) };
+}
+
+function refuseNul(argv: readonly string[]): void {
+  const index = argv.findIndex((word) => word.includes("\0"));
+  if (index === -1) return;
+  const subject = index === 0 ? "The command" : `Argument ${index}`;
+  throw new ResolveError(
+    "unsafe-argument",
+    `${subject} holds a NUL character, which no program can be given`,
+  );
+}
+
+function checkCwd({ fs, cwd }: Context): void {
+  const kind = fs.kind(cwd);
+  if (kind === "directory") return;
+  const fault = kind === "file" ? "is a file" : "does not exist";
+  throw new ResolveError("missing-cwd", `The working folder ${cwd} ${fault}`, { searched: [cwd] });
+}
