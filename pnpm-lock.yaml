@@ -486,6 +486,9 @@ importers:
       '@rollcall/engine-profiles':
         specifier: workspace:^
         version: link:../engine-profiles
+      '@rollcall/executable-resolver':
+        specifier: workspace:^
+        version: link:../executable-resolver
       ajv:
         specifier: 'catalog:'
         version: 8.20.0

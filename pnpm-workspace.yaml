@@ -18,7 +18,9 @@ catalog:
   diff: ^8.0.1
   env-paths: ^4.0.0
   execa: ^9.6.1
+  import-meta-resolve: ^4.2.0
   jsonc-parser: ^3.3.1
+  leven: ^4.1.0
   p-map: ^7.0.3
   picomatch: ^4.0.3
   proper-lockfile: ^4.1.2

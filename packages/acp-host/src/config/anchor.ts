@@ -1,0 +1,33 @@
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+import type { Config } from "./types.js";
+
+/**
+ * Makes the config's relative paths absolute. An engine starts in the workspace, where
+ * `./agent.js` would otherwise be whatever a cloned repository put there.
+ */
+export function anchorPaths(config: Config, folder: string): Config {
+  const command = (name: string) => (/[\\/]/.test(name) ? anchorPath(name, folder) : name);
+  const argument = (text: string) => (/^\.\.?[\\/]/.test(text) ? resolve(folder, text) : text);
+  return {
+    ...config,
+    engines: mapValues(config.engines, (entry) => ({
+      ...entry,
+      command: entry.command && command(entry.command),
+      args: entry.args?.map(argument),
+    })),
+    hosts: mapValues(config.hosts, (argv) => argv.map((word, index) => (index ? argument : command)(word))),
+  };
+}
+
+export function anchorPath(path: string, folder: string): string {
+  if (/^~[\\/]/.test(path)) return join(homedir(), path.slice(2));
+  return isAbsolute(path) ? path : resolve(folder, path);
+}
+
+function mapValues<Value>(
+  record: Readonly<Record<string, Value>> | undefined,
+  change: (value: Value) => Value,
+): Record<string, Value> {
+  return Object.fromEntries(Object.entries(record ?? {}).map(([key, value]) => [key, change(value)]));
+}

@@ -1,0 +1,75 @@
+import * as z from "zod/mini";
+import { suggest } from "./suggest.js";
+import type { Fault, KeyPath } from "./types.js";
+
+type Issue = z.core.$ZodIssue;
+
+const kinds: Readonly<Record<string, { name: string; mend: string }>> = {
+  string: { name: "text", mend: "Put it in double quotes." },
+  array: { name: "a list", mend: 'Write each item on its own: ["one", "two"].' },
+  object: { name: "an object", mend: 'Write it as { "key": value }.' },
+  record: { name: "an object", mend: 'Write it as { "name": value }.' },
+  boolean: { name: "true or false", mend: "Write true or false, without quotes." },
+  number: { name: "a number", mend: "Write a number, without quotes." },
+};
+
+/** Keys that are no misspelling, but belong elsewhere or come from an editor's file. */
+const strays: ReadonlyMap<string, string> = new Map([
+  ["agent_servers", 'Its entries go under "engines", at the top level.'],
+  ["approve", 'It goes under "defaults".'],
+  ["engine", 'A default engine goes under "defaults"; engines are defined under "engines".'],
+]);
+
+/** Puts zod's issues in words for whoever wrote the file. They must come from a parse with `reportInput`. */
+export function explain(issues: readonly Issue[], schema: z.core.$ZodType, base: KeyPath = []): Fault[] {
+  return issues.flatMap((issue): Fault[] => {
+    const path = [...base, ...issue.path];
+    switch (issue.code) {
+      case "unrecognized_keys":
+        return issue.keys.map((key) => ({
+          path: [...path, key],
+          problem: "is not a known key",
+          mend: strays.get(key) ?? suggest(key, keysAt(schema, path)),
+        }));
+      case "invalid_type": {
+        const kind = kinds[issue.expected] ?? { name: issue.expected, mend: "Correct it." };
+        return [{ path, problem: `must be ${kind.name}, and is ${kindOf(issue.input)}`, mend: kind.mend }];
+      }
+      case "invalid_value": {
+        const allowed = issue.values.map(String);
+        const mend = issue.values.some((value) => typeof value !== "string")
+          ? `Write ${allowed.join(" or ")}, without quotes.`
+          : suggest(String(issue.input), allowed);
+        return [{ path, problem: `cannot be ${JSON.stringify(issue.input)}`, mend }];
+      }
+      case "invalid_union":
+        return explain(likeliestBranch(issue), schema, path);
+      default:
+        return [{ path, problem: "is empty", mend: "Give it a value, or remove it." }];
+    }
+  });
+}
+
+/** The one union in the config is a word or an object, so the value's type tells which was meant. */
+function likeliestBranch({ errors, input }: z.core.$ZodIssueInvalidUnion): readonly Issue[] {
+  return (kindOf(input) === "an object" ? errors.at(-1) : errors[0]) ?? [];
+}
+
+/** Never the value itself, which may be a credential. */
+function kindOf(value: unknown): string {
+  if (value === null) return "null";
+  return kinds[Array.isArray(value) ? "array" : typeof value]?.name ?? "missing";
+}
+
+function keysAt(schema: z.core.$ZodType | undefined, path: KeyPath): string[] {
+  if (schema instanceof z.ZodMiniOptional) return keysAt(schema.def.innerType, path);
+  if (schema instanceof z.ZodMiniUnion) return schema.def.options.flatMap((option) => keysAt(option, path));
+  if (schema instanceof z.ZodMiniRecord) return keysAt(schema.def.valueType, path.slice(1));
+  if (!(schema instanceof z.ZodMiniObject)) return [];
+  if (path.length > 0) return keysAt(schema.shape[String(path[0])], path.slice(1));
+  return Object.keys(schema.shape).filter((key) => !isForEditors(schema.shape[key]));
+}
+
+function isForEditors(schema: z.core.$ZodType | undefined): boolean {
+  return schema instanceof z.ZodMiniOptional && schema.def.innerType instanceof z.ZodMiniUnknown;
+}

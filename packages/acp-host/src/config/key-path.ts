@@ -1,0 +1,9 @@
+import type { KeyPath } from "./types.js";
+
+/** Writes a path as JavaScript would: `engines["My Agent"].args[0]`. */
+export function formatPath(path: KeyPath): string {
+  const steps = path.map((key) =>
+    typeof key === "string" && /^[\w$-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`,
+  );
+  return steps.join("").replace(/^\./, "");
+}

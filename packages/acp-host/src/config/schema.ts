@@ -1,0 +1,89 @@
+import { capabilityNames } from "@rollcall/acp-client";
+import * as z from "zod/mini";
+import type { Config } from "./types.js";
+
+function described<Type extends z.ZodMiniType>(description: string, schema: Type): Type {
+  return schema.register(z.globalRegistry, { description });
+}
+
+function optional<Type extends z.ZodMiniType>(description: string, schema: Type): z.ZodMiniOptional<Type> {
+  return described(description, z.optional(schema));
+}
+
+const name = () => z.string().check(z.minLength(1));
+const strings = () => z.array(z.string());
+const milliseconds = () => z.optional(z.number());
+
+/** What Zed and JetBrains keep in an entry for their own use. */
+const editorKeys = [
+  "type",
+  "default_mode",
+  "default_model",
+  "default_config_options",
+  "favorite_models",
+  "favorite_config_option_values",
+  "ignore_system_version",
+  "use_idea_mcp",
+  "use_custom_mcp",
+  "idea_mcp_allowed_tools",
+];
+
+const engine = z.strictObject({
+  command: optional("The executable alone: a name on PATH, or a path relative to this file.", name()),
+  args: optional("Its arguments. One that starts with ./ or ../ is relative to this file.", strings()),
+  env: optional("Variables to set. null unsets one.", z.record(z.string(), z.nullable(z.string()))),
+  extends: optional("The id of an engine whose profile this one starts from.", name()),
+  label: optional("Its name in messages.", name()),
+  passEnv: optional("Credentials that it inherits: NAME or PREFIX_*.", strings()),
+  protocolVersion: optional("The ACP version to offer.", z.literal([1, 2])),
+  capabilities: optional(
+    "What it supports. A probe can take a capability away, and never adds one.",
+    z.strictObject(Object.fromEntries(capabilityNames.map((key) => [key, z.optional(z.boolean())]))),
+  ),
+  bridges: optional(
+    "Whether it may ask us for files and terminals.",
+    z.strictObject({ files: z.optional(z.boolean()), terminal: z.optional(z.boolean()) }),
+  ),
+  timeouts: optional(
+    "In milliseconds. Zero turns one off.",
+    z.strictObject({
+      initializeMs: milliseconds(),
+      sessionMs: milliseconds(),
+      requestMs: milliseconds(),
+      idleMs: milliseconds(),
+      turnMs: milliseconds(),
+      cancelMs: milliseconds(),
+    }),
+  ),
+  ...Object.fromEntries(
+    editorKeys.map((key) => [key, optional("An editor's own key. Ignored.", z.unknown())]),
+  ),
+});
+
+const defaults = z.strictObject({
+  engine: optional("The engine that run and chat use when none is named.", name()),
+  approve: optional(
+    "What is allowed without asking: a level, or rules of the form KIND[:PATTERN].",
+    z.union([
+      z.enum(["none", "reads", "edits", "all"]),
+      z.strictObject({ allow: z.optional(strings()), deny: z.optional(strings()) }),
+    ]),
+  ),
+});
+
+export const configSchema: z.ZodMiniType<Config> = described(
+  "Rollcall's config file.",
+  z.strictObject({
+    $schema: z.optional(z.string()),
+    defaults: optional("What applies when no flag says otherwise.", defaults),
+    engines: optional(
+      "Engines by id. An entry with a known id adjusts that engine.",
+      z.record(z.string(), engine),
+    ),
+    hosts: optional(
+      'Other machines by name. Each is the argv that goes before `rollcall host`, such as ["ssh", "box"].',
+      z.record(z.string(), strings()),
+    ),
+    plugins: optional("Plugin modules: paths relative to this file, or package names.", z.array(name())),
+  }),
+);

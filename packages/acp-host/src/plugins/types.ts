@@ -1,0 +1,49 @@
+import type { EngineProfile } from "@rollcall/engine-profiles";
+
+/** What we use of a zod schema, so that a plugin can bring its own zod, full or mini. */
+export interface Schema<Value> {
+  safeParse(
+    value: unknown,
+  ):
+    | { success: true; data: Value }
+    | { success: false; error: { issues: readonly { path: readonly PropertyKey[]; message: string }[] } };
+}
+
+export interface HandlerContext {
+  /** Fires when the caller gives up, or the worker ends. */
+  signal: AbortSignal;
+  /** The worker's own temporary folder, removed when it ends. */
+  tempDir: string;
+  /** An engine as this worker knows it. Throws `unknown-engine`. */
+  engine(id: string): EngineProfile;
+}
+
+/** A call that a plugin serves in the worker. Both values travel as JSON, and both are checked. */
+export interface Handler<Input = unknown, Output = unknown> {
+  input: Schema<Input>;
+  output: Schema<Output>;
+  handle(input: Input, context: HandlerContext): Output | Promise<Output>;
+}
+
+export type Handlers = Readonly<Record<string, Handler>>;
+
+/** An engine that is the plugin module's own `providerBridge` export, run in a process of its own. */
+export interface BridgedEngine extends Partial<Omit<EngineProfile, "command" | "args" | "install">> {
+  id: string;
+  providerBridge: true;
+}
+
+/** A plugin module's default export. */
+export interface Plugin<Served extends Handlers = Handlers> {
+  name: string;
+  engines?: readonly (EngineProfile | BridgedEngine)[];
+  handlers?: Served;
+}
+
+export interface LoadedPlugin {
+  name: string;
+  /** The module's file. */
+  path: string;
+  engines: readonly EngineProfile[];
+  handlers: Handlers;
+}

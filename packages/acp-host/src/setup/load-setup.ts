@@ -1,0 +1,97 @@
+import { dirname, resolve } from "node:path";
+import { type Approve, RollcallError } from "@rollcall/acp-client";
+import { engines as builtIn, type EngineProfile } from "@rollcall/engine-profiles";
+import { locations } from "../config/locations.js";
+import { readConfig } from "../config/read.js";
+import { suggest } from "../config/suggest.js";
+import type { LoadedPlugins, PluginSource } from "../plugins/load.js";
+import type { LoadedPlugin } from "../plugins/types.js";
+import { type KnownEngine, mergeEngines, toEngineId } from "./merge-engines.js";
+
+export interface SetupOptions {
+  /** A config file, which must exist, in place of the user's. `false` reads none. */
+  config?: string | false;
+  /** Plugin modules beside the config's: paths relative to the working folder, or package names. */
+  plugins?: readonly string[];
+  /** Further engines that count as built in. */
+  engines?: readonly EngineProfile[];
+  /** How long a plugin may take to load. Default: 10 seconds. */
+  pluginTimeoutMs?: number;
+}
+
+export interface Setup {
+  /** The config file, or where one would be read from. */
+  readonly configFile: string;
+  readonly configFound: boolean;
+  /** For conversations and engines' private homes. It may not exist yet. */
+  readonly stateDir: string;
+  readonly defaults: { readonly engine?: string; readonly approve?: Approve };
+  readonly engines: readonly KnownEngine[];
+  /** Each host's argv prefix, by name. */
+  readonly hosts: Readonly<Record<string, readonly string[]>>;
+  readonly plugins: readonly LoadedPlugin[];
+  /** Plugins that did not load, and config entries that may have needed them. All else works. */
+  readonly problems: readonly RollcallError[];
+  /** Throws `unknown-engine`, with a suggestion. */
+  engine(id: string): KnownEngine;
+  /** The host's argv prefix. Throws `unknown-host`, with a suggestion. */
+  host(name: string): readonly string[];
+}
+
+/** Reads the config and loads the plugins. Rejects with `invalid-config`; a bad plugin is one of `problems`. */
+export async function loadSetup(options: SetupOptions = {}): Promise<Setup> {
+  const { stateDir, configFile: usual } = locations();
+  const configFile = options.config ? resolve(options.config) : usual;
+  const parsed = options.config === false ? undefined : await readConfig(configFile, !!options.config);
+  const { defaults = {}, engines: entries = {}, hosts = {}, plugins: modules = [] } = parsed?.config ?? {};
+
+  const sources = [
+    ...modules.map((module) => ({ module, folder: dirname(configFile) })),
+    ...(options.plugins ?? []).map((module) => ({ module, folder: process.cwd() })),
+  ];
+  const { plugins, problems } = await loadAny(sources, options.pluginTimeoutMs);
+
+  const { engines, faults } = mergeEngines({
+    builtIn: [...builtIn, ...(options.engines ?? [])],
+    plugins: plugins.flatMap((plugin) => plugin.engines),
+    entries,
+  });
+  const find = (id: string) => engines.get(id) ?? engines.get(toEngineId(id));
+  if (defaults.engine !== undefined && !find(defaults.engine)) {
+    const mend = suggest(defaults.engine, [...engines.keys()]);
+    faults.push({ path: ["defaults", "engine"], problem: "names no known engine", mend });
+  }
+  const errors = parsed ? faults.map((fault) => parsed.errorAt(fault)) : [];
+  // A failed plugin may have held the missing engine, and it must cost no other.
+  if (errors[0] && problems.length === 0) throw errors[0];
+
+  return {
+    configFile,
+    configFound: parsed !== undefined,
+    stateDir,
+    defaults,
+    engines: [...engines.values()],
+    hosts,
+    plugins,
+    problems: [...problems, ...errors],
+    engine(id) {
+      const engine = find(id);
+      if (engine) return engine;
+      const hint = [...problems.map(({ message }) => `${message}.`), suggest(id, [...engines.keys()])];
+      throw new RollcallError("unknown-engine", `There is no engine "${id}"`, { hint: hint.join(" ") });
+    },
+    host(name) {
+      const names = Object.keys(hosts);
+      const prefix = names.includes(name) ? hosts[name] : undefined;
+      if (prefix) return prefix;
+      const hint = names.length > 0 ? suggest(name, names) : `Add it under "hosts" in ${configFile}.`;
+      throw new RollcallError("unknown-host", `There is no host "${name}"`, { hint });
+    },
+  };
+}
+
+async function loadAny(sources: readonly PluginSource[], timeoutMs?: number): Promise<LoadedPlugins> {
+  if (sources.length === 0) return { plugins: [], problems: [] };
+  const { loadPlugins } = await import("../plugins/load.js");
+  return loadPlugins(sources, timeoutMs);
+}

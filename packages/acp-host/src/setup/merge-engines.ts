@@ -1,0 +1,65 @@
+import { defineEngine, type EngineProfile } from "@rollcall/engine-profiles";
+import { suggest } from "../config/suggest.js";
+import type { EngineEntry, Fault } from "../config/types.js";
+import { adjustEngine } from "./adjust-engine.js";
+
+export interface KnownEngine extends EngineProfile {
+  /** Whoever had the last word on it. */
+  origin: "built-in" | "plugin" | "config" | (string & {});
+}
+
+/** Editors name their entries for people ("My Agent"). An id also names a folder, and is typed in a shell. */
+export function toEngineId(name: string): string {
+  return (name.toLowerCase().match(/[a-z0-9]+(?:[._][a-z0-9]+)*/g) ?? []).join("-");
+}
+
+/** A plugin's engine replaces a built-in one of the same id, and a config entry adjusts either. */
+export function mergeEngines(sources: {
+  builtIn: readonly EngineProfile[];
+  plugins: readonly EngineProfile[];
+  entries: Readonly<Record<string, EngineEntry>>;
+}): { engines: Map<string, KnownEngine>; faults: Fault[] } {
+  const engines = new Map<string, KnownEngine>();
+  for (const profile of sources.builtIn) engines.set(profile.id, { ...profile, origin: "built-in" });
+  for (const profile of sources.plugins) engines.set(profile.id, { ...profile, origin: "plugin" });
+
+  const unadjusted = new Map(engines);
+  const faults: Fault[] = [];
+  for (const [name, entry] of Object.entries(sources.entries)) {
+    const made = fromEntry(name, entry, unadjusted);
+    if ("problem" in made) faults.push(made);
+    else if (engines.get(made.id)?.origin !== "config") engines.set(made.id, { ...made, origin: "config" });
+    else {
+      const problem = `has the same id, "${made.id}", as an entry above it`;
+      faults.push({ path: ["engines", name], problem, mend: "Rename one of the two." });
+    }
+  }
+  return { engines, faults };
+}
+
+function fromEntry(
+  name: string,
+  entry: EngineEntry,
+  known: ReadonlyMap<string, EngineProfile>,
+): EngineProfile | Fault {
+  const path = ["engines", name];
+  const id = toEngineId(name);
+  if (!id) return { path, problem: "gives no id", mend: 'Name it with a-z or 0-9, and set its "label".' };
+
+  const base = known.get(entry.extends ?? id);
+  if (base) return adjustEngine(base.id === id ? base : { ...base, id, label: name }, entry);
+
+  const ids = [...known.keys()];
+  if (entry.extends !== undefined) {
+    return {
+      path: [...path, "extends"],
+      problem: "names no known engine",
+      mend: suggest(entry.extends, ids),
+    };
+  }
+  if (entry.command === undefined) {
+    const mend = `Add its "command", or give it the id of the engine that it adjusts. ${suggest(id, ids)}`;
+    return { path, problem: "has no command, and is no known engine", mend };
+  }
+  return adjustEngine(defineEngine({ id, label: name, command: entry.command }), entry);
+}
