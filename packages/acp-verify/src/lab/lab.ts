@@ -1,0 +1,59 @@
+import { rm } from "node:fs/promises";
+import type { Endpoint, EngineOptions, EngineProfile, Recipe } from "@rollcall/engine-profiles";
+import { type ScriptedModel, startModel } from "../model/scripted-model.js";
+import { confine } from "./confine.js";
+import { labEnvironment } from "./environment.js";
+import { type Folders, makeFolders } from "./folders.js";
+import { type LabProcess, listProcesses } from "./processes.js";
+
+export interface LabOptions {
+  profile: EngineProfile;
+  recipe?: Recipe;
+  /** Set for the agent. `{url}` in a value stands for the scripted model's origin. */
+  env?: Readonly<Record<string, string>>;
+}
+
+/** One engine, cut off from the user's settings and pointed at a scripted model. */
+export interface Lab extends Folders {
+  model: ScriptedModel;
+  /** With `options`, what `connectOptions` takes. */
+  profile: EngineProfile;
+  options: EngineOptions;
+  /** The agent's whole environment, less what its profile adds. */
+  env: Readonly<Record<string, string>>;
+  processes(): Promise<LabProcess[] | undefined>;
+  close(): Promise<void>;
+}
+
+export async function openLab({ profile, recipe, env = {} }: LabOptions): Promise<Lab> {
+  const folders = await makeFolders();
+  const model = await startModel(recipe?.models.filter((name) => name !== undefined) ?? ["scripted"]);
+  const explicit = Object.fromEntries(
+    Object.entries({ ...recipe?.env, ...env }).map(([name, value]) => [
+      name,
+      value.replaceAll("{url}", model.origin),
+    ]),
+  );
+  const whole = { ...labEnvironment(process.env, folders), ...explicit };
+  return {
+    ...folders,
+    model,
+    env: whole,
+    profile: confine(profile, whole),
+    options: {
+      cwd: folders.workspace,
+      stateDir: folders.state,
+      env: explicit,
+      endpoint: recipe && endpointFor(recipe, model.origin),
+    },
+    processes: () => listProcesses(folders.root),
+    async close() {
+      await model.close();
+      await rm(folders.root, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}
+
+function endpointFor({ api, basePath, models }: Recipe, origin: string): Endpoint {
+  return { url: origin + basePath, apiKey: "scripted-model-key", model: models[0], api };
+}

@@ -1,0 +1,34 @@
+import type { ToolUse } from "@rollcall/engine-profiles";
+
+/** One request for a completion, in the same shape for every API. */
+export interface ModelRequest {
+  /** Counts from 1 over the model's life. */
+  serial: number;
+  path: string;
+  headers: Readonly<Record<string, string | string[] | undefined>>;
+  /** As it was sent. */
+  body: string;
+  model: string;
+  /** The names of the tools on offer. */
+  tools: readonly string[];
+  /** What the tools of the current turn have answered so far. */
+  toolResults: readonly string[];
+}
+
+export type Reply =
+  | { text: string; thought?: string }
+  | { tool: ToolUse }
+  /** Streams this text, then holds the connection open until the agent drops it. */
+  | { stall: string }
+  /** Fails with this HTTP status. */
+  | { status: number };
+
+export type Step = Reply | ((request: ModelRequest) => Reply);
+
+/** What the model does in one turn. */
+export interface Script {
+  /** Must be part of the turn's prompt. */
+  readonly prompt: string;
+  /** Every request made for this turn, an agent's side requests (for a title, say) among them. */
+  readonly requests: readonly ModelRequest[];
+}

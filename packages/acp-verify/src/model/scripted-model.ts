@@ -1,0 +1,93 @@
+import { randomBytes } from "node:crypto";
+import { type ChatCompletionRequest, LLMock } from "@copilotkit/aimock";
+import { sendJson, serve } from "../lab/serve.js";
+import { beforeStall, chunkSize, toFixture } from "./fixture.js";
+import { findPosition } from "./position.js";
+import type { ModelRequest, Reply, Script, Step } from "./script.js";
+
+export interface ScriptedModel {
+  readonly origin: string;
+  /** Every request for a completion so far. */
+  readonly requests: readonly ModelRequest[];
+  /** Scripts one turn. Each tool call leads to the next step; past the last, the model says "Done." */
+  script(...steps: Step[]): Script;
+  close(): Promise<void>;
+}
+
+const done: Reply = { text: "Done." };
+
+/**
+ * A model server for the Chat Completions, Responses, Messages and Gemini APIs. aimock speaks them;
+ * the server in front of it keeps each raw request, lists the models, and stalls a stream.
+ */
+export async function startModel(models: readonly string[]): Promise<ScriptedModel> {
+  const scripts = new Map<string, { steps: Step[]; requests: ModelRequest[] }>();
+  const arrivals: Pick<ModelRequest, "path" | "headers" | "body">[] = [];
+  const requests: ModelRequest[] = [];
+
+  function reply({ _context, model, messages, tools = [] }: ChatCompletionRequest): Reply {
+    const arrival = arrivals[Number(_context)];
+    if (!arrival) return done;
+    const position = findPosition(messages);
+    const request: ModelRequest = {
+      ...arrival,
+      serial: requests.length + 1,
+      model,
+      tools: tools.map((tool) => tool.function.name),
+      toolResults: position?.toolResults ?? [],
+    };
+    requests.push(request);
+    const script = position && scripts.get(position.marker);
+    if (!script) return done;
+    script.requests.push(request);
+    const step = script.steps[position.step] ?? done;
+    const chosen = typeof step === "function" ? step(request) : step;
+    // A side request quotes the prompt too, but offers at most the one tool that shapes its answer.
+    return "tool" in chosen && tools.length < 2 ? done : chosen;
+  }
+
+  const mock = new LLMock({
+    host: "127.0.0.1",
+    port: 0,
+    chunkSize,
+    logLevel: "silent",
+    journalMaxEntries: 1,
+  });
+  mock.addFixture({ match: { predicate: () => true }, response: (request) => toFixture(reply(request)) });
+  await mock.start();
+
+  const front = await serve(async ({ method, url: path = "/", headers }, body, response) => {
+    if (method !== "POST") {
+      if (/\/models(\?|$)/.test(path))
+        sendJson(response, { object: "list", data: models.map((id) => ({ id })) });
+      else response.writeHead(404).end();
+      return;
+    }
+    const context = String(arrivals.push({ path, headers, body }) - 1);
+    const answer = await fetch(mock.url + path, {
+      method,
+      body,
+      headers: { "content-type": "application/json", "x-aimock-context": context },
+    });
+    const whole = await answer.text();
+    const part = beforeStall(whole);
+    response.writeHead(answer.status, { "content-type": answer.headers.get("content-type") ?? "text/plain" });
+    if (part === undefined) response.end(whole);
+    else response.write(part);
+  });
+
+  return {
+    origin: front.origin,
+    requests,
+    script(...steps) {
+      const marker = `rollcall-turn-${randomBytes(4).toString("hex")}`;
+      const script = { steps, requests: [] };
+      scripts.set(marker, script);
+      return { prompt: `Carry out ${marker} now.`, requests: script.requests };
+    },
+    async close() {
+      await front.close();
+      await mock.stop();
+    },
+  };
+}

@@ -1,0 +1,51 @@
+// Runs the tests in tests/agents, or with `--exec COMMAND...` any command, where the pinned real agents
+// are on PATH, the home folder is a throwaway one, and the network is loopback alone.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+import { installAgents } from "./install.js";
+import { loopbackOnly } from "./network.js";
+import { findNode } from "./node.js";
+
+const root = fileURLToPath(new URL("../..", import.meta.url));
+const folder = join(root, ".agents");
+const vitest = [
+  "node",
+  join(root, "node_modules/vitest/vitest.mjs"),
+  "run",
+  "--root",
+  join(root, "tests/agents"),
+];
+const inherited =
+  /^(CI|GITHUB_ACTIONS|LANG|LC_.*|TERM|COLORTERM|(NO|FORCE)_COLOR|TMPDIR|TZ|USER|SHELL|AGENTS_.*)$/;
+
+async function run(args: string[], home: string): Promise<number> {
+  const command = args[0] === "--exec" ? args.slice(1) : [...vitest, ...args];
+  if (command.length === 0) throw new Error("--exec needs a command.");
+  const [file = "", ...prefix] = await loopbackOnly();
+  const nodeBin = await findNode(join(folder, "node"));
+  const agentsBin = await installAgents(folder, home, nodeBin);
+  const { exitCode } = await execa(file, [...prefix, ...command], {
+    stdio: "inherit",
+    reject: false,
+    extendEnv: false,
+    env: {
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => inherited.test(name))),
+      HOME: home,
+      PATH: [agentsBin, nodeBin, process.env.PATH].join(delimiter),
+    },
+  });
+  return exitCode ?? 1;
+}
+
+const home = mkdtempSync(join(tmpdir(), "rollcall-home-"));
+try {
+  process.exitCode = await run(process.argv.slice(2), home);
+} catch (error) {
+  console.error(error instanceof Error ? error.message : error);
+  process.exitCode = 1;
+} finally {
+  rmSync(home, { recursive: true, force: true });
+}
