@@ -69,3 +69,8 @@ export class RpcError extends RollcallError {
     super("agent-error", message, { rpc: { code, ...details } });
   }
 }
+
+export function messageOf(thrown: unknown): string {
+  if (thrown instanceof Error) return thrown.message;
+  return typeof thrown === "string" ? thrown : "Unknown error";
+}

@@ -30,6 +30,8 @@ export interface ChildHandle {
   stderr?: Readable;
   /** Resolves when the process exits, even if a descendant holds its pipes. Never rejects. */
   exited: Promise<ExitStatus>;
+  /** Called before stdin is ended: the last moment at which every descendant can be traced to its parent. */
+  noteDescendants?(): void;
   /** Ends it and its descendants: TERM, then KILL after `graceMs`. Resolves once they are gone. */
   terminate(options: { graceMs: number }): Promise<void>;
 }

@@ -1,0 +1,16 @@
+export { type ErrorCode, type ErrorDetails, type ExitStatus, RollcallError, RpcError } from "./errors.js";
+export { childEnvironment } from "./process/environment.js";
+export { launch } from "./process/launch.js";
+export { spawnLocal } from "./process/spawn-local.js";
+export type {
+  ChildHandle,
+  ChildPeer,
+  InstallLocations,
+  LaunchOptions,
+  Spawn,
+  SpawnRequest,
+} from "./process/types.js";
+export { createPeer } from "./rpc/peer.js";
+export type { Peer, PeerHandlers, PeerOptions, Tap } from "./rpc/types.js";
+export { createMask } from "./secrets/mask.js";
+export { recordTranscript } from "./tap/transcript.js";

@@ -1,0 +1,140 @@
+import { RollcallError } from "../errors.js";
+import { type Envelope, type Frame, isEnvelope } from "../framing/frame.js";
+import type { Mask } from "../secrets/mask.js";
+import { type FrameObserver, observeFrames } from "../tap/observe.js";
+import { type Answer, IncomingRequests } from "./incoming.js";
+import { callListener } from "./listener.js";
+import { CANCEL_REQUEST, encodeCall } from "./messages.js";
+import { OutgoingRequests } from "./outgoing.js";
+import { frameLimit, Reader } from "./reader.js";
+import type { Peer, PeerOptions } from "./types.js";
+import { Writer } from "./writer.js";
+
+/** Past this many answers that the other side has not read, we stop reading its requests. */
+const MAX_UNREAD_ANSWERS = 10_000;
+
+interface ConnectionOptions extends PeerOptions {
+  label: string;
+  mask: Mask;
+  /** A stream ended or failed. The owner knows what that means, and closes the connection. */
+  onBroken(stream: "input" | "output", cause: unknown): void;
+}
+
+/** Routes frames between a reader, a writer and the requests that are open in each direction. */
+export class Connection {
+  readonly peer: Peer;
+  readonly reader: Reader;
+  readonly #options: ConnectionOptions;
+  readonly #writer: Writer;
+  readonly #outgoing: OutgoingRequests;
+  readonly #incoming: IncomingRequests;
+  readonly #observe: FrameObserver | undefined;
+  #refusal: RollcallError | undefined;
+  #resolveClosed: ((reason: RollcallError) => void) | undefined;
+  #unreadAnswers = 0;
+
+  constructor(options: ConnectionOptions) {
+    const { label } = options;
+    const limit = frameLimit(options);
+    const observe = options.tap && observeFrames(options.tap, options.mask);
+    this.#options = options;
+    this.#observe = observe;
+    this.#writer = new Writer(options.output, {
+      onWrite: observe && ((json) => observe("out", JSON.parse(json))),
+      onEnd: (cause) => options.onBroken("output", cause),
+    });
+    this.#outgoing = new OutgoingRequests(this.#writer);
+    this.#incoming = new IncomingRequests(options.onRequest);
+    this.reader = new Reader(options.input, limit, {
+      onFrame: (frame) => this.#receive(frame),
+      onNoise: (text) => callListener(options.onNoise, text, undefined),
+      onOverflow: () => this.#close(frameTooLarge(label, limit)),
+      onEnd: (cause) => options.onBroken("input", cause),
+    });
+    this.peer = {
+      request: (method, params, { signal } = {}) =>
+        this.#refusal ? Promise.reject(this.#refusal) : this.#outgoing.send(method, params, signal),
+      notify: (method, params) => {
+        if (!this.#refusal) this.#writer.write(encodeCall(undefined, method, params));
+      },
+      hold: () => this.reader.hold(),
+      drained: () => this.#writer.drained(),
+      closed: new Promise((resolve) => {
+        this.#resolveClosed = resolve;
+      }),
+      close: (reason) => this.#close(reason ?? closedByUs(label)),
+    };
+  }
+
+  /** Sends nothing more, while what is pending may still be answered. */
+  endOutput(): void {
+    this.#refusal ??= closedByUs(this.#options.label);
+    this.#writer.end();
+  }
+
+  #close(reason: RollcallError): void {
+    if (!this.#resolveClosed) return;
+    this.#resolveClosed(reason);
+    this.#resolveClosed = undefined;
+    this.#refusal = reason;
+    this.reader.stop();
+    this.#writer.end();
+    this.#outgoing.failAll(reason);
+    this.#incoming.abortAll(reason);
+  }
+
+  #receive(frame: Frame): void {
+    this.#observe?.("in", frame);
+    const answer = Array.isArray(frame) ? this.#routeBatch(frame) : this.#route(frame);
+    if (answer === undefined) return;
+    if (typeof answer === "string") this.#reply(answer);
+    else void answer.then((json) => this.#reply(json));
+  }
+
+  #route(envelope: Envelope): Answer | undefined {
+    const { id, method, params } = envelope;
+    if (method === undefined) {
+      if (!this.#outgoing.settle(envelope)) this.#reportStray(envelope);
+    } else if (id !== undefined) return this.#incoming.answer(id, method, params);
+    else if (method === CANCEL_REQUEST) this.#incoming.cancel(params);
+    else callListener(this.#options.onNotification, method, params);
+    return undefined;
+  }
+
+  /** The requests of a batch are answered together, as JSON-RPC asks. */
+  #routeBatch(entries: unknown[]): Answer | undefined {
+    const answers: Promise<string>[] = [];
+    for (const entry of entries) {
+      if (!this.#resolveClosed) return undefined;
+      const answer = isEnvelope(entry) ? this.#route(entry) : this.#reportStray(entry);
+      if (answer !== undefined) answers.push(Promise.resolve(answer));
+    }
+    return answers.length === 0 ? undefined : Promise.all(answers).then((all) => `[${all.join(",")}]`);
+  }
+
+  #reportStray(value: unknown): undefined {
+    // Stringified under the same guard, since JSON that parses may be too deep for that.
+    callListener((onNoise) => onNoise?.(JSON.stringify(value)), this.#options.onNoise, undefined);
+    return undefined;
+  }
+
+  #reply(json: string): void {
+    this.#writer.write(json);
+    const drained = this.#writer.drained();
+    this.#unreadAnswers = drained ? this.#unreadAnswers + 1 : 0;
+    if (!drained || this.#unreadAnswers <= MAX_UNREAD_ANSWERS) return;
+    this.#unreadAnswers = 0;
+    void drained.then(this.reader.hold());
+  }
+}
+
+function closedByUs(label: string): RollcallError {
+  return new RollcallError("closed", `The connection to ${label} was closed`, { engine: label });
+}
+
+function frameTooLarge(label: string, limit: number): RollcallError {
+  return new RollcallError("frame-too-large", `${label} sent a frame of more than ${limit} bytes`, {
+    engine: label,
+    hint: "Raise maxFrameBytes if frames of this size are expected.",
+  });
+}

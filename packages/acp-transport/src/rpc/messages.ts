@@ -1,0 +1,46 @@
+import { messageOf, RollcallError, RpcError } from "../errors.js";
+
+export const CANCEL_REQUEST = "$/cancel_request";
+export const METHOD_NOT_FOUND = -32601;
+export const INTERNAL_ERROR = -32603;
+export const REQUEST_CANCELLED = -32800;
+
+/** A request, or without an id a notification. */
+export function encodeCall(id: number | undefined, method: string, params: unknown): string {
+  try {
+    return JSON.stringify({ jsonrpc: "2.0", id, method, params });
+  } catch (cause) {
+    const message = `The params of ${method} cannot be sent as JSON: ${messageOf(cause)}`;
+    throw new RollcallError("invalid-option", message, { cause });
+  }
+}
+
+export function encodeResult(id: unknown, result: unknown): string {
+  try {
+    // Stringified apart, so that a result with no JSON form is null rather than absent.
+    return `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":${JSON.stringify(result) ?? "null"}}`;
+  } catch (cause) {
+    return encodeError(id, `The result cannot be sent as JSON: ${messageOf(cause)}`);
+  }
+}
+
+export function encodeError(id: unknown, thrown: unknown): string {
+  const { code, data } = thrown instanceof RpcError ? thrown.rpc : { code: INTERNAL_ERROR, data: undefined };
+  const message = messageOf(thrown);
+  try {
+    return JSON.stringify({ jsonrpc: "2.0", id, error: { code, message, data } });
+  } catch {
+    return JSON.stringify({ jsonrpc: "2.0", id, error: { code, message } });
+  }
+}
+
+/** An error of the wrong shape still fails its request, and is kept whole as the data. */
+export function decodeError(error: unknown, method: string): RpcError {
+  const { code, message, data }: Record<string, unknown> = Object(error);
+  const number = typeof code === "number" ? code : INTERNAL_ERROR;
+  if (typeof message === "string") return new RpcError(number, message, { method, data });
+  return new RpcError(number, typeof error === "string" ? error : `${method} failed`, {
+    method,
+    data: error,
+  });
+}

@@ -1,0 +1,70 @@
+import { RollcallError } from "../errors.js";
+import type { Envelope } from "../framing/frame.js";
+import { CANCEL_REQUEST, decodeError, encodeCall } from "./messages.js";
+import type { Writer } from "./writer.js";
+
+interface Pending {
+  method: string;
+  resolve(result: unknown): void;
+  reject(error: RollcallError): void;
+  unlisten: (() => void) | undefined;
+}
+
+/** Our requests, from being sent until they are answered. */
+export class OutgoingRequests {
+  readonly #writer: Writer;
+  readonly #pending = new Map<unknown, Pending>();
+  #lastId = 0;
+
+  constructor(writer: Writer) {
+    this.#writer = writer;
+  }
+
+  send(method: string, params: unknown, signal: AbortSignal | undefined): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (signal?.aborted) throw abortError(method, signal);
+      const id = ++this.#lastId;
+      const json = encodeCall(id, method, params);
+      this.#pending.set(id, {
+        method,
+        resolve,
+        reject,
+        unlisten: signal && this.#cancelOn(signal, id, method),
+      });
+      this.#writer.write(json);
+    });
+  }
+
+  /** Returns false for an id that we never used. A late or repeated answer is dropped. */
+  settle({ id, result, error }: Envelope): boolean {
+    const pending = this.#take(id);
+    if (!pending) return typeof id === "number" && id >= 1 && id <= this.#lastId;
+    if (error === undefined || error === null) pending.resolve(result);
+    else pending.reject(decodeError(error, pending.method));
+    return true;
+  }
+
+  failAll(reason: RollcallError): void {
+    for (const id of this.#pending.keys()) this.#take(id)?.reject(reason);
+  }
+
+  #take(id: unknown): Pending | undefined {
+    const pending = this.#pending.get(id);
+    this.#pending.delete(id);
+    pending?.unlisten?.();
+    return pending;
+  }
+
+  #cancelOn(signal: AbortSignal, id: number, method: string): () => void {
+    const cancel = () => {
+      this.#take(id)?.reject(abortError(method, signal));
+      this.#writer.write(encodeCall(undefined, CANCEL_REQUEST, { requestId: id }));
+    };
+    signal.addEventListener("abort", cancel);
+    return () => signal.removeEventListener("abort", cancel);
+  }
+}
+
+function abortError(method: string, signal: AbortSignal): RollcallError {
+  return new RollcallError("aborted", `${method} was aborted`, { cause: signal.reason });
+}

@@ -1,0 +1,94 @@
+import { constants } from "node:buffer";
+import type { Readable } from "node:stream";
+import { RollcallError } from "../errors.js";
+import { type Frame, parseFrame } from "../framing/frame.js";
+import { LineSplitter } from "../framing/lines.js";
+import { recoverFrames } from "../framing/recover.js";
+import type { FramingOptions } from "./types.js";
+
+const DEFAULT_MAX_FRAME_BYTES = 128 * 1024 * 1024;
+
+interface ReaderEvents {
+  onFrame(frame: Frame): void;
+  onNoise(text: string): void;
+  onOverflow(): void;
+  onEnd(cause?: unknown): void;
+}
+
+export function frameLimit({ maxFrameBytes = DEFAULT_MAX_FRAME_BYTES }: FramingOptions): number {
+  if (maxFrameBytes >= 1 && maxFrameBytes <= constants.MAX_STRING_LENGTH) return maxFrameBytes;
+  throw new RollcallError(
+    "invalid-option",
+    `maxFrameBytes must be from 1 to ${constants.MAX_STRING_LENGTH}, not ${maxFrameBytes}`,
+  );
+}
+
+/** Turns a stream into frames and noise. */
+export class Reader {
+  readonly #input: Readable;
+  readonly #events: ReaderEvents;
+  readonly #lines: LineSplitter;
+  #holds = 0;
+  #state: "reading" | "draining" | "stopped" = "reading";
+
+  constructor(input: Readable, maxFrameBytes: number, events: ReaderEvents) {
+    this.#input = input;
+    this.#events = events;
+    this.#lines = new LineSplitter(maxFrameBytes, (line) => this.#readLine(line));
+    const end = (cause?: unknown) => {
+      this.flush();
+      events.onEnd(cause);
+    };
+    input.on("data", this.#readChunk).on("error", end).on("end", end);
+    input.on("close", () => end()).resume();
+    if (!input.readable) queueMicrotask(end);
+  }
+
+  hold(): () => void {
+    let held = true;
+    if (++this.#holds === 1 && this.#state === "reading") this.#input.pause();
+    return () => {
+      if (held && --this.#holds === 0 && this.#state === "reading") this.#input.resume();
+      held = false;
+    };
+  }
+
+  /** Reads what is left whatever the holds, for when the writer is dead and there is nobody to slow down. */
+  drain(): void {
+    if (this.#state !== "reading") return;
+    this.#state = "draining";
+    this.#input.resume();
+  }
+
+  /** Reads a last line that has no LF. */
+  flush(): void {
+    this.#lines.flush();
+  }
+
+  unfinishedLine(maxBytes: number): string {
+    return this.#lines.peek(maxBytes);
+  }
+
+  stop(): void {
+    this.#state = "stopped";
+    this.#lines.discard();
+    this.#input.off("data", this.#readChunk).pause();
+  }
+
+  readonly #readChunk = (chunk: Buffer | string): void => {
+    if (!this.#lines.push(typeof chunk === "string" ? Buffer.from(chunk) : chunk)) this.#events.onOverflow();
+  };
+
+  #readLine(line: string): void {
+    // A failed parse is slow, so a flood of plain text does not get one for each line.
+    const frame = line.startsWith("{") ? parseFrame(line) : undefined;
+    if (frame) return this.#deliver(frame);
+    for (const part of recoverFrames(line)) this.#deliver(part);
+  }
+
+  #deliver(part: Frame | string): void {
+    if (this.#state === "stopped") return;
+    if (typeof part === "string") this.#events.onNoise(part);
+    else this.#events.onFrame(part);
+  }
+}
