@@ -1,7 +1,13 @@
 export { defineEngine } from "./define/define-engine.js";
+export { claude } from "./engines/claude/profile.js";
+export { codex } from "./engines/codex/profile.js";
+export { copilot } from "./engines/copilot/profile.js";
+export { gemini } from "./engines/gemini/profile.js";
 export { grok } from "./engines/grok/profile.js";
 export { kimi } from "./engines/kimi/profile.js";
 export { engines } from "./engines/list.js";
+export { opencode } from "./engines/opencode/profile.js";
+export { qwen } from "./engines/qwen/profile.js";
 export { connectOptions } from "./launch/connect-options.js";
 export type {
   Endpoint,
@@ -13,3 +19,4 @@ export type {
   LaunchSettings,
   ModelApi,
 } from "./profile.js";
+export type { Recipe, ToolUse } from "./recipe.js";

@@ -1,0 +1,43 @@
+import { enterAskingMode } from "../../approval/asking-mode.js";
+import type { EngineProfile } from "../../profile.js";
+import { launchClaude } from "./launch.js";
+import { claudeSessionMeta } from "./session-meta.js";
+import { readClaudeCall, readClaudeNotice, readClaudePermission } from "./wire.js";
+
+export const claude: EngineProfile = {
+  id: "claude",
+  label: "Claude Code",
+  command: "claude-agent-acp",
+  source: "measured",
+  capabilities: {
+    fork: true,
+    loadSession: true,
+    resume: true,
+    list: true,
+    close: true,
+    delete: true,
+    promptImage: true,
+    embeddedContext: true,
+    mcpHttp: true,
+    mcpSse: true,
+  },
+  install: {
+    command: "npm install -g @agentclientprotocol/claude-agent-acp",
+    npmPackage: "@agentclientprotocol/claude-agent-acp",
+  },
+  // Inherited from a host that itself runs under Claude Code, it makes some versions refuse every session.
+  env: { CLAUDECODE: undefined },
+  passEnv: ["ANTHROPIC_*", "CLAUDE_*"],
+  takes: { apiKey: true, apis: ["messages"] },
+  launch: launchClaude,
+  dialect: {
+    loginCommand: "claude-agent-acp --cli auth login",
+    // Only for a client that announces this does it report a command's exit code.
+    clientMeta: { terminal_output: true },
+    sessionMeta: claudeSessionMeta,
+    applyApproval: (session) => enterAskingMode(session),
+    readToolCall: readClaudeCall,
+    readPermission: readClaudePermission,
+    readNotice: readClaudeNotice,
+  },
+};

@@ -1,0 +1,18 @@
+/** An `ask` rule beats the `allow` rules in the user's and the workspace's settings, which would skip our policy. */
+const askedTools = ["Bash", "PowerShell", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch", "mcp__*"];
+
+/** Options for the SDK under the adapter. They last for the session, and reach no settings file. */
+export function claudeSessionMeta(): Record<string, unknown> {
+  const options = {
+    settings: {
+      permissions: { ask: askedTools },
+      sandbox: { autoAllowBashIfSandboxed: false },
+      useAutoModeDuringPlan: false,
+    },
+    // Without these two it searches with shell commands, which `reads` refuses.
+    tools: ["default", "Glob", "Grep"],
+    // Each suggestion costs a model request after the turn.
+    promptSuggestions: false,
+  };
+  return { claudeCode: { options } };
+}

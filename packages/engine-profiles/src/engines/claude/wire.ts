@@ -1,0 +1,21 @@
+import type { Notice, PermissionReading, PermissionWire, ToolCall, ToolCallWire } from "@rollcall/acp-client";
+import { planFromPermission } from "../../questions/plan-permission.js";
+import { textAt } from "../../wire/fields.js";
+
+/** Its content is dressed for display: a read in a numbered code block, a failed command under its exit code. */
+export function readClaudeCall(call: ToolCall, { meta }: ToolCallWire): Partial<ToolCall> | undefined {
+  if (call.kind === "read") return { output: textAt(meta, "claudeCode", "toolResponse", "file", "content") };
+  if (call.exitCode) return { output: call.output?.replace(/^Exit code \d+\n?/, "") };
+  return undefined;
+}
+
+export function readClaudePermission(request: PermissionWire): PermissionReading | undefined {
+  const approve = "exit-plan-default";
+  if (!request.options.some(({ id }) => id === approve)) return undefined;
+  return planFromPermission(request, { plan: textAt(request.call.input, "plan"), approve });
+}
+
+/** A provider's error comes as message text, just before the turn fails. */
+export function readClaudeNotice(text: string): Notice | undefined {
+  return /^(?:Failed to authenticate\. )?API Error: \d{3} /.test(text) ? { level: "error", text } : undefined;
+}

@@ -1,0 +1,43 @@
+import type { EngineProfile } from "../../profile.js";
+import { applyCodexApproval, readCodexPermission } from "./approval.js";
+import { launchCodex } from "./launch.js";
+
+export const codex: EngineProfile = {
+  id: "codex",
+  label: "Codex",
+  command: "codex-acp",
+  source: "measured",
+  capabilities: {
+    fork: true,
+    loadSession: true,
+    resume: true,
+    list: true,
+    close: true,
+    delete: true,
+    promptImage: true,
+    embeddedContext: true,
+    mcpHttp: true,
+  },
+  install: {
+    command: "npm install -g @agentclientprotocol/codex-acp",
+    npmPackage: "@agentclientprotocol/codex-acp",
+  },
+  // Each suggestion costs a model request after the turn.
+  env: { CODEX_ACP_PROMPT_SUGGESTIONS: "false" },
+  passEnv: ["CODEX_*", "OPENAI_*"],
+  takes: { apiKey: true, apis: ["responses"] },
+  launch: launchCodex,
+  limits: [
+    {
+      id: "unasked-commands",
+      text: "It runs commands unasked in its own sandbox, where they can read but cannot write or reach the network.",
+    },
+    { id: "loses-output", text: "It can leave out the first line of a command's output." },
+  ],
+  dialect: {
+    // No `authMethods`: its `api-key` method stores the key in the user's home.
+    loginCommand: "codex-acp cli login",
+    applyApproval: applyCodexApproval,
+    readPermission: readCodexPermission,
+  },
+};

@@ -1,0 +1,42 @@
+import type { EngineProfile } from "../../profile.js";
+import { launchCopilot } from "./launch.js";
+import { applyCopilotApproval, selectInCopilot } from "./settings.js";
+import { readCopilotCall, readCopilotFailure, readCopilotNotice } from "./wire.js";
+
+export const copilot: EngineProfile = {
+  id: "copilot",
+  label: "GitHub Copilot",
+  command: "copilot",
+  args: ["--acp"],
+  source: "measured",
+  capabilities: {
+    loadSession: true,
+    list: true,
+    close: true,
+    promptImage: true,
+    embeddedContext: true,
+    mcpHttp: true,
+    mcpSse: true,
+  },
+  install: { command: "npm install -g @github/copilot", npmPackage: "@github/copilot" },
+  // With either of these, it would not ask.
+  env: { COPILOT_ALLOW_ALL: undefined, COPILOT_ASSISTED_APPROVAL: undefined },
+  passEnv: ["COPILOT_*", "GH_TOKEN", "GITHUB_TOKEN"],
+  takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
+  launch: launchCopilot,
+  limits: [
+    { id: "any-model", text: "With an endpoint it lists no models, and sends any name that it is given." },
+    {
+      id: "errors-as-text",
+      text: "It reports a failure as message text, so an answer's chunk that starts with `Error: ` is taken for one.",
+    },
+  ],
+  dialect: {
+    loginCommand: "copilot login",
+    applyApproval: applyCopilotApproval,
+    select: selectInCopilot,
+    readToolCall: readCopilotCall,
+    readNotice: readCopilotNotice,
+    readFailure: (_result, errors) => readCopilotFailure(errors),
+  },
+};

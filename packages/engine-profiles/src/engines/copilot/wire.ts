@@ -1,0 +1,27 @@
+import type { Notice, ToolCall, ToolCallWire } from "@rollcall/acp-client";
+import { listAt, numberAt, textAt } from "../../wire/fields.js";
+
+export function readCopilotCall(call: ToolCall, { rawOutput }: ToolCallWire): Partial<ToolCall> {
+  const output = textAt(rawOutput, "content");
+  if (call.kind !== "execute") return { output };
+  const exit = listAt(rawOutput, "contents").find((entry) => textAt(entry, "type") === "shell_exit");
+  return {
+    output: output?.replace(/<shellId: \S+ completed with exit code -?\d+>$/, ""),
+    exitCode: numberAt(exit, "exitCode"),
+  };
+}
+
+/** The program's own words come as one chunk of message text, led by their level. */
+export function readCopilotNotice(text: string): Notice | undefined {
+  const [lead, level] = /^(Info|Warning|Error): (?=\S)/.exec(text) ?? [];
+  return lead && level ? { level: level.toLowerCase(), text: text.slice(lead.length) } : undefined;
+}
+
+/** After a provider's failure the turn ends as any other does. */
+export function readCopilotFailure(
+  errors: readonly string[],
+): { message: string; auth: boolean } | undefined {
+  const message = errors.at(-1);
+  if (message === undefined) return undefined;
+  return { message, auth: /^(?:Authentication failed|401\b)|\(HTTP 401\)/.test(message) };
+}

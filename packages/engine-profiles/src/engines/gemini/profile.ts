@@ -1,0 +1,48 @@
+import { enterAskingMode } from "../../approval/asking-mode.js";
+import type { EngineProfile } from "../../profile.js";
+import { launchGemini } from "./launch.js";
+import { readGeminiPermission } from "./plan.js";
+import { readGeminiCall, readGeminiNotice } from "./wire.js";
+
+export const gemini: EngineProfile = {
+  id: "gemini",
+  label: "Gemini CLI",
+  command: "gemini",
+  args: ["--acp"],
+  source: "measured",
+  capabilities: {
+    loadSession: true,
+    promptImage: true,
+    promptAudio: true,
+    embeddedContext: true,
+    mcpHttp: true,
+    mcpSse: true,
+  },
+  install: { command: "npm install -g @google/gemini-cli", npmPackage: "@google/gemini-cli" },
+  passEnv: ["GEMINI_*", "GOOGLE_*"],
+  // It reads a file before it creates it, and fails on any error from the bridge.
+  bridges: { files: false },
+  takes: { apiKey: true, apis: ["gemini"] },
+  launch: launchGemini,
+  limits: [
+    {
+      id: "unasked-commands",
+      text: "It runs commands that it takes to be read-only, such as `ls`, unasked.",
+    },
+    {
+      id: "no-exit-code",
+      text: "It reports an exit code only for a command that printed nothing. Any other shows as completed.",
+    },
+    { id: "no-read-output", text: "It does not report the text of a file that it read." },
+  ],
+  dialect: {
+    // No `authMethods`: each rewrites the user's settings, and can delete their stored login.
+    loginCommand: "gemini",
+    // For a host that turns the file bridge on.
+    missingFileIsEmpty: true,
+    applyApproval: (session) => enterAskingMode(session),
+    readToolCall: readGeminiCall,
+    readPermission: readGeminiPermission,
+    readNotice: readGeminiNotice,
+  },
+};

@@ -1,0 +1,48 @@
+import type { EngineProfile } from "../../profile.js";
+import { launchOpencode } from "./launch.js";
+import { readOpencodeCall, readOpencodePermission } from "./wire.js";
+
+export const opencode: EngineProfile = {
+  id: "opencode",
+  label: "OpenCode",
+  command: "opencode",
+  args: ["acp"],
+  source: "measured",
+  capabilities: {
+    fork: true,
+    loadSession: true,
+    resume: true,
+    list: true,
+    close: true,
+    promptImage: true,
+    embeddedContext: true,
+    mcpHttp: true,
+    mcpSse: true,
+  },
+  install: { command: "npm install -g opencode-ai", npmPackage: "opencode-ai", dirs: ["~/.opencode/bin"] },
+  passEnv: ["OPENCODE_*", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"],
+  // It writes each file itself, so the bridge would write it a second time.
+  bridges: { files: false },
+  takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
+  launch: launchOpencode,
+  limits: [
+    {
+      id: "unasked-redirections",
+      text: "It runs a shell line that names no command unasked, such as `> file`, which empties that file.",
+    },
+    {
+      id: "no-subagents",
+      text: "It does not forward a subagent's permission request and waits for ever, so its `task` tool is off.",
+    },
+    { id: "partial-usage", text: "A turn's usage counts only the last model request of that turn." },
+    {
+      id: "unnamed-401",
+      text: "A provider's 401 is a failed turn, but cannot be told from its other errors.",
+    },
+  ],
+  dialect: {
+    loginCommand: "opencode auth login",
+    readToolCall: readOpencodeCall,
+    readPermission: readOpencodePermission,
+  },
+};

@@ -1,0 +1,43 @@
+import { enterAskingMode } from "../../approval/asking-mode.js";
+import type { EngineProfile } from "../../profile.js";
+import { launchQwen } from "./launch.js";
+import { readQwenPermission } from "./questions.js";
+import { readQwenCall, reportQwenMode } from "./wire.js";
+
+export const qwen: EngineProfile = {
+  id: "qwen",
+  label: "Qwen Code",
+  command: "qwen",
+  args: ["--acp"],
+  source: "measured",
+  capabilities: {
+    loadSession: true,
+    resume: true,
+    list: true,
+    promptImage: true,
+    promptAudio: true,
+    embeddedContext: true,
+    mcpHttp: true,
+    mcpSse: true,
+  },
+  install: { command: "npm install -g @qwen-code/qwen-code", npmPackage: "@qwen-code/qwen-code" },
+  passEnv: ["QWEN_*", "OPENAI_*", "DASHSCOPE_*", "BAILIAN_*"],
+  // It sends every path to the bridge, which would refuse one outside the workspace that the policy allowed.
+  bridges: { files: false },
+  takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
+  launch: launchQwen,
+  limits: [
+    {
+      id: "unasked-commands",
+      text: "It runs commands that it takes to be read-only, such as `ls`, unasked.",
+    },
+  ],
+  dialect: {
+    // No `authMethods`: each rewrites the user's settings.
+    loginCommand: "qwen",
+    applyApproval: (session) => enterAskingMode(session),
+    readToolCall: readQwenCall,
+    readPermission: readQwenPermission,
+    notifications: { "qwen/notify/session/mode-update": reportQwenMode },
+  },
+};

@@ -1,0 +1,24 @@
+import type { Recipe } from "../../recipe.js";
+
+export const qwenRecipe: Recipe = {
+  api: "chat-completions",
+  basePath: "/v1",
+  models: ["model-a"],
+  env: { QWEN_CODE_NO_RELAUNCH: "true", QWEN_CODE_DISABLE_PRECONNECT: "1", QWEN_DISABLE_AUTO_TITLE: "1" },
+  tools: {
+    read: (path) => ({ name: "read_file", input: { file_path: path } }),
+    write: (path, content) => ({ name: "write_file", input: { file_path: path, content } }),
+    edit: (path, oldText, newText) => ({
+      name: "edit",
+      input: { file_path: path, old_string: oldText, new_string: newText },
+    }),
+    shell: (command) => ({ name: "run_shell_command", input: { command, is_background: false } }),
+    question: (question, labels) => {
+      const options = labels.map((label) => ({ label, description: label }));
+      return {
+        name: "ask_user_question",
+        input: { questions: [{ question, header: "Choice", multiSelect: false, options }] },
+      };
+    },
+  },
+};
