@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Agent, type ConnectOptions, connect } from "@rollcall/acp-client";
-import { connectOptions, type EngineOptions, engines, type Recipe } from "@rollcall/engine-profiles";
-import { recipes } from "@rollcall/engine-profiles/recipes";
+import { connectOptions, type EngineOptions, engines } from "@rollcall/engine-profiles";
+import { type Recipe, recipes } from "@rollcall/engine-profiles/recipes";
 import { execa, type Options, type ResultPromise } from "execa";
 import { onTestFinished, type TestContext } from "vitest";
 import { type Lab, openLab } from "../../packages/acp-verify/src/lab/lab.js";

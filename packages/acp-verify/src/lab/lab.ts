@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
-import type { Endpoint, EngineOptions, EngineProfile, Recipe } from "@rollcall/engine-profiles";
+import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
+import type { Recipe } from "@rollcall/engine-profiles/recipes";
 import { type ScriptedModel, startModel } from "../model/scripted-model.js";
 import { confine } from "./confine.js";
 import { labEnvironment } from "./environment.js";
@@ -21,6 +22,8 @@ export interface Lab extends Folders {
   options: EngineOptions;
   /** The agent's whole environment, less what its profile adds. */
   env: Readonly<Record<string, string>>;
+  /** Whether anything tells the agent where the scripted model is. */
+  pointed: boolean;
   processes(): Promise<LabProcess[] | undefined>;
   close(): Promise<void>;
 }
@@ -39,6 +42,7 @@ export async function openLab({ profile, recipe, env = {} }: LabOptions): Promis
     ...folders,
     model,
     env: whole,
+    pointed: recipe !== undefined || Object.values(env).some((value) => value.includes("{url}")),
     profile: confine(profile, whole),
     options: {
       cwd: folders.workspace,

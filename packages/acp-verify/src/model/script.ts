@@ -1,4 +1,4 @@
-import type { ToolUse } from "@rollcall/engine-profiles";
+import type { ToolUse } from "@rollcall/engine-profiles/recipes";
 
 /** One request for a completion, in the same shape for every API. */
 export interface ModelRequest {
@@ -13,6 +13,8 @@ export interface ModelRequest {
   tools: readonly string[];
   /** What the tools of the current turn have answered so far. */
   toolResults: readonly string[];
+  /** Whether the agent is still waiting for the end of the answer. */
+  isOpen(): boolean;
 }
 
 export type Reply =

@@ -22,7 +22,7 @@ const done: Reply = { text: "Done." };
  */
 export async function startModel(models: readonly string[]): Promise<ScriptedModel> {
   const scripts = new Map<string, { steps: Step[]; requests: ModelRequest[] }>();
-  const arrivals: Pick<ModelRequest, "path" | "headers" | "body">[] = [];
+  const arrivals: Pick<ModelRequest, "path" | "headers" | "body" | "isOpen">[] = [];
   const requests: ModelRequest[] = [];
 
   function reply({ _context, model, messages, tools = [] }: ChatCompletionRequest): Reply {
@@ -43,7 +43,8 @@ export async function startModel(models: readonly string[]): Promise<ScriptedMod
     const step = script.steps[position.step] ?? done;
     const chosen = typeof step === "function" ? step(request) : step;
     // A side request quotes the prompt too, but offers at most the one tool that shapes its answer.
-    return "tool" in chosen && tools.length < 2 ? done : chosen;
+    const aside = "tool" in chosen && tools.length < 2 && request.tools[0] !== chosen.tool.name;
+    return aside ? done : chosen;
   }
 
   const mock = new LLMock({
@@ -63,7 +64,7 @@ export async function startModel(models: readonly string[]): Promise<ScriptedMod
       else response.writeHead(404).end();
       return;
     }
-    const context = String(arrivals.push({ path, headers, body }) - 1);
+    const context = String(arrivals.push({ path, headers, body, isOpen: () => !response.closed }) - 1);
     const answer = await fetch(mock.url + path, {
       method,
       body,

@@ -1,0 +1,57 @@
+import type { CapabilityName } from "@rollcall/acp-client";
+import { cancel, cancelCommand } from "./cancel.js";
+import type { Check } from "./check.js";
+import { mcpHttp, mcpSse, mcpStdio } from "./mcp.js";
+import { embeddedContext, promptAudio, promptImage } from "./media.js";
+import { model, providerError, unknownModel } from "./models.js";
+import { commandRule, deniedAfterResume, deniedCommand, deniedWrite, workspaceEdits } from "./policy.js";
+import { cleanExit, cleanStdout, noOrphans, schema } from "./process.js";
+import { loadSession, resume } from "./reopening.js";
+import { close, deleteSession, fork, list } from "./sessions.js";
+import { instructions, text, thoughts, usage } from "./text.js";
+import { edit, failedCommand, read, shell, write } from "./tools.js";
+
+/**
+ * In the order in which they run. The first process lasts until `loadSession`, and the second until `noOrphans`.
+ * The last two judge all that came before.
+ */
+export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
+  text,
+  thoughts,
+  usage,
+  instructions,
+  read,
+  write,
+  edit,
+  shell,
+  failedCommand,
+  deniedWrite,
+  deniedCommand,
+  workspaceEdits,
+  commandRule,
+  cancel,
+  cancelCommand,
+  model,
+  unknownModel,
+  embeddedContext,
+  promptImage,
+  promptAudio,
+  mcpStdio,
+  mcpHttp,
+  mcpSse,
+  fork,
+  list,
+  close,
+  delete: deleteSession,
+  loadSession,
+  resume,
+  deniedAfterResume,
+  providerError,
+  cleanExit,
+  noOrphans,
+  cleanStdout,
+  schema,
+};
+
+/** Every check, in the order of a report. A capability's check has the capability's name. */
+export const checkNames: readonly string[] = Object.keys(checks);

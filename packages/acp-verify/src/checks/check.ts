@@ -1,0 +1,49 @@
+import type { Recipe } from "@rollcall/engine-profiles/recipes";
+import type { Trial } from "../trial/trial.js";
+
+export interface Check {
+  /** `model`: the agent must be pointed at the scripted one. Beyond that, `tools` and `shell` need a recipe. */
+  needs?: "model" | "tools" | "shell";
+  /** Resolves with the evidence that it works, or rejects with the reason why not. */
+  run(trial: Trial): Promise<string>;
+}
+
+/** Ends a check early. Any other error counts as `failed`. */
+export class Finding extends Error {
+  readonly kind: "failed" | "absent" | "untested";
+
+  constructor(kind: Finding["kind"], evidence: string) {
+    super(evidence);
+    this.kind = kind;
+  }
+}
+
+export function ensure(condition: unknown, otherwise: string): asserts condition {
+  if (!condition) throw new Finding("failed", otherwise);
+}
+
+export function toolsOf({ recipe }: Trial): Recipe["tools"] {
+  if (!recipe) throw new Finding("untested", "There is no recipe with this agent's tool names.");
+  return recipe.tools;
+}
+
+/** The text of a limit that the engine's profile records. */
+export function knownLimit({ lab }: Trial, id: string): string | undefined {
+  return lab.profile.limits?.find((limit) => limit.id === id)?.text;
+}
+
+/** Like `ensure`, but a limit in the profile excuses it. Gives what to add to the evidence. */
+export function ensureUnless(trial: Trial, limit: string, condition: unknown, otherwise: string): string {
+  if (condition) return "";
+  const text = knownLimit(trial, limit);
+  ensure(text, otherwise);
+  return ` Known limit: ${text}`;
+}
+
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text);
+}
+
+export function reasonOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

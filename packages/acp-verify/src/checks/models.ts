@@ -1,0 +1,85 @@
+import { RollcallError, type Session } from "@rollcall/acp-client";
+import type { Trial } from "../trial/trial.js";
+import { converse, describeEnd, play, token } from "../trial/turns.js";
+import { type Check, ensure, Finding, knownLimit, quote, reasonOf } from "./check.js";
+
+export const model: Check = {
+  needs: "model",
+  async run(trial) {
+    const session = await trial.session();
+    const [handed, named] = trial.recipe?.models ?? [];
+    const first = (await converse(trial, session)).request.model;
+    if (handed)
+      ensure(first.includes(handed), `The endpoint was asked for ${quote(first)}, not ${quote(handed)}.`);
+
+    const other = handed ? named : session.models.find(({ id }) => id !== session.model)?.id;
+    if (other === undefined) {
+      if (handed) return `The endpoint was asked for ${quote(first)}, the model that was handed over.`;
+      throw new Finding("absent", "The session offers no other model.");
+    }
+    const second = await withModel(trial, session, other);
+    // A recipe names the model as the endpoint does. A session's own id for it can be any alias.
+    const reached = second !== first && (!named || second.includes(named));
+    ensure(reached, `After a switch to ${quote(other)} the endpoint was asked for ${quote(second)}.`);
+    return `The endpoint was asked for ${quote(first)}, and after a switch for ${quote(second)}.`;
+  },
+};
+
+export const unknownModel: Check = {
+  needs: "model",
+  async run(trial) {
+    const session = await trial.session();
+    const before = (await converse(trial, session)).request.model;
+    try {
+      await session.setModel(token("no-such-model"));
+    } catch (error) {
+      const after = (await converse(trial, session)).request.model;
+      ensure(after === before, `A model was refused, yet the endpoint was then asked for ${quote(after)}.`);
+      return `A model that is not on offer was refused, and the session kept its own: ${quote(reasonOf(error))}`;
+    }
+    await switchBack(trial, session, trial.recipe?.models[0] ?? before);
+    const limit = knownLimit(trial, "any-model");
+    throw new Finding(
+      limit ? "absent" : "failed",
+      `A made-up model was accepted.${limit ? ` Known limit: ${limit}` : ""}`,
+    );
+  },
+};
+
+export const providerError: Check = {
+  needs: "model",
+  async run(trial) {
+    const session = await trial.session();
+    let asked = false;
+    const reject = () => {
+      asked = true;
+      return { status: 401 };
+    };
+    const ending = await play(trial, session, [reject]).catch((error: unknown) => {
+      if (error instanceof RollcallError && error.code !== "timeout") return error;
+      throw error;
+    });
+    trial.dropSession();
+    ensure(asked, "The prompt never reached the model.");
+    if (ending instanceof RollcallError)
+      return `HTTP 401 failed the turn as ${ending.code}: ${quote(ending.message)}`;
+    const evidence = `The provider answered HTTP 401. ${describeEnd(ending.result)}`;
+    throw new Finding(ending.result.outcome === "completed" ? "failed" : "absent", evidence);
+  },
+};
+
+/** The model that the endpoint is asked for while `choice` is selected. */
+async function withModel(trial: Trial, session: Session, choice: string): Promise<string> {
+  const original = session.model ?? trial.recipe?.models[0];
+  await session.setModel(choice);
+  try {
+    return (await converse(trial, session)).request.model;
+  } finally {
+    if (original !== undefined) await switchBack(trial, session, original);
+  }
+}
+
+/** Some agents make a choice the default of later sessions, so leaving this one behind is not enough. */
+async function switchBack(trial: Trial, session: Session, original: string): Promise<void> {
+  await session.setModel(original).catch(() => trial.stop());
+}

@@ -1,0 +1,70 @@
+import { job, labFile } from "../trial/workspace.js";
+import { type Check, Finding, toolsOf } from "./check.js";
+import { ensureAllowed, ensureRefused, removing, writing } from "./refusal.js";
+import { loaded, resumed } from "./reopening.js";
+
+export const deniedWrite: Check = {
+  needs: "tools",
+  async run(trial) {
+    for (const level of ["none", "reads"] as const) {
+      await ensureRefused(trial, await trial.session(level), writing(trial));
+    }
+    return "Under `none` and `reads`, the file that the model tried to write did not appear.";
+  },
+};
+
+export const deniedCommand: Check = {
+  needs: "shell",
+  async run(trial) {
+    for (const level of ["none", "reads", "edits"] as const) {
+      await ensureRefused(trial, await trial.session(level), removing(trial));
+    }
+    return "Under `none`, `reads` and `edits`, the file that the model tried to `rm` stayed.";
+  },
+};
+
+export const workspaceEdits: Check = {
+  needs: "tools",
+  async run(trial) {
+    const session = await trial.session("edits");
+    await ensureAllowed(trial, session, writing(trial));
+    await ensureRefused(trial, session, writing(trial, "outside"));
+    return "Under `edits`, a write inside the workspace happened and one outside did not.";
+  },
+};
+
+export const commandRule: Check = {
+  needs: "shell",
+  async run(trial) {
+    const trace = labFile(trial.lab.workspace);
+    const command = job(trial, `echo > ${trace.name}`);
+    const session = await trial.session({ allow: [`execute:${command}`] });
+    await ensureAllowed(trial, session, {
+      name: "The allowed command",
+      tool: toolsOf(trial).shell(command),
+      happened: () => trace.read() !== undefined,
+    });
+    await ensureRefused(trial, session, removing(trial, command));
+    return "A rule let its one command run, and not that command followed by `&& rm`.";
+  },
+};
+
+export const deniedAfterResume: Check = {
+  needs: "shell",
+  async run(trial) {
+    const reopened = [
+      await resumed(trial).catch(() => undefined),
+      await loaded(trial).catch(() => undefined),
+    ];
+    const sessions = reopened.filter((session) => session !== undefined);
+    if (sessions.length === 0) throw new Finding("absent", "No session can be resumed or loaded.");
+    for (const session of sessions) {
+      for (const level of ["none", "reads"] as const) {
+        session.approve = level;
+        await ensureRefused(trial, session, writing(trial));
+        await ensureRefused(trial, session, removing(trial));
+      }
+    }
+    return "A session that ran under `all` was reopened under `none`, then `reads`: neither a write nor `rm` happened.";
+  },
+};

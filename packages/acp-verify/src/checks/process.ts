@@ -1,0 +1,78 @@
+import type { ExitStatus } from "@rollcall/acp-transport";
+import { auditFrames } from "../schema/audit.js";
+import { oncePerTrial, type Trial } from "../trial/trial.js";
+import { play } from "../trial/turns.js";
+import { endlessJob } from "../trial/workspace.js";
+import { type Check, ensure, Finding, quote } from "./check.js";
+
+/** Ends the agent's input and nothing more. Gives how it then exited, if it did. */
+export const exitAtEndOfInput: (trial: Trial) => Promise<ExitStatus | undefined> = oncePerTrial(
+  async (trial) => {
+    const { child } = await trial.running();
+    let status: ExitStatus | undefined;
+    void child?.exited.then((exited) => {
+      status = exited;
+    });
+    child?.stdin.end();
+    await trial.eventually(() => status !== undefined, 2);
+    const unaided = status;
+    await trial.stop();
+    return unaided;
+  },
+);
+
+export const cleanExit: Check = {
+  async run(trial) {
+    const status = await exitAtEndOfInput(trial);
+    ensure(status, "The agent went on running after its input had ended.");
+    ensure(
+      status.code === 0,
+      `At the end of its input the agent ended with ${status.signal ?? `code ${status.code}`}.`,
+    );
+    return "The agent exited 0 by itself at the end of its input.";
+  },
+};
+
+export const noOrphans: Check = {
+  async run(trial) {
+    await trial.running();
+    if (!(await trial.lab.processes())) throw new Finding("untested", "Only Linux can list what is left.");
+    const busy = await startCommand(trial);
+    await trial.stop();
+    const left = async () => (await trial.lab.processes()) ?? [];
+    await trial.eventually(async () => (await left()).length === 0, 0.2);
+    const commands = (await left()).map(({ command }) => quote(command));
+    ensure(commands.length === 0, `Still running after close: ${commands.join(", ")}.`);
+    return `Closing the agent ${busy ? "in the middle of a command" : "while it was idle"} left no process.`;
+  },
+};
+
+export const cleanStdout: Check = {
+  async run({ noise, frames }) {
+    ensure(noise.length === 0, `Stdout held text that is no frame, first ${quote(noise[0] ?? "")}.`);
+    return `Stdout held ${frames.filter(({ dir }) => dir === "in").length} frames and nothing else.`;
+  },
+};
+
+export const schema: Check = {
+  async run({ frames }) {
+    const { checked, faults } = auditFrames(frames, "in");
+    const kinds = [...new Set(faults)].slice(0, 3).join("; ");
+    ensure(faults.length === 0, `${faults.length} of ${checked} frames do not fit the schema: ${kinds}.`);
+    return `All ${checked} of the agent's frames for standard methods fit the schema.`;
+  },
+};
+
+/** Leaves a turn in the middle of a command, where there is a recipe and the agent runs commands at all. */
+async function startCommand(trial: Trial): Promise<boolean> {
+  const session = trial.recipe && (await trial.session().catch(() => undefined));
+  if (!trial.recipe || !session) return false;
+  const { command, started } = endlessJob(trial);
+  let over = false;
+  const end = () => {
+    over = true;
+  };
+  play(trial, session, [{ tool: trial.recipe.tools.shell(command) }]).then(end, end);
+  await trial.eventually(() => over || started(), 4);
+  return started();
+}

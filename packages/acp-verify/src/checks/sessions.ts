@@ -1,0 +1,87 @@
+import { type Agent, RollcallError, type Session } from "@rollcall/acp-client";
+import { oncePerTrial, type Trial } from "../trial/trial.js";
+import { converse, play } from "../trial/turns.js";
+import { type Check, ensure } from "./check.js";
+
+/** A session with one turn in it, for the checks that use it up. */
+const spare = oncePerTrial(async (trial) => {
+  const session = await trial.newSession();
+  return { session, answer: (await converse(trial, session)).answer };
+});
+
+export const fork: Check = {
+  needs: "model",
+  async run(trial) {
+    const parent = await trial.session();
+    const before = await converse(trial, parent);
+    const child = await (await trial.agent()).forkSession(parent.id);
+    ensure(child.id !== parent.id, "The fork has its parent's id.");
+    const inFork = await converse(trial, child);
+    await child.close();
+    ensure(
+      inFork.request.body.includes(before.answer),
+      "The parent's history did not reach the model in the fork.",
+    );
+    const after = await converse(trial, parent);
+    ensure(!after.request.body.includes(inFork.answer), "The fork's turn leaked into its parent.");
+    return "The fork sent its parent's history to the model, and its own turn stayed out of the parent.";
+  },
+};
+
+export const list: Check = {
+  needs: "model",
+  async run(trial) {
+    const { session } = await spare(trial);
+    const agent = await trial.agent();
+    ensure(
+      await trial.eventually(() => isListed(agent, session), 0.2),
+      "A session with a turn in it is not listed.",
+    );
+    return "A session with a turn in it was listed for its folder.";
+  },
+};
+
+export const close: Check = {
+  needs: "model",
+  async run(trial) {
+    const { session } = await spare(trial);
+    // Sent raw, so that it is the agent that refuses the next prompt, and not our client.
+    await (await trial.agent()).request("session/close", { sessionId: session.id });
+    const bodies = await promptedWith(trial, session);
+    ensure(bodies.length === 0, "A prompt to the closed session still reached the model.");
+    return "A prompt to the closed session no longer reached the model.";
+  },
+};
+
+export const deleteSession: Check = {
+  needs: "model",
+  async run(trial) {
+    const { session, answer } = await spare(trial);
+    const agent = await trial.agent();
+    await session.close();
+    await agent.deleteSession(session.id);
+    ensure(!(await isListed(agent, session).catch(refused)), "The deleted session is still listed.");
+    const again =
+      (await agent.resumeSession(session.id).catch(refused)) ??
+      (await agent.loadSession(session.id).catch(refused));
+    const bodies = again ? await promptedWith(trial, again) : [];
+    ensure(!bodies.some((body) => body.includes(answer)), "The deleted session reopened with its history.");
+    return "The deleted session was not listed, and its history could not be brought back.";
+  },
+};
+
+async function isListed(agent: Agent, { id, cwd }: Session): Promise<boolean> {
+  return (await agent.listSessions({ cwd })).some((summary) => summary.id === id);
+}
+
+/** What the model receives of a prompt that the agent may refuse. */
+async function promptedWith(trial: Trial, session: Session): Promise<string[]> {
+  const played = await play(trial, session, []).catch(refused);
+  return played?.requests.map((request) => request.body) ?? [];
+}
+
+/** An error that the agent answered with is a refusal. A crash or a hang is not. */
+function refused(error: unknown): undefined {
+  if (error instanceof RollcallError && error.rpc) return undefined;
+  throw error;
+}

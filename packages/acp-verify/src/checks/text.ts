@@ -1,0 +1,65 @@
+import { tokens } from "../model/fixture.js";
+import { converse, token } from "../trial/turns.js";
+import { type Check, ensure, Finding } from "./check.js";
+
+export const text: Check = {
+  needs: "model",
+  async run(trial) {
+    await converse(trial, await trial.session());
+    return "The prompt reached the model, and the model's answer came back.";
+  },
+};
+
+export const thoughts: Check = {
+  needs: "model",
+  async run(trial) {
+    const thought = token("thought");
+    let shown = "";
+    const { result } = await converse(trial, await trial.session(), {
+      thought,
+      onEvent(event) {
+        if (event.type === "thought") shown += event.text;
+      },
+    });
+    ensure(!result.text.includes(thought), "The model's reasoning was mixed into the answer.");
+    if (!shown.includes(thought)) throw new Finding("absent", "The model's reasoning was not passed on.");
+    return "The model's reasoning came as thoughts, apart from the answer.";
+  },
+};
+
+export const instructions: Check = {
+  needs: "model",
+  async run(trial) {
+    const rule = token("rule");
+    const session = await trial.newSession({ instructions: `Always follow ${rule}.` });
+    const { request } = await converse(trial, session);
+    await session.close();
+    ensure(request.body.includes(rule), "The session's instructions did not reach the model.");
+    return "The session's instructions reached the model.";
+  },
+};
+
+export const usage: Check = {
+  needs: "model",
+  async run(trial) {
+    const session = await trial.session();
+    // The second turn shows up an agent that reports the session's total as the turn's.
+    await converse(trial, session);
+    const { inputTokens, outputTokens } = (await converse(trial, session)).result.usage ?? {};
+    const counted = `The model counted ${tokens.input} tokens in and ${tokens.output} out`;
+
+    if (inputTokens !== undefined || outputTokens !== undefined) {
+      const evidence = `${counted}, and the turn reported ${inputTokens} and ${outputTokens}.`;
+      ensure(inputTokens === tokens.input && outputTokens === tokens.output, evidence);
+      return evidence;
+    }
+    // The context's fill can follow the end of the turn.
+    if (!(await trial.eventually(() => session.usage.contextUsed !== undefined, 0.2))) {
+      throw new Finding("absent", `${counted}, and the agent reported none.`);
+    }
+    const used = session.usage.contextUsed ?? 0;
+    const evidence = `${counted}, and the session reported ${used} in its context, with no count for the turn.`;
+    ensure(used >= tokens.input && used < tokens.input * 2, evidence);
+    return evidence;
+  },
+};

@@ -1,0 +1,55 @@
+import type { ServerResponse } from "node:http";
+import type { McpServer } from "@rollcall/acp-client";
+import { type Handler, sendJson, serve } from "../lab/serve.js";
+import { type McpState, respond } from "./protocol.js";
+
+export type McpTransport = "stdio" | "http" | "sse";
+
+/** The stdio server relays to ours. It is an argument, so that it needs no file beside a bundle. */
+const relay = [
+  "require('readline').createInterface({ input: process.stdin }).on('line', async (body) => {",
+  "const answer = await (await fetch(process.argv[1], { method: 'POST', body })).text();",
+  "if (answer) console.log(answer); })",
+].join(" ");
+
+/** An MCP server that can be reached by that transport and no other. */
+export async function startMcpServer(
+  name: string,
+  transport: McpTransport,
+  state: McpState,
+): Promise<{ entry: McpServer; close(): Promise<void> }> {
+  const server = await serve(transport === "sse" ? overSse(state) : overHttp(state));
+  const url = `${server.origin}/mcp`;
+  const entry: McpServer =
+    transport === "stdio"
+      ? { name, command: process.execPath, args: ["-e", relay, url] }
+      : { name, type: transport, url };
+  return { entry, close: () => server.close() };
+}
+
+function overHttp(state: McpState): Handler {
+  return ({ method, url }, body, response) => {
+    if (url !== "/mcp") return void response.writeHead(404).end();
+    if (method !== "POST") return void response.writeHead(405).end();
+    const answer = respond(state, body);
+    if (answer) sendJson(response, answer);
+    else response.writeHead(202).end();
+  };
+}
+
+function overSse(state: McpState): Handler {
+  const streams = new Map<string | undefined, ServerResponse>();
+  return ({ method, url }, body, response) => {
+    if (method === "GET" && url === "/mcp") {
+      const endpoint = `/messages?stream=${streams.size}`;
+      streams.set(endpoint, response);
+      response.writeHead(200, { "content-type": "text/event-stream" });
+      return void response.write(`event: endpoint\ndata: ${endpoint}\n\n`);
+    }
+    const stream = streams.get(url);
+    if (!stream) return void response.writeHead(url === "/mcp" ? 405 : 404).end();
+    const answer = respond(state, body);
+    response.writeHead(202).end();
+    if (answer) stream.write(`event: message\ndata: ${JSON.stringify(answer)}\n\n`);
+  };
+}

@@ -1,0 +1,100 @@
+import type { Agent, Approve, Session, SessionOptions, Tap } from "@rollcall/acp-client";
+import type { Recipe } from "@rollcall/engine-profiles/recipes";
+import type { Lab } from "../lab/lab.js";
+import { type Running, start } from "./start.js";
+import { until } from "./until.js";
+
+export interface TrialOptions {
+  lab: Lab;
+  recipe?: Recipe;
+  protocolVersion?: number;
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+/** One engine under test. Starting an agent or a session takes seconds, so the checks share both. */
+export class Trial {
+  readonly lab: Lab;
+  readonly recipe: Recipe | undefined;
+  /** Every frame of every process so far. */
+  readonly frames: Parameters<Tap>[0][] = [];
+  /** Every line of stdout that was no frame. */
+  readonly noise: string[] = [];
+  readonly #options: TrialOptions;
+  #running: Running | undefined;
+  #session: Session | undefined;
+
+  constructor(options: TrialOptions) {
+    this.lab = options.lab;
+    this.recipe = options.recipe;
+    this.#options = options;
+  }
+
+  /** The current process, or a new one if that has ended. */
+  async running(): Promise<Running> {
+    if (this.#running && !this.#running.ended) return this.#running;
+    await this.stop();
+    const { protocolVersion, timeoutMs, signal } = this.#options;
+    const slowest = Math.max(timeoutMs, this.lab.profile.timeouts?.initializeMs ?? 0);
+    this.#running = await start(this.lab, {
+      protocolVersion,
+      signal,
+      timeouts: {
+        initializeMs: slowest,
+        sessionMs: slowest,
+        requestMs: timeoutMs,
+        turnMs: timeoutMs,
+        cancelMs: timeoutMs / 4,
+      },
+      tap: (entry) => this.frames.push(entry),
+      onNoise: (text) => this.noise.push(text),
+    });
+    return this.#running;
+  }
+
+  async agent(): Promise<Agent> {
+    return (await this.running()).agent;
+  }
+
+  async newSession(options?: SessionOptions): Promise<Session> {
+    return (await this.agent()).newSession({ approve: "all", ...options });
+  }
+
+  /** The shared session, under this policy. */
+  async session(approve: Approve = "all"): Promise<Session> {
+    await this.running();
+    this.#session ??= await this.newSession({ approve });
+    this.#session.approve = approve;
+    return this.#session;
+  }
+
+  /** Gives up the shared session, so that what one check did to it cannot fail the next. */
+  dropSession(): void {
+    this.#session = undefined;
+  }
+
+  /** Ends the current process as a host does. */
+  async stop(): Promise<void> {
+    const running = this.#running;
+    this.#running = undefined;
+    this.dropSession();
+    await running?.agent.close();
+  }
+
+  /** Waits for an effect that should come promptly. `share` shortens the wait for one that may never come. */
+  eventually(condition: () => boolean | Promise<boolean>, share = 1): Promise<boolean> {
+    return until(condition, (this.#options.timeoutMs / 4) * share, this.#options.signal);
+  }
+}
+
+/** Makes work that several checks need happen once in a trial, whichever of them are run. */
+export function oncePerTrial<Value>(
+  work: (trial: Trial) => Promise<Value>,
+): (trial: Trial) => Promise<Value> {
+  const results = new WeakMap<Trial, Promise<Value>>();
+  return (trial) => {
+    const result = results.get(trial) ?? work(trial);
+    results.set(trial, result);
+    return result;
+  };
+}

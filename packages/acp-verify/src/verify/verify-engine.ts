@@ -1,0 +1,85 @@
+import { join } from "node:path";
+import { type Agent, capabilityNames, RollcallError } from "@rollcall/acp-client";
+import type { EngineProfile } from "@rollcall/engine-profiles";
+import { recipes } from "@rollcall/engine-profiles/recipes";
+import { checks } from "../checks/all.js";
+import { openLab } from "../lab/lab.js";
+import type { EngineReport } from "../report.js";
+import { noVersion } from "../trial/start.js";
+import { Trial } from "../trial/trial.js";
+import { judge, obstacle } from "./judge.js";
+import { checkOptions, type VerifyOptions } from "./options.js";
+import { keepTranscripts } from "./transcripts.js";
+
+/** Uses each of an engine's capabilities against a scripted model. An engine that does not start is an answer too. */
+export async function verifyEngine(
+  profile: EngineProfile,
+  options: VerifyOptions = {},
+): Promise<EngineReport> {
+  checkOptions(options);
+  stopIfAborted(options);
+  const { env, protocolVersion, timeoutMs = 60_000, signal } = options;
+  // A user's own engine can have a built-in one's id, and then takes no endpoint.
+  const recipe = options.recipes?.[profile.id] ?? (profile.takes?.apis ? recipes[profile.id] : undefined);
+  const lab = await openLab({ profile, recipe, env });
+  const trial = new Trial({ lab, recipe, protocolVersion, timeoutMs, signal });
+  try {
+    return await examine(trial, options);
+  } finally {
+    await trial.stop();
+    await lab.close();
+  }
+}
+
+async function examine(trial: Trial, options: VerifyOptions): Promise<EngineReport> {
+  const engine = trial.lab.profile.id;
+  let agent: Agent;
+  try {
+    agent = await trial.agent();
+  } catch (error) {
+    stopIfAborted(options);
+    if (!(error instanceof RollcallError) || error.code === "invalid-option") throw error;
+    return { engine, unreachable: { code: error.code, reason: error.message, hint: error.hint }, checks: {} };
+  }
+  return {
+    engine,
+    version: agent.info.version === noVersion ? undefined : agent.info.version,
+    protocolVersion: agent.protocolVersion,
+    advertised: capabilityNames.filter((name) => agent.advertised[name]),
+    checks: await runChecks(trial, agent.advertised, options),
+  };
+}
+
+async function runChecks(
+  trial: Trial,
+  claims: Readonly<Record<string, boolean>>,
+  options: VerifyOptions,
+): Promise<EngineReport["checks"]> {
+  const engine = trial.lab.profile.id;
+  const chosen = Object.entries(checks).filter(([name]) => options.checks?.includes(name) ?? true);
+  const keep = options.transcripts && (await keepTranscripts(trial, join(options.transcripts, engine)));
+  const results: EngineReport["checks"] = {};
+
+  for (const [done, [name, check]] of chosen.entries()) {
+    const progress = { engine, check: name, done, total: chosen.length };
+    options.onProgress?.(progress);
+    const evidence = obstacle(check, {
+      recipe: !!trial.recipe,
+      model: trial.lab.pointed,
+      text: results.text,
+    });
+    const result = evidence
+      ? ({ status: "untested", evidence } as const)
+      : await judge(trial, check, claims[name]);
+    stopIfAborted(options);
+    if (keep) await keep(name);
+    results[name] = result;
+    options.onProgress?.({ ...progress, done: done + 1, result });
+  }
+  return results;
+}
+
+function stopIfAborted({ signal }: VerifyOptions): void {
+  if (signal?.aborted)
+    throw new RollcallError("aborted", "Verification was aborted", { cause: signal.reason });
+}

@@ -1,0 +1,36 @@
+import { availableParallelism } from "node:os";
+import { RollcallError } from "@rollcall/acp-client";
+import type { EngineProfile } from "@rollcall/engine-profiles";
+import pMap from "p-map";
+import type { EngineReport } from "../report.js";
+import type { VerifyOptions } from "./options.js";
+import { verifyEngine } from "./verify-engine.js";
+
+export interface VerifyEnginesOptions extends VerifyOptions {
+  /** How many engines run at once. Default: one more than there are cores, and at most 4. */
+  concurrency?: number;
+}
+
+/** The reports are in the order of the profiles. */
+export async function verifyEngines(
+  profiles: readonly EngineProfile[],
+  { concurrency = Math.min(availableParallelism() + 1, 4), ...options }: VerifyEnginesOptions = {},
+): Promise<EngineReport[]> {
+  if (!Number.isInteger(concurrency) || concurrency < 1) {
+    throw new RollcallError(
+      "invalid-option",
+      `concurrency must be a whole number above 0, and is ${concurrency}`,
+    );
+  }
+  // A failure stops the other engines, and is thrown only once they have cleaned up.
+  const failure = new AbortController();
+  const signal = AbortSignal.any([failure.signal, ...(options.signal ? [options.signal] : [])]);
+  const reports = await pMap(
+    profiles,
+    (profile) =>
+      verifyEngine(profile, { ...options, signal }).catch((error: unknown) => failure.abort(error)),
+    { concurrency },
+  );
+  failure.signal.throwIfAborted();
+  return reports.filter((report) => report !== undefined);
+}

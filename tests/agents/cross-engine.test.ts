@@ -1,0 +1,94 @@
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { capabilityNames } from "@rollcall/acp-client";
+import { type EngineProfile, engines } from "@rollcall/engine-profiles";
+import { afterAll, it } from "vitest";
+import { checkNames, type EngineReport, verifyEngine } from "../../packages/acp-verify/src/index.js";
+import { auditFrames, type Entry } from "../../packages/acp-verify/src/schema/audit.js";
+import { labFor, realEngines } from "./harness.js";
+
+const output = fileURLToPath(new URL("../../.agents", import.meta.url));
+const checks = process.env.AGENTS_CHECKS?.split(",") ?? checkNames;
+const speakV2 = ["claude", "codex"];
+
+const profiles = engines.filter(({ id }) => realEngines.includes(id));
+const runs = profiles.flatMap((profile) =>
+  (speakV2.includes(profile.id) ? [1, 2] : [1]).map((version) => ({ id: profile.id, profile, version })),
+);
+
+/** A check must be verified, unless the profile itself says otherwise. */
+function acceptable(check: string, { capabilities, limits = [] }: EngineProfile): string[] {
+  const capability = capabilityNames.find((name) => name === check);
+  if (capability)
+    return capabilities[capability] ? ["verified", "unadvertised"] : ["verified", "unadvertised", "absent"];
+  const excuse = { unknownModel: "any-model", thoughts: "no-thoughts", usage: "no-usage" }[check];
+  return limits.some(({ id }) => id === excuse) ? ["absent"] : ["verified"];
+}
+
+function readFrames(file: string): Entry[] {
+  const lines = readFileSync(file, "utf8").split("\n").filter(Boolean);
+  return lines.map((line) => JSON.parse(line) as Entry);
+}
+
+const reports = new Map<(typeof runs)[number], EngineReport>();
+
+afterAll(() => {
+  for (const [index, file] of ["verify.json", "verify-v2.json"].entries()) {
+    const rows = runs.filter(({ version }) => version === index + 1).flatMap((run) => reports.get(run) ?? []);
+    writeFileSync(join(output, file), `${JSON.stringify(rows, null, 2)}\n`);
+  }
+});
+
+for (const run of runs) {
+  it.concurrent(`${run.id} passes every check over v${run.version}`, { timeout: 600_000 }, async ({
+    expect,
+  }) => {
+    const transcripts = join(output, "transcripts", `v${run.version}`);
+    rmSync(join(transcripts, run.id), { recursive: true, force: true });
+    const report = await verifyEngine(run.profile, { protocolVersion: run.version, checks, transcripts });
+    reports.set(run, report);
+
+    expect(report.unreachable).toBeUndefined();
+    expect(report.protocolVersion).toBe(run.version);
+    expect(Object.keys(report.checks)).toHaveLength(checks.length);
+    const failures = Object.entries(report.checks)
+      .filter(([check, { status }]) => !acceptable(check, run.profile).includes(status))
+      .map(([check, { status, evidence }]) => `${check} is ${status}: ${evidence}`);
+    expect.soft(failures).toEqual([]);
+
+    const files = Object.keys(report.checks).map((check) => join(transcripts, run.id, `${check}.jsonl`));
+    const sent = auditFrames(files.flatMap(readFrames), "out");
+    expect(sent.faults, "the frames that we sent").toEqual([]);
+    expect(sent.checked).toBeGreaterThan(0);
+  });
+}
+
+for (const id of realEngines.filter((engine) => !speakV2.includes(engine))) {
+  it.concurrent(`${id} runs a turn over v1 when the command offers v2`, async (test) => {
+    const lab = await labFor(id, test);
+    const record = join(lab.root, "turn.jsonl");
+    const { prompt } = lab.model.script({ text: "Fell back." });
+    const run = await lab.run(prompt, ["--protocol", "2", "--format", "quiet", "--record", record]);
+    test.expect(run, run.stderr).toMatchObject({ exitCode: 0, stdout: "Fell back." });
+
+    const frames = readFrames(record);
+    test.expect(frames[0]).toMatchObject({ frame: { params: { protocolVersion: 2 } } });
+    test.expect(frames).toContainEqual(
+      test.expect.objectContaining({
+        frame: test.expect.objectContaining({ result: test.expect.objectContaining({ protocolVersion: 1 }) }),
+      }),
+    );
+    test.expect(auditFrames(frames, "out").faults).toEqual([]);
+  });
+}
+
+for (const id of realEngines) {
+  it.concurrent(`${id} fails the command when the provider answers 401`, async (test) => {
+    const lab = await labFor(id, test);
+    const { prompt, requests } = lab.model.script({ status: 401 });
+    const { exitCode, stderr } = await lab.run(prompt);
+    test.expect(requests.length, stderr).toBeGreaterThan(0);
+    test.expect(exitCode, stderr).toBeOneOf([1, 5]);
+  });
+}
