@@ -195,9 +195,6 @@ catalogs:
     '@types/picomatch':
       specifier: ^4.0.3
       version: 4.0.3
-    '@types/proper-lockfile':
-      specifier: ^4.1.4
-      version: 4.1.4
     '@types/write-file-atomic':
       specifier: ^4.0.3
       version: 4.0.3
@@ -216,6 +213,12 @@ catalogs:
     execa:
       specifier: ^9.6.1
       version: 9.6.1
+    fast-string-truncated-width:
+      specifier: ^3.0.3
+      version: 3.0.3
+    fast-wrap-ansi:
+      specifier: ^0.2.4
+      version: 0.2.4
     import-meta-resolve:
       specifier: ^4.2.0
       version: 4.2.0
@@ -231,9 +234,6 @@ catalogs:
     picomatch:
       specifier: ^4.0.3
       version: 4.0.7
-    proper-lockfile:
-      specifier: ^4.1.2
-      version: 4.1.2
     signal-exit:
       specifier: ^4.1.0
       version: 4.1.0
@@ -344,6 +344,12 @@ importers:
       diff:
         specifier: 'catalog:'
         version: 8.0.4
+      fast-string-truncated-width:
+        specifier: 'catalog:'
+        version: 3.0.3
+      fast-wrap-ansi:
+        specifier: 'catalog:'
+        version: 0.2.4
       jsonc-parser:
         specifier: 'catalog:'
         version: 3.3.1
@@ -431,15 +437,12 @@ importers:
       '@rollcall/acp-client':
         specifier: workspace:^
         version: link:../acp-client
-      '@rollcall/acp-probe':
+      '@rollcall/acp-transport':
         specifier: workspace:^
-        version: link:../acp-probe
+        version: link:../acp-transport
       '@rollcall/engine-profiles':
         specifier: workspace:^
         version: link:../engine-profiles
-      proper-lockfile:
-        specifier: 'catalog:'
-        version: 4.1.2
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -447,9 +450,6 @@ importers:
       '@rollcall/acp-testkit':
         specifier: workspace:^
         version: link:../acp-testkit
-      '@types/proper-lockfile':
-        specifier: 'catalog:'
-        version: 4.1.4
 
   packages/acp-testkit:
     devDependencies:
@@ -483,6 +483,9 @@ importers:
       '@rollcall/acp-probe':
         specifier: workspace:^
         version: link:../acp-probe
+      '@rollcall/acp-transport':
+        specifier: workspace:^
+        version: link:../acp-transport
       '@rollcall/engine-profiles':
         specifier: workspace:^
         version: link:../engine-profiles
@@ -1593,12 +1596,6 @@ packages:
   '@types/picomatch@4.0.3':
     resolution: {integrity: sha512-iG0T6+nYJ9FAPmx9SsUlnwcq1ZVRuCXcVEvWnntoPlrOpwtSTKNDC9uVAxTsC3PUvJ+99n4RpAcNgBbHX3JSnQ==}
 
-  '@types/proper-lockfile@4.1.4':
-    resolution: {integrity: sha512-uo2ABllncSqg9F1D4nugVl9v93RmjxF6LJzQLMLDdPaXCUIDPeOJ21Gbqi43xNKzBi/WQ0Q0dICqufzQbMjipQ==}
-
-  '@types/retry@0.12.5':
-    resolution: {integrity: sha512-3xSjTp3v03X/lSQLkczaN9UIEwJMoMCA1+Nb5HfbJEQWogdeQIyVtTvxPXDQjZ5zws8rFQfVfRdz03ARihPJgw==}
-
   '@types/write-file-atomic@4.0.3':
     resolution: {integrity: sha512-qdo+vZRchyJIHNeuI1nrpsLw+hnkgqP/8mlaN6Wle/NKhydHmUN9l4p3ZE8yP90AJNJW4uB8HQhedb4f1vNayQ==}
 
@@ -2334,9 +2331,6 @@ packages:
     resolution: {integrity: sha512-HzMy3Geq23nVALD/M2LliU+F+M+gVNsvkQWWqeBZ8HDiCgzo6YPJ/Omrmtq24EFrIsk0a3EkQGEd7bDOo+IhGA==}
     engines: {node: '>=18'}
 
-  proper-lockfile@4.1.2:
-    resolution: {integrity: sha512-TjNPblN4BwAWMXU8s9AEz4JmQxnD1NNL7bNOY/AKUzyamc379FWASUhc/K1pL2noVb+XmZKLL68cjzLsiOAMaA==}
-
   pure-rand@8.4.2:
     resolution: {integrity: sha512-vvuOGgcuPJAirlHvuQw1TrOiw7ptaIXXmIbNuiNOY6lNGJJH49PQ1Kj4nd783nPdQhQdicgOjVI2yI/9BD6/Ng==}
 
@@ -2361,10 +2355,6 @@ packages:
   resolve-from@5.0.0:
     resolution: {integrity: sha512-qYg9KP24dD5qka9J47d0aVky0N+b4fTU89LN9iDnjB5waksiC49rvMB0PrUJQGoTmH50XPiqOvAjDfaijGxYZw==}
     engines: {node: '>=8'}
-
-  retry@0.12.0:
-    resolution: {integrity: sha512-9LkiTwjUh6rT555DtE9rTX+BKByPfrMzEAtnlEtdEwr3Nkffwiihqe2bWADg+OQRjt9gl6ICdmB/ZFDCGAtSow==}
-    engines: {node: '>= 4'}
 
   reusify@1.1.0:
     resolution: {integrity: sha512-g6QUff04oZpHs0eG5p83rFLhHeV00ug/Yf9nZM6fLeUrPguBTkTQOdpAWWspMh55TZfVQDPaN3NQJfbVRAxdIw==}
@@ -2401,9 +2391,6 @@ packages:
 
   siginfo@2.0.0:
     resolution: {integrity: sha512-ybx0WO1/8bSBLEWXZvEd7gMW3Sn3JFlW3TvX1nREbDLRNQNaeNN8WK0meBwPdAaOI7TtRRRJn/Es1zhrrCHu7g==}
-
-  signal-exit@3.0.7:
-    resolution: {integrity: sha512-wnD2ZE+l+SPC/uoS0vXeE9L1+0wuaMqKlfz9AMUo38JsyLSBWSFcHR1Rri62LZc12vLr1gb3jl7iwQhgwpAbGQ==}
 
   signal-exit@4.1.0:
     resolution: {integrity: sha512-bzyZ1e88w9O1iNJbKnOlvYTrWPDl46O1bG0D3XInv+9tkPrxrN8jUUTiFlDkkmKWgn1M6CfIA13SuGqOa9Korw==}
@@ -3365,12 +3352,6 @@ snapshots:
 
   '@types/picomatch@4.0.3': {}
 
-  '@types/proper-lockfile@4.1.4':
-    dependencies:
-      '@types/retry': 0.12.5
-
-  '@types/retry@0.12.5': {}
-
   '@types/write-file-atomic@4.0.3':
     dependencies:
       '@types/node': 26.6.12
@@ -4030,12 +4011,6 @@ snapshots:
     dependencies:
       parse-ms: 4.0.0
 
-  proper-lockfile@4.1.2:
-    dependencies:
-      graceful-fs: 4.2.12
-      retry: 0.12.0
-      signal-exit: 3.0.7
-
   pure-rand@8.4.2: {}
 
   quansync@0.2.11: {}
@@ -4054,8 +4029,6 @@ snapshots:
   require-from-string@2.0.2: {}
 
   resolve-from@5.0.0: {}
-
-  retry@0.12.0: {}
 
   reusify@1.1.0: {}
 
@@ -4128,8 +4101,6 @@ snapshots:
   shebang-regex@3.0.0: {}
 
   siginfo@2.0.0: {}
-
-  signal-exit@3.0.7: {}
 
   signal-exit@4.1.0: {}
 

@@ -19,6 +19,8 @@ catalog:
   env-paths: ^4.0.0
   execa: ^9.6.1
   import-meta-resolve: ^4.2.0
+  fast-string-truncated-width: ^3.0.3
+  fast-wrap-ansi: ^0.2.4
   jsonc-parser: ^3.3.1
   leven: ^4.1.0
   p-map: ^7.0.3

@@ -1,3 +1,16 @@
 import { buildConfig } from "../../tsup.base.js";
 
-export default buildConfig({ entry: ["src/rollcall.ts"] });
+export default buildConfig({
+  entry: {
+    rollcall: "src/rollcall.ts",
+    "demo-agent": "../../packages/acp-testkit/dist/demo-agent.js",
+  },
+  // Bundled CommonJS libraries call `require`.
+  banner: {
+    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+  },
+  esbuildOptions(options) {
+    // The `main` of jsonc-parser is UMD, whose imports a bundler cannot follow.
+    options.mainFields = ["module", "main"];
+  },
+});

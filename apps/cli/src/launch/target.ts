@@ -1,0 +1,49 @@
+import { basename, resolve } from "node:path";
+import { RollcallError } from "@rollcall/acp-client";
+import type { Setup } from "@rollcall/acp-host/setup";
+import type { EngineProfile } from "@rollcall/engine-profiles";
+import { usageError } from "../program/exit-codes.js";
+import { locate } from "./locate.js";
+import { demo } from "./setup.js";
+
+export interface Target {
+  /** An engine's id. */
+  name?: string;
+  /** The command line after `--`. */
+  argv: readonly string[];
+  /** Its paths are another machine's. */
+  remote?: boolean;
+}
+
+/** The engine that was named, else the command after `--`, else the default. */
+export function chooseEngine(setup: Setup, target: Target): EngineProfile {
+  const { name, argv } = target;
+  if (argv.length > 0) {
+    if (name === undefined) return commandEngine(target);
+    throw usageError(`Both "${name}" and a command after -- were given as the agent`, "Give one of the two.");
+  }
+  const id = name ?? setup.defaults.engine;
+  return id === undefined ? onlyInstalled(setup) : setup.engine(id);
+}
+
+/** An agent given as a command line, of which nothing is known. */
+export function commandEngine({ argv: [typed = "", ...args], remote }: Target): EngineProfile {
+  const name = basename(typed);
+  // A path means what it meant in the shell, whatever `--cwd` says.
+  const command = remote || name === typed ? typed : resolve(typed);
+  return { id: name, label: name, command, args, capabilities: {}, source: "documented" };
+}
+
+function onlyInstalled({ engines, configFile }: Setup): EngineProfile {
+  const installed = engines.filter((engine) => engine.id !== demo.id && locate(engine).installed);
+  const [only, another] = installed;
+  if (only && !another) return only;
+  if (!only) {
+    const hint = `rollcall probe shows how to install each. The engine "${demo.id}" needs no install.`;
+    throw new RollcallError("not-installed", "No engine is installed", { hint });
+  }
+  throw usageError(
+    `Several engines are installed: ${installed.map(({ id }) => id).join(", ")}`,
+    `Name one, or set "defaults": { "engine": "${only.id}" } in ${configFile}.`,
+  );
+}

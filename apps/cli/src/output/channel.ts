@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isatty } from "node:tty";
+import { mask } from "./secret.js";
+import { createStyle, type Style } from "./style.js";
+
+/** One of our two outputs. It batches writes and masks the key. Pass an agent's text through `plain` first. */
+export interface Channel {
+  write(this: void, text: string): void;
+  /** Hands what is batched to the stream, before something else writes to it. */
+  flush(): void;
+  /** A promise while the reader is behind, and nothing otherwise. */
+  backlog(): Promise<void> | undefined;
+  /** Fires when the reader has left. Later writes are dropped. */
+  readonly closed: AbortSignal;
+  /** Whether it is a terminal that can redraw lines. */
+  readonly isTerminal: boolean;
+  /** Infinite off a terminal. */
+  readonly columns: number;
+  /** Colours, or nothing where they are unwanted. */
+  readonly style: Style;
+}
+
+/** Only one channel has a batch at a time, so that the two keep their order on a shared terminal. */
+let flushBatch: (() => void) | undefined;
+const lastWrites = new Map<string, Promise<void>>();
+
+function createChannel(name: "stdout" | "stderr", descriptor: number): Channel {
+  const closed = new AbortController();
+  const isTerminal = isatty(descriptor) && process.env.TERM !== "dumb";
+  let stream: NodeJS.WriteStream | undefined;
+  let batch = "";
+
+  function flush() {
+    if (flushBatch !== flush) return;
+    const text = mask(batch);
+    batch = "";
+    flushBatch = undefined;
+    if (closed.signal.aborted) return;
+    stream ??= process[name].on("error", (error) => closed.abort(error));
+    lastWrites.set(name, new Promise((resolve) => stream?.write(text, () => resolve())));
+  }
+
+  return {
+    write(text) {
+      if (flushBatch !== flush) {
+        flushBatch?.();
+        flushBatch = flush;
+        process.nextTick(flush);
+      }
+      batch += text;
+    },
+    flush,
+    backlog: () =>
+      stream?.writableNeedDrain && stream.writableLength > 0 ? lastWrites.get(name) : undefined,
+    closed: closed.signal,
+    isTerminal,
+    get columns() {
+      return isTerminal ? process[name].columns || 80 : Number.POSITIVE_INFINITY;
+    },
+    style: createStyle(isTerminal && process[name].hasColors()),
+  };
+}
+
+export const stdout: Channel = createChannel("stdout", 1);
+export const stderr: Channel = createChannel("stderr", 2);
+
+/** Resolves once all output has left. Unless `patient`, a reader that has stalled gets one second. */
+export async function flushOutput({ patient = true }: { patient?: boolean } = {}): Promise<void> {
+  flushBatch?.();
+  const written = Promise.all(lastWrites.values());
+  await (patient ? written : Promise.race([written, sleep(1000)]));
+}

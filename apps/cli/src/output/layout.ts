@@ -1,0 +1,39 @@
+import measure from "fast-string-truncated-width";
+import { wrapAnsi } from "fast-wrap-ansi";
+
+/** In terminal cells. Colours take none. */
+export function width(text: string): number {
+  return measure(text).width;
+}
+
+export function pad(text: string, columns: number): string {
+  return text + " ".repeat(Math.max(0, columns - width(text)));
+}
+
+/** Cuts one uncoloured line to fit. */
+export function clip(text: string, columns: number): string {
+  const { index, truncated } = measure(text, { limit: Math.max(columns, 1), ellipsis: "…" });
+  return truncated ? `${text.slice(0, index)}…` : text;
+}
+
+/** Breaks text at spaces, with `lead` before the first line and as much space before the others. */
+export function hang(lead: string, text: string, columns: number): string[] {
+  const margin = width(lead);
+  const room = Math.max(columns - margin, 10);
+  const lines = (Number.isFinite(room) ? wrapAnsi(text, room, { hard: true }) : text).split("\n");
+  return lines.map((line, index) => (index === 0 ? lead : " ".repeat(margin)) + line);
+}
+
+export function joinLines(lines: readonly string[]): string {
+  return lines.map((line) => `${line}\n`).join("");
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 999.5) return `${Math.round(ms)} ms`;
+  if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
+  return `${Math.floor(ms / 60_000)} min ${Math.floor(ms / 1000) % 60} s`;
+}

@@ -1,0 +1,72 @@
+import { constants } from "node:os";
+import { RollcallError, type TurnResult } from "@rollcall/acp-client";
+
+export const exitCodes = {
+  ok: 0,
+  failed: 1,
+  usage: 2,
+  timeout: 3,
+  unreachable: 4,
+  login: 5,
+  otherOutcome: 6,
+  interrupted: 130,
+} as const;
+
+const byErrorCode: Readonly<Record<string, number>> = {
+  usage: exitCodes.usage,
+  "invalid-option": exitCodes.usage,
+  "invalid-config": exitCodes.usage,
+  "invalid-engine": exitCodes.usage,
+  "unknown-engine": exitCodes.usage,
+  "unknown-host": exitCodes.usage,
+  "plugin-failed": exitCodes.usage,
+  "missing-cwd": exitCodes.usage,
+  unsupported: exitCodes.usage,
+  timeout: exitCodes.timeout,
+  "not-installed": exitCodes.unreachable,
+  "missing-interpreter": exitCodes.unreachable,
+  "not-executable": exitCodes.unreachable,
+  "spawn-failed": exitCodes.unreachable,
+  "host-unreachable": exitCodes.unreachable,
+  "host-version": exitCodes.unreachable,
+  "auth-required": exitCodes.login,
+};
+
+/** A failure before the handshake ended. The same `exited` means something else in a turn. */
+export class StartError extends RollcallError {
+  constructor(cause: RollcallError) {
+    super(cause.code, cause.message, { ...cause.toJSON(), cause });
+  }
+}
+
+/** We were told to stop, by a signal or by the reader of our output leaving. */
+export class Interruption extends RollcallError {
+  readonly signal: NodeJS.Signals;
+
+  constructor(signal: NodeJS.Signals) {
+    super("interrupted", signal === "SIGINT" ? "Interrupted" : `Interrupted by ${signal}`);
+    this.signal = signal;
+  }
+}
+
+/** A failure, with as much of the turn as there was. */
+export type WithPartial = Error & { partial?: TurnResult };
+
+export function usageError(message: string, hint?: string): RollcallError {
+  return new RollcallError("usage", message, { hint });
+}
+
+export function exitCodeFor(error: unknown): number {
+  // As a shell reports them. Windows has no number for SIGPIPE.
+  if (error instanceof Interruption) return 128 + (constants.signals[error.signal] ?? 13);
+  const fallback = error instanceof StartError ? exitCodes.unreachable : exitCodes.failed;
+  return byErrorCode[describeError(error).code] ?? fallback;
+}
+
+/** Goes by shape, since a plugin throws errors of its own copy of the class. */
+export function describeError(error: unknown): ReturnType<RollcallError["toJSON"]> {
+  const { name, code, message } = Object(error) as Partial<RollcallError>;
+  const known = error instanceof RollcallError || name === "RollcallError";
+  if (known) return (error as RollcallError).toJSON();
+  return { code: typeof code === "string" ? code : "unexpected", message: message ?? String(error) };
+}

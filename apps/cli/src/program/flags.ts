@@ -1,0 +1,61 @@
+import { InvalidArgumentError } from "commander";
+import type { Flag } from "./types.js";
+
+/** Node's timers overflow past this. */
+const maxSeconds = Math.floor(2 ** 31 / 1000);
+
+export function seconds(value: string): number {
+  if (/^\d*\.?\d+$/.test(value) && Number(value) <= maxSeconds) return Number(value);
+  throw new InvalidArgumentError(`Give a number of seconds, such as 90 or 0.5, up to ${maxSeconds}.`);
+}
+
+function protocolVersion(value: string): number {
+  if (value === "1" || value === "2") return Number(value);
+  throw new InvalidArgumentError("Rollcall speaks versions 1 and 2 of the protocol.");
+}
+
+export const setupFlags: readonly Flag[] = [
+  { syntax: "--config <file>", help: "read this config file in place of your own" },
+  { syntax: "--plugin <module>", help: "load a plugin", repeatable: true },
+];
+
+export const jsonFlag: Flag = { syntax: "--json", help: "print JSON" };
+
+/** How any engine is started. They arrive as `EngineFlags`, as `agentFlags` do. */
+export const launchFlags: readonly Flag[] = [
+  {
+    syntax: "--env <name[=value]>",
+    help: "set a variable for the agent, or let one through",
+    repeatable: true,
+  },
+  { syntax: "--protocol <n>", help: "the ACP version to offer: 1, or 2 (a preview)", parse: protocolVersion },
+];
+
+/** How an engine is started for a turn. */
+export const agentFlags: readonly Flag[] = [
+  { syntax: "--cwd <dir>", help: "the workspace (default: the current folder)" },
+  { syntax: "--endpoint <url>", help: "use this model server, with the key in ROLLCALL_API_KEY" },
+  ...launchFlags,
+  { syntax: "--record <file>", help: "write every frame to a transcript" },
+  { syntax: "--idle-timeout <seconds>", help: "give up after this much silence in a turn", parse: seconds },
+];
+
+/** They arrive as `SessionFlags`. */
+export const sessionFlags: readonly Flag[] = [
+  {
+    syntax: "--approve <level>",
+    help: "what is allowed without asking, by default reads",
+    choices: ["none", "reads", "edits", "all"],
+  },
+  {
+    syntax: "--allow <rule>",
+    help: "also allow KIND[:PATTERN], such as 'execute:npm test'",
+    repeatable: true,
+  },
+  { syntax: "--deny <rule>", help: "refuse KIND[:PATTERN], whatever else allows it", repeatable: true },
+  { syntax: "--model <model>", help: "one of the engine's models, or the endpoint's" },
+  { syntax: "--mode <mode>", help: "one of the engine's modes" },
+  { syntax: "--effort <effort>", help: "one of the engine's reasoning efforts" },
+  { syntax: "--instructions <text>", help: "add to the system prompt" },
+  { syntax: "--mcp-config <file>", help: 'MCP servers, as { "mcpServers": { … } }' },
+];

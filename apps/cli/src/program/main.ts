@@ -1,0 +1,27 @@
+import { flushOutput } from "../output/channel.js";
+import { dispatch } from "./dispatch.js";
+import { exitCodeFor } from "./exit-codes.js";
+import { reportError } from "./report.js";
+
+/** Resolves with the exit code, once all output has left. */
+export async function main(args: readonly string[]): Promise<number> {
+  const split = args.indexOf("--");
+  const ownArgs = split === -1 ? args : args.slice(0, split);
+  const argv = split === -1 ? undefined : args.slice(split + 1);
+
+  // A stray throw, from a plugin's timer for one, is reported like any other failure.
+  const crashed = new Promise<never>((_, reject) => process.on("uncaughtException", reject));
+  const exitCode = await Promise.race([dispatch(ownArgs, argv), crashed]).catch((error: unknown) => {
+    reportError(error, { json: wantsJsonLines(ownArgs) });
+    return exitCodeFor(error);
+  });
+  await flushOutput({ patient: exitCode < 128 });
+  return exitCode;
+}
+
+/** Read from the raw arguments, because a mistake in them must also end in an `error` line. */
+function wantsJsonLines(args: readonly string[]): boolean {
+  return args.some(
+    (arg, index) => arg === "--format=json" || (arg === "--format" && args[index + 1] === "json"),
+  );
+}

@@ -1,0 +1,47 @@
+import { agentFlags, jsonFlag, launchFlags, seconds, sessionFlags } from "./flags.js";
+import type { CommandSpec } from "./types.js";
+
+export const commands: readonly CommandSpec[] = [
+  {
+    name: "probe",
+    summary: "call the roll: who is here, and what each supports",
+    operands: "[target...]",
+    takesArgv: true,
+    flags: [
+      jsonFlag,
+      { syntax: "--timeout <seconds>", help: "how long each agent has to answer", parse: seconds },
+      ...launchFlags,
+    ],
+    examples: ["rollcall probe kimi grok --json", "rollcall probe -- my-agent --acp"],
+    load: async () => (await import("../commands/probe.js")).probe,
+  },
+  {
+    name: "run",
+    summary: "run one turn; a prompt of - is read from stdin",
+    operands: "[target] [prompt]",
+    takesArgv: true,
+    flags: [
+      {
+        syntax: "--format <format>",
+        help: "what to print, by default text",
+        choices: ["text", "quiet", "json"],
+      },
+      { syntax: "--attach <file>", help: "send a file with the prompt", repeatable: true },
+      ...sessionFlags,
+      ...agentFlags,
+      { syntax: "--timeout <seconds>", help: "give up after this long, start-up included", parse: seconds },
+    ],
+    examples: [
+      'rollcall run demo "Hello"',
+      'rollcall run kimi "Fix the failing test" --approve edits --allow "execute:npm test"',
+      'rollcall run "Hello" -- my-agent --acp',
+    ],
+    load: async () => (await import("../commands/run.js")).run,
+  },
+  {
+    name: "engines",
+    summary: "list the known engines, and where each is installed",
+    flags: [jsonFlag],
+    load: async () => (await import("../commands/engines.js")).engines,
+  },
+];

@@ -1,0 +1,25 @@
+import { stdout } from "../output/channel.js";
+import { warn } from "../program/report.js";
+import { createAnswer } from "./answer.js";
+import { explainOutcome } from "./outcome.js";
+import type { Renderer } from "./renderer.js";
+
+/** The answer alone. Only what went wrong reaches stderr. */
+export function quietRenderer(): Renderer {
+  const answer = createAnswer();
+  return {
+    waiting() {},
+    event(event) {
+      if (event.type === "notice" && event.level === "error") warn(event.text);
+      stdout.write(answer.read(event));
+      return stdout.backlog();
+    },
+    pause() {
+      if (stdout.isTerminal) stdout.write(answer.endLine());
+    },
+    end(result) {
+      stdout.write(answer.end());
+      if (result && result.outcome !== "completed") warn(explainOutcome(result));
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import type { SessionUsage, TurnResult } from "@rollcall/acp-client";
+import { duration, hang } from "../output/layout.js";
+import { plainLine } from "../output/plain.js";
+import { explainOutcome } from "./outcome.js";
+import type { Page } from "./tool.js";
+
+/** The last lines of a turn: how it ended and what it took. What the agent did not report is left out. */
+export function summaryLines(
+  result: TurnResult,
+  usage: SessionUsage,
+  elapsedMs: number,
+  page: Page,
+): string[] {
+  const { dim, yellow } = page.style;
+  const { inputTokens, outputTokens, totalTokens } = result.usage ?? {};
+  const tokens = [
+    inputTokens !== undefined && `${count(inputTokens)} in`,
+    outputTokens !== undefined && `${count(outputTokens)} out`,
+  ].filter(Boolean);
+  const facts = [
+    result.outcome,
+    duration(elapsedMs),
+    tokens.length > 0
+      ? `tokens ${tokens.join(", ")}`
+      : totalTokens !== undefined && `${count(totalTokens)} tokens`,
+    contextUse(usage),
+    usage.cost && `${Number(usage.cost.amount.toFixed(4))} ${plainLine(usage.cost.currency)}`,
+  ];
+  const line = hang("", facts.filter(Boolean).join(" · "), page.columns).map(dim);
+  if (result.outcome === "completed") return line;
+  return [...hang(`${yellow("!")} `, explainOutcome(result), page.columns), ...line];
+}
+
+function contextUse({ contextUsed, contextSize }: SessionUsage): string | undefined {
+  if (contextUsed === undefined) return undefined;
+  if (!contextSize) return `context ${count(contextUsed)}`;
+  const percent = (100 * contextUsed) / contextSize;
+  return `context ${percent > 0 && percent < 1 ? "<1" : Math.round(percent)}% of ${count(contextSize)}`;
+}
+
+function count(value: number): string {
+  if (value < 1000) return String(value);
+  const [divisor, unit] = value < 999_950 ? [1000, "k"] : [1_000_000, "M"];
+  return `${Number((value / divisor).toFixed(1))}${unit}`;
+}

@@ -1,0 +1,74 @@
+import type { AgentEvent, SessionUsage, ToolCall } from "@rollcall/acp-client";
+import { stderr, stdout } from "../output/channel.js";
+import { clip } from "../output/layout.js";
+import { asideLines } from "./asides.js";
+import type { Renderer } from "./renderer.js";
+import { createScreen } from "./screen.js";
+import { summaryLines } from "./summary.js";
+import { type Page, toolLines, toolTitle } from "./tool.js";
+
+const finalStatuses = new Set(["completed", "failed", "cancelled"]);
+
+/** For people: the answer as it streams, and a line for each step. */
+export function textRenderer({ cwd }: { cwd?: string }): Renderer {
+  const page = (): Page => ({ style: stderr.style, columns: stderr.columns, cwd });
+  const open = new Map<string, ToolCall>();
+  const printed = new Set<string>();
+  const reviewed = new Set<string>();
+  let usage: SessionUsage = {};
+  let startedAt: number | undefined;
+  let activity = "";
+
+  const screen = createScreen((spinner) => {
+    const titles = open.size > 0 ? [...open.values()].map((call) => toolTitle(call, page())) : [activity];
+    return titles.map(
+      (title) => `${stderr.style.cyan(spinner)} ${stderr.style.dim(clip(title, stderr.columns - 3))}`,
+    );
+  });
+
+  function settle(call: ToolCall, denial?: string) {
+    open.delete(call.id);
+    if (printed.has(call.id)) return;
+    printed.add(call.id);
+    screen.print("steps", toolLines(call, page(), { denial, diffs: !reviewed.has(call.id) }));
+  }
+
+  function show(event: AgentEvent) {
+    if (event.type === "thought") return screen.think(event.text);
+    if (event.type === "usage") usage = event.usage;
+    else if (event.type === "tool") {
+      if (finalStatuses.has(event.call.status)) settle(event.call);
+      else if (!printed.has(event.call.id)) open.set(event.call.id, event.call);
+      screen.animate();
+    } else if (event.type === "permission") {
+      // A person has just seen this call's diff, in the prompt.
+      if (event.by === "handler") reviewed.add(event.call.id);
+      if (event.decision === "deny") settle(event.call, event.by === "handler" ? "" : event.reason);
+      screen.animate();
+    } else if (event.type !== "text") screen.print("steps", asideLines(event, page()));
+  }
+
+  return {
+    waiting(next) {
+      activity = next;
+      startedAt ??= performance.now();
+      screen.animate();
+    },
+    event(event) {
+      startedAt ??= performance.now();
+      // The end of a message comes before the call that ends it, and a notice before the rewrite.
+      if (event.type === "revision") show(event);
+      screen.answer(event);
+      if (event.type !== "revision") show(event);
+      return stdout.backlog() ?? stderr.backlog();
+    },
+    pause: () => screen.pause(),
+    end(result) {
+      screen.flush();
+      const elapsedMs = performance.now() - (startedAt ?? performance.now());
+      if (result) screen.print("summary", summaryLines(result, usage, elapsedMs, page()));
+      for (const calls of [open, printed, reviewed]) calls.clear();
+      startedAt = undefined;
+    },
+  };
+}

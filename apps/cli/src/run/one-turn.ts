@@ -1,0 +1,76 @@
+import type { AgentEvent, PromptOptions, TurnResult } from "@rollcall/acp-client";
+import type { WithPartial } from "../program/exit-codes.js";
+import type { Interrupts } from "../program/interrupts.js";
+import { atTerminal } from "../prompts/at-terminal.js";
+import type { Renderer } from "../render/renderer.js";
+import { reportNoise } from "./noise.js";
+import type { OpenOptions, Promptable } from "./open.js";
+
+export interface TurnPlan extends OpenOptions {
+  open(this: void, options: OpenOptions): Promise<Promptable>;
+  prompt: string;
+  promptOptions: PromptOptions;
+  renderer: Renderer;
+  interrupts: Interrupts;
+}
+
+/** Starts the agent, shows its turn, and ends it. An interruption rejects, with as much as there was. */
+export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
+  const { engine, engineOptions, sessionOptions, renderer } = plan;
+  const { cancel, kill, interrupt } = plan.interrupts;
+  const terminal = atTerminal(renderer, { cwd: engineOptions.cwd, onInterrupt: interrupt });
+  const untilCancelled = releaseOn(cancel);
+  const endAgent = new AbortController();
+  let phase: "starting" | "turn" | "closing" = "starting";
+  let lateText = "";
+
+  kill.addEventListener("abort", () => endAgent.abort());
+  cancel.addEventListener("abort", () => {
+    if (phase === "starting") endAgent.abort();
+    if (phase === "turn") renderer.waiting("Cancelling; Ctrl-C again ends the agent");
+  });
+
+  const onEvent = (event: AgentEvent) => untilCancelled(terminal.event(event));
+
+  function onEventOutsideTurn(event: AgentEvent) {
+    if (event.replay) return undefined;
+    if (event.type !== "text") return onEvent(event);
+    if (phase === "starting") return onEvent({ type: "notice", level: "info", text: event.text });
+    lateText += event.text;
+    return onEvent(event);
+  }
+
+  renderer.waiting(`Starting ${engine.label}`);
+  const session = await plan.open({
+    ...plan,
+    engineOptions: { ...engineOptions, signal: endAgent.signal, onNoise: reportNoise(terminal.event) },
+    sessionOptions: { ...sessionOptions, ...terminal.handlers, onEvent: onEventOutsideTurn },
+  });
+
+  let result: TurnResult;
+  try {
+    phase = "turn";
+    renderer.waiting("Working");
+    result = await session.prompt(plan.prompt, { ...plan.promptOptions, signal: cancel, onEvent }).result;
+    if (cancel.aborted) throw Object.assign(cancel.reason as WithPartial, { partial: result });
+  } finally {
+    phase = "closing";
+    await session.close();
+  }
+  return { ...result, text: result.text + lateText, finalText: result.finalText + lateText };
+}
+
+/** A stalled reader holds the agent back, but must not keep its answer to a cancel from being read. */
+function releaseOn(signal: AbortSignal): (backlog: Promise<void> | undefined) => Promise<void> | undefined {
+  const holds = new Set<() => void>();
+  signal.addEventListener("abort", () => {
+    for (const release of holds) release();
+  });
+  return (backlog) => {
+    if (!backlog || signal.aborted) return undefined;
+    return new Promise((release) => {
+      holds.add(release);
+      void backlog.then(release).then(() => holds.delete(release));
+    });
+  };
+}

@@ -1,0 +1,43 @@
+import { addAbortSignal } from "node:stream";
+import type { Setup } from "@rollcall/acp-host/setup";
+import { usageError } from "../program/exit-codes.js";
+
+const maxPromptBytes = 32 * 1024 * 1024;
+const form = 'Write rollcall run TARGET "PROMPT", or - for a prompt on stdin.';
+
+/** Tells the engine's name from the prompt. One operand is the prompt, unless it is an engine's id. */
+export function splitOperands(
+  { operands, argv }: { operands: string[]; argv: string[] },
+  setup: Setup,
+): { name?: string; prompt: string } {
+  const [first, second] = operands;
+  if (second !== undefined) return { name: first, prompt: second };
+  if (first === undefined) throw usageError("There is no prompt", form);
+  if (argv.length === 0 && setup.engines.some(({ id }) => id === first)) {
+    throw usageError(`There is no prompt for ${first}`, form);
+  }
+  return { prompt: first };
+}
+
+/** The prompt itself, or stdin for `-`. */
+export async function readPrompt(operand: string, signal: AbortSignal): Promise<string> {
+  const prompt = operand === "-" ? await readStdin(signal) : operand;
+  if (!prompt.trim()) throw usageError("The prompt is empty");
+  return prompt;
+}
+
+async function readStdin(signal: AbortSignal): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of addAbortSignal(signal, process.stdin) as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > maxPromptBytes)
+      throw usageError("The prompt on stdin is over 32 MiB", "Name the file in the prompt.");
+    chunks.push(chunk);
+  }
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
+  } catch {
+    throw usageError("The prompt on stdin is not UTF-8 text", "Send any other file with --attach.");
+  }
+}
