@@ -19,6 +19,7 @@ const runs = profiles.flatMap((profile) =>
 
 /** A check must be verified, unless the profile itself says otherwise. */
 function acceptable(check: string, { capabilities, limits = [] }: EngineProfile): string[] {
+  if (limits.some(({ id }) => id === `broken-${check}`)) return ["broken"];
   const capability = capabilityNames.find((name) => name === check);
   if (capability)
     return capabilities[capability] ? ["verified", "unadvertised"] : ["verified", "unadvertised", "absent"];

@@ -9,6 +9,8 @@ import { type Lab, openLab } from "../../packages/acp-verify/src/lab/lab.js";
 
 export const cliPath = fileURLToPath(new URL("../../apps/cli/dist/rollcall.js", import.meta.url));
 
+const cache = fileURLToPath(new URL("../../.agents/cache", import.meta.url));
+
 /** The ids of the engines that run for real. `AGENTS_ONLY=a,b` narrows them. */
 export const realEngines = engines
   .filter(({ id, source }) => source === "measured" && id in recipes)
@@ -40,7 +42,7 @@ export async function labFor(
   const profile = engines.find((engine) => engine.id === id);
   const recipe = recipes[id];
   if (!profile || !recipe) throw new Error(`No engine with a recipe is called ${id}.`);
-  const lab = await openLab({ profile, recipe });
+  const lab = await openLab({ profile, recipe, cache });
   test.onTestFinished(() => lab.close());
 
   const { url = "", model = "", apiKey = "" } = lab.options.endpoint ?? {};

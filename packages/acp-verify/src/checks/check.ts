@@ -41,9 +41,14 @@ export function ensureUnless(trial: Trial, limit: string, condition: unknown, ot
 }
 
 export function quote(text: string): string {
-  return JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text);
+  return JSON.stringify(shorten(text, 200));
 }
 
 export function reasonOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (error instanceof Finding) return error.message;
+  return shorten(error instanceof Error ? error.message : String(error), 300);
+}
+
+function shorten(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
 }

@@ -23,7 +23,11 @@ function mcpCheck(transport: McpTransport): Check {
       try {
         session = await trial.newSession({ mcpServers: [server.entry] });
         const told = await callTool(trial, session, name, state, await patienceFor(trial, transport));
-        ensure(state.listed, "The session opened, but the agent never asked the server for its tools.");
+        const stray = state.stray ? ` It sent ${state.stray}, which is no part of that transport.` : "";
+        ensure(
+          state.listed,
+          `The session opened, but the agent never asked the server for its tools.${stray}`,
+        );
         ensure(state.called, `The server's tool was never called. The model was told ${quote(told)}.`);
         ensure(told.includes(state.secret), `The model got ${quote(told)} in place of the tool's result.`);
         return `The model called the tool of an MCP server over ${transport}, and got its result.`;

@@ -5,17 +5,17 @@ import { play } from "../trial/turns.js";
 import { endlessJob } from "../trial/workspace.js";
 import { type Check, ensure, Finding, quote } from "./check.js";
 
-/** Ends the agent's input and nothing more. Gives how it then exited, if it did. */
+/** Closes the agent, but gives it ample time before any signal. Resolves with how it exited unaided, if it did. */
 export const exitAtEndOfInput: (trial: Trial) => Promise<ExitStatus | undefined> = oncePerTrial(
   async (trial) => {
-    const { child } = await trial.running();
-    let status: ExitStatus | undefined;
-    void child?.exited.then((exited) => {
-      status = exited;
-    });
-    child?.stdin.end();
-    await trial.eventually(() => status !== undefined, 2);
-    const unaided = status;
+    const { watch } = await trial.running();
+    const unaided = trial
+      .eventually(() => watch.exit !== undefined, 2)
+      .then(
+        () => watch.exit,
+        () => undefined,
+      );
+    watch.reprieve = unaided;
     await trial.stop();
     return unaided;
   },

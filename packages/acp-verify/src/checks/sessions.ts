@@ -1,6 +1,6 @@
 import { type Agent, RollcallError, type Session } from "@rollcall/acp-client";
 import { oncePerTrial, type Trial } from "../trial/trial.js";
-import { converse, play } from "../trial/turns.js";
+import { converse } from "../trial/turns.js";
 import { type Check, ensure } from "./check.js";
 
 /** A session with one turn in it, for the checks that use it up. */
@@ -76,8 +76,9 @@ async function isListed(agent: Agent, { id, cwd }: Session): Promise<boolean> {
 
 /** What the model receives of a prompt that the agent may refuse. */
 async function promptedWith(trial: Trial, session: Session): Promise<string[]> {
-  const played = await play(trial, session, []).catch(refused);
-  return played?.requests.map((request) => request.body) ?? [];
+  const { prompt, requests } = trial.lab.model.script();
+  await session.prompt(prompt).result.catch(refused);
+  return requests.map((request) => request.body);
 }
 
 /** An error that the agent answered with is a refusal. A crash or a hang is not. */

@@ -12,6 +12,8 @@ export interface LabOptions {
   recipe?: Recipe;
   /** Set for the agent. `{url}` in a value stands for the scripted model's origin. */
   env?: Readonly<Record<string, string>>;
+  /** What `{cache}` in a value stands for: where an agent may unpack itself. Default: a folder of the lab. */
+  cache?: string;
 }
 
 /** One engine, cut off from the user's settings and pointed at a scripted model. */
@@ -28,13 +30,13 @@ export interface Lab extends Folders {
   close(): Promise<void>;
 }
 
-export async function openLab({ profile, recipe, env = {} }: LabOptions): Promise<Lab> {
+export async function openLab({ profile, recipe, env = {}, cache }: LabOptions): Promise<Lab> {
   const folders = await makeFolders();
   const model = await startModel(recipe?.models.filter((name) => name !== undefined) ?? ["scripted"]);
   const explicit = Object.fromEntries(
     Object.entries({ ...recipe?.env, ...env }).map(([name, value]) => [
       name,
-      value.replaceAll("{url}", model.origin),
+      value.replaceAll("{url}", model.origin).replaceAll("{cache}", () => cache ?? folders.temp),
     ]),
   );
   const whole = { ...labEnvironment(process.env, folders), ...explicit };

@@ -7,6 +7,8 @@ export interface McpState {
   readonly secret: string;
   listed: boolean;
   called: boolean;
+  /** The first request that was not of this server's transport. */
+  stray?: string;
 }
 
 const message = z.object({

@@ -19,7 +19,7 @@ export async function startMcpServer(
   state: McpState,
 ): Promise<{ entry: McpServer; close(): Promise<void> }> {
   const server = await serve(transport === "sse" ? overSse(state) : overHttp(state));
-  const url = `${server.origin}/mcp`;
+  const url = `${server.origin}/${transport === "sse" ? "sse" : "mcp"}`;
   const entry: McpServer =
     transport === "stdio"
       ? { name, command: process.execPath, args: ["-e", relay, url] }
@@ -40,14 +40,17 @@ function overHttp(state: McpState): Handler {
 function overSse(state: McpState): Handler {
   const streams = new Map<string | undefined, ServerResponse>();
   return ({ method, url }, body, response) => {
-    if (method === "GET" && url === "/mcp") {
+    if (method === "GET" && url === "/sse") {
       const endpoint = `/messages?stream=${streams.size}`;
       streams.set(endpoint, response);
       response.writeHead(200, { "content-type": "text/event-stream" });
       return void response.write(`event: endpoint\ndata: ${endpoint}\n\n`);
     }
     const stream = streams.get(url);
-    if (!stream) return void response.writeHead(url === "/mcp" ? 405 : 404).end();
+    if (!stream) {
+      state.stray ??= `${method} ${url}`;
+      return void response.writeHead(url === "/sse" ? 405 : 404).end();
+    }
     const answer = respond(state, body);
     response.writeHead(202).end();
     if (answer) stream.write(`event: message\ndata: ${JSON.stringify(answer)}\n\n`);

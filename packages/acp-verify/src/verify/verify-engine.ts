@@ -5,7 +5,7 @@ import { recipes } from "@rollcall/engine-profiles/recipes";
 import { checks } from "../checks/all.js";
 import { openLab } from "../lab/lab.js";
 import type { EngineReport } from "../report.js";
-import { noVersion } from "../trial/start.js";
+
 import { Trial } from "../trial/trial.js";
 import { judge, obstacle } from "./judge.js";
 import { checkOptions, type VerifyOptions } from "./options.js";
@@ -43,7 +43,7 @@ async function examine(trial: Trial, options: VerifyOptions): Promise<EngineRepo
   }
   return {
     engine,
-    version: agent.info.version === noVersion ? undefined : agent.info.version,
+    version: agent.info.version,
     protocolVersion: agent.protocolVersion,
     advertised: capabilityNames.filter((name) => agent.advertised[name]),
     checks: await runChecks(trial, agent.advertised, options),
