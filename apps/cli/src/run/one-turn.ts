@@ -18,19 +18,19 @@ export interface TurnPlan extends OpenOptions {
 export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
   const { engine, engineOptions, sessionOptions, renderer } = plan;
   const { cancel, kill, interrupt } = plan.interrupts;
-  const terminal = atTerminal(renderer, { cwd: engineOptions.cwd, onInterrupt: interrupt });
-  const untilCancelled = releaseOn(cancel);
+  const { handlers, event: onEvent } = atTerminal(renderer, {
+    cwd: engineOptions.cwd,
+    onInterrupt: interrupt,
+  });
   const endAgent = new AbortController();
   let phase: "starting" | "turn" | "closing" = "starting";
   let lateText = "";
 
   kill.addEventListener("abort", () => endAgent.abort());
   cancel.addEventListener("abort", () => {
-    if (phase === "starting") endAgent.abort();
     if (phase === "turn") renderer.waiting("Cancelling; Ctrl-C again ends the agent");
+    else endAgent.abort();
   });
-
-  const onEvent = (event: AgentEvent) => untilCancelled(terminal.event(event));
 
   function onEventOutsideTurn(event: AgentEvent) {
     if (event.replay) return undefined;
@@ -43,8 +43,8 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
   renderer.waiting(`Starting ${engine.label}`);
   const session = await plan.open({
     ...plan,
-    engineOptions: { ...engineOptions, signal: endAgent.signal, onNoise: reportNoise(terminal.event) },
-    sessionOptions: { ...sessionOptions, ...terminal.handlers, onEvent: onEventOutsideTurn },
+    engineOptions: { ...engineOptions, signal: endAgent.signal, onNoise: reportNoise(onEvent) },
+    sessionOptions: { ...sessionOptions, ...handlers, onEvent: onEventOutsideTurn },
   });
 
   let result: TurnResult;
@@ -58,19 +58,4 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
     await session.close();
   }
   return { ...result, text: result.text + lateText, finalText: result.finalText + lateText };
-}
-
-/** A stalled reader holds the agent back, but must not keep its answer to a cancel from being read. */
-function releaseOn(signal: AbortSignal): (backlog: Promise<void> | undefined) => Promise<void> | undefined {
-  const holds = new Set<() => void>();
-  signal.addEventListener("abort", () => {
-    for (const release of holds) release();
-  });
-  return (backlog) => {
-    if (!backlog || signal.aborted) return undefined;
-    return new Promise((release) => {
-      holds.add(release);
-      void backlog.then(release).then(() => holds.delete(release));
-    });
-  };
 }
