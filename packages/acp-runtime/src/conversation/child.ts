@@ -1,0 +1,71 @@
+import type { Agent, AgentEvent, EventListener, Session } from "@rollcall/acp-client";
+import { readConversation } from "../log/folder.js";
+import type { LogWriter } from "../log/writer.js";
+import { Recorder } from "../record/recorder.js";
+import { maskFor } from "../record/secrets.js";
+import { renderReplay } from "../restore/replay.js";
+import { restore } from "../restore/restore.js";
+import type { Continuation, ConversationSettings } from "../types/conversation.js";
+import type { Launcher } from "./launcher.js";
+
+/** A running agent, with the conversation's session open in it. */
+export interface Child {
+  agent: Agent;
+  session: Session;
+  continuation: Continuation;
+  recorder: Recorder;
+  /** The history that the session has yet to be told. */
+  replay?: string;
+  /** It was sent a replay, and nothing shows that it kept it. A second might double it, so it is replaced. */
+  inDoubt?: boolean;
+}
+
+export interface ChildRequest {
+  log: LogWriter;
+  launcher: Launcher;
+  settings: ConversationSettings;
+  replayLimit: number;
+  /** Ends the agent, but only while it starts. */
+  signal: AbortSignal | undefined;
+  /** Gets what the agent does between turns, and never its replayed history. */
+  onEvent: EventListener;
+}
+
+export async function startChild(request: ChildRequest): Promise<Child> {
+  const { log, launcher, replayLimit, signal, onEvent } = request;
+  const { launch = {}, ...options } = request.settings;
+  let recorder: Recorder | undefined;
+
+  const betweenTurns = (event: AgentEvent) => {
+    if (event.replay) return undefined;
+    try {
+      recorder?.event(event);
+    } catch (error) {
+      onEvent({ type: "notice", level: "error", text: (error as Error).message, raw: error });
+    }
+    return onEvent(event);
+  };
+
+  const starting = new AbortController();
+  const giveUp = () => starting.abort();
+  signal?.addEventListener("abort", giveUp);
+  if (signal?.aborted) giveUp();
+  const ending = launch.signal ? AbortSignal.any([launch.signal, starting.signal]) : starting.signal;
+  const replay = async () => renderReplay((await readConversation(log.file)).turns, replayLimit);
+
+  const restored = await restore({
+    connect: () => launcher.start({ ...launch, signal: ending }),
+    options: { ...options, onEvent: betweenTurns },
+    history: log.state.turnCount > 0 ? { sessionId: log.state.sessionId, replay } : undefined,
+  }).finally(() => signal?.removeEventListener("abort", giveUp));
+
+  const { session, continuation } = restored;
+  const opened = {
+    type: "session",
+    engine: launcher.profile.id,
+    via: continuation.via,
+    id: session.id,
+  } as const;
+  recorder = new Recorder(log, maskFor(request.settings), opened);
+  return { ...restored, recorder };
+}

@@ -1,0 +1,25 @@
+import { type Agent, connect, RollcallError } from "@rollcall/acp-client";
+import { engines as builtInEngines, connectOptions, type EngineProfile } from "@rollcall/engine-profiles";
+import type { ConversationSettings } from "../types/conversation.js";
+import type { RuntimeOptions } from "../types/runtime.js";
+import type { Place } from "./place.js";
+
+export interface Launcher {
+  profile: EngineProfile;
+  start(launch: ConversationSettings["launch"]): Promise<Agent>;
+}
+
+export async function findLauncher(options: RuntimeOptions, { engine, cwd, host }: Place): Promise<Launcher> {
+  const { stateDir, engines = builtInEngines, connect: start = connectHere } = options;
+  const profile =
+    typeof engines === "function" ? await engines(engine) : engines.find(({ id }) => id === engine);
+  if (!profile) throw new RollcallError("unknown-engine", `There is no engine named ${engine}`);
+  return { profile, start: (launch) => start(profile, { stateDir, ...launch, cwd }, { host }) };
+}
+
+const connectHere: NonNullable<RuntimeOptions["connect"]> = async (profile, options, { host }) => {
+  if (host !== undefined) {
+    throw new RollcallError("invalid-option", `Reaching the host ${host} needs the runtime's connect option`);
+  }
+  return connect(await connectOptions(profile, options));
+};

@@ -1,0 +1,44 @@
+import { realpath } from "node:fs/promises";
+import { resolve } from "node:path";
+import { RollcallError } from "@rollcall/acp-client";
+import type { Header } from "../log/records.js";
+import type { ConversationOptions } from "../types/conversation.js";
+
+/** Where a conversation runs. On a host, `cwd` is that machine's to resolve. */
+export interface Place {
+  engine: string;
+  cwd?: string;
+  host?: string;
+}
+
+type Asked = Pick<ConversationOptions, "engine" | "cwd" | "host">;
+
+export function newPlace(name: string, { engine, cwd, host }: Asked): Place {
+  if (engine === undefined) {
+    throw new RollcallError("conversation-not-found", `There is no conversation named ${name}`, {
+      hint: "Name an engine to begin one.",
+    });
+  }
+  return { engine, host, cwd: host === undefined ? resolve(cwd ?? ".") : cwd };
+}
+
+/** An agent keeps its sessions by machine and folder, so a conversation that moved would lose its own. */
+export async function storedPlace(name: string, { engine, cwd, host }: Header, asked: Asked): Promise<Place> {
+  const refuse = (difference: string) =>
+    new RollcallError("conversation-mismatch", `The conversation ${name} runs ${difference}`, {
+      hint: "Leave that out to go on as before, or fork the conversation by replay to move it.",
+    });
+  if (asked.engine !== undefined && asked.engine !== engine)
+    throw refuse(`on ${engine}, not ${asked.engine}`);
+  if (asked.host !== undefined && asked.host !== host)
+    throw refuse(`on ${host ?? "this machine"}, not ${asked.host}`);
+  if (asked.cwd !== undefined && asked.cwd !== cwd) {
+    const same = host === undefined && (await realFolder(asked.cwd)) === (await realFolder(cwd));
+    if (!same) throw refuse(`in ${cwd}, not ${asked.cwd}`);
+  }
+  return { engine, cwd, host };
+}
+
+function realFolder(path: string): Promise<string> {
+  return realpath(path).catch(() => resolve(path));
+}

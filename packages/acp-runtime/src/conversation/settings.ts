@@ -1,0 +1,66 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Endpoint } from "@rollcall/engine-profiles";
+import type { ConversationSettings } from "../types/conversation.js";
+import type { CarriedSettings } from "../types/stored.js";
+
+export const choiceNames = ["model", "mode", "effort"] as const;
+
+/** What is given wins over what was chosen earlier. */
+export function withCarried(given: ConversationSettings, carried: CarriedSettings): ConversationSettings {
+  const named = given.model ?? given.launch?.endpoint?.model;
+  const changesModel = named !== undefined && named !== (carried.model ?? carried.endpoint?.model);
+  const endpoint = given.launch?.endpoint ?? (carried.endpoint as Endpoint | undefined);
+  return {
+    ...given,
+    model: changesModel ? given.model : (given.model ?? carried.model),
+    // Each model has efforts of its own.
+    effort: changesModel ? given.effort : (given.effort ?? carried.effort),
+    mode: given.mode ?? carried.mode,
+    instructions: given.instructions ?? carried.instructions,
+    launch: {
+      ...given.launch,
+      endpoint: endpoint && {
+        ...endpoint,
+        model: given.launch?.endpoint?.model ?? given.model ?? carried.endpoint?.model,
+      },
+    },
+  };
+}
+
+/** The endpoint is kept so that a conversation with a private model never goes on at the vendor's by omission. */
+export function carriedOf({
+  model,
+  mode,
+  effort,
+  instructions,
+  launch,
+}: ConversationSettings): CarriedSettings {
+  const { url, api, model: endpointModel } = launch?.endpoint ?? {};
+  // A query or a user name can be a credential.
+  const endpoint = url === undefined || /[?@]/.test(url) ? undefined : { url, api, model: endpointModel };
+  return { model, mode, effort, instructions, endpoint };
+}
+
+/** A change of `undefined` changes nothing. */
+export function withChanges(
+  settings: ConversationSettings,
+  changes: ConversationSettings,
+): ConversationSettings {
+  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+  const config = changes.config ? { ...settings.config, ...changes.config } : settings.config;
+  const launch = { ...settings.launch, ...changes.launch };
+  return { ...settings, ...Object.fromEntries(given), config, launch };
+}
+
+const fixedAtStart = [
+  "launch",
+  "mcpServers",
+  "additionalDirectories",
+  "instructions",
+  "onPermission",
+  "onQuestion",
+] as const;
+
+export function needsNewAgent(before: ConversationSettings, after: ConversationSettings): boolean {
+  return fixedAtStart.some((key) => !isDeepStrictEqual(before[key], after[key]));
+}

@@ -1,0 +1,109 @@
+import { access } from "node:fs/promises";
+import { RollcallError } from "@rollcall/acp-client";
+import type { EngineProfile } from "@rollcall/engine-profiles";
+import { findLauncher } from "./conversation/launcher.js";
+import { newPlace, type Place } from "./conversation/place.js";
+import { withCarried } from "./conversation/settings.js";
+import { lockLog } from "./lock/lock.js";
+import { createLog, newHeader, toLines } from "./log/create.js";
+import { readSummary } from "./log/folder.js";
+import type { LogFile } from "./log/names.js";
+import type { Header, LogRecord } from "./log/records.js";
+import { readLog, scanLog } from "./log/scan.js";
+import { LogState } from "./log/state.js";
+import type { ForkOptions, RuntimeOptions } from "./types/runtime.js";
+import type { ConversationSummary } from "./types/stored.js";
+
+export interface ForkRequest {
+  parent: LogFile;
+  target: LogFile;
+  options: ForkOptions;
+  runtime: RuntimeOptions;
+}
+
+interface Branch {
+  place: Place & { cwd: string };
+  records: LogRecord[];
+}
+
+/** Copies the parent's records byte for byte, so that those of unknown types come along. */
+export async function fork(request: ForkRequest): Promise<ConversationSummary> {
+  const { parent, target, options } = request;
+  const bytes = await readLog(parent);
+  const state = new LogState();
+  const { header, bodyStart, bodyEnd } = scanLog(parent, bytes, (record) => state.apply(record));
+  const body = bytes.subarray(bodyStart, bodyEnd);
+
+  await checkFree(target);
+  const unlock = await lockLog(target);
+  try {
+    await checkFree(target);
+    const { place, records } = await (options.replay ? byReplay : natively)(request, header, state);
+    const lineFeed = Buffer.from(body.length === 0 || body.at(-1) === 0x0a ? "" : "\n");
+    const top = toLines([newHeader({ ...place, forkedFrom: parent.name })]);
+    await createLog(target, Buffer.concat([top, body, lineFeed, toLines(records)]));
+    return await readSummary(target);
+  } finally {
+    await unlock();
+  }
+}
+
+async function checkFree({ name, path }: LogFile): Promise<void> {
+  const [found] = await Promise.allSettled([access(path)]);
+  if (found.status === "rejected") return;
+  throw new RollcallError("conversation-exists", `There is already a conversation named ${name}`);
+}
+
+async function byReplay(
+  { target, options, runtime }: ForkRequest,
+  parent: Header,
+  state: LogState,
+): Promise<Branch> {
+  const { engine = parent.engine, cwd = parent.cwd, host = parent.host } = options;
+  const moved = newPlace(target.name, { engine, cwd, host });
+  const place = { ...moved, cwd: moved.cwd ?? cwd };
+  const launcher = await findLauncher(runtime, place);
+  // A fork that moves is tried first, so that none is created only to die on start.
+  if (engine !== parent.engine || place.cwd !== parent.cwd || host !== parent.host) {
+    await (await launcher.start(options.launch)).kill();
+  }
+  const records: LogRecord[] = [{ type: "session", engine, via: "replay" }];
+  if (options.engine !== undefined)
+    records.push({ type: "settings", instructions: state.settings.instructions });
+  return { place, records };
+}
+
+async function natively(
+  request: ForkRequest,
+  { engine, cwd, host }: Header,
+  state: LogState,
+): Promise<Branch> {
+  const { parent, options, runtime } = request;
+  if (
+    [options.engine ?? engine, options.cwd ?? cwd, options.host ?? host].join() !== [engine, cwd, host].join()
+  ) {
+    throw new RollcallError("invalid-option", "Only a fork by replay can change the engine, folder or host");
+  }
+  const place = { engine, cwd, host };
+  const launcher = await findLauncher(runtime, place);
+  const { profile } = launcher;
+  if (!profile.capabilities.fork) throw refusal(profile, "is not known to fork sessions");
+  if (state.sessionId === undefined)
+    throw refusal(profile, `has no session that holds the history of ${parent.name}`);
+
+  const agent = await launcher.start(withCarried({ launch: options.launch }, state.settings).launch);
+  try {
+    const { fork: forks, resume, loadSession } = agent.capabilities;
+    if (!forks) throw refusal(profile, "does not offer to fork sessions in this version");
+    if (!resume && !loadSession) throw refusal(profile, "cannot reopen a fork later");
+    const { id } = await agent.forkSession(state.sessionId);
+    return { place, records: [{ type: "session", engine, via: "fork", id }] };
+  } finally {
+    await agent.close();
+  }
+}
+
+function refusal({ label }: EngineProfile, reason: string): RollcallError {
+  const hint = "Fork by replay, which works on any engine.";
+  return new RollcallError("unsupported", `${label} ${reason}`, { engine: label, hint });
+}

@@ -1,0 +1,18 @@
+import type { AgentEvent } from "@rollcall/acp-client";
+import type { Continuation } from "../types/conversation.js";
+import { describeCut } from "./replay.js";
+
+/** Says how a conversation came back. A replay is a warning, since text is less than the session that it stands for. */
+export function continuationNotice(name: string, continuation: Continuation): AgentEvent {
+  const { via, reasons, cut } = continuation;
+  const why = reasons.length > 0 ? ` (${reasons.join("; ")})` : "";
+  const loss = cut ? `. The history was cut to fit: ${describeCut(cut)}` : "";
+  const level = via === "replay" ? "warning" : "info";
+  return { type: "notice", level, text: `Continuing ${name} by ${via}${why}${loss}`, raw: continuation };
+}
+
+export const commandAloneNotice: AgentEvent = {
+  type: "notice",
+  level: "warning",
+  text: "This command goes to the agent alone. The history follows with the next prompt that is no command",
+};

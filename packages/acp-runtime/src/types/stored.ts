@@ -1,0 +1,58 @@
+import type { PlanEntry, RollcallError, ToolCall, TurnUsage } from "@rollcall/acp-client";
+
+/** What was chosen for a conversation, and applies again whenever it comes back. */
+export interface CarriedSettings {
+  model?: string;
+  mode?: string;
+  effort?: string;
+  instructions?: string;
+  /** Without its key. */
+  endpoint?: { url: string; api?: string; model?: string };
+}
+
+/** One folded piece of a turn. New types can appear in any release. */
+export type StoredEntry =
+  | { type: "text" | "thought"; text: string; messageId?: string }
+  | { type: "tool"; call: ToolCall }
+  | { type: "plan"; entries: readonly PlanEntry[]; markdown?: string }
+  /** `answers` is absent when the question was declined. */
+  | { type: "question"; text: string; answers?: readonly string[] }
+  | { type: "notice"; level: string; text: string };
+
+export interface StoredTurn {
+  startedAt: string;
+  /** The engine that answered, which a fork can change. */
+  engine: string;
+  prompt: string;
+  /** Their names. The contents are not stored. */
+  attachments: readonly string[];
+  entries: readonly StoredEntry[];
+  /** A turn's outcome, `failed` if it rejected, or `unfinished` if it still runs or its process died. */
+  outcome: string;
+  usage?: TurnUsage;
+  error?: { code: string; message: string };
+}
+
+export interface ConversationSummary {
+  name: string;
+  engine: string;
+  cwd: string;
+  host?: string;
+  createdAt: string;
+  updatedAt: string;
+  forkedFrom?: string;
+  turnCount: number;
+  /** The start of the first prompt. */
+  title: string;
+}
+
+export interface StoredConversation extends ConversationSummary {
+  settings: CarriedSettings;
+  turns: readonly StoredTurn[];
+}
+
+/** A log that is damaged, or in a newer format. */
+export interface UnreadableConversation {
+  name: string;
+  error: RollcallError;
+}
