@@ -9,7 +9,7 @@ const ESCAPE = "\u001b";
 export function recoverFrames(line: string): (Frame | string)[] {
   const parts: (Frame | string)[] = [];
   let rest = line;
-  while (rest.includes('"jsonrpc"')) {
+  while (rest.lastIndexOf('"jsonrpc"') !== -1) {
     const end = endOfLastValue(rest);
     const suffix = rest.slice(end).trim();
     // A frame with words after it is being quoted by a log line.

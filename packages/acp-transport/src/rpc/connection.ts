@@ -47,7 +47,7 @@ export class Connection {
     this.#incoming = new IncomingRequests(options.onRequest);
     this.reader = new Reader(options.input, limit, {
       onFrame: (frame) => this.#receive(frame),
-      onNoise: (text) => callListener(options.onNoise, text, undefined),
+      onNoise: (text) => callListener(options.onNoise, text),
       onOverflow: () => this.#close(frameTooLarge(label, limit)),
       onEnd: (cause) => options.onBroken("input", cause),
     });
@@ -114,7 +114,7 @@ export class Connection {
 
   #reportStray(value: unknown): undefined {
     // Stringified under the same guard, since JSON that parses may be too deep for that.
-    callListener((onNoise) => onNoise?.(JSON.stringify(value)), this.#options.onNoise, undefined);
+    callListener(() => this.#options.onNoise?.(JSON.stringify(value)));
     return undefined;
   }
 

@@ -1,9 +1,12 @@
 const ignore = () => {};
 
 /** Calls a host's listener from inside a stream's event, where a throw or a rejection would crash the host. */
-export function callListener<A, B>(listener: ((a: A, b: B) => unknown) | undefined, a: A, b: B): void {
+export function callListener<Args extends unknown[]>(
+  listener: ((...args: Args) => unknown) | undefined,
+  ...args: Args
+): void {
   try {
-    const result = listener?.(a, b);
+    const result = listener?.(...args);
     if (result instanceof Promise) result.catch(ignore);
   } catch {
     // There is no caller to tell, and the frames that follow are still good.

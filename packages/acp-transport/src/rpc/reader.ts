@@ -28,6 +28,7 @@ export class Reader {
   readonly #input: Readable;
   readonly #events: ReaderEvents;
   readonly #lines: LineSplitter;
+  #reads: Buffer[] = [];
   #holds = 0;
   #state: "reading" | "draining" | "stopped" = "reading";
 
@@ -76,12 +77,17 @@ export class Reader {
   }
 
   readonly #readChunk = (chunk: Buffer | string): void => {
-    if (!this.#lines.push(typeof chunk === "string" ? Buffer.from(chunk) : chunk)) this.#events.onOverflow();
+    // Over in-process streams, our answer to one frame can bring the next read before this one is done.
+    if (this.#reads.push(typeof chunk === "string" ? Buffer.from(chunk) : chunk) > 1) return;
+    for (const bytes of this.#reads) {
+      if (!this.#lines.push(bytes)) this.#events.onOverflow();
+    }
+    this.#reads = [];
   };
 
   #readLine(line: string): void {
     // A failed parse is slow, so a flood of plain text does not get one for each line.
-    const frame = line.startsWith("{") ? parseFrame(line) : undefined;
+    const frame = line[0] === "{" || line[0] === "[" ? parseFrame(line) : undefined;
     if (frame) return this.#deliver(frame);
     for (const part of recoverFrames(line)) this.#deliver(part);
   }

@@ -10,6 +10,6 @@ export function observeFrames(tap: Tap, mask: Mask): FrameObserver {
   const start = performance.now();
   return (dir, frame) => {
     const t = Math.round(performance.now() - start);
-    callListener(tap, { t, dir, frame: maskFrame(frame, mask) }, undefined);
+    callListener(tap, { t, dir, frame: maskFrame(frame, mask) });
   };
 }

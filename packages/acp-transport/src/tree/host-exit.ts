@@ -7,26 +7,39 @@ const groups = new Set<number>();
 let unhook: (() => void) | undefined;
 let watchdog: Watchdog | undefined;
 
-/** Sees to it that a tree does not outlive the host. The hooks and the watchdog exist only while a tree does. */
-export function guardTree(tree: ProcessTree): void {
-  trees.add(tree);
+/**
+ * Sees to it that a tree does not outlive the host. The guards are up before `start` runs, so that the tree
+ * is never without them, and they stay only while some tree does.
+ */
+export function startGuarded<Started extends { tree?: ProcessTree }>(start: () => Started): Started {
   unhook ??= hookExit();
-  if (tree.group) watchGroup(tree.group);
-  void tree.gone.then(() => {
+  if (process.platform !== "win32") watchdog ??= startWatchdog();
+  try {
+    const started = start();
+    if (started.tree) guard(started.tree);
+    return started;
+  } finally {
+    standDownIfIdle();
+  }
+}
+
+function guard(tree: ProcessTree): void {
+  const { gone, group } = tree;
+  trees.add(tree);
+  void gone.then(() => {
     trees.delete(tree);
-    if (trees.size === 0) standDown();
+    standDownIfIdle();
+  });
+  if (!group) return;
+  groups.add(group.id);
+  watchdog?.watch(groups);
+  void group.ended.then(() => {
+    if (groups.delete(group.id)) watchdog?.watch(groups);
   });
 }
 
-function watchGroup({ id, ended }: NonNullable<ProcessTree["group"]>): void {
-  watchdog ??= startWatchdog();
-  watchdog?.watch(groups.add(id));
-  void ended.then(() => {
-    if (groups.delete(id)) watchdog?.watch(groups);
-  });
-}
-
-function standDown(): void {
+function standDownIfIdle(): void {
+  if (trees.size > 0) return;
   unhook?.();
   watchdog?.dismiss();
   groups.clear();

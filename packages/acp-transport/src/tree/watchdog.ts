@@ -6,6 +6,7 @@ import { hostMarker } from "./marker.js";
  * dies. Where there is a /proc, the marker then finds what has left those groups.
  */
 const SCRIPT = `
+groups=
 while read -r line; do
   [ "$line" = dismissed ] && exit
   groups=$line

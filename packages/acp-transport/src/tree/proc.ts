@@ -1,0 +1,69 @@
+import { closeSync, openSync, readdirSync, readSync } from "node:fs";
+import type { ProcessEntry } from "./types.js";
+
+const EXITING_OR_KERNEL_THREAD = 0x4 | 0x200000;
+const MAX_LISTINGS = 4;
+const MAX_EXEC_WAIT_MS = 50;
+const UNREADABLE = new Set<unknown>(["ENOENT", "ESRCH", "EACCES", "EPERM"]);
+const buffer = Buffer.allocUnsafe(16_384);
+
+export function listFromProc(): ProcessEntry[] {
+  const entries = new Map<number, ProcessEntry | undefined>();
+  // A process that is gone by the time it is read may have forked first, as a daemon does.
+  for (let listings = 0, again = true; again && listings < MAX_LISTINGS; listings++) {
+    again = false;
+    for (const pid of readdirSync("/proc").map(Number)) {
+      if (Number.isNaN(pid) || entries.has(pid)) continue;
+      const entry = readStat(pid);
+      entries.set(pid, entry);
+      again ||= !entry;
+    }
+  }
+  return [...entries.values()].filter((entry) => entry !== undefined);
+}
+
+export function readStat(pid: number): ProcessEntry | undefined {
+  const stat = read(pid, "stat");
+  if (!stat) return undefined;
+  // The name before the fields may hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
+  const { 0: state, 1: parent, 3: session, 6: flags, 17: threads, 19: started } = fields;
+  // A zombie with threads left has only lost its first one.
+  if (state === "X" || (state === "Z" && Number(threads) <= 1)) return undefined;
+  return {
+    pid,
+    parent: Number(parent),
+    session: Number(session),
+    started: Number(started),
+    hasMarker: (marker) =>
+      !(Number(flags) & EXITING_OR_KERNEL_THREAD) && readEnvironment(pid).includes(marker),
+  };
+}
+
+/** In the middle of an exec the environment reads as empty, and so does the command line, which never is. */
+function readEnvironment(pid: number): string {
+  const environment = read(pid, "environ");
+  if (environment !== "") return environment ?? "";
+  for (let waited = 0; waited < MAX_EXEC_WAIT_MS && read(pid, "cmdline") === ""; waited++) {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+  }
+  return read(pid, "environ") ?? "";
+}
+
+/** Nothing for a process that is gone or is another user's. readFileSync would allocate 64 KiB for each. */
+function read(pid: number, name: string): string | undefined {
+  let file: number | undefined;
+  try {
+    file = openSync(`/proc/${pid}/${name}`, "r");
+    let text = "";
+    for (let size = readSync(file, buffer); size > 0; size = readSync(file, buffer)) {
+      text += buffer.toString("latin1", 0, size);
+    }
+    return text;
+  } catch (error) {
+    if (UNREADABLE.has(Object(error).code)) return undefined;
+    throw error;
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
