@@ -25,7 +25,7 @@ export interface LaunchContext {
   cwd: string;
   /** The caller's arguments, else the profile's. */
   args: readonly string[];
-  /** Our environment, with the caller's `env` over it. */
+  /** Our environment, with the profile's and the caller's `env` over it. */
   env: Readonly<Record<string, string | undefined>>;
   /** The endpoint's key, else the caller's. */
   apiKey?: string;

@@ -2,11 +2,28 @@ import type { EngineProfile } from "../profile.js";
 import { claude } from "./claude/profile.js";
 import { codex } from "./codex/profile.js";
 import { copilot } from "./copilot/profile.js";
+import { cursor } from "./cursor/profile.js";
 import { gemini } from "./gemini/profile.js";
 import { grok } from "./grok/profile.js";
+import { hermes } from "./hermes/profile.js";
 import { kimi } from "./kimi/profile.js";
+import { minimax } from "./minimax/profile.js";
+import { omp } from "./omp/profile.js";
 import { opencode } from "./opencode/profile.js";
 import { qwen } from "./qwen/profile.js";
 
 /** Every built-in engine: the measured ones, then the documented ones. */
-export const engines: readonly EngineProfile[] = [kimi, grok, claude, codex, gemini, opencode, qwen, copilot];
+export const engines: readonly EngineProfile[] = [
+  kimi,
+  grok,
+  claude,
+  codex,
+  gemini,
+  opencode,
+  qwen,
+  copilot,
+  minimax,
+  cursor,
+  omp,
+  hermes,
+];

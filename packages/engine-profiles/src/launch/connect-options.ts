@@ -15,7 +15,7 @@ export async function connectOptions(
   const launch = await profile.launch?.({
     cwd: resolve(caller.cwd ?? "."),
     args,
-    env: { ...process.env, ...caller.env },
+    env: { ...process.env, ...profile.env, ...caller.env },
     apiKey,
     endpoint,
     ...privateFiles(profile, { stateDir, apiKey }),

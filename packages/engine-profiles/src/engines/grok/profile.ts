@@ -1,6 +1,9 @@
 import type { EngineProfile } from "../../profile.js";
 import { textAt } from "../../wire/fields.js";
 import { launchGrok } from "./launch.js";
+import { askUserQuestion, exitPlanMode } from "./questions.js";
+import { readToolCall } from "./tool-calls.js";
+import { readUsage, showRetries } from "./turns.js";
 
 export const grok: EngineProfile = {
   id: "grok",
@@ -16,20 +19,46 @@ export const grok: EngineProfile = {
     promptImage: true,
     embeddedContext: true,
     mcpHttp: true,
-    mcpSse: true,
     unadvertised: [{ capability: "promptImage", from: "1.0.0" }],
   },
   install: {
     command: "npm install -g @xai-official/grok",
     npmPackage: "@xai-official/grok",
-    dirs: ["~/.grok/bin"],
+    dirs: ["$GROK_HOME/bin", "~/.grok/bin"],
   },
   passEnv: ["XAI_API_KEY", "GROK_*"],
-  takes: { apiKey: true, apis: ["chat-completions"], needsModel: true },
+  limits: [
+    {
+      id: "unasked-commands",
+      text: "It runs `touch`, `mkdir` and the commands that it deems read-only without asking, even in plan mode. Only the terminal bridge puts those to the policy.",
+    },
+    {
+      id: "broken-mcpSse",
+      text: "It advertises MCP over SSE, but speaks streamable HTTP to such a server, so the server's tools never appear.",
+    },
+    {
+      id: "fixed-instructions",
+      text: "A session keeps the instructions that it was created with: those given on a load or a resume have no effect.",
+    },
+    { id: "small-images", text: "It drops an image of less than 8 by 8 pixels." },
+  ],
+  takes: { apiKey: true, apis: ["chat-completions", "responses"], needsModel: true },
   launch: launchGrok,
   dialect: {
-    authMethods: ["xai.api_key", "cached_token"],
+    authMethods: ["cached_token", "xai.api_key"],
     loginCommand: "grok login",
+    modes: [
+      { id: "default", name: "Default", description: "Asks before edits and most commands" },
+      { id: "plan", name: "Plan", description: "Writes a plan for review, and edits nothing else" },
+    ],
+    wrapsConfigValue: true,
+    nativeInstructions: true,
+    // The user's settings may turn on a mode in which Grok never asks.
+    sessionMeta: ({ instructions }) => ({ yoloMode: false, autoMode: false, rules: instructions }),
     readVersion: (raw) => textAt(raw, "_meta", "agentVersion"),
+    readToolCall,
+    readUsage,
+    requests: { "_x.ai/ask_user_question": askUserQuestion, "_x.ai/exit_plan_mode": exitPlanMode },
+    notifications: { "_x.ai/session_notification": showRetries },
   },
 };

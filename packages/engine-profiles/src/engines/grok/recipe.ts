@@ -20,6 +20,10 @@ export const grokRecipe: Recipe = {
       input: { file_path: path, old_string: oldText, new_string: newText },
     }),
     shell: (command) => ({ name: "run_terminal_command", input: { command, description: "Run a command" } }),
+    mcp: (server, tool, input) => [
+      { name: "search_tool", input: { query: tool } },
+      { name: "use_tool", input: { tool_name: `${server}__${tool}`, tool_input: input } },
+    ],
     question: (question, options) => ({
       name: "ask_user_question",
       input: { questions: [{ question, options: options.map((label) => ({ label, description: label })) }] },

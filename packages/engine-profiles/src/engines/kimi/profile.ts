@@ -1,5 +1,9 @@
 import type { EngineProfile } from "../../profile.js";
 import { launchKimi } from "./launch.js";
+import { restoreAsking, selectSetting } from "./modes.js";
+import { readPermission } from "./permissions.js";
+import { readToolCall } from "./tool-calls.js";
+import { logHint, readNotice } from "./turns.js";
 
 export const kimi: EngineProfile = {
   id: "kimi",
@@ -22,10 +26,30 @@ export const kimi: EngineProfile = {
   install: {
     command: "npm install -g @moonshot-ai/kimi-code",
     npmPackage: "@moonshot-ai/kimi-code",
+    dirs: ["~/.kimi-code/bin"],
     minNode: "22.19.0",
   },
   passEnv: ["KIMI_*"],
+  limits: [
+    {
+      id: "unasked-edits",
+      text: "In a git work tree it writes inside the workspace without asking. Only the file bridge puts those writes to the policy, and it may create their folders first.",
+    },
+    {
+      id: "silent-failures",
+      text: "It retries a failing provider in silence for over two minutes, and then ends the turn without the cause.",
+    },
+    { id: "no-turn-usage", text: "It reports how full the context is, but not the tokens of a turn." },
+  ],
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
   launch: launchKimi,
-  dialect: { loginCommand: "kimi login" },
+  dialect: {
+    loginCommand: "kimi login",
+    logHint,
+    applyApproval: restoreAsking,
+    select: selectSetting,
+    readToolCall,
+    readPermission,
+    readNotice,
+  },
 };

@@ -1,0 +1,30 @@
+import type { EngineProfile } from "../../profile.js";
+import { askQuestion, createPlan, finishTask, generateImage, updateTodos } from "./requests.js";
+
+export const cursor: EngineProfile = {
+  id: "cursor",
+  label: "Cursor",
+  command: "cursor-agent",
+  args: ["acp"],
+  source: "documented",
+  capabilities: { loadSession: true, list: true, promptImage: true },
+  install: { command: "curl -fsS https://cursor.com/install | bash" },
+  passEnv: ["CURSOR_API_KEY", "CURSOR_AUTH_TOKEN"],
+  takes: { apiKey: true },
+  launch: ({ apiKey }) => (apiKey ? { env: { CURSOR_API_KEY: apiKey, CURSOR_AUTH_TOKEN: undefined } } : {}),
+  // No `authMethods`: `cursor_login` opens a browser when the user is logged out.
+  dialect: {
+    loginCommand: "cursor-agent login",
+    // Without this, every model's id carries its parameters in brackets.
+    clientMeta: { parameterizedModelPicker: true },
+    requests: {
+      "cursor/ask_question": askQuestion,
+      "cursor/create_plan": createPlan,
+      // These are documented as notifications, but some builds wait for an answer.
+      "cursor/update_todos": updateTodos,
+      "cursor/task": finishTask,
+      "cursor/generate_image": generateImage,
+    },
+    notifications: { "cursor/update_todos": updateTodos },
+  },
+};

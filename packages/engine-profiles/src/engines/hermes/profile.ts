@@ -1,0 +1,16 @@
+import type { EngineProfile } from "../../profile.js";
+
+export const hermes: EngineProfile = {
+  id: "hermes",
+  label: "Hermes Agent",
+  command: "hermes",
+  args: ["acp"],
+  source: "documented",
+  capabilities: { fork: true, loadSession: true, resume: true, list: true },
+  install: { command: "uv tool install 'hermes-agent[acp]'" },
+  passEnv: ["HERMES_*"],
+  // It starts the user's MCP servers before it answers, which has taken over a minute.
+  timeouts: { initializeMs: 120_000 },
+  limits: [{ id: "unasked-commands", text: "It asks only before the commands that it deems dangerous." }],
+  dialect: { loginCommand: "hermes acp --setup" },
+};

@@ -1,0 +1,48 @@
+import type { EngineProfile } from "../../profile.js";
+import { requireAsking } from "./approval.js";
+import { modelId } from "./models.js";
+import { readPermission, readToolCall } from "./tool-calls.js";
+
+export const minimax: EngineProfile = {
+  id: "minimax",
+  label: "MiniMax Code",
+  command: "mcode",
+  args: ["acp"],
+  source: "documented",
+  capabilities: {
+    fork: true,
+    loadSession: true,
+    resume: true,
+    list: true,
+    close: true,
+    promptImage: true,
+    mcpHttp: true,
+    mcpSse: true,
+  },
+  install: {
+    command: "npm install -g @minimax-ai/code",
+    npmPackage: "@minimax-ai/code",
+    dirs: ["~/.minimax-code/bin", "~/.minimax-code"],
+    minNode: "22.19.0",
+  },
+  passEnv: ["MCODE_*"],
+  // It says nothing for up to ten minutes while it waits for its background work.
+  timeouts: { idleMs: 15 * 60_000 },
+  limits: [
+    {
+      id: "saved-permission-mode",
+      text: "Before 0.8.0 it may save a change of permission mode to the user's settings, so the mode is left alone, and a session that would not ask is refused unless everything is approved.",
+    },
+  ],
+  takes: { apiKey: true },
+  launch: ({ apiKey }) => (apiKey ? { env: { MCODE_PROVIDER_API_KEY: apiKey } } : {}),
+  // No `authMethods`: each of them also picks a region, and saves it.
+  dialect: {
+    loginCommand: "mcode login",
+    applyApproval: requireAsking,
+    select: ({ setting, value, session }, send) =>
+      send(setting === "model" ? modelId(value, session.models) : value),
+    readToolCall,
+    readPermission,
+  },
+};
