@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -47,6 +48,14 @@ describe("starting", () => {
     expect(namesIn(await peer.request("env"))).toEqual(["PASSED_TOKEN", "AGENT_KEY", "CONFIG", "PLAIN"]);
     expect(requests.map(({ purpose }) => purpose)).toEqual(["agent", "terminal"]);
     expect(peer.withheld).toContain("OTHER_TOKEN");
+  });
+
+  it("fails without a crash when no descriptor is left, and can still end a child", ({ skip }) => {
+    skip(isWindows, "needs ulimit");
+    const args = ["-c", 'ulimit -n 400 && exec "$@"', "sh", process.execPath, fixture("no-descriptors.mjs")];
+    expect(execFileSync("/bin/sh", args, { encoding: "utf8" })).toMatch(
+      /^spawn-failed .*EMFILE.*\nSIGKILL\n$/,
+    );
   });
 
   it("works through a seam that starts no process", async () => {

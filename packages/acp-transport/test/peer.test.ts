@@ -135,6 +135,7 @@ describe("the connection", () => {
     const { peer, feed, sent } = wire({
       tap: fail,
       onNoise: fail,
+      // oxlint-disable-next-line typescript/no-misused-promises -- the mistake under test
       onNotification: async () => fail(),
       onRequest: (_method, params) => params,
     });

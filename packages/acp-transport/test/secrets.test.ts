@@ -82,8 +82,12 @@ describe("masking", () => {
     expect(mask('abc"/def abc\\"/def abc%22%2Fdef abc.')).toBe("*** *** *** ***.");
   });
 
+  it("hides a very short secret only where it is a whole word", () => {
+    expect(createMask(["x"])("Bearer x: no such text")).toBe("Bearer ***: no such text");
+  });
+
   it("leaves no secret in any text", () => {
-    const secret = fc.string({ minLength: 1 }).filter((text) => !text.includes("*"));
+    const secret = fc.string({ minLength: 5 }).filter((text) => !text.includes("*"));
     fc.assert(
       fc.property(fc.array(secret), fc.string(), (secrets, glue) => {
         const masked = createMask(secrets)(secrets.join(glue));
@@ -136,7 +140,7 @@ describe("a transcript", () => {
       '{"t":0,"dir":"out","frame":{"jsonrpc":"2.0","method":"ping"}}\n' +
         '{"t":0,"dir":"in","frame":{"jsonrpc":"2.0","method":"pong"}}\n',
     );
-    if (!isWindows) expect(statSync(path).mode & 0o777).toBe(0o600);
+    expect(statSync(path).mode & 0o777).toBe(isWindows ? 0o666 : 0o600);
   });
 
   it("says at once that the file cannot be opened", () => {

@@ -34,6 +34,7 @@ describe("shutdown", () => {
   it("follows a close", async () => {
     const peer = await launchChild();
     peer.close();
+    expect(await peer.closed).toMatchObject({ code: "closed" });
     await expectToDie(peer.pid);
   });
 });

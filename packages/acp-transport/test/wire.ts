@@ -9,9 +9,9 @@ interface Wire {
   notified: unknown[];
   noise: string[];
   /** Writes each chunk as a read of its own. */
-  feed(...chunks: (string | Uint8Array)[]): Promise<void>;
+  feed: (...chunks: (string | Uint8Array)[]) => Promise<void>;
   /** The frames written since the last call. */
-  sent(): unknown[];
+  sent: () => unknown[];
 }
 
 export const json = (fields: object): string => JSON.stringify({ jsonrpc: "2.0", ...fields });

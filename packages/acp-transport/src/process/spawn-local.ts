@@ -6,6 +6,7 @@ import { PosixTree } from "../tree/posix-tree.js";
 import type { ProcessTree } from "../tree/types.js";
 import { WindowsTree } from "../tree/windows-tree.js";
 import { resolveCommand } from "./command.js";
+import { checkSpareDescriptors } from "./descriptors.js";
 import type { ChildHandle, SpawnRequest } from "./types.js";
 
 const isWindows = process.platform === "win32";
@@ -17,6 +18,7 @@ export async function spawnLocal(request: SpawnRequest): Promise<ChildHandle> {
   const [{ execa }, { startGuarded }] = await Promise.all([import("execa"), import("../tree/host-exit.js")]);
   const marked = markEnvironment(env);
   const { child, exited, tree } = startGuarded(() => {
+    if (!isWindows) checkSpareDescriptors();
     const child = execa(command, args, {
       cwd: request.cwd,
       env: marked.env,

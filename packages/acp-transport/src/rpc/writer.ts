@@ -2,7 +2,7 @@ import type { Writable } from "node:stream";
 
 interface WriterEvents {
   onWrite: ((json: string) => void) | undefined;
-  onEnd(cause?: unknown): void;
+  onEnd: (cause?: unknown) => void;
 }
 
 /** Writes one frame a line, and nothing once the stream has ended or failed. */

@@ -72,12 +72,15 @@ export class PosixTree implements ProcessTree {
   #survey(): number[] {
     if (!this.#resolveGone) return [];
     const { id } = this.group;
-    const table = listProcesses()?.filter(({ started }) => started >= this.#since);
-    if (!table) return this.#groupLives && send(-id, 0) ? [-id] : [];
-    const root = this.#rootLives ? id : undefined;
-    const members = findMembers(table, { marker: this.#marker, known: this.#known, root });
-    for (const { pid, started } of members) this.#known.set(pid, started);
-    return members.map(({ pid }) => pid);
+    try {
+      const table = listProcesses().filter(({ started }) => started >= this.#since);
+      const root = this.#rootLives ? id : undefined;
+      const members = findMembers(table, { marker: this.#marker, known: this.#known, root });
+      for (const { pid, started } of members) this.#known.set(pid, started);
+      return members.map(({ pid }) => pid);
+    } catch {
+      return this.#groupLives && send(-id, 0) ? [-id] : [];
+    }
   }
 
   async #outliveGroup(): Promise<void> {

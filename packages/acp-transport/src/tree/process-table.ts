@@ -4,14 +4,12 @@ import type { ProcessEntry } from "./types.js";
 
 const hasProc = process.platform === "linux";
 
-/** The living processes, or nothing where they cannot be listed. Synchronous, since an exiting host needs it too. */
-export function listProcesses(): ProcessEntry[] | undefined {
-  try {
-    const table = hasProc ? listFromProc() : listFromPs();
-    return table.some(({ pid }) => pid === process.pid) ? table : undefined;
-  } catch {
-    return undefined;
-  }
+/** The living processes. It throws where they cannot be listed, and is synchronous for the sake of an exiting host. */
+export function listProcesses(): ProcessEntry[] {
+  const table = hasProc ? listFromProc() : listFromPs();
+  if (!table.some(({ pid }) => pid === process.pid))
+    throw new Error("The process table is not this system's");
+  return table;
 }
 
 /** When a process began, where that is cheap to learn, and else the beginning of time. */
