@@ -66,30 +66,35 @@ for (const run of runs) {
 }
 
 for (const id of realEngines.filter((engine) => !speakV2.includes(engine))) {
-  it.concurrent(`${id} runs a turn over v1 when the command offers v2`, async (test) => {
-    const lab = await labFor(id, test);
+  it.concurrent(`${id} runs a turn over v1 when the command offers v2`, async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const lab = await labFor(id, { onTestFinished });
     const record = join(lab.root, "turn.jsonl");
     const { prompt } = lab.model.script({ text: "Fell back." });
     const run = await lab.run(prompt, ["--protocol", "2", "--format", "quiet", "--record", record]);
-    test.expect(run, run.stderr).toMatchObject({ exitCode: 0, stdout: "Fell back." });
+    expect(run, run.stderr).toMatchObject({ exitCode: 0, stdout: "Fell back." });
 
     const frames = readFrames(record);
-    test.expect(frames[0]).toMatchObject({ frame: { params: { protocolVersion: 2 } } });
-    test.expect(frames).toContainEqual(
-      test.expect.objectContaining({
-        frame: test.expect.objectContaining({ result: test.expect.objectContaining({ protocolVersion: 1 }) }),
-      }),
-    );
-    test.expect(auditFrames(frames, "out").faults).toEqual([]);
+    const answer = frames.find(({ dir, frame }) => dir === "in" && "result" in Object(frame));
+    expect([frames[0], answer]).toMatchObject([
+      { frame: { params: { protocolVersion: 2 } } },
+      { frame: { result: { protocolVersion: 1 } } },
+    ]);
+    expect(auditFrames(frames, "out").faults).toEqual([]);
   });
 }
 
 for (const id of realEngines) {
-  it.concurrent(`${id} fails the command when the provider answers 401`, async (test) => {
-    const lab = await labFor(id, test);
+  it.concurrent(`${id} fails the command when the provider answers 401`, async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const lab = await labFor(id, { onTestFinished });
     const { prompt, requests } = lab.model.script({ status: 401 });
     const { exitCode, stderr } = await lab.run(prompt);
-    test.expect(requests.length, stderr).toBeGreaterThan(0);
-    test.expect(exitCode, stderr).toBeOneOf([1, 5]);
+    expect(requests.length, stderr).toBeGreaterThan(0);
+    expect(exitCode, stderr).toBeOneOf([1, 5]);
   });
 }

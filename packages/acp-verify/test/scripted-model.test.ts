@@ -78,6 +78,11 @@ it("answers a side request without using up the step", async () => {
   expect(await (await post(main)).text()).toContain("look");
 });
 
+it("gives a tool's namespace a field of its own in the Responses API", async () => {
+  const { prompt } = model.script({ tool: { name: "outer.look", input: {} } });
+  expect(await (await post(apis.responses(prompt))).text()).toContain('"namespace":"outer","name":"look"');
+});
+
 it("lists its models", async () => {
   const list: unknown = await (await fetch(`${model.origin}/v1/models`)).json();
   expect(list).toMatchObject({ data: [{ id: "first" }, { id: "second" }] });

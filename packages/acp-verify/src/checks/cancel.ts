@@ -36,7 +36,7 @@ export const cancelCommand: Check = {
 
 interface Interruption extends Pick<PromptOptions, "onEvent"> {
   step: Step;
-  when(): boolean;
+  when: () => boolean;
   /** What to say if the moment never comes. */
   moment: string;
 }

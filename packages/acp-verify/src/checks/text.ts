@@ -1,11 +1,17 @@
 import { tokens } from "../model/fixture.js";
 import { converse, token } from "../trial/turns.js";
-import { type Check, ensure, Finding } from "./check.js";
+import { type Check, ensure, Finding, reasonOf } from "./check.js";
 
 export const text: Check = {
   needs: "model",
   async run(trial) {
-    await converse(trial, await trial.session());
+    try {
+      await converse(trial, await trial.session());
+    } catch (error) {
+      // With no recipe, the fault may well be in the variables that the user guessed.
+      if (trial.recipe || trial.lab.model.requests.length > 0) throw error;
+      throw new Finding("untested", `The agent never called the scripted model: ${reasonOf(error)}`);
+    }
     return "The prompt reached the model, and the model's answer came back.";
   },
 };

@@ -32,6 +32,11 @@ export function toFixture(reply: Reply): FixtureResponse {
   return { content: reply.text, reasoning: reply.thought, usage };
 }
 
+/** The Responses API gives a tool's namespace a field of its own, which aimock lacks. A step writes `SPACE.NAME`. */
+export function withNamespaces(stream: string): string {
+  return stream.replaceAll(/"name":"([\w-]+)\.([\w-]+)"/g, '"namespace":"$1","name":"$2"');
+}
+
 /** The events of a stream that come before its stall, or nothing if it has none. */
 export function beforeStall(stream: string): string | undefined {
   const mark = stream.indexOf(stallMark);

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type ChatCompletionRequest, LLMock } from "@copilotkit/aimock";
 import { sendJson, serve } from "../lab/serve.js";
-import { beforeStall, chunkSize, toFixture } from "./fixture.js";
+import { beforeStall, chunkSize, toFixture, withNamespaces } from "./fixture.js";
 import { findPosition } from "./position.js";
 import type { ModelRequest, Reply, Script, Step } from "./script.js";
 
@@ -70,7 +70,8 @@ export async function startModel(models: readonly string[]): Promise<ScriptedMod
       body,
       headers: { "content-type": "application/json", "x-aimock-context": context },
     });
-    const whole = await answer.text();
+    const written = await answer.text();
+    const whole = path.includes("/responses") ? withNamespaces(written) : written;
     const part = beforeStall(whole);
     response.writeHead(answer.status, { "content-type": answer.headers.get("content-type") ?? "text/plain" });
     if (part === undefined) response.end(whole);

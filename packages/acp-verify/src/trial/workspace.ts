@@ -26,7 +26,7 @@ export function job({ lab }: Trial, lines: string): string {
 }
 
 /** A command that runs until it is ended, or until the lab is removed. */
-export function endlessJob(trial: Trial): { command: string; started(): boolean } {
+export function endlessJob(trial: Trial): { command: string; started: () => boolean } {
   const flag = labFile(trial.lab.workspace);
   return {
     command: job(trial, `echo > ${flag.name}; while [ -e ${flag.name} ]; do sleep 1; done`),

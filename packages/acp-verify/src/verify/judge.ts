@@ -31,7 +31,7 @@ export function obstacle({ needs }: Check, { recipe, model, text }: Means): stri
   if (needs === undefined) return undefined;
   if (needs !== "model" && !recipe) return "There is no recipe with this agent's tool names.";
   if (!model) return "No variable with {url} in its value points this agent at the scripted model.";
-  if (text?.status === "broken") return "It needs a plain turn, and that failed.";
+  if (text && text.status !== "verified") return "It needs a plain turn, and that failed.";
   if (needs === "shell" && process.platform === "win32") return "Its commands need a POSIX shell.";
   return undefined;
 }

@@ -1,0 +1,84 @@
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import type { Call } from "@rollcall/acp-testkit";
+import { lying } from "./lies.js";
+import type { McpTool } from "./mcp-client.js";
+import { toolNames, useTool } from "./tools.js";
+
+export interface OpenSession {
+  history: object[];
+  mcpTools: McpTool[];
+  /** It asks for nothing. */
+  trusted?: boolean;
+}
+
+type Block = { type: string; text: string; data: string; mimeType: string; resource: { text: string } };
+
+/** Talks to the model until it calls no more tools. */
+export async function runTurn(call: Call, session: OpenSession): Promise<object> {
+  const { history, mcpTools, trusted = false } = session;
+  history.push({ role: "user", content: (call.params.prompt as Block[]).flatMap(toParts) });
+  for (;;) {
+    const { text, tool, usage } = await complete(call, session);
+    if (!tool.name) {
+      history.push({ role: "assistant", content: text });
+      if (lying("makes up its answer")) call.say("All done.");
+      return { stopReason: "end_turn", usage };
+    }
+    const mcpTool = mcpTools.find(({ name }) => name === tool.name);
+    const content = await (mcpTool?.call() ?? useTool(call, tool.name, JSON.parse(tool.arguments), trusted));
+    history.push({ role: "assistant", tool_calls: [{ id: "1", type: "function", function: tool }] });
+    history.push({ role: "tool", tool_call_id: "1", content });
+  }
+}
+
+function toParts(block: Block): object[] {
+  const say = (text: string) => [{ type: "text", text }];
+  switch (block.type) {
+    case "image":
+      if (lying("pastes images as text")) return say(JSON.stringify(block));
+      return [{ type: "image_url", image_url: { url: `data:${block.mimeType};base64,${block.data}` } }];
+    case "audio":
+      return lying("drops sounds") ? [] : [{ type: "input_audio", input_audio: { data: block.data } }];
+    case "resource":
+      return lying("drops resources") ? [] : say(block.resource.text);
+    default:
+      return say(lying("drops the instructions") ? block.text.replace(/rule-\w+/, "") : block.text);
+  }
+}
+
+async function complete(call: Call, { history, mcpTools }: OpenSession) {
+  const names = [...toolNames, ...mcpTools.map(({ name }) => name)];
+  const response = await fetch(`${process.env.MODEL_URL}/chat/completions`, {
+    method: "POST",
+    signal: lying("keeps the stream after a cancel") ? undefined : call.signal,
+    body: JSON.stringify({
+      model: lying("keeps its first model") ? "small" : call.session?.settings.model,
+      messages: history,
+      tools: names.map((name) => ({ type: "function", function: { name } })),
+      stream: true,
+      stream_options: { include_usage: true },
+    }),
+  });
+  const reply = { text: "", tool: { name: "", arguments: "" }, usage: undefined as object | undefined };
+  if (!response.ok && lying("says a failure as an answer")) call.say(`HTTP ${response.status}`);
+  else if (!response.ok) throw new Error(`HTTP ${response.status}`);
+
+  for await (const line of createInterface({
+    input: Readable.fromWeb(response.body ?? new ReadableStream()),
+  })) {
+    if (!line.startsWith("data: {")) continue;
+    const { choices, usage } = JSON.parse(line.slice("data: ".length));
+    const { content, reasoning_content: thought, tool_calls: calls } = choices[0]?.delta ?? {};
+    if (thought) call[lying("says its thoughts aloud") ? "say" : "think"](thought);
+    if (content && !lying("makes up its answer")) call.say(content);
+    reply.text += content ?? "";
+    reply.tool.name += calls?.[0].function.name ?? "";
+    reply.tool.arguments += calls?.[0].function.arguments ?? "";
+    if (usage) {
+      const inputTokens = lying("miscounts tokens") ? 1 : usage.prompt_tokens;
+      reply.usage = { inputTokens, outputTokens: usage.completion_tokens, totalTokens: usage.total_tokens };
+    }
+  }
+  return reply;
+}
