@@ -17,6 +17,7 @@ import { readPrompt, splitOperands } from "../run/prompt.js";
 interface RunFlags extends EngineFlags, SessionFlags {
   format?: Format;
   attach?: string[];
+  session?: string;
   timeout?: number;
 }
 
@@ -44,7 +45,16 @@ async function runTurn(invocation: Invocation<RunFlags>, renderer: Renderer, int
   const { flags, argv } = invocation;
   const setup = await readSetup(flags);
   const { name, prompt } = splitOperands(invocation, setup);
-  const engine = chooseEngine(setup, { name, argv });
+  const conversation =
+    flags.session === undefined
+      ? undefined
+      : await (await import("../conversations/for-run.js")).planConversation(
+          setup,
+          flags.session,
+          { name, argv },
+          flags,
+        );
+  const engine = conversation?.engine ?? chooseEngine(setup, { name, argv });
   const plan = {
     engine,
     engineOptions: engineOptions(engine, flags, setup),
@@ -55,7 +65,7 @@ async function runTurn(invocation: Invocation<RunFlags>, renderer: Renderer, int
       // Only JSON repeats the answer at its end.
       collect: flags.format === "json",
     },
-    open: openFresh,
+    open: conversation?.open ?? openFresh,
   };
 
   const recording = startRecording(flags.record);

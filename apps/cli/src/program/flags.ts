@@ -21,6 +21,11 @@ export const setupFlags: readonly Flag[] = [
 
 export const jsonFlag: Flag = { syntax: "--json", help: "print JSON" };
 
+export const conversationFlag: Flag = {
+  syntax: "--session <name>",
+  help: "store the conversation under this name, or go on with it",
+};
+
 /** How any engine is started. They arrive as `EngineFlags`, as `agentFlags` do. */
 export const launchFlags: readonly Flag[] = [
   {

@@ -1,4 +1,5 @@
-import { agentFlags, jsonFlag, launchFlags, seconds, sessionFlags } from "./flags.js";
+import { conversationCommands } from "../conversations/commands.js";
+import { agentFlags, conversationFlag, jsonFlag, launchFlags, seconds, sessionFlags } from "./flags.js";
 import type { CommandSpec } from "./types.js";
 
 export const commands: readonly CommandSpec[] = [
@@ -27,6 +28,7 @@ export const commands: readonly CommandSpec[] = [
         choices: ["text", "quiet", "json"],
       },
       { syntax: "--attach <file>", help: "send a file with the prompt", repeatable: true },
+      conversationFlag,
       ...sessionFlags,
       ...agentFlags,
       { syntax: "--timeout <seconds>", help: "give up after this long, start-up included", parse: seconds },
@@ -38,6 +40,7 @@ export const commands: readonly CommandSpec[] = [
     ],
     load: async () => (await import("../commands/run.js")).run,
   },
+  ...conversationCommands,
   {
     name: "engines",
     summary: "list the known engines, and where each is installed",

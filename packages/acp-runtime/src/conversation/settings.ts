@@ -8,11 +8,13 @@ export const choiceNames = ["model", "mode", "effort"] as const;
 /** What is given wins over what was chosen earlier. */
 export function withCarried(given: ConversationSettings, carried: CarriedSettings): ConversationSettings {
   const named = given.model ?? given.launch?.endpoint?.model;
-  const changesModel = named !== undefined && named !== (carried.model ?? carried.endpoint?.model);
+  const earlier = carried.model ?? carried.endpoint?.model;
+  const changesModel = named !== undefined && earlier !== undefined && named !== earlier;
   const endpoint = given.launch?.endpoint ?? (carried.endpoint as Endpoint | undefined);
   return {
     ...given,
-    model: changesModel ? given.model : (given.model ?? carried.model),
+    // A resumed session keeps its model, whatever the endpoint's now is.
+    model: changesModel ? named : (given.model ?? carried.model),
     // Each model has efforts of its own.
     effort: changesModel ? given.effort : (given.effort ?? carried.effort),
     mode: given.mode ?? carried.mode,

@@ -18,7 +18,7 @@ export function maskFor({ launch = {}, mcpServers = [] }: ConversationSettings):
     ...mcpServers.flatMap(secretsOfServer),
   ];
   // A stand-in such as `x`, for a server that wants no key, would take that letter out of the history.
-  const maskKnown = createMask(known.filter((secret) => secret.length > 3));
+  const maskKnown = createMask(known.filter((secret) => secret.length > 4));
   // A key has a digit or is all capitals, which tells it from a name such as `npm_config_global_prefix`.
   const hideKey = (word: string) => (/[a-z]/.test(word) && !/\d/.test(word) ? word : "***");
   return (text) => maskKnown(text).replace(keyShapes, hideKey);

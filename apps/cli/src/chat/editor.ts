@@ -1,0 +1,89 @@
+import { createInterface, type Interface } from "node:readline";
+import { PassThrough } from "node:stream";
+import { stderr, stdout } from "../output/channel.js";
+
+const historySize = 500;
+
+export interface EditorOptions {
+  /** Newest first. */
+  history: string[];
+  complete(line: string): string[];
+  onLine(line: string): void;
+  onCtrlC(): void;
+  onCtrlD(): void;
+  onCtrlZ(): void;
+}
+
+/** One line of editing by readline, on keys that we hand it, so that it can step aside for other output. */
+export class Editor {
+  readonly #options: EditorOptions;
+  #shown: { lines: Interface; keys: PassThrough } | undefined;
+  #draft = "";
+  #history: string[];
+
+  constructor(options: EditorOptions) {
+    this.#options = options;
+    this.#history = options.history.slice(0, historySize);
+  }
+
+  get shown(): boolean {
+    return this.#shown !== undefined;
+  }
+
+  show(prompt: string): void {
+    if (this.#shown) return;
+    const options = this.#options;
+    const keys = new PassThrough();
+    stdout.flush();
+    stderr.flush();
+    const lines = createInterface({
+      input: keys,
+      output: process.stderr,
+      terminal: true,
+      prompt,
+      history: this.#history,
+      historySize,
+      removeHistoryDuplicates: true,
+      completer: (line: string) => [options.complete(line), line],
+    });
+    this.#shown = { lines, keys };
+    lines.on("history", (history) => (this.#history = history));
+    lines.on("line", (line) => {
+      this.#close();
+      options.onLine(line);
+    });
+    lines.on("SIGINT", () => options.onCtrlC());
+    lines.on("SIGTSTP", () => options.onCtrlZ());
+    lines.on("close", () => this.#shown?.lines === lines && options.onCtrlD());
+    lines.prompt();
+    if (this.#draft) lines.write(this.#draft);
+    this.#draft = "";
+  }
+
+  type(keys: string): void {
+    this.#shown?.keys.write(keys);
+  }
+
+  /** Erases the line, which `show` brings back. */
+  hide(): void {
+    if (!this.#shown) return;
+    const { rows } = this.#shown.lines.getCursorPos();
+    this.#draft = this.#shown.lines.line;
+    this.#close();
+    stderr.write(`\r${rows > 0 ? `\x1b[${rows}A` : ""}\x1b[J`);
+  }
+
+  /** Erases the line for good, and gives what it held. */
+  discard(): string {
+    this.hide();
+    const draft = this.#draft;
+    this.#draft = "";
+    return draft;
+  }
+
+  #close(): void {
+    const shown = this.#shown;
+    this.#shown = undefined;
+    shown?.lines.close();
+  }
+}

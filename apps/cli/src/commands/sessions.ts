@@ -1,0 +1,92 @@
+import { createRuntime } from "@rollcall/acp-runtime";
+import { toMarkdown } from "../conversations/markdown.js";
+import { engineFor, withStoredEndpoint } from "../conversations/stored.js";
+import { conversationTable, engineOf } from "../conversations/table.js";
+import { transcriptLines } from "../conversations/transcript.js";
+import { type EngineFlags, engineOptions } from "../launch/engine-options.js";
+import { openMachine } from "../launch/machine.js";
+import { readSetup } from "../launch/setup.js";
+import { stderr, stdout } from "../output/channel.js";
+import { jsonLine } from "../output/json.js";
+import { joinLines, plural } from "../output/layout.js";
+import { exitCodeFor, exitCodes, usageError } from "../program/exit-codes.js";
+import { reportError } from "../program/report.js";
+import type { Invocation } from "../program/types.js";
+
+interface ForkFlags extends EngineFlags {
+  replay?: boolean;
+  engine?: string;
+  host?: string;
+  json?: boolean;
+}
+
+export async function list({ flags }: Invocation<{ json?: boolean }>): Promise<number> {
+  const { stateDir } = await readSetup(flags);
+  const listed = await createRuntime({ stateDir }).list();
+  if (flags.json) stdout.write(jsonLine(listed, 2));
+  else if (listed.length > 0) stdout.write(joinLines(conversationTable(listed)));
+  else stderr.write("There are no conversations. Give --session NAME to run or chat to begin one.\n");
+  return exitCodes.ok;
+}
+
+export async function show(invocation: Invocation<{ json?: boolean; markdown?: boolean }>): Promise<number> {
+  const {
+    operands: [name = ""],
+    flags,
+  } = invocation;
+  if (flags.json && flags.markdown) throw usageError("Give either --json or --markdown");
+  const { stateDir } = await readSetup(flags);
+  const conversation = await createRuntime({ stateDir }).read(name);
+  const page = { style: stdout.style, columns: stdout.columns, cwd: conversation.cwd };
+  if (flags.json) stdout.write(jsonLine(conversation, 2));
+  else
+    stdout.write(flags.markdown ? toMarkdown(conversation) : joinLines(transcriptLines(conversation, page)));
+  return exitCodes.ok;
+}
+
+export async function fork({
+  operands: [name = "", newName = ""],
+  flags,
+  argv,
+}: Invocation<ForkFlags>): Promise<number> {
+  const setup = await readSetup(flags);
+  const { stateDir } = setup;
+  const parent = await createRuntime({ stateDir }).read(name);
+  const host = flags.host ?? parent.host;
+  const engine = engineFor(setup, { name: flags.engine, argv, remote: host !== undefined }, parent);
+  const moves = flags.engine !== undefined || engine.id !== parent.engine;
+  const { cwd, ...launch } = withStoredEndpoint(
+    engineOptions(engine, flags, setup),
+    moves ? undefined : parent,
+  );
+
+  const machine = await openMachine();
+  const runtime = createRuntime({
+    stateDir,
+    engines: [engine],
+    connect: (profile, asked) => machine.connect(profile, asked),
+  });
+  const options = { replay: flags.replay, engine: moves ? engine.id : undefined, cwd, host, launch };
+  const forked = await runtime.fork(name, newName, options).finally(() => machine.close());
+  const how = flags.replay ? "by replay" : "natively";
+  const sentence = `Forked ${name} as ${newName} ${how}: ${plural(forked.turnCount, "turn")}, on ${engineOf(forked)}\n`;
+  stdout.write(flags.json ? jsonLine(forked, 2) : sentence);
+  return exitCodes.ok;
+}
+
+/** One that cannot be removed does not save the others. */
+export async function remove({ operands, flags }: Invocation): Promise<number> {
+  const { stateDir } = await readSetup(flags);
+  const runtime = createRuntime({ stateDir });
+  let exitCode: number = exitCodes.ok;
+  for (const name of operands) {
+    try {
+      await runtime.remove(name);
+      stdout.write(`Removed ${name}\n`);
+    } catch (error) {
+      reportError(error);
+      exitCode = exitCodeFor(error);
+    }
+  }
+  return exitCode;
+}

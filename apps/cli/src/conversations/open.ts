@@ -1,0 +1,48 @@
+import type { AgentEvent } from "@rollcall/acp-client";
+import { type Conversation, createRuntime, type StoredConversation } from "@rollcall/acp-runtime";
+import { warn } from "../program/report.js";
+import type { OpenOptions, Promptable } from "../run/open.js";
+import { withStoredEndpoint } from "./stored.js";
+
+export interface Named {
+  name: string;
+  /** Where its log is. */
+  stateDir: string;
+  host: string | undefined;
+  stored: StoredConversation | undefined;
+}
+
+export function openConversation(named: Named, options: OpenOptions): Promise<Conversation> {
+  const { name, stateDir, host, stored } = named;
+  const { machine, engine, engineOptions, sessionOptions } = options;
+  const { cwd, ...launch } = withStoredEndpoint(engineOptions, stored);
+  // A process has one conversation, and a person who comes back to it should not wait for a start.
+  const runtime = createRuntime({
+    stateDir,
+    engines: [engine],
+    connect: (profile, asked) => machine.connect(profile, asked),
+    idleMs: 0,
+  });
+  return runtime.open(name, { ...sessionOptions, engine: engine.id, cwd, host, launch });
+}
+
+/** For one turn. The notice of how it came back gains a field for JSON, and a replay is told even when `quiet`. */
+export async function openForTurn(named: Named, options: OpenOptions, quiet: boolean): Promise<Promptable> {
+  function onEvent(event: AgentEvent) {
+    const { continuation } = conversation;
+    const tellsIt = event.type === "notice" && continuation && event.raw === continuation;
+    if (tellsIt && quiet && continuation.via === "replay") warn(event.text);
+    return options.sessionOptions.onEvent?.(tellsIt ? Object.assign({ ...event }, { continuation }) : event);
+  }
+  const conversation = await openConversation(named, {
+    ...options,
+    sessionOptions: { ...options.sessionOptions, onEvent },
+  });
+  try {
+    await conversation.start();
+    return conversation;
+  } catch (error) {
+    await conversation.close();
+    throw error;
+  }
+}

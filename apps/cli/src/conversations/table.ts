@@ -1,0 +1,39 @@
+import type { ConversationSummary, UnreadableConversation } from "@rollcall/acp-runtime";
+import { stdout } from "../output/channel.js";
+import { clip, pad, plural, width } from "../output/layout.js";
+import { plainLine } from "../output/plain.js";
+
+const units = [
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+] as const;
+
+export function conversationTable(
+  listed: readonly (ConversationSummary | UnreadableConversation)[],
+): string[] {
+  const { bold, dim, red } = stdout.style;
+  const rows = listed.map((each) =>
+    "error" in each
+      ? { cells: [bold(each.name), red("unreadable"), "", ""], last: each.error.message }
+      : {
+          cells: [bold(each.name), engineOf(each), plural(each.turnCount, "turn"), dim(ago(each.updatedAt))],
+          last: each.title,
+        },
+  );
+  const widths = [0, 1, 2, 3].map((index) => Math.max(...rows.map(({ cells }) => width(cells[index] ?? ""))));
+  return rows.map(({ cells, last }) => {
+    const start = cells.map((cell, index) => pad(cell, widths[index] ?? 0)).join("  ");
+    return `${start}  ${clip(plainLine(last), stdout.columns - width(start) - 2)}`;
+  });
+}
+
+export function engineOf({ engine, host }: ConversationSummary): string {
+  return plainLine(host === undefined ? engine : `${engine} on ${host}`);
+}
+
+function ago(time: string): string {
+  const elapsed = Date.now() - Date.parse(time);
+  const [unit, ms] = units.find(([, size]) => elapsed >= size) ?? [];
+  return unit && ms ? `${plural(Math.floor(elapsed / ms), unit)} ago` : "just now";
+}
