@@ -1,6 +1,5 @@
-import { homedir } from "node:os";
-import { dirname, extname, join } from "node:path";
 import { placeholderKey } from "../../launch/handover.js";
+import { dataFolder, filesUnder } from "../../launch/plan-files.js";
 import type { LaunchContext, LaunchSettings } from "../../profile.js";
 
 /** Each of these would win over the key, or send requests to another provider. */
@@ -14,9 +13,8 @@ const otherLogins = {
 
 export async function launchClaude(context: LaunchContext): Promise<LaunchSettings> {
   const env = await handover(context);
-  const { CLAUDE_CONFIG_DIR, HOME } = { ...context.env, ...env };
-  const plans = join(CLAUDE_CONFIG_DIR ?? join(HOME ?? homedir(), ".claude"), "plans");
-  return { env, dialect: { isPlanFile: (path) => dirname(path) === plans && extname(path) === ".md" } };
+  const home = env.CLAUDE_CONFIG_DIR ?? dataFolder(context, "CLAUDE_CONFIG_DIR", ".claude");
+  return { env, dialect: { isPlanFile: filesUnder(home, /^plans\/[^/]+\.md$/) } };
 }
 
 async function handover({

@@ -1,5 +1,18 @@
 /** An `ask` rule beats the `allow` rules in the user's and the workspace's settings, which would skip our policy. */
-const askedTools = ["Bash", "PowerShell", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch", "mcp__*"];
+const askedTools = [
+  "Bash",
+  "PowerShell",
+  "Monitor",
+  "Edit",
+  "Write",
+  "NotebookEdit",
+  "EnterWorktree",
+  "ExitWorktree",
+  "CronCreate",
+  "WebFetch",
+  "WebSearch",
+  "mcp__*",
+];
 
 /** Options for the SDK under the adapter. They last for the session, and reach no settings file. */
 export function claudeSessionMeta(): Record<string, unknown> {
@@ -9,8 +22,8 @@ export function claudeSessionMeta(): Record<string, unknown> {
       sandbox: { autoAllowBashIfSandboxed: false },
       useAutoModeDuringPlan: false,
     },
-    // Without these two it searches with shell commands, which `reads` refuses.
-    tools: ["default", "Glob", "Grep"],
+    // Unless these two are named it searches with shell commands, which `reads` refuses.
+    allowedTools: ["Glob(./**)", "Grep(./**)"],
     // Each suggestion costs a model request after the turn.
     promptSuggestions: false,
   };

@@ -22,6 +22,7 @@ export const codexRecipe: Recipe = {
       name: "exec_command",
       input: { cmd, sandbox_permissions: "require_escalated", justification: "May this command run?" },
     }),
+    mcp: (server, tool, input) => [{ name: `mcp__${server}.${tool}`, input }],
     question: (question, labels) => {
       const options = labels.map((label) => ({ label, description: label }));
       return {

@@ -1,6 +1,6 @@
 import type { EngineProfile } from "../../profile.js";
 import { launchCopilot } from "./launch.js";
-import { applyCopilotApproval, selectInCopilot } from "./settings.js";
+import { applyCopilotApproval, refuseStdioServers, selectInCopilot } from "./settings.js";
 import { readCopilotCall, readCopilotFailure, readCopilotNotice } from "./wire.js";
 
 export const copilot: EngineProfile = {
@@ -14,7 +14,6 @@ export const copilot: EngineProfile = {
     list: true,
     close: true,
     promptImage: true,
-    embeddedContext: true,
     mcpHttp: true,
     mcpSse: true,
   },
@@ -27,12 +26,21 @@ export const copilot: EngineProfile = {
   limits: [
     { id: "any-model", text: "With an endpoint it lists no models, and sends any name that it is given." },
     {
+      id: "no-stdio-mcp",
+      text: "It ignores a session's stdio MCP servers, so they are refused. HTTP and SSE work.",
+    },
+    {
+      id: "no-embedded-text",
+      text: "It gives the model the path of an embedded resource, and not its text.",
+    },
+    {
       id: "errors-as-text",
       text: "It reports a failure as message text, so an answer's chunk that starts with `Error: ` is taken for one.",
     },
   ],
   dialect: {
     loginCommand: "copilot login",
+    sessionMeta: refuseStdioServers,
     applyApproval: applyCopilotApproval,
     select: selectInCopilot,
     readToolCall: readCopilotCall,

@@ -4,7 +4,7 @@ export const copilotRecipe: Recipe = {
   api: "chat-completions",
   basePath: "/v1",
   models: ["model-a", "model-b"],
-  env: { COPILOT_OFFLINE: "true", COPILOT_AUTO_UPDATE: "false" },
+  env: { COPILOT_OFFLINE: "true", COPILOT_AUTO_UPDATE: "false", COPILOT_PKG_CACHE_HOME: "{cache}" },
   tools: {
     read: (path) => ({ name: "view", input: { path } }),
     write: (path, content) => ({ name: "create", input: { path, file_text: content } }),

@@ -1,28 +1,32 @@
+import { join } from "node:path";
 import { placeholderKey } from "../../launch/handover.js";
+import { dataFolder } from "../../launch/plan-files.js";
 import type { LaunchContext, LaunchSettings } from "../../profile.js";
 
 const settings = {
   security: { auth: { selectedType: "gemini-api-key" } },
   general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
   privacy: { usageStatisticsEnabled: false },
-  // Its pseudo-terminal wraps output at 80 columns.
-  tools: { shell: { enableInteractiveShell: false } },
 };
 
+/** Only with `--debug` does it say that a command failed. The flag's other effect is more lines on stderr. */
+export async function launchGemini(context: LaunchContext): Promise<LaunchSettings> {
+  const args = [...context.args, "--debug"];
+  return context.apiKey || context.endpoint ? { args, env: await handover(context) } : { args };
+}
+
 /** Even a key alone needs the private home: the login chosen in the user's settings wins over any variable. */
-export async function launchGemini({
-  apiKey,
-  endpoint,
-  privateHome,
-}: LaunchContext): Promise<LaunchSettings> {
-  if (!apiKey && !endpoint) return {};
+async function handover(context: LaunchContext): Promise<LaunchSettings["env"]> {
+  const { apiKey, endpoint, env, privateHome } = context;
+  const usersHome = dataFolder(context, "GEMINI_CLI_HOME", ".");
   return {
-    env: {
-      GEMINI_CLI_HOME: await privateHome({ ".gemini/settings.json": JSON.stringify(settings) }),
-      GEMINI_API_KEY: apiKey ?? placeholderKey,
-      GOOGLE_API_KEY: undefined,
-      ...(endpoint && { GOOGLE_GEMINI_BASE_URL: endpoint.url, GEMINI_CLI_CUSTOM_HEADERS: undefined }),
-      ...(endpoint?.model && { GEMINI_MODEL: endpoint.model }),
-    },
+    GEMINI_CLI_HOME: await privateHome({ ".gemini/settings.json": JSON.stringify(settings) }),
+    // The folders that the user trusts stay trusted, and no others.
+    GEMINI_CLI_TRUSTED_FOLDERS_PATH:
+      env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? join(usersHome, ".gemini", "trustedFolders.json"),
+    GEMINI_API_KEY: apiKey ?? placeholderKey,
+    GOOGLE_API_KEY: undefined,
+    ...(endpoint && { GOOGLE_GEMINI_BASE_URL: endpoint.url, GEMINI_CLI_CUSTOM_HEADERS: undefined }),
+    ...(endpoint?.model && { GEMINI_MODEL: endpoint.model }),
   };
 }

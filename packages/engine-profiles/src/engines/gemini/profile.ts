@@ -29,11 +29,15 @@ export const gemini: EngineProfile = {
       id: "unasked-commands",
       text: "It runs commands that it takes to be read-only, such as `ls`, unasked.",
     },
-    {
-      id: "no-exit-code",
-      text: "It reports an exit code only for a command that printed nothing. Any other shows as completed.",
-    },
     { id: "no-read-output", text: "It does not report the text of a file that it read." },
+    {
+      id: "workspace-only",
+      text: "Its file tools refuse a path outside the workspace, whatever the policy allows.",
+    },
+    {
+      id: "trusted-folders",
+      text: "In a folder that it has not been told to trust, it starts no MCP server.",
+    },
   ],
   dialect: {
     // No `authMethods`: each rewrites the user's settings, and can delete their stored login.

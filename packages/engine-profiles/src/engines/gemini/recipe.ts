@@ -4,7 +4,7 @@ export const geminiRecipe: Recipe = {
   api: "gemini",
   basePath: "",
   models: ["gemini-2.5-pro", "gemini-3.8-flash"],
-  env: { GEMINI_CLI_NO_RELAUNCH: "true" },
+  env: { GEMINI_CLI_NO_RELAUNCH: "true", GEMINI_CLI_TRUST_WORKSPACE: "true", NODE_COMPILE_CACHE: "{cache}" },
   tools: {
     read: (path) => ({ name: "read_file", input: { file_path: path } }),
     write: (path, content) => ({ name: "write_file", input: { file_path: path, content } }),

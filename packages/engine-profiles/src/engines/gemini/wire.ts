@@ -1,22 +1,25 @@
-import type { Notice, ToolCall } from "@rollcall/acp-client";
+import type { Notice, ToolCall, ToolCallWire } from "@rollcall/acp-client";
+
+const commandReport =
+  /^Output: (.*?)(?:\nExit Code: (\d+))?(\nSignal: \w+)?(?:\nBackground PIDs: [\d, ]+)?\nProcess Group PGID: \d+$/s;
 
 /** It sends no name and no input. The name leads the call's id, and a command is the call's title. */
-export function readGeminiCall(call: ToolCall): Partial<ToolCall> {
+export function readGeminiCall(call: ToolCall, { texts }: ToolCallWire): Partial<ToolCall> {
   const end = call.id.lastIndexOf("__");
   const name = end > 0 ? call.id.slice(0, end) : undefined;
-  if (call.kind === "execute") return { name, ...readCommand(call) };
+  if (call.kind === "execute") return { name, ...readCommand(call, texts[0]) };
   const [path] = call.paths;
   return { name, input: call.input ?? (path === undefined ? undefined : { path }) };
 }
 
-function readCommand({ title: command, status, output = "" }: ToolCall): Partial<ToolCall> {
+function readCommand({ title: command, status }: ToolCall, text = ""): Partial<ToolCall> {
   const shell = { command, input: { command } };
   // Until the command ends, its content only names the working folder.
   if (status === "pending" || status === "in_progress") return { ...shell, output: "" };
-  const exitCode = /^Command exited with code: (\d+)$/.exec(output)?.[1];
-  if (exitCode) return { ...shell, output: "", exitCode: Number(exitCode) };
-  const lines = output.split("\n").map((padded) => padded.trimEnd());
-  return { ...shell, output: lines.join("\n") };
+  const [, output, exitCode, signal] = commandReport.exec(text) ?? [];
+  if (output === undefined) return shell;
+  const ending = signal ? { status: "failed" } : { exitCode: Number(exitCode ?? 0) };
+  return { ...shell, ...ending, output: output === "(empty)" ? "" : output };
 }
 
 export function readGeminiNotice(text: string): Notice | undefined {

@@ -3,8 +3,14 @@ import type { Recipe } from "../../recipe.js";
 export const qwenRecipe: Recipe = {
   api: "chat-completions",
   basePath: "/v1",
-  models: ["model-a"],
-  env: { QWEN_CODE_NO_RELAUNCH: "true", QWEN_CODE_DISABLE_PRECONNECT: "1", QWEN_DISABLE_AUTO_TITLE: "1" },
+  // It tells from the name whether a model takes images and sound.
+  models: ["qwen3-omni-flash"],
+  env: {
+    QWEN_CODE_NO_RELAUNCH: "true",
+    QWEN_CODE_DISABLE_PRECONNECT: "1",
+    QWEN_DISABLE_AUTO_TITLE: "1",
+    NODE_COMPILE_CACHE: "{cache}",
+  },
   tools: {
     read: (path) => ({ name: "read_file", input: { file_path: path } }),
     write: (path, content) => ({ name: "write_file", input: { file_path: path, content } }),
@@ -13,6 +19,13 @@ export const qwenRecipe: Recipe = {
       input: { file_path: path, old_string: oldText, new_string: newText },
     }),
     shell: (command) => ({ name: "run_shell_command", input: { command, is_background: false } }),
+    mcp: (server, tool, input) => {
+      const name = `mcp__${server}__${tool}`;
+      return [
+        { name: "tool_search", input: { query: `select:${name}` } },
+        { name: "tool_call", input: { name, arguments: input } },
+      ];
+    },
     question: (question, labels) => {
       const options = labels.map((label) => ({ label, description: label }));
       return {
