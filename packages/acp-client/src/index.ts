@@ -17,6 +17,7 @@ export type {
   PermissionWire,
   Selection,
   ToolCallWire,
+  TurnClues,
   VendorContext,
 } from "./types/dialect.js";
 export type {

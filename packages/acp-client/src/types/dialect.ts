@@ -13,6 +13,8 @@ export interface ToolCallWire {
   meta: Readonly<Record<string, unknown>>;
   /** The text blocks of its latest content. A permission request's own text does not replace them. */
   texts: readonly string[];
+  /** The call as it was read before this update. */
+  previous?: ToolCall;
 }
 
 /** A permission request, before it is judged. */
@@ -25,14 +27,37 @@ export interface PermissionWire {
   openCalls: readonly ToolCall[];
 }
 
-/**
- * Either the call that the request is really about, or the question that it really is.
- * That has one question, whose option ids are the request's own; `decline` names the one sent for no answer.
- */
-export type PermissionReading = { call: ToolCall } | { question: QuestionRequest; decline?: string };
+/** A question that came as a permission request. */
+export interface DisguisedQuestion {
+  question: QuestionRequest;
+  /** The option that is sent for no answer. */
+  decline?: string;
+  /**
+   * Gives the option to send, further `fields` of the response, and the `mode` that the agent is then in.
+   * Without it there is one question, whose option ids are the request's own.
+   */
+  respond?(answers: Readonly<Record<string, readonly string[]>>): {
+    optionId: string;
+    fields?: Record<string, unknown>;
+    mode?: string;
+  };
+}
+
+/** Either the call that the request is really about, or the question that it really is. */
+export type PermissionReading = { call: ToolCall } | DisguisedQuestion;
+
+/** What a turn showed beside its result. */
+export interface TurnClues {
+  /** The texts of its error notices. */
+  errors: readonly string[];
+  /** Its last output. */
+  endedOn?: "text" | "thought" | "tool";
+}
 
 /** What a vendor method can do to the session that it names, or else to the one in a turn. */
 export interface VendorContext {
+  /** The running turn's id, as `promptMeta` got it. */
+  turnId?: string;
   /** Resolves with the checked answers by question id, or with nothing when declined. */
   ask(request: QuestionRequest): Promise<Readonly<Record<string, readonly string[]>> | undefined>;
   emit(event: AgentEvent): void;
@@ -67,31 +92,34 @@ export interface Dialect {
   missingFileIsEmpty?: boolean;
   /** `sessionMeta` carries the instructions, so the first prompt need not. */
   nativeInstructions?: boolean;
-  /** Whether a path outside the workspace is a plan that the file bridge may read and write. */
+  /** The turn's tokens are summed from `_meta.usage` of empty chunks, or are the growth of a running total. */
+  usage?: "chunks" | "cumulative";
+  /** In a form, a text field named as a question plus this suffix takes that question's free-text answer. */
+  otherFieldSuffix?: string;
+  /** Whether a path, its links resolved, is a plan. The agent may read and write its plans under any policy. */
   isPlanFile?(path: string): boolean;
   /** Finds the version in the answer to `initialize`, for an agent that sends no `agentInfo`. */
   readVersion?(raw: unknown): string | undefined;
   /** The `_meta` of a request that opens a session. */
   sessionMeta?(options: SessionOptions): Record<string, unknown> | undefined;
+  /** The `_meta` of a prompt. */
+  promptMeta?(turnId: string): Record<string, unknown>;
   /** Makes the engine ask, so that the policy decides. Runs on each open, and before a prompt if `approve` changed. */
-  applyApproval?(session: Session, approve: Approve): Promise<void>;
+  applyApproval?(session: Session, approve: Approve, agent: { version?: string }): Promise<void>;
   /** Wraps the choice of a setting. `unlisted` sends a value that the session does not offer. */
   select?(
     selection: Selection,
     send: (value: string, options?: { unlisted?: boolean }) => Promise<void>,
   ): Promise<void>;
-  /** Corrects what the generic rules read from a tool call. Fields left undefined stay as they are. */
+  /** Corrects what the generic rules read from a tool call. An undefined field stays, and empty text clears. */
   readToolCall?(call: ToolCall, wire: ToolCallWire): Partial<ToolCall> | undefined;
   readPermission?(request: PermissionWire): PermissionReading | undefined;
   /** Recognises a message chunk that is the program speaking, and not the model. */
-  readNotice?(text: string): Notice | undefined;
+  readNotice?(text: string): Notice | { mode: string } | undefined;
   /** Finds the turn's tokens in the frame that ended it. */
   readUsage?(raw: unknown): TurnUsage | undefined;
-  /** Recognises a failure that the agent reported as a normal end. `errors` are the turn's error notices. */
-  readFailure?(
-    result: TurnResult,
-    errors: readonly string[],
-  ): { message: string; auth?: boolean } | undefined;
+  /** Recognises a failure that the agent reported as a normal end. */
+  readFailure?(result: TurnResult, clues: TurnClues): { message: string; auth?: boolean } | undefined;
   requests?: Readonly<Record<string, (params: unknown, context: VendorContext) => unknown>>;
   notifications?: Readonly<Record<string, (params: unknown, context: VendorContext) => void>>;
 }

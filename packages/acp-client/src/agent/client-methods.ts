@@ -1,0 +1,48 @@
+import { RpcError } from "@rollcall/acp-transport";
+import { readFile, writeFile } from "../bridges/files.js";
+import { answerPermission } from "../permissions/answer-permission.js";
+import { answerElicitation } from "../questions/elicitation.js";
+import type { LiveSession } from "../session/live-session.js";
+import type { Fields } from "../wire/fields.js";
+import { rpcCodes } from "../wire/rpc-codes.js";
+import type { AgentContext } from "./context.js";
+
+type Method<Session> = (session: Session, params: Fields, signal: AbortSignal) => unknown;
+export type MethodTable = Readonly<Record<string, Method<LiveSession | undefined>>>;
+
+function inSession(method: Method<LiveSession>, otherwise?: object): Method<LiveSession | undefined> {
+  return (session, params, signal) => {
+    if (session) return method(session, params, signal);
+    if (otherwise) return otherwise;
+    throw new RpcError(
+      rpcCodes.invalidParams,
+      `No open session has the id ${JSON.stringify(params.sessionId)}.`,
+    );
+  };
+}
+
+const always: MethodTable = {
+  "session/request_permission": inSession(answerPermission, { outcome: { outcome: "cancelled" } }),
+  "elicitation/create": inSession(answerElicitation, { action: "decline" }),
+};
+
+const terminalMethods: MethodTable = {
+  "terminal/create": inSession((session, params, signal) => session.terminals.create(params, signal)),
+  "terminal/output": inSession((session, params) => session.terminals.output(params)),
+  "terminal/wait_for_exit": inSession((session, params) => session.terminals.waitForExit(params)),
+  "terminal/kill": inSession((session, params) => session.terminals.kill(params)),
+  "terminal/release": inSession((session, params) => session.terminals.release(params)),
+};
+
+/** The methods that an agent can call. A bridge that was not announced has none here. */
+export function clientMethods(
+  { protocol, files }: AgentContext,
+  bridges: { terminal: boolean },
+): MethodTable {
+  if (!protocol.hasBridges) return always;
+  const fileMethods: MethodTable | undefined = files && {
+    "fs/read_text_file": inSession((session, params) => readFile(session, files, params)),
+    "fs/write_text_file": inSession((session, params, signal) => writeFile(session, files, params, signal)),
+  };
+  return { ...always, ...fileMethods, ...(bridges.terminal ? terminalMethods : {}) };
+}

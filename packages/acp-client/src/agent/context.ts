@@ -1,0 +1,18 @@
+import type { Handshake, Protocol } from "../protocol/protocol.js";
+import type { FileAccess } from "../types/agent.js";
+import type { Capabilities } from "../types/capabilities.js";
+import type { Link } from "./link.js";
+
+/** What the sessions of one initialized agent share. */
+export interface AgentContext {
+  link: Link;
+  protocol: Protocol;
+  handshake: Handshake;
+  capabilities: Capabilities;
+  cwd: string;
+  files: FileAccess | undefined;
+  /** False under a custom spawn seam. */
+  sharesDisk: boolean;
+  /** Runs `attempt`, and once more after a silent login if the agent asks for one and `mayRetry` agrees. */
+  withLogin<Result>(attempt: () => Promise<Result>, mayRetry?: () => boolean): Promise<Result>;
+}

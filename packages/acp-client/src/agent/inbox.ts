@@ -1,0 +1,85 @@
+import { setImmediate as nextTick } from "node:timers/promises";
+import { type PeerHandlers, RpcError } from "@rollcall/acp-transport";
+import { vendorContext } from "../session/vendor-context.js";
+import type { ConnectOptions } from "../types/agent.js";
+import { fieldsOf, own } from "../wire/fields.js";
+import { rpcCodes } from "../wire/rpc-codes.js";
+import { clientMethods, type MethodTable } from "./client-methods.js";
+import type { AgentContext } from "./context.js";
+import { SessionTable } from "./session-table.js";
+
+/** Routes all that the agent sends: to the caller's handlers, else to the dialect's, else to ours. */
+export class Inbox {
+  readonly sessions: SessionTable = new SessionTable();
+  echoed = false;
+  readonly #options: ConnectOptions;
+  #context: AgentContext | undefined;
+  #methods: MethodTable = {};
+  #frames = 0;
+  #owed = 0;
+
+  constructor(options: ConnectOptions) {
+    this.#options = options;
+  }
+
+  get activity(): number | undefined {
+    return this.#owed > 0 ? undefined : this.#frames;
+  }
+
+  get handlers(): PeerHandlers {
+    return {
+      onNotification: (method, params) => this.#notification(method, params),
+      onRequest: (method, params, { signal }) => this.#request(method, params, signal),
+    };
+  }
+
+  /** Until the handshake is done, none of our own methods exists. */
+  open(context: AgentContext): void {
+    this.#context = context;
+    this.#methods = clientMethods(context, { terminal: this.#options.terminal !== false });
+  }
+
+  #notification(method: string, params: unknown): void {
+    this.#frames++;
+    if (method === "session/update") {
+      if (!this.sessions.deliver(fieldsOf(params))) this.#overflow();
+      own(this.#options.notifications, method)?.(params);
+      return;
+    }
+    const handler = own(this.#options.notifications, method);
+    if (handler) return handler(params);
+    const session = this.sessions.ownerOf(fieldsOf(params));
+    session?.feed.readForeign(method, params);
+    own(this.#options.dialect?.notifications, method)?.(params, vendorContext(session));
+  }
+
+  async #request(method: string, params: unknown, signal: AbortSignal): Promise<unknown> {
+    this.#frames++;
+    this.#owed++;
+    if (method === "initialize") this.echoed = true;
+    const fields = fieldsOf(params);
+    // The response that names the session may be in the same read, and not yet seen by its caller.
+    if (this.sessions.awaitsAnId && !this.sessions.get(fields.sessionId)) await nextTick();
+    const session = this.sessions.ownerOf(fields);
+    const answered = session?.feed.oweAnswer(method);
+    try {
+      const callers = own(this.#options.requests, method);
+      if (callers) return await callers(params, { signal });
+      const dialects = this.#context && own(this.#options.dialect?.requests, method);
+      if (dialects) return await dialects(params, vendorContext(session, signal));
+      const ours = own(this.#methods, method);
+      if (ours) return await ours(session, fields, signal);
+      session?.feed.readForeign(method, params);
+      throw new RpcError(rpcCodes.methodNotFound, `Method not found: ${method}`);
+    } finally {
+      this.#owed--;
+      answered?.();
+    }
+  }
+
+  #overflow(): void {
+    const link = this.#context?.link;
+    link?.peer.close(link.error("protocol", "sent too many updates for a session that it has not named."));
+    void link?.peer.kill();
+  }
+}

@@ -1,0 +1,120 @@
+import { type ChildPeer, type ErrorCode, RollcallError, RpcError } from "@rollcall/acp-transport";
+import type { AuthMethod, Timeouts } from "../types/agent.js";
+import type { Dialect } from "../types/dialect.js";
+import { Flow } from "./flow.js";
+import { loginHint } from "./login-hint.js";
+import { describeRpcError, isAuthFailure } from "./rpc-failure.js";
+import { seconds, whenSilent } from "./timeouts.js";
+
+export interface LinkOptions {
+  label: string;
+  dialect: Dialect;
+  timeouts: Required<Timeouts>;
+  /** A count that moves with each frame, or nothing while we owe the agent an answer. */
+  activity: () => number | undefined;
+}
+
+/** The line to one agent: requests that time out, and errors that say who failed and why. */
+export class Link {
+  readonly peer: ChildPeer;
+  readonly flow: Flow;
+  readonly label: string;
+  readonly dialect: Dialect;
+  readonly timeouts: Required<Timeouts>;
+  authMethods: readonly AuthMethod[] = [];
+  /** Why the agent is gone, once it is. */
+  ended: RollcallError | undefined;
+  readonly #activity: LinkOptions["activity"];
+  readonly #endListeners = new Set<(reason: RollcallError) => void>();
+
+  constructor(peer: ChildPeer, options: LinkOptions) {
+    this.peer = peer;
+    this.flow = new Flow(peer);
+    this.label = options.label;
+    this.dialect = options.dialect;
+    this.timeouts = options.timeouts;
+    this.#activity = options.activity;
+    void peer.closed.then((reason) => {
+      this.ended = reason;
+      for (const listener of this.#endListeners) listener(reason);
+    });
+  }
+
+  /** Unlike `closed.then`, this can be undone, so a long-lived agent keeps nothing of past turns. */
+  onEnd(listener: (reason: RollcallError) => void): () => void {
+    this.#endListeners.add(listener);
+    if (this.ended) listener(this.ended);
+    return () => this.#endListeners.delete(listener);
+  }
+
+  call(
+    method: string,
+    params: unknown,
+    limitMs: number = this.timeouts.requestMs,
+    signal?: AbortSignal,
+  ): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      const stopReading = this.flow.keepReading();
+      const stopWatching = whenSilent(limitMs, this.#activity, () =>
+        settle(
+          reject,
+          this.error("timeout", `did not answer ${method}, and was silent for ${seconds(limitMs)}.`),
+        ),
+      );
+      let settled = false;
+      function settle(finish: (value: unknown) => void, value: unknown): void {
+        if (settled) return;
+        settled = true;
+        stopWatching();
+        stopReading();
+        finish(value);
+      }
+      this.peer.request(method, params, signal && { signal }).then(
+        (result) => settle(resolve, result),
+        (error: unknown) => settle(reject, this.explain(error, method)),
+      );
+    });
+  }
+
+  /** `predicate` continues a sentence that begins with the engine's label. */
+  error(
+    code: ErrorCode,
+    predicate: string,
+    details: { hint?: string; rpc?: RollcallError["rpc"] } = {},
+  ): RollcallError {
+    const { peer, label, dialect, authMethods } = this;
+    const login = () =>
+      loginHint({ loginCommand: dialect.loginCommand, authMethods, withheld: peer.withheld });
+    return new RollcallError(code, peer.mask(`${label} ${predicate}`), {
+      ...details,
+      engine: label,
+      hint: code === "auth-required" ? login() : details.hint,
+      stderr: peer.tails().stderr || undefined,
+    });
+  }
+
+  /** Our own refusal of a call, for which the agent's stderr is beside the point. */
+  refusal(code: "unsupported" | "invalid-option" | "closed", predicate: string): RollcallError {
+    return new RollcallError(code, `${this.label} ${predicate}`, { engine: this.label });
+  }
+
+  /** Turns the agent's JSON-RPC error into one of ours, and leaves any other error as it is. */
+  explain(error: unknown, method: string): unknown {
+    if (!(error instanceof RpcError)) return error;
+    const rpc = { code: error.rpc.code, method, data: this.#masked(error.rpc.data) };
+    return isAuthFailure(error)
+      ? this.error("auth-required", `needs a login or a valid key: ${describeRpcError(error)}`, { rpc })
+      : this.error("agent-error", `failed at ${method}: ${describeRpcError(error)}`, { rpc });
+  }
+
+  #masked(data: unknown): unknown {
+    const maskText = (_key: string, value: unknown) =>
+      typeof value === "string" ? this.peer.mask(value) : value;
+    try {
+      return data === undefined ? undefined : JSON.parse(JSON.stringify(data, maskText));
+    } catch {
+      // Nested too deeply to be copied, and so to be masked.
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { RollcallError } from "@rollcall/acp-transport";
+import type { Timeouts } from "../types/agent.js";
+import { known } from "../wire/fields.js";
+
+const defaults: Required<Timeouts> = {
+  initializeMs: 30_000,
+  sessionMs: 300_000,
+  requestMs: 60_000,
+  idleMs: 600_000,
+  turnMs: 0,
+  cancelMs: 5000,
+};
+
+// Node runs a longer timer at once.
+const longestTimerMs = 2 ** 31 - 1;
+const checksPerLimit = 8;
+
+export type Stop = () => void;
+
+export function resolveTimeouts(timeouts: Timeouts = {}): Required<Timeouts> {
+  const resolved = { ...defaults, ...known(timeouts) };
+  for (const [name, value] of Object.entries(resolved)) {
+    if (typeof value !== "number" || Number.isNaN(value)) {
+      throw new RollcallError("invalid-option", `timeouts.${name} must be a number of milliseconds.`);
+    }
+  }
+  return resolved;
+}
+
+export function after(limitMs: number, expire: () => void): Stop {
+  const timer = limitMs > 0 && limitMs <= longestTimerMs ? setTimeout(expire, limitMs) : undefined;
+  return () => clearTimeout(timer);
+}
+
+/**
+ * Calls `expire` once `activity` has stood still for the limit; `undefined` pauses the clock.
+ * Polling a counter keeps clocks and timers off the path that each frame takes.
+ */
+export function whenSilent(limitMs: number, activity: () => number | undefined, expire: () => void): Stop {
+  if (!(limitMs > 0 && limitMs <= longestTimerMs)) return () => {};
+  let last = activity();
+  let silentChecks = 0;
+  const timer = setInterval(
+    () => {
+      const now = activity();
+      silentChecks = now !== undefined && now === last ? silentChecks + 1 : 0;
+      last = now;
+      if (silentChecks < checksPerLimit) return;
+      clearInterval(timer);
+      expire();
+    },
+    Math.ceil(limitMs / checksPerLimit),
+  );
+  return () => clearInterval(timer);
+}
+
+/** Waits until `activity` has stood still for `quietMs`, and no longer than `capMs`. */
+export function quietPeriod(quietMs: number, capMs: number, activity: () => number): Promise<void> {
+  return new Promise((resolve) => {
+    const stops = [whenSilent(quietMs, activity, finish), after(capMs, finish)];
+    function finish(): void {
+      for (const stop of stops) stop();
+      resolve();
+    }
+  });
+}
+
+export function seconds(ms: number): string {
+  return `${ms / 1000} s`;
+}

@@ -1,0 +1,120 @@
+import type {
+  CreateTerminalResponse,
+  TerminalExitStatus,
+  TerminalOutputResponse,
+} from "@agentclientprotocol/sdk";
+import { RpcError } from "@rollcall/acp-transport";
+import * as z from "zod/mini";
+import { absolutePath, isInside } from "../permissions/paths.js";
+import { joinWords, splitLeadingCd, unwrapShell } from "../permissions/shell-line.js";
+import type { LiveSession } from "../session/live-session.js";
+import { messageOf } from "../session/withdrawable.js";
+import { defaultOutputBytes, OutputTail } from "../tools/output-tail.js";
+import type { Fields } from "../wire/fields.js";
+import { each, maybe, paramsOf } from "../wire/lenient.js";
+import { rpcCodes } from "../wire/rpc-codes.js";
+import { permissionDenied } from "./permission-denied.js";
+import { Terminal } from "./terminal.js";
+
+const mostOutputBytes = 16 * 2 ** 20;
+
+const createParams = z.object({
+  command: z.string().check(z.minLength(1)),
+  args: z.nullish(z.array(z.string())),
+  env: each(z.object({ name: z.string(), value: z.string() })),
+  cwd: maybe(z.string()),
+  outputByteLimit: maybe(z.number().check(z.gte(0))),
+});
+
+/** The terminal bridge of one session. */
+export class Terminals {
+  readonly #session: LiveSession;
+  readonly #byId = new Map<string, { terminal: Terminal; turn: object | undefined }>();
+  #created = 0;
+  #closed = false;
+
+  constructor(session: LiveSession) {
+    this.#session = session;
+  }
+
+  async create(params: Fields, signal: AbortSignal): Promise<CreateTerminalResponse> {
+    const { feed, gate, context, withdrawals } = this.#session;
+    const { command, outputByteLimit = defaultOutputBytes, ...request } = paramsOf(createParams, params);
+    const args = request.args ?? [];
+    const cwd = absolutePath(request.cwd ?? ".", this.#session.cwd);
+    const line = this.#lineToJudge(args.length > 0 ? joinWords([command, ...args]) : command, cwd);
+    const { turn } = feed;
+
+    const refusal = await gate.refusalOf(
+      { kind: "execute", title: line, command: line, paths: [], diffs: [] },
+      params,
+      signal,
+    );
+    if (refusal) throw permissionDenied(refusal);
+    const env = Object.fromEntries(request.env.map(({ name, value }) => [name, value]));
+    const child = await context.link.peer
+      .spawnTerminal({ command, args, cwd, env, shell: args.length === 0 })
+      .catch((error: unknown) => Promise.reject(new RpcError(rpcCodes.internalError, messageOf(error))));
+
+    const terminalId = `terminal-${++this.#created}`;
+    const output = new OutputTail(Math.min(Math.floor(outputByteLimit), mostOutputBytes));
+    const terminal = new Terminal(child, feed.tools.terminal(terminalId, { output, command: line }));
+    this.#byId.set(terminalId, { terminal, turn });
+    if (this.#closed || withdrawals.some((each) => each?.aborted)) await terminal.end();
+    return { terminalId };
+  }
+
+  output(params: Fields): TerminalOutputResponse {
+    const { view, exitStatus } = this.#find(params);
+    return { ...view.output.read(), exitStatus };
+  }
+
+  waitForExit(params: Fields): Promise<TerminalExitStatus> {
+    return this.#find(params).exited;
+  }
+
+  async kill(params: Fields): Promise<object> {
+    await this.#find(params).end();
+    return {};
+  }
+
+  async release(params: Fields): Promise<object> {
+    await this.#find(params).end();
+    this.#byId.delete(params.terminalId as string);
+    return {};
+  }
+
+  /** Their output stays readable, since the agent may still ask for it. */
+  async stopTurn(turn: object): Promise<void> {
+    const entries = [...this.#byId.values()].filter((entry) => entry.turn === turn);
+    await Promise.all(entries.map(({ terminal }) => terminal.end()));
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all(Array.from(this.#byId.values(), ({ terminal }) => terminal.end()));
+  }
+
+  /**
+   * The line that the model wrote, without the agent's wrapping.
+   * A folder outside the workspace stays part of it, unless the agent announced the command as it stands.
+   */
+  #lineToJudge(whole: string, cwd: string): string {
+    const { roots, feed } = this.#session;
+    const line = unwrapShell(whole);
+    if (feed.tools.open().some((call) => call.command === line)) return line;
+    const { dir = ".", rest } = splitLeadingCd(line);
+    const folder = absolutePath(dir, cwd);
+    const announced = feed.tools.open().some((call) => call.command === rest);
+    return announced || isInside(folder, roots) ? rest : `cd ${joinWords([folder])} && ${rest}`;
+  }
+
+  #find({ terminalId }: Fields): Terminal {
+    const found = this.#byId.get(terminalId as string);
+    if (found) return found.terminal;
+    throw new RpcError(
+      rpcCodes.resourceNotFound,
+      `Resource not found: no terminal ${JSON.stringify(terminalId)}`,
+    );
+  }
+}

@@ -1,0 +1,75 @@
+import type { RequestPermissionResponse } from "@agentclientprotocol/sdk";
+import * as z from "zod/mini";
+import { askQuestion } from "../questions/ask-question.js";
+import type { LiveSession } from "../session/live-session.js";
+import { textsIn } from "../tools/call-state.js";
+import type { DisguisedQuestion, PermissionWire } from "../types/dialect.js";
+import { type Fields, textOf } from "../wire/fields.js";
+import { each, maybe } from "../wire/lenient.js";
+import { chooseOption, soleOption } from "./choose-option.js";
+
+const optionList = each(z.object({ optionId: z.string(), name: maybe(z.string()), kind: z.string() }));
+
+function response(optionId: string | undefined): RequestPermissionResponse {
+  return { outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId } };
+}
+
+/** Several ways to say "yes, once" are the choices of a question, which no policy may answer. */
+function readChoices({ call, options, texts }: PermissionWire): DisguisedQuestion | undefined {
+  const choices = options.filter((option) => option.kind === "allow_once");
+  if (choices.length < 2) return undefined;
+  const text = texts.join("\n") || call.title;
+  const question = { id: "choice", text, options: choices.map(({ id, label }) => ({ id, label })) };
+  return {
+    question: { kind: "question", questions: [question], toolCallId: call.id },
+    decline: soleOption(options, "reject_once"),
+  };
+}
+
+async function answerQuestion(
+  session: LiveSession,
+  reading: DisguisedQuestion,
+  signal: AbortSignal,
+): Promise<RequestPermissionResponse> {
+  const signals = [signal, ...session.withdrawals];
+  const answers = await askQuestion(session, reading.question, signal);
+  if (!answers) return response(signals.some((each) => each?.aborted) ? undefined : reading.decline);
+  if (!reading.respond) return response(Object.values(answers).flat()[0]);
+  const { optionId, fields, mode } = reading.respond(answers);
+  if (mode !== undefined) session.feed.reportMode(mode);
+  return { ...fields, ...response(optionId) };
+}
+
+export async function answerPermission(
+  session: LiveSession,
+  params: Fields,
+  signal: AbortSignal,
+): Promise<RequestPermissionResponse> {
+  const { feed, gate, context } = session;
+  const subject = context.protocol.permissionSubject(params);
+  const described = feed.tools.preview(subject);
+  const options = optionList.parse(params.options).map(({ optionId, name, kind }) => ({
+    id: optionId,
+    label: name ?? optionId,
+    kind,
+  }));
+  const wire: PermissionWire = {
+    call: described.call,
+    options,
+    texts: [textOf(params.description) ?? [], textsIn(subject.content)].flat(),
+    openCalls: feed.tools.open().filter((call) => call.id !== described.call.id),
+  };
+  const reading = context.link.dialect.readPermission?.(wire) ?? readChoices(wire);
+
+  if (reading && "question" in reading) return answerQuestion(session, reading, signal);
+
+  const call = reading?.call ?? described.call;
+  if (call.id === described.call.id) feed.reportTool(feed.tools.keep({ ...described, call }), params);
+  const canAlways = soleOption(options, "allow_always") !== undefined;
+  const { optionId, ruling } = chooseOption(
+    options,
+    await gate.decide({ call, canAlways, raw: params }, signal),
+  );
+  gate.record(call, ruling, params);
+  return response(optionId);
+}

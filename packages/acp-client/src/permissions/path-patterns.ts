@@ -1,0 +1,38 @@
+import { isAbsolute, sep } from "node:path";
+import { absolutePath, pathWithin, realPath } from "./paths.js";
+
+export interface PathMatcher {
+  /** By where the path really leads. A relative pattern holds inside the workspace roots alone. */
+  allows(path: string): boolean;
+  /** By the path as written too, and a pattern with no slash holds in every folder. */
+  denies(path: string): boolean;
+}
+
+const slashed = (path: string) => path.replaceAll(sep, "/");
+
+export async function pathMatcher(pattern: string, roots: readonly string[]): Promise<PathMatcher> {
+  const { default: picomatch } = await import("picomatch");
+  const [cwd = "."] = roots;
+  const anchored = isAbsolute(pattern) || /^(?:~|\.\.)[/\\]/.test(pattern);
+  const written = slashed(anchored ? absolutePath(pattern, cwd) : pattern).replace(/^\.\/|(?<=.)\/$/g, "");
+  const globs = anchored ? [written, slashed(realPath(written))] : [written === "." ? "**" : written];
+  const compile = (patterns: string[], nocase: boolean) =>
+    picomatch(
+      patterns.flatMap((glob) => [glob, `${glob}/**`]),
+      { dot: true, nonegate: true, nocase },
+    );
+  const allowed = compile(globs, process.platform === "win32");
+  const denied = compile(
+    written.includes("/") ? globs : [`**/${written}`, ...globs],
+    process.platform !== "linux",
+  );
+
+  const allRoots = [...roots, ...roots.map((root) => realPath(root))];
+  const forms = (path: string) =>
+    anchored ? [slashed(path)] : allRoots.flatMap((root) => pathWithin(root, path) || []);
+  return {
+    allows: (path) => forms(realPath(path)).some((form) => allowed(form)),
+    denies: (path) =>
+      [path, realPath(path)].some((each) => [...forms(each), slashed(each)].some((form) => denied(form))),
+  };
+}

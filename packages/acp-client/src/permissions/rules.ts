@@ -1,0 +1,58 @@
+import { RollcallError } from "@rollcall/acp-transport";
+import type { Approve } from "../types/permissions.js";
+import { isFields, own } from "../wire/fields.js";
+
+export interface Rule {
+  /** As the user wrote it. */
+  source: string;
+  kind: string;
+  pattern?: string;
+}
+
+export const readKinds: readonly string[] = ["read", "search", "think"];
+export const writeKinds: readonly string[] = ["edit", "delete", "move"];
+export const knownKinds: readonly string[] = [...readKinds, ...writeKinds, "execute", "fetch", "switch_mode"];
+
+const levels: Record<string, readonly string[]> = {
+  none: [],
+  reads: readKinds,
+  edits: [...readKinds, ...writeKinds],
+  all: ["all"],
+};
+
+function invalid(message: string): RollcallError {
+  return new RollcallError("invalid-option", message);
+}
+
+function parseRule(source: unknown): Rule[] {
+  if (typeof source !== "string") throw invalid("A permission rule is a string, such as edit:src/**.");
+  const level = own(levels, source);
+  if (level) return level.map((kind) => ({ source, kind }));
+  const [kind = "", ...rest] = source.split(":");
+  const pattern = rest.length > 0 ? rest.join(":").trim() : undefined;
+  if (!knownKinds.includes(kind)) {
+    throw invalid(
+      `The rule "${source}" names no kind of tool. Write KIND[:PATTERN], with one of: ${knownKinds.join(", ")}.`,
+    );
+  }
+  if (pattern === "")
+    throw invalid(`The rule "${source}" has an empty pattern. Write "${kind}" for every such call.`);
+  return [{ source, kind, pattern }];
+}
+
+export function rulesOf(approve: Approve): { allow: Rule[]; deny: Rule[] } {
+  if (typeof approve === "string" && own(levels, approve)) return { allow: parseRule(approve), deny: [] };
+  const { allow = [], deny = [], ...unknown } = isFields(approve) ? approve : { approve };
+  if (!Array.isArray(allow) || !Array.isArray(deny) || Object.keys(unknown).length > 0) {
+    throw invalid(
+      `approve is none, reads, edits, all, or lists of { allow, deny } rules, and not ${JSON.stringify(approve)}.`,
+    );
+  }
+  return { allow: allow.flatMap(parseRule), deny: deny.flatMap(parseRule) };
+}
+
+/** Returns its argument, or throws `invalid-option` naming the rule at fault. */
+export function checkApprove(approve: unknown): Approve {
+  rulesOf(approve as Approve);
+  return approve as Approve;
+}

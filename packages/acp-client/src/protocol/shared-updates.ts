@@ -1,0 +1,47 @@
+import type { PlanEntry, SlashCommand } from "../types/events.js";
+import { entriesOf, fieldsOf, known, textOf } from "../wire/fields.js";
+import { readConfigOptions } from "../wire/session-results.js";
+import { readSessionUsage } from "../wire/usage.js";
+import type { UpdateReaders } from "./protocol.js";
+
+export function readPlanEntries(raw: unknown): PlanEntry[] {
+  return entriesOf(raw).flatMap(({ content, status, priority }) =>
+    typeof content === "string"
+      ? known({ content, status: textOf(status) ?? "pending", priority: textOf(priority) })
+      : [],
+  );
+}
+
+export function readCommands(raw: unknown): SlashCommand[] {
+  return entriesOf(raw).flatMap(({ name, description, input }) =>
+    typeof name === "string"
+      ? known({ name, description: textOf(description), hint: textOf(fieldsOf(input).hint) })
+      : [],
+  );
+}
+
+/** The updates that mean the same in every version. */
+export const sharedUpdates: UpdateReaders = {
+  agent_message_chunk: (update, feed) => feed.chunk("text", update),
+  agent_thought_chunk: (update, feed) => feed.chunk("thought", update),
+  user_message_chunk: (update, feed) => feed.chunk("user", update),
+  usage_update: (update, feed) => feed.reportUsage(readSessionUsage(update), update),
+  available_commands_update: (update, feed) =>
+    feed.reportCommands(readCommands(update.availableCommands), update),
+  config_option_update(update, feed) {
+    feed.settings.replaceConfig(readConfigOptions(update.configOptions));
+    feed.reportSettings(update);
+  },
+  plan_update(raw, feed) {
+    const { entries, content } = fieldsOf(raw.plan);
+    feed.emit(known({ type: "plan", entries: readPlanEntries(entries), markdown: textOf(content), raw }));
+  },
+  session_info_update(raw, feed) {
+    const title = textOf(raw.title);
+    feed.emit(title ? { type: "title", title, raw } : { type: "other", name: "session_info_update", raw });
+  },
+  notice(raw, feed) {
+    const text = [textOf(raw.title), textOf(raw.description)].filter(Boolean).join(": ");
+    feed.emit({ type: "notice", level: textOf(raw.severity) ?? "info", text, raw });
+  },
+};

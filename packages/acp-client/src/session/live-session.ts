@@ -1,0 +1,178 @@
+import { setMaxListeners } from "node:events";
+import { resolve } from "node:path";
+import type { AgentContext } from "../agent/context.js";
+import { Terminals } from "../bridges/terminals.js";
+import { Gate } from "../permissions/gate.js";
+import { checkApprove } from "../permissions/rules.js";
+import { LiveTurn } from "../turn/live-turn.js";
+import type { SessionUsage, SlashCommand } from "../types/events.js";
+import type { Approve } from "../types/permissions.js";
+import type { Choice, ConfigOption, Session, SessionOptions } from "../types/session.js";
+import type { PromptOptions, Turn } from "../types/turn.js";
+import { SessionFeed } from "./feed.js";
+import { select, setOption } from "./select.js";
+import type { Setting } from "./settings.js";
+
+const closeLimitMs = 3000;
+
+export class LiveSession implements Session {
+  id = "";
+  readonly cwd: string;
+  /** The workspace first, then the further directories. */
+  readonly roots: string[];
+  readonly context: AgentContext;
+  readonly options: SessionOptions;
+  readonly feed: SessionFeed;
+  readonly gate: Gate;
+  readonly terminals: Terminals;
+  /** Instructions that have no native route, until a prompt has carried them. */
+  leadingInstructions: string | undefined;
+  readonly #closing = new AbortController();
+  readonly #turns = new Set<LiveTurn>();
+  readonly #onClosed: () => void;
+  #queue: Promise<void> = Promise.resolve();
+  #ending: Promise<void> | undefined;
+  #approve: Approve;
+  #appliedApproval: string | undefined;
+  #chosenMode: string | undefined;
+
+  constructor(context: AgentContext, options: SessionOptions, onClosed: () => void) {
+    this.#approve = checkApprove(options.approve ?? "reads");
+    this.context = context;
+    this.options = options;
+    this.cwd = resolve(context.cwd, options.cwd ?? ".");
+    this.roots = [this.cwd, ...(options.additionalDirectories ?? []).map((root) => resolve(this.cwd, root))];
+    this.feed = new SessionFeed(context, this.cwd, options.onEvent);
+    this.gate = new Gate(this);
+    this.terminals = new Terminals(this);
+    this.#onClosed = onClosed;
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  get approve(): Approve {
+    return this.#approve;
+  }
+  set approve(approve: Approve) {
+    this.#approve = checkApprove(approve);
+  }
+  get model(): string | undefined {
+    return this.feed.settings.picker("model").current;
+  }
+  get models(): readonly Choice[] {
+    return this.feed.settings.picker("model").choices;
+  }
+  get mode(): string | undefined {
+    return this.feed.settings.picker("mode").current;
+  }
+  get modes(): readonly Choice[] {
+    return this.feed.settings.picker("mode").choices;
+  }
+  get effort(): string | undefined {
+    return this.feed.settings.picker("effort").current;
+  }
+  get efforts(): readonly Choice[] {
+    return this.feed.settings.picker("effort").choices;
+  }
+  get config(): readonly ConfigOption[] {
+    return this.feed.settings.config;
+  }
+  get commands(): readonly SlashCommand[] {
+    return this.feed.commands;
+  }
+  get usage(): SessionUsage {
+    return this.feed.usage;
+  }
+  get replayed(): number {
+    return this.feed.replayed;
+  }
+
+  /** The signals that withdraw whatever the agent asks at this moment. */
+  get withdrawals(): (AbortSignal | undefined)[] {
+    return [this.#closing.signal, this.feed.turn?.withdrawn];
+  }
+
+  prompt(text: string, options: PromptOptions = {}): Turn {
+    const turn = new LiveTurn(this, text, options);
+    if (this.#ending) turn.fail(this.#closedError());
+    this.#turns.add(turn);
+    this.#queue = this.#queue.then(async () => {
+      await turn.run();
+      this.#turns.delete(turn);
+    });
+    return turn;
+  }
+
+  setModel(model: string): Promise<void> {
+    return this.#select("model", model);
+  }
+
+  async setMode(mode: string): Promise<void> {
+    await this.#select("mode", mode);
+    this.#chosenMode = this.mode;
+  }
+
+  setEffort(effort: string): Promise<void> {
+    return this.#select("effort", effort);
+  }
+
+  async setConfig(id: string, value: string | boolean): Promise<void> {
+    await setOption(this.#target(), id, value);
+  }
+
+  /** Lets the dialect follow the policy, without undoing a mode that the caller chose. */
+  async applyApproval(): Promise<void> {
+    const { dialect } = this.context.link;
+    const approval = JSON.stringify(this.#approve);
+    if (!dialect.applyApproval || approval === this.#appliedApproval) return;
+    const chosen = this.#chosenMode === this.mode ? this.#chosenMode : undefined;
+    await dialect.applyApproval(this, this.#approve, this.context.handshake.info);
+    if (chosen !== undefined && this.mode !== chosen) await this.setMode(chosen);
+    this.#chosenMode = chosen;
+    this.#appliedApproval = approval;
+  }
+
+  /** All of `close` but leaving the table. */
+  end(): Promise<void> {
+    this.#ending ??= this.#end();
+    return this.#ending;
+  }
+
+  async close(): Promise<void> {
+    await this.end();
+    this.#onClosed();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #end(): Promise<void> {
+    const { link, capabilities } = this.context;
+    for (const turn of this.#turns) turn.cancel();
+    this.#closing.abort();
+    await Promise.all([this.#queue, this.terminals.close()]);
+    if (!capabilities.close || !this.id || link.ended) return;
+    // Closing never fails: whatever the agent keeps goes when it does.
+    await link
+      .call("session/close", { sessionId: this.id }, 0, AbortSignal.timeout(closeLimitMs))
+      .catch(() => {});
+  }
+
+  async #select(setting: Setting, value: string): Promise<void> {
+    const target = this.#target();
+    const { dialect } = this.context.link;
+    if (!dialect.select) return select(target, setting, value);
+    await dialect.select({ setting, value, session: this }, (chosen, options) =>
+      select(target, setting, chosen, options?.unlisted),
+    );
+  }
+
+  #target(): Parameters<typeof select>[0] {
+    if (this.#ending) throw this.#closedError();
+    return { context: this.context, sessionId: this.id, settings: this.feed.settings };
+  }
+
+  #closedError(): Error {
+    return this.context.link.refusal("closed", `has closed the session ${this.id}.`);
+  }
+}

@@ -1,0 +1,116 @@
+import { stat } from "node:fs/promises";
+import { RollcallError } from "@rollcall/acp-transport";
+import type { AgentContext } from "../agent/context.js";
+import type { SessionTable } from "../agent/session-table.js";
+import { quietPeriod } from "../agent/timeouts.js";
+import type { Opening, OpenParams } from "../protocol/protocol.js";
+import { readCommands } from "../protocol/shared-updates.js";
+import type { McpServer, Session, SessionOptions } from "../types/session.js";
+import { fieldsOf } from "../wire/fields.js";
+import { readOpenedSession } from "../wire/session-results.js";
+import { LiveSession } from "./live-session.js";
+
+const replayQuietMs = 250;
+const replayCapMs = 10_000;
+
+interface OpenRequest {
+  how: Opening;
+  id?: string;
+  options: SessionOptions;
+}
+
+function checkServer(server: McpServer, { link, capabilities }: AgentContext): void {
+  const remote = "url" in server;
+  const wellFormed = remote ? server.type === "http" || server.type === "sse" : Boolean(server.command);
+  if (!server.name || !wellFormed) {
+    const needs = 'a name, and either a command or a url with the type "http" or "sse"';
+    throw new RollcallError("invalid-option", `The MCP server "${server.name}" needs ${needs}.`);
+  }
+  if (remote && !capabilities[server.type === "http" ? "mcpHttp" : "mcpSse"]) {
+    throw link.refusal(
+      "unsupported",
+      `does not take MCP servers over ${server.type}, as "${server.name}" is.`,
+    );
+  }
+}
+
+/** The agent's own folder was checked at its launch, and under a custom seam its disk may not be ours. */
+async function checkWorkspace(cwd: string, context: AgentContext): Promise<void> {
+  if (cwd === context.cwd || !context.sharesDisk) return;
+  const found = await stat(cwd).catch(() => undefined);
+  if (!found?.isDirectory()) throw new RollcallError("missing-cwd", `The workspace ${cwd} is not a folder.`);
+}
+
+function openParams(session: LiveSession, { id, options }: OpenRequest, context: AgentContext): OpenParams {
+  const { handshake, link } = context;
+  const params: OpenParams = { sessionId: id, cwd: session.cwd, _meta: link.dialect.sessionMeta?.(options) };
+  if (handshake.takesDirectories && session.roots.length > 1)
+    params.additionalDirectories = session.roots.slice(1);
+  if (options.instructions && !link.dialect.nativeInstructions) {
+    if (!handshake.takesSystemPrompt) session.leadingInstructions = options.instructions;
+    else params.systemPrompt = { mode: "append", content: [{ type: "text", text: options.instructions }] };
+  }
+  return params;
+}
+
+/** Effort comes after the model, on which its choices depend. */
+async function configure(session: LiveSession, options: SessionOptions): Promise<void> {
+  await session.applyApproval();
+  if (options.model !== undefined) await session.setModel(options.model);
+  if (options.effort !== undefined) await session.setEffort(options.effort);
+  if (options.mode !== undefined) await session.setMode(options.mode);
+  for (const [id, value] of Object.entries(options.config ?? {})) await session.setConfig(id, value);
+}
+
+export async function openSession(
+  context: AgentContext,
+  table: SessionTable,
+  request: OpenRequest,
+): Promise<Session> {
+  const { link, protocol } = context;
+  const { how, options } = request;
+  const session = new LiveSession(context, options, () => table.remove(session));
+  for (const server of options.mcpServers ?? []) checkServer(server, context);
+  await checkWorkspace(session.cwd, context);
+  const [method, params] = protocol.openRequest(
+    how,
+    openParams(session, request, context),
+    options.mcpServers ?? [],
+  );
+
+  // In the table before the request goes out, since updates can come ahead of the response.
+  const knownId = how === "load" || how === "resume" ? request.id : undefined;
+  if (knownId !== undefined && table.get(knownId)) {
+    throw link.refusal("invalid-option", `already has the session ${knownId} open. Close it first.`);
+  }
+  session.feed.replaying = how !== "new";
+  session.id = knownId ?? "";
+  if (knownId === undefined) table.expect(session);
+  else table.add(session);
+
+  try {
+    const result = await context.withLogin(() => link.call(method, params, link.timeouts.sessionMs));
+    const opened = readOpenedSession(result);
+    session.id = knownId ?? opened.sessionId ?? "";
+    if (!session.id) throw link.error("protocol", `answered ${method} with no sessionId.`);
+    session.feed.settings.open(opened);
+    const { availableCommands } = fieldsOf(result);
+    if (availableCommands) session.feed.commands = readCommands(availableCommands);
+  } catch (error) {
+    table.remove(session);
+    throw error;
+  }
+  table.add(session);
+
+  if (how === "load" && protocol.replaysLate) {
+    await quietPeriod(replayQuietMs, replayCapMs, () => session.replayed);
+  }
+  session.feed.endReplay();
+  try {
+    await configure(session, options);
+  } catch (error) {
+    await session.close();
+    throw error;
+  }
+  return session;
+}

@@ -1,0 +1,84 @@
+import { absolutePath } from "../permissions/paths.js";
+import { joinWords, unwrapShell } from "../permissions/shell-line.js";
+import type { Dialect } from "../types/dialect.js";
+import type { ToolCall } from "../types/events.js";
+import { type Fields, fieldsOf, known, numberOf, textOf } from "../wire/fields.js";
+import type { CallState } from "./call-state.js";
+
+const pathKeys = [
+  "path",
+  "file_path",
+  "filePath",
+  "filepath",
+  "target_file",
+  "absolute_path",
+  "notebook_path",
+  "old_path",
+  "new_path",
+];
+const moveKeys = ["source", "destination", "from", "to"];
+
+export function isFinal(status: string | undefined): boolean {
+  return status === "completed" || status === "failed" || status === "cancelled";
+}
+
+/** Some agents send the arguments as the JSON text that the model wrote. */
+function inputOf(rawInput: unknown): unknown {
+  if (typeof rawInput !== "string" || !rawInput.startsWith("{")) return rawInput;
+  try {
+    return JSON.parse(rawInput);
+  } catch {
+    return rawInput;
+  }
+}
+
+function commandOf({ command, cmd, args }: Fields): string | undefined {
+  const given = command ?? cmd;
+  const argv = typeof given === "string" && Array.isArray(args) && args.length > 0 ? [given, ...args] : given;
+  const line = Array.isArray(argv) ? joinWords(argv.map(String)) : textOf(argv);
+  return line && unwrapShell(line);
+}
+
+function outputOf({ terminal, rawOutput, texts }: CallState): string | undefined {
+  const { output, content, stdout } = fieldsOf(rawOutput);
+  const places = [terminal?.output.text, rawOutput, texts.join("\n"), output, content, stdout];
+  return places.map(textOf).find(Boolean);
+}
+
+/** Reads the facts that a host needs from wherever the agent put them, and lets the dialect correct them. */
+export function describeCall(state: CallState, cwd: string, dialect: Dialect, previous?: ToolCall): ToolCall {
+  const { id, name, kind = "other", status = "pending", rawInput, rawOutput, terminal, meta, texts } = state;
+  const input = inputOf(rawInput);
+  const fields = fieldsOf(input);
+  const { exit_code, exitCode } = fieldsOf(isFinal(status) ? rawOutput : undefined);
+  const keys = kind === "move" ? [...pathKeys, ...moveKeys] : pathKeys;
+
+  const generic: ToolCall = known({
+    id,
+    title: state.title || name || id,
+    name,
+    kind,
+    status,
+    input,
+    // An editor tool's `command` is a verb of its own, such as "str_replace".
+    command: kind === "execute" || kind === "other" ? (commandOf(fields) ?? terminal?.command) : undefined,
+    paths: [...state.locations, ...keys.flatMap((key) => textOf(fields[key]) || [])],
+    diffs: state.diffs,
+    output: outputOf(state),
+    exitCode: terminal?.exitCode ?? numberOf(exit_code ?? exitCode),
+  });
+  const absolute = (call: ToolCall): ToolCall => {
+    const diffs = call.diffs.map((diff) => ({ ...diff, path: absolutePath(diff.path, cwd) }));
+    const paths = [...call.paths.map((path) => absolutePath(path, cwd)), ...diffs.map((diff) => diff.path)];
+    return { ...call, diffs, paths: [...new Set(paths)] };
+  };
+  const read = absolute(generic);
+  const corrections = dialect.readToolCall?.(read, { rawInput, rawOutput, meta, texts, previous });
+  const call = corrections ? absolute({ ...read, ...known(corrections) }) : read;
+  return known({
+    ...call,
+    output: call.output || undefined,
+    command: call.command || undefined,
+    status: call.status === "completed" && call.exitCode ? "failed" : call.status,
+  });
+}

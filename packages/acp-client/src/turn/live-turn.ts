@@ -1,0 +1,211 @@
+import { setMaxListeners } from "node:events";
+import type { ContentBlock } from "@agentclientprotocol/sdk";
+import { RollcallError } from "@rollcall/acp-transport";
+import { quietPeriod } from "../agent/timeouts.js";
+import type { TurnSink } from "../session/feed.js";
+import type { LiveSession } from "../session/live-session.js";
+import { notifyListener } from "../session/notify-listener.js";
+import { messageOf } from "../session/withdrawable.js";
+import type { AgentEvent } from "../types/events.js";
+import type { PromptOptions, Turn, TurnResult } from "../types/turn.js";
+import { fieldsOf, known, textOf } from "../wire/fields.js";
+import { attachmentBlock } from "./attachments.js";
+import { EventQueue } from "./event-queue.js";
+import { Exchange } from "./exchange.js";
+import type { Messages } from "./messages.js";
+import { outcomeOf } from "./outcome.js";
+import { Tally } from "./tally.js";
+import { TurnError } from "./turn-error.js";
+
+const emptyDrainMs = 200;
+const drainCapMs = 5000;
+
+export class LiveTurn implements Turn, TurnSink {
+  readonly messages: Messages;
+  #id: string | undefined;
+  readonly #session: LiveSession;
+  readonly #text: string;
+  readonly #options: PromptOptions;
+  readonly #queue: EventQueue;
+  readonly #tally: Tally;
+  readonly #withdrawal = new AbortController();
+  readonly #result: Promise<TurnResult>;
+  #settle: (result: TurnResult | Promise<never>) => void = () => {};
+  #phase: "queued" | "running" | "over" = "queued";
+  #exchange: Exchange | undefined;
+  #cancelled = false;
+  #failure: RollcallError | undefined;
+
+  constructor(session: LiveSession, text: string, options: PromptOptions) {
+    this.#session = session;
+    this.#text = text;
+    this.#options = options;
+    this.#queue = new EventQueue(session.context.link.flow);
+    this.#tally = new Tally(options.collect !== false);
+    this.messages = this.#tally.messages;
+    this.#result = new Promise((resolve) => {
+      this.#settle = resolve;
+    });
+    // A caller who only iterates hears of a failure there.
+    this.#result.catch(() => {});
+    setMaxListeners(0, this.withdrawn);
+    options.signal?.addEventListener("abort", this.cancel);
+    if (options.signal?.aborted) this.cancel();
+  }
+
+  get result(): Promise<TurnResult> {
+    this.#queue.expectNoConsumer();
+    return this.#result;
+  }
+
+  get id(): string {
+    this.#id ??= crypto.randomUUID();
+    return this.#id;
+  }
+
+  get withdrawn(): AbortSignal {
+    return this.#withdrawal.signal;
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<AgentEvent> {
+    return this.#queue.iterator();
+  }
+
+  readonly cancel = (): void => {
+    if (this.#phase === "over" || this.#exchange?.cancel() === false) return;
+    this.#cancelled = true;
+    this.#withdrawal.abort();
+    if (this.#phase === "queued") this.#conclude(undefined);
+    else void this.#session.terminals.stopTurn(this);
+  };
+
+  readonly fail = (error: unknown): void => {
+    if (this.#phase === "over") return;
+    this.#failure ??=
+      error instanceof RollcallError
+        ? error
+        : new RollcallError("handler-failed", messageOf(error), { cause: error });
+    this.cancel();
+  };
+
+  push(event: AgentEvent): void {
+    this.#tally.add(event);
+    const { onEvent } = this.#options;
+    if (onEvent) notifyListener(onEvent, event, this.#session.context.link.flow, this.fail);
+    this.#queue.push(event);
+  }
+
+  endSoon(stopReason: string): void {
+    this.#exchange?.endSoon(stopReason);
+  }
+
+  /** Never rejects. */
+  async run(): Promise<void> {
+    if (this.#phase !== "queued") return;
+    this.#phase = "running";
+    let end: unknown;
+    try {
+      end = await this.#converse();
+    } catch (error) {
+      this.fail(error);
+    }
+    this.#conclude(end);
+  }
+
+  async #converse(): Promise<unknown> {
+    const session = this.#session;
+    const prompt = await this.#blocks();
+    await session.applyApproval();
+    if (this.#cancelled) return undefined;
+
+    session.feed.turn = this;
+    const send = () => {
+      this.#exchange = new Exchange(
+        session,
+        { prompt, _meta: session.context.link.dialect.promptMeta?.(this.id) },
+        this.fail,
+      );
+      return this.#exchange.ended;
+    };
+    const end = await session.context.withLogin(send, () => this.#tally.output === 0 && !this.#cancelled);
+    if (!this.#isCommand()) session.leadingInstructions = undefined;
+
+    const { settleMs = 0 } = session.context.link.dialect;
+    const quietMs = this.#looksEmpty() ? Math.max(settleMs, emptyDrainMs) : settleMs;
+    if (quietMs > 0 && !this.#cancelled)
+      await quietPeriod(quietMs, quietMs + drainCapMs, () => this.#tally.output);
+    return end;
+  }
+
+  async #blocks(): Promise<ContentBlock[]> {
+    const { context, cwd, leadingInstructions } = this.#session;
+    const { attachments = [] } = this.#options;
+    if (typeof this.#text !== "string" || (this.#text === "" && attachments.length === 0)) {
+      throw new RollcallError("invalid-option", "A prompt needs some text or an attachment.");
+    }
+    const lead = leadingInstructions && !this.#isCommand() ? `${leadingInstructions}\n\n` : "";
+    const texts = [lead, this.#text].filter(Boolean).map((text) => ({ type: "text" as const, text }));
+    return [...texts, ...(await Promise.all(attachments.map((each) => attachmentBlock(each, cwd, context))))];
+  }
+
+  /** A slash command must come first in its prompt, and may have nothing to say. */
+  #isCommand(): boolean {
+    const name = /^\/([\w:.-]+)(?:\s|$)/.exec(this.#text)?.[1];
+    const { commands } = this.#session;
+    return name !== undefined && (commands.length === 0 || commands.some((command) => command.name === name));
+  }
+
+  #looksEmpty(): boolean {
+    return this.#tally.output === 0 && !this.#isCommand();
+  }
+
+  #conclude(end: unknown): void {
+    const { feed, gate } = this.#session;
+    this.#withdrawal.abort();
+    if (feed.turn === this) {
+      for (const call of feed.tools.settle(this.#failure ? "failed" : "cancelled"))
+        this.push({ type: "tool", call });
+      gate.forgetGrants();
+      feed.turn = undefined;
+    }
+    this.#phase = "over";
+    this.#options.signal?.removeEventListener("abort", this.cancel);
+
+    const result = this.#resultOf(end);
+    const failure = this.#failure ?? this.#disguisedFailure(result);
+    const error = failure && new TurnError(failure, { ...result, outcome: "unknown" });
+    this.#queue.end(error);
+    this.#settle(error ? Promise.reject(error) : result);
+  }
+
+  #resultOf(end: unknown): TurnResult {
+    const { dialect, peer } = this.#session.context.link;
+    const stopReason = textOf(fieldsOf(end).stopReason);
+    const { refusal } = this.#tally;
+    const outcome = outcomeOf({
+      stopReason,
+      refusal,
+      cancelledByUs: this.#cancelled,
+      empty: this.#looksEmpty(),
+    });
+    const usage = end === undefined ? undefined : this.#session.feed.tokens.endTurn(end);
+    const clues = () => [...this.#tally.errors, dialect.logHint, peer.tails().stderr].filter(Boolean);
+    const hint =
+      outcome === "empty"
+        ? ["An empty turn often hides a failed request to the model.", ...clues()]
+        : undefined;
+    return known({
+      ...this.#tally.result(outcome),
+      stopReason,
+      usage,
+      hint: hint && peer.mask(hint.join("\n")),
+    });
+  }
+
+  #disguisedFailure(result: TurnResult): RollcallError | undefined {
+    const { link } = this.#session.context;
+    const found = this.#cancelled ? undefined : link.dialect.readFailure?.(result, this.#tally);
+    if (!found) return undefined;
+    return link.error(found.auth ? "auth-required" : "agent-error", `failed in its turn: ${found.message}`);
+  }
+}

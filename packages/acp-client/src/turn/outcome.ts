@@ -1,0 +1,27 @@
+import type { Outcome } from "../types/turn.js";
+import type { Tally } from "./tally.js";
+
+export interface TurnEnd extends Pick<Tally, "refusal"> {
+  stopReason: string | undefined;
+  cancelledByUs: boolean;
+  /** No output, where some was due. */
+  empty: boolean;
+}
+
+export function outcomeOf({ stopReason, cancelledByUs, refusal, empty }: TurnEnd): Outcome {
+  if (cancelledByUs) return "cancelled";
+  switch (stopReason) {
+    case "end_turn":
+      if (refusal === "last") return "denied";
+      return empty ? "empty" : "completed";
+    case "cancelled":
+      return refusal === "none" ? "cancelled" : "denied";
+    case "refusal":
+      return "refused";
+    case "max_tokens":
+    case "max_turn_requests":
+      return "limit";
+    default:
+      return "unknown";
+  }
+}

@@ -1,0 +1,8 @@
+export const rpcCodes = {
+  authRequired: -32000,
+  resourceNotFound: -32002,
+  methodNotFound: -32601,
+  invalidParams: -32602,
+  internalError: -32603,
+  cancelled: -32800,
+} as const;

@@ -1,0 +1,44 @@
+import { type Agent, type Choice, type ConnectOptions, connect, RollcallError } from "@rollcall/acp-client";
+import { type Reachable, reachable, type Unreachable, unreachable } from "./answer.js";
+
+interface SessionFindings {
+  /** `ok` means that a session opened. Some agents check a key only at the first prompt. */
+  login: "ok" | "needed" | "unknown";
+  /** Why no session opened. */
+  error?: { code: string; message: string; hint?: string };
+  model?: string;
+  models: readonly Choice[];
+  mode?: string;
+  modes: readonly Choice[];
+  effort?: string;
+  efforts: readonly Choice[];
+}
+
+export type Inspection = (Reachable & SessionFindings) | Unreachable;
+
+async function lookAtSession(agent: Agent): Promise<SessionFindings> {
+  try {
+    const { id, model, models, mode, modes, effort, efforts } = await agent.newSession({ approve: "none" });
+    // Else each inspection would leave an empty session in the user's history.
+    if (agent.capabilities.delete) await agent.deleteSession(id).catch(() => {});
+    return { login: "ok", model, models, mode, modes, effort, efforts };
+  } catch (error) {
+    const { code, message, hint } =
+      error instanceof RollcallError ? error : new RollcallError("agent-error", String(error));
+    const login = code === "auth-required" ? "needed" : "unknown";
+    return { login, error: { code, message, hint }, models: [], modes: [], efforts: [] };
+  }
+}
+
+/** The probe's answer, and what a new session shows. It never prompts, and never throws. */
+export async function inspectAgent(options: ConnectOptions): Promise<Inspection> {
+  const startedAt = performance.now();
+  try {
+    const agent = await connect(options);
+    const inspection = { ...reachable(agent, startedAt), ...(await lookAtSession(agent)) };
+    await agent.close();
+    return inspection;
+  } catch (error) {
+    return unreachable(error);
+  }
+}
