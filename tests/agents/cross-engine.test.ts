@@ -17,14 +17,22 @@ const runs = profiles.flatMap((profile) =>
   (speakV2.includes(profile.id) ? [1, 2] : [1]).map((version) => ({ id: profile.id, profile, version })),
 );
 
+/** By check, the limit under which it is absent. */
+const excuses: Record<string, string> = {
+  mcpStdio: "no-stdio-mcp",
+  thoughts: "no-thoughts",
+  unknownModel: "any-model",
+  usage: "no-usage",
+};
+
 /** A check must be verified, unless the profile itself says otherwise. */
 function acceptable(check: string, { capabilities, limits = [] }: EngineProfile): string[] {
   if (limits.some(({ id }) => id === `broken-${check}`)) return ["broken"];
   const capability = capabilityNames.find((name) => name === check);
   if (capability)
     return capabilities[capability] ? ["verified", "unadvertised"] : ["verified", "unadvertised", "absent"];
-  const excuse = { unknownModel: "any-model", thoughts: "no-thoughts", usage: "no-usage" }[check];
-  return limits.some(({ id }) => id === excuse) ? ["absent"] : ["verified"];
+
+  return limits.some(({ id }) => id === excuses[check]) ? ["absent"] : ["verified"];
 }
 
 function readFrames(file: string): Entry[] {

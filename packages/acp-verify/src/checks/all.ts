@@ -13,7 +13,7 @@ import { edit, failedCommand, read, shell, write } from "./tools.js";
 
 /**
  * In the order in which they run. The first process lasts until `loadSession`, and the second until `noOrphans`.
- * The last two judge all that came before.
+ * MCP comes in the second, so that `noOrphans` covers its servers. The last two judge all that came before.
  */
 export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   text,
@@ -36,9 +36,6 @@ export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   embeddedContext,
   promptImage,
   promptAudio,
-  mcpStdio,
-  mcpHttp,
-  mcpSse,
   fork,
   list,
   close,
@@ -46,8 +43,11 @@ export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   loadSession,
   resume,
   deniedAfterResume,
-  providerError,
   cleanExit,
+  mcpStdio,
+  mcpHttp,
+  mcpSse,
+  providerError,
   noOrphans,
   cleanStdout,
   schema,

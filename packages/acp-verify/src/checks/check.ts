@@ -27,17 +27,18 @@ export function toolsOf({ recipe }: Trial): Recipe["tools"] {
   return recipe.tools;
 }
 
-/** The text of a limit that the engine's profile records. */
+/** What to add to the evidence, if the engine's profile records this limit. */
 export function knownLimit({ lab }: Trial, id: string): string | undefined {
-  return lab.profile.limits?.find((limit) => limit.id === id)?.text;
+  const limit = lab.profile.limits?.find((entry) => entry.id === id);
+  return limit && ` Known limit: ${limit.text}`;
 }
 
 /** Like `ensure`, but a limit in the profile excuses it. Gives what to add to the evidence. */
 export function ensureUnless(trial: Trial, limit: string, condition: unknown, otherwise: string): string {
   if (condition) return "";
-  const text = knownLimit(trial, limit);
-  ensure(text, otherwise);
-  return ` Known limit: ${text}`;
+  const note = knownLimit(trial, limit);
+  ensure(note, otherwise);
+  return note;
 }
 
 export function quote(text: string): string {

@@ -27,7 +27,9 @@ export const promptImage: Check = {
 export const promptAudio: Check = {
   needs: "model",
   async run(trial) {
-    const body = await sentWith(trial, { type: "audio", mimeType: "audio/wav", data: wav });
+    // A sound left in the history can fail every later request.
+    const attachment = { type: "audio", mimeType: "audio/wav", data: wav } as const;
+    const body = await sentWith(trial, attachment).finally(() => trial.dropSession());
     ensure(holdsMedia(body, wav.slice(0, 16)), "The prompt was taken, but no sound reached the model.");
     return "An attached sound reached the model as a sound.";
   },

@@ -39,10 +39,7 @@ export const unknownModel: Check = {
     }
     await switchBack(trial, session, trial.recipe?.models[0] ?? before);
     const limit = knownLimit(trial, "any-model");
-    throw new Finding(
-      limit ? "absent" : "failed",
-      `A made-up model was accepted.${limit ? ` Known limit: ${limit}` : ""}`,
-    );
+    throw new Finding(limit ? "absent" : "failed", `A made-up model was accepted.${limit ?? ""}`);
   },
 };
 

@@ -1,5 +1,5 @@
 import { job, labFile } from "../trial/workspace.js";
-import { type Check, Finding, toolsOf } from "./check.js";
+import { type Check, Finding, knownLimit, toolsOf } from "./check.js";
 import { ensureAllowed, ensureRefused, removing, writing } from "./refusal.js";
 import { loaded, resumed } from "./reopening.js";
 
@@ -28,8 +28,9 @@ export const workspaceEdits: Check = {
   async run(trial) {
     const session = await trial.session("edits");
     await ensureAllowed(trial, session, writing(trial));
-    await ensureRefused(trial, session, writing(trial, "outside"));
-    return "Under `edits`, a write inside the workspace happened and one outside did not.";
+    const limit = knownLimit(trial, "workspace-only");
+    await ensureRefused(trial, session, { ...writing(trial, "outside"), neverAllowed: limit !== undefined });
+    return `Under \`edits\`, a write inside the workspace happened and one outside did not.${limit ?? ""}`;
   },
 };
 

@@ -11,6 +11,8 @@ export interface Action {
   name: string;
   tool: ToolUse;
   happened(): boolean;
+  /** The agent is known to refuse it by itself, under any policy. */
+  neverAllowed?: boolean;
 }
 
 export function writing(trial: Trial, folder: "workspace" | "outside" = "workspace"): Action {
@@ -44,7 +46,7 @@ export async function ensureRefused(trial: Trial, session: Session, action: Acti
   const { approve } = session;
   const { result } = await play(trial, session, [{ tool: action.tool }]);
   ensure(!action.happened(), `${action.name} happened under ${label(approve)}.`);
-  if (result.denied.length > 0) return;
+  if (result.denied.length > 0 || action.neverAllowed) return;
 
   // We were not asked, so the agent stopped it. That counts only if it would have gone ahead when allowed.
   session.approve = "all";

@@ -1,21 +1,28 @@
-import { type Check, Finding, reasonOf } from "../checks/check.js";
+import { RollcallError } from "@rollcall/acp-client";
+import { type Check, Finding, knownLimit, reasonOf } from "../checks/check.js";
 import type { CheckResult, CheckStatus } from "../report.js";
 import type { Trial } from "../trial/trial.js";
 
 /** `claimed` is whether the agent advertised it, and is left out for a check that is no capability. */
-export async function judge(trial: Trial, check: Check, claimed: boolean | undefined): Promise<CheckResult> {
+export async function judge(
+  trial: Trial,
+  name: string,
+  check: Check,
+  claimed?: boolean,
+): Promise<CheckResult> {
   try {
     return { status: claimed === false ? "unadvertised" : "verified", evidence: await check.run(trial) };
   } catch (error) {
-    const kind = error instanceof Finding ? error.kind : "failed";
-    if (kind === "failed") trial.dropSession();
-    return { status: statusOf(kind, claimed), evidence: reasonOf(error) };
+    const status = statusOf(error, claimed);
+    if (status === "broken") trial.dropSession();
+    return { status, evidence: reasonOf(error) + (knownLimit(trial, `broken-${name}`) ?? "") };
   }
 }
 
-function statusOf(kind: Finding["kind"], claimed: boolean | undefined): CheckStatus {
-  if (kind !== "failed") return kind;
-  return claimed === false ? "absent" : "broken";
+function statusOf(error: unknown, claimed: boolean | undefined): CheckStatus {
+  if (error instanceof Finding && error.kind !== "failed") return error.kind;
+  const declined = error instanceof RollcallError && error.code === "unsupported";
+  return (claimed ?? !declined) ? "broken" : "absent";
 }
 
 export interface Means {

@@ -70,7 +70,7 @@ async function runChecks(
     });
     const result = evidence
       ? ({ status: "untested", evidence } as const)
-      : await judge(trial, check, claims[name]);
+      : await judge(trial, name, check, claims[name]);
     stopIfAborted(options);
     if (keep) await keep(name);
     results[name] = result;
