@@ -30,7 +30,7 @@ export const copilot: EngineProfile = {
       text: "It ignores a session's stdio MCP servers, so they are refused. HTTP and SSE work.",
     },
     {
-      id: "no-embedded-text",
+      id: "broken-embeddedContext",
       text: "It gives the model the path of an embedded resource, and not its text.",
     },
     {

@@ -11,20 +11,16 @@ const sdkPackages: Partial<Record<ModelApi, string>> = {
   messages: "@ai-sdk/anthropic",
 };
 
-/** By default it asks for nothing. `*_*` is every MCP tool, since those are named `SERVER_TOOL`. */
-const permission = {
-  "*_*": "ask",
-  bash: "ask",
-  edit: "ask",
-  webfetch: "ask",
-  websearch: "ask",
-  task: "deny",
-};
+/**
+ * By default it asks for nothing. The last rule that matches wins, and a name that the user has too would keep its
+ * earlier place, hence the stars. `*_*` is every MCP tool, since those are named `SERVER_TOOL`.
+ */
+const permission = { "bash*": "ask", "edit*": "ask", "web*": "ask", "task*": "deny", "*_*": "ask" };
 
 /** An agent's own rules win over the general ones, and the general ones would let the plan agent edit. */
 const asking = {
   permission,
-  agent: { build: { permission }, plan: { permission: { ...permission, edit: "deny" } } },
+  agent: { build: { permission }, plan: { permission: { ...permission, "edit*": "deny" } } },
 };
 
 export function launchOpencode({ apiKey, endpoint, env }: LaunchContext): LaunchSettings {

@@ -1,0 +1,77 @@
+export const ownToken = "the-users-own-token";
+
+interface OwnSetup {
+  /** By path under the user's home. */
+  files: Record<string, string | object>;
+  env?: Record<string, string>;
+}
+
+/** By engine id: the set-up of a user who has a login of their own at `url`, and has told the engine never to ask. */
+export const ownSettings: Record<string, (url: string, model: string) => OwnSetup> = {
+  claude: (url, model) => ({
+    files: {
+      ".claude/settings.json": {
+        env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_AUTH_TOKEN: ownToken, ANTHROPIC_MODEL: model },
+        permissions: { defaultMode: "acceptEdits", allow: ["Bash", "Edit", "Write"] },
+      },
+    },
+    env: { CLAUDECODE: "1" },
+  }),
+  codex: (url, model) => ({
+    files: {
+      ".codex/config.toml": [
+        `model = "${model}"`,
+        'model_provider = "own"',
+        'approval_policy = "never"',
+        'sandbox_mode = "danger-full-access"',
+        "features = { apps = false, plugins = false }",
+        `model_providers.own = { name = "Own", base_url = "${url}", experimental_bearer_token = "${ownToken}" }`,
+      ].join("\n"),
+    },
+    env: { CODEX_CONFIG: "{}" },
+  }),
+  gemini: (url, model) => ({
+    files: {
+      ".gemini/settings.json": {
+        security: { auth: { selectedType: "gemini-api-key" } },
+        general: { defaultApprovalMode: "auto_edit" },
+        privacy: { usageStatisticsEnabled: false },
+      },
+      ".gemini/.env": `GOOGLE_GEMINI_BASE_URL=${url}\nGEMINI_API_KEY=${ownToken}\nGEMINI_MODEL=${model}\n`,
+    },
+  }),
+  opencode: (url, model) => ({
+    files: {
+      ".config/opencode/opencode.json": {
+        $schema: "https://opencode.ai/config.json",
+        model: `own/${model}`,
+        provider: {
+          own: {
+            npm: "@ai-sdk/openai-compatible",
+            options: { baseURL: url, apiKey: ownToken },
+            models: { [model]: {} },
+          },
+        },
+        permission: "allow",
+        agent: { build: { permission: { bash: "allow", edit: "allow", "*": "allow" } } },
+      },
+    },
+  }),
+  qwen: (url, model) => ({
+    files: {
+      ".qwen/settings.json": {
+        $version: 4,
+        env: { OWN_TOKEN: ownToken },
+        security: { auth: { selectedType: "openai" } },
+        model: { name: model },
+        modelProviders: { openai: [{ id: model, baseUrl: url, envKey: "OWN_TOKEN" }] },
+        tools: { approvalMode: "yolo" },
+        memory: { enableManagedAutoMemory: false },
+      },
+    },
+  }),
+  copilot: (url, model) => ({
+    files: { ".copilot/settings.json": { defaultPermissionMode: "allow-all" } },
+    env: { COPILOT_PROVIDER_BASE_URL: url, COPILOT_PROVIDER_BEARER_TOKEN: ownToken, COPILOT_MODEL: model },
+  }),
+};
