@@ -34,6 +34,7 @@ export const claude: EngineProfile = {
     loginCommand: "claude-agent-acp --cli auth login",
     // Only for a client that announces this does it report a command's exit code.
     clientMeta: { terminal_output: true },
+    otherFieldSuffix: "_custom",
     sessionMeta: claudeSessionMeta,
     applyApproval: (session) => enterAskingMode(session),
     readToolCall: readClaudeCall,

@@ -37,6 +37,7 @@ export const codex: EngineProfile = {
   dialect: {
     // No `authMethods`: its `api-key` method stores the key in the user's home.
     loginCommand: "codex-acp cli login",
+    otherFieldSuffix: "_note",
     applyApproval: applyCodexApproval,
     readPermission: readCodexPermission,
   },

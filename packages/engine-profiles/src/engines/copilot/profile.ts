@@ -40,11 +40,12 @@ export const copilot: EngineProfile = {
   ],
   dialect: {
     loginCommand: "copilot login",
+    usage: "cumulative",
     sessionMeta: refuseStdioServers,
     applyApproval: applyCopilotApproval,
     select: selectInCopilot,
     readToolCall: readCopilotCall,
     readNotice: readCopilotNotice,
-    readFailure: (_result, errors) => readCopilotFailure(errors),
+    readFailure: (_result, { errors }) => readCopilotFailure(errors),
   },
 };

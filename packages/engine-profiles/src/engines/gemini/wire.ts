@@ -1,4 +1,4 @@
-import type { Notice, ToolCall, ToolCallWire } from "@rollcall/acp-client";
+import type { ToolCall, ToolCallWire } from "@rollcall/acp-client";
 
 const commandReport =
   /^Output: (.*?)(?:\nExit Code: (\d+))?(\nSignal: \w+)?(?:\nBackground PIDs: [\d, ]+)?\nProcess Group PGID: \d+$/s;
@@ -22,7 +22,7 @@ function readCommand({ title: command, status }: ToolCall, text = ""): Partial<T
   return { ...shell, ...ending, output: output === "(empty)" ? "" : output };
 }
 
-export function readGeminiNotice(text: string): Notice | undefined {
+export function readGeminiNotice(text: string): { mode: string } | undefined {
   const mode = /^\[MODE_UPDATE] (\w+)$/.exec(text)?.[1];
-  return mode === undefined ? undefined : { level: "info", text: `The mode is now ${mode}` };
+  return mode === undefined ? undefined : { mode };
 }

@@ -1,6 +1,6 @@
 import type { EngineProfile } from "../../profile.js";
 import { launchOpencode } from "./launch.js";
-import { readOpencodeCall, readOpencodePermission } from "./wire.js";
+import { readOpencodeCall } from "./wire.js";
 
 export const opencode: EngineProfile = {
   id: "opencode",
@@ -43,6 +43,5 @@ export const opencode: EngineProfile = {
   dialect: {
     loginCommand: "opencode auth login",
     readToolCall: readOpencodeCall,
-    readPermission: readOpencodePermission,
   },
 };

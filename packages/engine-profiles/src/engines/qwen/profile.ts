@@ -35,6 +35,7 @@ export const qwen: EngineProfile = {
   dialect: {
     // No `authMethods`: each rewrites the user's settings.
     loginCommand: "qwen",
+    usage: "chunks",
     applyApproval: (session) => enterAskingMode(session),
     readToolCall: readQwenCall,
     readPermission: readQwenPermission,
