@@ -2,14 +2,19 @@ import { RollcallError } from "@rollcall/acp-client";
 import { formatPath } from "./config/key-path.js";
 import type { Schema } from "./plugins/types.js";
 
-/** The value as the schema reads it, or a `protocol` error that says where `what` departs from it. */
-export function checked<Value>(schema: Schema<Value>, value: unknown, what: string): Value {
+/** The value as the schema reads it, or an error that says where `what` departs from it. */
+export function checked<Value>(
+  schema: Schema<Value>,
+  value: unknown,
+  what: string,
+  code = "protocol",
+): Value {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const faults = result.error.issues.map((issue) =>
     issue.path.length > 0 ? `${formatPath(issue.path)}: ${describe(issue)}` : describe(issue),
   );
-  throw new RollcallError("protocol", `${what} has the wrong shape (${faults.join("; ")})`);
+  throw new RollcallError(code, `${what} has the wrong shape (${faults.join("; ")})`);
 }
 
 /** zod/mini ships without messages, and a locale would be set for everyone in the process. */
@@ -18,12 +23,12 @@ function describe(issue: { message: string; expected?: string; keys?: readonly s
   return issue.expected ? `expected ${issue.expected}` : issue.message;
 }
 
-/** Also knows an error from another copy of our packages, such as a plugin's. */
-export function asRollcallError(error: unknown, code: string): RollcallError {
+/** Also knows an error from another copy of our packages, such as a plugin's. Any other gets the code and the lead. */
+export function asRollcallError(error: unknown, code: string, lead = ""): RollcallError {
   if (error instanceof RollcallError) return error;
-  if (!(error instanceof Error)) return new RollcallError(code, String(error));
+  if (!(error instanceof Error)) return new RollcallError(code, lead + String(error));
   const foreign = error as Partial<RollcallError>;
   return foreign.toJSON && typeof foreign.code === "string"
     ? new RollcallError(foreign.code, error.message, foreign)
-    : new RollcallError(code, error.message, { cause: error });
+    : new RollcallError(code, lead + error.message, { cause: error });
 }

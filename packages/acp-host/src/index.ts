@@ -1,4 +1,17 @@
+export { diagnose } from "./doctor/diagnose.js";
+export type { Diagnosis } from "./doctor/diagnosis.js";
+export { connectHost } from "./hosts/connect-host.js";
+export type { Host, HostEngine, HostInfo, HostOptions } from "./hosts/types.js";
 export { defineHandler, definePlugin } from "./plugins/define.js";
 export type { BridgedEngine, Handler, HandlerContext, Plugin, Schema } from "./plugins/types.js";
+export { createRegistry } from "./registry/create-registry.js";
+export type {
+  EngineSettings,
+  Registration,
+  Registry,
+  RegistryChange,
+  RegistryOptions,
+} from "./registry/types.js";
 export type { KnownEngine, Setup, SetupOptions } from "./setup.js";
 export { loadSetup } from "./setup.js";
+export { serveHost } from "./worker/serve.js";

@@ -3,7 +3,8 @@ import * as z from "zod/mini";
 import type { Config } from "./types.js";
 
 function described<Type extends z.ZodMiniType>(description: string, schema: Type): Type {
-  return schema.register(z.globalRegistry, { description });
+  z.globalRegistry.add(schema, { description });
+  return schema;
 }
 
 function optional<Type extends z.ZodMiniType>(description: string, schema: Type): z.ZodMiniOptional<Type> {

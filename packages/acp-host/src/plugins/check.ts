@@ -9,28 +9,11 @@ const schema = z.custom(
   (value) => typeof value === "object" && value !== null && "safeParse" in value,
   "expected a zod schema",
 );
-const name = z.string().check(z.minLength(1));
-
-const engine = z
-  .looseObject({
-    id: name,
-    label: z.optional(name),
-    command: z.optional(name),
-    args: z.optional(z.array(z.string())),
-    capabilities: z.optional(z.looseObject({})),
-    launch: z.optional(callable),
-    providerBridge: z.optional(z.literal(true)),
-  })
-  .check(
-    z.refine(
-      ({ command, providerBridge }) => (command === undefined) !== (providerBridge === undefined),
-      "expected either a command or providerBridge: true",
-    ),
-  );
 
 const pluginShape = z.strictObject({
-  name,
-  engines: z.optional(z.array(engine)),
+  name: z.string().check(z.minLength(1, "expected a name")),
+  // `defineEngine` checks the rest of each.
+  engines: z.optional(z.array(z.object({ providerBridge: z.optional(z.literal(true, "expected true")) }))),
   handlers: z.optional(z.record(z.string(), z.object({ input: schema, output: schema, handle: callable }))),
 });
 

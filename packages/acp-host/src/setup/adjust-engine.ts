@@ -1,12 +1,10 @@
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import type { EngineEntry } from "../config/types.js";
+import { envFromWire } from "../contract/env.js";
 
 /** Lays a config entry over a profile, which keeps its dialect and all that the entry leaves unsaid. */
 export function adjustEngine(base: EngineProfile, entry: EngineEntry): EngineProfile {
   const { command = base.command, args = base.args, protocolVersion = base.protocolVersion } = entry;
-  const env = Object.fromEntries(
-    Object.entries(entry.env ?? {}).map(([name, value]) => [name, value ?? undefined]),
-  );
   return {
     ...base,
     label: entry.label ?? base.label,
@@ -18,7 +16,7 @@ export function adjustEngine(base: EngineProfile, entry: EngineEntry): EnginePro
       command === base.command || !base.install
         ? base.install
         : { ...base.install, dirs: undefined, npmPackage: undefined },
-    env: { ...base.env, ...env },
+    env: { ...base.env, ...envFromWire(entry.env) },
     passEnv: [...(base.passEnv ?? []), ...(entry.passEnv ?? [])],
     capabilities: { ...base.capabilities, ...entry.capabilities },
     source: entry.capabilities ? "documented" : base.source,

@@ -10,7 +10,7 @@ export interface KnownEngine extends EngineProfile {
 
 /** Editors name their entries for people ("My Agent"). An id also names a folder, and is typed in a shell. */
 export function toEngineId(name: string): string {
-  return (name.toLowerCase().match(/[a-z0-9]+(?:[._][a-z0-9]+)*/g) ?? []).join("-");
+  return (name.toLowerCase().match(/[\p{L}\p{N}]+(?:[._][\p{L}\p{N}]+)*/gu) ?? []).join("-").slice(0, 64);
 }
 
 /** A plugin's engine replaces a built-in one of the same id, and a config entry adjusts either. */
@@ -44,7 +44,8 @@ function fromEntry(
 ): EngineProfile | Fault {
   const path = ["engines", name];
   const id = toEngineId(name);
-  if (!id) return { path, problem: "gives no id", mend: 'Name it with a-z or 0-9, and set its "label".' };
+  if (!id)
+    return { path, problem: "gives no id", mend: 'Name it with letters or digits, and set its "label".' };
 
   const base = known.get(entry.extends ?? id);
   if (base) return adjustEngine(base.id === id ? base : { ...base, id, label: name }, entry);

@@ -1,0 +1,58 @@
+import type {
+  AgentEvent,
+  Answers,
+  PermissionDecision,
+  PermissionRequest,
+  QuestionRequest,
+  Session,
+  Tap,
+} from "@rollcall/acp-client";
+import * as z from "zod/mini";
+import { type WireError, wireError } from "./errors.js";
+import type { Contract } from "./link.js";
+import { maybe, passedOn, strings } from "./shapes.js";
+
+type Methods = "prompt" | "setModel" | "setMode" | "setEffort" | "setConfig" | "close";
+
+/** What the caller mirrors, since a session's fields are read without waiting. */
+export type SessionState = Omit<Session, Methods | "approve" | keyof AsyncDisposable>;
+
+/** What the worker sends to its caller. A `stream` is the number of a turn, or of a session between turns. */
+export interface CallerCalls {
+  "host/beat": [object, unknown];
+  "agent/frame": [{ agent: number; entry: Parameters<Tap>[0] }, unknown];
+  "agent/noise": [{ agent: number; text: string }, unknown];
+  "agent/request": [{ agent: number; method: string; params?: unknown }, unknown];
+  "agent/notify": [{ agent: number; method: string; params?: unknown }, unknown];
+  "agent/closed": [{ agent: number; reason: WireError }, unknown];
+  "session/state": [{ session: number; state: SessionState }, unknown];
+  "session/permission": [{ session: number; request: PermissionRequest }, PermissionDecision];
+  "session/question": [{ session: number; request: QuestionRequest }, Answers | null];
+  "stream/event": [{ stream: number; event: AgentEvent }, unknown];
+  /** Answered once the consumer has taken every event before it. */
+  "stream/sync": [{ stream: number }, unknown];
+}
+
+const handle = z.number();
+const anything = z.unknown();
+const raw = z.object({ agent: handle, method: z.string(), params: maybe(anything) });
+
+export const callerContract: Contract<CallerCalls> = {
+  "host/beat": [z.object({}), anything],
+  "agent/frame": [z.object({ agent: handle, entry: passedOn<Parameters<Tap>[0]>() }), anything],
+  "agent/noise": [z.object({ agent: handle, text: z.string() }), anything],
+  "agent/request": [raw, anything],
+  "agent/notify": [raw, anything],
+  "agent/closed": [z.object({ agent: handle, reason: wireError }), anything],
+  "session/state": [z.object({ session: handle, state: passedOn<SessionState>() }), anything],
+  "session/permission": [
+    z.object({ session: handle, request: passedOn<PermissionRequest>() }),
+    z.enum(["allow", "always", "deny"]),
+  ],
+  "session/question": [
+    z.object({ session: handle, request: passedOn<QuestionRequest>() }),
+    z.nullable(z.record(z.string(), z.union([z.string(), strings]))),
+  ],
+  "stream/event": [z.object({ stream: handle, event: passedOn<AgentEvent>() }), anything],
+  "stream/sync": [z.object({ stream: handle }), anything],
+};

@@ -1,0 +1,67 @@
+import type { DeclaredCapabilities, Timeouts } from "@rollcall/acp-client";
+import type { EngineDefinition, EngineOptions } from "@rollcall/engine-profiles";
+import * as z from "zod/mini";
+import type { WireEnv } from "./env.js";
+import { maybe, passedOn, strings } from "./shapes.js";
+
+type Callbacks = "tap" | "onNoise" | "requests" | "notifications" | "signal";
+
+export type WireOptions = Omit<EngineOptions, Callbacks | "spawn" | "stateDir" | "files" | "env"> & {
+  files?: boolean;
+  env?: WireEnv;
+};
+
+/** A profile that is data alone. Hooks cannot travel. */
+export type WireDefinition = Omit<EngineDefinition, "id" | "dialect" | "launch" | "takes" | "env"> & {
+  env?: WireEnv;
+};
+
+/** What to start: the host's own engine of this `id`, or else the `definition`. */
+export interface Launch {
+  id?: string;
+  definition?: WireDefinition;
+  options: WireOptions;
+}
+
+const shared = {
+  label: maybe(z.string()),
+  args: maybe(strings),
+  env: maybe(z.record(z.string(), z.nullable(z.string()))),
+  protocolVersion: maybe(z.number()),
+  timeouts: maybe(passedOn<Timeouts>()),
+};
+
+export const launch: z.ZodMiniType<Launch> = z.object({
+  id: maybe(z.string()),
+  definition: maybe(
+    z.object({
+      ...shared,
+      command: z.string(),
+      passEnv: maybe(strings),
+      capabilities: maybe(passedOn<DeclaredCapabilities>()),
+      bridges: maybe(passedOn<EngineDefinition["bridges"]>()),
+      install: maybe(passedOn<EngineDefinition["install"]>()),
+      limits: maybe(passedOn<EngineDefinition["limits"]>()),
+    }),
+  ),
+  options: z.object({
+    ...shared,
+    bin: maybe(z.string()),
+    cwd: maybe(z.string()),
+    passEnv: maybe(z.union([z.literal("all"), strings])),
+    secrets: maybe(strings),
+    apiKey: maybe(z.string()),
+    endpoint: maybe(
+      z.object({
+        url: z.string(),
+        apiKey: maybe(z.string()),
+        model: maybe(z.string()),
+        api: maybe(z.enum(["chat-completions", "responses", "messages", "gemini"])),
+      }),
+    ),
+    clientInfo: maybe(z.object({ name: z.string(), version: z.string() })),
+    maxFrameBytes: maybe(z.number()),
+    files: maybe(z.boolean()),
+    terminal: maybe(z.boolean()),
+  }),
+});

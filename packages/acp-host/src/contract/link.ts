@@ -1,0 +1,64 @@
+import { type Peer, type PeerHandlers, RpcError } from "@rollcall/acp-transport";
+import { checked } from "../boundary.js";
+import type { Schema } from "../plugins/types.js";
+import { errorFromRpc, errorToRpc } from "./errors.js";
+
+/** What one side serves: each method's params and result. */
+type Calls<Table> = { [Method in keyof Table]: [params: unknown, result: unknown] };
+
+export type Contract<Table extends Calls<Table>> = {
+  [Method in keyof Table]: [params: Schema<Table[Method][0]>, result: Schema<Table[Method][1]>];
+};
+
+export type Service<Table extends Calls<Table>> = {
+  [Method in keyof Table]: (
+    params: Table[Method][0],
+    signal: AbortSignal,
+  ) => Table[Method][1] | Promise<Table[Method][1]>;
+};
+
+/** The other side, typed by its contract. */
+export interface Link<Table extends Calls<Table>> {
+  call<Method extends keyof Table & string>(
+    method: Method,
+    params: Table[Method][0],
+    signal?: AbortSignal,
+  ): Promise<Table[Method][1]>;
+  /** Calls without waiting for an answer, or learning of a failure. */
+  tell<Method extends keyof Table & string>(method: Method, params: Table[Method][0]): void;
+}
+
+export function linkTo<Table extends Calls<Table>>(contract: Contract<Table>, peer: Peer): Link<Table> {
+  return {
+    async call(method, params, signal) {
+      const result = await peer.request(method, params, { signal }).catch((error: unknown) => {
+        throw errorFromRpc(error);
+      });
+      return checked(contract[method][1], result, `The answer to ${method}`);
+    },
+    tell: (method, params) => peer.notify(method, params),
+  };
+}
+
+/** Serves a contract. Each handler starts in wire order, with params that fit its schema. */
+export function serve<Table extends Calls<Table>>(
+  contract: Contract<Table>,
+  service: Service<Table>,
+): PeerHandlers {
+  const never = new AbortController().signal;
+  async function run(name: string, params: unknown, signal: AbortSignal): Promise<unknown> {
+    if (!Object.hasOwn(contract, name)) throw new RpcError(-32601, `Method not found: ${name}`);
+    const method = name as keyof Table;
+    try {
+      return (
+        (await service[method](checked(contract[method][0], params, `The call ${name}`), signal)) ?? null
+      );
+    } catch (error) {
+      throw errorToRpc(error);
+    }
+  }
+  return {
+    onRequest: (method, params, { signal }) => run(method, params, signal),
+    onNotification: (method, params) => void run(method, params, never).catch(() => {}),
+  };
+}

@@ -1,0 +1,183 @@
+import type {
+  Agent,
+  Approve,
+  Attachment,
+  McpServer,
+  SessionOptions,
+  SessionSummary,
+  TurnResult,
+} from "@rollcall/acp-client";
+import { type ProbeAnswer, probeAnswerSchema } from "@rollcall/acp-probe";
+import * as z from "zod/mini";
+import type { Diagnosis } from "../doctor/diagnosis.js";
+import type { HostInfo } from "../hosts/types.js";
+import { type WireError, wireError } from "./errors.js";
+import { type Launch, launch } from "./launch.js";
+import type { Contract } from "./link.js";
+import { maybe, passedOn, strings } from "./shapes.js";
+
+/** Goes up with any change to either side's calls that an older peer would misread. */
+export const contractVersion = 1;
+
+export type AgentFacts = Pick<
+  Agent,
+  "info" | "protocolVersion" | "advertised" | "capabilities" | "authMethods" | "raw" | "pid"
+>;
+
+/** The caller's callbacks, so that the worker relays only what someone listens to. */
+export interface AgentListeners {
+  tap: boolean;
+  noise: boolean;
+  requests: readonly string[];
+  notifications: readonly string[];
+}
+
+/** A file travels with its content, since the worker cannot read ours. */
+export type WireAttachment =
+  Exclude<Attachment, { type: "file" }> | { type: "file"; name: string; data: string };
+
+export interface Opening {
+  agent: number;
+  session: number;
+  from?: { method: "loadSession" | "resumeSession" | "forkSession"; id: string };
+  options: Omit<SessionOptions, "onPermission" | "onQuestion" | "onEvent">;
+  listeners: { permission: boolean; question: boolean; event: boolean };
+}
+
+export interface Prompting {
+  session: number;
+  turn: number;
+  text: string;
+  attachments: readonly WireAttachment[];
+  collect?: boolean;
+}
+
+/** `abort` fires the signal that the agent was connected with. */
+export type Ending = "close" | "kill" | "abort";
+
+type Raw = { agent: number; method: string; params?: unknown };
+
+/** The caller numbers agents, sessions and turns, so that it can route what comes before an answer. */
+export interface WorkerCalls {
+  /** The first call. It never changes, so that any two versions can tell that they differ. */
+  "host/version": [object, { contract: number }];
+  "host/start": [
+    { config?: string | false; plugins?: readonly string[]; silenceMs: number },
+    Omit<HostInfo, "problems"> & { problems: WireError[] },
+  ];
+  "host/beat": [object, unknown];
+  "plugin/call": [{ plugin: string; method: string; input?: unknown }, { output?: unknown }];
+  "engine/probe": [Launch, ProbeAnswer];
+  "engine/diagnose": [Launch, Diagnosis];
+  "agent/connect": [{ agent: number; launch: Launch; listeners: AgentListeners }, AgentFacts];
+  "agent/list": [{ agent: number; cwd?: string }, SessionSummary[]];
+  "agent/delete": [{ agent: number; id: string }, unknown];
+  "agent/authenticate": [{ agent: number; methodId: string }, unknown];
+  "agent/logout": [{ agent: number }, unknown];
+  "agent/request": [Raw, unknown];
+  "agent/notify": [Raw, unknown];
+  "agent/end": [{ agent: number; how: Ending }, unknown];
+  "session/open": [Opening, unknown];
+  "session/approve": [{ session: number; approve: Approve }, unknown];
+  "session/select": [
+    { session: number; method: "setModel" | "setMode" | "setEffort"; value: string },
+    unknown,
+  ];
+  "session/configure": [{ session: number; id: string; value: string | boolean }, unknown];
+  "session/close": [{ session: number }, unknown];
+  "turn/run": [Prompting, TurnResult];
+  "turn/cancel": [{ turn: number }, unknown];
+}
+
+const text = z.string();
+const flag = z.boolean();
+const handle = z.number();
+const anything = z.unknown();
+const agent = { agent: handle };
+const session = { session: handle };
+const raw = z.object({ ...agent, method: text, params: maybe(anything) });
+const configValue = z.union([text, flag]);
+const approve = z.union([
+  z.enum(["none", "reads", "edits", "all"]),
+  z.object({ allow: maybe(strings), deny: maybe(strings) }),
+]);
+
+const hostInfo = z.object({
+  hostname: text,
+  platform: text,
+  node: text,
+  engines: z.array(z.object({ id: text, label: text })),
+  problems: z.array(wireError),
+});
+
+const opening = z.object({
+  ...agent,
+  ...session,
+  from: maybe(z.object({ method: z.enum(["loadSession", "resumeSession", "forkSession"]), id: text })),
+  options: z.object({
+    cwd: maybe(text),
+    additionalDirectories: maybe(strings),
+    mcpServers: maybe(z.array(passedOn<McpServer>())),
+    model: maybe(text),
+    mode: maybe(text),
+    effort: maybe(text),
+    config: maybe(z.record(text, configValue)),
+    instructions: maybe(text),
+    approve: maybe(approve),
+  }),
+  listeners: z.object({ permission: flag, question: flag, event: flag }),
+});
+
+const attachment = z.union([
+  z.object({ type: z.literal("file"), name: text, data: text }),
+  z.object({ type: z.enum(["image", "audio"]), data: text, mimeType: text }),
+  z.object({ type: z.literal("resource"), uri: text, text, mimeType: maybe(text) }),
+  z.object({ type: z.literal("link"), uri: text, name: maybe(text) }),
+]);
+
+export const workerContract: Contract<WorkerCalls> = {
+  "host/version": [z.object({}), z.object({ contract: z.number() })],
+  "host/start": [
+    z.object({
+      config: maybe(z.union([text, z.literal(false)])),
+      plugins: maybe(strings),
+      silenceMs: z.number(),
+    }),
+    hostInfo,
+  ],
+  "host/beat": [z.object({}), anything],
+  "plugin/call": [
+    z.object({ plugin: text, method: text, input: maybe(anything) }),
+    z.object({ output: maybe(anything) }),
+  ],
+  "engine/probe": [launch, probeAnswerSchema],
+  "engine/diagnose": [launch, passedOn<Diagnosis>()],
+  "agent/connect": [
+    z.object({
+      ...agent,
+      launch,
+      listeners: z.object({ tap: flag, noise: flag, requests: strings, notifications: strings }),
+    }),
+    passedOn<AgentFacts>(),
+  ],
+  "agent/list": [z.object({ ...agent, cwd: maybe(text) }), z.array(passedOn<SessionSummary>())],
+  "agent/delete": [z.object({ ...agent, id: text }), anything],
+  "agent/authenticate": [z.object({ ...agent, methodId: text }), anything],
+  "agent/logout": [z.object(agent), anything],
+  "agent/request": [raw, anything],
+  "agent/notify": [raw, anything],
+  "agent/end": [z.object({ ...agent, how: z.enum(["close", "kill", "abort"]) }), anything],
+  "session/open": [opening, anything],
+  "session/approve": [z.object({ ...session, approve }), anything],
+  "session/select": [
+    z.object({ ...session, method: z.enum(["setModel", "setMode", "setEffort"]), value: text }),
+    anything,
+  ],
+  "session/configure": [z.object({ ...session, id: text, value: configValue }), anything],
+  "session/close": [z.object(session), anything],
+  "turn/run": [
+    z.object({ ...session, turn: handle, text, attachments: z.array(attachment), collect: maybe(flag) }),
+    passedOn<TurnResult>(),
+  ],
+  "turn/cancel": [z.object({ turn: handle }), anything],
+};

@@ -1,0 +1,22 @@
+import type { Inspection } from "@rollcall/acp-probe";
+import type { Diagnosis } from "./diagnosis.js";
+import { isTooOld } from "./node-runtime.js";
+
+/** Whether the engine is ready, and if not, the deepest cause that we know. */
+export function verdict(
+  label: string,
+  inspection: Inspection,
+  node: Diagnosis["node"],
+): Pick<Diagnosis, "status" | "problem"> {
+  if (inspection.reachable) {
+    const { login, error } = inspection;
+    return { status: login === "needed" ? "login-needed" : error ? "failed" : "ready", problem: error };
+  }
+  if (node && isTooOld(node)) {
+    const message = `${label} needs Node ${node.needs} or later, and got Node ${node.version} (${node.path})`;
+    const hint = `Put Node ${node.needs} or later first on PATH, or on the PATH in the engine's "env" in the config.`;
+    return { status: "failed", problem: { code: "node-too-old", message, hint } };
+  }
+  const { code, reason: message, hint } = inspection;
+  return { status: code === "not-installed" ? code : "failed", problem: { code, message, hint } };
+}

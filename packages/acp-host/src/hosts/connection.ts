@@ -1,0 +1,113 @@
+import { createRequire } from "node:module";
+import { type ChildPeer, launch, RollcallError, RpcError, spawnLocal } from "@rollcall/acp-transport";
+import { asRollcallError } from "../boundary.js";
+import { callerContract } from "../contract/caller-calls.js";
+import { fromWire } from "../contract/errors.js";
+import { Heartbeat } from "../contract/heartbeat.js";
+import { type Link, linkTo, serve } from "../contract/link.js";
+import { contractVersion, type WorkerCalls, workerContract } from "../contract/worker-calls.js";
+import { Routes } from "./routes.js";
+import type { HostInfo, HostOptions } from "./types.js";
+
+export interface Connection {
+  info: HostInfo;
+  worker: Link<WorkerCalls>;
+  routes: Routes;
+  closed: Promise<RollcallError>;
+  close(): Promise<void>;
+}
+
+/** Time for the worker to take its agents down their own ladder. */
+const shutdownGraceMs = 10_000;
+
+/** Starts a worker, and checks that it speaks our contract. */
+export async function openConnection(options: HostOptions): Promise<Connection> {
+  const { name, config, plugins, startMs = 30_000, silenceMs = 120_000, signal } = options;
+  const label = name === undefined ? "The host" : `The host ${name}`;
+  const routes = new Routes();
+  const heartbeat = new Heartbeat();
+
+  const peer = await launch({
+    ...workerCommand(options.prefix),
+    ...serve(callerContract, routes.service),
+    label,
+    async spawn(request) {
+      const child = await spawnLocal(request);
+      heartbeat.listen(child.stdout);
+      return child;
+    },
+    // `ssh` and `kubectl` need the user's credentials. The worker scrubs what it gives an agent.
+    passEnv: "all",
+  }).catch((error: unknown) => {
+    throw unreachable(label, asRollcallError(error, "spawn-failed"));
+  });
+  const worker = linkTo(workerContract, peer);
+  const close = () => peer.shutdown({ graceMs: shutdownGraceMs });
+
+  const giveUp = (problem: string) => {
+    peer.close(new RollcallError("host-unreachable", `${label} ${problem}`, { stderr: peer.tails().stderr }));
+    void peer.kill();
+  };
+  const abort = () => peer.close(new RollcallError("aborted", `${label} was closed by its signal`));
+  const late = startMs > 0 ? setTimeout(giveUp, startMs, `did not answer in ${startMs} ms`) : undefined;
+  if (signal?.aborted) abort();
+  signal?.addEventListener("abort", abort);
+  void peer.closed.then(() => {
+    heartbeat.stop();
+    signal?.removeEventListener("abort", abort);
+    return close();
+  });
+
+  try {
+    await checkVersion(worker, peer, label);
+    const started = await worker.call("host/start", { config, plugins, silenceMs });
+    heartbeat.start(silenceMs, {
+      beat: () => worker.tell("host/beat", {}),
+      silence: () => giveUp(`has been silent for ${silenceMs} ms`),
+    });
+    const info = { ...started, problems: started.problems.map(fromWire) };
+    return { info, worker, routes, closed: peer.closed, close };
+  } catch (error) {
+    await peer.shutdown();
+    throw error;
+  } finally {
+    clearTimeout(late);
+  }
+}
+
+/** The remote argv is constant, because `ssh` joins its words and hands them to a shell. */
+function workerCommand(prefix: readonly string[] | undefined): { command: string; args: string[] } {
+  if (!prefix) return { command: createRequire(import.meta.url).resolve("#worker"), args: [] };
+  const [command = "", ...args] = [...prefix, "rollcall", "host"];
+  return { command, args };
+}
+
+async function checkVersion(worker: Link<WorkerCalls>, peer: ChildPeer, label: string): Promise<void> {
+  const { contract } = await worker.call("host/version", {}).catch((thrown: unknown) => {
+    const error = asRollcallError(thrown, "protocol");
+    if (error.code === "aborted" || error.code === "host-unreachable") throw error;
+    if (!(error instanceof RpcError) && error.code !== "protocol") throw unreachable(label, error);
+    const message = `${label} answers, but is no Rollcall worker (${error.message})`;
+    throw new RollcallError("host-unreachable", message, { stderr: peer.tails().stderr });
+  });
+  if (contract === contractVersion) return;
+  const message = `${label} speaks version ${contract} of the worker's contract, and we speak ${contractVersion}`;
+  const hint = `Update Rollcall ${contract < contractVersion ? "on the host" : "here"}.`;
+  throw new RollcallError("host-version", message, { hint });
+}
+
+function unreachable(label: string, cause: RollcallError): RollcallError {
+  const notFound = cause.exit?.code === 127;
+  const hint = notFound
+    ? "Install it there (npm install -g @rollcall/cli), on the PATH of a shell that is not interactive."
+    : "Check that its prefix, followed by `rollcall --version`, works here with no prompt.";
+  const message = cause.message.startsWith(label)
+    ? cause.message
+    : `${label} cannot be reached: ${cause.message}`;
+  return new RollcallError("host-unreachable", message, {
+    hint,
+    stderr: cause.stderr,
+    exit: cause.exit,
+    cause,
+  });
+}

@@ -1,0 +1,69 @@
+import { type Approve, checkApprove, type Session, type SessionOptions } from "@rollcall/acp-client";
+import type { SessionState } from "../../contract/caller-calls.js";
+import type { Link } from "../../contract/link.js";
+import type { Opening, WorkerCalls } from "../../contract/worker-calls.js";
+import type { Routes } from "../routes.js";
+import { Delivery } from "./delivery.js";
+import { startTurn } from "./turn.js";
+
+/** What a session needs of its agent. */
+export interface AgentScope {
+  agent: number;
+  worker: Link<WorkerCalls>;
+  routes: Routes;
+  closed: Promise<unknown>;
+}
+
+export async function openSession(
+  { agent, worker, routes, closed }: AgentScope,
+  from: Opening["from"],
+  { onPermission, onQuestion, onEvent, ...options }: SessionOptions = {},
+): Promise<Session> {
+  let approve: Approve = options.approve ?? "reads";
+  checkApprove(approve);
+  const session = routes.nextHandle();
+  const select = (method: "setModel" | "setMode" | "setEffort") => async (value: string) =>
+    void (await worker.call("session/select", { session, method, value }));
+  const forget = () => {
+    routes.sessions.delete(session);
+    routes.streams.delete(session);
+  };
+  const close = async () => {
+    await worker.call("session/close", { session }).catch(() => {});
+    forget();
+  };
+
+  const remote: Omit<Session, keyof SessionState> = {
+    get approve() {
+      return approve;
+    },
+    set approve(next) {
+      checkApprove(next);
+      approve = next;
+      worker.tell("session/approve", { session, approve });
+    },
+    prompt: (text, given) => startTurn({ worker, routes, session }, text, given),
+    setModel: select("setModel"),
+    setMode: select("setMode"),
+    setEffort: select("setEffort"),
+    setConfig: async (id, value) => void (await worker.call("session/configure", { session, id, value })),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+  // JSON leaves out what is undefined, and a setting can go away.
+  const unset = { model: undefined, mode: undefined, effort: undefined };
+  const onState = (state: SessionState) => Object.assign(remote, unset, state);
+  const delivery = new Delivery(onEvent);
+  routes.sessions.set(session, { onPermission, onQuestion, onState });
+  routes.streams.set(session, delivery);
+  void closed.then(forget);
+
+  const listeners = { permission: !!onPermission, question: !!onQuestion, event: !!onEvent };
+  await worker.call("session/open", { agent, session, from, options, listeners }).catch((error: unknown) => {
+    forget();
+    throw error;
+  });
+  await delivery.caughtUp();
+  // The state came ahead of the answer.
+  return remote as Session;
+}

@@ -1,0 +1,46 @@
+import type { AgentEvent, ConnectOptions, RollcallError, SessionOptions } from "@rollcall/acp-client";
+import type { CallerCalls, SessionState } from "../contract/caller-calls.js";
+import { fromWire } from "../contract/errors.js";
+import type { Service } from "../contract/link.js";
+
+export interface AgentRoute extends Pick<ConnectOptions, "tap" | "onNoise" | "requests" | "notifications"> {
+  onClosed(reason: RollcallError): void;
+}
+
+export interface SessionRoute extends Pick<SessionOptions, "onPermission" | "onQuestion"> {
+  onState(state: SessionState): void;
+}
+
+export interface StreamRoute {
+  push(event: AgentEvent): void;
+  caughtUp(): Promise<unknown> | undefined;
+}
+
+/** Who gets what the worker sends, by the number that we gave it. */
+export class Routes {
+  readonly agents: Map<number, AgentRoute> = new Map();
+  readonly sessions: Map<number, SessionRoute> = new Map();
+  readonly streams: Map<number, StreamRoute> = new Map();
+  #last = 0;
+
+  readonly service: Service<CallerCalls> = {
+    "host/beat": () => {},
+    "agent/frame": ({ agent, entry }) => this.agents.get(agent)?.tap?.(entry),
+    "agent/noise": ({ agent, text }) => this.agents.get(agent)?.onNoise?.(text),
+    "agent/request": ({ agent, method, params }, signal) =>
+      this.agents.get(agent)?.requests?.[method]?.(params, { signal }),
+    "agent/notify": ({ agent, method, params }) => this.agents.get(agent)?.notifications?.[method]?.(params),
+    "agent/closed": ({ agent, reason }) => this.agents.get(agent)?.onClosed(fromWire(reason)),
+    "session/state": ({ session, state }) => this.sessions.get(session)?.onState(state),
+    "session/permission": ({ session, request }, signal) =>
+      this.sessions.get(session)?.onPermission?.(request, { signal }) ?? "deny",
+    "session/question": async ({ session, request }, signal) =>
+      (await this.sessions.get(session)?.onQuestion?.(request, { signal })) ?? null,
+    "stream/event": ({ stream, event }) => this.streams.get(stream)?.push(event),
+    "stream/sync": async ({ stream }) => void (await this.streams.get(stream)?.caughtUp()),
+  };
+
+  nextHandle(): number {
+    return ++this.#last;
+  }
+}

@@ -1,0 +1,79 @@
+import { RollcallError } from "@rollcall/acp-client";
+import { asRollcallError } from "../boundary.js";
+import type { Backoff, ConnectToHost } from "./types.js";
+
+export type LiveHost = Awaited<ReturnType<ConnectToHost>>;
+
+interface KeeperOptions {
+  connect: ConnectToHost;
+  backoff?: Backoff;
+  onConnected(): void;
+  onError(error: RollcallError): void;
+}
+
+/** How long to wait after this many failures in a row, or nothing when it is time to give up. */
+export function retryDelay(failures: number, backoff: Backoff = {}): number | undefined {
+  const { firstMs = 1000, maxMs = defaultMaxMs, attempts = 8 } = backoff;
+  return failures < attempts ? Math.min(firstMs * 2 ** (failures - 1), maxMs) : undefined;
+}
+
+const defaultMaxMs = 60_000;
+
+/** Keeps one connection to a host, and makes another when it ends. */
+export class HostKeeper {
+  host: LiveHost | undefined;
+  /** Set while an attempt is under way. */
+  connecting: Promise<void> | undefined;
+  readonly #options: KeeperOptions;
+  readonly #closing = new AbortController();
+  #failures = 0;
+  #retry: NodeJS.Timeout | undefined;
+
+  constructor(options: KeeperOptions) {
+    this.#options = options;
+  }
+
+  /** Connects now, unless it is connected or about to be. */
+  wake(): void {
+    if (this.host || this.connecting || this.#closing.signal.aborted) return;
+    clearTimeout(this.#retry);
+    this.connecting = this.#attempt().finally(() => {
+      this.connecting = undefined;
+    });
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.#retry);
+    this.#closing.abort();
+    await this.connecting;
+    const { host } = this;
+    this.host = undefined;
+    await host?.close();
+  }
+
+  async #attempt(): Promise<void> {
+    try {
+      this.host = await this.#options.connect({ signal: this.#closing.signal });
+    } catch (error) {
+      return this.#failed(asRollcallError(error, "host-unreachable"));
+    }
+    const since = performance.now();
+    void this.host.closed.then((reason) => {
+      // A worker that starts and then dies must back off too, so only a long life clears the count.
+      if (performance.now() - since >= (this.#options.backoff?.maxMs ?? defaultMaxMs)) this.#failures = 0;
+      this.#failed(reason);
+    });
+    if (!this.#closing.signal.aborted) this.#options.onConnected();
+  }
+
+  #failed(error: RollcallError): void {
+    if (this.#closing.signal.aborted) return;
+    this.host = undefined;
+    const delay = retryDelay(++this.#failures, this.#options.backoff);
+    if (delay !== undefined) this.#retry = setTimeout(() => this.wake(), delay);
+    this.#options.onError(error);
+    if (delay !== undefined) return;
+    const message = `Gave up on the host after ${this.#failures} failures in a row: ${error.message}`;
+    this.#options.onError(new RollcallError("host-given-up", message, { cause: error }));
+  }
+}

@@ -1,0 +1,114 @@
+import { isDeepStrictEqual } from "node:util";
+import { RollcallError } from "@rollcall/acp-client";
+import type { ProbeAnswer } from "@rollcall/acp-probe";
+import { asRollcallError } from "../boundary.js";
+import { suggest } from "../config/suggest.js";
+import { HostKeeper, type LiveHost } from "./host-keeper.js";
+import { declare, reconsider } from "./registration.js";
+import type {
+  ConnectToHost,
+  EngineSettings,
+  Registration,
+  RegistryChange,
+  RegistryOptions,
+} from "./types.js";
+
+interface Entry {
+  registration: Registration;
+  settings: EngineSettings;
+  answer?: ProbeAnswer;
+}
+
+interface RollOptions extends Pick<RegistryOptions, "engines" | "backoff"> {
+  name: string;
+  connect: ConnectToHost;
+  onChange(change: RegistryChange): void;
+  onError(error: RollcallError, engine?: string): void;
+}
+
+/** One host's registrations, and the passes of probes that keep them true. */
+export class HostRoll {
+  readonly #options: RollOptions;
+  readonly #entries = new Map<string, Entry>();
+  readonly #keeper: HostKeeper;
+  /** What the next pass probes. However often an engine falls due meanwhile, that is once. */
+  readonly #due = new Set<Entry>();
+  #passes: Promise<void> | undefined;
+  #closed = false;
+
+  constructor(options: RollOptions) {
+    this.#options = options;
+    for (const engine of options.engines) {
+      this.#entries.set(engine.id, { registration: declare(options.name, engine), settings: {} });
+    }
+    this.#keeper = new HostKeeper({ ...options, onConnected: () => this.refresh() });
+    this.#keeper.wake();
+  }
+
+  list(): Registration[] {
+    return [...this.#entries.values()].map(({ registration }) => registration);
+  }
+
+  entry(id: string): Entry {
+    const entry = this.#entries.get(id);
+    if (entry) return entry;
+    const hint = suggest(id, [...this.#entries.keys()]);
+    throw new RollcallError("unknown-engine", `There is no engine "${id}" in the registry`, { hint });
+  }
+
+  configure(id: string, settings: EngineSettings): void {
+    const entry = this.entry(id);
+    if (isDeepStrictEqual(entry.settings, settings)) return;
+    entry.settings = structuredClone(settings);
+    entry.answer = undefined;
+    this.#request([entry]);
+  }
+
+  refresh(): void {
+    this.#request(this.#entries.values());
+  }
+
+  /** A promise while there is work under way. */
+  busy(): Promise<void> | undefined {
+    return this.#keeper.connecting ?? this.#passes;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#keeper.close();
+  }
+
+  #request(entries: Iterable<Entry>): void {
+    if (this.#closed) return;
+    for (const entry of entries) this.#due.add(entry);
+    if (this.#keeper.host) this.#passes ??= this.#runPasses();
+    else this.#keeper.wake();
+  }
+
+  async #runPasses(): Promise<void> {
+    // Changes that are made together share a pass.
+    await Promise.resolve();
+    for (let { host } = this.#keeper; host && this.#due.size > 0; host = this.#keeper.host) {
+      const probes = [...this.#due].map((entry) => this.#probe(host, entry));
+      this.#due.clear();
+      await Promise.all(probes);
+    }
+    this.#passes = undefined;
+  }
+
+  async #probe(host: LiveHost, entry: Entry): Promise<void> {
+    const { settings, registration } = entry;
+    const stale = () => this.#closed || this.#keeper.host !== host || entry.settings !== settings;
+    try {
+      const answer = await host.probe(registration.engine, settings);
+      if (stale()) return;
+      entry.answer = answer;
+      const change = reconsider(entry.registration, answer);
+      if (!change) return;
+      entry.registration = change.registration;
+      this.#options.onChange(change);
+    } catch (error) {
+      if (!stale()) this.#options.onError(asRollcallError(error, "protocol"), registration.engine.id);
+    }
+  }
+}

@@ -1,0 +1,60 @@
+import { type Agent, type ConnectOptions, connect } from "@rollcall/acp-client";
+import { connectOptions } from "@rollcall/engine-profiles";
+import { toWire } from "../contract/errors.js";
+import type { Launch } from "../contract/launch.js";
+import type { AgentFacts, AgentListeners } from "../contract/worker-calls.js";
+import { readLaunch } from "./engines.js";
+import { finishing, type ServiceOf, stillOpen, type Worker } from "./worker.js";
+
+export function agentService(worker: Worker): ServiceOf<"agent"> {
+  const live = (handle: number) => stillOpen(worker.agents.get(handle), "agent");
+  const aborts = new Map<number, AbortController>();
+
+  async function start(handle: number, launch: Launch, extra: Partial<ConnectOptions>): Promise<AgentFacts> {
+    const { profile, options } = readLaunch(launch, worker.setup());
+    const agent = await connect(await connectOptions(profile, { ...options, ...extra }));
+    worker.agents.set(handle, agent);
+    void agent.closed.then((reason) =>
+      worker.caller().tell("agent/closed", { agent: handle, reason: toWire(reason) }),
+    );
+    const { info, protocolVersion, advertised, capabilities, authMethods, raw, pid } = agent;
+    return { info, protocolVersion, advertised, capabilities, authMethods, raw, pid };
+  }
+
+  return {
+    "agent/connect"({ agent, launch, listeners }, request) {
+      const controller = new AbortController();
+      aborts.set(agent, controller);
+      request.addEventListener("abort", () => controller.abort());
+      const extra = { ...relays(worker, agent, listeners), signal: controller.signal };
+      return finishing(worker, start(agent, launch, extra));
+    },
+    "agent/list": ({ agent, cwd }) => live(agent).listSessions({ cwd }),
+    "agent/delete": ({ agent, id }) => live(agent).deleteSession(id),
+    "agent/authenticate": ({ agent, methodId }, signal) => live(agent).authenticate(methodId, { signal }),
+    "agent/logout": ({ agent }) => live(agent).logout(),
+    "agent/request": ({ agent, method, params }, signal) => live(agent).request(method, params, { signal }),
+    "agent/notify": ({ agent, method, params }) => live(agent).notify(method, params),
+    async "agent/end"({ agent, how }) {
+      if (how === "abort") aborts.get(agent)?.abort();
+      await worker.agents.get(agent)?.[how === "close" ? "close" : "kill"]();
+      aborts.delete(agent);
+      worker.agents.delete(agent);
+    },
+  };
+}
+
+/** Stands in for each callback that the caller gave to `connect`. */
+function relays(worker: Worker, agent: number, listeners: AgentListeners): Partial<ConnectOptions> {
+  const caller = worker.caller();
+  const request = (method: string) => (params: unknown, context: { signal: AbortSignal }) =>
+    caller.call("agent/request", { agent, method, params }, context.signal);
+  const notify = (method: string) => (params: unknown) =>
+    caller.tell("agent/notify", { agent, method, params });
+  return {
+    tap: listeners.tap ? (entry) => caller.tell("agent/frame", { agent, entry }) : undefined,
+    onNoise: listeners.noise ? (text) => caller.tell("agent/noise", { agent, text }) : undefined,
+    requests: Object.fromEntries(listeners.requests.map((method) => [method, request(method)])),
+    notifications: Object.fromEntries(listeners.notifications.map((method) => [method, notify(method)])),
+  };
+}

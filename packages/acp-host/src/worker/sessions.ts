@@ -1,0 +1,82 @@
+import type { EventListener, Session, SessionOptions, Turn } from "@rollcall/acp-client";
+import type { Opening } from "../contract/worker-calls.js";
+import { unpackAttachment } from "./attachments.js";
+import { streamEvents } from "./event-stream.js";
+import { type ServiceOf, stillOpen, type Worker } from "./worker.js";
+
+/** The events that come in floods, and change none of a session's fields. */
+const content = new Set(["text", "thought", "user", "tool"]);
+
+export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
+  const sessions = new Map<number, Session>();
+  const turns = new Map<number, Turn>();
+
+  /** State goes ahead of the event or the answer that follows from it, on the one ordered channel. */
+  function mirror(handle: number): void {
+    const session = sessions.get(handle);
+    if (!session) return;
+    const { id, cwd, model, models, mode, modes, effort, efforts, config, commands, usage, replayed } =
+      session;
+    const state = { id, cwd, model, models, mode, modes, effort, efforts, config, commands, usage, replayed };
+    worker.caller().tell("session/state", { session: handle, state });
+  }
+
+  function listen(handle: number, stream: number | undefined): EventListener {
+    const send = stream === undefined ? undefined : streamEvents(worker.caller(), stream);
+    return (event) => {
+      if (event.replay || !content.has(event.type)) mirror(handle);
+      return send?.(event);
+    };
+  }
+
+  async function change<Result>(handle: number, act: (session: Session) => Promise<Result>): Promise<Result> {
+    try {
+      return await act(stillOpen(sessions.get(handle), "session"));
+    } finally {
+      mirror(handle);
+    }
+  }
+
+  return {
+    async "session/open"(opening) {
+      const { session: handle, from, listeners } = opening;
+      const agent = stillOpen(worker.agents.get(opening.agent), "agent");
+      const onEvent = listen(handle, listeners.event ? handle : undefined);
+      const options = { ...opening.options, ...askers(worker, opening), onEvent };
+      sessions.set(handle, await (from ? agent[from.method](from.id, options) : agent.newSession(options)));
+      void agent.closed.then(() => sessions.delete(handle));
+      mirror(handle);
+    },
+    "session/approve"({ session, approve }) {
+      stillOpen(sessions.get(session), "session").approve = approve;
+    },
+    "session/select": ({ session, method, value }) => change(session, (open) => open[method](value)),
+    "session/configure": ({ session, id, value }) => change(session, (open) => open.setConfig(id, value)),
+    async "session/close"({ session }) {
+      await sessions.get(session)?.close();
+      sessions.delete(session);
+    },
+    "turn/run": ({ session, turn: handle, text, attachments, collect }) =>
+      change(session, (open) => {
+        const files = attachments.map((attachment) => unpackAttachment(attachment, worker.tempDir));
+        const turn = open.prompt(text, { attachments: files, collect, onEvent: listen(session, handle) });
+        turns.set(handle, turn);
+        return turn.result.finally(() => turns.delete(handle));
+      }),
+    "turn/cancel": ({ turn }) => turns.get(turn)?.cancel(),
+  };
+}
+
+/** The policy runs here, beside the files that it judges. Only what it leaves open goes to the caller. */
+function askers(worker: Worker, { session, listeners }: Opening): SessionOptions {
+  const caller = worker.caller();
+  return {
+    onPermission: listeners.permission
+      ? (request, { signal }) => caller.call("session/permission", { session, request }, signal)
+      : undefined,
+    onQuestion: listeners.question
+      ? async (request, { signal }) =>
+          (await caller.call("session/question", { session, request }, signal)) ?? undefined
+      : undefined,
+  };
+}
