@@ -16,6 +16,8 @@ export function openConversation(named: Named, options: OpenOptions): Promise<Co
   const { name, stateDir, host, stored } = named;
   const { machine, engine, engineOptions, sessionOptions } = options;
   const { cwd, ...launch } = withStoredEndpoint(engineOptions, stored);
+  // Past a limit on file size, the write's own error says more than death by this signal.
+  process.on("SIGXFSZ", () => {});
   // A process has one conversation, and a person who comes back to it should not wait for a start.
   const runtime = createRuntime({
     stateDir,

@@ -1,21 +1,15 @@
-import type { Agent, AgentEvent, EventListener, Session } from "@rollcall/acp-client";
+import type { AgentEvent, EventListener } from "@rollcall/acp-client";
 import { readConversation } from "../log/folder.js";
 import type { LogWriter } from "../log/writer.js";
 import { Recorder } from "../record/recorder.js";
 import { maskFor } from "../record/secrets.js";
-import { renderReplay } from "../restore/replay.js";
-import { restore } from "../restore/restore.js";
-import type { Continuation, ConversationSettings } from "../types/conversation.js";
+import { type Restored, restore } from "../restore/restore.js";
+import type { ConversationSettings } from "../types/conversation.js";
 import type { Launcher } from "./launcher.js";
 
 /** A running agent, with the conversation's session open in it. */
-export interface Child {
-  agent: Agent;
-  session: Session;
-  continuation: Continuation;
+export interface Child extends Restored {
   recorder: Recorder;
-  /** The history that the session has yet to be told. */
-  replay?: string;
   /** It was sent a replay, and nothing shows that it kept it. A second might double it, so it is replaced. */
   inDoubt?: boolean;
 }
@@ -51,12 +45,14 @@ export async function startChild(request: ChildRequest): Promise<Child> {
   signal?.addEventListener("abort", giveUp);
   if (signal?.aborted) giveUp();
   const ending = launch.signal ? AbortSignal.any([launch.signal, starting.signal]) : starting.signal;
-  const replay = async () => renderReplay((await readConversation(log.file)).turns, replayLimit);
+  const { turnCount, sessionId, released } = log.state;
+  const readTurns = async () => (await readConversation(log.file)).turns;
 
   const restored = await restore({
     connect: () => launcher.start({ ...launch, signal: ending }),
     options: { ...options, onEvent: betweenTurns },
-    history: log.state.turnCount > 0 ? { sessionId: log.state.sessionId, replay } : undefined,
+    history: turnCount > 0 ? { sessionId, released, readTurns } : undefined,
+    replayLimit,
   }).finally(() => signal?.removeEventListener("abort", giveUp));
 
   const { session, continuation } = restored;

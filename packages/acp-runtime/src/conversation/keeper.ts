@@ -83,9 +83,10 @@ export class Keeper {
 
   /** Also clears up after an agent that died. */
   async release(): Promise<void> {
+    const inOrder = this.running !== undefined;
     this.running = undefined;
     await this.latest?.agent.close();
-    this.latest?.recorder.flush();
+    this.latest?.recorder.close({ inOrder });
   }
 
   #noteApplied({ model, mode, effort }: Session): void {

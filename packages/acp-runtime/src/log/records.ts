@@ -30,7 +30,9 @@ export type LogRecord =
   | { type: "prompt"; at: string; text: string; attachments?: readonly string[]; command?: boolean }
   | StoredEntry
   | { type: "revision"; of: "text" | "thought"; text: string; messageId: string }
-  | EndRecord;
+  | EndRecord
+  /** The agent was ended in order, and so had the time to store its session. */
+  | { type: "release" };
 
 const text = z.string();
 const maybeText = z.optional(text);
@@ -96,6 +98,7 @@ const fieldsByType = {
     usage: z.optional(usage),
     error: z.optional(z.object({ code: text, message: text })),
   },
+  release: {},
 } satisfies Record<LogRecord["type"], unknown>;
 
 export const recordShapes = new Map(

@@ -14,6 +14,8 @@ export class LogState {
   turnCount = 0;
   /** The latest session, once it is known to hold the whole history. */
   sessionId: string | undefined;
+  /** Whether the agent of the latest turn was ended in order. */
+  released = false;
   #latestSessionId: string | undefined;
   #inCommand = false;
   #title = "";
@@ -26,8 +28,11 @@ export class LogState {
     } else if (record.type === "settings") {
       const { type: _, ...settings } = record;
       this.settings = settings;
+    } else if (record.type === "release") {
+      this.released = true;
     } else if (record.type === "prompt") {
       if (this.turnCount++ === 0) this.#title = titleOf(record.text);
+      this.released = false;
       this.#inCommand = record.command === true;
       this.#updatedAt = record.at;
     } else if (record.type === "end") {

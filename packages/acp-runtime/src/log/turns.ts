@@ -11,6 +11,7 @@ export class TurnFold {
   apply(record: LogRecord): void {
     switch (record.type) {
       case "settings":
+      case "release":
         return;
       case "session":
         this.#engine = record.engine;

@@ -54,9 +54,10 @@ export class Recorder {
     await this.#log.sync();
   }
 
-  /** Writes what came after the last turn's end. */
-  flush(): void {
-    this.#write(this.#fold.flush());
+  /** Once the agent has gone: writes what came after its last turn's end. */
+  close({ inOrder }: { inOrder: boolean }): void {
+    const release: LogRecord[] = inOrder && !this.#session ? [{ type: "release" }] : [];
+    this.#write([...this.#fold.flush(), ...release]);
   }
 
   #write(records: readonly LogRecord[]): void {

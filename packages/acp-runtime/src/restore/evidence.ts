@@ -1,0 +1,34 @@
+import type { AgentEvent } from "@rollcall/acp-client";
+import { isKept } from "../log/state.js";
+import type { StoredTurn } from "../types/stored.js";
+
+const sampleLength = 40;
+
+/** What an agent replays in a load, as evidence of what it remembers. */
+export class Evidence {
+  /** Some agents replay a preamble of their own as a user's message, even of a session that they have lost. */
+  answered = false;
+  readonly #texts: string[] = [];
+
+  add(event: AgentEvent): void {
+    if (event.type === "user" || event.type === "text") this.#texts.push(event.text);
+    this.answered ||= event.type === "text" || event.type === "thought" || event.type === "tool";
+  }
+
+  /** Whether it has this turn's prompt, and after that the end of its answer, if the turn got that far. */
+  shows({ prompt, entries, outcome }: StoredTurn): boolean {
+    const shown = withoutSpace(this.#texts.join(""));
+    const asked = shown.indexOf(sampleOf(prompt));
+    const answer = isKept(outcome) ? entries.findLast(({ type }) => type === "text") : undefined;
+    return asked !== -1 && shown.includes(answer && "text" in answer ? sampleOf(answer.text) : "", asked);
+  }
+}
+
+/** The end of a text, after any credential that the log has masked. */
+function sampleOf(text: string): string {
+  return withoutSpace(text.split("***").findLast((part) => part.trim()) ?? "").slice(-sampleLength);
+}
+
+function withoutSpace(text: string): string {
+  return text.replace(/\s+/g, "");
+}
