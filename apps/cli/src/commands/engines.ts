@@ -4,7 +4,7 @@ import { demo, readSetup } from "../launch/setup.js";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { joinLines, pad, width } from "../output/layout.js";
-import { plainLine } from "../output/plain.js";
+import { literal, plainLine } from "../output/plain.js";
 import { exitCodes } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";
 
@@ -36,20 +36,29 @@ function toJson(engine: Listed) {
   };
 }
 
+/** Where a line for each is too wide, the labels go, and then each engine gets two lines. */
 function table(listed: readonly Listed[]): string[] {
   const { bold, dim, green, red } = stdout.style;
-  const rows = listed.map((engine) => ({
-    mark: engine.problem ? red("✗") : engine.installed ? green("●") : dim("○"),
-    cells: [engine.installed ? bold(engine.id) : engine.id, plainLine(engine.label), dim(basis(engine))],
-    where: plainLine(whereabouts(engine)),
-  }));
-  const widths = [0, 1, 2].map((index) => Math.max(...rows.map(({ cells }) => width(cells[index] ?? ""))));
-  const lines = rows.map(({ mark, cells, where }) => ({
-    start: `${mark} ${cells.map((cell, index) => pad(cell, widths[index] ?? 0)).join("  ")}`,
-    where,
-  }));
-  const fits = lines.every(({ start, where }) => width(`${start}  ${where}`) <= stdout.columns);
-  return lines.flatMap(({ start, where }) => (fits ? `${start}  ${where}` : [start, `  ${dim(where)}`]));
+  const column = (cell: (engine: Listed) => string) => {
+    const widest = Math.max(...listed.map((engine) => width(cell(engine))));
+    return (engine: Listed) => pad(cell(engine), widest);
+  };
+  const name = column(({ id, installed, problem }) =>
+    installed ? `${problem ? red("✗") : green("●")} ${bold(id)}` : `${dim("○")} ${id}`,
+  );
+  const label = column((engine) => plainLine(engine.label));
+  const source = column((engine) => dim(basis(engine)));
+  const where = (engine: Listed) => literal(whereabouts(engine));
+
+  const linesOf = (...cells: (typeof where)[]) =>
+    listed.map((engine) => cells.map((cell) => cell(engine)).join("  "));
+  const fitting = [linesOf(name, label, source, where), linesOf(name, source, where)].find((lines) =>
+    lines.every((line) => width(line) <= stdout.columns),
+  );
+  return (
+    fitting ??
+    listed.flatMap((engine) => [`${name(engine)}  ${source(engine).trimEnd()}`, `  ${where(engine)}`])
+  );
 }
 
 /** Whose word its profile is taken on. */

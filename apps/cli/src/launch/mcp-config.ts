@@ -51,11 +51,20 @@ export async function readMcpConfig(file: string): Promise<McpServer[]> {
     const line = source.slice(0, offset).split(/\r\n?|\n/).length;
     return new RollcallError("invalid-config", `${file}:${line}: ${problem}`, { hint });
   };
+  if (!source.trim()) throw faultAt(0, "the file is empty");
   if (/[\0\ufffd]/.test(source)) throw new RollcallError("invalid-config", `${file} is not saved as UTF-8`);
 
   const errors: ParseError[] = [];
   const tree = parseTree(source, errors, { allowTrailingComma: true });
   if (errors[0]) throw faultAt(errors[0].offset, `not valid JSON (${printParseErrorCode(errors[0].error)})`);
+
+  const entries = (tree && findNodeAtLocation(tree, ["mcpServers"]))?.children ?? [];
+  const names = new Set<unknown>();
+  for (const { children: [key] = [], offset, type } of entries) {
+    if (type !== "property") continue;
+    if (names.has(key?.value)) throw faultAt(offset, `mcpServers.${key?.value} is given twice`);
+    names.add(key?.value);
+  }
 
   const { data, error } = schema.safeParse(tree && getNodeValue(tree));
   if (!data) {

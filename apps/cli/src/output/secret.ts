@@ -2,7 +2,7 @@ import { createMask } from "@rollcall/acp-transport";
 
 export const apiKey: string | undefined = process.env.ROLLCALL_API_KEY?.trim() || undefined;
 
-/** A key such as `x` or `none` stands in for one that a local server does not need. Masking it would garble everything. */
+/** A key such as `x` or `text` stands in for one that a local server does not need. Masking it would garble our JSON. */
 const hiddenKey = apiKey && apiKey.length > 4 ? apiKey : undefined;
 
 /** Hides the key in a whole text. */

@@ -1,9 +1,10 @@
-import type { CapabilityName } from "@rollcall/acp-client";
 import type { ProbeAnswer } from "@rollcall/acp-probe";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { clip, duration, hang, pad, width } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";
+import { likelyCause } from "../output/stderr-tail.js";
 import type { Style } from "../output/style.js";
+import { gridHeader, gridRow, supportedList } from "./grid.js";
 
 export interface Row {
   engine: EngineProfile;
@@ -11,84 +12,36 @@ export interface Row {
   answer?: ProbeAnswer;
 }
 
-type Present = Extract<ProbeAnswer, { reachable: true }>;
+interface Page {
+  style: Style;
+  columns: number;
+  spinner?: string;
+}
 
-const groups: Record<string, Partial<Record<CapabilityName, string>>> = {
-  sessions: {
-    fork: "fork",
-    loadSession: "load",
-    resume: "resume",
-    list: "list",
-    close: "close",
-    delete: "delete",
-  },
-  prompts: { promptImage: "image", promptAudio: "audio", embeddedContext: "embed" },
-  MCP: { mcpHttp: "http", mcpSse: "sse" },
-};
-const columns = Object.values(groups).flatMap((group) => Object.entries(group)) as [CapabilityName, string][];
+interface Layout extends Page {
+  nameWidth: number;
+  versionWidth: number;
+  gap: string;
+  /** The columns left over beside the grid. Below zero it does not fit. */
+  spare: number;
+}
+
+type Present = Extract<ProbeAnswer, { reachable: true }>;
+type Missing = Extract<ProbeAnswer, { reachable: false }>;
+
 const timeWidth = "999 ms".length;
 
-/** The roll call. The grid loses its times, then its gaps, and then becomes a list as the terminal narrows. */
-export function rollCall(
-  rows: readonly Row[],
-  page: { style: Style; columns: number; spinner?: string },
-): string[] {
-  const { bold, dim, green, red, cyan } = page.style;
-  const nameWidth = Math.max(...rows.map(({ engine }) => width(nameOf(engine))));
-  const versionWidth = Math.max(
-    ...rows.map(({ answer }) => (answer?.reachable ? width(versionOf(answer)) : 0)),
-    7,
-  );
-  const gridWidth = (gap: number) =>
-    2 + nameWidth + gap + versionWidth + columns.reduce((sum, [, title]) => sum + gap + title.length, 0);
-  const gap = " ".repeat(gridWidth(2) <= page.columns ? 2 : 1);
-  const spare = page.columns - gridWidth(gap.length);
-  const lead = (mark: string, name: string) => `${mark} ${pad(name, nameWidth)}${gap}`;
-
-  function present(engine: EngineProfile, answer: Present): string[] {
-    const start = lead(green("●"), bold(nameOf(engine))) + pad(versionOf(answer), versionWidth) + gap;
-    const time = dim(duration(answer.durationMs).padStart(timeWidth));
-    if (spare < 0) {
-      const supported = columns.filter(([name]) => answer.capabilities[name]).map(([, title]) => title);
-      return [start + time, ...hang("  ", supported.join(" ") || "nothing optional", page.columns).map(dim)];
-    }
-    const cells = columns.map(([name, title]) =>
-      pad(
-        " ".repeat((title.length - 1) >> 1) + (answer.capabilities[name] ? green("✓") : dim("·")),
-        title.length,
-      ),
-    );
-    return [(start + cells.join(gap) + (spare >= timeWidth + 2 ? `  ${time}` : "")).trimEnd()];
-  }
-
-  function line({ engine, answer }: Row): string[] {
-    const name = nameOf(engine);
-    if (!answer) return [lead(cyan(page.spinner ?? " "), name).trimEnd()];
-    if (answer.reachable) return present(engine, answer);
-    if (answer.code === "not-installed" && engine.install) {
-      const start = dim(`${lead("○", name)}not installed`);
-      const { command } = engine.install;
-      // A command that is broken across lines cannot be pasted, so the terminal wraps it.
-      return width(`${start}  ${command}`) <= page.columns
-        ? [`${start}  ${command}`]
-        : [start, `  ${command}`];
-    }
-    const mark = answer.code === "not-installed" ? dim("○") : red("✗");
-    const start = lead(mark, bold(name));
-    const hint = answer.hint ? hang(" ".repeat(width(start)), plain(answer.hint).trim(), page.columns) : [];
-    return [...hang(start, plain(answer.reason).trim(), page.columns), ...hint.map(dim)];
-  }
-
+/** The roll call: those who are here, then those who are not installed. */
+export function rollCall(rows: readonly Row[], page: Page): string[] {
+  const layout = layOut(rows, page);
+  const { nameWidth, versionWidth, gap, spare } = layout;
   const margin = " ".repeat(2 + nameWidth + versionWidth + 2 * gap.length);
-  const titles = Object.values(groups).map((group) => Object.values(group).join(gap));
-  const names = Object.keys(groups).map((name, index) => `${name} `.padEnd(titles[index]?.length ?? 0, "─"));
   const hasGrid = spare >= 0 && rows.some(({ answer }) => !answer || answer.reachable);
-  const header = hasGrid ? [names, titles].map((parts) => dim(margin + parts.join(gap))) : [];
+  const header = hasGrid ? gridHeader(gap).map((line) => page.style.dim(margin + line)) : [];
 
-  const absent = rows.filter(isAbsent);
-  const here = rows.filter((row) => !isAbsent(row));
-  const between = here.length > 0 && absent.length > 0 ? [""] : [];
-  return [...header, ...here.flatMap(line), ...between, ...absent.flatMap(line)];
+  const here = rows.filter((row) => !isAbsent(row)).flatMap((row) => rowLines(row, layout));
+  const absent = rows.filter(isAbsent).flatMap((row) => rowLines(row, layout));
+  return [...header, ...here, ...(here.length > 0 && absent.length > 0 ? [""] : []), ...absent];
 }
 
 /** Such as "2 present · 1 not answering · 9 not installed". */
@@ -98,10 +51,54 @@ export function tally(rows: readonly Row[]): string {
   const failing = rows.length - present - absent;
   const counts = [
     `${present} present`,
-    failing && `${failing} not answering`,
+    failing && `${failing} not answering (see rollcall doctor)`,
     absent && `${absent} not installed`,
   ];
   return counts.filter(Boolean).join(" · ");
+}
+
+/** As the terminal narrows, the grid loses its times, then its wide gaps, and then becomes a list. */
+function layOut(rows: readonly Row[], page: Page): Layout {
+  const nameWidth = Math.max(...rows.map(({ engine }) => width(nameOf(engine))));
+  const versionWidth = Math.max(
+    7,
+    ...rows.map(({ answer }) => (answer?.reachable ? width(versionOf(answer)) : 0)),
+  );
+  const spareWith = (gap: string) =>
+    page.columns - (2 + nameWidth + versionWidth + 2 * gap.length + gridHeader(gap)[1].length);
+  const gap = spareWith("  ") >= 0 ? "  " : " ";
+  return { ...page, nameWidth, versionWidth, gap, spare: spareWith(gap) };
+}
+
+function rowLines({ engine, answer }: Row, layout: Layout): string[] {
+  const { bold, dim, green, red, cyan } = layout.style;
+  const name = nameOf(engine);
+  const lead = (mark: string, text: string) => `${mark} ${pad(text, layout.nameWidth)}${layout.gap}`;
+  if (!answer) return [`${cyan(layout.spinner ?? " ")} ${name}`];
+  if (answer.reachable) return presentLines(lead(green("●"), bold(name)), answer, layout);
+  if (answer.code !== "not-installed") return reasonLines(lead(red("✗"), bold(name)), answer, layout);
+  if (!engine.install) return reasonLines(lead(dim("○"), name), answer, layout);
+
+  // A command that we broke across lines could not be pasted, so a long one is left for the terminal to wrap.
+  const start = lead(dim("○"), name) + dim("not installed");
+  const line = `${start}  ${engine.install.command}`;
+  return width(line) <= layout.columns ? [line] : [start, `  ${engine.install.command}`];
+}
+
+function presentLines(lead: string, answer: Present, { style, columns, versionWidth, gap, spare }: Layout) {
+  const start = lead + pad(versionOf(answer), versionWidth) + gap;
+  const time = style.dim(duration(answer.durationMs).padStart(timeWidth));
+  if (spare < 0)
+    return [start + time, ...hang("  ", supportedList(answer.capabilities), columns).map(style.dim)];
+  const line = start + gridRow(answer.capabilities, gap, style);
+  return [spare >= timeWidth + 2 ? `${line}  ${time}` : line.trimEnd()];
+}
+
+function reasonLines(lead: string, { reason, hint }: Missing, { style, columns }: Layout) {
+  const [headline = "", ...stderr] = plain(reason).trim().split("\n");
+  const details = [likelyCause(stderr.join("\n")), hint && plain(hint).trim()].filter(Boolean).join("\n");
+  const below = details ? hang(" ".repeat(width(lead)), details, columns).map(style.dim) : [];
+  return [...hang(lead, headline, columns), ...below];
 }
 
 function isAbsent({ answer }: Row): boolean {
@@ -113,5 +110,5 @@ function nameOf({ id }: EngineProfile): string {
 }
 
 function versionOf({ agent, protocolVersion }: Present): string {
-  return clip(plainLine(agent?.version ?? "?"), 16) + (protocolVersion === 1 ? "" : ` (v${protocolVersion})`);
+  return clip(plainLine(agent.version ?? "?"), 16) + (protocolVersion === 1 ? "" : ` (v${protocolVersion})`);
 }

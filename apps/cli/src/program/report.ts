@@ -1,6 +1,7 @@
 import { stderr, stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { plain } from "../output/plain.js";
+import { tellingLines } from "../output/stderr-tail.js";
 import { describeError, Interruption, type WithPartial } from "./exit-codes.js";
 
 const stderrLines = 12;
@@ -9,34 +10,33 @@ const stderrLines = 12;
 export function reportError(error: unknown, options: { json?: boolean } = {}): void {
   const details = describeError(error);
   if (options.json) {
-    stdout.write(
-      jsonLine({ type: "error", ...details, result: (error as WithPartial | undefined)?.partial }),
-    );
+    const result = (error as WithPartial | undefined)?.partial;
+    stdout.write(jsonLine({ type: "error", ...details, result }));
   }
   if (error instanceof Interruption && error.signal === "SIGPIPE") return;
 
-  const { red, dim } = stderr.style;
-  stderr.write(`${red("error:")} ${indent(plain(details.message), "  ").trimStart()}\n`);
-  const tail = plain(details.stderr ?? "").trim();
-  if (tail && !details.message.includes(tail)) stderr.write(`${dim(indent(withoutFrames(tail), "  │ "))}\n`);
-  if (details.hint) stderr.write(`${indent(plain(details.hint), "  ")}\n`);
+  const { message, hint, stderr: tail } = details;
+  printHeaded("error:", stderr.style.red, message);
+  if (tail && !message.includes(tail.trim())) {
+    for (const line of tellingLines(tail).slice(-stderrLines))
+      stderr.write(`${stderr.style.dim(`  │ ${line}`)}\n`);
+  }
+  if (hint) stderr.write(`  ${paragraph(hint)}\n`);
 }
 
 /** Prints a problem that the command can go on after. */
 export function warn(message: string, hint?: string): void {
-  const text = plain(hint ? `${message}\n${hint}` : message);
-  stderr.write(`${stderr.style.yellow("warning:")} ${indent(text, "  ").trimStart()}\n`);
+  printHeaded("warning:", stderr.style.yellow, hint ? `${message}\n${hint}` : message);
 }
 
-/** An agent's own stack frames would push the cause out of the few lines that are shown. */
-function withoutFrames(tail: string): string {
-  const lines = tail.split("\n").filter((line) => line.trim() && !/^\s+at /.test(line));
-  return lines
-    .slice(-stderrLines)
-    .map((line) => (line.length > 400 ? `${line.slice(0, 200)} … ${line.slice(-200)}` : line))
-    .join("\n");
+function printHeaded(heading: string, paint: (text: string) => string, text: string) {
+  stderr.write(`${paint(heading)}${paragraph(`${heading} ${text}`).slice(heading.length)}\n`);
 }
 
-function indent(text: string, margin: string): string {
-  return text.trimEnd().replace(/^/gm, margin);
+/** Breaks by characters, which is near enough here, and spares every run the tables that measure cells. */
+function paragraph(text: string): string {
+  const room = Math.max(stderr.columns - 2, 20);
+  const long = Number.isFinite(room) ? new RegExp(`(?=.{${room + 1}})(.{1,${room}}) `, "g") : undefined;
+  const safe = plain(text).trim();
+  return (long ? safe.replace(long, "$1\n") : safe).replaceAll("\n", "\n  ");
 }

@@ -4,8 +4,9 @@ import { joinLines } from "../output/layout.js";
 import { createLive } from "../output/live.js";
 import { createPlainFilter } from "../output/plain.js";
 import { createAnswer } from "./answer.js";
+import { createWordWrap } from "./word-wrap.js";
 
-type Block = "answer" | "thought" | "steps" | "summary";
+type Block = "answer" | "thought" | "steps" | "summary" | "foreign";
 
 /** Lays a turn out in blocks with a blank line between: the answer on stdout, and all else on stderr. */
 export interface Screen {
@@ -14,7 +15,7 @@ export interface Screen {
   print(block: "steps" | "summary", lines: readonly string[]): void;
   /** Starts the status lines, below all else. */
   animate(): void;
-  /** Leaves the cursor at the start of an empty line. */
+  /** Leaves the cursor at the start of an empty line, for another writer. */
   pause(): void;
   /** Prints all that is held back. */
   flush(): void;
@@ -25,6 +26,7 @@ export function createScreen(status: (spinner: string) => string[]): Screen {
   const live = createLive(stderr, status);
   const answer = createAnswer();
   const thoughts = createPlainFilter();
+  const wrap = createWordWrap(() => stdout.columns);
   let current: Block | undefined;
   /** How many newlines end the block so far. */
   let newlines = 1;
@@ -45,8 +47,9 @@ export function createScreen(status: (spinner: string) => string[]): Screen {
       current = block;
     }
     live.stop();
-    if (block === "answer") stdout.write(text);
-    else stderr.write(block === "thought" ? stderr.style.dim(text) : text);
+    const shown = shared && (block === "answer" || block === "thought") ? wrap.push(text) : text;
+    if (block === "answer") stdout.write(shown);
+    else stderr.write(block === "thought" ? stderr.style.dim(shown) : shown);
     newlines = text.endsWith("\n\n") ? 2 : text === "\n" ? newlines + 1 : Number(text.endsWith("\n"));
   }
 
@@ -55,6 +58,7 @@ export function createScreen(status: (spinner: string) => string[]): Screen {
     if (current === "answer") stdout.write(answer.endLine());
     else if (newlines === 0) stderr.write("\n");
     newlines ||= 1;
+    wrap.restart();
   }
 
   const endThought = () => write("thought", thoughts.end());
@@ -72,7 +76,11 @@ export function createScreen(status: (spinner: string) => string[]): Screen {
       if (newlines === 0) pause();
       live.start();
     },
-    pause,
+    pause() {
+      pause();
+      current = "foreign";
+      newlines = 1;
+    },
     flush() {
       endThought();
       write("answer", answer.end());

@@ -1,0 +1,125 @@
+import { symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
+import { describe, expect, it } from "vitest";
+import { argvOf, jsonLines, rollcall, runScript, scratch } from "../rollcall.js";
+
+/** A scripted agent under an engine's id, so that its profile applies. */
+async function runAs(
+  engine: string,
+  script: AgentScript,
+  options: { env?: Record<string, string>; entry?: object } = {},
+) {
+  const agent = scriptedAgent(script);
+  const entry = { command: agent.command, args: agent.args, ...options.entry };
+  const cwd = scratch({ "config.json": JSON.stringify({ engines: { [engine]: entry } }) });
+  const args = ["run", engine, "Hello", "--format", "json", "--config", "config.json"];
+  const { stdout } = await rollcall(args, { cwd, env: options.env });
+  expect(agent.running()).toEqual([]);
+  return { last: jsonLines(stdout).at(-1), agent };
+}
+
+describe.concurrent.skipIf(process.platform === "win32")("starting an agent on POSIX", () => {
+  it.for([
+    { what: "a missing command", argv: ["no-such-agent"], exitCode: 4, code: "not-installed" },
+    { what: "a missing interpreter", argv: ["./orphan"], exitCode: 4, code: "missing-interpreter" },
+    { what: "a file that is not executable", argv: ["./notes"], exitCode: 4, code: "not-executable" },
+    {
+      what: "a missing workspace",
+      argv: ["cat"],
+      flags: ["--cwd", "gone"],
+      exitCode: 2,
+      code: "missing-cwd",
+    },
+    { what: "a program that echoes", argv: ["cat"], exitCode: 4, code: "protocol" },
+  ])("tells $what apart", async ({ argv, flags = [], exitCode, code }) => {
+    const cwd = scratch({ orphan: "#!/no/such/interpreter\n" });
+    writeFileSync(join(cwd, "notes"), "text", { mode: 0o644 });
+    const run = await rollcall(["run", "Hello", "--format", "json", ...flags, "--", ...argv], { cwd });
+    expect(jsonLines(run.stdout).at(-1)).toMatchObject({ type: "error", code });
+    expect(run.exitCode).toBe(exitCode);
+  });
+
+  it("keeps a path with a space and awkward arguments whole, whatever --cwd says", async () => {
+    const agent = scriptedAgent();
+    const cwd = scratch({
+      "My Tools/agent": `#!/bin/sh\nexec "${agent.command}" "${agent.args.join('" "')}" "$@"\n`,
+    });
+    const awkward = ["a b", "$HOME", 'q"r|s', "dir\\", "--", "--json"];
+    const run = await rollcall(["run", "Hello", "--cwd", scratch(), "--", "My Tools/agent", ...awkward], {
+      cwd,
+    });
+    expect(run.exitCode).toBe(0);
+    expect(agent.launches()[0]?.argv).toEqual(awkward);
+  });
+
+  it("finds an agent and its Node under a version manager, with neither on PATH", async () => {
+    const agent = scriptedAgent();
+    const [program, folder = ""] = agent.args;
+    const bin = ".nvm/versions/node/v22.0.0/bin";
+    const HOME = scratch({
+      [`${bin}/my-agent`]: `#!/usr/bin/env node\nimport(${JSON.stringify(program)});\n`,
+    });
+    symlinkSync(process.execPath, join(HOME, bin, "node"));
+    const run = await rollcall(["run", "Hello", "--", "my-agent", folder], {
+      env: { HOME, PATH: scratch() },
+    });
+    expect(run.stdout, run.stderr).toBe("Hello\n");
+    expect(agent.launches()[0]?.env.PATH?.split(":")).toContain(join(HOME, bin));
+  });
+});
+
+describe.concurrent("the agent's environment", () => {
+  it("has no credential of ours, but for those that --env names", async () => {
+    const env = {
+      GITHUB_TOKEN: "kept-back",
+      MY_API_KEY: "let-through",
+      ROLLCALL_API_KEY: "our-own-key",
+      EDITOR: "ed",
+    };
+    const { agent } = await runScript({}, ["--env", "MY_API_KEY", "--env", "QUERY=a=b"], { env });
+    const given = agent.launches()[0]?.env;
+    expect(given).toMatchObject({ MY_API_KEY: "let-through", QUERY: "a=b", EDITOR: "ed" });
+    expect(JSON.stringify(given)).not.toMatch(/kept-back|our-own-key/);
+  });
+
+  it("lacks a variable that the config unsets", async () => {
+    const { agent } = await runAs("mine", {}, { env: { NESTED: "1" }, entry: { env: { NESTED: null } } });
+    expect(agent.launches()[0]?.env).not.toHaveProperty("NESTED");
+  });
+});
+
+describe.concurrent("a handshake that is never answered", () => {
+  it("times out with what the agent printed", async () => {
+    const agent = scriptedAgent({ start: [{ raw: "Type a question> " }, { hang: true }] });
+    const run = await rollcall(["probe", "--json", "--timeout", "4", ...argvOf(agent)]);
+    expect(JSON.parse(run.stdout)).toMatchObject([{ reachable: false, code: "timeout" }]);
+    expect(run.stdout).toContain("Type a question>");
+    expect(run.exitCode).toBe(4);
+    expect(agent.running()).toEqual([]);
+  });
+});
+
+describe.concurrent("what a profile mends", () => {
+  it("ends a turn whose response is lost, by the vendor's own signal", async () => {
+    const complete = {
+      notify: "_x.ai/session/prompt_complete",
+      params: { sessionId: "{{sessionId}}", stopReason: "end_turn" },
+    };
+    const { last } = await runAs("grok", { prompt: [{ say: "Done" }, complete, { hang: true }] });
+    expect(last).toMatchObject({ outcome: "completed", text: "Done" });
+  });
+
+  it("logs in once, by the method that needs no person", async () => {
+    const refuse = [{ error: { code: -32000, message: "Authentication required" } }];
+    const { last, agent } = await runAs("grok", {
+      authMethods: [
+        { id: "grok.com", name: "Browser" },
+        { id: "cached_token", name: "Cached" },
+      ],
+      on: { "session/new": [refuse, []] },
+    });
+    expect(last).toMatchObject({ outcome: "completed" });
+    expect(agent.received("authenticate").map(({ params }) => params?.methodId)).toEqual(["cached_token"]);
+  });
+});
