@@ -1,5 +1,5 @@
 import type { EngineProfile } from "../../profile.js";
-import { askQuestion, createPlan, finishTask, generateImage, updateTodos } from "./requests.js";
+import { acceptTodos, askQuestion, createPlan, finishTask, generateImage, showTodos } from "./requests.js";
 
 export const cursor: EngineProfile = {
   id: "cursor",
@@ -21,10 +21,10 @@ export const cursor: EngineProfile = {
       "cursor/ask_question": askQuestion,
       "cursor/create_plan": createPlan,
       // These are documented as notifications, but some builds wait for an answer.
-      "cursor/update_todos": updateTodos,
+      "cursor/update_todos": acceptTodos,
       "cursor/task": finishTask,
       "cursor/generate_image": generateImage,
     },
-    notifications: { "cursor/update_todos": updateTodos },
+    notifications: { "cursor/update_todos": showTodos },
   },
 };

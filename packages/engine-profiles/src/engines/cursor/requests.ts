@@ -49,12 +49,14 @@ export async function createPlan(params: unknown, context: VendorContext): Promi
 }
 
 /** A `plan` event is the whole list, which an update that merges into the last one is not. */
-export function updateTodos(params: unknown, context: VendorContext): unknown {
-  context.emit(
-    field(params, "merge") === true
-      ? { type: "other", name: "cursor/update_todos", raw: params }
-      : { type: "plan", entries: readTodos(params), raw: params },
-  );
+export function showTodos(params: unknown, context: VendorContext): void {
+  if (field(params, "merge") !== true)
+    context.emit({ type: "plan", entries: readTodos(params), raw: params });
+}
+
+export function acceptTodos(params: unknown, context: VendorContext): unknown {
+  context.emit({ type: "other", name: "cursor/update_todos", raw: params });
+  showTodos(params, context);
   return reply("accepted", { todos: listAt(params, "todos") });
 }
 

@@ -16,7 +16,6 @@ const endpointModel = "endpoint";
 const endpointConfig = `[model.${endpointModel}]
 model = "\${ROLLCALL_GROK_MODEL}"
 name = "\${ROLLCALL_GROK_MODEL}"
-api_backend = "\${ROLLCALL_GROK_API}"
 base_url = "\${GROK_MODELS_BASE_URL}"
 env_key = "XAI_API_KEY"
 `;
@@ -35,7 +34,7 @@ export async function launchGrok(context: LaunchContext): Promise<LaunchSettings
 
 async function withEndpoint(
   context: LaunchContext,
-  { url, api, model }: NonNullable<LaunchContext["endpoint"]>,
+  { url, model }: NonNullable<LaunchContext["endpoint"]>,
 ): Promise<LaunchSettings> {
   // In the user's own home, Grok would find the account's token and send it to the endpoint.
   const home = await context.privateHome({ "config.toml": endpointConfig });
@@ -45,7 +44,6 @@ async function withEndpoint(
       GROK_HOME: home,
       XAI_API_KEY: context.apiKey ?? placeholderKey,
       ROLLCALL_GROK_MODEL: model,
-      ROLLCALL_GROK_API: api.replace("-", "_"),
       GROK_MODELS_BASE_URL: url,
       // Side requests carry the key too, and it is not for xAI.
       GROK_XAI_API_BASE_URL: url,
@@ -55,12 +53,7 @@ async function withEndpoint(
       GROK_IMAGE_DESCRIPTION_MODEL: endpointModel,
       GROK_PROMPT_SUGGESTIONS_MODEL: endpointModel,
     },
-    dialect: {
-      isPlanFile: filesUnder(home, planFile),
-      // The endpoint may list the same model, but only our entry has the right API.
-      select: ({ setting, value }, send) =>
-        send(setting === "model" && value === model ? endpointModel : value),
-    },
+    dialect: { isPlanFile: filesUnder(home, planFile) },
   };
 }
 

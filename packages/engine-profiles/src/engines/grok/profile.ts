@@ -3,7 +3,7 @@ import { textAt } from "../../wire/fields.js";
 import { launchGrok } from "./launch.js";
 import { askUserQuestion, exitPlanMode } from "./questions.js";
 import { readToolCall } from "./tool-calls.js";
-import { readUsage, showRetries } from "./turns.js";
+import { endTurn, readFailure, readUsage, showRetries } from "./turns.js";
 
 export const grok: EngineProfile = {
   id: "grok",
@@ -42,7 +42,7 @@ export const grok: EngineProfile = {
     },
     { id: "small-images", text: "It drops an image of less than 8 by 8 pixels." },
   ],
-  takes: { apiKey: true, apis: ["chat-completions", "responses"], needsModel: true },
+  takes: { apiKey: true, apis: ["chat-completions"], needsModel: true },
   launch: launchGrok,
   dialect: {
     authMethods: ["cached_token", "xai.api_key"],
@@ -55,10 +55,12 @@ export const grok: EngineProfile = {
     nativeInstructions: true,
     // The user's settings may turn on a mode in which Grok never asks.
     sessionMeta: ({ instructions }) => ({ yoloMode: false, autoMode: false, rules: instructions }),
+    promptMeta: (promptId) => ({ promptId }),
     readVersion: (raw) => textAt(raw, "_meta", "agentVersion"),
     readToolCall,
     readUsage,
+    readFailure,
     requests: { "_x.ai/ask_user_question": askUserQuestion, "_x.ai/exit_plan_mode": exitPlanMode },
-    notifications: { "_x.ai/session_notification": showRetries },
+    notifications: { "_x.ai/session_notification": showRetries, "_x.ai/session/prompt_complete": endTurn },
   },
 };

@@ -19,6 +19,5 @@ export function readToolCall(call: ToolCall, { meta, rawOutput }: ToolCallWire):
     const described = rawOutput === undefined && call.output === textAt(call.input, "description");
     return { name, kind, output: described ? "" : call.output };
   }
-  // A search that finds nothing has grep's exit code 1, and has not failed.
-  return { name, kind, exitCode: 0, output: call.output ?? textAt(rawOutput, "Content", "content") };
+  return { name, kind, output: call.output ?? textAt(rawOutput, "Content", "content") };
 }

@@ -1,4 +1,4 @@
-import type { TurnUsage, VendorContext } from "@rollcall/acp-client";
+import type { Dialect, TurnUsage, VendorContext } from "@rollcall/acp-client";
 import { field, numberAt, textAt } from "../../wire/fields.js";
 
 /** Grok can retry a failing provider for many minutes, and says so nowhere else. */
@@ -25,3 +25,17 @@ export function readUsage(response: unknown): TurnUsage {
     totalTokens: count("totalTokens"),
   };
 }
+
+/** Grok can lose the response to a prompt. The id tells this turn's signal from a late one of an earlier turn. */
+export function endTurn(params: unknown, context: VendorContext): void {
+  const stopReason = textAt(params, "stopReason");
+  const promptId = textAt(params, "promptId") ?? context.turnId;
+  if (promptId === context.turnId && stopReason !== undefined) context.endTurn(stopReason);
+}
+
+/** Only the completion signal has these stop reasons: the lost response would have been an error. */
+export const readFailure: NonNullable<Dialect["readFailure"]> = ({ stopReason }, { errors }) => {
+  if (stopReason !== "error" && stopReason !== "rate_limit") return undefined;
+  const message = errors.at(-1) ?? `it stopped with "${stopReason}"`;
+  return { message, auth: message.startsWith("Unauthorized") };
+};

@@ -5,6 +5,8 @@ import { planReview } from "../../questions/plan-review.js";
 /** A longer command is cut short in a request's summary. */
 const longestWholeCommand = 50;
 
+const stayInPlanMode = "plan_revise";
+
 export function readPermission(request: PermissionWire): PermissionReading | undefined {
   const { call, options, texts } = request;
   const firstOption = options[0]?.id ?? "";
@@ -22,6 +24,10 @@ function readPlanReview({ call, options, texts }: PermissionWire): PermissionRea
       toolCallId: call.id,
       options: options.map(({ id, label, kind }) => ({ id, label, approves: kind === "allow_once" })),
     }),
+    // Kimi leaves plan mode without a word.
+    respond({ plan: [optionId = stayInPlanMode] = [] }) {
+      return { optionId, mode: optionId === stayInPlanMode ? "plan" : "default" };
+    },
   };
 }
 

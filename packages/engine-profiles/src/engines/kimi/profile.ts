@@ -3,7 +3,7 @@ import { launchKimi } from "./launch.js";
 import { restoreAsking, selectSetting } from "./modes.js";
 import { readPermission } from "./permissions.js";
 import { readToolCall } from "./tool-calls.js";
-import { logHint, readNotice } from "./turns.js";
+import { logHint, readFailure, readNotice } from "./turns.js";
 
 export const kimi: EngineProfile = {
   id: "kimi",
@@ -51,5 +51,6 @@ export const kimi: EngineProfile = {
     readToolCall,
     readPermission,
     readNotice,
+    readFailure,
   },
 };

@@ -5,13 +5,16 @@ import { parseJson, textAt } from "../../wire/fields.js";
  * Until a call ends, its content is a growing snapshot of its arguments, and no output.
  * That is the only account of the call when Kimi asks, since `rawInput` comes after the answer.
  */
-export function readToolCall(call: ToolCall, { texts }: ToolCallWire): Partial<ToolCall> {
+export function readToolCall(call: ToolCall, { texts, rawInput, previous }: ToolCallWire): Partial<ToolCall> {
+  // The title is the tool's name until the call starts.
+  const name = previous?.name ?? (rawInput === undefined ? call.title : undefined);
   if (call.status === "completed" || call.status === "failed") {
-    return { ...readInput(call, call.input), exitCode: call.exitCode ?? reportedExitCode(call) };
+    const exitCode = call.exitCode ?? reportedExitCode(call);
+    return { name, exitCode, ...readInput(call, call.input ?? previous?.input) };
   }
   const snapshot = texts.at(-1);
   const input = call.input ?? (snapshot?.trimEnd().endsWith("}") ? parseJson(snapshot) : undefined);
-  return { ...readInput(call, input), output: snapshot === undefined ? call.output : "" };
+  return { name, output: snapshot === undefined ? call.output : "", ...readInput(call, input) };
 }
 
 function readInput(call: ToolCall, input: unknown): Partial<ToolCall> {

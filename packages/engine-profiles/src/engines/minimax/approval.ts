@@ -1,16 +1,24 @@
-import type { Approve, Session } from "@rollcall/acp-client";
+import type { Dialect } from "@rollcall/acp-client";
 import { RollcallError } from "@rollcall/acp-transport";
 
-/** Some versions save the permission mode to the user's settings, so it is checked and never set. */
-export async function requireAsking(session: Session, approve: Approve): Promise<void> {
+export const requireAsking: NonNullable<Dialect["applyApproval"]> = async (session, approve, { version }) => {
   const mode = session.config.find(({ id }) => id === "permissionMode")?.value;
-  if (mode === undefined || mode === "default" || approve === "all") return;
+  if (mode === undefined || mode === "default") return;
+  if (keepsModeInProcess(version)) return session.setConfig("permissionMode", "default");
+  if (approve === "all") return;
+  const engine = "MiniMax Code";
   throw new RollcallError(
     "unsupported",
-    `MiniMax Code is in the permission mode "${mode}", and would not ask`,
+    `${engine} is in the permission mode "${mode}", and would not ask.`,
     {
-      engine: "MiniMax Code",
-      hint: 'Choose "Ask" in its settings, or approve everything.',
+      engine,
+      hint: 'Update it to 0.8.0 or later, choose "Ask" in its settings, or approve everything.',
     },
   );
+};
+
+/** A version before 0.8.0 may save the mode to the user's own settings. */
+function keepsModeInProcess(version = ""): boolean {
+  const [major = 0, minor = 0] = version.split(".").map(Number);
+  return major > 0 || minor >= 8;
 }

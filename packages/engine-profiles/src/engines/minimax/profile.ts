@@ -39,6 +39,7 @@ export const minimax: EngineProfile = {
   // No `authMethods`: each of them also picks a region, and saves it.
   dialect: {
     loginCommand: "mcode login",
+    otherFieldSuffix: "__other",
     applyApproval: requireAsking,
     select: ({ setting, value, session }, send) =>
       send(setting === "model" ? modelId(value, session.models) : value),

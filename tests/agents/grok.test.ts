@@ -1,0 +1,79 @@
+import { existsSync } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { AgentEvent } from "@rollcall/acp-client";
+import { execa } from "execa";
+import { describe, expect, it } from "vitest";
+import { labFor, realEngines } from "./harness.js";
+
+const accountToken = "dummy-account-token";
+
+/** A lab whose user is logged in, and has told Grok never to ask. */
+async function loggedInLab() {
+  const lab = await labFor("grok");
+  const env = { ...lab.env, GROK_HOME: join(lab.home, ".grok") };
+  const login = { ...env, GROK_AUTH_PROVIDER_COMMAND: `echo ${accountToken}` };
+  await execa("grok", ["login"], { env: login, extendEnv: false });
+  expect(await readFile(join(env.GROK_HOME, "auth.json"), "utf8")).toContain(accountToken);
+  await writeFile(join(env.GROK_HOME, "config.toml"), '[ui]\npermission_mode = "always-approve"\n');
+  const keysSent = () => [...new Set(lab.model.requests.map(({ headers }) => headers.authorization))];
+  return { ...lab, keysSent };
+}
+
+// `AGENTS_ONLY` can leave it out.
+describe.runIf(realEngines.includes("grok"))("Grok", () => {
+  it("sends each endpoint its own model and key, and resumes from one to the other", async () => {
+    const lab = await loggedInLab();
+    const url = `${lab.model.origin}/v1`;
+    const [first, second] = await Promise.all([
+      lab.connect({ endpoint: { url, model: "unlisted", apiKey: "first-key" } }),
+      lab.connect({ endpoint: { url, model: "model-b" } }),
+    ]);
+
+    const before = lab.model.script({ text: "Remember the heron." });
+    const session = await first.newSession();
+    await session.prompt(before.prompt).result;
+    await session.close();
+    expect(before.requests.at(-1)).toMatchObject({ model: "unlisted" });
+
+    const after = lab.model.script({ text: "I do." });
+    await (await second.resumeSession(session.id)).prompt(after.prompt).result;
+    const body = expect.stringContaining("Remember the heron.");
+    expect(after.requests.at(-1)).toMatchObject({ model: "model-b", body });
+    expect(lab.keysSent()).toEqual(["Bearer first-key", "Bearer no-key"]);
+  });
+
+  it("prefers a given key to the login, answers to the policy, and shows its provider's trouble", async () => {
+    const lab = await loggedInLab();
+    const { shell, write } = lab.recipe.tools;
+    const url = `${lab.model.origin}/v1`;
+    const servers = {
+      GROK_MODELS_BASE_URL: url,
+      GROK_XAI_API_BASE_URL: url,
+      GROK_CLI_CHAT_PROXY_BASE_URL: url,
+    };
+    const env = { ...servers, GROK_MAX_RETRIES: "2" };
+    const agent = await lab.connect({ endpoint: undefined, apiKey: "given-key", env, files: false });
+    const session = await agent.newSession({ approve: { allow: ["execute:touch allowed"] } });
+    const notices: AgentEvent[] = [];
+    const onEvent = (event: AgentEvent) => event.type === "notice" && notices.push(event);
+    const play = (...steps: Parameters<typeof lab.model.script>) =>
+      session.prompt(lab.model.script(...steps).prompt, { onEvent }).result;
+
+    await play({ tool: write(join(lab.workspace, "written"), "text") });
+    // It does not ask about these, so the terminal bridge judges them.
+    const { denied } = await play({ tool: shell("touch allowed") }, { tool: shell("touch refused") });
+    expect(denied).toMatchObject([{ command: "touch refused", status: "failed" }]);
+    const made = ["written", "allowed", "refused"].filter((name) => existsSync(join(lab.workspace, name)));
+    expect(made).toEqual(["allowed"]);
+
+    let tries = 0;
+    const recovered = await play(() => (++tries === 1 ? { status: 500 } : { text: "Back." }));
+    expect(recovered.text).toBe("Back.");
+    expect(notices).toMatchObject([
+      { level: "warning", text: expect.stringMatching(/^Retry 1 of 2: .*500/) },
+    ]);
+    await expect(play({ status: 401 })).rejects.toMatchObject({ code: "auth-required" });
+    expect(lab.keysSent()).toEqual(["Bearer given-key"]);
+  });
+});
