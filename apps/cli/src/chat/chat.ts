@@ -118,7 +118,7 @@ export class Chat {
     signal.addEventListener("abort", () => renderer.waiting("Cancelling; Ctrl-C again ends the agent"));
     renderer.waiting("Working");
     try {
-      const result = await conversation.prompt(message.trimEnd(), { signal, onEvent, collect: false }).result;
+      const result = await conversation.prompt(message.trim(), { signal, onEvent, collect: false }).result;
       // Some agents report the context's use just after the turn, and the summary should have it.
       if (this.#attended) await sleep(lateUsageMs);
       renderer.end(result);

@@ -60,8 +60,10 @@ export class Editor {
     this.#draft = "";
   }
 
+  /** One at a time: readline puts a burst of keys at the end of the line, wherever the cursor is. */
   type(keys: string): void {
-    this.#shown?.keys.write(keys);
+    const input = this.#shown?.keys;
+    for (const key of keys) input?.write(key);
   }
 
   /** Erases the line, which `show` brings back. */

@@ -1,0 +1,88 @@
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { createRuntime } from "@rollcall/acp-runtime";
+import { describe, expect, it, vi } from "vitest";
+import { type EngineLab, labFor, realEngines } from "./harness.js";
+
+/** A turn that answers `answer`, and all that the model was sent for it. */
+function turnOf(lab: EngineLab, answer: string) {
+  const { prompt, requests } = lab.model.script({ text: answer });
+  return { prompt, answer, sent: () => requests.map(({ body }) => JSON.stringify(body)).join("\n") };
+}
+
+function expectHistory(turn: ReturnType<typeof turnOf>, earlier: readonly ReturnType<typeof turnOf>[]) {
+  for (const { prompt, answer } of earlier) {
+    expect(turn.sent()).toContain(prompt);
+    expect(turn.sent()).toContain(answer);
+  }
+}
+
+const stateOf = (lab: EngineLab) => join(lab.state, "cli", "state");
+
+describe.each(realEngines)("a conversation on %s", (id) => {
+  it.concurrent("keeps its history in a new process, after a kill and after an idle release", async (context) => {
+    const lab = await labFor(id, context);
+    const first = turnOf(lab, "The first answer is amber");
+    const second = turnOf(lab, "The second answer is basalt");
+    expect(await lab.run(first.prompt, ["--session", "s"])).toMatchObject({ exitCode: 0 });
+    const again = await lab.run(second.prompt, ["--session", "s"]);
+    expect(again).toMatchObject({ exitCode: 0, stdout: second.answer });
+    expect(again.stderr).toMatch(/Continuing s by (resume|load)/);
+    expectHistory(second, [first]);
+
+    const runtime = createRuntime({ stateDir: stateOf(lab), engines: [lab.profile], idleMs: 200 });
+    context.onTestFinished(() => runtime.close());
+    const conversation = await runtime.open("s", { launch: { ...lab.options, stateDir: stateOf(lab) } });
+    const cold = () => vi.waitFor(() => expect(conversation.warm).toBe(false), { timeout: 30_000 });
+
+    const third = turnOf(lab, "The third answer is cobalt");
+    await conversation.prompt(third.prompt).result;
+    process.kill(-Number(conversation.pid), "SIGKILL");
+    await cold();
+    const afterKill = turnOf(lab, "The fourth answer is dune");
+    expect((await conversation.prompt(afterKill.prompt).result).text).toBe(afterKill.answer);
+    expectHistory(afterKill, [first, second, third]);
+
+    await cold();
+    const afterIdle = turnOf(lab, "The fifth answer is ember");
+    expect((await conversation.prompt(afterIdle.prompt).result).text).toBe(afterIdle.answer);
+    expectHistory(afterIdle, [first, second, third, afterKill]);
+    expect(conversation.continuation?.via).toMatch(/resume|load/);
+
+    await runtime.close();
+    const log = await readFile(join(stateOf(lab), "conversations", "s.jsonl"), "utf8");
+    expect(log).not.toContain(lab.cliEnv.ROLLCALL_API_KEY);
+    expect(await lab.processes()).toEqual([]);
+  });
+});
+
+describe.runIf(["kimi", "grok"].every((id) => realEngines.includes(id)))("forks", () => {
+  it("is native on Kimi, goes from Kimi to Grok by replay, and is refused on Grok", async () => {
+    const [kimi, grok] = [await labFor("kimi"), await labFor("grok")];
+    const shared = { env: { ROLLCALL_HOME: kimi.cliEnv.ROLLCALL_HOME }, cwd: kimi.workspace };
+    const before = turnOf(kimi, "Said before the fork");
+    const after = turnOf(kimi, "Said by the parent afterwards");
+    await kimi.run(before.prompt, ["--session", "parent"]);
+    expect(await kimi.cli(["sessions", "fork", "parent", "native"])).toMatchObject({ exitCode: 0 });
+    expect(await kimi.run(after.prompt, ["--session", "parent"])).toMatchObject({ exitCode: 0 });
+
+    const inFork = turnOf(kimi, "Said in the fork");
+    expect((await kimi.run(inFork.prompt, ["--session", "native"])).stderr).toContain("by resume");
+    expectHistory(inFork, [before]);
+    expect(inFork.sent()).not.toContain(after.answer);
+
+    const move = ["sessions", "fork", "parent", "moved", "--replay", "--engine", "grok"];
+    expect(await grok.cli(move, shared)).toMatchObject({ exitCode: 0 });
+    const onGrok = turnOf(grok, "Said by Grok");
+    const moved = await grok.run(onGrok.prompt, ["--session", "moved"], shared);
+    expect(moved).toMatchObject({ exitCode: 0, stdout: onGrok.answer });
+    expect(moved.stderr).toContain("by replay");
+    expectHistory(onGrok, [before, after]);
+
+    const refused = await grok.cli(["sessions", "fork", "moved", "never"], shared);
+    expect(refused.exitCode).toBe(2);
+    expect(refused.stderr).toMatch(/Grok.* fork/);
+    const files = await readdir(join(stateOf(kimi), "conversations"));
+    expect(files.sort()).toEqual(["moved.jsonl", "native.jsonl", "parent.jsonl"]);
+  });
+});
