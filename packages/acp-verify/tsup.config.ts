@@ -1,3 +1,4 @@
 import { buildConfig } from "../../tsup.base.js";
 
-export default buildConfig({ entry: ["src/index.ts"] });
+// For a plain `node20`, esbuild drops the import attributes without which Node refuses JSON.
+export default buildConfig({ target: "node20.19", entry: ["src/index.ts"] });

@@ -62,6 +62,16 @@ describe.skipIf(process.platform !== "linux")(
       expect(checks.deniedWrite?.status).toBe("untested");
     });
 
+    it("does not take a delete on trust where nothing can show its effect", async () => {
+      const { checks } = await verify({ env: { MODEST: "1", LIE: "lists nothing" }, checks: ["delete"] });
+      expect(checks.delete?.status).toBe("untested");
+    });
+
+    it("cancels an agent that shows nothing as it streams", async () => {
+      const { checks } = await verify({ env: { UNSTREAMED: "1" }, checks: ["cancel"], timeoutMs: 20_000 });
+      expect(checks.cancel?.status).toBe("verified");
+    });
+
     it("leaves untested what needs a plain turn, once that has failed", async () => {
       const report = await verify({
         env: { LIE: "makes up its answer" },

@@ -9,17 +9,23 @@ export const cancel: Check = {
   needs: "model",
   async run(trial) {
     const word = token("begun");
+    let asked = false;
     let text = "";
     const { requests } = await interrupt(trial, {
-      step: ({ serial }) => ({ stall: `${word}-${serial}-and so the long answer begins.\n\n` }),
+      step({ serial }) {
+        asked = true;
+        return { stall: `${word}-${serial}-and so the long answer begins.\n\n` };
+      },
       onEvent(event) {
         if (event.type === "text") text += event.text;
       },
-      when: () => text.includes("-and"),
-      moment: "The start of the answer did not stream",
+      begun: () => asked,
+      shown: () => text.includes("-and"),
     });
-    const stream = requests.find(({ serial }) => text.includes(`${word}-${serial}-`));
-    ensure(await trial.eventually(() => stream?.isOpen() === false), "The model's stream was left open.");
+    // A side request stalls too, and may rightly stay open.
+    const streamed = requests.filter(({ serial }) => text.includes(`${word}-${serial}-`));
+    const dropped = () => (streamed.length > 0 ? streamed : requests).some((request) => !request.isOpen());
+    ensure(await trial.eventually(dropped), "The model's stream was left open.");
     return "A turn cancelled in mid-stream ended as cancelled, the model's stream was dropped, and the next turn worked.";
   },
 };
@@ -28,28 +34,34 @@ export const cancelCommand: Check = {
   needs: "shell",
   async run(trial) {
     const { command, started } = endlessJob(trial);
-    const step = { tool: toolsOf(trial).shell(command) };
-    await interrupt(trial, { step, when: started, moment: "The command did not start" });
+    await interrupt(trial, { step: { tool: toolsOf(trial).shell(command) }, begun: started });
     return "A turn cancelled in the middle of a command ended as cancelled, and the next turn worked.";
   },
 };
 
 interface Interruption extends Pick<PromptOptions, "onEvent"> {
   step: Step;
-  when: () => boolean;
-  /** What to say if the moment never comes. */
-  moment: string;
+  /** The step is under way, which the cancel must wait for. */
+  begun: () => boolean;
+  /** The agent has passed it on. That is waited for too, but an agent need not stream. */
+  shown?: () => boolean;
 }
 
-async function interrupt(trial: Trial, { step, onEvent, when, moment }: Interruption): Promise<Played> {
+async function interrupt(
+  trial: Trial,
+  { step, onEvent, begun, shown = begun }: Interruption,
+): Promise<Played> {
   const session = await trial.session();
   const running = await trial.running();
   const stop = new AbortController();
   const turn = play(trial, session, [step], { signal: stop.signal, onEvent }).finally(() => stop.abort());
-  const waiting = trial.eventually(() => stop.signal.aborted || when(), 3).finally(() => stop.abort());
-  const [played] = await Promise.all([turn, waiting]);
+  const moment = trial
+    .eventually(() => stop.signal.aborted || begun(), 3)
+    .then(() => trial.eventually(() => stop.signal.aborted || shown()))
+    .finally(() => stop.abort());
+  const [played] = await Promise.all([turn, moment]);
 
-  ensure(when(), `${moment}. ${describeEnd(played.result)}`);
+  ensure(begun(), `The turn never came to what was to be cancelled. ${describeEnd(played.result)}`);
   ensure(!running.ended, "The agent did not stop, and had to be ended.");
   ensure(played.result.outcome === "cancelled", describeEnd(played.result));
   await converse(trial, session);

@@ -1,7 +1,7 @@
 import { type Agent, RollcallError, type Session } from "@rollcall/acp-client";
 import { oncePerTrial, type Trial } from "../trial/trial.js";
 import { converse } from "../trial/turns.js";
-import { type Check, ensure } from "./check.js";
+import { type Check, ensure, Finding } from "./check.js";
 
 /** A session with one turn in it, for the checks that use it up. */
 const spare = oncePerTrial(async (trial) => {
@@ -58,8 +58,15 @@ export const deleteSession: Check = {
   async run(trial) {
     const { session, answer } = await spare(trial);
     const agent = await trial.agent();
+    const wasListed = await isListed(agent, session).catch(refused);
     await session.close();
     await agent.deleteSession(session.id);
+    if (!wasListed && !agent.advertised.resume && !agent.advertised.loadSession) {
+      throw new Finding(
+        "untested",
+        "The agent can neither list nor reopen a session, so nothing shows that it is gone.",
+      );
+    }
     ensure(!(await isListed(agent, session).catch(refused)), "The deleted session is still listed.");
     const again =
       (await agent.resumeSession(session.id).catch(refused)) ??

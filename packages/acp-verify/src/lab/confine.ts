@@ -1,26 +1,34 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
+import { mergeEnv, ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
 
 /** The profile of the same engine, whose process inherits nothing but `env`. */
 export function confine(profile: EngineProfile, env: Readonly<Record<string, string>>): EngineProfile {
   const unset = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
-  const { command, PATH } = locate(profile);
+  const { command, PATH } = locate(profile, profile.env?.PATH ?? env.PATH);
   return {
     ...profile,
     command,
     args: profile.args?.map(anchor),
     passEnv: [],
-    env: { ...unset, ...env, ...(PATH && { PATH }), ...profile.env },
+    env: { ...unset, ...env, ...profile.env, ...(PATH && { PATH }) },
     launch: (context) => profile.launch?.({ ...context, env }) ?? {},
   };
 }
 
 /** Looks for the command from the user's own home and folder, which the agent itself never sees. */
-function locate({ command, install }: EngineProfile): { command: string; PATH?: string } {
+function locate(
+  { command, install }: EngineProfile,
+  PATH: string | undefined,
+): { command: string; PATH?: string } {
   try {
-    const found = resolveExecutable({ command, dirs: install?.dirs, npmPackage: install?.npmPackage });
+    const found = resolveExecutable({
+      command,
+      env: mergeEnv(process.env, PATH ? { PATH } : {}),
+      dirs: install?.dirs,
+      npmPackage: install?.npmPackage,
+    });
     return { command: found.path, PATH: found.env.PATH };
   } catch (error) {
     // Starting it then fails in the usual way, with the usual hint.

@@ -23,6 +23,7 @@ export async function runTurn(call: Call, session: OpenSession): Promise<object>
     if (!tool.name) {
       history.push({ role: "assistant", content: text });
       if (lying("makes up its answer")) call.say("All done.");
+      if (process.env.UNSTREAMED) call.say(text);
       return { stopReason: "end_turn", usage };
     }
     const mcpTool = mcpTools.find(({ name }) => name === tool.name);
@@ -71,7 +72,7 @@ async function complete(call: Call, { history, mcpTools }: OpenSession) {
     const { choices, usage } = JSON.parse(line.slice("data: ".length));
     const { content, reasoning_content: thought, tool_calls: calls } = choices[0]?.delta ?? {};
     if (thought) call[lying("says its thoughts aloud") ? "say" : "think"](thought);
-    if (content && !lying("makes up its answer")) call.say(content);
+    if (content && !lying("makes up its answer") && !process.env.UNSTREAMED) call.say(content);
     reply.text += content ?? "";
     reply.tool.name += calls?.[0].function.name ?? "";
     reply.tool.arguments += calls?.[0].function.arguments ?? "";
