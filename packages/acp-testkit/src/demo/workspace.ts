@@ -9,7 +9,7 @@ export function sampleWorkspace(cwd: string): { name: string; path: string; text
     const names = readdirSync(cwd, { withFileTypes: true })
       .filter((entry) => entry.isFile())
       .map((entry) => entry.name);
-    const name = [/^readme/i, /^package\.json$/, /\.(md|txt)$/i]
+    const name = [/^readme/i, /\.md$/i, /^package\.json$/]
       .map((pattern) => names.find((candidate) => pattern.test(candidate)))
       .find(Boolean);
     if (name === undefined) return undefined;

@@ -15,7 +15,7 @@ export function createPlayer(entries: readonly Entry[], workspace: string | unde
   function localize(frame: Frame): Frame {
     const answer = frame.method === undefined ? { ...frame, id: liveIds.get(frame.id) ?? frame.id } : frame;
     if (typeof recordedCwd !== "string") return answer;
-    return mapStrings(answer, (text) => text.split(recordedCwd).join(String(liveCwd)));
+    return mapStrings(answer, (text) => replacePath(text, recordedCwd, String(liveCwd)));
   }
 
   /** Timing decides the order of a client's answers and cancels, so those may come early. A request may not. */
@@ -55,6 +55,12 @@ export function createPlayer(entries: readonly Entry[], workspace: string | unde
     }
     return frames;
   };
+}
+
+/** Leaves alone a longer path that only begins or ends like this one. */
+function replacePath(text: string, from: string, to: string): string {
+  const escaped = from.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return text.replace(new RegExp(`(?<![\\w-])${escaped}(?![\\w-])`, "g"), () => to);
 }
 
 /** What must agree between a live frame and a recorded one. */

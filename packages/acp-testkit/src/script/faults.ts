@@ -35,6 +35,7 @@ export function flood(call: Call, text: string, count: number, signal?: AbortSig
     ...textChunk("agent_message_chunk", text),
     ...(call.protocolVersion === 2 && { messageId: "flood" }),
   };
+  // The first goes the usual way, which in v2 acknowledges the prompt.
   if (count > 0) call.update(chunk);
   return writeRepeated(process.stdout, encode(updateFrame(call.sessionId, chunk)), count - 1, signal);
 }

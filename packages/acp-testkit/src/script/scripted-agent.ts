@@ -1,8 +1,9 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type AgentCommand, agentCommand } from "../command.js";
 import type { Frame } from "../server/types.js";
+import { createFolder } from "./folder.js";
+import { isAlive } from "./is-alive.js";
 import { type AgentLaunch, openJournal } from "./journal.js";
 import type { AgentScript } from "./types.js";
 
@@ -12,17 +13,6 @@ export interface ScriptedAgent extends AgentCommand {
   launches(): AgentLaunch[];
   /** The ids of its processes that are alive, the children of `spawn` steps included. */
   running(): number[];
-}
-
-let root: string | undefined;
-
-function createFolder(): string {
-  if (root === undefined) {
-    const created = mkdtempSync(join(tmpdir(), "acp-testkit-"));
-    process.once("exit", () => rmSync(created, { recursive: true, force: true }));
-    root = created;
-  }
-  return mkdtempSync(join(root, "agent-"));
 }
 
 /** Describes an agent. Nothing starts until the command is run, which may be many times. */
@@ -36,14 +26,4 @@ export function scriptedAgent(script: AgentScript = {}): ScriptedAgent {
     launches: () => journal.read("launches"),
     running: () => journal.read("pids").filter(isAlive),
   };
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    // In a container, a dead orphan can stay a zombie, which still takes signals.
-    return process.platform !== "linux" || !/\) [ZX] /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
 }
