@@ -1,6 +1,6 @@
 import { type AgentScript, type Step, scriptedAgent } from "@rollcall/acp-testkit";
 import { describe, expect, it } from "vitest";
-import { argvOf } from "./rollcall.js";
+import { argvOf, scratch } from "./rollcall.js";
 import { command, edit, options } from "./steps.js";
 import { inTerminal, keys, noTerminal } from "./terminal.js";
 
@@ -125,6 +125,18 @@ describe.skipIf(noTerminal)(`at a terminal${noTerminal ? ` (${noTerminal})` : ""
     terminal.type(space + down + down + space + enter);
     await terminal.waitFor('Got {"name":"Roll","tools":["saw","axe"]}.');
     expect(terminal.text()).toContain("Two things");
+  });
+
+  it("shows a plan for review", async () => {
+    const params = { sessionId: "{{sessionId}}", planContent: "# Plan\n1. Mend\x1b[2J it" };
+    const grok = scriptedAgent({ prompt: [{ request: "_x.ai/exit_plan_mode", params }, report] });
+    const cwd = scratch({ "config.json": JSON.stringify({ engines: { grok } }) });
+    const terminal = inTerminal(["run", "grok", "Hello", "--config", "config.json"], { cwd });
+    await terminal.waitFor("│  # Plan\n│  1. Mend it\n");
+    await terminal.waitFor("Decline to answer");
+    terminal.type(enter);
+    await terminal.waitFor('"outcome":"approved"');
+    expect(terminal.raw()).not.toContain("\x1b[2J");
   });
 
   it("fills in the roll call as the answers come", async () => {

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
+import { execa } from "execa";
 import { describe, expect, it, vi } from "vitest";
 import { argvOf, cleanEnv, cliPath, jsonLines, printed, rollcall, runScript, scratch } from "./rollcall.js";
 
@@ -22,7 +23,7 @@ async function startTurn(script: AgentScript) {
   return { agent, running, signal: (name: NodeJS.Signals) => process.kill(Number(running.pid), name) };
 }
 
-describe.concurrent.skipIf(process.platform === "win32")("POSIX signals", () => {
+describe.skipIf(process.platform === "win32").concurrent("POSIX signals", () => {
   it.for([
     ["SIGINT", 130],
     ["SIGTERM", 143],
@@ -112,6 +113,16 @@ describe.concurrent("the reader of stdout", () => {
     expect(await closed).toEqual([141, null]);
     expect(await stderr).toEqual([]);
     expect(agent.running()).toEqual([]);
+  });
+
+  it.runIf(existsSync("/dev/full"))("is an error when it is a full disk", async () => {
+    const options = { env: cleanEnv(), extendEnv: false, reject: false } as const;
+    const { exitCode, stderr } = await execa(
+      "sh",
+      ["-c", '"$@" > /dev/full', "sh", process.execPath, cliPath, "engines"],
+      options,
+    );
+    expect({ exitCode, stderr }).toEqual({ exitCode: 1, stderr: expect.stringContaining("no space left") });
   });
 
   it.skipIf(process.platform === "win32")("cannot block a signal by stalling", async () => {

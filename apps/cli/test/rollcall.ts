@@ -47,7 +47,7 @@ export function rollcall(args: readonly string[], options: RunOptions = {}): Run
     stripFinalNewline: false,
     timeout: 55_000,
     killSignal: "SIGKILL",
-  });
+  }) as Running;
 }
 
 /** The end of a command line that names this agent. */

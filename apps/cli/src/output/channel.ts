@@ -10,7 +10,7 @@ export interface Channel {
   flush(): void;
   /** A promise while the reader is behind, and nothing otherwise. */
   backlog(): Promise<void> | undefined;
-  /** Fires when the reader has left. Later writes are dropped. */
+  /** Fires with the error when a write fails, as when the reader has left. Later writes are dropped. */
   readonly closed: AbortSignal;
   /** Whether it is a terminal that can redraw lines. */
   readonly isTerminal: boolean;
@@ -36,8 +36,15 @@ function createChannel(name: "stdout" | "stderr", descriptor: number): Channel {
     batch = "";
     flushBatch = undefined;
     if (closed.signal.aborted) return;
-    stream ??= process[name].on("error", (error) => closed.abort(error));
-    lastWrites.set(name, new Promise((resolve) => stream?.write(text, () => resolve())));
+    // Without a listener an error would throw. It is handled where the write learns of it.
+    const target = (stream ??= process[name].on("error", () => {}));
+    const written = new Promise<void>((resolve) => {
+      target.write(text, (error) => {
+        if (error) closed.abort(error);
+        resolve();
+      });
+    });
+    lastWrites.set(name, written);
   }
 
   return {

@@ -58,7 +58,7 @@ export async function dispatch(ownArgs: readonly string[], argv: string[] | unde
 function toOption({ syntax, help, choices, repeatable, parse }: Flag): Option {
   const option = new Option(syntax, repeatable ? `${help} (repeatable)` : help);
   if (choices) return option.choices(choices);
-  if (repeatable) return option.argParser((value, earlier: string[] = []) => [...earlier, value]);
+  if (repeatable) return option.argParser((value, earlier?: string[]) => [...(earlier ?? []), value]);
   return parse ? option.argParser(parse) : option;
 }
 

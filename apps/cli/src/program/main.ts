@@ -1,7 +1,9 @@
-import { flushOutput } from "../output/channel.js";
+import { flushOutput, stdout } from "../output/channel.js";
 import { dispatch } from "./dispatch.js";
-import { exitCodeFor } from "./exit-codes.js";
+import { exitCodeFor, exitCodes } from "./exit-codes.js";
 import { reportError } from "./report.js";
+
+const readerLeft = new Set(["EPIPE", "ECONNRESET", "EIO", "EOF"]);
 
 /** Resolves with the exit code, once all output has left. */
 export async function main(args: readonly string[]): Promise<number> {
@@ -16,7 +18,16 @@ export async function main(args: readonly string[]): Promise<number> {
     return exitCodeFor(error);
   });
   await flushOutput({ patient: exitCode < 128 });
-  return exitCode;
+  return (await reportLostOutput()) ? exitCodes.failed : exitCode;
+}
+
+/** A reader who leaves is no failure, but a full disk is. */
+async function reportLostOutput(): Promise<boolean> {
+  const error = stdout.closed.reason as NodeJS.ErrnoException | undefined;
+  if (!error || readerLeft.has(error.code ?? "")) return false;
+  reportError(new Error(`Cannot write the output: ${error.message}`));
+  await flushOutput();
+  return true;
 }
 
 /** Read from the raw arguments, because a mistake in them must also end in an `error` line. */

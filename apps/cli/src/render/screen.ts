@@ -12,13 +12,13 @@ type Block = "answer" | "thought" | "steps" | "summary" | "foreign";
 export interface Screen {
   answer(event: AgentEvent): void;
   think(text: string): void;
-  print(block: "steps" | "summary", lines: readonly string[]): void;
+  steps(lines: readonly string[]): void;
   /** Starts the status lines, below all else. */
   animate(): void;
   /** Leaves the cursor at the start of an empty line, for another writer. */
   pause(): void;
-  /** Prints all that is held back. */
-  flush(): void;
+  /** Prints all that is held back, then the summary, and starts afresh. */
+  end(summary: readonly string[]): void;
 }
 
 export function createScreen(status: (spinner: string) => string[]): Screen {
@@ -70,7 +70,7 @@ export function createScreen(status: (spinner: string) => string[]): Screen {
       write("answer", text);
     },
     think: (text) => write("thought", thoughts.push(text)),
-    print: (block, lines) => write(block, joinLines(lines)),
+    steps: (lines) => write("steps", joinLines(lines)),
     animate() {
       if (!shared) return;
       if (newlines === 0) pause();
@@ -78,13 +78,15 @@ export function createScreen(status: (spinner: string) => string[]): Screen {
     },
     pause() {
       pause();
-      current = "foreign";
+      current &&= "foreign";
       newlines = 1;
     },
-    flush() {
+    end(summary) {
       endThought();
       write("answer", answer.end());
+      write("summary", joinLines(summary));
       pause();
+      current = undefined;
     },
   };
 }

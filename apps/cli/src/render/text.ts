@@ -30,7 +30,7 @@ export function textRenderer({ cwd }: { cwd?: string }): Renderer {
     open.delete(call.id);
     if (printed.has(call.id)) return;
     printed.add(call.id);
-    screen.print("steps", toolLines(call, page(), { denial, diffs: !reviewed.has(call.id) }));
+    screen.steps(toolLines(call, page(), { denial, diffs: !reviewed.has(call.id) }));
   }
 
   function show(event: AgentEvent) {
@@ -45,7 +45,7 @@ export function textRenderer({ cwd }: { cwd?: string }): Renderer {
       if (event.by === "handler") reviewed.add(event.call.id);
       if (event.decision === "deny") settle(event.call, event.by === "handler" ? "" : event.reason);
       screen.animate();
-    } else if (event.type !== "text") screen.print("steps", asideLines(event, page()));
+    } else if (event.type !== "text") screen.steps(asideLines(event, page()));
   }
 
   return {
@@ -64,9 +64,8 @@ export function textRenderer({ cwd }: { cwd?: string }): Renderer {
     },
     pause: () => screen.pause(),
     end(result) {
-      screen.flush();
       const elapsedMs = performance.now() - (startedAt ?? performance.now());
-      if (result) screen.print("summary", summaryLines(result, usage, elapsedMs, page()));
+      screen.end(result ? summaryLines(result, usage, elapsedMs, page()) : []);
       for (const calls of [open, printed, reviewed]) calls.clear();
       startedAt = undefined;
     },

@@ -19,7 +19,7 @@ async function runAs(
   return { last: jsonLines(stdout).at(-1), agent };
 }
 
-describe.concurrent.skipIf(process.platform === "win32")("starting an agent on POSIX", () => {
+describe.skipIf(process.platform === "win32").concurrent("starting an agent on POSIX", () => {
   it.for([
     { what: "a missing command", argv: ["no-such-agent"], exitCode: 4, code: "not-installed" },
     { what: "a missing interpreter", argv: ["./orphan"], exitCode: 4, code: "missing-interpreter" },

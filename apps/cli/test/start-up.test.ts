@@ -1,0 +1,46 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, it } from "vitest";
+import { cliPath, rollcall, scratch } from "./rollcall.js";
+
+/** A phrase from each part of the bundle that is costly to load. */
+const heavy = {
+  prompts: "Decline to answer",
+  clack: "to navigate",
+  "the JSONC parser": "InvalidCommentToken",
+  conversations: "cannot name a conversation",
+};
+
+const hooks = `import { appendFileSync } from "node:fs";
+export function load(url, context, next) {
+  if (url.startsWith("file:")) appendFileSync("loaded.txt", url + "\\n");
+  return next(url, context);
+}`;
+const preload = 'import { register } from "node:module"; register("./hooks.mjs", import.meta.url);';
+
+function partsIn(files: readonly string[]): string[] {
+  const code = files.map((file) => readFileSync(file, "utf8")).join("\n");
+  return Object.entries(heavy).flatMap(([name, phrase]) => (new RegExp(phrase).test(code) ? [name] : []));
+}
+
+it("can tell each heavy part in the bundle", () => {
+  const dist = dirname(cliPath);
+  const files = readdirSync(dist).filter((name) => name.endsWith(".js"));
+  expect(partsIn(files.map((name) => join(dist, name)))).toEqual(Object.keys(heavy));
+});
+
+it.for([
+  ["probe", "demo"],
+  ["run", "demo", "/about", "--model", "instant"],
+])("%s loads none of them", async (args) => {
+  const cwd = scratch({ "hooks.mjs": hooks, "preload.mjs": preload });
+  const { exitCode } = await rollcall(args, { cwd, env: { NODE_OPTIONS: "--import ./preload.mjs" } });
+  const loaded = readFileSync(join(cwd, "loaded.txt"), "utf8")
+    .trim()
+    .split("\n")
+    .map((url) => fileURLToPath(url));
+  expect(exitCode).toBe(0);
+  expect(loaded).toContain(cliPath);
+  expect(partsIn(loaded)).toEqual([]);
+});
