@@ -18,7 +18,8 @@ describe.each(engines)("%s", (id, { planFileIn, presentPlan }) => {
       const choice = choose(request);
       return choice === undefined ? undefined : { [request.questions[0]?.id ?? ""]: choice };
     };
-    const session = await (await lab.connect()).newSession({ approve: "all", onQuestion });
+    const agent = await lab.connect();
+    let session = await agent.newSession({ approve: "all", onQuestion });
     const play = async (...steps: Parameters<typeof lab.model.script>) => {
       const { prompt, requests } = lab.model.script(...steps);
       const result = await session.prompt(prompt).result;
@@ -59,5 +60,16 @@ describe.each(engines)("%s", (id, { planFileIn, presentPlan }) => {
     choose = ({ questions }) => questions[0]?.options.find(({ label }) => label.startsWith("Reject"))?.id;
     await play(({ body }) => ({ tool: tools.write(planFileIn(body), plan) }), { tool: presentPlan });
     expect(session.mode).toBe("default");
+
+    // The engine keeps plan mode over a resume, and does not say so.
+    await session.setMode("plan");
+    await play();
+    await session.close();
+    session = await agent.resumeSession(session.id, { approve: "all" });
+    const { toolCalls } = await play({ tool: tools.write(join(lab.workspace, "later.txt"), "blue") });
+    expect({ mode: session.mode, toolCalls }).toMatchObject({
+      mode: "default",
+      toolCalls: [{ status: "completed" }],
+    });
   });
 });

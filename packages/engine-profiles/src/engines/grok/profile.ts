@@ -1,3 +1,4 @@
+import { confirmDefaultMode } from "../../approval/default-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { textAt } from "../../wire/fields.js";
 import { launchGrok } from "./launch.js";
@@ -57,6 +58,7 @@ export const grok: EngineProfile = {
     sessionMeta: ({ instructions }) => ({ yoloMode: false, autoMode: false, rules: instructions }),
     promptMeta: (promptId) => ({ promptId }),
     readVersion: (raw) => textAt(raw, "_meta", "agentVersion"),
+    applyApproval: confirmDefaultMode,
     readToolCall,
     readUsage,
     readFailure,

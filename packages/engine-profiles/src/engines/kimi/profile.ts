@@ -1,6 +1,7 @@
+import { confirmDefaultMode } from "../../approval/default-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchKimi } from "./launch.js";
-import { restoreAsking, selectSetting } from "./modes.js";
+import { selectSetting } from "./modes.js";
 import { readPermission } from "./permissions.js";
 import { readToolCall } from "./tool-calls.js";
 import { logHint, readFailure, readNotice } from "./turns.js";
@@ -46,7 +47,7 @@ export const kimi: EngineProfile = {
   dialect: {
     loginCommand: "kimi login",
     logHint,
-    applyApproval: restoreAsking,
+    applyApproval: confirmDefaultMode,
     select: selectSetting,
     readToolCall,
     readPermission,
