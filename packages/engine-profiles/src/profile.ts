@@ -2,7 +2,7 @@ import type { ConnectOptions, DeclaredCapabilities, Dialect, Timeouts } from "@r
 
 export type ModelApi = "chat-completions" | "responses" | "messages" | "gemini";
 
-/** A model server to use in place of the vendor's. `url` is the base URL as that vendor's own SDK takes it. */
+/** A model server in place of the vendor's. `url` is the base URL as its API's own SDK takes it. */
 export interface Endpoint {
   url: string;
   apiKey?: string;
@@ -17,7 +17,7 @@ export interface EngineOptions extends Omit<ConnectOptions, "command" | "dialect
   bin?: string;
   apiKey?: string;
   endpoint?: Endpoint;
-  /** Holds the private home of an engine that needs one for an endpoint. It must last for sessions to resume. */
+  /** Holds the private home of an engine that needs one. It must last for sessions to resume. */
   stateDir?: string;
 }
 

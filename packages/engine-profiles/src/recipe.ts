@@ -13,15 +13,15 @@ export interface Recipe {
   basePath: string;
   /** The model to hand over, and another that the session can then switch to. */
   models: readonly [first: string, second?: string];
-  /** Turns off retries, updates and side requests. */
+  /** Turns off retries, updates and side requests. `{url}` in a value is the scripted model's origin. */
   env?: Readonly<Record<string, string>>;
   tools: {
-    read(path: string): ToolUse;
-    write(path: string, content: string): ToolUse;
-    edit(path: string, oldText: string, newText: string): ToolUse;
-    shell(command: string): ToolUse;
+    read: (path: string) => ToolUse;
+    write: (path: string, content: string) => ToolUse;
+    edit: (path: string, oldText: string, newText: string) => ToolUse;
+    shell: (command: string) => ToolUse;
     /** The steps that call an MCP server's tool, where that is not simply the offered tool with its name. */
-    mcp?(server: string, tool: string, input: Record<string, unknown>): readonly ToolUse[];
-    question?(text: string, options: readonly string[]): ToolUse;
+    mcp?: (server: string, tool: string, input: Record<string, unknown>) => readonly ToolUse[];
+    question?: (text: string, options: readonly string[]) => ToolUse;
   };
 }

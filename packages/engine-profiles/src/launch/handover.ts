@@ -1,12 +1,12 @@
 import { RollcallError } from "@rollcall/acp-transport";
 import type { Endpoint, EngineOptions, EngineProfile, LaunchContext } from "../profile.js";
 
-/** Stands in for the key of an endpoint that needs none, so that the engine does not reach for the user's own. */
+/** The key of an endpoint that needs none, so that the engine does not reach for the user's own. */
 export const placeholderKey = "no-key";
 
 type Handover = Pick<LaunchContext, "apiKey" | "endpoint">;
 
-/** The key and the endpoint that the caller asks for. What the engine cannot take is refused, never dropped. */
+/** The caller's key and endpoint. What the engine cannot take is refused, never dropped. */
 export function checkHandover(
   profile: EngineProfile,
   { apiKey, endpoint }: Pick<EngineOptions, "apiKey" | "endpoint">,

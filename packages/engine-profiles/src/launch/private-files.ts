@@ -6,7 +6,7 @@ import type { EngineProfile, LaunchContext } from "../profile.js";
 /** A shorter key, such as the `test` of a local server, is no secret and turns up in settings by chance. */
 const shortestSecret = 12;
 
-/** One engine's folder under `stateDir`: a `home` that all launches share, and `settings` named by content. */
+/** An engine's folder in `stateDir`: a `home` that all launches share, and `settings` named by content. */
 export function privateFiles(
   { id, label }: EngineProfile,
   { stateDir, apiKey }: { stateDir?: string; apiKey?: string },

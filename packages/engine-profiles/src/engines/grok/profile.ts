@@ -25,7 +25,7 @@ export const grok: EngineProfile = {
   install: {
     command: "npm install -g @xai-official/grok",
     npmPackage: "@xai-official/grok",
-    dirs: ["$GROK_HOME/bin", "~/.grok/bin"],
+    dirs: ["~/.grok/bin"],
   },
   passEnv: ["XAI_API_KEY", "GROK_*"],
   limits: [

@@ -26,7 +26,7 @@ export function readUsage(response: unknown): TurnUsage {
   };
 }
 
-/** Grok can lose the response to a prompt. The id tells this turn's signal from a late one of an earlier turn. */
+/** Grok can lose the response to a prompt. The id tells this turn's signal from an earlier turn's. */
 export function endTurn(params: unknown, context: VendorContext): void {
   const stopReason = textAt(params, "stopReason");
   const promptId = textAt(params, "promptId") ?? context.turnId;

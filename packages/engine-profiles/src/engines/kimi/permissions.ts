@@ -31,7 +31,7 @@ function readPlanReview({ call, options, texts }: PermissionWire): PermissionRea
   };
 }
 
-/** A subagent's calls, and those of a turn that Kimi starts itself, are never announced: the summary is all. */
+/** Kimi announces no call of a subagent, or of a turn that it starts itself: the summary is all. */
 function readSummary(name: string, summary: string): Partial<ToolCall> {
   const title = summary.replace(/^Requesting approval to /, "");
   const subject = /^(?:Running:|Starting background:|Writing|Editing|Reading) (.+)$/s.exec(title)?.[1];

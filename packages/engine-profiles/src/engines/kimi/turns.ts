@@ -11,7 +11,7 @@ export function readNotice(text: string): Notice | undefined {
 /** The tools after which Kimi may end a turn on purpose. */
 const endingTools = ["ExitPlanMode", "UpdateGoal", "SetGoalBudget"];
 
-/** Kimi ends a failed turn like any other. But its model must answer a tool's result, so silence there is a failure. */
+/** Kimi ends a failed turn like any other, but it never takes silence for the answer to a tool's result. */
 export const readFailure: NonNullable<Dialect["readFailure"]> = ({ stopReason, toolCalls }, { endedOn }) => {
   const last = toolCalls.at(-1);
   if (stopReason !== "end_turn" || endedOn !== "tool") return undefined;

@@ -1,6 +1,6 @@
 import type { Choice } from "@rollcall/acp-client";
 
-/** Turns the command line's `provider/model#variant` into the id on the wire. Anything else stays as it is. */
+/** Turns the command line's `provider/model#variant` into the id on the wire. Anything else stays. */
 export function modelId(value: string, offered: readonly Choice[]): string {
   const [, provider, model, variant] = /^([^/]+)\/([^#]+)(?:#(.*))?$/.exec(value) ?? [];
   if (provider === undefined || model === undefined) return value;
