@@ -1,3 +1,4 @@
+import { RollcallError } from "@rollcall/acp-client";
 import { Ajv } from "ajv";
 import fc from "fast-check";
 import { expect, it } from "vitest";
@@ -12,8 +13,8 @@ function accepts(text: string): boolean {
     parseConfig(text, "config.jsonc");
     return true;
   } catch (error) {
-    expect(error).toMatchObject({ code: "invalid-config", hint: expect.stringMatching(/\w/) });
-    return false;
+    if (error instanceof RollcallError && error.code === "invalid-config" && error.hint) return false;
+    throw error;
   }
 }
 
@@ -45,7 +46,9 @@ it("accepts just what the JSON schema does, and refuses the rest with a mend", (
   const section = fc.oneof(leaf, some(["a", "b"], entry), some(["engine", "approve"], leaf));
   const config = some(["engines", "hosts", "plugins", "defaults", "nope"], section);
   fc.assert(
-    fc.property(config, (value) => accepts(JSON.stringify(value)) === validate(value)),
+    fc.property(config, (value) => {
+      expect(accepts(JSON.stringify(value))).toBe(validate(value));
+    }),
     { seed: 3, numRuns: 1000 },
   );
 });

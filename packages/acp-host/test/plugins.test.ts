@@ -83,7 +83,7 @@ it("launches an engine as the plugin's own providerBridge", async () => {
   const folder = scratch({
     "it's #1/own.mjs": `
       import { serveAgent } from ${url("@rollcall/acp-testkit")};
-      export const providerBridge = () => serveAgent({ prompt: [{ say: "Own: {{text}}" }] });
+      export const providerBridge = () => serveAgent({ on: { "session/prompt": (call) => void call.say("Own: " + call.text) } });
       export default { name: "own", engines: [{ id: "own", providerBridge: true }] };`,
   });
   const host = await startHost({ plugins: [join(folder, "it's #1/own.mjs")] });

@@ -52,7 +52,7 @@ describe("probing", () => {
     const host = await startHost({ config: join(folder, "config.jsonc") });
     const probe = (id: string, more = {}) => host.probe(defineEngine({ id, ...here.engine, ...more }));
 
-    expect(host.info.engines).toContainEqual({ id: "shared", label: "shared" });
+    expect(host.info.engines).toContainEqual({ id: "shared", label: "shared", takesApiKey: false });
     expect(await probe("shared")).toMatchObject({ agent: { name: "there" } });
     expect(await probe("ours")).toMatchObject({ agent: { name: "here" } });
     expect((await failureOf(probe("ours", { dialect: { settleMs: 1 } }))).code).toBe("unknown-engine");

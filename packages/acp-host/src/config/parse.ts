@@ -16,7 +16,7 @@ import type { Config, Fault } from "./types.js";
 export interface ParsedConfig {
   config: Config;
   /** The error for a fault in this file, with its line. */
-  errorAt(fault: Fault): RollcallError;
+  errorAt(this: void, fault: Fault): RollcallError;
 }
 
 const syntaxMends: Readonly<Record<string, string>> = {

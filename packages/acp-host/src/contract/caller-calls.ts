@@ -10,7 +10,7 @@ import type {
 import * as z from "zod/mini";
 import { type WireError, wireError } from "./errors.js";
 import type { Contract } from "./link.js";
-import { maybe, passedOn, strings } from "./shapes.js";
+import { maybe, nothing, passedOn, strings } from "./shapes.js";
 
 type Methods = "prompt" | "setModel" | "setMode" | "setEffort" | "setConfig" | "close";
 
@@ -19,18 +19,18 @@ export type SessionState = Omit<Session, Methods | "approve" | keyof AsyncDispos
 
 /** What the worker sends to its caller. A `stream` is the number of a turn, or of a session between turns. */
 export interface CallerCalls {
-  "host/beat": [object, unknown];
-  "agent/frame": [{ agent: number; entry: Parameters<Tap>[0] }, unknown];
-  "agent/noise": [{ agent: number; text: string }, unknown];
+  "host/beat": [object, void];
+  "agent/frame": [{ agent: number; entry: Parameters<Tap>[0] }, void];
+  "agent/noise": [{ agent: number; text: string }, void];
   "agent/request": [{ agent: number; method: string; params?: unknown }, unknown];
-  "agent/notify": [{ agent: number; method: string; params?: unknown }, unknown];
-  "agent/closed": [{ agent: number; reason: WireError }, unknown];
-  "session/state": [{ session: number; state: SessionState }, unknown];
+  "agent/notify": [{ agent: number; method: string; params?: unknown }, void];
+  "agent/closed": [{ agent: number; reason: WireError }, void];
+  "session/state": [{ session: number; state: SessionState }, void];
   "session/permission": [{ session: number; request: PermissionRequest }, PermissionDecision];
   "session/question": [{ session: number; request: QuestionRequest }, Answers | null];
-  "stream/event": [{ stream: number; event: AgentEvent }, unknown];
+  "stream/event": [{ stream: number; event: AgentEvent }, void];
   /** Answered once the consumer has taken every event before it. */
-  "stream/sync": [{ stream: number }, unknown];
+  "stream/sync": [{ stream: number }, void];
 }
 
 const handle = z.number();
@@ -38,13 +38,13 @@ const anything = z.unknown();
 const raw = z.object({ agent: handle, method: z.string(), params: maybe(anything) });
 
 export const callerContract: Contract<CallerCalls> = {
-  "host/beat": [z.object({}), anything],
-  "agent/frame": [z.object({ agent: handle, entry: passedOn<Parameters<Tap>[0]>() }), anything],
-  "agent/noise": [z.object({ agent: handle, text: z.string() }), anything],
+  "host/beat": [z.object({}), nothing],
+  "agent/frame": [z.object({ agent: handle, entry: passedOn<Parameters<Tap>[0]>() }), nothing],
+  "agent/noise": [z.object({ agent: handle, text: z.string() }), nothing],
   "agent/request": [raw, anything],
-  "agent/notify": [raw, anything],
-  "agent/closed": [z.object({ agent: handle, reason: wireError }), anything],
-  "session/state": [z.object({ session: handle, state: passedOn<SessionState>() }), anything],
+  "agent/notify": [raw, nothing],
+  "agent/closed": [z.object({ agent: handle, reason: wireError }), nothing],
+  "session/state": [z.object({ session: handle, state: passedOn<SessionState>() }), nothing],
   "session/permission": [
     z.object({ session: handle, request: passedOn<PermissionRequest>() }),
     z.enum(["allow", "always", "deny"]),
@@ -53,6 +53,6 @@ export const callerContract: Contract<CallerCalls> = {
     z.object({ session: handle, request: passedOn<QuestionRequest>() }),
     z.nullable(z.record(z.string(), z.union([z.string(), strings]))),
   ],
-  "stream/event": [z.object({ stream: handle, event: passedOn<AgentEvent>() }), anything],
-  "stream/sync": [z.object({ stream: handle }), anything],
+  "stream/event": [z.object({ stream: handle, event: passedOn<AgentEvent>() }), nothing],
+  "stream/sync": [z.object({ stream: handle }), nothing],
 };

@@ -8,3 +8,6 @@ export function passedOn<Value>(): z.ZodMiniType<Value> {
 }
 
 export const strings: z.ZodMiniType<readonly string[]> = z.array(z.string());
+
+/** The result of a call that is made for its effect. */
+export const nothing: z.ZodMiniType<void> = z.transform(() => {});

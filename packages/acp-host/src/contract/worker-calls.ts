@@ -14,7 +14,7 @@ import type { HostInfo } from "../hosts/types.js";
 import { type WireError, wireError } from "./errors.js";
 import { type Launch, launch } from "./launch.js";
 import type { Contract } from "./link.js";
-import { maybe, passedOn, strings } from "./shapes.js";
+import { maybe, nothing, passedOn, strings } from "./shapes.js";
 
 /** Goes up with any change to either side's calls that an older peer would misread. */
 export const contractVersion = 1;
@@ -65,28 +65,25 @@ export interface WorkerCalls {
     { config?: string | false; plugins?: readonly string[]; silenceMs: number },
     Omit<HostInfo, "problems"> & { problems: WireError[] },
   ];
-  "host/beat": [object, unknown];
+  "host/beat": [object, void];
   "plugin/call": [{ plugin: string; method: string; input?: unknown }, { output?: unknown }];
   "engine/probe": [Launch, ProbeAnswer];
   "engine/diagnose": [Launch, Diagnosis];
   "agent/connect": [{ agent: number; launch: Launch; listeners: AgentListeners }, AgentFacts];
   "agent/list": [{ agent: number; cwd?: string }, SessionSummary[]];
-  "agent/delete": [{ agent: number; id: string }, unknown];
-  "agent/authenticate": [{ agent: number; methodId: string }, unknown];
-  "agent/logout": [{ agent: number }, unknown];
+  "agent/delete": [{ agent: number; id: string }, void];
+  "agent/authenticate": [{ agent: number; methodId: string }, void];
+  "agent/logout": [{ agent: number }, void];
   "agent/request": [Raw, unknown];
-  "agent/notify": [Raw, unknown];
-  "agent/end": [{ agent: number; how: Ending }, unknown];
-  "session/open": [Opening, unknown];
-  "session/approve": [{ session: number; approve: Approve }, unknown];
-  "session/select": [
-    { session: number; method: "setModel" | "setMode" | "setEffort"; value: string },
-    unknown,
-  ];
-  "session/configure": [{ session: number; id: string; value: string | boolean }, unknown];
-  "session/close": [{ session: number }, unknown];
+  "agent/notify": [Raw, void];
+  "agent/end": [{ agent: number; how: Ending }, void];
+  "session/open": [Opening, void];
+  "session/approve": [{ session: number; approve: Approve }, void];
+  "session/select": [{ session: number; method: "setModel" | "setMode" | "setEffort"; value: string }, void];
+  "session/configure": [{ session: number; id: string; value: string | boolean }, void];
+  "session/close": [{ session: number }, void];
   "turn/run": [Prompting, TurnResult];
-  "turn/cancel": [{ turn: number }, unknown];
+  "turn/cancel": [{ turn: number }, void];
 }
 
 const text = z.string();
@@ -106,7 +103,7 @@ const hostInfo = z.object({
   hostname: text,
   platform: text,
   node: text,
-  engines: z.array(z.object({ id: text, label: text })),
+  engines: z.array(z.object({ id: text, label: text, takesApiKey: flag })),
   problems: z.array(wireError),
 });
 
@@ -145,7 +142,7 @@ export const workerContract: Contract<WorkerCalls> = {
     }),
     hostInfo,
   ],
-  "host/beat": [z.object({}), anything],
+  "host/beat": [z.object({}), nothing],
   "plugin/call": [
     z.object({ plugin: text, method: text, input: maybe(anything) }),
     z.object({ output: maybe(anything) }),
@@ -161,23 +158,23 @@ export const workerContract: Contract<WorkerCalls> = {
     passedOn<AgentFacts>(),
   ],
   "agent/list": [z.object({ ...agent, cwd: maybe(text) }), z.array(passedOn<SessionSummary>())],
-  "agent/delete": [z.object({ ...agent, id: text }), anything],
-  "agent/authenticate": [z.object({ ...agent, methodId: text }), anything],
-  "agent/logout": [z.object(agent), anything],
+  "agent/delete": [z.object({ ...agent, id: text }), nothing],
+  "agent/authenticate": [z.object({ ...agent, methodId: text }), nothing],
+  "agent/logout": [z.object(agent), nothing],
   "agent/request": [raw, anything],
-  "agent/notify": [raw, anything],
-  "agent/end": [z.object({ ...agent, how: z.enum(["close", "kill", "abort"]) }), anything],
-  "session/open": [opening, anything],
-  "session/approve": [z.object({ ...session, approve }), anything],
+  "agent/notify": [raw, nothing],
+  "agent/end": [z.object({ ...agent, how: z.enum(["close", "kill", "abort"]) }), nothing],
+  "session/open": [opening, nothing],
+  "session/approve": [z.object({ ...session, approve }), nothing],
   "session/select": [
     z.object({ ...session, method: z.enum(["setModel", "setMode", "setEffort"]), value: text }),
-    anything,
+    nothing,
   ],
-  "session/configure": [z.object({ ...session, id: text, value: configValue }), anything],
-  "session/close": [z.object(session), anything],
+  "session/configure": [z.object({ ...session, id: text, value: configValue }), nothing],
+  "session/close": [z.object(session), nothing],
   "turn/run": [
     z.object({ ...session, turn: handle, text, attachments: z.array(attachment), collect: maybe(flag) }),
     passedOn<TurnResult>(),
   ],
-  "turn/cancel": [z.object({ turn: handle }), anything],
+  "turn/cancel": [z.object({ turn: handle }), nothing],
 };

@@ -44,11 +44,13 @@ export async function openConnection(options: HostOptions): Promise<Connection> 
   const worker = linkTo(workerContract, peer);
   const close = () => peer.shutdown({ graceMs: shutdownGraceMs });
 
-  const giveUp = (problem: string) => {
-    peer.close(new RollcallError("host-unreachable", `${label} ${problem}`, { stderr: peer.tails().stderr }));
+  const cut = (reason: RollcallError) => {
+    peer.close(reason);
     void peer.kill();
   };
-  const abort = () => peer.close(new RollcallError("aborted", `${label} was closed by its signal`));
+  const giveUp = (problem: string) =>
+    cut(new RollcallError("host-unreachable", `${label} ${problem}`, { stderr: peer.tails().stderr }));
+  const abort = () => cut(new RollcallError("aborted", `${label} was closed by its signal`));
   const late = startMs > 0 ? setTimeout(giveUp, startMs, `did not answer in ${startMs} ms`) : undefined;
   if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort);
@@ -78,7 +80,7 @@ export async function openConnection(options: HostOptions): Promise<Connection> 
 /** The remote argv is constant, because `ssh` joins its words and hands them to a shell. */
 function workerCommand(prefix: readonly string[] | undefined): { command: string; args: string[] } {
   if (!prefix) return { command: createRequire(import.meta.url).resolve("#worker"), args: [] };
-  const [command = "", ...args] = [...prefix, "rollcall", "host"];
+  const [command, ...args] = [...prefix, "rollcall", "host"];
   return { command, args };
 }
 

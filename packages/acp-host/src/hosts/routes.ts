@@ -37,7 +37,9 @@ export class Routes {
     "session/question": async ({ session, request }, signal) =>
       (await this.sessions.get(session)?.onQuestion?.(request, { signal })) ?? null,
     "stream/event": ({ stream, event }) => this.streams.get(stream)?.push(event),
-    "stream/sync": async ({ stream }) => void (await this.streams.get(stream)?.caughtUp()),
+    "stream/sync": async ({ stream }) => {
+      await this.streams.get(stream)?.caughtUp();
+    },
   };
 
   nextHandle(): number {

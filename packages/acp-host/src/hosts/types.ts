@@ -26,7 +26,7 @@ export interface HostInfo {
   platform: string;
   /** The version of Node that runs the worker. */
   node: string;
-  engines: readonly { id: string; label: string }[];
+  engines: readonly { id: string; label: string; takesApiKey: boolean }[];
   /** The host's plugins that did not load. */
   problems: readonly RollcallError[];
 }

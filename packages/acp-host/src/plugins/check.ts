@@ -26,7 +26,7 @@ export function checkPlugin(exports: Record<string, unknown>, path: string): Loa
   checked(pluginShape, exports.default, "its default export");
   const { name, engines = [], handlers = {} } = exports.default as Plugin;
 
-  const bridged = ({ providerBridge: _, ...declared }: BridgedEngine): EngineProfile => {
+  const bridged = ({ providerBridge: _bridged, ...declared }: BridgedEngine): EngineProfile => {
     if (typeof exports.providerBridge !== "function") {
       throw new Error(`the engine "${declared.id}" needs a function exported as providerBridge`);
     }

@@ -48,7 +48,9 @@ export function createRegistry(options: RegistryOptions): Registry {
     if (work.length > 0) await Promise.all(work).then(settled);
   }
 
-  const close = async () => void (await Promise.all([...rolls.values()].map((roll) => roll.close())));
+  async function close(): Promise<void> {
+    await Promise.all([...rolls.values()].map((roll) => roll.close()));
+  }
 
   return {
     list: (host) => rollOf(host).list(),

@@ -1,4 +1,4 @@
-import { type Agent, type ConnectOptions, connect } from "@rollcall/acp-client";
+import { type ConnectOptions, connect } from "@rollcall/acp-client";
 import { connectOptions } from "@rollcall/engine-profiles";
 import { toWire } from "../contract/errors.js";
 import type { Launch } from "../contract/launch.js";

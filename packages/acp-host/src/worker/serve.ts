@@ -40,7 +40,11 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
     async "host/start"({ config = options.config, plugins = [], silenceMs }) {
       heartbeat.start(silenceMs, { beat: () => caller.tell("host/beat", {}), silence: end });
       setup = await loadSetup({ ...options, config, plugins: [...(options.plugins ?? []), ...plugins] });
-      const engines = setup.engines.map(({ id, label }) => ({ id, label }));
+      const engines = setup.engines.map(({ id, label, takes }) => ({
+        id,
+        label,
+        takesApiKey: !!takes?.apiKey,
+      }));
       const { platform, versions } = process;
       return {
         hostname: hostname(),

@@ -64,10 +64,9 @@ export async function connectAgent(
     resumeSession: (id, given) => openSession(scope, { method: "resumeSession", id }, given),
     forkSession: (id, given) => openSession(scope, { method: "forkSession", id }, given),
     listSessions: (given) => worker.call("agent/list", { agent, cwd: given?.cwd }),
-    deleteSession: async (id) => void (await worker.call("agent/delete", { agent, id })),
-    authenticate: async (methodId, given) =>
-      void (await worker.call("agent/authenticate", { agent, methodId }, given?.signal)),
-    logout: async () => void (await worker.call("agent/logout", { agent })),
+    deleteSession: (id) => worker.call("agent/delete", { agent, id }),
+    authenticate: (methodId, given) => worker.call("agent/authenticate", { agent, methodId }, given?.signal),
+    logout: () => worker.call("agent/logout", { agent }),
     request: (method, params, given) =>
       worker.call("agent/request", { agent, method, params }, given?.signal),
     notify: (method, params) => worker.tell("agent/notify", { agent, method, params }),

@@ -15,7 +15,10 @@ export class Delivery implements StreamRoute {
   }
 
   push(event: AgentEvent): void {
-    if (this.#wait) return void this.#backlog.push(event);
+    if (this.#wait) {
+      this.#backlog.push(event);
+      return;
+    }
     try {
       const work = this.#listener?.(event);
       if (work instanceof Promise) this.#waitFor(work.catch(this.#onError));

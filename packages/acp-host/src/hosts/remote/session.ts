@@ -22,8 +22,8 @@ export async function openSession(
   let approve: Approve = options.approve ?? "reads";
   checkApprove(approve);
   const session = routes.nextHandle();
-  const select = (method: "setModel" | "setMode" | "setEffort") => async (value: string) =>
-    void (await worker.call("session/select", { session, method, value }));
+  const select = (method: "setModel" | "setMode" | "setEffort") => (value: string) =>
+    worker.call("session/select", { session, method, value });
   const forget = () => {
     routes.sessions.delete(session);
     routes.streams.delete(session);
@@ -46,7 +46,7 @@ export async function openSession(
     setModel: select("setModel"),
     setMode: select("setMode"),
     setEffort: select("setEffort"),
-    setConfig: async (id, value) => void (await worker.call("session/configure", { session, id, value })),
+    setConfig: (id, value) => worker.call("session/configure", { session, id, value }),
     close,
     [Symbol.asyncDispose]: close,
   };
