@@ -13,7 +13,6 @@ import { createRenderer } from "../render/renderer.js";
 
 interface ChatFlags extends EngineFlags, SessionFlags {
   session?: string;
-  host?: string;
 }
 
 export async function chat({ operands: [name], flags, argv }: Invocation<ChatFlags>): Promise<number> {
@@ -32,7 +31,7 @@ export async function chat({ operands: [name], flags, argv }: Invocation<ChatFla
 
   const recording = startRecording(flags.record);
   plan.engineOptions.tap = recording.tap;
-  const machine = await openMachine();
+  const machine = await openMachine(setup, host);
   // A chat with no name has a log too while it lasts, to come back by if its agent dies.
   const stateDir = kept ? setup.stateDir : await mkdtemp(join(tmpdir(), "rollcall-chat-"));
   try {

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { type EngineFlags, engineOptions } from "../launch/engine-options.js";
 import { openMachine } from "../launch/machine.js";
 import { readSetup } from "../launch/setup.js";
-import { commandEngine } from "../launch/target.js";
+import { commandEngine, namedEngine } from "../launch/target.js";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import type { Row } from "../probe/table.js";
@@ -17,23 +17,24 @@ interface ProbeFlags extends EngineFlags {
 
 export async function probe({ operands, flags, argv }: Invocation<ProbeFlags>): Promise<number> {
   const setup = await readSetup(flags);
-  const named = [...new Set(operands.map((id) => setup.engine(id)))];
-  const targets = argv.length > 0 ? [...named, commandEngine({ argv })] : named;
-  const rows: Row[] = (targets.length > 0 ? targets : setup.engines).map((engine) => ({ engine }));
+  const remote = flags.host !== undefined;
+  const named = [...new Set([...new Set(operands)].map((id) => namedEngine(setup, id, remote)))];
+  const targets = argv.length > 0 ? [...named, commandEngine({ argv, remote })] : named;
   const timeouts = flags.timeout === undefined ? {} : { initializeMs: flags.timeout * 1000 };
 
-  const machine = await openMachine();
   const interrupts = watchInterrupts();
   const signal = interrupts.cancel;
   setMaxListeners(0, signal);
+  const machine = await openMachine(setup, flags.host, interrupts);
+  const called = targets.length > 0 ? targets : (machine.engines ?? setup.engines);
+  const rows: Row[] = called.map((engine) => ({ engine }));
 
   async function callRoll() {
     const asked = rows.map(async (row) => {
       const options = { ...engineOptions(row.engine, flags, setup), timeouts, signal };
       row.answer = await machine.probe(row.engine, options);
     });
-    await Promise.all(asked);
-    signal.throwIfAborted();
+    await Promise.all(asked).finally(() => signal.throwIfAborted());
   }
 
   try {

@@ -54,7 +54,8 @@ async function runTurn(invocation: Invocation<RunFlags>, renderer: Renderer, int
           { name, argv },
           flags,
         );
-  const engine = conversation?.engine ?? chooseEngine(setup, { name, argv });
+  const engine =
+    conversation?.engine ?? chooseEngine(setup, { name, argv, remote: flags.host !== undefined });
   const plan = {
     engine,
     engineOptions: engineOptions(engine, flags, setup),
@@ -70,7 +71,7 @@ async function runTurn(invocation: Invocation<RunFlags>, renderer: Renderer, int
 
   const recording = startRecording(flags.record);
   plan.engineOptions.tap = recording.tap;
-  const machine = await openMachine();
+  const machine = await openMachine(setup, conversation?.host ?? flags.host, interrupts);
   try {
     interrupts.cancel.throwIfAborted();
     return await oneTurn({ ...plan, machine, renderer, interrupts });

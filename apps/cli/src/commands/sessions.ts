@@ -16,7 +16,6 @@ import type { Invocation } from "../program/types.js";
 interface ForkFlags extends EngineFlags {
   replay?: boolean;
   engine?: string;
-  host?: string;
   json?: boolean;
 }
 
@@ -60,7 +59,7 @@ export async function fork({
     moves ? undefined : parent,
   );
 
-  const machine = await openMachine();
+  const machine = await openMachine(setup, host);
   const runtime = createRuntime({
     stateDir,
     engines: [engine],

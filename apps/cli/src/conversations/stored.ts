@@ -25,6 +25,7 @@ export function engineFor(
   if (!stored || target.name !== undefined || target.argv.length > 0) return chooseEngine(setup, target);
   const known = setup.engines.find(({ id }) => id === stored.engine);
   if (known) return known;
+  if (target.remote) return chooseEngine(setup, { ...target, name: stored.engine });
   throw usageError(
     `The conversation ${stored.name} runs on "${plainLine(stored.engine)}", which is no known engine`,
     "If it began with a command after --, give that again. It is not stored, since it could hold a credential.",

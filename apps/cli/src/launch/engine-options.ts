@@ -8,6 +8,7 @@ export interface EngineFlags {
   endpoint?: string;
   model?: string;
   env?: string[];
+  host?: string;
   protocol?: number;
   idleTimeout?: number;
   record?: string;

@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import type { Setup } from "@rollcall/acp-host/setup";
+import type { KnownEngine, Setup } from "@rollcall/acp-host/setup";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { usageError } from "../program/exit-codes.js";
 import { locate } from "./locate.js";
@@ -23,7 +23,19 @@ export function chooseEngine(setup: Setup, target: Target): EngineProfile {
     throw usageError(`Both "${name}" and a command after -- were given as the agent`, "Give one of the two.");
   }
   const id = name ?? setup.defaults.engine;
-  return id === undefined ? onlyInstalled(setup) : setup.engine(id);
+  if (id !== undefined) return namedEngine(setup, id, target.remote);
+  if (target.remote) throw usageError("Name the engine to run on the host", "probe --host NAME lists them.");
+  return onlyInstalled(setup);
+}
+
+/** A host has a config and plugins of its own, so a name that is unknown here is left for it to judge. */
+export function namedEngine(setup: Setup, id: string, remote = false): KnownEngine {
+  try {
+    return setup.engine(id);
+  } catch (error) {
+    if (!remote) throw error;
+    return { id, label: id, command: id, capabilities: {}, source: "documented", origin: "host" };
+  }
 }
 
 /** An agent given as a command line, of which nothing is known. */

@@ -34,6 +34,7 @@ export const launchFlags: readonly Flag[] = [
     repeatable: true,
   },
   { syntax: "--protocol <n>", help: "the ACP version to offer: 1, or 2 (a preview)", parse: protocolVersion },
+  { syntax: "--host <name>", help: "start it on one of the config's hosts" },
 ];
 
 /** How an engine is started for a turn. */

@@ -42,6 +42,27 @@ export const commands: readonly CommandSpec[] = [
   },
   ...conversationCommands,
   {
+    name: "doctor",
+    summary: "say why an engine does not start, and show its login, models and modes",
+    operands: "[target]",
+    takesArgv: true,
+    flags: [
+      jsonFlag,
+      { syntax: "--timeout <seconds>", help: "how long each agent has for each step", parse: seconds },
+      { syntax: "--cwd <dir>", help: "open the session in this folder (default: an empty one)" },
+      { syntax: "--endpoint <url>", help: "use this model server, with the key in ROLLCALL_API_KEY" },
+      { syntax: "--model <model>", help: "the endpoint's model" },
+      ...launchFlags,
+    ],
+    examples: ["rollcall doctor", "rollcall doctor kimi --json"],
+    load: async () => (await import("../commands/doctor.js")).doctor,
+  },
+  {
+    name: "host",
+    summary: "serve this machine's engines on stdio, for --host on another",
+    load: async () => (await import("../commands/host.js")).host,
+  },
+  {
     name: "engines",
     summary: "list the known engines, and where each is installed",
     flags: [jsonFlag],

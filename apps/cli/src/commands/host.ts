@@ -1,0 +1,15 @@
+import { serveHost } from "@rollcall/acp-host";
+import { demo } from "../launch/setup.js";
+import { exitCodes, usageError } from "../program/exit-codes.js";
+import type { Invocation } from "../program/types.js";
+
+export async function host({ flags }: Invocation): Promise<number> {
+  if (process.stdin.isTTY) {
+    throw usageError(
+      "rollcall host serves another Rollcall on its stdin and stdout, and this is a terminal",
+      'Name this machine under "hosts" in the config over there, with a prefix that allocates no terminal.',
+    );
+  }
+  await serveHost({ config: flags.config, plugins: flags.plugin, engines: [demo] });
+  return exitCodes.ok;
+}

@@ -1,0 +1,98 @@
+import type { Choice } from "@rollcall/acp-client";
+import type { Diagnosis, Setup } from "@rollcall/acp-host";
+import { hang, pad } from "../output/layout.js";
+import { literal, plain, plainLine } from "../output/plain.js";
+import { tellingLines } from "../output/stderr-tail.js";
+import type { Style } from "../output/style.js";
+
+interface Page {
+  style: Style;
+  columns: number;
+}
+
+/** One with no text is left out. */
+type Field = [name: string, text: string | undefined];
+
+const mostChoices = 20;
+const mostProblemLines = 10;
+
+export function setupLines(
+  { configFile, configFound, stateDir, plugins, hosts }: Setup,
+  page: Page,
+): string[] {
+  const fields: Field[] = [
+    ["config", literal(configFound ? configFile : `none (it would be ${configFile})`)],
+    ["state", literal(stateDir)],
+    ["node", `${process.versions.node} (${literal(process.execPath)})`],
+    ["plugins", plugins.map(({ name, path }) => literal(`${name} (${path})`)).join("\n")],
+    ["hosts", literal(Object.keys(hosts).join(", "))],
+  ];
+  return [page.style.bold("Rollcall"), ...fieldLines(fields, page)];
+}
+
+/** A block for each engine. When `brief`, the absent ones share a line and long lists are cut. */
+export function diagnosisLines(diagnoses: readonly Diagnosis[], page: Page & { brief: boolean }): string[] {
+  const absent = diagnoses.filter(({ status }) => page.brief && status === "not-installed");
+  const blocks = diagnoses
+    .filter((diagnosis) => !absent.includes(diagnosis))
+    .map((diagnosis) => [
+      heading(diagnosis, page.style),
+      ...fieldLines(fieldsOf(diagnosis, page.brief), page),
+    ]);
+  if (absent.length > 0) {
+    const names = plainLine(absent.map(({ engine }) => engine).join(", "));
+    blocks.push(hang(`${page.style.dim("○")} `, `Not installed: ${names}`, page.columns));
+  }
+  return blocks.flatMap((block, index) => (index === 0 ? block : ["", ...block]));
+}
+
+function heading({ engine, label, status }: Diagnosis, { bold, dim, green, red, yellow }: Style): string {
+  const looks: Record<string, [mark: string, words: string]> = {
+    ready: [green("●"), green("ready")],
+    "login-needed": [yellow("●"), yellow("login needed")],
+    "not-installed": [dim("○"), "not installed"],
+  };
+  const [mark, words] = looks[status] ?? [red("✗"), red("does not start")];
+  const name = label === engine ? "" : ` (${plainLine(label)})`;
+  return `${mark} ${bold(plainLine(engine))}${name}: ${words}`;
+}
+
+function fieldsOf(diagnosis: Diagnosis, brief: boolean): Field[] {
+  const { problem, path, command, args, node, version, protocolVersion, searched = [] } = diagnosis;
+  const choices = (all: readonly Choice[], current: string | undefined) => choiceList(all, current, brief);
+  return [
+    ["problem", problem && tellingLines(problem.message).slice(0, mostProblemLines).join("\n")],
+    ["mend", problem?.hint && plain(problem.hint)],
+    ["command", literal([path ?? command, ...args].map(quoted).join(" "))],
+    ["searched", literal(searched.join("\n"))],
+    ["node", node && literal(`${node.version} (${node.path}); it needs ${node.needs} or later`)],
+    ["version", version && plainLine(version)],
+    ["protocol", protocolVersion === undefined ? undefined : `ACP v${protocolVersion}`],
+    ["login", loginState(diagnosis)],
+    ["withheld", literal(diagnosis.withheld.join(", "))],
+    ["models", choices(diagnosis.models, diagnosis.model)],
+    ["modes", choices(diagnosis.modes, diagnosis.mode)],
+    ["efforts", choices(diagnosis.efforts, diagnosis.effort)],
+    ...diagnosis.limits.map(({ text }): Field => ["limit", plainLine(text)]),
+  ];
+}
+
+function loginState({ login, loginCommand }: Diagnosis): string {
+  const state = login === "ok" ? "a session opens" : login;
+  return plainLine(loginCommand ? `${state} (to log in: ${loginCommand})` : state);
+}
+
+function choiceList(all: readonly Choice[], current: string | undefined, brief: boolean): string {
+  const others = all.map(({ id }) => id).filter((id) => id !== current);
+  const shown = brief ? others.slice(0, mostChoices) : others;
+  const more = others.length > shown.length ? [`and ${others.length - shown.length} more`] : [];
+  return plainLine([...(current ? [`${current} (current)`] : []), ...shown, ...more].join(", "));
+}
+
+function quoted(word: string): string {
+  return /^[^\s"']+$/.test(word) ? word : JSON.stringify(word);
+}
+
+function fieldLines(fields: readonly Field[], { style, columns }: Page): string[] {
+  return fields.flatMap(([name, text]) => (text ? hang(`  ${style.dim(pad(name, 10))}`, text, columns) : []));
+}
