@@ -36,7 +36,7 @@ function toJson(engine: Listed) {
   };
 }
 
-/** Where a line for each is too wide, the labels go, and then each engine gets two lines. */
+/** Where a line for each is too wide, the labels and spare words go, and then each engine gets two lines. */
 function table(listed: readonly Listed[]): string[] {
   const { bold, dim, green, red } = stdout.style;
   const column = (cell: (engine: Listed) => string) => {
@@ -49,10 +49,12 @@ function table(listed: readonly Listed[]): string[] {
   const label = column((engine) => plainLine(engine.label));
   const source = column((engine) => dim(basis(engine)));
   const where = (engine: Listed) => literal(whereabouts(engine));
+  const briefly = (engine: Listed) =>
+    literal((!engine.installed && engine.install?.command) || whereabouts(engine));
 
   const linesOf = (...cells: (typeof where)[]) =>
     listed.map((engine) => cells.map((cell) => cell(engine)).join("  "));
-  const fitting = [linesOf(name, label, source, where), linesOf(name, source, where)].find((lines) =>
+  const fitting = [linesOf(name, label, source, where), linesOf(name, source, briefly)].find((lines) =>
     lines.every((line) => width(line) <= stdout.columns),
   );
   return (
