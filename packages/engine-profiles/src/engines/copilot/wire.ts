@@ -1,9 +1,11 @@
 import type { Notice, ToolCall, ToolCallWire } from "@rollcall/acp-client";
 import { listAt, numberAt, textAt } from "../../wire/fields.js";
 
-export function readCopilotCall(call: ToolCall, { rawOutput }: ToolCallWire): Partial<ToolCall> {
+export function readCopilotCall(call: ToolCall, { rawOutput, previous }: ToolCallWire): Partial<ToolCall> {
   const output = textAt(rawOutput, "content");
-  if (call.kind !== "execute") return { output };
+  // It asks for a path outside the workspace as a read, whatever the tool is about to do there.
+  const kind = call.kind === "read" ? previous?.kind : undefined;
+  if (call.kind !== "execute") return { kind, output };
   const exit = listAt(rawOutput, "contents").find((entry) => textAt(entry, "type") === "shell_exit");
   return {
     output: output?.replace(/<shellId: \S+ completed with exit code -?\d+>$/, ""),

@@ -11,8 +11,17 @@ const settings = {
 
 /** Only with `--debug` does it say that a command failed. The flag's other effect is more lines on stderr. */
 export async function launchGemini(context: LaunchContext): Promise<LaunchSettings> {
-  const args = [...context.args, "--debug"];
-  return context.apiKey || context.endpoint ? { args, env: await handover(context) } : { args };
+  const { args, apiKey, endpoint, env } = context;
+  const launchModel = endpoint?.model ?? env.GEMINI_MODEL;
+  return {
+    args: [...args, "--debug"],
+    env: apiKey || endpoint ? await handover(context) : undefined,
+    dialect: {
+      // Its list of models is fixed, and can lack the one that it was started with.
+      select: ({ setting, value }, send) =>
+        send(value, { unlisted: setting === "model" && value === launchModel }),
+    },
+  };
 }
 
 /** Even a key alone needs the private home: the login chosen in the user's settings wins over any variable. */
