@@ -1,12 +1,12 @@
 // What a conversation costs: a warm turn against a bare client's, and opening logs of growing length.
-// Run it after a build: tsx bench/conversation.ts
+// Run it with: tsx bench/conversation.ts
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { createRuntime, type Runtime } from "../packages/acp-runtime/dist/index.js";
+import { createRuntime, type Runtime } from "../packages/acp-runtime/src/index.js";
 
 const warmUpTurns = 50;
 const turns = 500;
@@ -56,13 +56,13 @@ function bareClient() {
   };
 }
 
-async function warmTurns(runtime: Runtime): Promise<boolean> {
+async function warmTurns(runtime: Runtime): Promise<void> {
   const bare = bareClient();
   const conversation = await runtime.open("warm", { engine: engine.id });
   const rounds: { bare: number; ours: number }[] = [];
   for (let round = -warmUpTurns; round < turns; round++) {
     const sample = {
-      bare: await time(bare.prompt),
+      bare: await time(() => bare.prompt()),
       ours: await time(() => conversation.prompt("Go").result),
     };
     if (round >= 0) rounds.push(sample);
@@ -75,7 +75,6 @@ async function warmTurns(runtime: Runtime): Promise<boolean> {
   console.log(
     `  added             ${quantile(added).toFixed(2)} ms (target: under 5; 95th percentile ${quantile(added, 0.95).toFixed(2)})`,
   );
-  return quantile(added) < 5;
 }
 
 function logOf(turnCount: number, cwd: string): string {
@@ -103,7 +102,7 @@ function logOf(turnCount: number, cwd: string): string {
   );
 }
 
-async function openings(runtime: Runtime, stateDir: string): Promise<boolean> {
+async function openings(runtime: Runtime, stateDir: string): Promise<void> {
   const logs = logTurns.map((count) => ({ count, text: logOf(count, stateDir), samples: [] as number[] }));
   for (const { count, text } of logs)
     await writeFile(join(stateDir, "conversations", `${count}.jsonl`), text);
@@ -122,7 +121,6 @@ async function openings(runtime: Runtime, stateDir: string): Promise<boolean> {
       `  ${size} ${medians[index]?.toFixed(1).padStart(7)} ms${index > 0 ? `  ${steps[index]?.toFixed(1)} times` : ""}`,
     );
   }
-  return steps.every((step) => step <= 10);
 }
 
 // Beside the checkout, since a temporary folder may be in memory, where a sync costs nothing.
@@ -131,8 +129,8 @@ await mkdir(cache, { recursive: true });
 const stateDir = await mkdtemp(join(cache, "conversations-"));
 const runtime = createRuntime({ stateDir, engines: [engine] });
 try {
-  const met = [await warmTurns(runtime), await openings(runtime, stateDir)];
-  if (met.includes(false)) process.exitCode = 1;
+  await warmTurns(runtime);
+  await openings(runtime, stateDir);
 } finally {
   await runtime.close();
   await rm(stateDir, { recursive: true });

@@ -19,46 +19,49 @@ function expectHistory(turn: ReturnType<typeof turnOf>, earlier: readonly Return
 
 const stateOf = (lab: EngineLab) => join(lab.state, "cli", "state");
 
-describe.each(realEngines)("a conversation on %s", (id) => {
-  it.concurrent("keeps its history in a new process, after a kill and after an idle release", async (context) => {
-    const lab = await labFor(id, context);
-    const first = turnOf(lab, "The first answer is amber");
-    const second = turnOf(lab, "The second answer is basalt");
-    expect(await lab.run(first.prompt, ["--session", "s"])).toMatchObject({ exitCode: 0 });
-    const again = await lab.run(second.prompt, ["--session", "s"]);
-    expect(again).toMatchObject({ exitCode: 0, stdout: second.answer });
-    expect(again.stderr).toMatch(/Continuing s by (resume|load)/);
-    expectHistory(second, [first]);
+describe.concurrent("a conversation", () => {
+  it.for(realEngines)(
+    "on %s keeps its history in a new process, after a kill and after an idle release",
+    async (id, context) => {
+      const lab = await labFor(id, context);
+      const first = turnOf(lab, "The first answer is amber");
+      const second = turnOf(lab, "The second answer is basalt");
+      expect(await lab.run(first.prompt, ["--session", "s"])).toMatchObject({ exitCode: 0 });
+      const again = await lab.run(second.prompt, ["--session", "s"]);
+      expect(again).toMatchObject({ exitCode: 0, stdout: second.answer });
+      expect(again.stderr).toMatch(/Continuing s by (resume|load)/);
+      expectHistory(second, [first]);
 
-    const runtime = createRuntime({ stateDir: stateOf(lab), engines: [lab.profile], idleMs: 200 });
-    context.onTestFinished(() => runtime.close());
-    const conversation = await runtime.open("s", { launch: { ...lab.options, stateDir: stateOf(lab) } });
-    const cold = () => vi.waitFor(() => expect(conversation.warm).toBe(false), { timeout: 30_000 });
+      const runtime = createRuntime({ stateDir: stateOf(lab), engines: [lab.profile], idleMs: 200 });
+      context.onTestFinished(() => runtime.close());
+      const conversation = await runtime.open("s", { launch: { ...lab.options, stateDir: stateOf(lab) } });
+      const cold = () => vi.waitFor(() => expect(conversation.warm).toBe(false), { timeout: 30_000 });
 
-    const third = turnOf(lab, "The third answer is cobalt");
-    await conversation.prompt(third.prompt).result;
-    process.kill(-Number(conversation.pid), "SIGKILL");
-    await cold();
-    const afterKill = turnOf(lab, "The fourth answer is dune");
-    expect((await conversation.prompt(afterKill.prompt).result).text).toBe(afterKill.answer);
-    expectHistory(afterKill, [first, second, third]);
+      const third = turnOf(lab, "The third answer is cobalt");
+      await conversation.prompt(third.prompt).result;
+      process.kill(-Number(conversation.pid), "SIGKILL");
+      await cold();
+      const afterKill = turnOf(lab, "The fourth answer is dune");
+      expect((await conversation.prompt(afterKill.prompt).result).text).toBe(afterKill.answer);
+      expectHistory(afterKill, [first, second, third]);
 
-    await cold();
-    const afterIdle = turnOf(lab, "The fifth answer is ember");
-    expect((await conversation.prompt(afterIdle.prompt).result).text).toBe(afterIdle.answer);
-    expectHistory(afterIdle, [first, second, third, afterKill]);
-    expect(conversation.continuation?.via).toMatch(/resume|load/);
+      await cold();
+      const afterIdle = turnOf(lab, "The fifth answer is ember");
+      expect((await conversation.prompt(afterIdle.prompt).result).text).toBe(afterIdle.answer);
+      expectHistory(afterIdle, [first, second, third, afterKill]);
+      expect(conversation.continuation?.via).toMatch(/resume|load/);
 
-    await runtime.close();
-    const log = await readFile(join(stateOf(lab), "conversations", "s.jsonl"), "utf8");
-    expect(log).not.toContain(lab.cliEnv.ROLLCALL_API_KEY);
-    expect(await lab.processes()).toEqual([]);
-  });
+      await runtime.close();
+      const log = await readFile(join(stateOf(lab), "conversations", "s.jsonl"), "utf8");
+      expect(log).not.toContain(lab.cliEnv.ROLLCALL_API_KEY);
+      expect(await lab.processes()).toEqual([]);
+    },
+  );
 });
 
-describe.runIf(["kimi", "grok"].every((id) => realEngines.includes(id)))("forks", () => {
-  it("is native on Kimi, goes from Kimi to Grok by replay, and is refused on Grok", async () => {
-    const [kimi, grok] = [await labFor("kimi"), await labFor("grok")];
+describe.runIf(["kimi", "grok"].every((id) => realEngines.includes(id))).concurrent("forks", () => {
+  it("is native on Kimi, goes from Kimi to Grok by replay, and is refused on Grok", async (context) => {
+    const [kimi, grok] = [await labFor("kimi", context), await labFor("grok", context)];
     const shared = { env: { ROLLCALL_HOME: kimi.cliEnv.ROLLCALL_HOME }, cwd: kimi.workspace };
     const before = turnOf(kimi, "Said before the fork");
     const after = turnOf(kimi, "Said by the parent afterwards");

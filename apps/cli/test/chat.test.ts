@@ -97,7 +97,7 @@ describe.skipIf(noTerminal)(`chat at a terminal${noTerminal ? ` (${noTerminal})`
       { say: "Got {{answer}}" },
     ];
     const later = [echo, { result: { stopReason: "end_turn" } }, { sleep: 500 }, ...ask("b")];
-    const { terminal, say, leave } = await chatWith({ prompt: [ask("a"), later, [echo]] });
+    const { terminal, agent, say, leave } = await chatWith({ prompt: [ask("a"), later, [echo]] });
     await say("edit", "- old", "+ new", "Deny");
     terminal.type(keys.enter);
     await terminal.waitFor("Got allow");
@@ -108,6 +108,7 @@ describe.skipIf(noTerminal)(`chat at a terminal${noTerminal ? ` (${noTerminal})`
     terminal.type(keys.enter);
     await terminal.waitFor("Got deny");
     await say(" done", "Heard <half done>");
+    expect(agent.received("session/prompt")).toHaveLength(3);
     await leave();
   });
 

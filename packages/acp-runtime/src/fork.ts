@@ -3,14 +3,15 @@ import { RollcallError } from "@rollcall/acp-client";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { findLauncher } from "./conversation/launcher.js";
 import { newPlace, type Place } from "./conversation/place.js";
-import { withCarried } from "./conversation/settings.js";
+import { carriedOf, withCarried } from "./conversation/settings.js";
 import { lockLog } from "./lock/lock.js";
 import { createLog, newHeader, toLines } from "./log/create.js";
 import { readSummary } from "./log/folder.js";
 import type { LogFile } from "./log/names.js";
+import { readLog } from "./log/read.js";
 import type { Header, LogRecord } from "./log/records.js";
-import { readLog, scanLog } from "./log/scan.js";
 import { LogState } from "./log/state.js";
+import { maskFor, maskRecord } from "./record/secrets.js";
 import type { ForkOptions, RuntimeOptions } from "./types/runtime.js";
 import type { ConversationSummary } from "./types/stored.js";
 
@@ -29,10 +30,11 @@ interface Branch {
 /** Copies the parent's records byte for byte, so that those of unknown types come along. */
 export async function fork(request: ForkRequest): Promise<ConversationSummary> {
   const { parent, target, options } = request;
-  const bytes = await readLog(parent);
   const state = new LogState();
-  const { header, bodyStart, bodyEnd } = scanLog(parent, bytes, (record) => state.apply(record));
-  const body = bytes.subarray(bodyStart, bodyEnd);
+  const pieces: Buffer[] = [];
+  const keep = (piece: Buffer) => pieces.push(Buffer.from(piece));
+  const { header, bodyStart, bodyEnd } = await readLog(parent, (record) => state.apply(record), keep);
+  const body = Buffer.concat(pieces).subarray(bodyStart, bodyEnd);
 
   await checkFree(target);
   const unlock = await lockLog(target);
@@ -67,10 +69,11 @@ async function byReplay(
   if (engine !== parent.engine || place.cwd !== parent.cwd || host !== parent.host) {
     await (await launcher.start(options.launch)).kill();
   }
-  const records: LogRecord[] = [{ type: "session", engine, via: "replay" }];
-  if (options.engine !== undefined)
-    records.push({ type: "settings", instructions: state.settings.instructions });
-  return { place, records };
+  const { instructions } = state.settings;
+  const inherited = options.engine === undefined ? state.settings : { instructions };
+  const settings = withCarried({ launch: options.launch }, inherited);
+  const carried = maskRecord({ type: "settings", ...carriedOf(settings) }, maskFor(settings));
+  return { place, records: [{ type: "session", engine, via: "replay" }, carried] };
 }
 
 async function natively(

@@ -16,6 +16,15 @@ describe("a stored log", () => {
     await expect(runtime.open("s")).resolves.toMatchObject({ engine: "scripted" });
   });
 
+  it("of several megabytes is read and forked whole", async () => {
+    const { runtime, writeLog } = rig();
+    const answer = "€".repeat(400_000);
+    writeLog(lines(header, ...turnRecords("One", answer), ...turnRecords("Two", answer)));
+    await runtime.fork("s", "t", { replay: true });
+    const { turns } = await runtime.read("t");
+    expect(turns.map(({ entries }) => entries)).toEqual(Array(2).fill([{ type: "text", text: answer }]));
+  });
+
   it("reads the same with a BOM, CRLF and blank lines", async () => {
     const { runtime, writeLog } = rig();
     writeLog(fixture);
@@ -91,7 +100,9 @@ describe("a stored log", () => {
 
 describe.skipIf(process.platform === "win32")("a full disk (needs ulimit)", () => {
   it("fails the turn with what it said, and the next one before it is sent", async () => {
-    const { stateDir, engine, runtime, open } = rig({ prompt: [{ flood: 1, text: "x", times: 40_000 }] });
+    const { stateDir, engine, runtime, open, log } = rig({
+      prompt: [{ flood: 1, text: "x", times: 40_000 }],
+    });
     // The agent gets the limit lifted again, for the record that it keeps.
     const lifted = {
       ...engine,
@@ -118,6 +129,7 @@ describe.skipIf(process.platform === "win32")("a full disk (needs ulimit)", () =
       program,
     ];
     expect((await execa("sh", limited)).stdout).toBe("storage-failed 40000\nstorage-failed 0");
+    expect(log()).toMatch(/"text":"One"}\n{"type":"release"}\n$/);
 
     await (await open()).prompt("With room again").result;
     expect((await runtime.read("s")).turns).toMatchObject([

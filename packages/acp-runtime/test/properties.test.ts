@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { type AgentEvent, RollcallError } from "@rollcall/acp-client";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { scanLog } from "../src/log/scan.js";
+import { Scanner } from "../src/log/scan.js";
 import { LogState } from "../src/log/state.js";
 import { TurnFold } from "../src/log/turns.js";
 import { EventFold } from "../src/record/event-fold.js";
@@ -12,14 +12,16 @@ import type { StoredTurn } from "../src/types/stored.js";
 const seeded = { seed: 4, numRuns: 300 };
 const fixture = readFileSync(new URL("fixtures/format-1.jsonl", import.meta.url));
 
-function read(bytes: Buffer) {
+function read(bytes: Buffer, pieceSize = bytes.length) {
   const records: unknown[] = [];
   const [state, fold] = [new LogState(), new TurnFold()];
-  const scan = scanLog({ name: "s", path: "s.jsonl" }, bytes, (record) => {
+  const scanner = new Scanner({ name: "s", path: "s.jsonl" }, (record) => {
     records.push(record);
     state.apply(record);
     fold.apply(record);
   });
+  for (let at = 0; at < bytes.length; at += pieceSize) scanner.push(bytes.subarray(at, at + pieceSize));
+  const scan = scanner.end();
   return { ...scan, records, turns: fold.turns(), summary: state.summary("s", scan.header) };
 }
 
@@ -40,6 +42,10 @@ describe("the log's reader", () => {
       const whole = fixture.subarray(0, fixture.lastIndexOf("\n", length) + 1);
       expect(read(fixture.subarray(0, length)).records).toEqual(read(whole).records);
     }
+  });
+
+  it("reads the same in pieces of any size", () => {
+    for (const size of [1, 2, 7, 100, 1000]) expect(read(fixture, size)).toEqual(read(fixture));
   });
 
   it("reads or refuses a log with any bytes changed", () => {

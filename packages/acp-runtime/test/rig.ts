@@ -64,7 +64,7 @@ export function rig(script: AgentScript = {}, options: Partial<RuntimeOptions> =
       runtime.open(name, { engine: "scripted", ...given }),
     files: () => readdirSync(folder).sort(),
     log: (name = "s") => readFileSync(pathOf(name), "utf8"),
-    writeLog(content: string | Buffer, name = "s") {
+    writeLog: (content: string, name = "s") => {
       mkdirSync(folder, { recursive: true });
       writeFileSync(pathOf(name), content);
     },

@@ -48,6 +48,9 @@ export async function fork({
   flags,
   argv,
 }: Invocation<ForkFlags>): Promise<number> {
+  if (flags.model !== undefined && flags.endpoint === undefined) {
+    throw usageError("Here --model goes with --endpoint", "Choose the fork's model when you next run it.");
+  }
   const setup = await readSetup(flags);
   const { stateDir } = setup;
   const parent = await createRuntime({ stateDir }).read(name);

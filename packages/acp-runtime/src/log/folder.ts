@@ -4,23 +4,24 @@ import { lockLog } from "../lock/lock.js";
 import type { ConversationSummary, StoredConversation, UnreadableConversation } from "../types/stored.js";
 import { storageFailure, systemCode } from "./errors.js";
 import { type LogFile, logFile, nameOfFile } from "./names.js";
-import { readLog, scanLog } from "./scan.js";
+import { readLog } from "./read.js";
 import { LogState } from "./state.js";
 import { TurnFold } from "./turns.js";
 
 export async function readConversation(file: LogFile): Promise<StoredConversation> {
   const state = new LogState();
   const fold = new TurnFold();
-  const { header } = scanLog(file, await readLog(file), (record) => {
+  const { header } = await readLog(file, (record) => {
     state.apply(record);
     fold.apply(record);
   });
-  return { ...state.summary(file.name, header), settings: state.settings, turns: fold.turns() };
+  const turns = fold.turns().map((turn) => ({ ...turn, engine: turn.engine || header.engine }));
+  return { ...state.summary(file.name, header), settings: state.settings, turns };
 }
 
 export async function readSummary(file: LogFile): Promise<ConversationSummary> {
   const state = new LogState();
-  const { header } = scanLog(file, await readLog(file), (record) => state.apply(record));
+  const { header } = await readLog(file, (record) => state.apply(record));
   return state.summary(file.name, header);
 }
 

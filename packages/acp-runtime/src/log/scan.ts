@@ -1,5 +1,4 @@
-import { readFile } from "node:fs/promises";
-import { damaged, notFound, storageFailure, systemCode, tooNew } from "./errors.js";
+import { damaged, tooNew } from "./errors.js";
 import type { LogFile } from "./names.js";
 import { type Header, headerShape, type LogRecord, logFormat, recordShapes } from "./records.js";
 
@@ -10,37 +9,63 @@ export interface Scan {
   /** Where the records start, and where they end: a torn last line lies beyond. */
   bodyStart: number;
   bodyEnd: number;
+  torn: boolean;
+  lacksLineFeed: boolean;
 }
 
-export async function readLog(file: LogFile): Promise<Buffer> {
-  try {
-    return await readFile(file.path);
-  } catch (error) {
-    throw systemCode(error) === "ENOENT" ? notFound(file) : storageFailure(file, "read", error);
+/** Checks every line of a log that arrives in pieces, and hands over each record of a type that it knows. */
+export class Scanner {
+  readonly #file: LogFile;
+  readonly #visit: (record: LogRecord) => void;
+  readonly #unfinished: Buffer[] = [];
+  #scan: Scan | undefined;
+  #lineNumber = 0;
+  #tornLine = 0;
+
+  constructor(file: LogFile, visit: (record: LogRecord) => void) {
+    this.#file = file;
+    this.#visit = visit;
   }
-}
 
-/** Checks every line, and hands over each record of a type that this version knows. */
-export function scanLog(file: LogFile, bytes: Buffer, visit: (record: LogRecord) => void): Scan {
-  const bodyStart = endOfLine(bytes, 0);
-  const header = checkHeader(file, parse(bytes.toString("utf8", 0, bodyStart).trim()));
-  let start = bodyStart;
-  for (let number = 2; start < bytes.length; number++) {
-    const end = endOfLine(bytes, start);
-    const line = bytes.toString("utf8", start, end);
-    if (line.trim() !== "") {
-      const value = parse(line);
-      if (value === undefined && bytes.toString("utf8", end).trim() === "") break;
-      const record = checkRecord(file, value, number);
-      if (record) visit(record);
+  /** Keeps no hold on the piece, so its buffer can be used again. */
+  push(piece: Buffer): void {
+    let start = 0;
+    for (let end = piece.indexOf(lineFeed) + 1; end > 0; end = piece.indexOf(lineFeed, start) + 1) {
+      const line = piece.subarray(start, end);
+      this.#read(this.#unfinished.length > 0 ? Buffer.concat([...this.#unfinished.splice(0), line]) : line);
+      start = end;
     }
-    start = end;
+    if (start < piece.length) this.#unfinished.push(Buffer.from(piece.subarray(start)));
   }
-  return { header, bodyStart, bodyEnd: start };
-}
 
-function endOfLine(bytes: Buffer, start: number): number {
-  return bytes.indexOf(lineFeed, start) + 1 || bytes.length;
+  end(): Scan {
+    const rest = Buffer.concat(this.#unfinished);
+    return this.#scan && rest.length === 0 ? this.#scan : this.#read(rest);
+  }
+
+  #read(line: Buffer): Scan {
+    const text = line.toString().trim();
+    const lacksLineFeed = line.at(-1) !== lineFeed;
+    const scan = this.#scan;
+    this.#lineNumber++;
+    if (!scan) {
+      const header = checkHeader(this.#file, parse(text));
+      this.#scan = { header, bodyStart: line.length, bodyEnd: line.length, torn: false, lacksLineFeed };
+      return this.#scan;
+    }
+    if (text !== "") {
+      if (scan.torn) throw damaged(this.#file, this.#tornLine, "is not JSON");
+      const value = parse(text);
+      scan.torn = value === undefined;
+      this.#tornLine = this.#lineNumber;
+      const record = scan.torn ? undefined : checkRecord(this.#file, value, this.#lineNumber);
+      if (record) this.#visit(record);
+    }
+    if (scan.torn) return scan;
+    scan.bodyEnd += line.length;
+    scan.lacksLineFeed = lacksLineFeed;
+    return scan;
+  }
 }
 
 function parse(line: string): unknown {
@@ -61,8 +86,7 @@ function checkHeader(file: LogFile, value: unknown): Header {
 
 function checkRecord(file: LogFile, value: unknown, line: number): LogRecord | undefined {
   const { type } = Object(value) as { type?: unknown };
-  if (typeof type !== "string")
-    throw damaged(file, line, value === undefined ? "is not JSON" : "has no type");
+  if (typeof type !== "string") throw damaged(file, line, "has no type");
   const checked = recordShapes.get(type)?.safeParse(value);
   if (checked?.error) throw damaged(file, line, `has no valid ${checked.error.issues[0]?.path.join(".")}`);
   return checked?.data;

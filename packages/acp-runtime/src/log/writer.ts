@@ -4,8 +4,8 @@ import { lockLog } from "../lock/lock.js";
 import { createLog, ownerOnly, toLines } from "./create.js";
 import { notFound, storageFailure, systemCode } from "./errors.js";
 import type { LogFile } from "./names.js";
+import { readLog } from "./read.js";
 import type { Header, LogRecord } from "./records.js";
-import { readLog, scanLog } from "./scan.js";
 import { LogState } from "./state.js";
 
 /** The one writer of a log, which need not exist yet. */
@@ -17,7 +17,7 @@ export class LogWriter {
   #handle: FileHandle | undefined;
   /** The length of the whole records. */
   #size = 0;
-  /** Whether part of a line may lie beyond them. */
+  /** Whether a torn line lies beyond them. */
   #torn = false;
   #lacksLineFeed = false;
 
@@ -53,8 +53,7 @@ export class LogWriter {
       const lines = toLines(records);
       const bytes = this.#lacksLineFeed ? Buffer.concat([Buffer.from("\n"), lines]) : lines;
       if (this.#torn) ftruncateSync(fd, this.#size);
-      this.#torn = true;
-      writeAt(fd, bytes, this.#size);
+      writeWhole(fd, bytes, this.#size);
       this.#torn = this.#lacksLineFeed = false;
       this.#size += bytes.length;
     } catch (error) {
@@ -82,21 +81,25 @@ export class LogWriter {
   }
 
   async #load(): Promise<void> {
-    const bytes = await readLog(this.file);
-    const { header, bodyEnd } = scanLog(this.file, bytes, (record) => this.state.apply(record));
+    const scan = await readLog(this.file, (record) => this.state.apply(record));
     // Not in append mode, in which Windows cannot cut off a torn line.
     this.#handle = await open(this.file.path, "r+");
     await this.#handle.chmod(ownerOnly);
-    this.header = header;
-    this.#size = bodyEnd;
-    this.#torn = bodyEnd < bytes.length;
-    this.#lacksLineFeed = bytes.toString("latin1", bodyEnd - 1, bodyEnd) !== "\n";
+    this.header = scan.header;
+    this.#size = scan.bodyEnd;
+    this.#torn = scan.torn;
+    this.#lacksLineFeed = scan.lacksLineFeed;
   }
 }
 
-/** A disk that is nearly full takes part of a write, and refuses only the next one. */
-function writeAt(fd: number, bytes: Buffer, position: number): void {
-  for (let done = 0; done < bytes.length; ) {
-    done += writeSync(fd, bytes, done, bytes.length - done, position + done);
+/** A disk that is nearly full takes part of a write and refuses the rest, so that part is taken back. */
+function writeWhole(fd: number, bytes: Buffer, position: number): void {
+  try {
+    for (let done = 0; done < bytes.length; ) {
+      done += writeSync(fd, bytes, done, bytes.length - done, position + done);
+    }
+  } catch (error) {
+    ftruncateSync(fd, position);
+    throw error;
   }
 }

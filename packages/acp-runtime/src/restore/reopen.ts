@@ -1,0 +1,44 @@
+import type { Agent, Session, SessionOptions } from "@rollcall/acp-client";
+import type { StoredTurn } from "../types/stored.js";
+import { Evidence } from "./evidence.js";
+import { isSlashCommand } from "./slash-command.js";
+
+export interface History {
+  /** The session that holds it, if one is known to. */
+  sessionId: string | undefined;
+  /** Whether that session's agent ended in order. One that was killed may not have stored its last turn. */
+  released: boolean;
+  readTurns(): Promise<readonly StoredTurn[]>;
+}
+
+/** Resolves with the session, or with why this way is not open. */
+type Reopen = (
+  agent: Agent,
+  id: string,
+  options: SessionOptions,
+  history: History,
+) => Promise<Session | string>;
+
+export const resume: Reopen = async (agent, id, options, { released }) => {
+  if (!agent.capabilities.resume) return "resume is not offered";
+  if (!released && agent.capabilities.loadSession)
+    return "the agent was cut off, and only a load shows what it kept";
+  return agent.resumeSession(id, options);
+};
+
+export const load: Reopen = async (agent, id, options, history) => {
+  if (!agent.capabilities.loadSession) return "load is not offered";
+  const turns = history.released ? [] : await history.readTurns();
+  const lastTurn = turns.findLast(({ prompt }) => !isSlashCommand(prompt, []));
+  let evidence: Evidence | undefined = new Evidence();
+  const session = await agent.loadSession(id, {
+    ...options,
+    onEvent: (event) => (event.replay ? evidence?.add(event) : options.onEvent?.(event)),
+  });
+  const lacks = !evidence.answered ? "any history" : lastTurn && !evidence.shows(lastTurn) && "the last turn";
+  // The listener lives as long as the session, and the history's text need not.
+  evidence = undefined;
+  if (!lacks) return session;
+  await session.close();
+  return `load did not show ${lacks}`;
+};
