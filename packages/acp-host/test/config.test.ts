@@ -171,6 +171,7 @@ describe("a wrong config names the file, the line, the key and the mend", () => 
     ['{ "defaults": { "approve": { "alow": [] } } }', "defaults.approve.alow is not", 'mean "allow"?'],
     ['{ "defaults": { "approve": { "deny": ["exec:rm"] } } }', "defaults.approve has a bad rule", /./],
     ['{ "defaults": { "engine": "grk" } }', "defaults.engine names no known", 'mean "grok"?'],
+    ['{ "plugins": null }', "plugins cannot be null", "or remove it"],
     ["[]", "the config must be an object, and is a list", "Write it as"],
     ['{\r\n"plugins": []\r\n"hosts": {} }', "3: not valid JSON (comma expected)", "Add a comma"],
     ['{ "plugins": ["C:\\my\\x.js"] }', "not valid JSON", "Double each backslash"],

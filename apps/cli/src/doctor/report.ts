@@ -14,6 +14,7 @@ interface Page {
 type Field = [name: string, text: string | undefined];
 
 const mostChoices = 20;
+const mostPlaces = 8;
 const mostProblemLines = 10;
 
 export function setupLines(
@@ -30,7 +31,7 @@ export function setupLines(
   return [page.style.bold("Rollcall"), ...fieldLines(fields, page)];
 }
 
-/** A block for each engine. When `brief`, the absent ones share a line and long lists are cut. */
+/** A block for each engine. When `brief`, the absent ones share a line, long lists are cut and limits left out. */
 export function diagnosisLines(diagnoses: readonly Diagnosis[], page: Page & { brief: boolean }): string[] {
   const absent = diagnoses.filter(({ status }) => page.brief && status === "not-installed");
   const blocks = diagnoses
@@ -64,29 +65,34 @@ function fieldsOf(diagnosis: Diagnosis, brief: boolean): Field[] {
     ["problem", problem && tellingLines(problem.message).slice(0, mostProblemLines).join("\n")],
     ["mend", problem?.hint && plain(problem.hint)],
     ["command", literal([path ?? command, ...args].map(quoted).join(" "))],
-    ["searched", literal(searched.join("\n"))],
+    ["searched", literal(atMost(mostPlaces, searched).join(", "))],
     ["node", node && literal(`${node.version} (${node.path}); it needs ${node.needs} or later`)],
     ["version", version && plainLine(version)],
     ["protocol", protocolVersion === undefined ? undefined : `ACP v${protocolVersion}`],
-    ["login", loginState(diagnosis)],
+    ["login", protocolVersion === undefined ? undefined : loginState(diagnosis)],
     ["withheld", literal(diagnosis.withheld.join(", "))],
     ["models", choices(diagnosis.models, diagnosis.model)],
     ["modes", choices(diagnosis.modes, diagnosis.mode)],
     ["efforts", choices(diagnosis.efforts, diagnosis.effort)],
-    ...diagnosis.limits.map(({ text }): Field => ["limit", plainLine(text)]),
+    ...(brief ? [] : diagnosis.limits).map(({ text }): Field => ["limit", plainLine(text)]),
   ];
 }
 
 function loginState({ login, loginCommand }: Diagnosis): string {
-  const state = login === "ok" ? "a session opens" : login;
+  const state = login === "ok" ? "a session opens, though only a prompt proves a key" : login;
   return plainLine(loginCommand ? `${state} (to log in: ${loginCommand})` : state);
 }
 
 function choiceList(all: readonly Choice[], current: string | undefined, brief: boolean): string {
   const others = all.map(({ id }) => id).filter((id) => id !== current);
-  const shown = brief ? others.slice(0, mostChoices) : others;
-  const more = others.length > shown.length ? [`and ${others.length - shown.length} more`] : [];
-  return plainLine([...(current ? [`${current} (current)`] : []), ...shown, ...more].join(", "));
+  const listed = current ? [`${current} (current)`, ...others] : others;
+  return plainLine((brief ? atMost(mostChoices, listed) : listed).join(", "));
+}
+
+function atMost(count: number, items: readonly string[]): readonly string[] {
+  return items.length > count
+    ? [...items.slice(0, count), `and ${items.length - count} more (see --json)`]
+    : items;
 }
 
 function quoted(word: string): string {

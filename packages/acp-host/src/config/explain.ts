@@ -4,6 +4,8 @@ import type { Fault, KeyPath } from "./types.js";
 
 type Issue = z.core.$ZodIssue;
 
+const fillIn = "Give it a value, or remove it.";
+
 const kinds: Readonly<Record<string, { name: string; mend: string }>> = {
   string: { name: "text", mend: "Put it in double quotes." },
   array: { name: "a list", mend: 'Write each item on its own: ["one", "two"].' },
@@ -32,6 +34,7 @@ export function explain(issues: readonly Issue[], schema: z.core.$ZodType, base:
           mend: strays.get(key) ?? suggest(key, keysAt(schema, path)),
         }));
       case "invalid_type": {
+        if (issue.input === null) return [{ path, problem: "cannot be null", mend: fillIn }];
         const kind = kinds[issue.expected] ?? { name: issue.expected, mend: "Correct it." };
         return [{ path, problem: `must be ${kind.name}, and is ${kindOf(issue.input)}`, mend: kind.mend }];
       }
@@ -45,7 +48,7 @@ export function explain(issues: readonly Issue[], schema: z.core.$ZodType, base:
       case "invalid_union":
         return explain(likeliestBranch(issue), schema, path);
       default:
-        return [{ path, problem: "is empty", mend: "Give it a value, or remove it." }];
+        return [{ path, problem: "is empty", mend: fillIn }];
     }
   });
 }

@@ -50,6 +50,7 @@ export async function connectAgent(
       abort();
       throw error;
     });
+  if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort);
   void closed.then(() => {
     signal?.removeEventListener("abort", abort);
