@@ -3,8 +3,14 @@ import { planFromPermission } from "../../questions/plan-permission.js";
 import { textAt } from "../../wire/fields.js";
 
 /** Its content is dressed for display: a read in a numbered code block, a failed command under its exit code. */
-export function readClaudeCall(call: ToolCall, { meta }: ToolCallWire): Partial<ToolCall> | undefined {
-  if (call.kind === "read") return { output: textAt(meta, "claudeCode", "toolResponse", "file", "content") };
+export function readClaudeCall(
+  call: ToolCall,
+  { meta, previous }: ToolCallWire,
+): Partial<ToolCall> | undefined {
+  if (call.name === "Read" && call.status !== "failed") {
+    // The plain text comes one update ahead of the numbered one.
+    return { output: textAt(meta, "claudeCode", "toolResponse", "file", "content") ?? previous?.output };
+  }
   if (call.exitCode) return { output: call.output?.replace(/^Exit code \d+\n?/, "") };
   return undefined;
 }

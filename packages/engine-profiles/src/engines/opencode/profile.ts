@@ -37,7 +37,7 @@ export const opencode: EngineProfile = {
     { id: "partial-usage", text: "A turn's usage counts only the last model request of that turn." },
     {
       id: "unnamed-401",
-      text: "A provider's 401 is a failed turn, but cannot be told from its other errors.",
+      text: "It leaves out a provider's HTTP status, so a 401 is `auth-required` only if its message says 401.",
     },
   ],
   dialect: {
