@@ -44,7 +44,8 @@ const askAndPlan: Scene = async ({ model, recipe: { tools } }, agent, engine) =>
 
 const failLate: Scene = async ({ model, recipe: { tools } }, agent) => {
   const { prompt } = model.script({ tool: tools.read("absent.txt") }, { status: 500 });
-  await Promise.allSettled([(await agent.newSession()).prompt(prompt).result]);
+  const session = await agent.newSession();
+  await Promise.allSettled([session.prompt(prompt).result]);
 };
 
 async function record(engine: Engine, name: string, scene: Scene, options: EngineOptions): Promise<void> {

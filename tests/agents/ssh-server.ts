@@ -11,7 +11,7 @@ export interface SshServer {
   /** The argv that reaches it. */
   prefix: string[];
   /** Drops every connection, with no goodbye to either side. */
-  cut(): void;
+  cut: () => void;
 }
 
 /** An OpenSSH server on loopback for the running test. Its keys and both configs are made in `folder`. */
