@@ -14,5 +14,5 @@ export interface AgentContext {
   /** False under a custom spawn seam. */
   sharesDisk: boolean;
   /** Runs `attempt`, and once more after a silent login if the agent asks for one and `mayRetry` agrees. */
-  withLogin<Result>(attempt: () => Promise<Result>, mayRetry?: () => boolean): Promise<Result>;
+  withLogin: <Result>(attempt: () => Promise<Result>, mayRetry?: () => boolean) => Promise<Result>;
 }

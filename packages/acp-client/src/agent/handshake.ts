@@ -46,12 +46,19 @@ export async function shakeHands(
     throw link.error("protocol", `speaks ACP version ${version}, and was offered version ${offered}.`);
   }
 
-  const { readVersion, unadvertised } = link.dialect;
+  const { dialect } = link;
   const handshake = protocol.readHandshake(fieldsOf(raw), greeting.argv);
-  handshake.info = known({ ...handshake.info, version: handshake.info.version ?? readVersion?.(raw) });
+  handshake.info = known({
+    ...handshake.info,
+    version: handshake.info.version ?? dialect.readVersion?.(raw),
+  });
   link.authMethods = handshake.authMethods;
   const { advertised, info } = handshake;
-  const capabilities = effectiveCapabilities({ advertised, version: info.version, unadvertised });
+  const capabilities = effectiveCapabilities({
+    advertised,
+    version: info.version,
+    unadvertised: dialect.unadvertised,
+  });
   return {
     raw,
     context: { link, protocol, handshake, capabilities, withLogin: silentLogin(link, protocol) },

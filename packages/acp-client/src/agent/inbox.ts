@@ -22,7 +22,9 @@ export class Inbox {
     this.#options = options;
   }
 
+  /** Nothing counts before the handshake, or a program that chatters and never answers would have for ever. */
   get activity(): number | undefined {
+    if (!this.#context) return 0;
     return this.#owed > 0 ? undefined : this.#frames;
   }
 

@@ -26,8 +26,19 @@ export class Terminal {
 
   /** Ends the command and whatever it started. */
   end(): Promise<void> {
-    this.#ending ??= this.#child.terminate({ graceMs: killGraceMs }).catch(() => {});
+    this.#ending ??= this.#child
+      .terminate({ graceMs: killGraceMs })
+      .catch(() => {})
+      .then(() => this.#dropPipes());
     return this.#ending;
+  }
+
+  /** A process that is out of our reach may still hold them, which would keep the host alive. */
+  #dropPipes(): void {
+    void this.exited.then(() => {
+      this.#child.stdout.destroy();
+      this.#child.stderr?.destroy();
+    });
   }
 
   #collect(stream: Readable): Promise<void> {

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { askQuestion } from "../questions/ask-question.js";
 import type { LiveSession } from "../session/live-session.js";
 import { textsIn } from "../tools/call-state.js";
+import { withAbsolutePaths } from "../tools/describe-call.js";
 import type { DisguisedQuestion, PermissionWire } from "../types/dialect.js";
 import { type Fields, textOf } from "../wire/fields.js";
 import { each, maybe } from "../wire/lenient.js";
@@ -63,7 +64,7 @@ export async function answerPermission(
 
   if (reading && "question" in reading) return answerQuestion(session, reading, signal);
 
-  const call = reading?.call ?? described.call;
+  const call = reading ? withAbsolutePaths(reading.call, session.cwd) : described.call;
   if (call.id === described.call.id) feed.reportTool(feed.tools.keep({ ...described, call }), params);
   const canAlways = soleOption(options, "allow_always") !== undefined;
   const { optionId, ruling } = chooseOption(

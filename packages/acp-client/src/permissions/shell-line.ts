@@ -27,8 +27,10 @@ export function readShellLine(line: string, platform: string = process.platform)
     if (operator !== undefined) commands.push([]);
     const expands = /[$`]/.test(double ?? "") || /[${]/.test(plain ?? "") || escaped === "\n";
     const globsItsName = commands.at(-1)?.length === 0 && /[*?[]/.test(plain ?? "");
+    // In a comment a quote opens nothing, so what looks quoted on the next line would run.
+    const comments = word === undefined && plain?.startsWith("#");
     const text = single ?? double?.replace(/\\(["\\$`])/g, "$1") ?? escaped ?? plain;
-    if (text === undefined || expands || globsItsName) simple = false;
+    if (text === undefined || expands || globsItsName || comments) simple = false;
     if (text !== undefined) word = (word ?? "") + text;
   }
   endWord();

@@ -35,7 +35,9 @@ function inputOf(rawInput: unknown): unknown {
 function commandOf({ command, cmd, args }: Fields): string | undefined {
   const given = command ?? cmd;
   const argv = typeof given === "string" && Array.isArray(args) && args.length > 0 ? [given, ...args] : given;
-  const line = Array.isArray(argv) ? joinWords(argv.map(String)) : textOf(argv);
+  const line = Array.isArray(argv)
+    ? joinWords(argv.map((word) => textOf(word) ?? JSON.stringify(word)))
+    : textOf(argv);
   return line && unwrapShell(line);
 }
 
@@ -43,6 +45,12 @@ function outputOf({ terminal, rawOutput, texts }: CallState): string | undefined
   const { output, content, stdout } = fieldsOf(rawOutput);
   const places = [terminal?.output.text, rawOutput, texts.join("\n"), output, content, stdout];
   return places.map(textOf).find(Boolean);
+}
+
+export function withAbsolutePaths(call: ToolCall, cwd: string): ToolCall {
+  const diffs = call.diffs.map((diff) => ({ ...diff, path: absolutePath(diff.path, cwd) }));
+  const paths = [...call.paths.map((path) => absolutePath(path, cwd)), ...diffs.map((diff) => diff.path)];
+  return { ...call, diffs, paths: [...new Set(paths)] };
 }
 
 /** Reads the facts that a host needs from wherever the agent put them, and lets the dialect correct them. */
@@ -67,14 +75,9 @@ export function describeCall(state: CallState, cwd: string, dialect: Dialect, pr
     output: outputOf(state),
     exitCode: terminal?.exitCode ?? numberOf(exit_code ?? exitCode),
   });
-  const absolute = (call: ToolCall): ToolCall => {
-    const diffs = call.diffs.map((diff) => ({ ...diff, path: absolutePath(diff.path, cwd) }));
-    const paths = [...call.paths.map((path) => absolutePath(path, cwd)), ...diffs.map((diff) => diff.path)];
-    return { ...call, diffs, paths: [...new Set(paths)] };
-  };
-  const read = absolute(generic);
+  const read = withAbsolutePaths(generic, cwd);
   const corrections = dialect.readToolCall?.(read, { rawInput, rawOutput, meta, texts, previous });
-  const call = corrections ? absolute({ ...read, ...known(corrections) }) : read;
+  const call = corrections ? withAbsolutePaths({ ...read, ...known(corrections) }, cwd) : read;
   return known({
     ...call,
     output: call.output || undefined,

@@ -3,9 +3,9 @@ import type { Capabilities } from "./capabilities.js";
 import type { Dialect } from "./dialect.js";
 import type { Session, SessionOptions, SessionSummary } from "./session.js";
 
-/** Milliseconds; zero or less turns one off. All but `turnMs` and `cancelMs` measure silence. */
+/** Milliseconds; zero or less turns one off. `sessionMs`, `requestMs` and `idleMs` measure silence. */
 export interface Timeouts {
-  /** Default: 30 seconds. */
+  /** The whole handshake. Default: 30 seconds. */
   initializeMs?: number;
   /** Opening a session, which can wait for MCP servers. Default: 5 minutes. */
   sessionMs?: number;
