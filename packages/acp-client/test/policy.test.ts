@@ -1,0 +1,135 @@
+import { symlinkSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { describe, expect, it } from "vitest";
+import { type Approve, checkApprove, type ToolCall } from "../src/index.js";
+import { absolutePath } from "../src/permissions/paths.js";
+import { judge } from "../src/permissions/policy.js";
+import { folder, onWindows } from "./support/rig.js";
+
+async function decide(
+  approve: Approve,
+  fields: Partial<ToolCall>,
+  root = resolve("/workspace"),
+): Promise<string> {
+  const paths = (fields.paths ?? []).map((path) => absolutePath(path, root));
+  const call = { id: "t", title: "", kind: "other", status: "pending", diffs: [], ...fields, paths };
+  return (await judge(approve, call, [root])).decision;
+}
+
+const run = (command: string) => ({ kind: "execute", command });
+const edit = (...paths: string[]) => ({ kind: "edit", paths });
+
+describe("levels", () => {
+  it.for([
+    ["a read", { kind: "read", paths: ["a"] }, "reads edits all"],
+    ["a search", { kind: "search" }, "reads edits all"],
+    ["a read outside", { kind: "read", paths: ["../a"] }, "all"],
+    ["a command that calls itself a read", { kind: "read", command: "rm a" }, "all"],
+    ["an edit", edit("src/a"), "edits all"],
+    ["a deletion", { kind: "delete", paths: ["a"] }, "edits all"],
+    ["an edit with one path outside", edit("a", "../b"), "all"],
+    ["an edit in a sibling with the same prefix", edit("../workspace-2/a"), "all"],
+    ["an edit in the home folder", edit("~/a"), "all"],
+    ["an edit of no known path", edit(), "all"],
+    ["a command", run("ls"), "all"],
+    ["a fetch", { kind: "fetch" }, "all"],
+    ["an unknown kind", { kind: "agent", paths: ["a"] }, "all"],
+  ] as [string, Partial<ToolCall>, string][])("allow %s (%j) under: %s", async ([, call, expected]) => {
+    const allowing = [];
+    for (const level of ["none", "reads", "edits", "all"] as const) {
+      if ((await decide(level, call)) === "allow") allowing.push(level);
+    }
+    expect(allowing.join(" ")).toBe(expected);
+  });
+
+  it.skipIf(onWindows)("follow links, dangling ones too (links need privileges on Windows)", async () => {
+    const [root, outside] = [folder({ "src/a": "" }), folder({ "deep/a": "" })];
+    symlinkSync(join(outside, "deep"), join(root, "out"));
+    symlinkSync(join(outside, "new"), join(root, "dangling"));
+    symlinkSync("src", join(root, "in"));
+    for (const path of ["out/a", "out/new/b", "dangling", "out/../x", "missing/../out/a"]) {
+      expect(await decide("edits", edit(path), root), path).toBe("open");
+    }
+    expect(await decide({ allow: ["edit:src/**"] }, edit("in/a"), root)).toBe("allow");
+    expect(await decide({ allow: ["all"], deny: ["edit:src"] }, edit("in/a"), root)).toBe("deny");
+  });
+});
+
+describe("an allow rule", () => {
+  it.for([
+    ["execute:npm test", "npm test", "allow"],
+    ["execute:npm test", "npm  'test' ", "allow"],
+    ["execute:npm test", "npm test --watch", "open"],
+    ["execute:npm test", "npm testing", "open"],
+    ["execute:npm test", "'npm test'", "open"],
+    ["execute:npm test *", "npm test", "allow"],
+    ["execute:npm test *", "npm test -- 'a b'", "allow"],
+    ["execute:npm test *", "npm test && rm a", "open"],
+    ["execute:npm test *", "npm test; rm a", "open"],
+    ["execute:npm test *", "npm test\nrm a", "open"],
+    ["execute:npm test *", "npm test | sh", "open"],
+    ["execute:npm test *", "npm test > a", "open"],
+    ["execute:npm test *", "npm test &", "open"],
+    ["execute:npm test *", "npm test $(rm a)", "open"],
+    ["execute:npm test *", 'npm test "`rm a`"', "open"],
+    ["execute:npm test *", "npm test 'open", "open"],
+    ["execute:npm test *", "npm test #'\nrm a\n#'", "open"],
+    ["execute:npm test *", "NODE_OPTIONS=x npm test", "open"],
+    ["execute", "ls", "allow"],
+    ["execute", "ls && ls", "open"],
+  ] as const)("%s meets %j: %s", async ([rule, command, decision]) => {
+    expect(await decide({ allow: [rule] }, run(command))).toBe(decision);
+  });
+
+  it.for([
+    ["edit:src/**", ["src/a/.b"], "allow"],
+    ["edit:src", ["src/a"], "allow"],
+    ["edit:./src/", ["src/a"], "allow"],
+    ["edit:src/**", ["src/../a"], "open"],
+    ["edit:src/**", ["src/a", "b"], "open"],
+    ["edit:**", ["../a"], "open"],
+    ["edit:!src", ["a"], "open"],
+    ["edit:../docs/**", ["../docs/a"], "allow"],
+    ["read:src/**", ["src/a"], "open"],
+  ] as const)("%s meets an edit of %j: %s", async ([rule, paths, decision]) => {
+    expect(await decide({ allow: [rule] }, edit(...paths))).toBe(decision);
+  });
+});
+
+describe("a deny rule, beside `all`,", () => {
+  it.for([
+    ["execute:rm", run("rm -rf a"), "deny"],
+    ["execute:rm", run("/bin/rm a"), "deny"],
+    ["execute:rm", run("ls && r'm' a"), "deny"],
+    ["execute:rm", run("rmdir a"), "allow"],
+    ["execute:rm", run("nice rm a"), "open"],
+    ["execute:rm", run("sh script"), "open"],
+    ["execute:rm", run("$TOOL a"), "open"],
+    ["execute:rm", run("ls | wc"), "open"],
+    ["execute:rm", { kind: "execute" }, "open"],
+    ["execute:rm", { kind: "other" }, "open"],
+    ["execute:rm", edit("a"), "allow"],
+    ["execute:git push", run("git -C a push"), "open"],
+    ["execute:git push", run("git status"), "allow"],
+    ["edit:.env", edit("deep/.env"), "deny"],
+    ["edit:.env", { kind: "delete", paths: [".env"] }, "deny"],
+    ["edit:.env", edit(), "open"],
+    ["edit:.env", edit("a"), "allow"],
+    ["read:*.pem", { kind: "search", paths: ["../a.pem"] }, "deny"],
+    ["fetch:*example.com*", { kind: "fetch", input: { url: "https://example.com/" } }, "deny"],
+    ["fetch:*example.com*", { kind: "fetch" }, "open"],
+  ] as [string, Partial<ToolCall>, string][])("%s meets %j: %s", async ([rule, call, decision]) => {
+    expect(await decide({ allow: ["all"], deny: [rule] }, call)).toBe(decision);
+  });
+});
+
+it.for([
+  ["everything", "approve is none"],
+  [{ alow: [] }, "approve is none"],
+  [{ allow: "edit" }, "approve is none"],
+  [{ deny: ["exec:rm"] }, '"exec:rm" names no kind'],
+  [{ allow: ["edit: "] }, "empty pattern"],
+  [{ allow: [1] }, "is a string"],
+] as const)("refuses the policy %j", ([approve, words]) => {
+  expect(() => checkApprove(approve)).toThrow(words);
+});
