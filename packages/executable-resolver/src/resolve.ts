@@ -1,6 +1,7 @@
 import { type Context, createContext } from "./context.js";
 import { ResolveError } from "./errors.js";
 import { planLaunch } from "./launch/plan.js";
+import { launchShellLine } from "./launch/shell-line.js";
 import { locate } from "./search/locate.js";
 import type { ResolvedExecutable, ResolveOptions } from "./types.js";
 
@@ -10,8 +11,14 @@ export function resolveExecutable(options: ResolveOptions): ResolvedExecutable {
   const context = createContext(options);
   refuseNul([command, ...args]);
   checkCwd(context);
-  const found = locate(context, command, npmPackage);
-  return { path: found.path, ...planLaunch(context, found, [...args]) };
+  try {
+    const found = locate(context, command, npmPackage);
+    return { path: found.path, ...planLaunch(context, found, [...args]) };
+  } catch (error) {
+    if (!(error instanceof ResolveError && options.shell && args.length === 0)) throw error;
+    const launch = launchShellLine(context, command);
+    return { path: launch.command, ...launch };
+  }
 }
 
 function refuseNul(argv: readonly string[]): void {

@@ -5,6 +5,8 @@ export interface ResolveOptions {
   /** A name to look up, or a path. It is never split into words. */
   command: string;
   args?: readonly string[] | undefined;
+  /** With no `args`, a `command` that names no executable is a whole line for `/bin/sh` or cmd.exe. */
+  shell?: boolean | undefined;
   /** The child's working folder, which relative paths start from. Default: the current one. */
   cwd?: string | undefined;
   /** The child's whole environment. Default: `process.env`. */

@@ -11,11 +11,12 @@ export interface Command {
 
 /** Decides what to execute on this machine for a request. */
 export function resolveCommand(request: SpawnRequest): Command {
-  const { command, args, cwd, env, install } = request;
+  const { command, args, shell, cwd, env, install } = request;
   try {
     return resolveExecutable({
       command,
       args,
+      shell,
       cwd,
       env,
       dirs: install?.dirs,
@@ -23,14 +24,7 @@ export function resolveCommand(request: SpawnRequest): Command {
     });
   } catch (cause) {
     if (!(cause instanceof ResolveError)) throw cause;
-    if (request.shell && args.length === 0 && cause.code !== "missing-cwd") return throughShell(command, env);
     const hint = cause.code === "not-installed" ? install?.hint : undefined;
     throw new RollcallError(cause.code, cause.message, { hint, cause });
   }
-}
-
-function throughShell(line: string, env: Command["env"]): Command {
-  if (process.platform !== "win32") return { command: "/bin/sh", args: ["-c", line], env };
-  const command = process.env.ComSpec ?? "cmd.exe";
-  return { command, args: ["/d", "/s", "/c", `"${line}"`], env, windowsVerbatimArguments: true };
 }
