@@ -52,11 +52,24 @@ describe("bytes", () => {
       prompt: [{ raw: `${chunkLine("中😀")}\n`, bytewise: true }],
       last: { text: "中😀" },
     },
-    "a frame of 33 MiB": {
+    "a frame of 65 MiB": {
       prompt: [
         { raw: `${opening}"2.0","pad":"` },
-        { raw: "x", times: 33 * mebibyte },
+        { raw: "x", times: 65 * mebibyte },
         { raw: `",${closing}\n` },
+      ],
+      last: ok,
+    },
+    "an answer of 16 MiB in a stored conversation": {
+      earlier: "Long",
+      capabilities: ["loadSession"],
+      prompt: [
+        {
+          if: "text",
+          equals: "Long",
+          steps: [{ flood: 1, text: "x", times: 16 * mebibyte }],
+          else: [{ say: "Hello" }],
+        },
       ],
       last: ok,
     },
@@ -171,6 +184,18 @@ describe("order", () => {
       },
       last: ok,
       check: listsCommands,
+    },
+    "text that comes only after the response makes no empty turn": {
+      prompt: [{ together: [endTurn("end_turn"), { say: "Hello" }] }],
+      last: ok,
+    },
+    "a second response to one request disturbs nothing": {
+      prompt: [
+        { say: "Hello" },
+        endTurn("end_turn"),
+        { frame: { jsonrpc: "2.0", id: "{{id}}", error: { code: -32603, message: "Again" } } },
+      ],
+      last: ok,
     },
     "text after the prompt's response is part of the answer": {
       capabilities: ["close"],

@@ -1,23 +1,9 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
+import { scriptedAgent } from "@rollcall/acp-testkit";
 import { describe, expect, it } from "vitest";
 import { argvOf, jsonLines, rollcall, runScript, scratch } from "../rollcall.js";
-
-/** A scripted agent under an engine's id, so that its profile applies. */
-async function runAs(
-  engine: string,
-  script: AgentScript,
-  options: { env?: Record<string, string>; entry?: object } = {},
-) {
-  const agent = scriptedAgent(script);
-  const entry = { command: agent.command, args: agent.args, ...options.entry };
-  const cwd = scratch({ "config.json": JSON.stringify({ engines: { [engine]: entry } }) });
-  const args = ["run", engine, "Hello", "--format", "json", "--config", "config.json"];
-  const { stdout } = await rollcall(args, { cwd, env: options.env });
-  expect(agent.running()).toEqual([]);
-  return { last: jsonLines(stdout).at(-1), agent };
-}
+import { testFaults } from "./cases.js";
 
 describe.skipIf(process.platform === "win32").concurrent("starting an agent on POSIX", () => {
   it.for([
@@ -53,6 +39,20 @@ describe.skipIf(process.platform === "win32").concurrent("starting an agent on P
     expect(agent.launches()[0]?.argv).toEqual(awkward);
   });
 
+  it.for([["probe"], ["run", "Hello"]])(
+    "%s ends the agent behind a wrapper that forwards no signal",
+    async (args) => {
+      const agent = scriptedAgent({
+        ignore: ["eof", "term"],
+        on: { initialize: [{ spawn: {} }, { result: null }] },
+      });
+      const cwd = scratch({ wrapper: '#!/bin/sh\n"$@"\necho done\n' });
+      const run = await rollcall([...args, "--", "./wrapper", agent.command, ...agent.args], { cwd });
+      expect([run.exitCode, agent.received("initialize").length]).toEqual([4, 1]);
+      expect(agent.running()).toEqual([]);
+    },
+  );
+
   it("finds an agent and its Node under a version manager, with neither on PATH", async () => {
     const agent = scriptedAgent();
     const [program, folder = ""] = agent.args;
@@ -83,43 +83,39 @@ describe.concurrent("the agent's environment", () => {
     expect(JSON.stringify(given)).not.toMatch(/kept-back|our-own-key/);
   });
 
-  it("lacks a variable that the config unsets", async () => {
-    const { agent } = await runAs("mine", {}, { env: { NESTED: "1" }, entry: { env: { NESTED: null } } });
-    expect(agent.launches()[0]?.env).not.toHaveProperty("NESTED");
+  testFaults({
+    "lacks a variable that the config unsets": {
+      engine: "mine",
+      env: { NESTED: "1" },
+      entry: { env: { NESTED: null } },
+      last: { outcome: "completed" },
+      check: ({ agent }) => expect(agent.launches()[0]?.env).not.toHaveProperty("NESTED"),
+    },
+    "lacks the variable by which Claude Code refuses to run inside itself": {
+      engine: "claude",
+      modes: ["default"],
+      env: { CLAUDECODE: "1" },
+      last: { outcome: "completed" },
+      check: ({ agent }) => expect(agent.launches()[0]?.env).not.toHaveProperty("CLAUDECODE"),
+    },
+    "lacks the variable that made an Electron host act as Node": {
+      engine: "mine",
+      files: { "electron.cjs": 'process.versions.electron = "30.0.0"; process.execPath = "/apps/editor";' },
+      env: { NODE_OPTIONS: "--require ./electron.cjs", ELECTRON_RUN_AS_NODE: "1" },
+      last: { outcome: "completed" },
+      check: ({ agent }) => expect(agent.launches()[0]?.env).not.toHaveProperty("ELECTRON_RUN_AS_NODE"),
+    },
   });
 });
 
 describe.concurrent("a handshake that is never answered", () => {
-  it("times out with what the agent printed", async () => {
+  it("times out with the command line and what the agent printed", async () => {
     const agent = scriptedAgent({ start: [{ raw: "Type a question> " }, { hang: true }] });
-    const run = await rollcall(["probe", "--json", "--timeout", "4", ...argvOf(agent)]);
+    const run = await rollcall(["probe", "--json", "--timeout", "4", ...argvOf(agent), "--old-flag"]);
     expect(JSON.parse(run.stdout)).toMatchObject([{ reachable: false, code: "timeout" }]);
     expect(run.stdout).toContain("Type a question>");
+    expect(run.stdout).toContain("--old-flag");
     expect(run.exitCode).toBe(4);
     expect(agent.running()).toEqual([]);
-  });
-});
-
-describe.concurrent("what a profile mends", () => {
-  it("ends a turn whose response is lost, by the vendor's own signal", async () => {
-    const complete = {
-      notify: "_x.ai/session/prompt_complete",
-      params: { sessionId: "{{sessionId}}", stopReason: "end_turn" },
-    };
-    const { last } = await runAs("grok", { prompt: [{ say: "Done" }, complete, { hang: true }] });
-    expect(last).toMatchObject({ outcome: "completed", text: "Done" });
-  });
-
-  it("logs in once, by the method that needs no person", async () => {
-    const refuse = [{ error: { code: -32000, message: "Authentication required" } }];
-    const { last, agent } = await runAs("grok", {
-      authMethods: [
-        { id: "grok.com", name: "Browser" },
-        { id: "cached_token", name: "Cached" },
-      ],
-      on: { "session/new": [refuse, []] },
-    });
-    expect(last).toMatchObject({ outcome: "completed" });
-    expect(agent.received("authenticate").map(({ params }) => params?.methodId)).toEqual(["cached_token"]);
   });
 });

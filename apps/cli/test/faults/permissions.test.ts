@@ -4,7 +4,7 @@ import type { Step } from "@rollcall/acp-testkit";
 import { describe, expect, it } from "vitest";
 import { runScript, scratch } from "../rollcall.js";
 import { bridge, command, endTurn, options, toolCall } from "../steps.js";
-import { testFaults } from "./cases.js";
+import { containing, testFaults } from "./cases.js";
 
 const offer = (...kinds: string[]): Step[] => [
   { permission: { ...command("make"), toolCallId: kinds.join() }, options: options(...kinds) },
@@ -34,6 +34,33 @@ describe("permission options", () => {
       flags: ["--approve", "all"],
       prompt: offer("allow_once", "allow_once", "reject_once"),
       last: chose("id-2"),
+    },
+    "an option with no id costs that option alone": {
+      flags: ["--approve", "all"],
+      prompt: [
+        { permission: command("make"), options: [{ kind: "reject_once" }, ...options("allow_once")] },
+        { say: "{{answer}}" },
+      ],
+      last: { text: "id-0" },
+    },
+    "a bare request is judged by what its call has already said": {
+      flags: ["--allow", "execute:make"],
+      prompt: [
+        toolCall("run", command("make")),
+        { permission: { toolCallId: "run" } },
+        { say: "{{answer}}" },
+      ],
+      last: { text: "allow" },
+    },
+    "a request that comes after our cancel is cancelled, whatever the policy": {
+      flags: ["--approve", "all", "--idle-timeout", "1"],
+      prompt: [{ waitFor: "session/cancel" }, { permission: command("make") }],
+      exitCode: 3,
+      last: { code: "timeout" },
+      check: ({ agent }) =>
+        expect(agent.received().flatMap(({ result }) => result ?? [])).toEqual([
+          { outcome: { outcome: "cancelled" } },
+        ]),
     },
     "a request that says too little matches no rule": {
       flags: ["--approve", "edits"],
@@ -82,6 +109,45 @@ describe.skipIf(process.platform === "win32")("the terminal bridge, with a POSIX
       ],
       last: { text: "€ true" },
     },
+    "refuses a missing program that has arguments": {
+      flags,
+      prompt: [
+        bridge("terminal/create", { command: "no-such-command", args: ["a"] }),
+        { say: "{{answer.error.message}}" },
+      ],
+      last: { text: containing('"no-such-command" was not found') },
+    },
+    "keeps nothing under a limit of zero": {
+      flags,
+      prompt: [
+        ...run({ command: "echo hi", outputByteLimit: 0 }),
+        { say: "[{{answer.result.output}}] {{answer.result.truncated}}" },
+      ],
+      last: { text: "[] true" },
+    },
+    "has a limit of its own": {
+      flags,
+      prompt: [...run({ command: "yes | head -c 50000000" }), { say: "{{answer.result.truncated}}" }],
+      last: { text: "true" },
+    },
+    "joins a character that comes in two writes": {
+      flags,
+      prompt: [
+        ...run({ command: "printf '\\342\\202'; sleep 0.2; printf '\\254'" }),
+        { say: "{{answer.result.output}}" },
+      ],
+      last: { text: "€" },
+    },
+    "ends a background child on release": {
+      flags,
+      prompt: [
+        ...run({ command: "sleep 100 & printf $!" }),
+        bridge("terminal/release", { terminalId }, "released"),
+        ...run({ command: "ps -o stat= -p {{answer.result.output}} | grep -cv Z" }),
+        { say: "{{answer.result.output}}" },
+      ],
+      last: { text: "0\n" },
+    },
     "does not wait for a background child": {
       flags,
       prompt: [...run({ command: "sleep 100 & echo hi" }), { say: "{{answer.result.output}}" }],
@@ -107,6 +173,12 @@ describe("the file bridge", () => {
       files: { "a.txt": "one\ntwo\nthree\n" },
       prompt: [read("a.txt", { line: 2, limit: 1 }), { say: "{{answer.result.content}}" }],
       last: { text: expect.stringMatching(/^two\n?$/) },
+    },
+    "names the workspace in a refusal": {
+      flags: ["--approve", "all"],
+      prompt: [read("../elsewhere.txt"), { say: "{{answer.error.message}}" }],
+      last: { text: containing("outside") },
+      check: ({ events, cwd }) => expect(events.at(-1)?.text).toContain(cwd),
     },
     "says that a file is missing in each way that agents look for": {
       prompt: [read("absent.txt"), { say: "{{answer.error.code}} {{answer.error.message}}" }],

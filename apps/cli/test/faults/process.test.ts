@@ -16,6 +16,29 @@ describe("an agent that dies", () => {
       last: { code: "exited", exit: { code: 3 }, stderr: containing("out of tea"), result: { text: "Half" } },
       check: ({ stderr }) => expect(stderr).toMatch(/code 3[^]*out of tea/),
     },
+    "by a signal": {
+      prompt: [{ say: "Half" }, { kill: "SIGKILL" }],
+      exitCode: 1,
+      last: { code: "exited", result: { text: "Half" } },
+    },
+    "in the middle of a frame": {
+      prompt: [{ raw: '{"jsonrpc":"2.0","id":{{id}},"result":{"stopReason":"end_' }, { exit: 0 }],
+      exitCode: 1,
+      last: { code: "exited", exit: { code: 0 } },
+    },
+    "while we wait for its terminal": {
+      flags: ["--approve", "all"],
+      prompt: [
+        bridge("terminal/create", {
+          command: process.execPath,
+          args: ["-e", "setTimeout(() => {}, 100000)"],
+        }),
+        { ...bridge("terminal/wait_for_exit", { terminalId: "{{answer.result.terminalId}}" }), wait: false },
+        { exit: 3 },
+      ],
+      exitCode: 1,
+      last: { code: "exited", exit: { code: 3 } },
+    },
     "while its child holds the pipe": {
       prompt: [{ spawn: { holdsPipes: true } }, { exit: 3 }],
       exitCode: 1,
@@ -80,6 +103,19 @@ describe("silence", () => {
       on: { "session/new": [{ sleep: 2500 }] },
       last: { outcome: "completed" },
     },
+    "while a session opens is counted from the last sign of life": {
+      engine: "mine",
+      entry: { timeouts: { sessionMs: 3000 } },
+      on: { "session/new": [{ repeat: 40, steps: [{ notify: "vendor/progress" }, { sleep: 100 }] }] },
+      last: { outcome: "completed" },
+    },
+    "while a session opens is bounded, and the phase is named": {
+      engine: "mine",
+      entry: { timeouts: { sessionMs: 500 } },
+      on: { "session/new": [{ hang: true }] },
+      exitCode: 3,
+      last: { code: "timeout", message: containing("session/new") },
+    },
     "in the handshake counts towards --timeout": {
       flags: ["--timeout", "1"],
       start: [{ raw: "> " }, { hang: true }],
@@ -101,6 +137,28 @@ describe("a failure that says little", () => {
       on: { "session/new": [{ error: { ...internal, data: { details: "no such model" } } }] },
       exitCode: 1,
       last: { code: "agent-error", message: containing("no such model") },
+    },
+    "a slash command may have nothing to say": {
+      text: "/compact",
+      prompt: [endTurn("end_turn")],
+      last: { outcome: "completed" },
+    },
+    "the cause is the error's data itself": {
+      prompt: [{ error: { ...internal, data: "quota used up" } }],
+      exitCode: 1,
+      last: { code: "agent-error", message: containing("quota used up") },
+    },
+    "the cause is a message in the error's data": {
+      prompt: [{ error: { ...internal, data: { message: "quota used up" } } }],
+      exitCode: 1,
+      last: { code: "agent-error", message: containing("quota used up") },
+    },
+    "a credential on stderr is masked": {
+      flags: ["--env", "VENDOR_API_KEY=not-a-real-key"],
+      prompt: [{ stderr: "bad key {{env.VENDOR_API_KEY}}\n" }, { exit: 1 }],
+      exitCode: 1,
+      last: { stderr: "bad key ***" },
+      check: ({ stderr }) => expect(stderr).not.toContain("not-a-real-key"),
     },
     "the cause is taken from stderr": {
       prompt: [{ stderr: "disk full\n" }, { sleep: 200 }, { error: { ...internal, data: {} } }],
