@@ -1,0 +1,3 @@
+import "./launch.test.js";
+import "./command.test.js";
+import "./tree.test.js";
