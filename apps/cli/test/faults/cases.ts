@@ -39,7 +39,8 @@ export function testFaults(faults: Record<string, Fault>): void {
       return rollcall(["run", "--format", "json", ...session, ...flags, ...target], place);
     };
 
-    if (earlier !== undefined) expect(await run(earlier)).toMatchObject({ exitCode: 0 });
+    const before = earlier === undefined ? undefined : await run(earlier);
+    expect(before?.exitCode ?? 0, before?.stderr).toBe(0);
     const { stdout, stderr, ...ended } = await run(text);
     const events = jsonLines(stdout);
 

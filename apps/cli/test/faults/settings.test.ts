@@ -15,12 +15,12 @@ function option(id: string, category: string, ...values: string[]) {
 const model = option("model", "model", "small", "large");
 const models = { currentModelId: "small", availableModels: [{ modelId: "small" }, { modelId: "large" }] };
 
-/** Each `session/set_…` that was sent, as its method and the values of its params. */
+/** Each `session/set_…` that was sent, as its method and its params but for the session. */
 function selections(agent: ScriptedAgent): unknown[][] {
   return agent
     .received()
     .filter(({ method }) => method?.startsWith("session/set_"))
-    .map(({ method, params: { sessionId: _, ...params } = {} }) => [method, params]);
+    .map(({ method, params }) => [method, { ...params, sessionId: undefined }]);
 }
 
 describe("choosing a model", () => {
