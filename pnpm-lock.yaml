@@ -387,6 +387,21 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
 
+  bench:
+    devDependencies:
+      '@agentclientprotocol/sdk':
+        specifier: 'catalog:'
+        version: 2.12.1(zod@4.6.7)
+      '@rollcall/acp-client':
+        specifier: workspace:^
+        version: link:../packages/acp-client
+      '@rollcall/acp-runtime':
+        specifier: workspace:^
+        version: link:../packages/acp-runtime
+      '@rollcall/engine-profiles':
+        specifier: workspace:^
+        version: link:../packages/engine-profiles
+
   packages/acp-client:
     dependencies:
       '@rollcall/acp-transport':
