@@ -18,6 +18,7 @@ catalog:
   commander: ^14.0.3
   diff: ^8.0.1
   env-paths: ^4.0.0
+  escape-goat: ^4.0.0
   execa: ^9.6.1
   import-meta-resolve: ^4.2.0
   fast-string-truncated-width: ^3.0.3

@@ -1,5 +1,14 @@
+export { type ReadBaselineOptions, readBaseline, writeBaseline } from "./baseline/file.js";
+export type { AcceptedLoss, Baseline, BaselineEntry, BaselineKey } from "./baseline/types.js";
 export { checkNames } from "./checks/all.js";
+export type { RatchetFinding, RatchetFindingKind } from "./ratchet/finding.js";
+export type { RatchetOptions, RatchetResult } from "./ratchet/options.js";
+export { ratchet } from "./ratchet/ratchet.js";
+export { renderHtml } from "./render/html.js";
+export { renderMarkdown } from "./render/markdown.js";
+export { renderTable, type TableOptions } from "./render/table.js";
 export type { CheckResult, CheckStatus, EngineReport } from "./report.js";
+export { readReports } from "./stored/reports.js";
 export type { VerifyOptions, VerifyProgress } from "./verify/options.js";
 export { verifyEngine } from "./verify/verify-engine.js";
 export { type VerifyEnginesOptions, verifyEngines } from "./verify/verify-engines.js";

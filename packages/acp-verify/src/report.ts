@@ -6,7 +6,7 @@ export interface CheckResult {
   evidence: string;
 }
 
-/** One row of the matrix. A capability's check has the capability's name. */
+/** One engine's part of the matrix. A capability's check has the capability's name. */
 export interface EngineReport {
   engine: string;
   version?: string;
@@ -16,4 +16,8 @@ export interface EngineReport {
   /** Why nothing could be checked. */
   unreachable?: { code: string; reason: string; hint?: string };
   checks: Record<string, CheckResult>;
+}
+
+export function works(status: CheckStatus | undefined): boolean {
+  return status === "verified" || status === "unadvertised";
 }

@@ -30,7 +30,8 @@ export function engineOptions(engine: EngineProfile, flags: EngineFlags, setup: 
   };
 }
 
-function readVariable(entry: string): [string, string] {
+/** An entry of `--env`. A bare name takes our own value. */
+export function readVariable(entry: string): [string, string] {
   const equals = entry.indexOf("=");
   if (equals > 0) return [entry.slice(0, equals), entry.slice(equals + 1)];
   if (equals === 0 || entry === "") throw usageError("--env needs a name", "Write NAME or NAME=VALUE.");

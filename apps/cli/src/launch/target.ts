@@ -46,16 +46,20 @@ export function commandEngine({ argv: [typed = "", ...args], remote }: Target): 
   return { id: name, label: name, command, args, capabilities: {}, source: "documented" };
 }
 
-function onlyInstalled({ engines, configFile }: Setup): EngineProfile {
-  const installed = engines.filter((engine) => engine.id !== demo.id && locate(engine).installed);
+/** The real engines on this machine, of which there must be one. */
+export function installedEngines({ engines }: Setup): [EngineProfile, ...EngineProfile[]] {
+  const [first, ...others] = engines.filter((engine) => engine.id !== demo.id && locate(engine).installed);
+  if (first) return [first, ...others];
+  const hint = `rollcall probe shows how to install each. The engine "${demo.id}" needs no install.`;
+  throw new RollcallError("not-installed", "No engine is installed", { hint });
+}
+
+function onlyInstalled(setup: Setup): EngineProfile {
+  const installed = installedEngines(setup);
   const [only, another] = installed;
-  if (only && !another) return only;
-  if (!only) {
-    const hint = `rollcall probe shows how to install each. The engine "${demo.id}" needs no install.`;
-    throw new RollcallError("not-installed", "No engine is installed", { hint });
-  }
+  if (!another) return only;
   throw usageError(
     `Several engines are installed: ${installed.map(({ id }) => id).join(", ")}`,
-    `Name one, or set "defaults": { "engine": "${only.id}" } in ${configFile}.`,
+    `Name one, or set "defaults": { "engine": "${only.id}" } in ${setup.configFile}.`,
   );
 }

@@ -21,6 +21,12 @@ export const setupFlags: readonly Flag[] = [
 
 export const jsonFlag: Flag = { syntax: "--json", help: "print JSON" };
 
+export const protocolFlag: Flag = {
+  syntax: "--protocol <n>",
+  help: "the ACP version to offer: 1, or 2 (a preview)",
+  parse: protocolVersion,
+};
+
 export const conversationFlag: Flag = {
   syntax: "--session <name>",
   help: "store the conversation under this name, or go on with it",
@@ -33,7 +39,7 @@ export const launchFlags: readonly Flag[] = [
     help: "set a variable for the agent, or let one through",
     repeatable: true,
   },
-  { syntax: "--protocol <n>", help: "the ACP version to offer: 1, or 2 (a preview)", parse: protocolVersion },
+  protocolFlag,
   { syntax: "--host <name>", help: "start it on one of the config's hosts" },
 ];
 

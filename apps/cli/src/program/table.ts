@@ -1,4 +1,5 @@
 import { conversationCommands } from "../conversations/commands.js";
+import { verifyCommands } from "../verify/commands.js";
 import { agentFlags, conversationFlag, jsonFlag, launchFlags, seconds, sessionFlags } from "./flags.js";
 import type { CommandSpec } from "./types.js";
 
@@ -57,6 +58,7 @@ export const commands: readonly CommandSpec[] = [
     examples: ["rollcall doctor", "rollcall doctor kimi --json"],
     load: async () => (await import("../commands/doctor.js")).doctor,
   },
+  ...verifyCommands,
   {
     name: "host",
     summary: "serve this machine's engines on stdio, for --host on another",

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import { RollcallError } from "@rollcall/acp-client";
 import type { EngineProfile } from "@rollcall/engine-profiles";
@@ -22,9 +23,16 @@ export async function verifyEngines(
       `concurrency must be a whole number above 0, and is ${concurrency}`,
     );
   }
+  const twice = profiles.find(({ id }, index) => profiles.findIndex((other) => other.id === id) < index);
+  if (twice) {
+    throw new RollcallError("invalid-option", `Two engines are called "${twice.id}"`, {
+      hint: "Their reports could not be told apart, so verify them one at a time.",
+    });
+  }
   // A failure stops the other engines, and is thrown only once they have cleaned up.
   const failure = new AbortController();
   const signal = AbortSignal.any([failure.signal, ...(options.signal ? [options.signal] : [])]);
+  setMaxListeners(0, signal);
   const reports = await pMap(
     profiles,
     (profile) =>

@@ -1,0 +1,66 @@
+import { type Baseline, ratchet as judge, readBaseline, writeBaseline } from "@rollcall/acp-verify";
+import { readSetup } from "../launch/setup.js";
+import { stdout } from "../output/channel.js";
+import { jsonLine } from "../output/json.js";
+import { joinLines } from "../output/layout.js";
+import { exitCodes, usageError } from "../program/exit-codes.js";
+import { warn } from "../program/report.js";
+import type { Invocation } from "../program/types.js";
+import { gather } from "../verify/gather.js";
+import { checkRatchetFlags, type RatchetFlags } from "../verify/ratchet-flags.js";
+import { namedTargets } from "../verify/targets.js";
+import { verdictLines } from "../verify/verdict.js";
+
+export async function ratchet(invocation: Invocation<RatchetFlags>): Promise<number> {
+  const { flags } = invocation;
+  checkRatchetFlags(flags);
+  const { baseline: file = "capabilities.baseline.json", protocol: protocolVersion = 1, write } = flags;
+  const setup = await readSetup(flags);
+  const named = namedTargets(setup, invocation);
+  const before = await readBaseline(file);
+  if (!before && !write) {
+    throw usageError(
+      `There is no baseline at ${file}`,
+      "Start one with --write, or name another with --baseline.",
+    );
+  }
+  const base = await readBase(file, flags.base);
+  const held = enginesIn(before, protocolVersion);
+  const reports = await gather({ setup, named, held }, flags);
+  const only = named.length > 0 ? named.map(({ id }) => id) : undefined;
+
+  const result = judge({
+    reports,
+    // The agents took minutes, in which a run over another protocol may have written.
+    baseline: await readBaseline(file),
+    base,
+    profiles: [...named, ...setup.engines],
+    protocolVersion,
+    only,
+    skip: flags.skip,
+    drop: flags.drop,
+    record: write,
+    acceptLoss: flags.acceptLoss,
+  });
+  const { passed, findings, recorded } = result;
+  if (recorded) await writeBaseline(file, recorded);
+
+  const after = enginesIn(recorded ?? before, protocolVersion);
+  const skipped = after.filter((engine) => flags.skip?.includes(engine) || only?.includes(engine) === false);
+  const judged = after.length - skipped.length;
+  if (flags.json) stdout.write(jsonLine({ passed, written: recorded !== undefined, skipped, findings }, 2));
+  else stdout.write(joinLines(verdictLines(result, { file, judged, skipped, write })));
+  return passed ? exitCodes.ok : exitCodes.failed;
+}
+
+async function readBase(file: string, ref: string | undefined): Promise<Baseline | undefined> {
+  if (ref === undefined) return undefined;
+  const base = await readBaseline(file, { ref });
+  if (!base) warn(`${ref} has no ${file}, so there is nothing earlier to hold it to.`);
+  return base;
+}
+
+function enginesIn(baseline: Baseline | undefined, protocolVersion: number): string[] {
+  const entries = baseline?.entries.filter((entry) => entry.protocolVersion === protocolVersion) ?? [];
+  return entries.map(({ engine }) => engine);
+}

@@ -1,0 +1,52 @@
+import { type CheckStatus, type EngineReport, renderMarkdown, renderTable } from "@rollcall/acp-verify";
+import { readSetup } from "../launch/setup.js";
+import { installedEngines } from "../launch/target.js";
+import { stdout } from "../output/channel.js";
+import { jsonLine } from "../output/json.js";
+import type { Style } from "../output/style.js";
+import { exitCodes, usageError } from "../program/exit-codes.js";
+import type { Invocation } from "../program/types.js";
+import { preparePage } from "../verify/page.js";
+import { type LabFlags, runChecks } from "../verify/run-checks.js";
+import { namedTargets } from "../verify/targets.js";
+
+interface VerifyFlags extends LabFlags {
+  json?: boolean;
+  markdown?: boolean;
+  html?: string;
+}
+
+const colours: Record<CheckStatus, keyof Style> = {
+  verified: "green",
+  unadvertised: "cyan",
+  broken: "red",
+  absent: "dim",
+  untested: "yellow",
+};
+
+export async function verify(invocation: Invocation<VerifyFlags>): Promise<number> {
+  const { flags } = invocation;
+  if (flags.json && flags.markdown)
+    throw usageError("--json and --markdown both go to stdout", "Give one of the two.");
+  const setup = await readSetup(flags);
+  const named = namedTargets(setup, invocation);
+  const engines = named.length > 0 ? named : installedEngines(setup);
+  const writePage = flags.html === undefined ? undefined : await preparePage(flags.html);
+
+  const reports = await runChecks(engines, flags);
+  stdout.write(render(reports, flags));
+  await writePage?.(reports);
+
+  const results = reports.flatMap(({ checks }) => Object.values(checks));
+  if (results.some(({ status }) => status === "broken")) return exitCodes.failed;
+  return reports.some(({ unreachable }) => unreachable) ? exitCodes.unreachable : exitCodes.ok;
+}
+
+function render(reports: readonly EngineReport[], { json, markdown }: VerifyFlags): string {
+  if (json) return jsonLine(reports, 2);
+  if (markdown) return renderMarkdown(reports);
+  return renderTable(reports, {
+    columns: stdout.isTerminal ? stdout.columns : 80,
+    paint: (text, status) => stdout.style[colours[status]](text),
+  });
+}

@@ -1,0 +1,79 @@
+import { InvalidArgumentError } from "commander";
+import { jsonFlag, protocolFlag, seconds } from "../program/flags.js";
+import type { CommandSpec, Flag } from "../program/types.js";
+
+function count(value: string): number {
+  if (/^[1-9]\d{0,3}$/.test(value)) return Number(value);
+  throw new InvalidArgumentError("Give a whole number from 1 to 9999.");
+}
+
+function positiveSeconds(value: string): number {
+  if (seconds(value) > 0) return seconds(value);
+  throw new InvalidArgumentError("A check needs a limit above 0.");
+}
+
+/** How the agents are run. They arrive as `LabFlags`. */
+const labFlags: readonly Flag[] = [
+  {
+    syntax: "--env <name[=value]>",
+    help: "set a variable for the agent; {url} is the scripted model",
+    repeatable: true,
+  },
+  protocolFlag,
+  {
+    syntax: "--concurrency <n>",
+    help: "engines at once (default: the cores plus one, up to 4)",
+    parse: count,
+  },
+  {
+    syntax: "--timeout <seconds>",
+    help: "the limit on each start, request and turn (default: 60)",
+    parse: positiveSeconds,
+  },
+  { syntax: "--transcripts <dir>", help: "keep each check's frames and model requests" },
+];
+
+export const verifyCommands: readonly CommandSpec[] = [
+  {
+    name: "verify",
+    summary: "prove what each agent can do, against a scripted model",
+    operands: "[target...]",
+    takesArgv: true,
+    flags: [
+      jsonFlag,
+      { syntax: "--markdown", help: "print Markdown" },
+      { syntax: "--html <file>", help: "also write a page, with the evidence for each cell" },
+      { syntax: "--check <name>", help: "run only this check", repeatable: true },
+      ...labFlags,
+    ],
+    examples: [
+      "rollcall verify --html matrix.html",
+      "rollcall verify grok --check fork --transcripts evidence",
+      "rollcall verify --env 'BASE_URL={url}/v1' -- my-agent --acp",
+    ],
+    load: async () => (await import("../commands/verify.js")).verify,
+  },
+  {
+    name: "ratchet",
+    summary: "hold the agents to a committed baseline",
+    operands: "[target...]",
+    takesArgv: true,
+    flags: [
+      { syntax: "--write", help: "record what has been gained" },
+      { syntax: "--accept-loss", help: "with --write, record losses too" },
+      { syntax: "--base <ref>", help: "also hold the baseline to the one in this git commit" },
+      { syntax: "--skip <engine>", help: "leave this engine out, and keep its entry", repeatable: true },
+      { syntax: "--drop <engine>", help: "remove this engine's entry, which is a loss", repeatable: true },
+      { syntax: "--baseline <file>", help: "the baseline (default: capabilities.baseline.json)" },
+      { syntax: "--from <file>", help: "judge a saved verify --json, and run no agent" },
+      jsonFlag,
+      ...labFlags,
+    ],
+    examples: [
+      "rollcall ratchet --write kimi grok",
+      "rollcall ratchet --base origin/main",
+      "rollcall ratchet --from report.json --skip qwen",
+    ],
+    load: async () => (await import("../commands/ratchet.js")).ratchet,
+  },
+];

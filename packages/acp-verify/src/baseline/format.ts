@@ -1,0 +1,74 @@
+import { RollcallError } from "@rollcall/acp-client";
+import * as z from "zod/mini";
+import { amend } from "../stored/amend.js";
+import { parseJsonc } from "../stored/jsonc.js";
+import { status } from "../stored/reports.js";
+import type { Baseline, BaselineEntry } from "./types.js";
+
+const format = 1;
+
+const entry = z.strictObject({
+  version: z.optional(z.string()),
+  advertised: z.array(z.string()),
+  checks: z.record(z.string(), status),
+});
+
+const acceptedLoss = z.strictObject({
+  engine: z.string(),
+  protocolVersion: z.int(),
+  lost: z.string(),
+  lastVersion: z.optional(z.string()),
+  reason: z.string(),
+});
+
+// Strict, because a misspelt key would hold nothing and say nothing.
+const stored = z.strictObject({
+  format: z.literal(format),
+  protocols: z.record(z.string().check(z.regex(/^v[1-9]\d{0,3}$/)), z.record(z.string(), entry)),
+  acceptedLosses: z.array(acceptedLoss),
+});
+
+/** `name` says in an error where the text came from. */
+export function parseBaseline(text: string, name: string): Baseline {
+  const hint = "Mend it, or restore it from version control. It has not been changed.";
+  const source = { name, text, code: "invalid-baseline", hint };
+  const found = parseJsonc(source, z.object({ format: z.int() })).format;
+  if (found > format) {
+    const message = `${name} is in format ${found}, and this version of Rollcall reads format ${format}`;
+    throw new RollcallError("baseline-too-new", message, {
+      hint: "Upgrade Rollcall. The file has not been changed.",
+    });
+  }
+  const { protocols, acceptedLosses } = parseJsonc(source, stored);
+  const entries = Object.entries(protocols).flatMap(([protocol, engines]) =>
+    Object.entries(engines).map(([engine, held]) => ({
+      engine,
+      protocolVersion: Number(protocol.slice(1)),
+      ...held,
+    })),
+  );
+  return { entries, acceptedLosses };
+}
+
+/** One fact a line, sorted by name. With `earlier`, the text that it replaces, only what differs is edited. */
+export function formatBaseline({ entries, acceptedLosses }: Baseline, earlier?: string): string {
+  const enginesOver = (protocol: number) =>
+    sorted(
+      entries
+        .filter((held) => held.protocolVersion === protocol)
+        .map((held) => [held.engine, toStored(held)]),
+    );
+  const versions = [...new Set(entries.map((held) => held.protocolVersion))];
+  const protocols = sorted(versions.map((protocol) => [`v${protocol}`, enginesOver(protocol)]));
+  const value = { format, protocols, acceptedLosses };
+  return earlier === undefined ? `${JSON.stringify(value, undefined, 2)}\n` : amend(earlier, value);
+}
+
+function toStored({ version, advertised, checks }: BaselineEntry): z.infer<typeof entry> {
+  return { version, advertised: advertised.toSorted(), checks: sorted(Object.entries(checks)) };
+}
+
+/** By code unit, so that no locale moves a line. */
+function sorted<Value>(pairs: readonly (readonly [string, Value])[]): Record<string, Value> {
+  return Object.fromEntries(pairs.toSorted(([left], [right]) => (left < right ? -1 : 1)));
+}

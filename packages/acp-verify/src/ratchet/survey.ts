@@ -1,0 +1,77 @@
+import { RollcallError } from "@rollcall/acp-client";
+import { type BaselineEntry, sameKey } from "../baseline/types.js";
+import { compare, toEntry } from "./compare.js";
+import { unproven } from "./declarations.js";
+import type { Move } from "./finding.js";
+import { wholeEngine } from "./holdings.js";
+import { whyUnchecked } from "./obstacle.js";
+import type { RatchetOptions } from "./options.js";
+
+interface Survey {
+  moves: Move[];
+  /** The baseline's entries as they would be with all the moves recorded. */
+  entries: BaselineEntry[];
+}
+
+/** Sets the reports against the baseline's entries for one version of the protocol. */
+export function survey(options: RatchetOptions): Survey {
+  const { reports, baseline, base, protocolVersion = 1, skip = [], drop = [] } = options;
+  const entries = baseline?.entries ?? [];
+  const onRecord = entries
+    .filter((entry) => entry.protocolVersion === protocolVersion)
+    .map(({ engine }) => engine);
+  const stranger = drop.find((engine) => !onRecord.includes(engine));
+  if (stranger !== undefined) {
+    throw new RollcallError(
+      "invalid-option",
+      `The baseline has no "${stranger}" over v${protocolVersion} to drop`,
+    );
+  }
+  // A newcomer that fell back has nothing to be held to over this version.
+  const reported = reports.filter(
+    (report) => (report.protocolVersion ?? protocolVersion) === protocolVersion,
+  );
+  const chosen = options.only ?? [...onRecord, ...reported.map(({ engine }) => engine)];
+  const engines = [...new Set([...chosen.filter((engine) => !skip.includes(engine)), ...drop])];
+  if (engines.length === 0 && !base) {
+    throw new RollcallError(
+      "invalid-option",
+      `There is no engine to hold over v${protocolVersion} of the protocol`,
+      {
+        hint: "Each one was left out, or speaks another version.",
+      },
+    );
+  }
+
+  const surveys = engines.map((engine) => surveyEngine(engine, options));
+  const others = entries.filter(
+    (entry) => !engines.some((engine) => sameKey(entry, { engine, protocolVersion })),
+  );
+  return {
+    moves: surveys.flatMap((one) => one.moves),
+    entries: [...others, ...surveys.flatMap((one) => one.entries)],
+  };
+}
+
+function surveyEngine(engine: string, options: RatchetOptions): Survey {
+  const { reports, baseline, profiles = [], protocolVersion = 1, drop = [] } = options;
+  const key = { engine, protocolVersion };
+  const held = baseline?.entries.find((entry) => sameKey(entry, key));
+  if (drop.includes(engine)) {
+    const loss = { lost: wholeEngine, lastVersion: held?.version };
+    return { moves: [{ ...key, kind: "lost", message: "It was dropped by name.", loss }], entries: [] };
+  }
+  const unchecked = (message: string) => ({
+    moves: [{ ...key, kind: "unchecked", message }],
+    entries: held ? [held] : [],
+  });
+  const report = reports.find((one) => one.engine === engine);
+  if (!report) return unchecked("There is no report on it.");
+  const obstacle = whyUnchecked(report, held, protocolVersion);
+  if (obstacle) return unchecked(obstacle);
+
+  const now = toEntry(report, protocolVersion);
+  const profile = profiles.find(({ id }) => id === engine);
+  const claims = profile ? unproven(profile, report, protocolVersion) : [];
+  return { moves: [...compare(held, now, report), ...claims], entries: [now] };
+}

@@ -1,0 +1,39 @@
+import type { EngineReport } from "../report.js";
+import { legible } from "./legible.js";
+import { type Matrix, type MatrixNote, statusLegend, toMatrix, versionOf } from "./matrix.js";
+
+/** The matrix as GitHub-flavoured Markdown: a table, its legend, and the evidence for what stands out. */
+export function renderMarkdown(reports: readonly EngineReport[]): string {
+  const matrix = toMatrix(reports);
+  const legend = Object.entries(statusLegend).map(([status, { mark }]) => `\`${mark}\` ${status}`);
+  const blocks = matrix.columns.length > 0 ? [table(matrix), legend.join(", ")] : [];
+  if (matrix.notes.length > 0) blocks.push(matrix.notes.map(note).join("\n"));
+  return `${blocks.join("\n\n")}\n`;
+}
+
+function table({ columns, sections }: Matrix): string {
+  const marks = (name: string) =>
+    columns.map(({ checks }) => (checks[name] ? statusLegend[checks[name].status].mark : ""));
+  const heading = (title: string) =>
+    sections.length > 1 ? [[`**${title}**`, ...columns.map(() => "")]] : [];
+  const rows = [
+    ["", ...columns.map(({ engine }) => text(engine))],
+    ["---", ...columns.map(() => ":-:")],
+    ["Version", ...columns.map((report) => text(versionOf(report)))],
+    ...sections.flatMap(({ title, checks }) => [
+      ...heading(title),
+      ...checks.map((name) => [text(name), ...marks(name)]),
+    ]),
+  ];
+  return rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}
+
+function note({ engine, status, checks, evidence }: MatrixNote): string {
+  const where = checks.length > 0 ? ` (${text(checks.join(", "))})` : "";
+  return `- **${text(engine)}**, ${status}${where}: ${text(evidence)}`;
+}
+
+/** Never starts a line, so only inline syntax and bare links need escaping. */
+function text(raw: string): string {
+  return legible(raw).replace(/[\\`*_[\]<>|~&$@]|:(?=\S)|(?<=www)\./gi, "\\$&");
+}

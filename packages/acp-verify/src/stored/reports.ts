@@ -1,0 +1,40 @@
+import { RollcallError } from "@rollcall/acp-client";
+import * as z from "zod/mini";
+import type { CheckStatus, EngineReport } from "../report.js";
+import { parseJsonc } from "./jsonc.js";
+import { readText } from "./read-text.js";
+
+export const status: z.ZodMiniType<CheckStatus> = z.enum([
+  "verified",
+  "unadvertised",
+  "broken",
+  "absent",
+  "untested",
+]);
+
+const report = z.object({
+  engine: z.string().check(z.minLength(1)),
+  version: z.optional(z.string()),
+  protocolVersion: z.optional(z.int()),
+  advertised: z.optional(z.array(z.string())),
+  unreachable: z.optional(z.object({ code: z.string(), reason: z.string(), hint: z.optional(z.string()) })),
+  checks: z.record(z.string(), z.object({ status, evidence: z.string() })),
+});
+
+const reports = z
+  .array(report)
+  .check(
+    z.refine(
+      (all) => new Set(all.map(({ engine }) => engine)).size === all.length,
+      "an engine is given twice",
+    ),
+  );
+
+/** Reads reports that were saved as JSON. Rejects with `invalid-report`. */
+export async function readReports(file: string): Promise<EngineReport[]> {
+  const code = "invalid-report";
+  const hint = "It must hold what rollcall verify --json prints.";
+  const text = await readText(file, code);
+  if (text === undefined) throw new RollcallError(code, `There is no file ${file}`, { hint });
+  return parseJsonc({ name: file, text, code, hint }, reports);
+}
