@@ -1,6 +1,6 @@
 import type { ConnectOptions, DeclaredCapabilities, Dialect, Timeouts } from "@rollcall/acp-client";
 
-export type ModelApi = "chat-completions" | "responses" | "messages" | "gemini";
+export type ModelApi = "chat-completions" | "responses" | "messages" | "generate-content";
 
 /** A model server in place of the vendor's. `url` is the base URL as its API's own SDK takes it. */
 export interface Endpoint {

@@ -13,7 +13,10 @@ export interface Recipe {
   basePath: string;
   /** The model to hand over, and another that the session can then switch to. */
   models: readonly [first: string, second?: string];
-  /** Turns off retries, updates and side requests. `{url}` in a value is the scripted model's origin. */
+  /**
+   * Turns off retries, updates and side requests. In a value, `{url}` is the scripted model's origin,
+   * and `{cache}` a folder in which the agent may unpack or compile itself.
+   */
   env?: Readonly<Record<string, string>>;
   tools: {
     read: (path: string) => ToolUse;

@@ -94,7 +94,12 @@ describe("connectOptions", () => {
   it.each([
     [plain, { apiKey: "key" }, "unsupported", "Plain cannot be handed an API key"],
     [plain, { endpoint: { url } }, "unsupported", "Plain cannot be handed an endpoint"],
-    [open, { endpoint: { url, model: "m", api: "gemini" } }, "unsupported", "It speaks: messages, responses"],
+    [
+      open,
+      { endpoint: { url, model: "m", api: "generate-content" } },
+      "unsupported",
+      "It speaks: messages, responses",
+    ],
     [open, { endpoint: { url } }, "invalid-option", "needs the name of a model"],
     [open, { endpoint: { url: "localhost:80", model: "m" } }, "invalid-option", "starts with http://"],
     [open, { endpoint: { url: "", model: "m" } }, "invalid-option", "starts with http://"],

@@ -2,7 +2,11 @@ import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { engines } from "../src/index.js";
 
-const page = readFileSync(new URL("../../../docs/engines.md", import.meta.url), "utf8").replaceAll("\r", "");
+// Without the padding of its tables.
+const page = readFileSync(new URL("../../../docs/engines.md", import.meta.url), "utf8").replace(
+  /\r| +(?= \|)/g,
+  "",
+);
 
 describe.each(engines)(
   "the engines page on $id",

@@ -56,7 +56,7 @@ export const launch: z.ZodMiniType<Launch> = z.object({
         url: z.string(),
         apiKey: maybe(z.string()),
         model: maybe(z.string()),
-        api: maybe(z.enum(["chat-completions", "responses", "messages", "gemini"])),
+        api: maybe(z.enum(["chat-completions", "responses", "messages", "generate-content"])),
       }),
     ),
     clientInfo: maybe(z.object({ name: z.string(), version: z.string() })),

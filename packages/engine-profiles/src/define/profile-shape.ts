@@ -60,7 +60,7 @@ export function profileShape(): Shape {
     dialect: shape("an object", isRecord),
     takes: objectOf({
       apiKey: flag,
-      apis: listOf(oneOf("chat-completions", "responses", "messages", "gemini")),
+      apis: listOf(oneOf("chat-completions", "responses", "messages", "generate-content")),
       needsModel: flag,
     }),
     launch: typed("function"),

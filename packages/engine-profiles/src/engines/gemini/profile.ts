@@ -22,7 +22,7 @@ export const gemini: EngineProfile = {
   passEnv: ["GEMINI_*", "GOOGLE_*"],
   // It reads a file before it creates it, and fails on any error from the bridge.
   bridges: { files: false },
-  takes: { apiKey: true, apis: ["gemini"] },
+  takes: { apiKey: true, apis: ["generate-content"] },
   launch: launchGemini,
   limits: [
     {

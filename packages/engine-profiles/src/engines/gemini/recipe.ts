@@ -1,7 +1,7 @@
 import type { Recipe } from "../../recipe.js";
 
 export const geminiRecipe: Recipe = {
-  api: "gemini",
+  api: "generate-content",
   basePath: "",
   models: ["gemini-2.5-pro", "gemini-3.8-flash"],
   env: { GEMINI_CLI_NO_RELAUNCH: "true", GEMINI_CLI_TRUST_WORKSPACE: "true", NODE_COMPILE_CACHE: "{cache}" },
