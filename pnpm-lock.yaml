@@ -338,6 +338,9 @@ importers:
       '@rollcall/engine-profiles':
         specifier: workspace:^
         version: link:../../packages/engine-profiles
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
 
   apps/cli:
     devDependencies:
@@ -447,6 +450,9 @@ importers:
       env-paths:
         specifier: 'catalog:'
         version: 4.0.0
+      execa:
+        specifier: 'catalog:'
+        version: 9.6.1
       import-meta-resolve:
         specifier: 'catalog:'
         version: 4.2.0

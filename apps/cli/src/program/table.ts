@@ -60,6 +60,18 @@ export const commands: readonly CommandSpec[] = [
   },
   ...verifyCommands,
   {
+    name: "bridge",
+    summary: "serve an engine on stdio as a clean ACP agent, for an editor",
+    operands: "[target]",
+    takesArgv: true,
+    flags: [
+      ...agentFlags.filter(({ syntax }) => /^--(endpoint|env|record) /.test(syntax)),
+      { syntax: "--model <model>", help: "the endpoint's model" },
+    ],
+    examples: ["rollcall bridge kimi", "rollcall bridge -- my-agent --acp"],
+    load: async () => (await import("../commands/bridge.js")).bridge,
+  },
+  {
     name: "host",
     summary: "serve this machine's engines on stdio, for --host on another",
     load: async () => (await import("../commands/host.js")).host,

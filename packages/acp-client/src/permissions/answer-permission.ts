@@ -4,7 +4,8 @@ import { askQuestion } from "../questions/ask-question.js";
 import type { LiveSession } from "../session/live-session.js";
 import { textsIn } from "../tools/call-state.js";
 import { withAbsolutePaths } from "../tools/describe-call.js";
-import type { DisguisedQuestion, PermissionWire } from "../types/dialect.js";
+import type { TrackedCall } from "../tools/tool-calls.js";
+import type { DisguisedQuestion, PermissionReading, PermissionWire } from "../types/dialect.js";
 import { type Fields, textOf } from "../wire/fields.js";
 import { each, maybe } from "../wire/lenient.js";
 import { chooseOption, soleOption } from "./choose-option.js";
@@ -41,12 +42,10 @@ async function answerQuestion(
   return { ...fields, ...response(optionId) };
 }
 
-export async function answerPermission(
-  session: LiveSession,
+export function readPermissionRequest(
+  { feed, context }: LiveSession,
   params: Fields,
-  signal: AbortSignal,
-): Promise<RequestPermissionResponse> {
-  const { feed, gate, context } = session;
+): { described: TrackedCall; options: PermissionWire["options"]; reading: PermissionReading | undefined } {
   const subject = context.protocol.permissionSubject(params);
   const described = feed.tools.preview(subject);
   const options = optionList.parse(params.options).map(({ optionId, name, kind }) => ({
@@ -60,8 +59,16 @@ export async function answerPermission(
     texts: [textOf(params.description) ?? [], textsIn(subject.content)].flat(),
     openCalls: feed.tools.open().filter((call) => call.id !== described.call.id),
   };
-  const reading = context.link.dialect.readPermission?.(wire) ?? readChoices(wire);
+  return { described, options, reading: context.link.dialect.readPermission?.(wire) ?? readChoices(wire) };
+}
 
+export async function answerPermission(
+  session: LiveSession,
+  params: Fields,
+  signal: AbortSignal,
+): Promise<RequestPermissionResponse> {
+  const { feed, gate } = session;
+  const { described, options, reading } = readPermissionRequest(session, params);
   if (reading && "question" in reading) return answerQuestion(session, reading, signal);
 
   const call = reading ? withAbsolutePaths(reading.call, session.cwd) : described.call;

@@ -5,7 +5,7 @@ import type { LiveSession } from "../session/live-session.js";
 import { rpcCodes } from "../wire/rpc-codes.js";
 
 // After a vendor's completion signal, the real response may still bring the usage or an error.
-const responseGraceMs = 1500;
+export const responseGraceMs = 1500;
 
 /** One prompt on the wire, from its request to its end. It cannot outlast its limits, whatever the agent does. */
 export class Exchange {

@@ -17,8 +17,10 @@ import { outcomeOf } from "./outcome.js";
 import { Tally } from "./tally.js";
 import { TurnError } from "./turn-error.js";
 
-const emptyDrainMs = 200;
-const drainCapMs = 5000;
+export const emptyDrainMs = 200;
+export const drainCapMs = 5000;
+export const emptyTurnHint = "An empty turn often hides a failed request to the model.";
+export const slashCommand: RegExp = /^\/([\w:.-]+)(?:\s|$)/;
 
 export class LiveTurn implements Turn, TurnSink {
   readonly messages: Messages;
@@ -150,7 +152,7 @@ export class LiveTurn implements Turn, TurnSink {
 
   /** A slash command must come first in its prompt, and may have nothing to say. */
   #isCommand(): boolean {
-    const name = /^\/([\w:.-]+)(?:\s|$)/.exec(this.#text)?.[1];
+    const name = slashCommand.exec(this.#text)?.[1];
     const { commands } = this.#session;
     return name !== undefined && (commands.length === 0 || commands.some((command) => command.name === name));
   }
@@ -190,10 +192,7 @@ export class LiveTurn implements Turn, TurnSink {
     });
     const usage = end === undefined ? undefined : this.#session.feed.tokens.endTurn(end);
     const clues = () => [...this.#tally.errors, dialect.logHint, peer.tails().stderr].filter(Boolean);
-    const hint =
-      outcome === "empty"
-        ? ["An empty turn often hides a failed request to the model.", ...clues()]
-        : undefined;
+    const hint = outcome === "empty" ? [emptyTurnHint, ...clues()] : undefined;
     return known({
       ...this.#tally.result(outcome),
       stopReason,

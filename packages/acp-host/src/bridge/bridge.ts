@@ -1,0 +1,26 @@
+import type { ConnectOptions, DeclaredCapabilities } from "@rollcall/acp-client";
+import type { RelayedAgent } from "@rollcall/acp-client/relay";
+import type { ChildPeer, Peer } from "@rollcall/acp-transport";
+import type { Sessions } from "./sessions.js";
+
+/** What the two directions of one bridge share. */
+export interface Bridge {
+  readonly options: ConnectOptions;
+  readonly declared: DeclaredCapabilities;
+  readonly engine: ChildPeer;
+  readonly editor: Peer;
+  readonly sessions: Sessions;
+  /** Set once the handshake is done. Until then frames pass with no mend. */
+  agent?: RelayedAgent;
+  /** What the editor can show. */
+  shows: { forms: boolean; notices: boolean };
+  /** Whether the engine sent `initialize` back. */
+  echoed: boolean;
+}
+
+export type Fields = Readonly<Record<string, unknown>>;
+
+/** Frames are passed on whatever their shape, so any field that we read may be anything. */
+export function fieldsOf(value: unknown): Fields {
+  return Object(value);
+}

@@ -1,0 +1,36 @@
+import type { RelayedAgent } from "@rollcall/acp-client/relay";
+import { type Bridge, fieldsOf } from "./bridge.js";
+import { shakeHands } from "./handshake.js";
+
+export async function editorRequest(
+  bridge: Bridge,
+  method: string,
+  params: unknown,
+  signal: AbortSignal,
+): Promise<unknown> {
+  const { agent, engine, sessions } = bridge;
+  if (method === "initialize") return shakeHands(bridge, params);
+  if (method === "session/prompt" && agent) return prompt(bridge, agent, params, signal);
+  // Closing a session cancels its turn, which then has a right to be empty.
+  if (method === "session/close") noteCancel(bridge, params);
+  const result = await (agent ?? engine).request(method, params, { signal });
+  sessions.record(method, params, result);
+  return result;
+}
+
+export function editorNotification(bridge: Bridge, method: string, params: unknown): void {
+  bridge.engine.notify(method, params);
+  if (method === "session/cancel") noteCancel(bridge, params);
+}
+
+function prompt(bridge: Bridge, agent: RelayedAgent, params: unknown, signal: AbortSignal): Promise<unknown> {
+  signal.throwIfAborted();
+  const { sessionId } = fieldsOf(params);
+  // Some engines ignore `$/cancel_request`, and would work on with nobody watching.
+  signal.addEventListener("abort", () => editorNotification(bridge, "session/cancel", { sessionId }));
+  return bridge.sessions.follow(sessionId, agent.prompt(params));
+}
+
+function noteCancel({ sessions }: Bridge, params: unknown): void {
+  for (const turn of sessions.turnsOf(fieldsOf(params).sessionId)) turn.cancelled();
+}

@@ -1,0 +1,48 @@
+import type { RelayedTurn } from "@rollcall/acp-client/relay";
+import { fieldsOf } from "./bridge.js";
+
+const openings = new Set(["session/new", "session/load", "session/resume", "session/fork"]);
+const closings = new Set(["session/close", "session/delete"]);
+
+/** The sessions that the editor has open, and the turns that run in them. */
+export class Sessions {
+  readonly #open = new Set<unknown>();
+  readonly #turns = new Map<unknown, readonly RelayedTurn[]>();
+
+  get open(): unknown[] {
+    return [...this.#open];
+  }
+
+  /** Takes each request of the editor that succeeded. */
+  record(method: string, params: unknown, result: unknown): void {
+    const id = fieldsOf(result).sessionId ?? fieldsOf(params).sessionId;
+    if (openings.has(method)) this.#open.add(id);
+    if (closings.has(method)) this.#open.delete(id);
+  }
+
+  /** The oldest first. */
+  turnsOf(sessionId: unknown): readonly RelayedTurn[] {
+    return this.#turns.get(sessionId) ?? [];
+  }
+
+  async follow(sessionId: unknown, turn: RelayedTurn): Promise<unknown> {
+    const turns = [...this.turnsOf(sessionId), turn];
+    this.#turns.set(sessionId, turns);
+    // An engine may fold two prompts into one answer.
+    if (turns.length > 1) for (const each of turns) each.allowEmpty();
+    try {
+      return await turn.response;
+    } finally {
+      const left = this.turnsOf(sessionId).filter((each) => each !== turn);
+      if (left.length > 0) this.#turns.set(sessionId, left);
+      else this.#turns.delete(sessionId);
+    }
+  }
+
+  /** A vendor's frame can name a subagent's session, or none. It is then for the only session that it can be for. */
+  ownerOf(params: unknown): unknown {
+    const { sessionId } = fieldsOf(params);
+    if (this.#open.has(sessionId) || this.#turns.has(sessionId)) return sessionId;
+    return [[...this.#turns.keys()], this.open].find((ids) => ids.length === 1)?.[0];
+  }
+}

@@ -1,0 +1,47 @@
+import type { AgentEvent, PlanEntry } from "@rollcall/acp-client";
+import type { Bridge, Fields } from "./bridge.js";
+
+const planStatuses = new Set(["pending", "in_progress", "completed"]);
+
+export function showUpdate({ editor }: Bridge, sessionId: unknown, update: Fields): void {
+  editor.notify("session/update", { sessionId, update });
+}
+
+export function showMode(bridge: Bridge, sessionId: unknown, currentModeId: string): void {
+  showUpdate(bridge, sessionId, { sessionUpdate: "current_mode_update", currentModeId });
+}
+
+/** Shows what a profile found in a vendor's frame, where plain ACP has a place for it. */
+export function showEvent(bridge: Bridge, sessionId: unknown, event: AgentEvent): void {
+  const update = updateFor(bridge, event);
+  if (update) showUpdate(bridge, sessionId, update);
+}
+
+function updateFor({ engine, shows }: Bridge, event: AgentEvent): Fields | undefined {
+  switch (event.type) {
+    case "text":
+      return chunk("agent_message_chunk", event.text);
+    case "thought":
+      return chunk("agent_thought_chunk", event.text);
+    case "plan":
+      return { sessionUpdate: "plan", entries: event.entries.map(planEntry) };
+    case "notice": {
+      const title = engine.mask(event.text);
+      // A thought is the one thing that every editor shows and none takes for the answer.
+      if (!shows.notices) return chunk("agent_thought_chunk", `${title}\n`);
+      return { sessionUpdate: "notice", severity: event.level, title };
+    }
+    default:
+      return undefined;
+  }
+}
+
+function chunk(sessionUpdate: string, text: string): Fields {
+  return { sessionUpdate, content: { type: "text", text } };
+}
+
+/** A strict editor drops a whole plan for one status that ACP lacks, such as `cancelled`. */
+function planEntry({ content, status, priority = "medium" }: PlanEntry): Fields {
+  if (planStatuses.has(status)) return { content, status, priority };
+  return { content: `${content} (${status})`, status: "pending", priority };
+}

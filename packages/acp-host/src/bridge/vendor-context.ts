@@ -1,0 +1,26 @@
+import type { VendorContext } from "@rollcall/acp-client";
+import type { Bridge } from "./bridge.js";
+import { askEditor } from "./questions/ask-editor.js";
+import { showEvent, showMode } from "./show.js";
+
+/** Lets a profile's hook for a vendor's method act on the editor, in plain ACP. */
+export function vendorContext(bridge: Bridge, params: unknown, signal?: AbortSignal): VendorContext {
+  const sessionId = bridge.sessions.ownerOf(params);
+  const [turn] = bridge.sessions.turnsOf(sessionId);
+  return {
+    turnId: turn?.id,
+    async ask(request) {
+      if (sessionId === undefined) return undefined;
+      turn?.push({ type: "question", request });
+      return askEditor(bridge, { sessionId, request, signals: [signal, turn?.withdrawn] });
+    },
+    emit(event) {
+      turn?.push(event);
+      if (sessionId !== undefined) showEvent(bridge, sessionId, event);
+    },
+    reportMode(mode) {
+      if (sessionId !== undefined) showMode(bridge, sessionId, mode);
+    },
+    endTurn: (stopReason) => turn?.endSoon(stopReason),
+  };
+}
