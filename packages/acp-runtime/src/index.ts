@@ -8,10 +8,10 @@ export type {
 } from "./types/conversation.js";
 export type { ForkOptions, Runtime, RuntimeOptions } from "./types/runtime.js";
 export type {
-  CarriedSettings,
   ConversationSummary,
   StoredConversation,
   StoredEntry,
+  StoredSettings,
   StoredTurn,
   UnreadableConversation,
 } from "./types/stored.js";

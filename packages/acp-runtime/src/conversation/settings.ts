@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Endpoint } from "@rollcall/engine-profiles";
 import type { ConversationSettings } from "../types/conversation.js";
-import type { CarriedSettings } from "../types/stored.js";
+import type { StoredSettings } from "../types/stored.js";
 
 export const choiceNames = ["model", "mode", "effort"] as const;
 
 /** What is given wins over what was chosen earlier. */
-export function withCarried(given: ConversationSettings, carried: CarriedSettings): ConversationSettings {
+export function withCarried(given: ConversationSettings, carried: StoredSettings): ConversationSettings {
   const named = given.model ?? given.launch?.endpoint?.model;
   const earlier = carried.model ?? carried.endpoint?.model;
   const changesModel = named !== undefined && earlier !== undefined && named !== earlier;
@@ -36,7 +36,7 @@ export function carriedOf({
   effort,
   instructions,
   launch,
-}: ConversationSettings): CarriedSettings {
+}: ConversationSettings): StoredSettings {
   const { url, api, model: endpointModel } = launch?.endpoint ?? {};
   // A query or a user name can be a credential.
   const endpoint = url === undefined || /[?@]/.test(url) ? undefined : { url, api, model: endpointModel };

@@ -1,6 +1,6 @@
 import type { TurnUsage } from "@rollcall/acp-client";
 import * as z from "zod/mini";
-import type { CarriedSettings, StoredEntry } from "../types/stored.js";
+import type { StoredEntry, StoredSettings } from "../types/stored.js";
 
 /** Raised only for a change that an older reader would misread. New record types and fields need none. */
 export const logFormat = 1;
@@ -26,7 +26,7 @@ export interface EndRecord {
 export type LogRecord =
   /** The agent's session for the turns that follow. A fork by replay has none yet. */
   | { type: "session"; engine: string; via: string; id?: string }
-  | ({ type: "settings" } & CarriedSettings)
+  | ({ type: "settings" } & StoredSettings)
   | { type: "prompt"; at: string; text: string; attachments?: readonly string[]; command?: boolean }
   | StoredEntry
   | { type: "revision"; of: "text" | "thought"; text: string; messageId: string }

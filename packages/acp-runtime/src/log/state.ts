@@ -1,4 +1,4 @@
-import type { CarriedSettings, ConversationSummary } from "../types/stored.js";
+import type { ConversationSummary, StoredSettings } from "../types/stored.js";
 import type { Header, LogRecord } from "./records.js";
 
 const titleLength = 80;
@@ -10,7 +10,7 @@ export function isKept(outcome: string): boolean {
 
 /** All that a writer needs of a log. Its size does not grow with the log's. */
 export class LogState {
-  settings: CarriedSettings = {};
+  settings: StoredSettings = {};
   turnCount = 0;
   /** The latest session, once it is known to hold the whole history. */
   sessionId: string | undefined;

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { AgentEvent, Attachment } from "@rollcall/acp-client";
 import type { EndRecord, LogRecord } from "../log/records.js";
 import type { LogWriter } from "../log/writer.js";
-import type { CarriedSettings } from "../types/stored.js";
+import type { StoredSettings } from "../types/stored.js";
 import { EventFold } from "./event-fold.js";
 import { type Mask, maskRecord } from "./secrets.js";
 
@@ -26,7 +26,7 @@ export class Recorder {
     this.#session = session;
   }
 
-  settings(settings: CarriedSettings): void {
+  settings(settings: StoredSettings): void {
     const record = maskRecord({ type: "settings" as const, ...settings }, this.#mask);
     const stored = { type: "settings", ...this.#log.state.settings };
     if (!isDeepStrictEqual(asJson(record), asJson(stored))) this.#log.append(record);

@@ -1,7 +1,7 @@
 import type { PlanEntry, RollcallError, ToolCall, TurnUsage } from "@rollcall/acp-client";
 
 /** What was chosen for a conversation, and applies again whenever it comes back. */
-export interface CarriedSettings {
+export interface StoredSettings {
   model?: string;
   mode?: string;
   effort?: string;
@@ -47,7 +47,7 @@ export interface ConversationSummary {
 }
 
 export interface StoredConversation extends ConversationSummary {
-  settings: CarriedSettings;
+  settings: StoredSettings;
   turns: readonly StoredTurn[];
 }
 

@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createDispatcher } from "../server/serve.js";
-import type { Call, Handler } from "../server/types.js";
+import type { Call, CallHandler } from "../server/types.js";
 import { exit, readFrames } from "../server/wire.js";
 import { stubbornMs } from "./faults.js";
 import { openJournal } from "./journal.js";
@@ -30,7 +30,7 @@ export async function playScript(folder: string, argv: string[]): Promise<void> 
     return runSteps(steps, { call, scope, stop, arrivals, journal });
   }
 
-  function toHandler(behaviour: Behaviour): Handler {
+  function toHandler(behaviour: Behaviour): CallHandler {
     const lists = (Array.isArray(behaviour[0]) ? [...behaviour] : [behaviour]) as Step[][];
     return (call) => play((lists.length > 1 ? lists.shift() : lists[0]) ?? [], call);
   }

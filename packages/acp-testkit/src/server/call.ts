@@ -1,13 +1,13 @@
 import { refusal } from "./defaults.js";
 import { nextSessionId, type SessionStore } from "./sessions.js";
-import type { Call, Fields, Frame, Handler } from "./types.js";
+import type { Call, CallHandler, Fields, Frame } from "./types.js";
 import { plainVoice, updateFrame, v2TurnVoice } from "./versions.js";
 import { send } from "./wire.js";
 
 export interface Connection {
   protocolVersion: number;
   store: SessionStore;
-  defaults: Record<string, Handler>;
+  defaults: Record<string, CallHandler>;
   request: Call["request"];
 }
 

@@ -1,14 +1,14 @@
 import { initializeResult } from "./handshake.js";
 import type { SessionStore } from "./sessions.js";
 import { configOptions, initialSettings } from "./settings.js";
-import type { AgentDefinition, Call, Handler, StoredSession } from "./types.js";
+import type { AgentDefinition, Call, CallHandler, StoredSession } from "./types.js";
 
 export function refusal(code: number, message: string): Error {
   return Object.assign(new Error(message), { code });
 }
 
 /** What a well-behaved agent answers to each method. */
-export function defaultHandlers(agent: AgentDefinition, store: SessionStore): Record<string, Handler> {
+export function defaultHandlers(agent: AgentDefinition, store: SessionStore): Record<string, CallHandler> {
   function stored(id: unknown): StoredSession {
     const session = store.get(String(id));
     if (!session) throw refusal(-32002, `Resource not found: session ${String(id)}`);

@@ -1,10 +1,10 @@
 import { type Connection, createCall } from "./call.js";
 import { defaultHandlers } from "./defaults.js";
 import { sessionStore } from "./sessions.js";
-import type { AgentDefinition, Call, Fields, Frame, Handler } from "./types.js";
+import type { AgentDefinition, Call, CallHandler, Fields, Frame } from "./types.js";
 import { exit, readFrames, send } from "./wire.js";
 
-const echo: Handler = (call) => call.say(call.text);
+const echo: CallHandler = (call) => call.say(call.text);
 
 /** Makes this process an agent, until its stdin ends. */
 export function serveAgent(agent: AgentDefinition = {}): void {
@@ -13,7 +13,7 @@ export function serveAgent(agent: AgentDefinition = {}): void {
 }
 
 export function createDispatcher(agent: AgentDefinition): (frame: Frame) => void {
-  const handlers: Record<string, Handler> = { "session/prompt": echo, ...agent.on };
+  const handlers: Record<string, CallHandler> = { "session/prompt": echo, ...agent.on };
   const awaited = new Map<Frame["id"], (response: Frame) => void>();
   const running = new Map<Call, AbortController>();
   const store = sessionStore(agent.stateDir);

@@ -48,9 +48,9 @@ export interface Call {
 }
 
 /** Returns the result, or nothing for the default one. To fail, throw an object with a `code` and a `message`. */
-export type Handler = (call: Call) => unknown;
+export type CallHandler = (call: Call) => unknown;
 
-export interface AgentDefinition<Behaviour = Handler> {
+export interface AgentDefinition<Behaviour = CallHandler> {
   /** The newest version that it speaks. Default: 1. */
   protocolVersion?: 1 | 2;
   info?: { name: string; version: string };
