@@ -4,7 +4,7 @@ import { readPackages, root } from "../workspace/packages.js";
 import { run, runTool } from "../workspace/tools.js";
 
 /** Packs every package, as it is built now, into `dir`. Resolves with the tarballs by package name. */
-export async function packAll(dir: string): Promise<Map<string, string>> {
+async function packAll(dir: string): Promise<Map<string, string>> {
   const filters = readPackages().map(({ name }) => `--filter=${name}`);
   const args = [...filters, "--config.ignore-scripts=true", "pack", "--json", "--pack-destination", dir];
   const packed = JSON.parse(await runTool("pnpm", args, root)) as { name: string; filename: string }[];
@@ -20,7 +20,8 @@ export async function npmInstall(project: string, sources: Iterable<string>): Pr
 }
 
 /** Installs every package from its tarball into `project`, which should be outside the workspace. */
-export async function installPacked(project: string): Promise<void> {
+export async function installPacked(project: string): Promise<Map<string, string>> {
   const tarballs = await packAll(join(project, "tarballs"));
   await npmInstall(project, tarballs.values());
+  return tarballs;
 }

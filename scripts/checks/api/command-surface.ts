@@ -1,0 +1,35 @@
+import { exitCodes } from "../../../apps/cli/src/program/exit-codes.js";
+import { setupFlags } from "../../../apps/cli/src/program/flags.js";
+import { commands } from "../../../apps/cli/src/program/table.js";
+import type { CommandSpec, Flag } from "../../../apps/cli/src/program/types.js";
+
+/** The commands, flags and exit codes, without their help. */
+export function commandSurface(): string {
+  const codes = Object.entries(exitCodes).map(([name, code]) => `  ${code} ${name}`);
+  const blocks = [
+    ["Every command", ...flagLines(setupFlags)],
+    ...commands.flatMap((command) => usages("rollcall", command)).sort(),
+    ["Exit codes", ...codes],
+  ];
+  return blocks.map((lines) => lines.join("\n")).join("\n\n");
+}
+
+function usages(
+  parent: string,
+  { name, operands, takesArgv, flags = [], subcommands }: CommandSpec,
+): string[][] {
+  if (subcommands) return subcommands.flatMap((subcommand) => usages(`${parent} ${name}`, subcommand));
+  return [
+    [[parent, name, operands, takesArgv && "[-- command...]"].filter(Boolean).join(" "), ...flagLines(flags)],
+  ];
+}
+
+function flagLines(flags: readonly Flag[]): string[] {
+  return flags
+    .map(({ syntax, choices, repeatable }) =>
+      [" ", syntax, choices && `(${choices.join(", ")})`, repeatable && "(repeatable)"]
+        .filter(Boolean)
+        .join(" "),
+    )
+    .sort();
+}

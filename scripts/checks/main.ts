@@ -1,0 +1,20 @@
+// The checks that need a build and no network. Arguments choose among them by name.
+import { engines } from "../../packages/engine-profiles/src/engines/list.js";
+import { root } from "../workspace/packages.js";
+import { runChecks } from "../workspace/run-checks.js";
+import { checkDocs } from "./docs/docs.js";
+import { checkEngineIds } from "./source/engine-ids.js";
+import { checkLayers } from "./source/layers.js";
+import { checkVersions } from "./versions.js";
+
+const ids = engines.map(({ id }) => id);
+
+process.exitCode = await runChecks(
+  {
+    layers: () => checkLayers(root),
+    "engine-ids": () => checkEngineIds(root, ids),
+    versions: () => checkVersions(root),
+    docs: () => checkDocs(root),
+  },
+  process.argv.slice(2),
+);

@@ -1,0 +1,30 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { readManifest } from "../workspace/packages.js";
+
+export const noticesFile = "THIRD-PARTY-NOTICES.txt";
+
+/** The part of esbuild's metafile that says which sources ended up in which output. */
+export interface Metafile {
+  outputs: Record<string, { inputs: Record<string, unknown> }>;
+}
+
+const libraryFolder = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/;
+
+/** The licence of each library in a bundle that was built in `dir`. Throws if one has none. */
+export function noticesFor({ outputs }: Metafile, dir: string): string {
+  const folders = Object.values(outputs)
+    .flatMap(({ inputs }) => Object.keys(inputs))
+    .flatMap((input) => libraryFolder.exec(input) ?? []);
+  const notices = new Set([...new Set(folders)].map((folder) => noticeOf(resolve(dir, folder))));
+  const heading = "This program is bundled with the libraries below, each under its own licence.";
+  return `${[heading, ...[...notices].sort()].join(`\n\n${"=".repeat(80)}\n`)}\n`;
+}
+
+function noticeOf(library: string): string {
+  const { name, version, license = "see below" } = readManifest(library);
+  const files = readdirSync(library).filter((file) => /^(licen[cs]e|copying|notice)/i.test(file));
+  if (files.length === 0) throw new Error(`${name} is bundled, but has no licence file in ${library}`);
+  const texts = files.sort().map((file) => readFileSync(join(library, file), "utf8").trim());
+  return [`${name} ${version} (${license})`, ...texts].join("\n\n");
+}
