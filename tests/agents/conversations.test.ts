@@ -59,6 +59,57 @@ describe.concurrent("a conversation", () => {
   );
 });
 
+describe.concurrent("a conversation over ACP v2", () => {
+  it.for(realEngines.filter((id) => ["claude", "codex"].includes(id)))(
+    "on %s keeps its history in a new process, after a kill, and back in v1",
+    async (id, context) => {
+      const lab = await labFor(id, context);
+      const record = join(lab.root, "turn.jsonl");
+      const overV2 = ["--session", "s", "--protocol", "2", "--record", record];
+      const first = turnOf(lab, "The first answer is amber");
+      const second = turnOf(lab, "The second answer is basalt");
+      expect(await lab.run(first.prompt, overV2)).toMatchObject({ exitCode: 0 });
+      const again = await lab.run(second.prompt, overV2);
+      expect(again).toMatchObject({ exitCode: 0, stdout: second.answer });
+      expect(again.stderr).toContain("Continuing s by resume");
+      expect(await readFile(record, "utf8")).toContain('"state_update"');
+      expectHistory(second, [first]);
+
+      const runtime = createRuntime({ stateDir: stateOf(lab), engines: [lab.profile] });
+      context.onTestFinished(() => runtime.close());
+      const launch = { ...lab.options, stateDir: stateOf(lab), protocolVersion: 2 };
+      const conversation = await runtime.open("s", { launch });
+      await conversation.start();
+      const third = turnOf(lab, "The third answer is cobalt");
+      await conversation.prompt(third.prompt).result;
+      process.kill(-Number(conversation.pid), "SIGKILL");
+      await vi.waitFor(() => expect(conversation.warm).toBe(false), { timeout: 30_000 });
+      const afterKill = turnOf(lab, "The fourth answer is dune");
+      expect((await conversation.prompt(afterKill.prompt).result).text).toBe(afterKill.answer);
+      expectHistory(afterKill, [first, second, third]);
+      // A kill just after a turn may beat the agent's own write of it.
+      expect(conversation.continuation?.via).toMatch(/^(load|replay)$/);
+      await runtime.close();
+
+      const inV1 = turnOf(lab, "The fifth answer is ember");
+      expect(await lab.run(inV1.prompt, ["--session", "s"])).toMatchObject({
+        exitCode: 0,
+        stdout: inV1.answer,
+      });
+      const turns = [first, second, third, afterKill];
+      expectHistory(inV1, turns);
+      const stored = (await createRuntime({ stateDir: stateOf(lab) }).read("s")).turns;
+      expect(stored).toMatchObject(
+        [...turns, inV1].map(({ prompt, answer }) => ({
+          prompt,
+          entries: [{ text: answer }],
+          outcome: "completed",
+        })),
+      );
+    },
+  );
+});
+
 describe.runIf(["kimi", "grok"].every((id) => realEngines.includes(id))).concurrent("forks", () => {
   it("is native on Kimi, goes from Kimi to Grok by replay, and is refused on Grok", async (context) => {
     const [kimi, grok] = [await labFor("kimi", context), await labFor("grok", context)];
