@@ -519,9 +519,6 @@ importers:
       '@rollcall/executable-resolver':
         specifier: workspace:^
         version: link:../executable-resolver
-      execa:
-        specifier: 'catalog:'
-        version: 9.6.1
       signal-exit:
         specifier: 'catalog:'
         version: 4.1.0

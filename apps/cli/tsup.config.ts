@@ -9,6 +9,8 @@ export default buildConfig({
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
+  // write-file-atomic hashes this into the names of its temporary files.
+  define: { __filename: "import.meta.url" },
   esbuildOptions(options) {
     // The `main` of jsonc-parser is UMD, whose imports a bundler cannot follow.
     options.mainFields = ["module", "main"];

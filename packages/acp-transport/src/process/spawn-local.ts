@@ -1,41 +1,26 @@
-import type { ChildProcess } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
 import { PassThrough, type Readable } from "node:stream";
-import { type ExitStatus, RollcallError } from "../errors.js";
+import { type ExitStatus, messageOf, RollcallError } from "../errors.js";
+import { startGuarded } from "../tree/host-exit.js";
 import { markEnvironment } from "../tree/marker.js";
 import { PosixTree } from "../tree/posix-tree.js";
 import type { ProcessTree } from "../tree/types.js";
 import { WindowsTree } from "../tree/windows-tree.js";
-import { resolveCommand } from "./command.js";
-import { checkSpareDescriptors } from "./descriptors.js";
+import { type Command, resolveCommand } from "./command.js";
 import type { ChildHandle, SpawnRequest } from "./types.js";
 
 const isWindows = process.platform === "win32";
 
 /** The default seam: a process on this machine, whose tree does not outlive this one. */
 export async function spawnLocal(request: SpawnRequest): Promise<ChildHandle> {
-  const { command, args, env, windowsVerbatimArguments } = resolveCommand(request);
-  // Both are loaded late: they cost more than the rest of the package, and a plain peer needs neither.
-  const [{ execa }, { startGuarded }] = await Promise.all([import("execa"), import("../tree/host-exit.js")]);
-  const marked = markEnvironment(env);
-  const { child, exited, tree } = startGuarded(() => {
-    if (!isWindows) checkSpareDescriptors();
-    const child = execa(command, args, {
-      cwd: request.cwd,
-      env: marked.env,
-      extendEnv: false,
-      // Its own session: a terminal's Ctrl-C does not reach it, and its descendants can be told from ours.
-      detached: !isWindows,
-      windowsVerbatimArguments,
-      buffer: false,
-      cleanup: false,
-      reject: false,
-    });
-    return { child, ...follow(child, marked.marker) };
-  });
-  if (!tree) {
-    const { originalMessage, cause } = await child;
-    throw new RollcallError("spawn-failed", `Cannot start ${request.command}: ${originalMessage}`, { cause });
-  }
+  const { child, exited, tree } = await start(resolveCommand(request), request.cwd).catch(
+    (cause: unknown) => {
+      throw new RollcallError("spawn-failed", `Cannot start ${request.command}: ${messageOf(cause)}`, {
+        cause,
+      });
+    },
+  );
 
   child.stdin.on("error", () => {});
   return {
@@ -50,11 +35,26 @@ export async function spawnLocal(request: SpawnRequest): Promise<ChildHandle> {
   };
 }
 
+/** Node throws some failures to start, and emits the others. */
+async function start({ command, args, env, windowsVerbatimArguments }: Command, cwd: string) {
+  const marked = markEnvironment(env);
+  const { child, exited, tree } = startGuarded(() => {
+    const child = spawn(command, args, {
+      cwd,
+      env: marked.env,
+      // Its own session: a terminal's Ctrl-C does not reach it, and its descendants can be told from ours.
+      detached: !isWindows,
+      windowsHide: true,
+      windowsVerbatimArguments,
+    });
+    return { child, ...follow(child, marked.marker) };
+  });
+  if (!tree) throw (await once(child, "error"))[0];
+  return { child, exited, tree };
+}
+
 /** There is no tree if the process did not start. */
-function follow(
-  child: Pick<ChildProcess, "pid" | "once">,
-  marker: string,
-): { exited: Promise<ExitStatus>; tree?: ProcessTree } {
+function follow(child: ChildProcess, marker: string): { exited: Promise<ExitStatus>; tree?: ProcessTree } {
   const { pid } = child;
   const exited = new Promise<ExitStatus>((resolve) =>
     child.once("exit", (code, signal) => resolve({ code, signal })),
@@ -63,7 +63,7 @@ function follow(
   return { exited, tree: isWindows ? new WindowsTree(pid, exited) : new PosixTree(pid, exited, marker) };
 }
 
-/** execa throws away output that has no reader by the next turn of the event loop. */
+/** Node throws away output that has no reader when the process exits. */
 function keptUntilRead(source: Readable): Readable {
   const kept = new PassThrough().once("close", () => source.destroy());
   return source.once("error", () => kept.end()).pipe(kept);

@@ -1,11 +1,10 @@
-import { closeSync, openSync, readdirSync, readSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import type { ProcessEntry } from "./types.js";
 
 const EXITING_OR_KERNEL_THREAD = 0x4 | 0x200000;
 const MAX_LISTINGS = 4;
 const MAX_EXEC_WAIT_MS = 50;
 const UNREADABLE = new Set<unknown>(["ENOENT", "ESRCH", "EACCES", "EPERM"]);
-const buffer = Buffer.allocUnsafe(16_384);
 
 export function listFromProc(): ProcessEntry[] {
   const entries = new Map<number, ProcessEntry | undefined>();
@@ -50,20 +49,13 @@ function readEnvironment(pid: number): string {
   return read(pid, "environ") ?? "";
 }
 
-/** Nothing for a process that is gone or is another user's. readFileSync would allocate 64 KiB for each. */
+/** Nothing for a process that is gone or is another user's. */
 function read(pid: number, name: string): string | undefined {
-  let file: number | undefined;
   try {
-    file = openSync(`/proc/${pid}/${name}`, "r");
-    let text = "";
-    for (let size = readSync(file, buffer); size > 0; size = readSync(file, buffer)) {
-      text += buffer.toString("latin1", 0, size);
-    }
-    return text;
+    // With this encoding alone, Node reads the file in one native call.
+    return readFileSync(`/proc/${pid}/${name}`, "utf8");
   } catch (error) {
     if (UNREADABLE.has(Object(error).code)) return undefined;
     throw error;
-  } finally {
-    if (file !== undefined) closeSync(file);
   }
 }
