@@ -266,9 +266,6 @@ importers:
       '@types/node':
         specifier: ^20.19.0
         version: 20.19.43
-      '@types/shell-quote':
-        specifier: ^1.7.5
-        version: 1.7.5
       ajv:
         specifier: ^8.17.1
         version: 8.20.0
@@ -508,11 +505,7 @@ importers:
         specifier: workspace:^
         version: link:../acp-testkit
 
-  packages/acp-testkit:
-    devDependencies:
-      '@agentclientprotocol/sdk':
-        specifier: 'catalog:'
-        version: 2.12.1(zod@4.6.7)
+  packages/acp-testkit: {}
 
   packages/acp-transport:
     dependencies:
@@ -1825,9 +1818,6 @@ packages:
 
   '@types/picomatch@4.0.3':
     resolution: {integrity: sha512-iG0T6+nYJ9FAPmx9SsUlnwcq1ZVRuCXcVEvWnntoPlrOpwtSTKNDC9uVAxTsC3PUvJ+99n4RpAcNgBbHX3JSnQ==}
-
-  '@types/shell-quote@1.7.5':
-    resolution: {integrity: sha512-+UE8GAGRPbJVQDdxi16dgadcBfQ+KG2vgZhV1+3A1XmHbmwcdwhCUwIdy+d3pAGrbvgRoVSjeI9vOWyq376Yzw==}
 
   '@types/unist@3.0.3':
     resolution: {integrity: sha512-ko/gIFJRv177XgZsZcBwnqJN5x/Gien8qNOn0D5bQU/zAzVf9Zt3BlcUiLqhV9y4ARk0GbT3tnUiPNgnTXzc/Q==}
@@ -3985,8 +3975,6 @@ snapshots:
       undici-types: 8.9.0
 
   '@types/picomatch@4.0.3': {}
-
-  '@types/shell-quote@1.7.5': {}
 
   '@types/unist@3.0.3': {}
 

@@ -12,7 +12,6 @@ catalog:
   "@clack/prompts": ~1.9.0
   "@copilotkit/aimock": 1.44.0
   "@types/picomatch": ^4.0.3
-  "@types/proper-lockfile": ^4.1.4
   "@types/write-file-atomic": ^4.0.3
   ajv: ^8.17.1
   commander: ^14.0.3
@@ -27,7 +26,6 @@ catalog:
   leven: ^4.1.0
   p-map: ^7.0.3
   picomatch: ^4.0.3
-  proper-lockfile: ^4.1.2
   signal-exit: ^4.1.0
   write-file-atomic: ^7.0.0
   zod: ^4.6.7

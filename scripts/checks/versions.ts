@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { filesUnder, inScratch, writeFiles } from "../workspace/files.js";
 import { isBundled, type Package, readManifest, readPackages } from "../workspace/packages.js";
@@ -11,7 +11,9 @@ const first = "0.1.0";
 export function checkVersions(workspace: string): Promise<string[]> {
   return inScratch(async (copy) => {
     const packages = readPackages(workspace);
-    const manifests = packages.map(({ folder }) => `${folder}/package.json`);
+    const manifests = [...packages.map(({ folder }) => folder), ...readdirSync(workspace)]
+      .map((folder) => `${folder}/package.json`)
+      .filter((path) => existsSync(join(workspace, path)) && !path.startsWith("."));
     for (const path of ["package.json", "pnpm-workspace.yaml", ".changeset", ...manifests]) {
       cpSync(join(workspace, path), join(copy, path), { recursive: true });
     }

@@ -16,7 +16,9 @@ export interface User {
 /** Runs a module or a shell script in a new folder and home, with none of this machine's own settings. */
 function runAs({ project, nodeBin }: User, language: string, code: string): Promise<string> {
   const cwd = mkdtempSync(join(project, "run-"));
-  const PATH = [join(project, "node_modules/.bin"), nodeBin, "/usr/bin", "/bin"].join(delimiter);
+  const PATH = [join(project, "node_modules/.bin"), join(project, "bin"), nodeBin, "/usr/bin", "/bin"].join(
+    delimiter,
+  );
   const options = { cwd, extendEnv: false, env: { PATH, HOME: mkdtempSync(join(project, "home-")) } };
   if (language === "sh") return run("sh", ["-ec", code], options);
   writeFiles(cwd, { "example.mjs": code });

@@ -7,7 +7,7 @@ if (process.env.npm_config_user_agent?.startsWith("npm/") && !process.env.ROLLCA
   const { packageManager } = JSON.parse(readFileSync("package.json", "utf8"));
   // `npm install -g` hands its `global` on, and npx would then look for pnpm in the wrong place.
   const env = { ...process.env, ROLLCALL_PREPARING: "1", npm_config_global: "false", CI: "1" };
-  for (const step of ["install --frozen-lockfile", "build"]) {
+  for (const step of ["install --frozen-lockfile", "build --filter=@rollcall/cli"]) {
     execSync(`npx -y ${packageManager} ${step}`, { env, stdio: "inherit" });
   }
 }

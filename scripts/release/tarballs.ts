@@ -12,9 +12,9 @@ async function packAll(dir: string): Promise<Map<string, string>> {
 }
 
 /** Makes `project` a user's project, and installs tarballs or URLs there with npm. */
-export async function npmInstall(project: string, sources: Iterable<string>): Promise<void> {
+export async function npmInstall(project: string, wanted: Iterable<string>): Promise<void> {
   writeFiles(project, { "package.json": { private: true, type: "module" } });
-  const args = ["install", "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error", ...sources];
+  const args = ["install", "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error", ...wanted];
   // Under `pnpm run`, npm would take pnpm's name for its own, which the root's `prepare` goes by.
   await run("npm", args, { cwd: project, env: { npm_config_user_agent: undefined } });
 }

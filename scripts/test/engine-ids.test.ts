@@ -22,6 +22,7 @@ test.each([
 test.each([
   "// heron needs this",
   'const help = { examples: ["rollcall run heron"] };',
+  'const style = "a { heron: pointer; }";',
   'const word = "herons";',
   'import { engines } from "@rollcall/engine-profiles"; let heron;',
 ])("passes over %s", (source) => {

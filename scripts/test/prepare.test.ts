@@ -19,7 +19,7 @@ function prepare(env: Record<string, string>): Promise<string> {
 describe.skipIf(process.platform === "win32")("with a shell script for npx", () => {
   test("builds with the pinned pnpm when npm installs the repository", async () => {
     expect(await prepare({ npm_config_user_agent: "npm/11.0.0" })).toBe(
-      "-y pnpm@1.2.3 install --frozen-lockfile\n-y pnpm@1.2.3 build",
+      "-y pnpm@1.2.3 install --frozen-lockfile\n-y pnpm@1.2.3 build --filter=@rollcall/cli",
     );
   });
 

@@ -8,7 +8,9 @@ export function commandSurface(): string {
   const codes = Object.entries(exitCodes).map(([name, code]) => `  ${code} ${name}`);
   const blocks = [
     ["Every command", ...flagLines(setupFlags)],
-    ...commands.flatMap((command) => usages("rollcall", command)).sort(),
+    ...commands
+      .flatMap((command) => usages("rollcall", command))
+      .sort(([a = ""], [b = ""]) => a.localeCompare(b, "en")),
     ["Exit codes", ...codes],
   ];
   return blocks.map((lines) => lines.join("\n")).join("\n\n");

@@ -4,6 +4,8 @@ import { importsIn, nodesIn, parseFolder, type SourceFile } from "./syntax.js";
 
 const profiles = "@rollcall/engine-profiles";
 const exempt = new Set([profiles, "@rollcall/canary-plugin"]);
+/** One engine shares its name with a property. */
+const cssDeclaration = /\w+: ?[a-z-]+ ?[;}]/g;
 
 /** Finds source that knows an engine by name. A quirk belongs in the engine's profile. */
 export function checkEngineIds(workspace: string, ids: readonly string[]): string[] {
@@ -21,7 +23,7 @@ export function checkEngineIds(workspace: string, ids: readonly string[]): strin
 function* wordsInStrings({ program }: SourceFile): Generator<[Node, string]> {
   for (const node of nodesIn(program, isHelpExamples)) {
     const text = node.type === "TemplateElement" ? node.value.raw : node.type === "Literal" && node.raw;
-    for (const word of (text || "").match(/\w+/g) ?? []) yield [node, word];
+    for (const word of (text || "").replace(cssDeclaration, "").match(/\w+/g) ?? []) yield [node, word];
   }
 }
 

@@ -23,7 +23,7 @@ export interface Invocation<Flags = object> {
 }
 
 /** Resolves with the exit code. What it throws is printed, and has its exit code chosen, by the caller. */
-export type Action = (invocation: Invocation<never>) => Promise<number>;
+type Action = (invocation: Invocation<never>) => Promise<number>;
 
 export interface CommandSpec {
   name: string;
