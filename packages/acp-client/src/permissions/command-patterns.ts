@@ -35,14 +35,35 @@ function matches(pattern: readonly string[], words: readonly string[]): boolean 
   return bare || matchesWildcard(joined(pattern), joined(words));
 }
 
+/** On Windows a line may go to cmd.exe, where `g\it` is a path, or to a POSIX shell. Both readings must match. */
+export function allowsCommand(
+  pattern: string | undefined,
+  line: string,
+  platform: string = process.platform,
+): boolean {
+  const slashed = (text: string) => text.replaceAll("\\", "/");
+  return (
+    allowsAsWritten(pattern, line) &&
+    (platform !== "win32" || allowsAsWritten(pattern && slashed(pattern), slashed(line)))
+  );
+}
+
+/** Windows ignores case and a program's extension, and cmd.exe ends a word at more than a space. */
+export function deniesCommand(pattern: string, line: string, platform: string = process.platform): Match {
+  const match = deniesAsWritten(pattern, line);
+  if (platform !== "win32" || match !== "no") return match;
+  const loosely = (text: string) => text.toLowerCase().replace(/\.(?:exe|com|cmd|bat)\b|[\\/,=@"']/g, " ");
+  return deniesAsWritten(loosely(pattern), loosely(line)) === "no" ? "no" : "maybe";
+}
+
 /** An allow rule matches one simple command, whole. */
-export function allowsCommand(pattern: string | undefined, line: string): boolean {
+function allowsAsWritten(pattern: string | undefined, line: string): boolean {
   const { commands, simple } = readShellLine(line);
   return simple && (pattern === undefined || matches(wordsOf(pattern), commands.flat()));
 }
 
 /** A deny rule matches the start of any command in the line, by any path to the program. */
-export function deniesCommand(pattern: string, line: string): Match {
+function deniesAsWritten(pattern: string, line: string): Match {
   const { commands, simple } = readShellLine(line);
   const wanted = wordsOf(pattern);
   const prefix = wanted.at(-1) === "*" ? wanted : [...wanted, "*"];
