@@ -15,7 +15,7 @@ export type {
   Dialect,
   PermissionReading,
   PermissionWire,
-  Selection,
+  SettingChange,
   ToolCallWire,
   TurnClues,
   VendorContext,
@@ -49,4 +49,11 @@ export type {
   SessionOptions,
   SessionSummary,
 } from "./types/session.js";
-export type { Attachment, EventListener, Outcome, PromptOptions, Turn, TurnResult } from "./types/turn.js";
+export type {
+  AgentEventHandler,
+  Attachment,
+  Outcome,
+  PromptOptions,
+  Turn,
+  TurnResult,
+} from "./types/turn.js";

@@ -3,7 +3,7 @@ import { type Reachable, reachable, type Unreachable, unreachable } from "./answ
 
 interface SessionFindings {
   /** `ok` means that a session opened. Some agents check a key only at the first prompt. */
-  login: "ok" | "needed" | "unknown";
+  login: "ok" | "needed" | "unknown" | (string & {});
   /** Why no session opened. */
   error?: { code: string; message: string; hint?: string };
   model?: string;

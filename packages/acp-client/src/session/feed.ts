@@ -2,7 +2,7 @@ import type { AgentContext } from "../agent/context.js";
 import { ToolCalls } from "../tools/tool-calls.js";
 import { Messages } from "../turn/messages.js";
 import type { AgentEvent, SessionUsage, SlashCommand, ToolCall } from "../types/events.js";
-import type { EventListener } from "../types/turn.js";
+import type { AgentEventHandler } from "../types/turn.js";
 import { entriesOf, type Fields, fieldsOf, known, textOf } from "../wire/fields.js";
 import { notifyListener } from "./notify-listener.js";
 import { Settings } from "./settings.js";
@@ -38,11 +38,11 @@ export class SessionFeed {
   workState: "idle" | "running" = "idle";
   onWorkState: ((update: Fields) => void) | undefined;
   readonly #context: AgentContext;
-  readonly #listener: EventListener | undefined;
+  readonly #listener: AgentEventHandler | undefined;
   readonly #looseMessages = new Messages(false);
   #isHistory = false;
 
-  constructor(context: AgentContext, cwd: string, listener: EventListener | undefined) {
+  constructor(context: AgentContext, cwd: string, listener: AgentEventHandler | undefined) {
     this.#context = context;
     this.#listener = listener;
     this.settings = new Settings(context.link.dialect.modes);

@@ -1,10 +1,10 @@
 import type { Flow } from "../agent/flow.js";
 import type { AgentEvent } from "../types/events.js";
-import type { EventListener } from "../types/turn.js";
+import type { AgentEventHandler } from "../types/turn.js";
 
 /** Calls a listener, and holds the agent back for as long as a promise that it returns is pending. */
 export function notifyListener(
-  listener: EventListener,
+  listener: AgentEventHandler,
   event: AgentEvent,
   flow: Flow,
   onError: (error: unknown) => void,

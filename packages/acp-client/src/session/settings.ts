@@ -1,8 +1,8 @@
-import type { Selection } from "../types/dialect.js";
+import type { SettingChange } from "../types/dialect.js";
 import type { Choice, ConfigOption } from "../types/session.js";
 import type { OpenedSession, Picker } from "../wire/session-results.js";
 
-export type Setting = Selection["setting"];
+export type Setting = SettingChange["setting"];
 
 const categories: Record<Setting, string> = { model: "model", mode: "mode", effort: "thought_level" };
 

@@ -66,7 +66,7 @@ export interface VendorContext {
   endTurn(stopReason: string): void;
 }
 
-export interface Selection {
+export interface SettingChange {
   setting: "model" | "mode" | "effort";
   value: string;
   session: Session;
@@ -108,7 +108,7 @@ export interface Dialect {
   applyApproval?(session: Session, approve: Approve, agent: { version?: string }): Promise<void>;
   /** Wraps the choice of a setting. `unlisted` sends a value that the session does not offer. */
   select?(
-    selection: Selection,
+    selection: SettingChange,
     send: (value: string, options?: { unlisted?: boolean }) => Promise<void>,
   ): Promise<void>;
   /** Corrects what the generic rules read from a tool call. An undefined field stays, and empty text clears. */

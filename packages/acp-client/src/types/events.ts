@@ -1,7 +1,5 @@
+import type { Open } from "./open.js";
 import type { Answers, QuestionRequest } from "./questions.js";
-
-/** A union that can grow: handle the names that you know, and expect others. */
-export type Open<Name extends string> = Name | (string & {});
 
 export type ToolKind = Open<
   "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "switch_mode" | "other"
@@ -89,7 +87,7 @@ type EventBody =
       type: "permission";
       call: ToolCall;
       decision: PermissionDecision | "cancelled";
-      by: "policy" | "handler";
+      by: Open<"policy" | "handler">;
       reason: string;
     }
   /** `answers` is absent when the question was declined. */

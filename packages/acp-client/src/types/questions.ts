@@ -1,3 +1,5 @@
+import type { Open } from "./open.js";
+
 export interface QuestionOption {
   id: string;
   label: string;
@@ -18,7 +20,7 @@ export interface Question {
 
 /** Something that only a person can answer. A plan review has the plan's text and one question. */
 export interface QuestionRequest {
-  kind: "question" | "plan";
+  kind: Open<"question" | "plan">;
   message?: string;
   plan?: string;
   questions: readonly Question[];

@@ -1,7 +1,7 @@
 import type { SessionUsage, SlashCommand } from "./events.js";
 import type { Approve, PermissionHandler } from "./permissions.js";
 import type { QuestionHandler } from "./questions.js";
-import type { EventListener, PromptOptions, Turn } from "./turn.js";
+import type { AgentEventHandler, PromptOptions, Turn } from "./turn.js";
 
 export type McpServer =
   | { name: string; command: string; args?: readonly string[]; env?: Readonly<Record<string, string>> }
@@ -25,7 +25,7 @@ export interface SessionOptions {
   onPermission?: PermissionHandler;
   onQuestion?: QuestionHandler;
   /** Gets the events that belong to no turn: replayed history, and updates between turns. */
-  onEvent?: EventListener;
+  onEvent?: AgentEventHandler;
 }
 
 export interface Choice {

@@ -1,4 +1,5 @@
-import type { AgentEvent, Open, ToolCall, TurnUsage } from "./events.js";
+import type { AgentEvent, ToolCall, TurnUsage } from "./events.js";
+import type { Open } from "./open.js";
 
 export type Attachment =
   /** A file: sent as an image, a sound, embedded text or a link, by its type and what the agent takes. */
@@ -9,14 +10,14 @@ export type Attachment =
   | { type: "link"; uri: string; name?: string };
 
 /** A promise that it returns holds the agent back until it settles. */
-export type EventListener = (event: AgentEvent) => unknown;
+export type AgentEventHandler = (event: AgentEvent) => unknown;
 
 export interface PromptOptions {
   attachments?: readonly Attachment[];
   /** Cancels the turn. */
   signal?: AbortSignal;
   /** Sees each event of the turn as it arrives, whether or not the turn is iterated. */
-  onEvent?: EventListener;
+  onEvent?: AgentEventHandler;
   /** With `false`, the result keeps no text and no tool calls, so memory stays flat. */
   collect?: boolean;
 }

@@ -1,4 +1,4 @@
-import type { AgentEvent, EventListener } from "@rollcall/acp-client";
+import type { AgentEvent, AgentEventHandler } from "@rollcall/acp-client";
 import type { CallerCalls } from "../contract/caller-calls.js";
 import type { Link } from "../contract/link.js";
 
@@ -9,7 +9,7 @@ const windowSize = 512;
  * Sends events, and holds the agent back while the consumer is more than a window behind.
  * Holding the connection itself would stall every other agent on it, and its own cancel.
  */
-export function streamEvents(caller: Link<CallerCalls>, stream: number): EventListener {
+export function streamEvents(caller: Link<CallerCalls>, stream: number): AgentEventHandler {
   let sent = 0;
   let previousWindow: Promise<unknown> | undefined;
   return (event) => {

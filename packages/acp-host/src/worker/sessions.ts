@@ -1,4 +1,4 @@
-import type { EventListener, Session, SessionOptions, Turn } from "@rollcall/acp-client";
+import type { AgentEventHandler, Session, SessionOptions, Turn } from "@rollcall/acp-client";
 import type { Opening } from "../contract/worker-calls.js";
 import { unpackAttachment } from "./attachments.js";
 import { streamEvents } from "./event-stream.js";
@@ -21,7 +21,7 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
     worker.caller().tell("session/state", { session: handle, state });
   }
 
-  function listen(handle: number, stream: number | undefined): EventListener {
+  function listen(handle: number, stream: number | undefined): AgentEventHandler {
     const send = stream === undefined ? undefined : streamEvents(worker.caller(), stream);
     return (event) => {
       if (event.replay || !content.has(event.type)) mirror(handle);

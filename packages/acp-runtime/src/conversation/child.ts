@@ -1,4 +1,4 @@
-import type { AgentEvent, EventListener } from "@rollcall/acp-client";
+import type { AgentEvent, AgentEventHandler } from "@rollcall/acp-client";
 import { readConversation } from "../log/folder.js";
 import type { LogWriter } from "../log/writer.js";
 import { Recorder } from "../record/recorder.js";
@@ -22,7 +22,7 @@ export interface ChildRequest {
   /** Ends the agent, but only while it starts. */
   signal: AbortSignal | undefined;
   /** Gets what the agent does between turns, and never its replayed history. */
-  onEvent: EventListener;
+  onEvent: AgentEventHandler;
 }
 
 export async function startChild(request: ChildRequest): Promise<Child> {

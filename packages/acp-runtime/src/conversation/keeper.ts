@@ -1,4 +1,4 @@
-import type { AgentEvent, EventListener, Session } from "@rollcall/acp-client";
+import type { AgentEvent, AgentEventHandler, Session } from "@rollcall/acp-client";
 import type { LogWriter } from "../log/writer.js";
 import { continuationNotice } from "../restore/notice.js";
 import type { ConversationSettings } from "../types/conversation.js";
@@ -31,7 +31,7 @@ export class Keeper {
   }
 
   /** The running agent, or else a new one. `tell` hears how the conversation came back. */
-  async ensure(signal?: AbortSignal, tell: EventListener = this.#betweenTurns): Promise<Child> {
+  async ensure(signal?: AbortSignal, tell: AgentEventHandler = this.#betweenTurns): Promise<Child> {
     if (this.running && !this.running.inDoubt) return this.running;
     await this.release();
     const { settings } = this;

@@ -1,15 +1,15 @@
-import type { AgentEvent, EventListener } from "@rollcall/acp-client";
+import type { AgentEvent, AgentEventHandler } from "@rollcall/acp-client";
 import type { StreamRoute } from "../routes.js";
 
 /** Gives events to a listener in order. While a promise that it returned is open, the next ones wait. */
 export class Delivery implements StreamRoute {
-  readonly #listener: EventListener | undefined;
+  readonly #listener: AgentEventHandler | undefined;
   readonly #onError: (error: unknown) => void;
   #backlog: AgentEvent[] = [];
   #wait: { over: Promise<void>; end(): void } | undefined;
   #patient = true;
 
-  constructor(listener: EventListener | undefined, onError: (error: unknown) => void = () => {}) {
+  constructor(listener: AgentEventHandler | undefined, onError: (error: unknown) => void = () => {}) {
     this.#listener = listener;
     this.#onError = onError;
   }
