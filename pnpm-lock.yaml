@@ -527,9 +527,6 @@ importers:
       '@rollcall/acp-client':
         specifier: workspace:^
         version: link:../acp-client
-      '@rollcall/acp-probe':
-        specifier: workspace:^
-        version: link:../acp-probe
       '@rollcall/acp-transport':
         specifier: workspace:^
         version: link:../acp-transport

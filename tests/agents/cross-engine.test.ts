@@ -4,8 +4,9 @@ import { fileURLToPath } from "node:url";
 import { capabilityNames } from "@rollcall/acp-client";
 import { type EngineProfile, engines } from "@rollcall/engine-profiles";
 import { afterAll, it } from "vitest";
-import { checkNames, type EngineReport, verifyEngine } from "../../packages/acp-verify/src/index.js";
+import { checkNames, type EngineReport } from "../../packages/acp-verify/src/index.js";
 import { auditFrames, type Entry } from "../../packages/acp-verify/src/schema/audit.js";
+import { verifyEngine } from "../../packages/acp-verify/src/verify/verify-engine.js";
 import { labFor, realEngines } from "./harness.js";
 
 const output = fileURLToPath(new URL("../../.agents", import.meta.url));
@@ -27,8 +28,9 @@ const excuses: Record<string, string> = {
 
 /** A check must be verified, unless the profile itself says otherwise. */
 function acceptable(check: string, { capabilities, limits = [] }: EngineProfile): string[] {
-  if (limits.some(({ id }) => id === `broken-${check}`)) return ["broken"];
   const capability = capabilityNames.find((name) => name === check);
+  // Only a capability may be known to be broken. Nothing excuses a denied command that runs, or a hidden 401.
+  if (capability && limits.some(({ id }) => id === `broken-${check}`)) return ["broken"];
   if (capability)
     return capabilities[capability] ? ["verified", "unadvertised"] : ["verified", "unadvertised", "absent"];
 

@@ -1,4 +1,4 @@
-import type { ToolUse } from "@rollcall/engine-profiles";
+import type { ToolUse } from "@rollcall/engine-profiles/recipes";
 
 interface PlanTools {
   /** The agent tells the model where to write its plan. */

@@ -10,6 +10,11 @@ const heavy = {
   clack: "to navigate",
   "the JSONC parser": "InvalidCommentToken",
   conversations: "cannot name a conversation",
+  "the checks": "Verification was aborted",
+  aimock: "No fixture matched",
+  ajv: "must NOT have additional properties",
+  "the schemas": "x-side",
+  recipes: "qwen3-omni-flash",
 };
 
 const hooks = `import { appendFileSync } from "node:fs";

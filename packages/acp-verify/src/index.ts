@@ -10,5 +10,4 @@ export { renderTable, type TableOptions } from "./render/table.js";
 export type { CheckResult, CheckStatus, EngineReport } from "./report.js";
 export { readReports } from "./stored/reports.js";
 export type { VerifyOptions, VerifyProgress } from "./verify/options.js";
-export { verifyEngine } from "./verify/verify-engine.js";
-export { type VerifyEnginesOptions, verifyEngines } from "./verify/verify-engines.js";
+export { verifyEngines } from "./verify/verify-engines.js";

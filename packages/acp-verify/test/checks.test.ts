@@ -1,6 +1,7 @@
 import { capabilityNames } from "@rollcall/acp-client";
 import { describe, expect, it } from "vitest";
-import { checkNames, type EngineReport, type VerifyOptions, verifyEngine } from "../src/index.js";
+import { checkNames, type EngineReport, type VerifyOptions } from "../src/index.js";
+import { verifyEngine } from "../src/verify/verify-engine.js";
 import { lies } from "./liar/lies.js";
 import { buildLiar, recipe } from "./liar/profile.js";
 

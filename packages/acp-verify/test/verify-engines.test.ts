@@ -1,10 +1,11 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
 import { defineEngine } from "@rollcall/engine-profiles";
-import { expect, it, onTestFinished, vi } from "vitest";
-import { type VerifyProgress, verifyEngine, verifyEngines } from "../src/index.js";
+import { expect, it, vi } from "vitest";
+import { type VerifyProgress, verifyEngines } from "../src/index.js";
+import { verifyEngine } from "../src/verify/verify-engine.js";
+import { folder } from "./reports.js";
 
 const checks = ["cleanExit", "schema"];
 const pointed = { URL: "{url}" };
@@ -12,12 +13,6 @@ const pointed = { URL: "{url}" };
 function engine(id: string, script: AgentScript = {}) {
   const agent = scriptedAgent(script);
   return { agent, profile: defineEngine({ id, command: agent.command, args: agent.args }) };
-}
-
-function folder(): string {
-  const path = mkdtempSync(join(tmpdir(), "rollcall-transcripts-"));
-  onTestFinished(() => rmSync(path, { recursive: true }));
-  return path;
 }
 
 it("answers for an engine that is missing or dies, and still checks the others", async () => {
@@ -91,6 +86,12 @@ it("says why it cannot keep transcripts", async () => {
   writeFileSync(transcripts, "");
   await expect(verifyEngine(engine("kept").profile, { checks, transcripts })).rejects.toThrow(
     /Cannot keep transcripts/,
+  );
+});
+
+it("refuses two engines of one name", async () => {
+  await expect(verifyEngines([engine("twin").profile, engine("twin").profile])).rejects.toThrow(
+    'called "twin"',
   );
 });
 

@@ -23,4 +23,3 @@ export type {
   LaunchSettings,
   ModelApi,
 } from "./profile.js";
-export type { Recipe, ToolUse } from "./recipe.js";

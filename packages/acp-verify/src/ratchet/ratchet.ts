@@ -1,4 +1,4 @@
-import type { Move } from "./finding.js";
+import { keyOf, type Move } from "./finding.js";
 import { givenUp, withAccepted } from "./history.js";
 import type { RatchetOptions, RatchetResult } from "./options.js";
 import { survey } from "./survey.js";
@@ -23,6 +23,9 @@ export function ratchet(options: RatchetOptions): RatchetResult {
 }
 
 function verdict(moves: readonly Move[], fails: (move: Move) => boolean): RatchetResult {
-  const findings = moves.map(({ loss: _, ...move }) => ({ ...move, failing: fails(move) }));
+  const findings = moves.map((move) => {
+    const { kind, name, message } = move;
+    return { kind, ...keyOf(move), name, message, failing: fails(move) };
+  });
   return { passed: !findings.some(({ failing }) => failing), findings };
 }

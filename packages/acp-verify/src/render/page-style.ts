@@ -24,6 +24,7 @@ th, td { padding: 0.15rem 0.25rem; border-bottom: 1px solid var(--line); }
 th { background: var(--page); }
 th:first-child { text-align: left; padding-right: 1rem; }
 th[scope="col"] { position: sticky; top: 0; z-index: 1; padding-block: 0.5rem; min-width: 7rem; max-width: 14rem; overflow-wrap: anywhere; }
+th[scope="col"]:first-child { left: 0; z-index: 2; }
 th[scope="row"] { position: sticky; left: 0; font: 14px ui-monospace, monospace; }
 th[scope="rowgroup"] { padding-top: 1.25rem; }
 small { display: block; font-weight: normal; color: var(--faint); }

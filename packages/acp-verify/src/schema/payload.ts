@@ -8,8 +8,14 @@ type Definitions = Record<string, object>;
 
 const definitions: Record<number, Definitions | undefined> = { 1: v1.$defs, 2: v2.$defs };
 
-// The schemas carry keywords and formats of their own.
-const ajv = new Ajv2020({ strict: false, validateFormats: false, validateSchema: false, inlineRefs: false });
+// The schemas carry keywords and formats of their own. Optimising would double the time to compile them.
+const ajv = new Ajv2020({
+  strict: false,
+  validateFormats: false,
+  validateSchema: false,
+  inlineRefs: false,
+  code: { optimize: false },
+});
 
 /** Says how a method's params or result depart from the schema. `checked` is false for a method that has none. */
 export function checkPayload(

@@ -24,6 +24,8 @@ export interface VerifyOptions {
   transcripts?: string;
   /** The longest that a start, a request or a turn may take. Default: one minute. */
   timeoutMs?: number;
+  /** How many engines run at once. Default: one more than there are cores, and at most 4. */
+  concurrency?: number;
   onProgress?: (progress: VerifyProgress) => void;
   /** Ends the agent and rejects with `aborted`. */
   signal?: AbortSignal;

@@ -5,13 +5,12 @@ import { recipes } from "@rollcall/engine-profiles/recipes";
 import { checks } from "../checks/all.js";
 import { openLab } from "../lab/lab.js";
 import type { EngineReport } from "../report.js";
-
 import { Trial } from "../trial/trial.js";
 import { judge, obstacle } from "./judge.js";
 import { checkOptions, type VerifyOptions } from "./options.js";
 import { keepTranscripts } from "./transcripts.js";
 
-/** Uses each of an engine's capabilities against a scripted model. An engine that does not start is an answer too. */
+/** An engine that does not start is an answer too. */
 export async function verifyEngine(
   profile: EngineProfile,
   options: VerifyOptions = {},

@@ -7,15 +7,10 @@ import type { EngineReport } from "../report.js";
 import type { VerifyOptions } from "./options.js";
 import { verifyEngine } from "./verify-engine.js";
 
-export interface VerifyEnginesOptions extends VerifyOptions {
-  /** How many engines run at once. Default: one more than there are cores, and at most 4. */
-  concurrency?: number;
-}
-
-/** The reports are in the order of the profiles. */
+/** Uses each capability of each engine against a scripted model. The reports are in the order of the profiles. */
 export async function verifyEngines(
   profiles: readonly EngineProfile[],
-  { concurrency = Math.min(availableParallelism() + 1, 4), ...options }: VerifyEnginesOptions = {},
+  { concurrency = Math.min(availableParallelism() + 1, 4), ...options }: VerifyOptions = {},
 ): Promise<EngineReport[]> {
   if (!Number.isInteger(concurrency) || concurrency < 1) {
     throw new RollcallError(
