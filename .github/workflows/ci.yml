@@ -51,4 +51,8 @@ jobs:
         with:
           node-version: 24
       - run: npx -y pnpm@12.30.1 test packages/executable-resolver
-      - run: npx -y pnpm@12.30.1 exec tsx tests/windows/all.ts
+      - name: The tests that run under Wine elsewhere
+        shell: bash
+        run: |
+          node --import tsx --input-type=module -e 'await (await import("./scripts/wine/stage.ts")).stageTests(process.argv[1])' "$RUNNER_TEMP/staged"
+          node "$RUNNER_TEMP/staged/dist/all.js"
