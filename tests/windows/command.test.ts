@@ -5,7 +5,7 @@ import { test } from "node:test";
 import type { Step } from "@rollcall/acp-testkit";
 import { bridge } from "../../apps/cli/test/steps.js";
 import { awkward, scratch } from "./machine.js";
-import { agentBehind, rollcall } from "./rollcall.js";
+import { agentBehind, cliPath, rollcall } from "./rollcall.js";
 
 const report: Step = { if: "answer.error", steps: [{ say: "{{answer.error.message}}" }] };
 
@@ -106,4 +106,38 @@ await test("a conversation goes on in a new process, and is forked, listed and r
     listed.map(({ name }) => name),
     ["work"],
   );
+});
+
+await test("a config saved by Notepad names a shim, and a plugin by its Windows path", async () => {
+  const folder = scratch({
+    "team #1.mjs": `export default { name: "team", engines: [{ id: "theirs", label: "Theirs", command: "agent", args: ${JSON.stringify(agentBehind("agent").args.slice(1))} }] };`,
+  });
+  const engines = { mine: { command: "agent", args: agentBehind("agent").args.slice(1) } };
+  const config = JSON.stringify({ engines, plugins: [join(folder, "team #1.mjs")] }, undefined, 2);
+  const cwd = scratch({ "config.json": `\ufeff${config.replaceAll("\n", "\r\n")}` });
+  const { exitCode, stdout, stderr } = await rollcall(
+    ["probe", "mine", "theirs", "--config", "config.json"],
+    { cwd },
+  );
+  equal(exitCode, 0, stdout + stderr);
+});
+
+await test("a turn with an attachment runs through the editor bridge, and on a host", async () => {
+  const agent = agentBehind("agent", { capabilities: ["embeddedContext"] });
+  const own = [process.execPath, cliPath];
+  const here = [join(scratch({ "here.cmd": `@node "${cliPath}" host` }), "here.cmd")];
+  const cwd = scratch({ "my notes.txt": "amber", "config.json": JSON.stringify({ hosts: { here } }) });
+  const ways = [
+    ["--", ...own, "bridge", ...agent.argv],
+    ["--host", "here", "--config", "config.json", ...agent.argv],
+  ];
+  for (const way of ways) {
+    const { stdout, stderr } = await rollcall(["run", "Hello", "--attach", "my notes.txt", ...way], { cwd });
+    equal(stdout, "Hello", stderr);
+  }
+  const attached = agent
+    .received("session/prompt")
+    .map((frame) => /file:.*my%20notes\.txt/.test(JSON.stringify(frame)));
+  deepEqual(attached, [true, true]);
+  deepEqual(agent.running(), []);
 });
