@@ -23,7 +23,7 @@ const argumentLists = (units: string[]) =>
 test("a batch file runs through cmd.exe with one verbatim line", () => {
   expect(onWindows({ "C:\\npm\\agent.bat": "" }, { args: ["--acp", "a b", ""] })).toMatchObject({
     command: cmdExe,
-    args: ["/d", "/e:on", "/v:off", "/s", "/c", '""C:\\npm\\agent.bat" --acp "a b" """'],
+    args: ["/d", "/q", "/e:on", "/v:off", "/s", "/c", '""C:\\npm\\agent.bat" --acp "a b" """'],
     windowsVerbatimArguments: true,
   });
 });

@@ -15,7 +15,7 @@ test("a line goes to /bin/sh as it is", () => {
 test("a line goes to cmd.exe as it is, but for a line break at its end", () => {
   expect(onWindows({}, { command: 'echo "%A%" && exit 1\r\n', shell })).toMatchObject({
     command: cmdExe,
-    args: ["/d", "/e:on", "/v:off", "/s", "/c", '"echo "%A%" && exit 1"'],
+    args: ["/d", "/q", "/e:on", "/v:off", "/s", "/c", '"echo "%A%" && exit 1"'],
     windowsVerbatimArguments: true,
   });
 });

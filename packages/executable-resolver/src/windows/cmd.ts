@@ -4,15 +4,15 @@ import type { Launch } from "../types.js";
 
 const maxLineLength = 8191;
 
-/** No AutoRun commands; extensions on, which `%cd:~,%` needs; no `!NAME!` expansion; outer quotes stripped. */
-const switches = ["/d", "/e:on", "/v:off", "/s", "/c"];
+/** No AutoRun; no echo; extensions on, which `%cd:~,%` needs; no `!NAME!` expansion; outer quotes stripped. */
+const switches = ["/d", "/q", "/e:on", "/v:off", "/s", "/c"];
 
 /** `line` is inside its outer quotes already. `subject` names it in an error. */
 export function launchCmd(context: Context, line: string, subject: string): Launch {
   const command = findCmd(context, subject);
   const args = [...switches, line];
-  // cmd.exe counts its own name too, and execa adds `/q`.
-  const { length } = [command, "/q", ...args].join(" ");
+  // cmd.exe counts its own name too.
+  const { length } = [command, ...args].join(" ");
   if (length > maxLineLength) {
     const message = `${subject} needs a command line of ${length} characters, and cmd.exe takes ${maxLineLength}`;
     throw new ResolveError("unsafe-argument", message);
@@ -22,7 +22,7 @@ export function launchCmd(context: Context, line: string, subject: string): Laun
   return { command, args, env, windowsVerbatimArguments: true };
 }
 
-/** An absolute `.exe` is what execa passes on untouched. The quoting fits no other shell that ComSpec may name. */
+/** A bare name would be sought in the working folder. The quoting fits no other shell that ComSpec may name. */
 function findCmd(context: Context, subject: string): string {
   const { path, fs } = context;
   const system = path.join(variable(context, "SystemRoot") || "C:\\Windows", "System32", "cmd.exe");
