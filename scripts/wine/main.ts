@@ -1,11 +1,12 @@
 // Runs tests/windows on Node for Windows, under Wine. Its arguments go to Node, such as --test-name-pattern.
+import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { inChroot, installWine } from "./chroot.js";
 import { installWindowsNode } from "./node.js";
 import { stageTests } from "./stage.js";
 
-const root = resolve(process.env.WINE_DIR || fileURLToPath(new URL("../../.wine", import.meta.url)));
+// Outside the checkout: the chroot has links to `/`, which Biome follows even in an ignored folder.
+const root = resolve(process.env.WINE_DIR || join(homedir(), ".cache/rollcall-wine"));
 const nodeVersion = process.env.WINE_NODE || "20.20.1";
 const drive = "/root/.wine/drive_c";
 const nodeFolder = `${drive}/Program Files/node ${nodeVersion}`;
@@ -14,8 +15,8 @@ const prepare = `[ -e /root/booted ] || { wineboot --init 2>/dev/null && wineser
 
 // Under Wine, Node can write to a file but not to a pipe or terminal of ours.
 const test = `
-  cd ${drive}/tests
-  rm -rf ${drive}/users/root/AppData/Local/Temp/* ${drive}/users/root/Temp/*
+  cd ${drive}/rollcall
+  rm -rf ${drive}/users/root/AppData/Local/Temp/*
   wine --version
   : > log
   wine "$@" >> log 2>&1 &
@@ -30,8 +31,13 @@ async function run(args: string[]): Promise<number> {
   await installWine(root);
   if ((await inChroot(root, prepare, [])) !== 0) throw new Error("Wine could not set itself up.");
   await installWindowsNode(join(root, nodeFolder), nodeVersion);
-  await stageTests(join(root, drive, "tests"));
-  return inChroot(root, test, [`${nodeFolder}/node.exe`, "--test-reporter=spec", ...args, "dist/all.js"]);
+  await stageTests(join(root, drive, "rollcall"));
+  return inChroot(root, test, [
+    `${nodeFolder}/node.exe`,
+    "--test-reporter=spec",
+    ...args,
+    "tests/dist/all.js",
+  ]);
 }
 
 try {

@@ -13,7 +13,7 @@ export async function stageTests(folder: string): Promise<void> {
     silent: true,
     entry: [join(repository, "tests/windows/all.ts")],
     tsconfig: join(repository, "tsconfig.json"),
-    outDir: join(folder, "dist"),
+    outDir: join(folder, "tests/dist"),
     format: "esm",
     target: "node20",
     removeNodeProtocol: false,
@@ -23,9 +23,9 @@ export async function stageTests(folder: string): Promise<void> {
   });
   cpSync(
     join(repository, "packages/acp-testkit/dist/scripted-agent.js"),
-    join(folder, "dist/scripted-agent.js"),
+    join(folder, "tests/dist/scripted-agent.js"),
   );
-  cpSync(join(repository, "apps/cli/dist"), join(folder, "cli/dist"), { recursive: true });
-  cpSync(join(repository, "apps/cli/package.json"), join(folder, "cli/package.json"));
+  cpSync(join(repository, "apps/cli/dist"), join(folder, "apps/cli/dist"), { recursive: true });
+  cpSync(join(repository, "apps/cli/package.json"), join(folder, "apps/cli/package.json"));
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }\n');
 }

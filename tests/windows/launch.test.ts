@@ -64,10 +64,11 @@ await test("Node's own npm.cmd runs", async () => {
   match(await outputOf({ command: "npm", args: ["--version"] }), /^\d+\.\d+\.\d+$/);
 });
 
-await test("a shell line takes no command from the working folder unless it says so", async () => {
+await test("a shell line takes no command from the working folder unless it says so", async (t) => {
   const cwd = scratch({ "print-args.cmd": "@echo planted" });
-  equal(await outputOf({ command: "print-args one", shell: true, cwd }), '["one"]');
   equal(await outputOf({ command: ".\\print-args one", shell: true, cwd }), "planted");
+  if (process.env.WINEDEBUG) return t.skip("Wine 10's cmd.exe ignores NoDefaultCurrentDirectoryInExePath");
+  equal(await outputOf({ command: "print-args one", shell: true, cwd }), '["one"]');
 });
 
 await test("a shell line runs in cmd.exe, whatever ComSpec says and the working folder holds", async (t) => {

@@ -1,6 +1,6 @@
 import { equal } from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { scriptedAgent } from "@rollcall/acp-testkit";
@@ -21,7 +21,7 @@ export const awkward = [
 
 /** A new folder with these files in it. Its path has a space. */
 export function scratch(files: Record<string, string> = {}): string {
-  const folder = mkdtempSync(join(tmpdir(), "my files-"));
+  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), "my files-")));
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), content);
@@ -35,11 +35,11 @@ const [agentProgram = ""] = scriptedAgent().args;
 /** A global prefix, where npm itself has installed `agent` (the scripted one) and `print-args`. */
 export const prefix = scratch();
 
-/** Batch files as people write them. */
+/** Batch files as people write them, with `@echo off` and without. */
 export const tools = scratch({
-  "plain-agent.cmd": `@echo off\r\nset WRAPPED=yes\r\nnode "${agentProgram}" %*\r\n`,
+  "plain-agent.cmd": `set WRAPPED=yes\r\nnode "${agentProgram}" %*\r\n`,
   "plain-args.cmd": `@echo off\r\nset WRAPPED=yes\r\nnode "%~dp0args.js" %*\r\n`,
-  "forward-args.bat": "@echo off\r\nplain-args %*\r\n",
+  "forward-args.bat": "plain-args %*\r\n",
   "args.js": "console.log(JSON.stringify(process.argv.slice(2)));\n",
 });
 

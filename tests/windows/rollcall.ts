@@ -3,7 +3,7 @@ import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
 import { execa } from "execa";
 import { scratch } from "./machine.js";
 
-export const cliPath = fileURLToPath(new URL("../cli/dist/rollcall.js", import.meta.url));
+export const cliPath = fileURLToPath(new URL("../../apps/cli/dist/rollcall.js", import.meta.url));
 
 interface Place {
   cwd?: string;
