@@ -57,7 +57,7 @@ async function callTool(trial: Trial, session: Session, server: string, state: M
     return state.called;
   };
   if (!(await attempt()) && (await trial.eventually(() => state.listed, patience))) {
-    await trial.eventually(attempt, 0.2);
+    await trial.eventually(attempt);
   }
   return told;
 }

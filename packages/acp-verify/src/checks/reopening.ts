@@ -26,7 +26,7 @@ export const loaded: (trial: Trial) => Promise<Session> = oncePerTrial(async (tr
       if (event.type === "text" || event.type === "revision") replay += event.text;
     },
   });
-  ensure(await trial.eventually(() => replay.includes(answer), 0.2), "The earlier answer was not replayed.");
+  ensure(await trial.eventually(() => replay.includes(answer)), "The earlier answer was not replayed.");
   await ensureHistory(trial, session, answer);
   return session;
 });

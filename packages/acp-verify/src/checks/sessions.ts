@@ -34,7 +34,7 @@ export const list: Check = {
     const { session } = await spare(trial);
     const agent = await trial.agent();
     ensure(
-      await trial.eventually(() => isListed(agent, session), 0.2),
+      await trial.eventually(() => isListed(agent, session)),
       "A session with a turn in it is not listed.",
     );
     return "A session with a turn in it was listed for its folder.";

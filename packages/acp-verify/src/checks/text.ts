@@ -60,7 +60,7 @@ export const usage: Check = {
       return evidence;
     }
     // The context's fill can follow the end of the turn.
-    if (!(await trial.eventually(() => session.usage.contextUsed !== undefined, 0.2))) {
+    if (!(await trial.eventually(() => session.usage.contextUsed !== undefined))) {
       throw new Finding("absent", `${counted}, and the agent reported none.`);
     }
     const used = session.usage.contextUsed ?? 0;
