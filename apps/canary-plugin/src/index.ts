@@ -1,8 +1,8 @@
 import {
   defineHandler,
   definePlugin,
-  type Handler,
   type Plugin,
+  type PluginHandler,
   promptAgent,
   serveAcp,
 } from "@rollcall/acp-host";
@@ -16,7 +16,7 @@ export function providerBridge(): void {
 }
 
 /** The host entry: engines to register, and calls to serve in the worker. */
-const canary: Plugin<{ probeAgent: Handler<{ engine: string }, ProbeAnswer> }> = definePlugin({
+const canary: Plugin<{ probeAgent: PluginHandler<{ engine: string }, ProbeAnswer> }> = definePlugin({
   name: "canary",
   engines: [
     kimi,

@@ -163,6 +163,14 @@ it("runs the engine's own terminal login when the editor starts it again for tha
   expect(await rollcall(again, { env: { ...env, FAIL: "1" } })).toMatchObject({ exitCode: 5 });
 });
 
+it("stops when the config makes the bridge its own engine", async () => {
+  const engines = { kimi: { command: process.execPath, args: [cliPath, "bridge", "kimi"] } };
+  const ROLLCALL_HOME = scratch({ "config.jsonc": JSON.stringify({ engines }) });
+  const bridge = startBridge(["kimi"], { ROLLCALL_HOME });
+  expect((await bridge.request("initialize")).error?.message).toContain("seems to be the bridge itself");
+  expect((await bridge.ended).code).toBe(4);
+});
+
 it.each([
   [["nobody"], /no engine "nobody"/i],
   [["demo", "--model", "m"], /--endpoint/],

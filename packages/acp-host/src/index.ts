@@ -4,7 +4,7 @@ export type { Diagnosis } from "./doctor/diagnosis.js";
 export { connectHost } from "./hosts/connect-host.js";
 export type { Host, HostEngine, HostInfo, HostOptions } from "./hosts/types.js";
 export { defineHandler, definePlugin } from "./plugins/define.js";
-export type { BridgedEngine, Handler, HandlerContext, Plugin, Schema } from "./plugins/types.js";
+export type { BridgedEngine, Plugin, PluginHandler, PluginHandlerContext } from "./plugins/types.js";
 export { createRegistry } from "./registry/create-registry.js";
 export type {
   EngineSettings,

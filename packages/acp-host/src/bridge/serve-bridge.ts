@@ -3,6 +3,7 @@ import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcal
 import type { AcpStreams } from "../server/serve-acp.js";
 import { reserveStdout } from "../server/stdout.js";
 import { flushed, refuseFirstRequest, stopEngine } from "./ending.js";
+import { nestOnce } from "./nesting.js";
 import { openBridge } from "./open-bridge.js";
 import { logIn, loginArguments } from "./terminal-login.js";
 
@@ -25,7 +26,11 @@ export interface BridgeEnd {
  */
 export async function serveBridge(engine: EngineProfile, options: BridgeOptions = {}): Promise<BridgeEnd> {
   const { input = process.stdin, output: givenOutput, onLog, signal, ...asked } = options;
-  const launching = await connectOptions(engine, { ...asked, signal });
+  const launching = await connectOptions(engine, {
+    ...asked,
+    env: { ...asked.env, ...nestOnce(engine) },
+    signal,
+  });
   const login = loginArguments();
   if (login) return logIn(launching, login).then(() => ({}));
   if ("isTTY" in input && input.isTTY) {

@@ -1,4 +1,4 @@
-import type { Handler, Handlers, Plugin } from "./types.js";
+import type { Handlers, Plugin, PluginHandler } from "./types.js";
 
 /** Types a plugin's default export. It is checked when it is loaded. */
 export function definePlugin<Served extends Handlers>(plugin: Plugin<Served>): Plugin<Served> {
@@ -6,6 +6,8 @@ export function definePlugin<Served extends Handlers>(plugin: Plugin<Served>): P
 }
 
 /** Infers the types of `handle` from the two schemas. */
-export function defineHandler<Input, Output>(handler: Handler<Input, Output>): Handler<Input, Output> {
+export function defineHandler<Input, Output>(
+  handler: PluginHandler<Input, Output>,
+): PluginHandler<Input, Output> {
   return handler;
 }

@@ -9,7 +9,7 @@ export interface Schema<Value> {
     | { success: false; error: { issues: readonly { path: readonly PropertyKey[]; message: string }[] } };
 }
 
-export interface HandlerContext {
+export interface PluginHandlerContext {
   /** Fires when the caller gives up, or the worker ends. */
   signal: AbortSignal;
   /** The worker's own temporary folder, removed when it ends. */
@@ -19,13 +19,13 @@ export interface HandlerContext {
 }
 
 /** A call that a plugin serves in the worker. Both values travel as JSON, and both are checked. */
-export interface Handler<Input = unknown, Output = unknown> {
+export interface PluginHandler<Input = unknown, Output = unknown> {
   input: Schema<Input>;
   output: Schema<Output>;
-  handle(input: Input, context: HandlerContext): Output | Promise<Output>;
+  handle(input: Input, context: PluginHandlerContext): Output | Promise<Output>;
 }
 
-export type Handlers = Readonly<Record<string, Handler>>;
+export type Handlers = Readonly<Record<string, PluginHandler>>;
 
 /** An engine that is the plugin module's own `providerBridge` export, run in a process of its own. */
 export interface BridgedEngine extends Partial<Omit<EngineProfile, "command" | "args" | "install">> {

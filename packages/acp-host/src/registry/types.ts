@@ -1,5 +1,5 @@
-import type { Capabilities, CapabilityName, RollcallError } from "@rollcall/acp-client";
-import type { ProbeAnswer } from "@rollcall/acp-probe";
+import type { Capabilities, RollcallError } from "@rollcall/acp-client";
+import type { CapabilityChange, ProbeAnswer } from "@rollcall/acp-probe";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import type { Host } from "../hosts/types.js";
 
@@ -13,7 +13,7 @@ export interface Registration {
   /** The declaration, less what the agent has denied. */
   readonly capabilities: Capabilities;
   /** Where that departs from the declaration, and why. */
-  readonly changes: readonly { capability: CapabilityName; reason: string }[];
+  readonly changes: readonly CapabilityChange[];
 }
 
 export interface RegistryChange {

@@ -29,7 +29,8 @@ export interface Setup {
   readonly engines: readonly KnownEngine[];
   /** Each host's argv prefix, by name. */
   readonly hosts: Readonly<Record<string, readonly string[]>>;
-  readonly plugins: readonly LoadedPlugin[];
+  /** Those that loaded, each with its module's file. */
+  readonly plugins: readonly { name: string; path: string }[];
   /** Plugins that did not load, and config entries that may have needed them. All else works. */
   readonly problems: readonly RollcallError[];
   /** Throws `unknown-engine`, with a suggestion. */
@@ -38,8 +39,17 @@ export interface Setup {
   host(name: string): readonly string[];
 }
 
+/** The worker also needs the plugins' handlers. */
+export interface WorkerSetup extends Setup {
+  readonly plugins: readonly LoadedPlugin[];
+}
+
 /** Reads the config and loads the plugins. Rejects with `invalid-config`; a bad plugin is one of `problems`. */
-export async function loadSetup(options: SetupOptions = {}): Promise<Setup> {
+export function loadSetup(options: SetupOptions = {}): Promise<Setup> {
+  return loadWorkerSetup(options);
+}
+
+export async function loadWorkerSetup(options: SetupOptions): Promise<WorkerSetup> {
   const { stateDir, configFile: usual } = locations();
   const configFile = options.config ? resolve(options.config) : usual;
   const parsed = options.config === false ? undefined : await readConfig(configFile, !!options.config);

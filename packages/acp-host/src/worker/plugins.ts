@@ -1,7 +1,7 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { asRollcallError, checked } from "../boundary.js";
-import type { Handler } from "../plugins/types.js";
-import type { Setup } from "../setup/load-setup.js";
+import type { PluginHandler } from "../plugins/types.js";
+import type { WorkerSetup } from "../setup/load-setup.js";
 import type { ServiceOf, Worker } from "./worker.js";
 
 export function pluginService(worker: Worker): ServiceOf<"plugin"> {
@@ -23,7 +23,7 @@ export function pluginService(worker: Worker): ServiceOf<"plugin"> {
   };
 }
 
-function findHandler({ plugins, problems }: Setup, plugin: string, method: string): Handler {
+function findHandler({ plugins, problems }: WorkerSetup, plugin: string, method: string): PluginHandler {
   const handlers = new Map(
     plugins.flatMap(({ name, handlers }) =>
       Object.entries(handlers).map(([key, handler]) => [`${name}.${key}`, handler] as const),

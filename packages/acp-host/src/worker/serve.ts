@@ -7,7 +7,8 @@ import { toWire } from "../contract/errors.js";
 import { Heartbeat } from "../contract/heartbeat.js";
 import { linkTo, type Service, serve } from "../contract/link.js";
 import { contractVersion, type WorkerCalls, workerContract } from "../contract/worker-calls.js";
-import { loadSetup, type Setup, type SetupOptions } from "../setup/load-setup.js";
+import { reserveStdout } from "../server/stdout.js";
+import { loadWorkerSetup, type SetupOptions, type WorkerSetup } from "../setup/load-setup.js";
 import { agentService } from "./agents.js";
 import { engineService } from "./engines.js";
 import { pluginService } from "./plugins.js";
@@ -22,7 +23,7 @@ const endingSignals = ["SIGHUP", "SIGINT", "SIGTERM"] as const;
  */
 export async function serveHost(options: SetupOptions = {}): Promise<void> {
   const heartbeat = new Heartbeat();
-  let setup: Setup | undefined;
+  let setup: WorkerSetup | undefined;
 
   const worker: Worker = {
     tempDir: await mkdtemp(join(tmpdir(), "rollcall-host-")),
@@ -39,7 +40,11 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
     "host/beat": () => {},
     async "host/start"({ config = options.config, plugins = [], silenceMs }) {
       heartbeat.start(silenceMs, { beat: () => caller.tell("host/beat", {}), silence: end });
-      setup = await loadSetup({ ...options, config, plugins: [...(options.plugins ?? []), ...plugins] });
+      setup = await loadWorkerSetup({
+        ...options,
+        config,
+        plugins: [...(options.plugins ?? []), ...plugins],
+      });
       const engines = setup.engines.map(({ id, label, takes }) => ({
         id,
         label,
@@ -60,7 +65,7 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
     ...sessionService(worker),
   };
 
-  const streams = { input: process.stdin, output: process.stdout };
+  const streams = { input: process.stdin, output: reserveStdout() };
   const peer = createPeer({ ...streams, ...serve(workerContract, service), label: "the caller" });
   heartbeat.listen(streams.input);
   const caller = linkTo(callerContract, peer);

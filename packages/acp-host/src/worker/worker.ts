@@ -2,7 +2,7 @@ import { type Agent, RollcallError } from "@rollcall/acp-client";
 import type { CallerCalls } from "../contract/caller-calls.js";
 import type { Link, Service } from "../contract/link.js";
 import type { WorkerCalls } from "../contract/worker-calls.js";
-import type { Setup } from "../setup/load-setup.js";
+import type { WorkerSetup } from "../setup/load-setup.js";
 
 /** What the worker's services share. */
 export interface Worker {
@@ -11,7 +11,7 @@ export interface Worker {
   /** Calls that hold a process which is not among `agents`. */
   pending: Set<Promise<unknown>>;
   caller(): Link<CallerCalls>;
-  setup(): Setup;
+  setup(): WorkerSetup;
 }
 
 /** The handlers of the methods with this prefix. */
