@@ -466,9 +466,6 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
     devDependencies:
-      '@agentclientprotocol/sdk':
-        specifier: 'catalog:'
-        version: 2.12.1(zod@4.6.7)
       '@rollcall/acp-testkit':
         specifier: workspace:^
         version: link:../acp-testkit

@@ -80,7 +80,7 @@ describe("passing frames", () => {
 
   it("holds the engine back while the editor does not read, and loses nothing", async () => {
     let taken = 0;
-    const options = { tap: () => void taken++ };
+    const options = { tap: () => taken++ };
     const { editor } = bridged({ prompt: [{ flood: 20_000, text: "x", times: 200 }] }, { options });
     await editor.open();
     editor.streams.output.pause();

@@ -33,6 +33,13 @@ it("logs noise and stderr, masked, and passes the frames between them", async ()
   expect(log.join("\n")).not.toContain(key);
 });
 
+it("keeps only the start of an endless line of stderr", async () => {
+  const log: string[] = [];
+  const start = [{ stderr: "x".repeat(1000), times: 2000 }, { stderr: "\r\nnext\n" }];
+  bridged({ start }, { options: { onLog: (line) => log.push(line) } });
+  await expect.poll(() => log, patiently).toEqual(["x".repeat(16_384), "next"]);
+});
+
 describe("a login", () => {
   const refusal = { error: { code: -32000, message: "Authentication required" } };
   const methods = (...ids: string[]) => ids.map((id) => ({ id, name: id }));

@@ -15,7 +15,7 @@ export interface PluginHandlerContext {
   /** The worker's own temporary folder, removed when it ends. */
   tempDir: string;
   /** An engine as this worker knows it. Throws `unknown-engine`. */
-  engine(id: string): EngineProfile;
+  engine(this: void, id: string): EngineProfile;
 }
 
 /** A call that a plugin serves in the worker. Both values travel as JSON, and both are checked. */

@@ -12,7 +12,7 @@ interface KeeperOptions {
 }
 
 /** How long to wait after this many failures in a row, or nothing when it is time to give up. */
-export function retryDelay(failures: number, backoff: Backoff = {}): number | undefined {
+function retryDelay(failures: number, backoff: Backoff = {}): number | undefined {
   const { firstMs = 1000, maxMs = defaultMaxMs, attempts = 8 } = backoff;
   return failures < attempts ? Math.min(firstMs * 2 ** (failures - 1), maxMs) : undefined;
 }
