@@ -1,7 +1,9 @@
+import { TextBuilder } from "./text-builder.js";
+
 interface Message {
   id: string | undefined;
   /** Only an answer's text is kept. */
-  text: string | undefined;
+  text: TextBuilder | undefined;
 }
 
 const mostRememberedIds = 10_000;
@@ -18,7 +20,7 @@ export class Messages {
   }
 
   get texts(): string[] {
-    return this.#answers.flatMap(({ text }) => (text?.trim() ? text : []));
+    return this.#answers.map(({ text }) => text?.toString() ?? "").filter((text) => text.trim() !== "");
   }
 
   has(id: string): boolean {
@@ -26,7 +28,7 @@ export class Messages {
   }
 
   textOf(id: string): string | undefined {
-    return this.#byId.get(id)?.text;
+    return this.#byId.get(id)?.text?.toString();
   }
 
   append(speaker: string, id: string | undefined, delta: string): void {
@@ -35,12 +37,12 @@ export class Messages {
       return;
     }
     const message = this.#current && this.#current.id === id ? this.#current : this.#open(id);
-    message.text += delta;
+    message.text?.append(delta);
   }
 
   revise(id: string, text: string): void {
     const message = this.#byId.get(id);
-    if (message?.text !== undefined) message.text = text;
+    if (message?.text !== undefined) message.text = new TextBuilder(text);
   }
 
   endMessage(): void {
@@ -50,7 +52,7 @@ export class Messages {
   #open(id: string | undefined): Message {
     // Two messages can interleave. After a tool call, though, some agents go on under the id that they had.
     const earlier = id === undefined || !this.#current ? undefined : this.#byId.get(id);
-    this.#current = earlier?.text === undefined ? { id, text: "" } : earlier;
+    this.#current = earlier?.text === undefined ? { id, text: new TextBuilder() } : earlier;
     if (this.#current !== earlier) {
       this.#answers.push(this.#current);
       this.#remember(this.#current);
