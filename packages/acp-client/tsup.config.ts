@@ -1,3 +1,4 @@
 import { buildConfig } from "../../tsup.base.js";
 
-export default buildConfig({ entry: ["src/index.ts", "src/relay.ts"] });
+// The part of zod in use is bundled, since its own files take longer to load than all the rest.
+export default buildConfig({ entry: ["src/index.ts", "src/relay.ts"], noExternal: ["zod"] });
