@@ -26,7 +26,7 @@ const meter = fileURLToPath(new URL("meter.cjs", import.meta.url));
 const limitMs = 120_000;
 
 /** Runs it once in `folder`, with its output in files. Resolves with nothing if it refused the job. */
-export async function measure(contender: Contender, folder: string): Promise<Sample | undefined> {
+async function measure(contender: Contender, folder: string): Promise<Sample | undefined> {
   const outputs = ["stdout", "stderr", "usage"].map((name) => join(folder, name));
   const descriptors = outputs.map((file) => openSync(file, "w"));
   const startedAt = performance.now();

@@ -1,9 +1,5 @@
-export function quantile(values: readonly number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.round((values.length - 1) * share)] ?? Number.NaN;
-}
-
 export function median(values: readonly number[]): number {
-  return quantile(values, 0.5);
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
 
 /** Round by round, so that a slow spell of the machine weighs on both sides. */

@@ -35,10 +35,7 @@ it("can tell each heavy part in the bundle", () => {
   expect(partsIn(files.map((name) => join(dist, name)))).toEqual(Object.keys(heavy));
 });
 
-it.for([
-  ["probe", "demo"],
-  ["run", "demo", "/about", "--model", "instant"],
-])("%s loads none of them", async (args) => {
+async function filesLoadedBy(args: string[]): Promise<string[]> {
   const cwd = scratch({ "hooks.mjs": hooks, "preload.mjs": preload });
   const { exitCode } = await rollcall(args, { cwd, env: { NODE_OPTIONS: "--import ./preload.mjs" } });
   const loaded = readFileSync(join(cwd, "loaded.txt"), "utf8")
@@ -47,5 +44,15 @@ it.for([
     .map((url) => fileURLToPath(url));
   expect(exitCode).toBe(0);
   expect(loaded).toContain(cliPath);
-  expect(partsIn(loaded)).toEqual([]);
+  return loaded;
+}
+
+const run = ["run", "demo", "/about", "--model", "instant"];
+
+it.for([["probe", "demo"], run])("%s loads none of them", async (args) => {
+  expect(partsIn(await filesLoadedBy(args))).toEqual([]);
+});
+
+it("loads a handful of files for a quiet turn, the agent's among them", async () => {
+  expect((await filesLoadedBy([...run, "--format", "quiet"])).length).toBeLessThanOrEqual(5);
 });

@@ -1,6 +1,6 @@
 import { type Agent, connect, RollcallError } from "@rollcall/acp-client";
 import type { Diagnosis, Setup } from "@rollcall/acp-host";
-import { type ProbeAnswer, probeAgent } from "@rollcall/acp-probe";
+import type { ProbeAnswer } from "@rollcall/acp-probe";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { describeError, StartError } from "../program/exit-codes.js";
 import type { Interrupts } from "../program/interrupts.js";
@@ -21,11 +21,13 @@ const local: Machine = {
       throw error instanceof RollcallError ? new StartError(error) : error;
     });
   },
-  probe: (engine, options) =>
-    connectOptions(engine, options).then(probeAgent, (error: unknown) => {
+  async probe(engine, options) {
+    const { probeAgent } = await import("@rollcall/acp-probe");
+    return connectOptions(engine, options).then(probeAgent, (error: unknown) => {
       const { message: reason, hint } = describeError(error);
       return { reachable: false, code: "spawn-failed", reason, hint };
-    }),
+    });
+  },
   async close() {},
 };
 

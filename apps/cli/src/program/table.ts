@@ -1,3 +1,4 @@
+import { run } from "../commands/run.js";
 import { conversationCommands } from "../conversations/commands.js";
 import { verifyCommands } from "../verify/commands.js";
 import { agentFlags, conversationFlag, jsonFlag, launchFlags, seconds, sessionFlags } from "./flags.js";
@@ -39,7 +40,8 @@ export const commands: readonly CommandSpec[] = [
       'rollcall run kimi "Fix the failing test" --approve edits --allow "execute:npm test"',
       'rollcall run "Hello" -- my-agent --acp',
     ],
-    load: async () => (await import("../commands/run.js")).run,
+    // Part of the start-up chunk, since scripts call it in loops and every file adds to a start.
+    load: async () => run,
   },
   ...conversationCommands,
   {

@@ -1,4 +1,6 @@
 import type { AgentEvent, TurnResult } from "@rollcall/acp-client";
+import { jsonRenderer } from "./json.js";
+import { quietRenderer } from "./quiet.js";
 
 export type Format = "text" | "quiet" | "json";
 
@@ -15,7 +17,7 @@ export interface Renderer {
 }
 
 export async function createRenderer(format: Format, options: { cwd?: string } = {}): Promise<Renderer> {
-  if (format === "json") return (await import("./json.js")).jsonRenderer();
-  if (format === "quiet") return (await import("./quiet.js")).quietRenderer();
+  if (format === "json") return jsonRenderer();
+  if (format === "quiet") return quietRenderer();
   return (await import("./text.js")).textRenderer(options);
 }

@@ -2,7 +2,7 @@ import { messageOf, RollcallError, RpcError } from "../errors.js";
 
 export const CANCEL_REQUEST = "$/cancel_request";
 export const METHOD_NOT_FOUND = -32601;
-export const INTERNAL_ERROR = -32603;
+const INTERNAL_ERROR = -32603;
 export const REQUEST_CANCELLED = -32800;
 
 /** A request, or without an id a notification. */
