@@ -11,7 +11,7 @@ export async function stageTests(folder: string): Promise<void> {
   await build({
     config: false,
     silent: true,
-    entry: [join(repository, "tests/windows/all.ts")],
+    entry: { all: join(repository, "tests/windows/all.ts") },
     tsconfig: join(repository, "tsconfig.json"),
     outDir: join(folder, "tests/dist"),
     format: "esm",

@@ -76,6 +76,22 @@ await test("a terminal refuses a shell line with a line break", async () => {
   match(await inTerminal({ command: "echo one\necho two" }), /line break/);
 });
 
+await test("a deny rule holds for another spelling of the program", async () => {
+  const { argv } = agentBehind("agent", {
+    prompt: [bridge("terminal/create", { command: "PRINT-ARGS.cmd one" }), report],
+  });
+  const { stdout } = await rollcall([
+    "run",
+    "Go",
+    "--approve",
+    "all",
+    "--deny",
+    "execute:print-args",
+    ...argv,
+  ]);
+  match(stdout, /denied/i);
+});
+
 await test("the file bridge keeps to the workspace, whatever the case and the slashes", async () => {
   const cwd = join(scratch({ "work/a.txt": "one\r\n", "outside.txt": "outside" }), "work");
   const write = (path: string) => [bridge("fs/write_text_file", { path, content: "new" }), report];
