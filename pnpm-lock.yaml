@@ -416,9 +416,6 @@ importers:
       picomatch:
         specifier: 'catalog:'
         version: 4.0.7
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
     devDependencies:
       '@agentclientprotocol/sdk':
         specifier: 'catalog:'
@@ -429,6 +426,9 @@ importers:
       '@types/picomatch':
         specifier: 'catalog:'
         version: 4.0.3
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
 
   packages/acp-host:
     dependencies:

@@ -55,4 +55,4 @@ jobs:
         shell: bash
         run: |
           node --import tsx --input-type=module -e 'await (await import("./scripts/wine/stage.ts")).stageTests(process.argv[1])' "$RUNNER_TEMP/staged"
-          node "$RUNNER_TEMP/staged/dist/all.js"
+          node "$RUNNER_TEMP/staged/tests/dist/all.js"

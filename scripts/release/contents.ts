@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { isBundled, readManifest, root } from "../workspace/packages.js";
+import { isBundled, readManifest, root, shipsNotices } from "../workspace/packages.js";
 import { runTool } from "../workspace/tools.js";
 import { noticesFile } from "./notices.js";
 
@@ -11,7 +11,8 @@ export function contentFaults(installed: string): string[] {
   const manifest = readManifest(installed);
   const { description, keywords, license, engines } = manifest;
   const { license: ours, engines: supported } = readManifest(root);
-  const needed = ["README.md", "LICENSE", ...(isBundled(manifest) ? [`dist/${noticesFile}`] : [])];
+  const bundles = isBundled(manifest) || shipsNotices(manifest);
+  const needed = ["README.md", "LICENSE", ...(bundles ? [`dist/${noticesFile}`] : [])];
   return [
     ...needed.filter((file) => !existsSync(join(installed, file))).map((file) => `has no ${file}`),
     ...readdirSync(installed).flatMap((file) => (expected.test(file) ? [] : `should not ship ${file}`)),

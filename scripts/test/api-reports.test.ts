@@ -10,7 +10,7 @@ const manifest = {
 };
 const built = {
   "dist/index.d.ts": 'export { open, type Options as OpenOptions } from "./open.js";',
-  "dist/more.d.ts": 'export { Turn } from "other";',
+  "dist/more.d.ts": 'export { Turn } from "other"; export { open } from "./open.js";',
   "dist/limits.d.ts": "export interface Limits {\n    /** Why. */\n    maxBytes: number;\n}",
   "dist/open.d.ts": [
     'import type { Readable } from "node:stream";',
@@ -49,6 +49,7 @@ test("reports each entry point's exports, and the types behind them", () => {
     "```",
     "## `@rollcall/a/more`",
     "```ts",
+    "export { open };",
     'export { Turn } from "other";',
     "```",
   ]);

@@ -56,7 +56,12 @@ test("refuses a package that the table does not know", () => {
   expect(faultsOf({}, {}, "newcomer")).toEqual([expect.stringContaining("has no row")]);
 });
 
-test("lets a bundled command import its dev dependencies", () => {
-  const manifest = { bin: { rollcall: "a.js" }, devDependencies: { leven: "*" } };
-  expect(faultsOf({ "src/a.ts": 'import "leven";' }, manifest, "cli")).toEqual([]);
+test("lets a build that ships the licences bundle a library, and only the command a sibling", () => {
+  const source = { "src/a.ts": 'import "leven"; import "@rollcall/acp-transport";' };
+  const manifest = {
+    scripts: { build: "tsup && tsx write-notices.ts" },
+    devDependencies: { leven: "*", "@rollcall/acp-transport": "*" },
+  };
+  expect(faultsOf(source, manifest)).toEqual([expect.stringContaining("acp-transport is not a declared")]);
+  expect(faultsOf(source, { ...manifest, bin: { rollcall: "a.js" } }, "cli")).toEqual([]);
 });

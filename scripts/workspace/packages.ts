@@ -11,6 +11,7 @@ export interface Manifest {
   keywords?: string[];
   license?: string;
   engines?: { node?: string };
+  scripts?: { build?: string };
   bin?: Record<string, string>;
   exports?: Record<string, string | { types: string; default: string }>;
   dependencies?: Record<string, string>;
@@ -53,6 +54,11 @@ export function entryPoints({ name, exports = {} }: Manifest): { specifier: stri
 /** A command exports nothing, and carries its dev dependencies in its bundle. */
 export function isBundled({ bin, exports }: Manifest): boolean {
   return bin !== undefined && exports === undefined;
+}
+
+/** tsup bundles any dev dependency that the source imports, which obliges the build to ship its licence. */
+export function shipsNotices({ scripts }: Manifest): boolean {
+  return scripts?.build?.includes("write-notices") ?? false;
 }
 
 /** The package that an import names: `zod` for `zod/mini`. */

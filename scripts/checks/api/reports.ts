@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { filesUnder, writeFiles } from "../../workspace/files.js";
 import { entryPoints, isBundled, type Package, readPackages } from "../../workspace/packages.js";
 import { commandSurface } from "./command-surface.js";
-import { surfaceOf } from "./surface.js";
+import { surfacesOf } from "./surface.js";
 
 /** Finds the committed reports that differ from what is built. */
 export function checkReports(workspace: string): string[] {
@@ -30,11 +30,11 @@ function currentReports(workspace: string): Record<string, string> {
 function reportOf({ name, dir, manifest }: Package): string {
   const section = (title: string, language: string, code: string) =>
     `## \`${title}\`\n\n\`\`\`${language}\n${code}\n\`\`\``;
+  const entries = entryPoints(manifest);
+  const surfaces = surfacesOf(entries.map(({ types }) => join(dir, types)));
   const sections = isBundled(manifest)
     ? [section("rollcall", "text", commandSurface())]
-    : entryPoints(manifest).map(({ specifier, types }) =>
-        section(specifier, "ts", surfaceOf(join(dir, types))),
-      );
+    : entries.map(({ specifier }, index) => section(specifier, "ts", surfaces[index] ?? ""));
   const data = Object.entries(manifest.exports ?? {}).flatMap(([path, target]) =>
     typeof target === "string" ? `It also exports the file \`${name}${path.slice(1)}\`.` : [],
   );

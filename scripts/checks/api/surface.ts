@@ -1,99 +1,58 @@
-import type { Node } from "oxc-parser";
-import { nodesIn } from "../source/syntax.js";
-import { type Declarations, type Reference, readDeclarations, referenceTo } from "./declarations.js";
+import type { Reference } from "./declarations.js";
+import { Origins } from "./origins.js";
 
-/** Where a name is really declared. */
-type Origin = Reference;
+const keyOf = ({ from, name }: Reference) => `${name} ${from}`;
+const byName = (a: string, b: string) => a.localeCompare(b, "en");
 
 /**
- * The declarations that an entry point exports, then those that their types mention, which are as much
- * a promise. Sorted by name and without comments, so that moving code or rewording it changes nothing.
+ * For each entry point, what it exports and then the types that those mention, which are as much a promise.
+ * Sorted by name and without comments, so that moving code or rewording it changes nothing.
  */
-export function surfaceOf(entry: string): string {
-  const files = new Map<string, Declarations>();
-  const read = (file: string) =>
-    files.get(file) ?? (files.set(file, readDeclarations(file)).get(file) as Declarations);
-
-  function follow(reference: Reference): Origin {
-    if (reference.external) return reference;
-    const target = read(reference.from).exported.get(reference.name) ?? reference.name;
-    return typeof target === "string" ? (lookUp(reference.from, target) ?? reference) : follow(target);
-  }
-
-  function lookUp(file: string, name: string): Origin | undefined {
-    const { declared, imported } = read(file);
-    if (declared.has(name)) return { from: file, name, external: false };
-    const reference = imported.get(name);
-    return reference && follow(reference);
-  }
-
-  const nodesOf = ({ from, name, external }: Origin) =>
-    external ? [] : (read(from).declared.get(name) ?? []);
-  const keyOf = ({ from, name }: Origin) => `${name} ${from}`;
-  const exported = [...read(entry).exported.keys()]
-    .sort(byName)
-    .map((name) => ({ name, origin: follow({ from: entry, name, external: false }) }));
-
-  const reached = new Map(exported.map(({ origin }) => [keyOf(origin), origin]));
-  const exportedCount = reached.size;
-  for (const origin of reached.values()) {
-    for (const mention of nodesOf(origin).flatMap((node) => mentionsIn(origin.from, node))) {
-      const other = typeof mention === "string" ? lookUp(origin.from, mention) : follow(mention);
-      if (other && !reached.has(keyOf(other))) reached.set(keyOf(other), other);
-    }
-  }
-
-  const print = (origin: Origin, prefix = "") =>
-    nodesOf(origin)
-      .map(
-        (node) =>
-          prefix +
-          read(origin.from)
-            .print(node)
-            .replace(/^declare /, ""),
-      )
-      .join("\n");
-  const printExport = ({ name, origin }: (typeof exported)[number]) => {
-    const list = `export { ${origin.name === name ? name : `${origin.name} as ${name}`} }`;
-    if (origin.external) return `${list} from "${origin.from}";`;
-    return origin.name === name ? print(origin, "export ") : `${print(origin)}\n${list};`;
-  };
-  const mentioned = [...reached.values()].slice(exportedCount).sort((a, b) => byName(keyOf(a), keyOf(b)));
-  const own = mentioned.filter(({ external }) => !external).map((origin) => print(origin));
-  return [
-    importLines(mentioned.filter(({ external }) => external)),
-    ...exported.map(printExport),
-    ...(own.length > 0 ? ["// Not exported, but part of the types above.", ...own] : []),
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+export function surfacesOf(entries: readonly string[]): string[] {
+  const origins = new Origins();
+  const shown = new Set<string>();
+  return entries.map((entry) => {
+    const exported = [...origins.exportsOf(entry)].sort(([a], [b]) => byName(a, b));
+    const mentioned = reachedFrom(
+      origins,
+      exported.map(([, origin]) => origin),
+      shown,
+    );
+    const printOnce = (origin: Reference) => {
+      if (origin.external || shown.has(keyOf(origin))) return [];
+      shown.add(keyOf(origin));
+      return origins.print(origin);
+    };
+    const exports = exported.map(([name, origin]) => exportLines(name, origin, printOnce(origin)));
+    const behind = mentioned.flatMap(printOnce);
+    const note = behind.length > 0 && "// Not exported, but part of the types above.";
+    return [importLines(mentioned), ...exports, note, ...behind].filter(Boolean).join("\n\n");
+  });
 }
 
-function byName(a: string, b: string): number {
-  return a.localeCompare(b, "en");
+/** What else the exports lead to, short of what an earlier entry point has shown. */
+function reachedFrom(origins: Origins, exported: readonly Reference[], shown: Set<string>): Reference[] {
+  const reached = new Map(exported.map((origin) => [keyOf(origin), origin]));
+  const count = reached.size;
+  for (const [key, origin] of reached) {
+    if (!shown.has(key)) for (const other of origins.mentionedBy(origin)) reached.set(keyOf(other), other);
+  }
+  return [...reached.values()].slice(count).sort((a, b) => byName(keyOf(a), keyOf(b)));
 }
 
-function importLines(origins: readonly Origin[]): string {
-  const modules = [...new Set(origins.map(({ from }) => from))].sort(byName);
-  const lines = modules.map((module) => {
-    const names = origins.filter(({ from }) => from === module).map(({ name }) => name);
+function exportLines(name: string, origin: Reference, texts: readonly string[]): string {
+  if (origin.name === name && texts.length > 0) return texts.map((text) => `export ${text}`).join("\n");
+  const item = origin.name === name ? name : `${origin.name} as ${name}`;
+  return [...texts, `export { ${item} }${origin.external ? ` from "${origin.from}"` : ""};`].join("\n");
+}
+
+function importLines(mentioned: readonly Reference[]): string {
+  const external = mentioned.filter((origin) => origin.external);
+  const lines = [...new Set(external.map(({ from }) => from))].sort(byName).map((module) => {
+    const names = external.filter(({ from }) => from === module).map(({ name }) => name);
     return names.includes("*")
       ? `import "${module}";`
       : `import type { ${names.join(", ")} } from "${module}";`;
   });
   return lines.join("\n");
-}
-
-function mentionsIn(file: string, declaration: Node): (string | Reference)[] {
-  const firstName = (name: unknown) =>
-    [...nodesIn(name)].find((node) => node.type === "Identifier")?.name ?? [];
-  return [...nodesIn(declaration)].flatMap((node): string | Reference | never[] => {
-    if (node.type === "TSImportType")
-      return referenceTo(file, node.source.value, String(firstName(node.qualifier)));
-    if (node.type === "TSTypeReference") return firstName(node.typeName);
-    if (node.type === "TSTypeQuery") return firstName(node.exprName);
-    if (node.type === "TSInterfaceHeritage" || node.type === "TSClassImplements")
-      return firstName(node.expression);
-    return node.type === "ClassDeclaration" ? firstName(node.superClass) : [];
-  });
 }

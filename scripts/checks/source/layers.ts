@@ -1,6 +1,13 @@
 import { isBuiltin } from "node:module";
 import { dirname, resolve, sep } from "node:path";
-import { isBundled, type Package, packageOf, readManifest, readPackages } from "../../workspace/packages.js";
+import {
+  isBundled,
+  type Package,
+  packageOf,
+  readManifest,
+  readPackages,
+  shipsNotices,
+} from "../../workspace/packages.js";
 import { layersBelow, scope } from "./layer-table.js";
 import { type Import, importsIn, parseFolder } from "./syntax.js";
 
@@ -60,7 +67,8 @@ function sourceFault(pkg: Package, below: Set<string>, { specifier, typeOnly }: 
   if (name.startsWith(scope) && !below.has(name)) return `imports ${name}, which is not below it`;
   if (name === sdk && !typeOnly && withoutSdk.has(pkg.name)) return "loads the SDK; use `import type`";
   const { dependencies, peerDependencies, devDependencies } = pkg.manifest;
-  const needsNoInstall = typeOnly || isBundled(pkg.manifest);
+  const mayBundle = name.startsWith(scope) ? isBundled : shipsNotices;
+  const needsNoInstall = typeOnly || mayBundle(pkg.manifest);
   return undeclared(specifier, {
     ...dependencies,
     ...peerDependencies,
