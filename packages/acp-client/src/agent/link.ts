@@ -3,8 +3,9 @@ import type { AuthMethod, Timeouts } from "../types/agent.js";
 import type { Dialect } from "../types/dialect.js";
 import { Flow } from "./flow.js";
 import { loginHint } from "./login-hint.js";
+import { RequestWatch } from "./request-watch.js";
 import { describeRpcError, isAuthFailure } from "./rpc-failure.js";
-import { seconds, whenSilent } from "./timeouts.js";
+import { seconds } from "./timeouts.js";
 
 export interface LinkOptions {
   label: string;
@@ -24,7 +25,7 @@ export class Link {
   authMethods: readonly AuthMethod[] = [];
   /** Why the agent is gone, once it is. */
   ended: RollcallError | undefined;
-  readonly #activity: LinkOptions["activity"];
+  readonly #requests: RequestWatch;
   readonly #endListeners = new Set<(reason: RollcallError) => void>();
 
   constructor(peer: ChildPeer, options: LinkOptions) {
@@ -33,9 +34,10 @@ export class Link {
     this.label = options.label;
     this.dialect = options.dialect;
     this.timeouts = options.timeouts;
-    this.#activity = options.activity;
+    this.#requests = new RequestWatch(options.activity);
     void peer.closed.then((reason) => {
       this.ended = reason;
+      this.#requests.end();
       for (const listener of this.#endListeners) listener(reason);
     });
   }
@@ -55,7 +57,7 @@ export class Link {
   ): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const stopReading = this.flow.keepReading();
-      const stopWatching = whenSilent(limitMs, this.#activity, () =>
+      const stopWatching = this.#requests.watch(limitMs, () =>
         settle(
           reject,
           this.error("timeout", `did not answer ${method}, and was silent for ${seconds(limitMs)}.`),
