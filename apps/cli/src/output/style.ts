@@ -1,4 +1,5 @@
-import { styleText } from "node:util";
+// An import would load all that `util` leaves for later, worker threads included.
+const { styleText } = process.getBuiltinModule("node:util");
 
 const names = ["bold", "dim", "red", "green", "yellow", "cyan"] as const;
 

@@ -1,5 +1,7 @@
-import { stripVTControlCharacters } from "node:util";
 import type { Mask } from "../secrets/mask.js";
+
+// An import would load all that `util` leaves for later, worker threads included.
+const { stripVTControlCharacters } = process.getBuiltinModule("node:util");
 
 const SHOWN_LENGTH = 4096;
 /** More is kept than is shown, so that a secret is still whole when it is masked. */

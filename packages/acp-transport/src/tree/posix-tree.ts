@@ -41,6 +41,7 @@ export class PosixTree implements ProcessTree {
   }
 
   async terminate(graceMs: number): Promise<void> {
+    if (!this.#resolveGone) return;
     if (graceMs > 0) {
       this.#signal("SIGTERM");
       await this.#waitUntilGone(graceMs, () => this.#survey());
