@@ -54,5 +54,5 @@ it.for([["probe", "demo"], run])("%s loads none of them", async (args) => {
 });
 
 it("loads a handful of files for a quiet turn, the agent's among them", async () => {
-  expect((await filesLoadedBy([...run, "--format", "quiet"])).length).toBeLessThanOrEqual(5);
+  expect((await filesLoadedBy([...run, "--format", "quiet"])).length).toBeLessThanOrEqual(7);
 });

@@ -1,20 +1,10 @@
 import { basename, resolve } from "node:path";
 import { launch, RollcallError } from "@rollcall/acp-transport";
-import packageJson from "../../package.json" with { type: "json" };
-import { localFiles } from "../bridges/local-files.js";
-import { offeredProtocols } from "../protocol/negotiate.js";
-import type { Agent, ConnectOptions, FileAccess } from "../types/agent.js";
-import { ConnectedAgent } from "./connected-agent.js";
-import { shakeHands } from "./handshake.js";
+import { checkVersion } from "../protocol/versions.js";
+import type { Agent, ConnectOptions } from "../types/agent.js";
 import { Inbox } from "./inbox.js";
 import { Link } from "./link.js";
 import { resolveTimeouts } from "./timeouts.js";
-
-/** Under a custom seam the agent's disk may not be ours, and the bridge would be a way out of its sandbox. */
-function fileAccess({ files, spawn }: ConnectOptions): FileAccess | undefined {
-  if (typeof files === "object") return files;
-  return files !== false && !spawn ? localFiles : undefined;
-}
 
 function endOnAbort(link: Link, signal: AbortSignal): void {
   const abort = () => {
@@ -35,10 +25,9 @@ export async function connect(options: ConnectOptions): Promise<Agent> {
   if (options.signal?.aborted) {
     throw new RollcallError("aborted", `${label} was stopped before it started.`, { engine: label });
   }
-  const offered = offeredProtocols(options.protocolVersion ?? 1);
+  const protocolVersion = checkVersion(options.protocolVersion ?? 1);
   const timeouts = resolveTimeouts(options.timeouts);
   const cwd = resolve(options.cwd ?? ".");
-  const files = fileAccess(options);
 
   const inbox = new Inbox(options);
   const peer = await launch({ ...options, label, cwd, ...inbox.handlers });
@@ -51,20 +40,9 @@ export async function connect(options: ConnectOptions): Promise<Agent> {
   if (options.signal) endOnAbort(link, options.signal);
 
   try {
-    const { raw, context } = await shakeHands(link, {
-      offered,
-      offer: {
-        info: options.clientInfo ?? { name: "rollcall", version: packageJson.version },
-        files: files !== undefined,
-        terminal: options.terminal !== false,
-        meta: link.dialect.clientMeta,
-      },
-      argv: [options.command, ...(options.args ?? [])],
-      echoed: () => inbox.echoed,
-    });
-    const agentContext = { ...context, cwd, files, sharesDisk: !options.spawn };
-    inbox.open(agentContext);
-    return new ConnectedAgent(agentContext, inbox.sessions, raw);
+    // Most of the client is behind this import, and loads while the agent starts.
+    const { greet } = await import("./greet.js");
+    return await greet(link, inbox, { ...options, cwd, protocolVersion });
   } catch (error) {
     await peer.kill();
     throw error;

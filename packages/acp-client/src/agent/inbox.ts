@@ -4,7 +4,7 @@ import { vendorContext } from "../session/vendor-context.js";
 import type { ConnectOptions } from "../types/agent.js";
 import { fieldsOf, own } from "../wire/fields.js";
 import { rpcCodes } from "../wire/rpc-codes.js";
-import { clientMethods, type MethodTable } from "./client-methods.js";
+import type { MethodTable } from "./client-methods.js";
 import type { AgentContext } from "./context.js";
 import { SessionTable } from "./session-table.js";
 
@@ -36,9 +36,9 @@ export class Inbox {
   }
 
   /** Until the handshake is done, none of our own methods exists. */
-  open(context: AgentContext): void {
+  open(context: AgentContext, methods: MethodTable): void {
     this.#context = context;
-    this.#methods = clientMethods(context, { terminal: this.#options.terminal !== false });
+    this.#methods = methods;
   }
 
   #notification(method: string, params: unknown): void {

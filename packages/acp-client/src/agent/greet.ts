@@ -1,0 +1,39 @@
+import packageJson from "../../package.json" with { type: "json" };
+import { localFiles } from "../bridges/local-files.js";
+import { offeredProtocols } from "../protocol/negotiate.js";
+import type { Agent, ConnectOptions, FileAccess } from "../types/agent.js";
+import { clientMethods } from "./client-methods.js";
+import { ConnectedAgent } from "./connected-agent.js";
+import { shakeHands } from "./handshake.js";
+import type { Inbox } from "./inbox.js";
+import type { Link } from "./link.js";
+
+/** Under a custom seam the agent's disk may not be ours, and the bridge would be a way out of its sandbox. */
+function fileAccess({ files, spawn }: ConnectOptions): FileAccess | undefined {
+  if (typeof files === "object") return files;
+  return files !== false && !spawn ? localFiles : undefined;
+}
+
+/** Turns a process that has been started into an agent. */
+export async function greet(
+  link: Link,
+  inbox: Inbox,
+  options: ConnectOptions & { cwd: string; protocolVersion: number },
+): Promise<Agent> {
+  const files = fileAccess(options);
+  const terminal = options.terminal !== false;
+  const { raw, context } = await shakeHands(link, {
+    offered: offeredProtocols(options.protocolVersion),
+    offer: {
+      info: options.clientInfo ?? { name: "rollcall", version: packageJson.version },
+      files: files !== undefined,
+      terminal,
+      meta: link.dialect.clientMeta,
+    },
+    argv: [options.command, ...(options.args ?? [])],
+    echoed: () => inbox.echoed,
+  });
+  const agentContext = { ...context, cwd: options.cwd, files, sharesDisk: !options.spawn };
+  inbox.open(agentContext, clientMethods(agentContext, { terminal }));
+  return new ConnectedAgent(agentContext, inbox.sessions, raw);
+}
