@@ -55,6 +55,18 @@ describe.for([1, 2] as const)("a permission request over v%i", (protocolVersion)
 });
 
 describe("a permission request", () => {
+  it.for([
+    [{ command: "find . -delete" }, "deny"],
+    [{ command: ["rm", "a"], path: "a" }, "deny"],
+    [{ command: "view", path: "a" }, "allow"],
+  ] as const)(
+    "for a read with the input %j is answered under `reads` with %s",
+    async ([rawInput, answer]) => {
+      const { result } = await play({ prompt: asks({ toolCallId: "t", kind: "read", rawInput }) });
+      expect(result.text).toBe(answer);
+    },
+  );
+
   it("that is denied leaves the turn completed when the agent goes on", async () => {
     const { result } = await play({ prompt: asks() });
     expect(result).toMatchObject({ outcome: "completed", text: "deny", denied: [{ id: "t" }] });

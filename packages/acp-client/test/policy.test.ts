@@ -91,8 +91,28 @@ describe("an allow rule", () => {
     ["edit:!src", ["a"], "open"],
     ["edit:../docs/**", ["../docs/a"], "allow"],
     ["read:src/**", ["src/a"], "open"],
+    ["edit:app/(shop)/**", ["app/(shop)/a"], "allow"],
+    ["edit:app/(shop)/**", ["app/shop/a"], "open"],
+    ["edit:app/[...slug]", ["app/[...slug]/a"], "allow"],
+    ["edit:*.@(ts|js)", ["a.js"], "allow"],
   ] as const)("%s meets an edit of %j: %s", async ([rule, paths, decision]) => {
     expect(await decide({ allow: [rule] }, edit(...paths))).toBe(decision);
+  });
+
+  it.for([
+    ["https://*.example.com/*", "https://docs.example.com/a/b?c", "allow"],
+    ["https://*.example.com/*", "https://other.test/.example.com/", "open"],
+    ["https://*.example.com/*", "https://other.test?.example.com/", "open"],
+    ["https://example.com/docs/*", "https://example.com/docs/../admin", "open"],
+    ["https://example.com/*", "https://example.com", "allow"],
+    ["https://example.com", "https://example.com", "allow"],
+    ["http://localhost:*/*", "http://localhost:3000/a", "allow"],
+    ["http://localhost:*/*", "http://localhost:1@other.test/a", "open"],
+    ["https://*", "https://example.com/a", "allow"],
+    ["*.example.com/*", "https://docs.example.com/a", "allow"],
+    ["*.example.com/*", "https://other.test/.example.com/", "open"],
+  ])("fetch:%s meets %s: %s", async ([pattern, url, decision]) => {
+    expect(await decide({ allow: [`fetch:${pattern}`] }, { kind: "fetch", input: { url } })).toBe(decision);
   });
 });
 
@@ -118,9 +138,31 @@ describe("a deny rule, beside `all`,", () => {
     ["read:*.pem", { kind: "search", paths: ["../a.pem"] }, "deny"],
     ["fetch:*example.com*", { kind: "fetch", input: { url: "https://example.com/" } }, "deny"],
     ["fetch:*example.com*", { kind: "fetch" }, "open"],
+    ["fetch:https://example.com/*", { kind: "fetch", input: { url: "https://a@EXAMPLE.com:443" } }, "deny"],
+    ["fetch:https://example.com/*", { kind: "fetch", input: { url: "example.com/a" } }, "open"],
+    ["fetch:https://example.com/*", { kind: "fetch", input: { url: "https://other.test/" } }, "allow"],
+    ["edit:app/(admin)/**", edit("app/(admin)/a"), "deny"],
+    ["edit:../a (copy)", edit("../a (copy)/b"), "deny"],
   ] as [string, Partial<ToolCall>, string][])("%s meets %j: %s", async ([rule, call, decision]) => {
     expect(await decide({ allow: ["all"], deny: [rule] }, call)).toBe(decision);
   });
+
+  it.for([
+    ["edit:src/gen/**", "delete", "src", "open"],
+    ["edit:src/gen/*.ts", "move", "src/gen", "open"],
+    ["edit:src/gen/**", "delete", "docs", "allow"],
+    ["read:src/gen", "search", ".", "open"],
+    ["read:src/gen", "search", "docs", "allow"],
+    ["read:.env", "search", "docs", "open"],
+    ["read:.env", "search", "docs/a", "allow"],
+    ["read:.env", "read", "docs", "allow"],
+  ] as const)(
+    "%s meets a %s of %s, which may hold what it covers: %s",
+    async ([rule, kind, path, decision]) => {
+      const root = folder({ "src/gen/a.ts": "", "docs/a": "" });
+      expect(await decide({ allow: ["all"], deny: [rule] }, { kind, paths: [path] }, root)).toBe(decision);
+    },
+  );
 });
 
 it.for([

@@ -69,3 +69,8 @@ it("matches a wildcard as a regular expression would", () => {
   });
   fc.assert(property, seeded);
 });
+
+it.for(['"', "'"])("reads a long line in which a %s is left open", (quote) => {
+  const line = `cat <<EOF\nA 5${quote} nail, ${"and more text ".repeat(5000)}\nEOF`;
+  expect(readShellLine(line).simple).toBe(false);
+});

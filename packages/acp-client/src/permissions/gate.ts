@@ -5,6 +5,7 @@ import type { PermissionRequest } from "../types/permissions.js";
 import { realPath } from "./paths.js";
 import { judge, type Verdict } from "./policy.js";
 import { writeKinds } from "./rules.js";
+import { isSameLine } from "./shell-line.js";
 
 export type Ruling = Pick<Extract<AgentEvent, { type: "permission" }>, "decision" | "by" | "reason">;
 
@@ -14,7 +15,8 @@ export type BridgeAction = Pick<ToolCall, "kind" | "title" | "command" | "paths"
 const gone: Ruling = { decision: "cancelled", by: "policy", reason: "the request was withdrawn" };
 
 function isSameAction(call: ToolCall, action: BridgeAction): boolean {
-  if (action.command !== undefined) return call.command?.trim() === action.command.trim();
+  if (action.command !== undefined)
+    return call.command !== undefined && isSameLine(call.command, action.command);
   const [target = ""] = action.paths.map((path) => realPath(path));
   return call.kind !== "read" && call.paths.some((path) => realPath(path) === target);
 }
@@ -83,7 +85,7 @@ export class Gate {
     const key = JSON.stringify([action.command, action.paths]);
 
     if (verdict.decision !== "deny") {
-      const earlier = this.#takeRuling(action);
+      const earlier = this.#takeRuling(action, announced);
       if (earlier === false) return "it was denied when the agent asked";
       if (earlier || this.#always.has(key)) return undefined;
     }
@@ -99,11 +101,12 @@ export class Gate {
   }
 
   /** A ruling lasts while its call is open. One for a command, or for an unknown target, serves once. */
-  #takeRuling(action: BridgeAction): boolean | undefined {
+  #takeRuling(action: BridgeAction, announced: ToolCall | undefined): boolean | undefined {
     for (const id of this.#rulings.keys()) if (!this.#session.feed.tools.has(id)) this.#rulings.delete(id);
     const rulings = [...this.#rulings.values()].reverse();
     const exact = rulings.find(({ call }) => isSameAction(call, action));
-    const found = exact ?? rulings.find(({ call, allowed }) => allowed && isBlankFor(call, action));
+    const owners = announced ? rulings.filter(({ call }) => call.id === announced.id) : rulings;
+    const found = exact ?? owners.find(({ call, allowed }) => allowed && isBlankFor(call, action));
     if (found?.allowed && (!exact || action.command !== undefined)) this.#rulings.delete(found.call.id);
     return found?.allowed;
   }

@@ -1,14 +1,22 @@
-import { isAbsolute, sep } from "node:path";
-import { absolutePath, pathWithin, realPath } from "./paths.js";
+import { isAbsolute, resolve, sep } from "node:path";
+import { absolutePath, isFolder, isInside, pathWithin, realPath } from "./paths.js";
 
 export interface PathMatcher {
   /** By where the path really leads. A relative pattern holds inside the workspace roots alone. */
   allows(path: string): boolean;
   /** By the path as written too, and a pattern with no slash holds in every folder. */
   denies(path: string): boolean;
+  /** Whether it is a folder in which something could be denied. */
+  mayHold(path: string): boolean;
 }
 
 const slashed = (path: string) => path.replaceAll(sep, "/");
+
+/** Folders have names such as `(shop)` and `[...slug]`, which a glob would read as a group and a class. */
+function readings(glob: string): string[] {
+  const asNames = glob.replace(/[()[\]{}|]/g, "\\$&");
+  return [asNames, /[?*+@!]\(/.test(glob) ? glob : glob.replace(/[()|]/g, "\\$&")];
+}
 
 export async function pathMatcher(pattern: string, roots: readonly string[]): Promise<PathMatcher> {
   const { default: picomatch } = await import("picomatch");
@@ -18,14 +26,12 @@ export async function pathMatcher(pattern: string, roots: readonly string[]): Pr
   const globs = anchored ? [written, slashed(realPath(written))] : [written === "." ? "**" : written];
   const compile = (patterns: string[], nocase: boolean) =>
     picomatch(
-      patterns.flatMap((glob) => [glob, `${glob}/**`]),
+      patterns.flatMap(readings).flatMap((glob) => [glob, `${glob}/**`]),
       { dot: true, nonegate: true, nocase },
     );
   const allowed = compile(globs, process.platform === "win32");
-  const denied = compile(
-    written.includes("/") ? globs : [`**/${written}`, ...globs],
-    process.platform !== "linux",
-  );
+  const deniedGlobs = written.includes("/") ? globs : [`**/${written}`, ...globs];
+  const denied = compile(deniedGlobs, process.platform !== "linux");
 
   const allRoots = [...roots, ...roots.map((root) => realPath(root))];
   const forms = (path: string) =>
@@ -34,5 +40,12 @@ export async function pathMatcher(pattern: string, roots: readonly string[]): Pr
     allows: (path) => forms(realPath(path)).some((form) => allowed(form)),
     denies: (path) =>
       [path, realPath(path)].some((each) => [...forms(each), slashed(each)].some((form) => denied(form))),
+    mayHold: (path) =>
+      isFolder(path) &&
+      deniedGlobs.some((glob) => {
+        if (glob.startsWith("**")) return true;
+        const bases = roots.map((root) => resolve(root, picomatch.scan(glob).base));
+        return isInside(path, bases) || bases.some((base) => isInside(base, [path]));
+      }),
   };
 }

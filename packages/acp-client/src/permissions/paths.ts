@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync } from "node:fs";
+import { readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
@@ -53,4 +53,12 @@ export function pathWithin(root: string, path: string): string | undefined {
 export function isInside(path: string, roots: readonly string[]): boolean {
   const real = realPath(path);
   return roots.some((root) => pathWithin(realPath(root), real) !== undefined);
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
 }

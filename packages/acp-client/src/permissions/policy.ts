@@ -1,10 +1,11 @@
 import type { ToolCall } from "../types/events.js";
 import type { Approve } from "../types/permissions.js";
 import { fieldsOf, textOf } from "../wire/fields.js";
-import { allowsCommand, deniesCommand, type Match, matchesWildcard } from "./command-patterns.js";
+import { allowsCommand, deniesCommand, type Match } from "./command-patterns.js";
 import { pathMatcher } from "./path-patterns.js";
 import { isInside } from "./paths.js";
 import { knownKinds, type Rule, readKinds, rulesOf, writeKinds } from "./rules.js";
+import { allowsUrl, deniesUrl } from "./url-patterns.js";
 
 export interface Verdict {
   decision: "allow" | "deny" | "open";
@@ -28,7 +29,7 @@ async function allows({ kind, pattern }: Rule, call: ToolCall, roots: Roots): Pr
   if (kind === "execute") return call.command !== undefined && allowsCommand(pattern, call.command);
   if (kind === "fetch") {
     const url = urlOf(call);
-    return pattern === undefined || (url !== undefined && matchesWildcard(pattern, url));
+    return pattern === undefined || (url !== undefined && allowsUrl(pattern, url));
   }
   if (call.paths.length === 0) return pattern === undefined && !writeKinds.includes(kind);
   if (pattern === undefined) return call.paths.every((path) => isInside(path, roots));
@@ -46,12 +47,13 @@ async function deniesPattern(kind: string, pattern: string, call: ToolCall, root
   if (kind === "execute") return call.command === undefined ? "maybe" : deniesCommand(pattern, call.command);
   if (kind === "fetch") {
     const url = urlOf(call);
-    if (url === undefined) return "maybe";
-    return matchesWildcard(pattern, url) ? "yes" : "no";
+    return url === undefined ? "maybe" : deniesUrl(pattern, url);
   }
   if (call.paths.length === 0) return "maybe";
   const matcher = await pathMatcher(pattern, roots);
-  return call.paths.some((path) => matcher.denies(path)) ? "yes" : "no";
+  if (call.paths.some((path) => matcher.denies(path))) return "yes";
+  // To read a folder is to list it. Any other call on one reaches all that it holds.
+  return call.kind !== "read" && call.paths.some((path) => matcher.mayHold(path)) ? "maybe" : "no";
 }
 
 async function denies({ kind, pattern }: Rule, call: ToolCall, roots: Roots): Promise<Match> {

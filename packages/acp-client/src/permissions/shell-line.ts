@@ -5,8 +5,9 @@ export interface ShellLine {
   simple: boolean;
 }
 
+// No repeat holds another that matches the same text, or a quote left open would take exponential time.
 const token =
-  /'([^']*)'|"((?:[^"\\]+|\\[\s\S])*)"|\\([\s\S])|([;&|()`\n\r<>])|([ \t]+)|([^'"\\;&|()`\n\r<> \t]+)|[\s\S]/gy;
+  /'([^']*)'|"([^"\\]*(?:\\[\s\S][^"\\]*)*)"|\\([\s\S])|([;&|()`\n\r<>])|([ \t]+)|([^'"\\;&|()`\n\r<> \t]+)|[\s\S]/gy;
 const longestLine = 128 * 1024;
 const systemShell = /^(?:\/(?:usr\/(?:local\/)?|opt\/homebrew\/)?bin\/)?(?:ba|z|da)?sh$/;
 
@@ -58,4 +59,14 @@ export function splitLeadingCd(line: string): { dir?: string; rest: string } {
   const [prefix, quoted] = /^cd ((?:'[^']*'|\\'|[\w./-])+) && /.exec(line) ?? [];
   const dir = quoted && readShellLine(quoted, "linux").commands[0]?.[0];
   return prefix && dir ? { dir, rest: line.slice(prefix.length) } : { rest: line };
+}
+
+/** Whether two lines run the same thing, however their words are quoted. */
+export function isSameLine(left: string, right: string): boolean {
+  const [a, b] = [left, right].map((line) => {
+    const { commands, simple } = readShellLine(line);
+    // Quotes decide whether a pattern, a `~` or an assignment is expanded.
+    return simple && !/[*?[~]|^\s*\S*=/.test(line) ? joinWords(commands.flat()) : line.trim();
+  });
+  return a === b;
 }

@@ -1,4 +1,5 @@
 import { absolutePath } from "../permissions/paths.js";
+import { readKinds } from "../permissions/rules.js";
 import { joinWords, unwrapShell } from "../permissions/shell-line.js";
 import type { Dialect } from "../types/dialect.js";
 import type { ToolCall } from "../types/events.js";
@@ -41,6 +42,13 @@ function commandOf({ command, cmd, args }: Fields): string | undefined {
   return line && unwrapShell(line);
 }
 
+/** An editor tool's `command` is a verb of its own, such as "view" or "str_replace", beside the file's path. */
+function lineOf({ kind = "other", terminal }: CallState, fields: Fields): string | undefined {
+  if (kind === "execute" || kind === "other") return commandOf(fields) ?? terminal?.command;
+  const line = readKinds.includes(kind) ? commandOf(fields) : undefined;
+  return line && /^\w+$/.test(line) && pathKeys.some((key) => fields[key]) ? undefined : line;
+}
+
 function outputOf({ terminal, rawOutput, texts }: CallState): string | undefined {
   const { output, content, stdout } = fieldsOf(rawOutput);
   const places = [terminal?.output.text, rawOutput, texts.join("\n"), output, content, stdout];
@@ -68,8 +76,7 @@ export function describeCall(state: CallState, cwd: string, dialect: Dialect, pr
     kind,
     status,
     input,
-    // An editor tool's `command` is a verb of its own, such as "str_replace".
-    command: kind === "execute" || kind === "other" ? (commandOf(fields) ?? terminal?.command) : undefined,
+    command: lineOf(state, fields),
     paths: [...state.locations, ...keys.flatMap((key) => textOf(fields[key]) || [])],
     diffs: state.diffs,
     output: outputOf(state),
