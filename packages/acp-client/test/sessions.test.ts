@@ -147,3 +147,19 @@ describe("a session", () => {
     expect((await failureOf(agent.newSession())).code).toBe("closed");
   });
 });
+
+it("refuses a new session with the id of an open one, which keeps its updates", async () => {
+  const { agent } = await start({
+    on: { "session/new": [{ result: { sessionId: "same" } }] },
+    prompt: [{ say: "Hi" }],
+  });
+  const first = await agent.newSession();
+  expect((await failureOf(agent.newSession({ approve: "all" }))).code).toBe("protocol");
+  expect((await first.prompt("Go").result).text).toBe("Hi");
+});
+
+it("refuses MCP servers given by name, as config files have them", async () => {
+  const { agent } = await start();
+  const mcpServers = { files: { command: "serve" } } as never;
+  expect((await failureOf(agent.newSession({ mcpServers }))).code).toBe("invalid-option");
+});

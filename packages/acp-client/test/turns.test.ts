@@ -225,3 +225,9 @@ describe("attachments", () => {
     expect(sent("session/prompt")).toEqual([]);
   });
 });
+
+it("ends a message at a tool call that has the id of a finished one", async () => {
+  const step = (say: string) => [{ say }, tool(), toolUpdate({ status: "completed" })];
+  const { result } = await play({ prompt: [...step("One"), ...step("Two"), { say: "Done" }] });
+  expect(result.finalText).toBe("Done");
+});

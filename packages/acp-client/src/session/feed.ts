@@ -91,7 +91,7 @@ export class SessionFeed {
     }
     if (this.turn && !event.replay) this.turn.push(event);
     // The session has no caller to fail when its listener throws.
-    else if (this.#listener) notifyListener(this.#listener, event, this.#context.link.flow, () => {});
+    else if (this.#listener) void notifyListener(this.#listener, event, this.#context.link.flow, () => {});
   }
 
   chunk(speaker: Speaker, update: Fields): void {

@@ -70,6 +70,8 @@ export async function openSession(
   const { link, protocol } = context;
   const { how, options } = request;
   const session = new LiveSession(context, options, () => table.remove(session));
+  if (!Array.isArray(options.mcpServers ?? []))
+    throw new RollcallError("invalid-option", "`mcpServers` is a list, in which each server has its `name`.");
   for (const server of options.mcpServers ?? []) checkServer(server, context);
   await checkWorkspace(session.cwd, context);
   const [method, params] = protocol.openRequest(
@@ -93,6 +95,8 @@ export async function openSession(
     const opened = readOpenedSession(result);
     session.id = knownId ?? opened.sessionId ?? "";
     if (!session.id) throw link.error("protocol", `answered ${method} with no sessionId.`);
+    if (knownId === undefined && table.get(session.id))
+      throw link.error("protocol", `answered ${method} with the id of an open session, ${session.id}.`);
     session.feed.settings.open(opened);
     const { availableCommands } = fieldsOf(result);
     if (availableCommands) session.feed.commands = readCommands(availableCommands);

@@ -1,6 +1,6 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import type { Flow } from "../agent/flow.js";
 import type { AgentEvent } from "../types/events.js";
+import type { TurnFlow } from "./turn-flow.js";
 
 type Step = IteratorResult<AgentEvent, undefined>;
 
@@ -9,7 +9,7 @@ const finished: Step = { done: true, value: undefined };
 
 /** A turn's events on their way to its one consumer. A consumer that falls behind holds the agent back. */
 export class EventQueue {
-  readonly #flow: Flow;
+  readonly #flow: TurnFlow;
   #consumer: "undecided" | "none" | "reading" | "gone" = "undecided";
   #events: (AgentEvent | undefined)[] = [];
   #head = 0;
@@ -17,7 +17,7 @@ export class EventQueue {
   #release: (() => void) | undefined;
   #end: { error?: Error } | undefined;
 
-  constructor(flow: Flow) {
+  constructor(flow: TurnFlow) {
     this.#flow = flow;
   }
 

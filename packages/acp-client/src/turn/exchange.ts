@@ -16,6 +16,7 @@ export class Exchange {
   #finish: (end: unknown) => void = () => {};
   #stopping = false;
   #over = false;
+  #failed = false;
 
   constructor(
     session: LiveSession,
@@ -43,6 +44,7 @@ export class Exchange {
       .catch((error: unknown) => {
         const cancelled = error instanceof RollcallError && error.rpc?.code === rpcCodes.cancelled;
         if (cancelled || this.#stopping) return { stopReason: cancelled ? "cancelled" : undefined };
+        this.#failed = true;
         throw link.explain(error, "session/prompt");
       })
       .finally(() => {
@@ -52,9 +54,10 @@ export class Exchange {
       });
   }
 
-  /** Asks the agent to stop, and ends it if it goes on. Returns false when the turn is already over. */
+  /** Asks the agent to stop, and ends it if it goes on. Returns false when it has answered already. */
   cancel(): boolean {
-    if (this.#over) return false;
+    // A prompt that failed may be sent again after a login, which a cancel must prevent.
+    if (this.#over) return this.#failed;
     if (this.#stopping) return true;
     this.#stopping = true;
     const { link } = this.#session.context;

@@ -5,7 +5,7 @@ import { quietPeriod } from "../agent/timeouts.js";
 import type { TurnSink } from "../session/feed.js";
 import type { LiveSession } from "../session/live-session.js";
 import { notifyListener } from "../session/notify-listener.js";
-import { messageOf } from "../session/withdrawable.js";
+import { messageOf, withdrawable } from "../session/withdrawable.js";
 import type { AgentEvent } from "../types/events.js";
 import type { PromptOptions, Turn, TurnResult } from "../types/turn.js";
 import { fieldsOf, known, textOf } from "../wire/fields.js";
@@ -16,11 +16,17 @@ import type { Messages } from "./messages.js";
 import { outcomeOf } from "./outcome.js";
 import { Tally } from "./tally.js";
 import { TurnError } from "./turn-error.js";
+import { TurnFlow } from "./turn-flow.js";
 
 export const emptyDrainMs = 200;
 export const drainCapMs = 5000;
 export const emptyTurnHint = "An empty turn often hides a failed request to the model.";
 export const slashCommand: RegExp = /^\/([\w:.-]+)(?:\s|$)/;
+
+function asFailure(error: unknown): RollcallError {
+  if (error instanceof RollcallError) return error;
+  return new RollcallError("handler-failed", messageOf(error), { cause: error });
+}
 
 export class LiveTurn implements Turn, TurnSink {
   readonly messages: Messages;
@@ -28,6 +34,7 @@ export class LiveTurn implements Turn, TurnSink {
   readonly #session: LiveSession;
   readonly #text: string;
   readonly #options: PromptOptions;
+  readonly #flow: TurnFlow;
   readonly #queue: EventQueue;
   readonly #tally: Tally;
   readonly #withdrawal = new AbortController();
@@ -35,6 +42,8 @@ export class LiveTurn implements Turn, TurnSink {
   #settle: (result: TurnResult | Promise<never>) => void = () => {};
   #phase: "queued" | "running" | "over" = "queued";
   #exchange: Exchange | undefined;
+  /** Settles when all that `onEvent` has returned so far has. */
+  #handled: Promise<unknown> | undefined;
   #cancelled = false;
   #failure: RollcallError | undefined;
 
@@ -42,7 +51,8 @@ export class LiveTurn implements Turn, TurnSink {
     this.#session = session;
     this.#text = text;
     this.#options = options;
-    this.#queue = new EventQueue(session.context.link.flow);
+    this.#flow = new TurnFlow(session.context.link.flow);
+    this.#queue = new EventQueue(this.#flow);
     this.#tally = new Tally(options.collect !== false);
     this.messages = this.#tally.messages;
     this.#result = new Promise((resolve) => {
@@ -74,7 +84,9 @@ export class LiveTurn implements Turn, TurnSink {
   }
 
   readonly cancel = (): void => {
-    if (this.#phase === "over" || this.#exchange?.cancel() === false) return;
+    if (this.#phase === "over") return;
+    // Too late to change the outcome, but it ends the wait for the listener.
+    if (this.#exchange?.cancel() === false) return this.#withdrawal.abort();
     this.#cancelled = true;
     this.#withdrawal.abort();
     if (this.#phase === "queued") this.#conclude(undefined);
@@ -83,17 +95,15 @@ export class LiveTurn implements Turn, TurnSink {
 
   readonly fail = (error: unknown): void => {
     if (this.#phase === "over") return;
-    this.#failure ??=
-      error instanceof RollcallError
-        ? error
-        : new RollcallError("handler-failed", messageOf(error), { cause: error });
+    this.#failure ??= asFailure(error);
     this.cancel();
   };
 
   push(event: AgentEvent): void {
     this.#tally.add(event);
     const { onEvent } = this.#options;
-    if (onEvent) notifyListener(onEvent, event, this.#session.context.link.flow, this.fail);
+    const pending = onEvent && notifyListener(onEvent, event, this.#flow, this.fail);
+    if (pending) this.#handled = this.#handled?.then(() => pending) ?? pending;
     this.#queue.push(event);
   }
 
@@ -121,7 +131,9 @@ export class LiveTurn implements Turn, TurnSink {
     if (this.#cancelled) return undefined;
 
     session.feed.turn = this;
-    const send = () => {
+    this.#flow.start();
+    const send = async () => {
+      if (this.#cancelled) return undefined;
       this.#exchange = new Exchange(
         session,
         { prompt, _meta: session.context.link.dialect.promptMeta?.(this.id) },
@@ -129,13 +141,14 @@ export class LiveTurn implements Turn, TurnSink {
       );
       return this.#exchange.ended;
     };
-    const end = await session.context.withLogin(send, () => this.#tally.output === 0 && !this.#cancelled);
-    if (!this.#isCommand()) session.leadingInstructions = undefined;
+    const end = await session.context.withLogin(send, () => this.#tally.output === 0);
+    if (end !== undefined && !this.#isCommand()) session.leadingInstructions = undefined;
 
     const { settleMs = 0 } = session.context.link.dialect;
     const quietMs = this.#looksEmpty() ? Math.max(settleMs, emptyDrainMs) : settleMs;
     if (quietMs > 0 && !this.#cancelled)
       await quietPeriod(quietMs, quietMs + drainCapMs, () => this.#tally.output);
+    if (this.#handled) await withdrawable([this.withdrawn], () => this.#handled);
     return end;
   }
 
@@ -162,22 +175,33 @@ export class LiveTurn implements Turn, TurnSink {
   }
 
   #conclude(end: unknown): void {
-    const { feed, gate } = this.#session;
     this.#withdrawal.abort();
-    if (feed.turn === this) {
-      for (const call of feed.tools.settle(this.#failure ? "failed" : "cancelled"))
-        this.push({ type: "tool", call });
-      gate.forgetGrants();
-      feed.turn = undefined;
+    this.#flow.end();
+    this.#options.signal?.removeEventListener("abort", this.cancel);
+    let result: TurnResult;
+    // Each of these steps runs a dialect's hook, whose fault must not leave the turn unsettled.
+    try {
+      this.#leaveSession();
+      result = this.#resultOf(end);
+      this.#failure ??= this.#disguisedFailure(result);
+    } catch (error) {
+      result = this.#tally.result("unknown");
+      this.#failure ??= asFailure(error);
     }
     this.#phase = "over";
-    this.#options.signal?.removeEventListener("abort", this.cancel);
 
-    const result = this.#resultOf(end);
-    const failure = this.#failure ?? this.#disguisedFailure(result);
-    const error = failure && new TurnError(failure, { ...result, outcome: "unknown" });
+    const error = this.#failure && new TurnError(this.#failure, { ...result, outcome: "unknown" });
     this.#queue.end(error);
     this.#settle(error ? Promise.reject(error) : result);
+  }
+
+  #leaveSession(): void {
+    const { feed, gate } = this.#session;
+    if (feed.turn !== this) return;
+    feed.turn = undefined;
+    gate.forgetGrants();
+    for (const call of feed.tools.settle(this.#failure ? "failed" : "cancelled"))
+      this.push({ type: "tool", call });
   }
 
   #resultOf(end: unknown): TurnResult {

@@ -71,7 +71,9 @@ export class Tally implements TurnClues {
     // A late update to an earlier call is not the model's last word.
     if (!isFinal(call.status)) this.endedOn = "tool";
     if (!this.#collects) return;
-    if (!this.#calls.has(call.id)) this.messages.endMessage();
+    const before = this.#calls.get(call.id);
+    // Some models give every call the same id.
+    if (!before || (isFinal(before.status) && !isFinal(call.status))) this.messages.endMessage();
     this.#calls.set(call.id, call);
   }
 
