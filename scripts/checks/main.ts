@@ -2,6 +2,7 @@
 import { engines } from "../../packages/engine-profiles/src/engines/list.js";
 import { root } from "../workspace/packages.js";
 import { runChecks } from "../workspace/run-checks.js";
+import { checkReports } from "./api/reports.js";
 import { checkDocs } from "./docs/docs.js";
 import { checkEngineIds } from "./source/engine-ids.js";
 import { checkLayers } from "./source/layers.js";
@@ -14,6 +15,7 @@ process.exitCode = await runChecks(
     layers: () => checkLayers(root),
     "engine-ids": () => checkEngineIds(root, ids),
     versions: () => checkVersions(root),
+    api: () => checkReports(root),
     docs: () => checkDocs(root),
   },
   process.argv.slice(2),
