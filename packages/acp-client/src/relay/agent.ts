@@ -11,9 +11,10 @@ import { v1 } from "../protocol/v1.js";
 import { LiveSession } from "../session/live-session.js";
 import type { AgentInfo, ConnectOptions } from "../types/agent.js";
 import type { Capabilities } from "../types/capabilities.js";
+import type { RelayedTurn } from "../types/relayed-turn.js";
 import { fieldsOf, textOf } from "../wire/fields.js";
 import { relayedError } from "./error.js";
-import { FollowedTurn, type RelayedTurn } from "./turn.js";
+import { FollowedTurn } from "./turn.js";
 
 /** An agent whose calls another client writes, read through its dialect as our own client would read it. */
 export interface RelayedAgent {
