@@ -44,6 +44,12 @@ function optionsOf(field: Property): QuestionOption[] {
   ];
 }
 
+/** Agents put the question in either of `title` and `description`, and a short heading in the other. */
+function wordingOf({ title, description }: Property, message: string | undefined): string | undefined {
+  if (description === undefined) return message ?? title;
+  return title !== undefined && title.length > description.length ? title : description;
+}
+
 function typedValue(field: Property, [first = "", ...rest]: string[]): Value {
   if (field.type === "array") return [first, ...rest];
   if (field.type === "boolean") return first === "true";
@@ -96,7 +102,7 @@ export async function answerElicitation(
     const options = optionsOf(field);
     return known({
       id,
-      text: field.description ?? (mainFields.length === 1 ? (message ?? field.title) : field.title) ?? id,
+      text: wordingOf(field, mainFields.length === 1 ? message : undefined) ?? id,
       options,
       multiple: field.type === "array" || undefined,
       freeText: options.length === 0 || otherField(id) !== undefined || undefined,

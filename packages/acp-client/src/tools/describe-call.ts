@@ -85,10 +85,12 @@ export function describeCall(state: CallState, cwd: string, dialect: Dialect, pr
   const read = withAbsolutePaths(generic, cwd);
   const corrections = dialect.readToolCall?.(read, { rawInput, rawOutput, meta, texts, previous });
   const call = corrections ? withAbsolutePaths({ ...read, ...known(corrections) }, cwd) : read;
+  // As with grep, a search exits with 1 when it finds nothing.
+  const exitedBadly = Boolean(call.exitCode) && !(call.kind === "search" && call.exitCode === 1);
   return known({
     ...call,
     output: call.output || undefined,
     command: call.command || undefined,
-    status: call.status === "completed" && call.exitCode ? "failed" : call.status,
+    status: call.status === "completed" && exitedBadly ? "failed" : call.status,
   });
 }

@@ -8,8 +8,9 @@ export function readClaudeCall(
   { meta, previous }: ToolCallWire,
 ): Partial<ToolCall> | undefined {
   if (call.name === "Read" && call.status !== "failed") {
-    // The plain text comes one update ahead of the numbered one.
-    return { output: textAt(meta, "claudeCode", "toolResponse", "file", "content") ?? previous?.output };
+    // Over v1 the plain text comes one update ahead of the numbered one. Over v2 it never comes.
+    const plain = textAt(meta, "claudeCode", "toolResponse", "file", "content") ?? previous?.output;
+    return { output: plain ?? call.output?.replace(/^\d+\t/gm, "") };
   }
   if (call.exitCode) return { output: call.output?.replace(/^Exit code \d+\n?/, "") };
   return undefined;
@@ -18,7 +19,14 @@ export function readClaudeCall(
 export function readClaudePermission(request: PermissionWire): PermissionReading | undefined {
   const approve = "exit-plan-default";
   if (!request.options.some(({ id }) => id === approve)) return undefined;
-  return planFromPermission(request, { plan: textAt(request.call.input, "plan"), approve });
+  return {
+    ...planFromPermission(request, { plan: textAt(request.call.input, "plan"), approve }),
+    // Over v2 it leaves plan mode without a word.
+    respond: ({ plan: [optionId = "reject"] = [] }) => ({
+      optionId,
+      mode: optionId === approve ? "default" : undefined,
+    }),
+  };
 }
 
 /** A provider's error comes as message text, just before the turn fails. */

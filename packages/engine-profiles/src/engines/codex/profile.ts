@@ -40,5 +40,7 @@ export const codex: EngineProfile = {
     otherFieldSuffix: "_note",
     applyApproval: applyCodexApproval,
     readPermission: readCodexPermission,
+    // Over v2 a refused key comes as message text, just before the turn fails.
+    readNotice: (text) => (text === "Authentication required" ? { level: "error", text } : undefined),
   },
 };
