@@ -11,7 +11,7 @@ const finished: Step = { done: true, value: undefined };
 export class EventQueue {
   readonly #flow: TurnFlow;
   #consumer: "undecided" | "none" | "reading" | "gone" = "undecided";
-  #events: (AgentEvent | undefined)[] = [];
+  readonly #events: (AgentEvent | undefined)[] = [];
   #head = 0;
   readonly #waiting: ((step: Step | Promise<Step>) => void)[] = [];
   #release: (() => void) | undefined;
@@ -74,7 +74,7 @@ export class EventQueue {
   }
 
   #empty(): void {
-    this.#events = [];
+    this.#events.length = 0;
     this.#head = 0;
     this.#letGo();
   }

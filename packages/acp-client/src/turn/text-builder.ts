@@ -3,7 +3,7 @@ const piecesPerJoin = 256;
 /** Text that grows by small pieces. With `+=` alone, each piece would live on for the collector to copy. */
 export class TextBuilder {
   #joined: string;
-  #pieces: string[] = [];
+  readonly #pieces: string[] = [];
 
   constructor(text = "") {
     this.#joined = text;
@@ -20,6 +20,6 @@ export class TextBuilder {
 
   #join(): void {
     this.#joined += this.#pieces.join("");
-    this.#pieces = [];
+    this.#pieces.length = 0;
   }
 }
