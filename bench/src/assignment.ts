@@ -3,8 +3,13 @@ import type { Job, Seen } from "./job.js";
 export interface Assignment extends Job {
   command: string;
   args: string[];
-  /** Keeps no text, and reads more slowly than the agent writes. */
-  slowReader?: boolean;
+  /**
+   * How the library reads a turn.
+   * - `handler`: in `onEvent`, keeping no text, which is the job that the floor and the SDK do
+   * - `loop`: with `for await`, while the whole text is kept for the result
+   * - `slow-loop`: with `for await`, keeping no text, and more slowly than the agent writes
+   */
+  reader?: "handler" | "loop" | "slow-loop";
 }
 
 /** A client program's one argument. */

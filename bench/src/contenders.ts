@@ -13,9 +13,9 @@ export function agentFor({ shape, count, size }: Job): { command: string; args: 
   return { command: process.execPath, args: [fromDist("programs/agent.js"), shape, `${count}`, `${size}`] };
 }
 
-function counting(program: string, job: Job, options: Pick<Assignment, "slowReader"> = {}): Contender {
+function counting(program: string, job: Job, reader?: Assignment["reader"]): Contender {
   return {
-    argv: [fromDist(`programs/${program}.js`), JSON.stringify({ ...job, ...agentFor(job), ...options })],
+    argv: [fromDist(`programs/${program}.js`), JSON.stringify({ ...job, ...agentFor(job), reader })],
     check: (stdout) => deepStrictEqual(JSON.parse(stdout), expectedOf(job)),
   };
 }
@@ -25,8 +25,9 @@ function printing(argv: string[], job: Job): Contender {
 }
 
 export const floor = (job: Job): Contender => counting("floor", job);
-export const library = (job: Job): Contender => counting("library", job);
-export const slowReader = (job: Job): Contender => counting("library", job, { slowReader: true });
+export const handler = (job: Job): Contender => counting("library", job, "handler");
+export const library = (job: Job): Contender => counting("library", job, "loop");
+export const slowReader = (job: Job): Contender => counting("library", job, "slow-loop");
 export const sdk = (job: Job): Contender => ({
   ...counting("sdk", job),
   refusal: /MessageTooLargeError/,

@@ -1,7 +1,7 @@
 import { type AgentEvent, connect, type Session } from "@rollcall/acp-client";
 import { assignment, see, seen } from "../assignment.js";
 
-const { command, args, shape, count, slowReader } = assignment;
+const { command, args, shape, count, reader } = assignment;
 const agent = await connect({ command, args });
 
 function onEvent(event: AgentEvent): void {
@@ -16,14 +16,18 @@ async function roundTrips({ id: sessionId }: Session): Promise<void> {
   }
 }
 
-async function turn(session: Session): Promise<void> {
-  for await (const event of session.prompt("Go", { collect: !slowReader })) {
-    onEvent(event);
-    if (slowReader && seen.count % 1000 === 0) await new Promise((resolve) => setTimeout(resolve, 2));
+async function oneTurn(session: Session): Promise<void> {
+  const turn = session.prompt("Go", { collect: reader === "loop", ...(reader === "handler" && { onEvent }) });
+  if (reader !== "handler") {
+    for await (const event of turn) {
+      onEvent(event);
+      if (reader === "slow-loop" && seen.count % 1000 === 0) await new Promise((wake) => setTimeout(wake, 2));
+    }
   }
+  if ((await turn.result).outcome !== "completed") throw new Error("The turn did not complete.");
 }
 
 if (shape === "replay") await agent.loadSession("s1", { onEvent });
-else await (shape === "round-trips" ? roundTrips : turn)(await agent.newSession());
+else await (shape === "round-trips" ? roundTrips : oneTurn)(await agent.newSession());
 await agent.close();
 console.log(JSON.stringify(seen));

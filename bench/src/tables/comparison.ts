@@ -1,4 +1,14 @@
-import { acpx, command, floor, handshakes, library, rollCall, sdk, slowReader } from "../contenders.js";
+import {
+  acpx,
+  command,
+  floor,
+  handler,
+  handshakes,
+  library,
+  rollCall,
+  sdk,
+  slowReader,
+} from "../contenders.js";
 import type { Job } from "../job.js";
 import { type Contender, race, type Sample } from "../measure.js";
 import { median, medianRatio } from "../statistics.js";
@@ -53,8 +63,13 @@ export const comparison: Table = {
     updates: onScriptedAgent(
       { work: "200,000 updates, library", metric: "cpu", target: 1.5, rounds: 9 },
       chunks(200_000),
-      library,
+      handler,
     ),
+    loop(conditions) {
+      const contenders = { baseline: floor(chunks(200_000)), rollcall: library(chunks(200_000)) };
+      const work = "The same by `for await`, text kept";
+      return compare({ work, metric: "cpu", target: 1.5, rounds: 9, contenders }, conditions);
+    },
     quiet: onScriptedAgent(
       { work: "200,000 updates, command", metric: "wall", target: 2, rounds: 9 },
       chunks(200_000),
