@@ -15,6 +15,7 @@ export class LineSplitter {
 
   /** Returns false as soon as a line, finished or not, is over the limit. */
   push(chunk: Buffer): boolean {
+    if (this.#unfinishedBytes === 0 && chunk[chunk.length - 1] === LF) return this.#split(chunk.toString());
     const lastBreak = chunk.lastIndexOf(LF);
     if (lastBreak === -1) return this.#keep(chunk);
 
