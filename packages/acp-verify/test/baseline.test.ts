@@ -128,6 +128,12 @@ it.for<[string, string | Buffer, string, RegExp]>([
   ],
   ["a misspelt key", text.replace('"version"', '"verison"'), "invalid-baseline", /:5: .*"verison"/],
   ["some other JSON", "[]", "invalid-baseline", /expected object/],
+  [
+    "Latin-1",
+    Buffer.from(`// Agreed with René\n${text}`, "latin1"),
+    "invalid-baseline",
+    /not saved as UTF-8/,
+  ],
   ["UTF-16", Buffer.from(`\ufeff${text}`, "utf16le"), "invalid-baseline", /not saved as UTF-8/],
 ])("refuses %s, and leaves it untouched", async ([, content, code, message]) => {
   const file = fileOf(content);
