@@ -34,6 +34,11 @@ describe("the terminal's table", () => {
     ]);
   });
 
+  it("ends a reason's sentence before its hint begins", () => {
+    const unreachable = { code: "not-installed", reason: "It is not on PATH", hint: "Install it." };
+    expect(renderTable([{ engine: "gone", unreachable, checks: {} }])).toContain("PATH. Install it.");
+  });
+
   it("keeps its shape when it is painted", () => {
     const paint = (text: string, status: CheckStatus) => `\x1b[3${status.length % 8}m${text}\x1b[39m`;
     const painted = renderTable(reports, { paint });

@@ -51,7 +51,9 @@ export function versionOf({ version = "?", protocolVersion = 1 }: EngineReport):
 
 function notesOn({ engine, unreachable, checks }: EngineReport): MatrixNote[] {
   if (unreachable) {
-    const evidence = [unreachable.reason, unreachable.hint].filter(Boolean).join("\n");
+    const { reason, hint } = unreachable;
+    // The table and Markdown put both on one line.
+    const evidence = hint ? `${reason.replace(/(?<![.!?])$/, ".")}\n${hint}` : reason;
     return [{ engine, status: "unreachable", checks: [], evidence }];
   }
   const notes: MatrixNote[] = [];
