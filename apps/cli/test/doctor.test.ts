@@ -40,6 +40,18 @@ it.each([
   expect(exitCode).toBe(code);
 });
 
+it("lists the key as withheld only from an engine that is not handed it", async () => {
+  const refusing = entry({ on: { "session/new": [{ error: { code: -32000, message: "No" } }] } });
+  const ROLLCALL_HOME = scratch({ "config.jsonc": JSON.stringify({ engines: { kimi: refusing } }) });
+  const env = { ROLLCALL_HOME, ROLLCALL_API_KEY: "dummy-key-1234" };
+
+  const handed = await rollcall(["doctor", "kimi"], { env });
+  expect(handed.stdout).toContain("login needed");
+  expect(handed.stdout).not.toContain("ROLLCALL_API_KEY");
+  const other = await rollcall(["doctor", ...argvOf(refusing)], { env });
+  expect(other.stdout).toMatch(/withheld +ROLLCALL_API_KEY/);
+});
+
 it("exits 2 for a wrong config, and only warns of a plugin that fails", async () => {
   const cwd = scratch({ "bad.jsonc": '{ "plugin": [] }', "bad.mjs": 'throw new Error("No licence")' });
   const wrong = await rollcall(["doctor", "--config", "bad.jsonc"], { cwd });

@@ -17,9 +17,14 @@ export interface EngineFlags {
 /** What the flags, the config and ROLLCALL_API_KEY ask of an engine, as plain data. */
 export function engineOptions(engine: EngineProfile, flags: EngineFlags, setup: Setup): EngineOptions {
   const { cwd, endpoint: url, model, env = [], protocol, idleTimeout } = flags;
+  const handsOverKey = apiKey !== undefined && (engine.takes?.apiKey || url !== undefined);
   return {
     cwd,
-    env: Object.fromEntries(env.map(readVariable)),
+    env: {
+      // Unset, and not withheld: the engine has the key under a name of its own, and no hint must say otherwise.
+      ...(handsOverKey && { ROLLCALL_API_KEY: undefined }),
+      ...Object.fromEntries(env.map(readVariable)),
+    },
     protocolVersion: protocol,
     timeouts: idleTimeout === undefined ? {} : { idleMs: idleTimeout * 1000 },
     stateDir: setup.stateDir,
