@@ -83,6 +83,7 @@ describe.skipIf(noTerminal)(`at a terminal${noTerminal ? ` (${noTerminal})` : ""
       outcome: { outcome: "cancelled" },
     });
     expect(terminal.raw().lastIndexOf("\x1b[?25h")).toBeGreaterThan(terminal.raw().lastIndexOf("\x1b[?25l"));
+    expect(terminal.text()).toContain("Not answered");
   });
 
   it("sends a cancel on Ctrl-C, which does not reach the agent as a signal", async () => {
