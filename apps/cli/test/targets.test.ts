@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
 import { scriptedAgent } from "@rollcall/acp-testkit";
+import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { jsonLines, rollcall, scratch } from "./rollcall.js";
+import { cleanEnv, cliPath, jsonLines, rollcall, scratch } from "./rollcall.js";
 
 const saying = (say: string) => {
   const { command, args } = scriptedAgent({ prompt: [{ say }] });
@@ -65,6 +66,15 @@ describe.concurrent("a mistake", () => {
     { args: ["run", "demo", "two", "words"], says: "Put quotes around" },
     { args: ["run", "dmeo", "Hi"], says: "demo" },
     { args: ["run", "demo", "Hi", "--", "cat"], says: "Give one of the two" },
+    { args: ["run", "demo", "--", "true", "or", "false?"], says: "follows -- is a command" },
+    { args: ["run", "demo", "- Fix this"], says: "starts with a dash" },
+    { args: ["run", "demo", "Hi", "--json"], says: "--format json" },
+    { args: ["run", "demo", "Hi", "--cwd", ""], says: "The path is empty" },
+    { args: ["engines", "--config="], says: "The path is empty" },
+    { args: ["probe", "./my-agent"], says: "goes after --" },
+    { args: ["run", "my-agent --acp", "Hi"], says: "goes after --" },
+    { args: ["doctor", "demo", "--model", "instant"], says: "--endpoint" },
+    { args: ["-v"], says: "See rollcall --help" },
     { args: ["run", "Hi", "--"], says: "no command after --" },
     { args: ["run", "demo", "Hi", "--timeout", "5m"], says: "number of seconds" },
     { args: ["run", "demo", "Hi", "--protocol", "3"], says: "versions 1 and 2" },
@@ -79,6 +89,14 @@ describe.concurrent("a mistake", () => {
     expect(stderr).toContain(says);
     expect(stderr).toMatch(/^error: /);
     expect({ exitCode, stdout }).toEqual({ exitCode: 2, stdout: "" });
+  });
+
+  it.skipIf(process.platform === "win32")("of a current folder that was removed says so", async () => {
+    const script = 'rmdir "$PWD" && exec "$0" "$1" run demo Hi';
+    const options = { cwd: scratch(), env: cleanEnv(), extendEnv: false, reject: false };
+    const { exitCode, stderr } = await execa("sh", ["-c", script, process.execPath, cliPath], options);
+    expect(stderr).toContain("error: The current folder no longer exists");
+    expect(exitCode).toBe(2);
   });
 
   it("in the flags is also the last line of --format json", async () => {

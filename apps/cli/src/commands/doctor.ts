@@ -19,6 +19,11 @@ interface DoctorFlags extends EngineFlags {
 }
 
 export async function doctor({ operands: [name], flags, argv }: Invocation<DoctorFlags>): Promise<number> {
+  if (flags.model !== undefined && flags.endpoint === undefined)
+    throw usageError(
+      "--model names the model of an --endpoint",
+      "Without it, doctor lists the engine's own.",
+    );
   const setup = await readSetup(flags);
   const named = name !== undefined || argv.length > 0;
   const target = named ? chooseEngine(setup, { name, argv, remote: flags.host !== undefined }) : undefined;

@@ -2,7 +2,7 @@ import { basename, resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import type { KnownEngine, Setup } from "@rollcall/acp-host/setup";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { usageError } from "../program/exit-codes.js";
+import { describeError, usageError } from "../program/exit-codes.js";
 import { locate } from "./locate.js";
 import { demo } from "./setup.js";
 
@@ -33,8 +33,11 @@ export function namedEngine(setup: Setup, id: string, remote = false): KnownEngi
   try {
     return setup.engine(id);
   } catch (error) {
-    if (!remote) throw error;
-    return { id, label: id, command: id, capabilities: {}, source: "documented", origin: "host" };
+    if (remote) return { id, label: id, command: id, capabilities: {}, source: "documented", origin: "host" };
+    if (!/[\s/\\]/.test(id)) throw error;
+    const { code, message } = describeError(error);
+    const hint = "A command goes after --, as in: rollcall probe -- my-agent --acp";
+    throw new RollcallError(code, message, { hint });
   }
 }
 

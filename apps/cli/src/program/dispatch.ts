@@ -3,7 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { stderr, stdout } from "../output/channel.js";
 import { commandFirst } from "./command-first.js";
 import { exitCodes, usageError } from "./exit-codes.js";
-import { setupFlags } from "./flags.js";
+import { path, setupFlags } from "./flags.js";
 import { commands } from "./table.js";
 import type { CommandSpec, Flag } from "./types.js";
 
@@ -42,6 +42,7 @@ export async function dispatch(ownArgs: readonly string[], argv: string[] | unde
 
   const args = commandFirst(ownArgs, commands);
   const [first = "-"] = args;
+  const known = commands.find(({ name }) => name === first);
   if (first.startsWith("-") && !programFlags.has(first)) args.unshift("probe");
   try {
     await program.parseAsync(args, { from: "user" });
@@ -50,22 +51,29 @@ export async function dispatch(ownArgs: readonly string[], argv: string[] | unde
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return exitCodes.ok;
     if (error.code === "commander.help") return exitCodes.usage;
-    const known = commands.find(({ name }) => name === args[0]);
-    throw fromCommander(error, known ? `rollcall ${known.name}` : "rollcall");
+    throw fromCommander(error, known?.name);
   }
 }
 
 function toOption({ syntax, help, choices, repeatable, parse }: Flag): Option {
   const option = new Option(syntax, repeatable ? `${help} (repeatable)` : help);
   if (choices) return option.choices(choices);
-  if (repeatable) return option.argParser((value, earlier?: string[]) => [...(earlier ?? []), value]);
-  return parse ? option.argParser(parse) : option;
+  const read = parse ?? (/<(dir|file)>/.test(syntax) ? path : String);
+  if (repeatable) return option.argParser((value, earlier?: unknown[]) => [...(earlier ?? []), read(value)]);
+  return option.argParser(read);
 }
 
-function fromCommander({ code, message }: CommanderError, command: string): Error {
+function fromCommander({ code, message }: CommanderError, command: string | undefined): Error {
   const text = message
     .replace(/^error: (.)/, (_, letter: string) => letter.toUpperCase())
     .replace("\n(", " (");
-  const quote = code === "commander.excessArguments" ? "Put quotes around text with spaces. " : "";
-  return usageError(text, `${quote}See ${command} --help.`);
+  const mend = code === "commander.excessArguments" ? "Put quotes around text with spaces. " : "";
+  const help = `See rollcall ${command ? `${command} ` : ""}--help.`;
+  return usageError(text, `${mend}${command === "run" ? mendForRun(text) : ""}${help}`);
+}
+
+function mendForRun(complaint: string): string {
+  if (complaint.startsWith("Unknown option '--json'")) return "For JSON, give --format json. ";
+  const isProse = /^Unknown option '[^'=]*\s/.test(complaint);
+  return isProse ? "Send a prompt that starts with a dash on stdin, with - in its place. " : "";
 }

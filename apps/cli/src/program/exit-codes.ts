@@ -73,7 +73,9 @@ export function exitCodeFor(error: unknown): number {
 
 /** Goes by shape, since a plugin throws errors of its own copy of the class. */
 export function describeError(error: unknown): ReturnType<RollcallError["toJSON"]> {
-  const { name, code, message } = Object(error) as Partial<RollcallError>;
+  const { name, code, message, syscall } = Object(error) as Partial<NodeJS.ErrnoException>;
+  if (syscall === "uv_cwd" && code === "ENOENT")
+    return { code: "missing-cwd", message: "The current folder no longer exists" };
   const known = error instanceof RollcallError || name === "RollcallError";
   if (known) return (error as RollcallError).toJSON();
   return { code: typeof code === "string" ? code : "unexpected", message: message ?? String(error) };

@@ -9,6 +9,12 @@ export function seconds(value: string): number {
   throw new InvalidArgumentError(`Give a number of seconds, such as 90 or 0.5, up to ${maxSeconds}.`);
 }
 
+/** An unset variable in a script leaves an empty path, which must not come to mean the current folder. */
+export function path(value: string): string {
+  if (value) return value;
+  throw new InvalidArgumentError("The path is empty.");
+}
+
 function protocolVersion(value: string): number {
   if (value === "1" || value === "2") return Number(value);
   throw new InvalidArgumentError("Rollcall speaks versions 1 and 2 of the protocol.");

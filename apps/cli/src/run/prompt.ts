@@ -13,8 +13,10 @@ export function splitOperands(
   const [first, second] = operands;
   if (second !== undefined) return { name: first, prompt: second };
   if (first === undefined) throw usageError("There is no prompt", form);
-  if (argv.length === 0 && setup.engines.some(({ id }) => id === first)) {
-    throw usageError(`There is no prompt for ${first}`, form);
+  if (setup.engines.some(({ id }) => id === first)) {
+    // Else `run ENGINE -- make it faster` would start make.
+    const why = argv.length > 0 ? ": what follows -- is a command to start, and never a prompt" : "";
+    throw usageError(`There is no prompt for ${first}${why}`, form);
   }
   return { prompt: first };
 }
