@@ -183,3 +183,8 @@ describe("raw calls", () => {
     expect(sent("_vendor/hello")).toEqual([{ a: 1 }]);
   });
 });
+
+it("refuses arguments given as one string, which would be passed letter by letter", async () => {
+  const options = { command: process.execPath, args: "--version" as never };
+  expect((await failureOf(connect(options))).code).toBe("invalid-option");
+});

@@ -21,6 +21,9 @@ export async function connect(options: ConnectOptions): Promise<Agent> {
   if (typeof options.command !== "string" || options.command === "") {
     throw new RollcallError("invalid-option", "`command` must name the agent's executable.");
   }
+  if (!Array.isArray(options.args ?? [])) {
+    throw new RollcallError("invalid-option", "`args` is a list, with one entry for each argument.");
+  }
   const label = options.label ?? basename(options.command);
   if (options.signal?.aborted) {
     throw new RollcallError("aborted", `${label} was stopped before it started.`, { engine: label });

@@ -125,10 +125,16 @@ export class LiveSession implements Session {
     const approval = JSON.stringify(this.#approve);
     if (!dialect.applyApproval || approval === this.#appliedApproval) return;
     const chosen = this.#chosenMode === this.mode ? this.#chosenMode : undefined;
-    await dialect.applyApproval(this, this.#approve, this.context.handshake.info);
-    if (chosen !== undefined && this.mode !== chosen) await this.setMode(chosen);
-    this.#chosenMode = chosen;
+    this.#appliedApproval = undefined;
+    try {
+      await dialect.applyApproval(this, this.#approve, this.context.handshake.info);
+      if (chosen !== undefined && this.mode !== chosen) await this.setMode(chosen);
+    } finally {
+      this.#chosenMode = chosen;
+    }
     this.#appliedApproval = approval;
+    // The policy may have changed meanwhile.
+    await this.applyApproval();
   }
 
   /** All of `close` but leaving the table. */

@@ -31,6 +31,10 @@ export const opencode: EngineProfile = {
       text: "It runs a shell line that names no command unasked, such as `> file`, which empties that file.",
     },
     {
+      id: "shared-always",
+      text: "An `always` holds for the other sessions of the same process too, whatever their policy. Give each user an agent of their own.",
+    },
+    {
       id: "no-subagents",
       text: "It does not forward a subagent's permission request and waits for ever, so its `task` tool is off.",
     },
