@@ -5,7 +5,7 @@ import { scriptedEngine } from "./support/scripted-engine.js";
 
 /** Connects to an agent whose answer to `initialize` comes 66 seconds late by the client's clock. */
 async function startSlowly(profile: EngineProfile): Promise<void> {
-  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "setTimeout", "clearTimeout"] });
   const tap: Tap = ({ dir, frame }) => {
     const asks = dir === "out" && JSON.stringify(frame).includes('"initialize"');
     if (asks) queueMicrotask(() => vi.advanceTimersByTime(66_000));
