@@ -157,6 +157,17 @@ describe("permissions and questions", () => {
     expect((await session.prompt("Which?").result).text).toBe("blue");
   });
 
+  it("sends no prompt whose signal has fired already", async () => {
+    const { agent } = await start({ prompt: [[{ say: "First" }], [{ say: "Second" }]] });
+    const session = await agent.newSession();
+    const unsent = session.prompt("Never", {
+      signal: AbortSignal.abort(),
+      attachments: [{ type: "file", path: "absent" }],
+    });
+    expect((await unsent.result).outcome).toBe("cancelled");
+    expect((await session.prompt("Go").result).text).toBe("First");
+  });
+
   it("withdraws an open request when the turn is cancelled, and the next turn works", async () => {
     const { agent } = await start({ on: { "session/prompt": [[{ permission: edit }], [{ say: "Next" }]] } });
     const cancel = new AbortController();

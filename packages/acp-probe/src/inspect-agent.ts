@@ -26,7 +26,9 @@ async function lookAtSession(agent: Agent): Promise<SessionFindings> {
     const { code, message, hint } =
       error instanceof RollcallError ? error : new RollcallError("agent-error", String(error));
     const login = code === "auth-required" ? "needed" : "unknown";
-    return { login, error: { code, message, hint }, models: [], modes: [], efforts: [] };
+    // A refused login explains itself. The cause of anything else is often on stderr alone.
+    const told = login === "needed" ? message : unreachable(error).reason;
+    return { login, error: { code, message: told, hint }, models: [], modes: [], efforts: [] };
   }
 }
 

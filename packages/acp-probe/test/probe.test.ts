@@ -91,6 +91,13 @@ describe("probeAgent", () => {
 });
 
 describe("inspectAgent", () => {
+  it("gives the last words of an agent that dies as the session opens", async () => {
+    const scripted = scriptedAgent({ on: { "session/new": [{ stderr: "No such profile" }, { exit: 1 }] } });
+    expect(await inspectAgent(scripted)).toMatchObject({
+      error: { code: "exited", message: expect.stringContaining("No such profile") },
+    });
+  });
+
   it("reads a session's choices, never prompts, and deletes that session", async () => {
     const scripted = scriptedAgent({
       capabilities: ["delete"],

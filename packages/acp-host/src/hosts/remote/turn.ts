@@ -44,9 +44,9 @@ export function startTurn(
     routes.streams.set(turn, { push, caughtUp: () => Promise.all([delivery.caughtUp(), outlet.caughtUp()]) });
     signal?.addEventListener("abort", cancel);
     try {
+      if (signal?.aborted) return { ...partial.result(), outcome: "cancelled" };
       const files = packAttachments(attachments);
       const running = worker.call("turn/run", { session, turn, text, attachments: files, collect });
-      if (signal?.aborted) cancel();
       const result = await running.finally(() => delivery.caughtUp());
       if (listenerFailure) throw new TurnError(listenerFailure, { ...result, outcome: "unknown" });
       return result;
