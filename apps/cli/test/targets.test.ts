@@ -73,6 +73,7 @@ describe.concurrent("a mistake", () => {
     { args: ["engines", "--config="], says: "The path is empty" },
     { args: ["probe", "./my-agent"], says: "goes after --" },
     { args: ["run", "my-agent --acp", "Hi"], says: "goes after --" },
+    { args: ["probe", "open code"], says: 'Did you mean "opencode"?' },
     { args: ["doctor", "demo", "--model", "instant"], says: "--endpoint" },
     { args: ["-v"], says: "See rollcall --help" },
     { args: ["run", "Hi", "--"], says: "no command after --" },

@@ -35,9 +35,9 @@ export function namedEngine(setup: Setup, id: string, remote = false): KnownEngi
   } catch (error) {
     if (remote) return { id, label: id, command: id, capabilities: {}, source: "documented", origin: "host" };
     if (!/[\s/\\]/.test(id)) throw error;
-    const { code, message } = describeError(error);
-    const hint = "A command goes after --, as in: rollcall probe -- my-agent --acp";
-    throw new RollcallError(code, message, { hint });
+    const { code, message, hint } = describeError(error);
+    const mend = "A command goes after --, as in: rollcall probe -- my-agent --acp";
+    throw new RollcallError(code, message, { hint: `${hint}\n${mend}` });
   }
 }
 

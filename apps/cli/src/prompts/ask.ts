@@ -16,7 +16,7 @@ export async function ask<Value>(
   const value =
     signal.aborted || typed.includes("\x03") ? undefined : await prompt({ output: process.stderr, signal });
   if (value !== undefined && !isCancel(value)) return value;
-  // clack strikes out the option under the cursor, which without colour looks as if it were chosen.
+  // clack only strikes out the option under the cursor, which in copied text reads as if it were chosen.
   stderr.write(`${stderr.style.dim("└  Not answered")}\n`);
   if (!signal.aborted) onInterrupt();
   return undefined;
