@@ -38,6 +38,13 @@ describe("run --session", () => {
     expect(bare).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("give that again") });
   });
 
+  it.for(["absent.txt", "."])("stores nothing of a run that cannot attach %s", async (path) => {
+    const { cli, files } = homeWith();
+    const { exitCode, stderr } = await cli("run", "demo", "One", "--session", "a", "--attach", path);
+    expect({ exitCode, stderr }).toEqual({ exitCode: 2, stderr: expect.stringContaining("Cannot attach") });
+    expect(files()).toEqual(["s.jsonl"]);
+  });
+
   it("takes the stored engine, and tells of a replay even when quiet", async () => {
     const { cli } = homeWith(...turn("One"));
     const { exitCode, stdout, stderr } = await cli(

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { type EngineFlags, engineOptions } from "../launch/engine-options.js";
 import { openMachine } from "../launch/machine.js";
@@ -10,6 +9,7 @@ import { exitCodes, type WithPartial } from "../program/exit-codes.js";
 import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
 import type { Invocation } from "../program/types.js";
 import { createRenderer, type Format, type Renderer } from "../render/renderer.js";
+import { findAttachments } from "../run/attachments.js";
 import { oneTurn } from "../run/one-turn.js";
 import { openFresh } from "../run/open.js";
 import { readPrompt, splitOperands } from "../run/prompt.js";
@@ -62,7 +62,7 @@ async function runTurn(invocation: Invocation<RunFlags>, renderer: Renderer, int
     sessionOptions: await sessionOptions(flags, setup),
     prompt: await readPrompt(prompt, interrupts.cancel),
     promptOptions: {
-      attachments: flags.attach?.map((path) => ({ type: "file" as const, path: resolve(path) })),
+      attachments: flags.attach && (await findAttachments(flags.attach)),
       // Only JSON repeats the answer at its end.
       collect: flags.format === "json",
     },
