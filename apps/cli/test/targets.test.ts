@@ -27,6 +27,11 @@ describe.concurrent("choosing an engine", () => {
     expect((await rollcall(["run", "Hi"], options)).stdout).toBe("B\n");
   });
 
+  it("takes a slash command for the prompt, even one with an engine's name", async () => {
+    const options = configured({ engines: { review: saying("R") } });
+    expect((await rollcall(["run", "/review"], options)).stdout).toBe("R\n");
+  });
+
   it("else takes the only one installed, which is never the demo", async () => {
     expect((await rollcall(["run", "Hi"], configured({ engines: { a: saying("A") } }))).stdout).toBe("A\n");
     expect(await rollcall(["run", "Hi"])).toMatchObject({
@@ -67,6 +72,7 @@ describe.concurrent("a mistake", () => {
     { args: ["run", "dmeo", "Hi"], says: "demo" },
     { args: ["run", "demo", "Hi", "--", "cat"], says: "Give one of the two" },
     { args: ["run", "demo", "--", "true", "or", "false?"], says: "follows -- is a command" },
+    { args: ["run", "Demo", "--", "true"], says: "no prompt for Demo" },
     { args: ["run", "demo", "- Fix this"], says: "starts with a dash" },
     { args: ["run", "demo", "Hi", "--json"], says: "--format json" },
     { args: ["run", "demo", "Hi", "--cwd", ""], says: "The path is empty" },

@@ -3,9 +3,11 @@ import type { Setup } from "@rollcall/acp-host/setup";
 import { usageError } from "../program/exit-codes.js";
 
 const maxPromptBytes = 32 * 1024 * 1024;
+/** The look-up ignores punctuation, but `/review` is a prompt even beside an engine called review. */
+const nameLike = /^[\w .-]{1,64}$/;
 const form = 'Write rollcall run TARGET "PROMPT", or - for a prompt on stdin.';
 
-/** Tells the engine's name from the prompt. One operand is the prompt, unless it is an engine's id. */
+/** Tells the engine's name from the prompt. One operand is the prompt, unless it names an engine. */
 export function splitOperands(
   { operands, argv }: { operands: string[]; argv: string[] },
   setup: Setup,
@@ -13,12 +15,22 @@ export function splitOperands(
   const [first, second] = operands;
   if (second !== undefined) return { name: first, prompt: second };
   if (first === undefined) throw usageError("There is no prompt", form);
-  if (setup.engines.some(({ id }) => id === first)) {
+  if (namesEngine(setup, first)) {
     // Else `run ENGINE -- make it faster` would start make.
     const why = argv.length > 0 ? ": what follows -- is a command to start, and never a prompt" : "";
     throw usageError(`There is no prompt for ${first}${why}`, form);
   }
   return { prompt: first };
+}
+
+/** By any spelling that works as a target. */
+function namesEngine(setup: Setup, operand: string): boolean {
+  if (setup.engines.some(({ id }) => id === operand)) return true;
+  try {
+    return nameLike.test(operand) && Boolean(setup.engine(operand));
+  } catch {
+    return false;
+  }
 }
 
 /** The prompt itself, or stdin for `-`. */
