@@ -193,6 +193,29 @@ describe("settings", () => {
     expect((await (await runtime.open("s")).prompt("Two").result).text).toBe("http://127.0.0.1:9/v1 local");
   });
 
+  it("keep no endpoint's query, and go on only when it is given again", async () => {
+    const { engine, newRuntime } = rig({ prompt: [{ say: "{{env.SERVER}}" }] });
+    const launch: typeof engine.launch = ({ endpoint }) => ({ env: { SERVER: `${endpoint?.model}` } });
+    const runtime = newRuntime({ engines: [{ ...engine, takes: { apis: ["messages"] }, launch }] });
+    const url = "http://127.0.0.1:9/@v1?code=hunter2";
+    const first = await runtime.open("s", {
+      engine: "scripted",
+      launch: { endpoint: { url, model: "local" } },
+    });
+    await first.prompt("One").result;
+    await first.close();
+    expect((await runtime.read("s")).settings.endpoint?.url).toBe("http://127.0.0.1:9/@v1?***");
+
+    await runtime.fork("s", "copy", { replay: true });
+    for (const name of ["s", "copy"]) {
+      const bare = await runtime.open(name);
+      await expect(bare.prompt("Two").result).rejects.toMatchObject({ code: "invalid-option" });
+      await bare.close();
+      const again = await runtime.open(name, { launch: { endpoint: { url } } });
+      expect((await again.prompt("Three").result).text).toBe("local");
+    }
+  });
+
   it("refuse another engine, folder or host", async () => {
     const { runtime, writeLog, stateDir } = rig();
     writeLog(lines(header));

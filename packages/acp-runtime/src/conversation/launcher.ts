@@ -3,6 +3,7 @@ import { engines as builtInEngines, connectOptions, type EngineProfile } from "@
 import type { ConversationSettings } from "../types/conversation.js";
 import type { RuntimeOptions } from "../types/runtime.js";
 import type { Place } from "./place.js";
+import { checkWhole } from "./settings.js";
 
 export interface Launcher {
   profile: EngineProfile;
@@ -14,7 +15,13 @@ export async function findLauncher(options: RuntimeOptions, { engine, cwd, host 
   const profile =
     typeof engines === "function" ? await engines(engine) : engines.find(({ id }) => id === engine);
   if (!profile) throw new RollcallError("unknown-engine", `There is no engine named ${engine}`);
-  return { profile, start: (launch) => start(profile, { stateDir, ...launch, cwd }, { host }) };
+  return {
+    profile,
+    async start(launch) {
+      checkWhole(launch?.endpoint);
+      return start(profile, { stateDir, ...launch, cwd }, { host });
+    },
+  };
 }
 
 const connectHere: NonNullable<RuntimeOptions["connect"]> = async (profile, options, { host }) => {

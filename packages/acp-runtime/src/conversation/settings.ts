@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { RollcallError } from "@rollcall/acp-client";
 import type { Endpoint } from "@rollcall/engine-profiles";
 import type { ConversationSettings } from "../types/conversation.js";
 import type { StoredSettings } from "../types/stored.js";
@@ -38,9 +39,21 @@ export function carriedOf({
   launch,
 }: ConversationSettings): StoredSettings {
   const { url, api, model: endpointModel } = launch?.endpoint ?? {};
-  // A query or a user name can be a credential.
-  const endpoint = url === undefined || /[?@]/.test(url) ? undefined : { url, api, model: endpointModel };
+  const endpoint = url === undefined ? undefined : { url: maskUrl(url), api, model: endpointModel };
   return { model, mode, effort, instructions, endpoint };
+}
+
+/** A user name or a query can be a credential. */
+function maskUrl(url: string): string {
+  return url.replace(/(?<=^[^/]*\/\/)[^/?]*@/, "***@").replace(/\?.*/s, "?***");
+}
+
+/** Refuses an endpoint that came back from the log with a part masked. */
+export function checkWhole(endpoint: Endpoint | undefined): void {
+  if (!endpoint?.url.includes("***")) return;
+  throw new RollcallError("invalid-option", `The conversation runs on the endpoint ${endpoint.url}`, {
+    hint: "Give that endpoint again. A part of its URL is not stored, since it could hold a credential.",
+  });
 }
 
 /** A change of `undefined` changes nothing. */

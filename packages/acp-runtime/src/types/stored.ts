@@ -6,7 +6,7 @@ export interface StoredSettings {
   mode?: string;
   effort?: string;
   instructions?: string;
-  /** Without its key. */
+  /** Without its key, and with `***` for its URL's query. */
   endpoint?: { url: string; api?: string; model?: string };
 }
 
