@@ -163,3 +163,10 @@ describe("a paste", () => {
     fc.assert(property, { seed: 4, numRuns: 500 });
   });
 });
+
+it("ends a piped chat at a line that is not UTF-8, and does not send it garbled", async () => {
+  const input = Buffer.concat([Buffer.from("\ufeffcafé\r\n"), Buffer.from("thé\n", "latin1")]);
+  const { exitCode, stdout, stderr } = await rollcall(["chat", ...argvOf(scriptedAgent({}))], { input });
+  expect({ exitCode, stdout }).toEqual({ exitCode: 2, stdout: "café\n" });
+  expect(stderr).toContain("Line 2 of stdin is not UTF-8 text");
+});

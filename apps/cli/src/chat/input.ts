@@ -1,4 +1,6 @@
+import { isUtf8 } from "node:buffer";
 import { createInterface } from "node:readline";
+import { usageError } from "../program/exit-codes.js";
 
 /** Where a chat's messages come from. */
 export interface Input {
@@ -11,13 +13,21 @@ export interface Input {
 
 /** Each line of stdin is a message. */
 export function pipedInput(): Input {
-  const reader = createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY });
+  // Latin-1 keeps each byte, where readline's own decoding would replace a wrong one in silence.
+  const input = process.stdin.setEncoding("latin1");
+  let count = 0;
+  const reader = createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY });
   const lines = reader[Symbol.asyncIterator]();
   const close = () => reader.close();
   return {
     async read(signal) {
       signal.addEventListener("abort", close);
-      return (await lines.next()).value;
+      const { done, value } = await lines.next();
+      if (done) return undefined;
+      count += 1;
+      const bytes = Buffer.from(value, "latin1");
+      if (!isUtf8(bytes)) throw usageError(`Line ${count} of stdin is not UTF-8 text`);
+      return bytes.toString();
     },
     lend: async (task) => task(),
     close,
