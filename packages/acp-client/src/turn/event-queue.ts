@@ -4,7 +4,7 @@ import type { TurnFlow } from "./turn-flow.js";
 
 type Step = IteratorResult<AgentEvent, undefined>;
 
-const highWaterEvents = 256;
+const highWaterEvents = 32;
 const finished: Step = { done: true, value: undefined };
 
 /** A turn's events on their way to its one consumer. A consumer that falls behind holds the agent back. */

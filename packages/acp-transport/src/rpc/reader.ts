@@ -8,6 +8,8 @@ import { UpdateParser } from "../framing/update-parser.js";
 import type { FramingOptions } from "./types.js";
 
 const DEFAULT_MAX_FRAME_BYTES = 128 * 1024 * 1024;
+/** A hold takes effect between pieces of this size, so that few frames are in memory at once. */
+const PIECE_BYTES = 8 * 1024;
 
 interface ReaderEvents {
   onFrame(frame: Frame): void;
@@ -30,7 +32,8 @@ export class Reader {
   readonly #events: ReaderEvents;
   readonly #lines: LineSplitter;
   readonly #updates = new UpdateParser();
-  #reads: Buffer[] = [];
+  readonly #pieces: Buffer[] = [];
+  #splitting = false;
   #holds = 0;
   #state: "reading" | "draining" | "stopped" = "reading";
 
@@ -51,7 +54,7 @@ export class Reader {
     let held = true;
     if (++this.#holds === 1 && this.#state === "reading") this.#input.pause();
     return () => {
-      if (held && --this.#holds === 0 && this.#state === "reading") this.#input.resume();
+      if (held && --this.#holds === 0) process.nextTick(() => this.#resume());
       held = false;
     };
   }
@@ -60,11 +63,12 @@ export class Reader {
   drain(): void {
     if (this.#state !== "reading") return;
     this.#state = "draining";
-    this.#input.resume();
+    process.nextTick(() => this.#resume());
   }
 
-  /** Reads a last line that has no LF. */
+  /** Reads what a hold has kept back, and a last line that has no LF. */
   flush(): void {
+    this.#split({ toTheEnd: true });
     this.#lines.flush();
   }
 
@@ -74,18 +78,38 @@ export class Reader {
 
   stop(): void {
     this.#state = "stopped";
+    this.#pieces.length = 0;
     this.#lines.discard();
     this.#input.off("data", this.#readChunk).pause();
   }
 
+  get #mayRead(): boolean {
+    return this.#state === "reading" ? this.#holds === 0 : this.#state === "draining";
+  }
+
+  #resume(): void {
+    this.#split();
+    if (this.#mayRead) this.#input.resume();
+  }
+
   readonly #readChunk = (chunk: Buffer | string): void => {
-    // Over in-process streams, our answer to one frame can bring the next read before this one is done.
-    if (this.#reads.push(typeof chunk === "string" ? Buffer.from(chunk) : chunk) > 1) return;
-    for (const bytes of this.#reads) {
-      if (!this.#lines.push(bytes)) this.#events.onOverflow();
+    let bytes = typeof chunk === "string" ? Buffer.from(chunk) : chunk;
+    for (; bytes.length > PIECE_BYTES; bytes = bytes.subarray(PIECE_BYTES)) {
+      this.#pieces.push(bytes.subarray(0, PIECE_BYTES));
     }
-    this.#reads = [];
+    this.#pieces.push(bytes);
+    this.#split();
   };
+
+  #split({ toTheEnd = false } = {}): void {
+    // Over in-process streams, our answer to one frame can bring the next read before this one is done.
+    if (this.#splitting) return;
+    this.#splitting = true;
+    while (this.#pieces.length > 0 && (toTheEnd || this.#mayRead)) {
+      if (!this.#lines.push(this.#pieces.shift() as Buffer)) this.#events.onOverflow();
+    }
+    this.#splitting = false;
+  }
 
   #readLine(line: string): void {
     // A failed parse is slow, so a flood of plain text does not get one for each line.
