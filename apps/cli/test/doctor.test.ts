@@ -62,3 +62,8 @@ it("exits 2 for a wrong config, and only warns of a plugin that fails", async ()
   expect(warned.exitCode).toBe(0);
   expect(warned.stderr).toContain("The plugin bad.mjs did not load: No licence");
 });
+
+it("exits 2 for a missing --cwd, as run does", async () => {
+  const { exitCode, stdout } = await rollcall(["doctor", "demo", "--cwd", "no-such-folder"]);
+  expect([exitCode, stdout]).toEqual([2, expect.stringContaining("no-such-folder")]);
+});

@@ -66,5 +66,6 @@ export async function doctor({ operands: [name], flags, argv }: Invocation<Docto
 
 function exitCodeOf(diagnosis: Diagnosis | undefined): number {
   if (diagnosis?.status === "ready") return exitCodes.ok;
+  if (diagnosis?.problem?.code === "missing-cwd") return exitCodes.usage;
   return diagnosis?.status === "login-needed" ? exitCodes.login : exitCodes.unreachable;
 }
