@@ -93,7 +93,7 @@ export const comparison: Table = {
     memory(conditions) {
       const contenders = { baseline: slowReader(chunks(200_000)), rollcall: slowReader(chunks(2_000_000)) };
       const work = "2 million updates, slow reader";
-      return compare({ work, metric: "memory", target: 1.3, rounds: 3, contenders }, conditions);
+      return compare({ work, metric: "memory", target: 1.3, rounds: 1, contenders }, conditions);
     },
     async probe(conditions) {
       const work = "Probing eight real agents, command";

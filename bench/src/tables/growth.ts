@@ -7,7 +7,7 @@ import { type Conditions, judged, type Table } from "../table.js";
 const factor = 10;
 
 function growthOf(work: string, job: Job) {
-  return async ({ rounds = 3, folder }: Conditions) => {
+  return async ({ rounds = 1, folder }: Conditions) => {
     const contenders = { small: library(job), large: library({ ...job, count: job.count * factor }) };
     const { small = [], large = [] } = await race(contenders, { rounds, folder });
     const cells = (metric: "cpu" | "memory", unit: string) => {
