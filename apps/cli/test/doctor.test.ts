@@ -64,6 +64,6 @@ it("exits 2 for a wrong config, and only warns of a plugin that fails", async ()
 });
 
 it("exits 2 for a missing --cwd, as run does", async () => {
-  const { exitCode, stdout } = await rollcall(["doctor", "demo", "--cwd", "no-such-folder"]);
-  expect([exitCode, stdout]).toEqual([2, expect.stringContaining("no-such-folder")]);
+  const { exitCode, stderr } = await rollcall(["doctor", "demo", "--cwd", "no-such-folder"]);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining("no-such-folder")]);
 });

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { existsSync } from "node:fs";
 import { type Diagnosis, diagnose } from "@rollcall/acp-host";
 import { diagnosisLines, setupLines } from "../doctor/report.js";
 import { type EngineFlags, engineOptions } from "../launch/engine-options.js";
@@ -24,6 +25,8 @@ export async function doctor({ operands: [name], flags, argv }: Invocation<Docto
       "--model names the model of an --endpoint",
       "Without it, doctor lists the engine's own.",
     );
+  if (flags.cwd !== undefined && flags.host === undefined && !existsSync(flags.cwd))
+    throw usageError(`The folder ${flags.cwd} does not exist`);
   const setup = await readSetup(flags);
   const named = name !== undefined || argv.length > 0;
   const target = named ? chooseEngine(setup, { name, argv, remote: flags.host !== undefined }) : undefined;
@@ -66,6 +69,5 @@ export async function doctor({ operands: [name], flags, argv }: Invocation<Docto
 
 function exitCodeOf(diagnosis: Diagnosis | undefined): number {
   if (diagnosis?.status === "ready") return exitCodes.ok;
-  if (diagnosis?.problem?.code === "missing-cwd") return exitCodes.usage;
   return diagnosis?.status === "login-needed" ? exitCodes.login : exitCodes.unreachable;
 }
