@@ -26,6 +26,8 @@ export default buildConfig({
     rollcall: "src/rollcall.ts",
     "demo-agent": "../../packages/acp-testkit/dist/demo-agent.js",
   },
+  // Parsing the bundle is the largest part of the command's own start.
+  minify: true,
   // Bundled CommonJS libraries call `require`.
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',

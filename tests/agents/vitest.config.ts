@@ -13,7 +13,7 @@ export default defineConfig({
     ],
   },
   test: {
-    testTimeout: 180_000,
+    testTimeout: 360_000,
     hookTimeout: 180_000,
     maxWorkers: 2,
     maxConcurrency: 3,

@@ -38,11 +38,11 @@ export async function dispatch(ownArgs: readonly string[], argv: string[] | unde
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ writeOut: stdout.write, writeErr: stderr.write, outputError() {} });
-  for (const spec of commands) add(program, spec);
 
   const args = commandFirst(ownArgs, commands);
   const [first = "-"] = args;
   const known = commands.find(({ name }) => name === first);
+  for (const spec of known ? [known] : commands) add(program, spec);
   if (first.startsWith("-") && !programFlags.has(first)) args.unshift("probe");
   try {
     await program.parseAsync(args, { from: "user" });

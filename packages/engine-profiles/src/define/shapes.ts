@@ -1,5 +1,7 @@
 import { isRecord } from "../wire/fields.js";
 
+// Not zod, because every host imports the profiles, and importing zod costs more than starting Node.
+
 /** Says what is wrong with the value at this path, if anything is. */
 export type Shape = (value: unknown, path: string) => string | undefined;
 

@@ -1,7 +1,9 @@
-import { isDeepStrictEqual } from "node:util";
 import type { PermissionReading, PermissionWire, ToolCall, ToolCallWire } from "@rollcall/acp-client";
 import { questionFromPermission } from "../../questions/from-permission.js";
 import { listAt, numberAt, textAt } from "../../wire/fields.js";
+
+// An import would load all that `util` leaves for later, at every start.
+const { isDeepStrictEqual } = process.getBuiltinModule("node:util");
 
 /** A call's content holds previews alone. What the tool gave back is in `rawOutput`. */
 export function readToolCall(_: ToolCall, { rawOutput }: ToolCallWire): Partial<ToolCall> {
