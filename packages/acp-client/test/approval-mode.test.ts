@@ -1,12 +1,12 @@
 import { expect, it } from "vitest";
 import type { Dialect, Session } from "../src/index.js";
-import { failureOf, open } from "./support/rig.js";
+import { failureOf, open, patiently } from "./support/rig.js";
 
 /** An engine that asks nothing under `all`. `meanwhile` runs just after it has been put in that mode. */
-function openWith(meanwhile: (session: Session) => void) {
+function openWith(meanwhile: (session: Session) => void | Promise<void>) {
   const applyApproval: Dialect["applyApproval"] = async (session, approve) => {
     await session.setMode(approve === "all" ? "free" : "ask");
-    if (approve === "all") meanwhile(session);
+    if (approve === "all") await meanwhile(session);
   };
   const script = { modes: ["ask", "free"], prompt: [{ say: "{{session.settings.mode}}" }] };
   return open(script, { approve: "none" }, { dialect: { applyApproval } });
@@ -28,4 +28,35 @@ it("sets the mode again after an attempt that failed half way", async () => {
   await failureOf(session.prompt("Go").result);
   session.approve = "none";
   expect((await session.prompt("Go").result).text).toBe("ask");
+});
+
+async function stallInModeChange() {
+  let goOn: (() => void) | undefined;
+  const rig = await openWith(
+    () =>
+      new Promise((resolve) => {
+        goOn = resolve;
+      }),
+  );
+  rig.session.approve = "all";
+  const turn = rig.session.prompt("Go");
+  await expect.poll(() => goOn, patiently).toBeDefined();
+  return { ...rig, turn, goOn };
+}
+
+it("ends a turn that is cancelled while the mode is being set, and holds the next until it is", async () => {
+  const { session, sent, turn, goOn } = await stallInModeChange();
+  turn.cancel();
+  expect((await turn.result).outcome).toBe("cancelled");
+  session.approve = "none";
+  const next = session.prompt("Next");
+  goOn?.();
+  expect((await next.result).text).toBe("ask");
+  expect(sent("session/prompt")).toHaveLength(1);
+});
+
+it("closes a session while the mode is being set", async () => {
+  const { session, turn } = await stallInModeChange();
+  await session.close();
+  expect((await turn.result).outcome).toBe("cancelled");
 });

@@ -47,7 +47,7 @@ describe("a promise that a turn's listener returns for the last event", () => {
   });
 });
 
-it("does not prompt again after a login, when the turn was cancelled meanwhile", async () => {
+it("ends a turn that is cancelled during a login at once, and does not send it again", async () => {
   const script = {
     authMethods: [{ id: "cached", name: "Cached" }],
     prompt: [[{ error: { code: -32000, message: "Log in" } }], [{ say: "Ran" }]],
@@ -57,9 +57,10 @@ it("does not prompt again after a login, when the turn was cancelled meanwhile",
   const turn = session.prompt("Go");
   await expect.poll(() => sent("authenticate"), patiently).toHaveLength(1);
   turn.cancel();
-  agent.notify("_go");
   expect((await turn.result).outcome).toBe("cancelled");
-  expect(sent("session/prompt")).toHaveLength(1);
+  agent.notify("_go");
+  expect((await session.prompt("Next").result).text).toBe("Ran");
+  expect(sent("session/prompt")).toHaveLength(2);
 });
 
 it.for(["readFailure", "readUsage"])("fails the turn, and no later one, when %s throws", async (hook) => {

@@ -156,7 +156,7 @@ export class LiveSession implements Session {
     const { link, capabilities } = this.context;
     for (const turn of this.#turns) turn.cancel();
     this.#closing.abort();
-    await Promise.all([this.#queue, this.terminals.close()]);
+    await Promise.all([...[...this.#turns].map((turn) => turn.over), this.terminals.close()]);
     if (!capabilities.close || !this.id || link.ended) return;
     // Closing never fails: whatever the agent keeps goes when it does.
     await link

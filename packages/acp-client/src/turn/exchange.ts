@@ -54,6 +54,10 @@ export class Exchange {
       });
   }
 
+  get open(): boolean {
+    return !this.#over;
+  }
+
   /** Asks the agent to stop, and ends it if it goes on. Returns false when it has answered already. */
   cancel(): boolean {
     // A prompt that failed may be sent again after a login, which a cancel must prevent.

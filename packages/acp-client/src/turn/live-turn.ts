@@ -30,6 +30,8 @@ function asFailure(error: unknown): RollcallError {
 
 export class LiveTurn implements Turn, TurnSink {
   readonly messages: Messages;
+  /** Resolves when the turn has ended, however it did. */
+  readonly over: Promise<unknown>;
   #id: string | undefined;
   readonly #session: LiveSession;
   readonly #text: string;
@@ -45,6 +47,7 @@ export class LiveTurn implements Turn, TurnSink {
   /** Settles when all that `onEvent` has returned so far has. */
   #handled: Promise<unknown> | undefined;
   #cancelled = false;
+  #concluding = false;
   #failure: RollcallError | undefined;
 
   constructor(session: LiveSession, text: string, options: PromptOptions) {
@@ -59,7 +62,7 @@ export class LiveTurn implements Turn, TurnSink {
       this.#settle = resolve;
     });
     // A caller who only iterates hears of a failure there.
-    this.#result.catch(() => {});
+    this.over = this.#result.catch(() => {});
     setMaxListeners(0, this.withdrawn);
     options.signal?.addEventListener("abort", this.cancel);
     if (options.signal?.aborted) this.cancel();
@@ -89,8 +92,9 @@ export class LiveTurn implements Turn, TurnSink {
     if (this.#exchange?.cancel() === false) return this.#withdrawal.abort();
     this.#cancelled = true;
     this.#withdrawal.abort();
-    if (this.#phase === "queued") this.#conclude(undefined);
-    else void this.#session.terminals.stopTurn(this);
+    if (this.#phase === "running") void this.#session.terminals.stopTurn(this);
+    // With no prompt on the wire there is no answer to wait for. A login or a change of mode goes on alone.
+    if (!this.#exchange?.open) this.#conclude(undefined);
   };
 
   readonly fail = (error: unknown): void => {
@@ -175,6 +179,8 @@ export class LiveTurn implements Turn, TurnSink {
   }
 
   #conclude(end: unknown): void {
+    if (this.#concluding) return;
+    this.#concluding = true;
     this.#withdrawal.abort();
     this.#flow.end();
     this.#options.signal?.removeEventListener("abort", this.cancel);
