@@ -98,6 +98,18 @@ describe("coming back", () => {
     expect(conversation.continuation?.via).toBe(via);
   });
 
+  it.each(["SIGKILL", "SIGTERM"])("takes no release for orderly that a %s has overtaken", async (signal) => {
+    const on = { "session/load": upToLastPrompt };
+    const { open } = rig({ capabilities: "all", prompt: [{ say: "Done" }], on });
+    const conversation = await open();
+    await conversation.prompt("One").result;
+    await conversation.prompt("Two").result;
+    process.kill(Number(conversation.pid), signal);
+    await conversation.release();
+    await conversation.start();
+    expect(conversation.continuation?.via).toBe("replay");
+  });
+
   it("does not give up a session for want of a login", async () => {
     const login = { error: { code: -32000, message: "Authentication required" } };
     const { open, agent } = rig({ capabilities: "all", on: { "session/resume": [login] } });

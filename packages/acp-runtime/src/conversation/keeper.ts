@@ -83,10 +83,12 @@ export class Keeper {
 
   /** Also clears up after an agent that died. */
   async release(): Promise<void> {
-    const inOrder = this.running !== undefined;
+    const { running, latest } = this;
     this.running = undefined;
-    await this.latest?.agent.close();
-    this.latest?.recorder.close({ inOrder });
+    await latest?.agent.close();
+    // Having been asked to end proves nothing: it may have been dying already, or have had to be killed.
+    const ending = await running?.agent.closed;
+    latest?.recorder.close({ inOrder: ending?.exit?.code === 0 });
   }
 
   #noteApplied({ model, mode, effort }: Session): void {
