@@ -30,6 +30,7 @@ jobs:
       - run: .ci/run
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
+          AGENTS_QUICK: ${{ github.event_name == 'pull_request' && '1' || '0' }}
 
   macos:
     runs-on: macos-latest

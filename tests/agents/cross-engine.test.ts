@@ -7,13 +7,13 @@ import { afterAll, it } from "vitest";
 import { checkNames, type EngineReport } from "../../packages/acp-verify/src/index.js";
 import { auditFrames, type Entry } from "../../packages/acp-verify/src/schema/audit.js";
 import { verifyEngine } from "../../packages/acp-verify/src/verify/verify-engine.js";
-import { labFor, realEngines } from "./harness.js";
+import { chosenEngines, labFor } from "./harness.js";
 
 const output = fileURLToPath(new URL("../../.agents", import.meta.url));
 const checks = process.env.AGENTS_CHECKS?.split(",") ?? checkNames;
 const speakV2 = ["claude", "codex"];
 
-const profiles = engines.filter(({ id }) => realEngines.includes(id));
+const profiles = engines.filter(({ id }) => chosenEngines.includes(id));
 const runs = profiles.flatMap((profile) =>
   (speakV2.includes(profile.id) ? [1, 2] : [1]).map((version) => ({ id: profile.id, profile, version })),
 );
@@ -75,7 +75,7 @@ for (const run of runs) {
   });
 }
 
-for (const id of realEngines.filter((engine) => !speakV2.includes(engine))) {
+for (const id of chosenEngines.filter((engine) => !speakV2.includes(engine))) {
   it.concurrent(`${id} runs a turn over v1 when the command offers v2`, async ({
     expect,
     onTestFinished,
@@ -96,7 +96,7 @@ for (const id of realEngines.filter((engine) => !speakV2.includes(engine))) {
   });
 }
 
-for (const id of realEngines) {
+for (const id of chosenEngines) {
   it.concurrent(`${id} fails the command when the provider answers 401`, async ({
     expect,
     onTestFinished,

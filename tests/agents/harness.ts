@@ -12,10 +12,15 @@ export const cliPath = fileURLToPath(new URL("../../apps/cli/dist/rollcall.js", 
 const cache = fileURLToPath(new URL("../../.agents/cache", import.meta.url));
 
 /** The ids of the engines that run for real. `AGENTS_ONLY=a,b` narrows them. */
-export const realEngines = engines
+export const chosenEngines = engines
   .filter(({ id, source }) => source === "measured" && id in recipes)
   .map(({ id }) => id)
   .filter((id) => process.env.AGENTS_ONLY?.split(",").includes(id) ?? true);
+
+/** Those for the tests outside the cross-engine suite, which `AGENTS_QUICK=1` narrows to two. */
+export const realEngines = chosenEngines.filter(
+  (id) => process.env.AGENTS_QUICK !== "1" || ["kimi", "grok"].includes(id),
+);
 
 type CliOptions = Pick<Options, "env" | "input" | "cwd">;
 
