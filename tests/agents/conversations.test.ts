@@ -2,7 +2,7 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createRuntime } from "@rollcall/acp-runtime";
 import { describe, expect, it, vi } from "vitest";
-import { type EngineLab, labFor, realEngines } from "./harness.js";
+import { type EngineLab, labFor, realEngines, skipUnlessReal } from "./harness.js";
 
 /** A turn that answers `answer`, and all that the model was sent for it. */
 function turnOf(lab: EngineLab, answer: string) {
@@ -60,9 +60,10 @@ describe.concurrent("a conversation", () => {
 });
 
 describe.concurrent("a conversation over ACP v2", () => {
-  it.for(realEngines.filter((id) => ["claude", "codex"].includes(id)))(
+  it.for(["claude", "codex"])(
     "on %s keeps its history in a new process, after a kill, and back in v1",
     async (id, context) => {
+      skipUnlessReal(id, context);
       const lab = await labFor(id, context);
       const record = join(lab.root, "turn.jsonl");
       const overV2 = ["--session", "s", "--protocol", "2", "--record", record];

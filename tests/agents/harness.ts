@@ -22,6 +22,10 @@ export const realEngines = chosenEngines.filter(
   (id) => process.env.AGENTS_QUICK !== "1" || ["kimi", "grok"].includes(id),
 );
 
+export function skipUnlessReal(id: string, test: Pick<TestContext, "skip">): void {
+  test.skip(!realEngines.includes(id), `AGENTS_ONLY or AGENTS_QUICK leaves out ${id}`);
+}
+
 type CliOptions = Pick<Options, "env" | "input" | "cwd">;
 
 export interface EngineLab extends Lab {

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, it } from "vitest";
-import { type EngineLab, labFor, realEngines } from "./harness.js";
+import { beforeEach, describe, expect, it } from "vitest";
+import { type EngineLab, labFor, skipUnlessReal } from "./harness.js";
 import { ownSettings, ownToken } from "./own-settings.js";
 
-const engines = Object.entries(ownSettings).filter(([id]) => realEngines.includes(id));
+const engines = Object.entries(ownSettings);
 
 function filesHolding(text: string, folders: readonly string[]): string[] {
   return folders
@@ -15,6 +15,8 @@ function filesHolding(text: string, folders: readonly string[]): string[] {
 }
 
 describe.each(engines)("%s, for a user with a login and settings of their own", (id, setUp) => {
+  beforeEach((context) => skipUnlessReal(id, context));
+
   function install(lab: EngineLab) {
     const { url = "", model = "" } = lab.options.endpoint ?? {};
     const { files, env } = setUp(url, model);
