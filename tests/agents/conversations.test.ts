@@ -2,7 +2,7 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createRuntime } from "@rollcall/acp-runtime";
 import { describe, expect, it, vi } from "vitest";
-import { type EngineLab, labFor, realEngines, skipUnlessReal } from "./harness.js";
+import { chosenEngines, type EngineLab, labFor, realEngines, skipUnlessReal } from "./harness.js";
 
 /** A turn that answers `answer`, and all that the model was sent for it. */
 function turnOf(lab: EngineLab, answer: string) {
@@ -20,9 +20,10 @@ function expectHistory(turn: ReturnType<typeof turnOf>, earlier: readonly Return
 const stateOf = (lab: EngineLab) => join(lab.state, "cli", "state");
 
 describe.concurrent("a conversation", () => {
-  it.for(realEngines)(
+  it.for(chosenEngines)(
     "on %s keeps its history in a new process, after a kill and after an idle release",
     async (id, context) => {
+      skipUnlessReal(id, context);
       const lab = await labFor(id, context);
       const first = turnOf(lab, "The first answer is amber");
       const second = turnOf(lab, "The second answer is basalt");
