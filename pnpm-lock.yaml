@@ -348,31 +348,31 @@ importers:
         specifier: 'catalog:'
         version: 1.9.0
       '@rollcall/acp-client':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../../packages/acp-client
       '@rollcall/acp-host':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../../packages/acp-host
       '@rollcall/acp-probe':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../../packages/acp-probe
       '@rollcall/acp-runtime':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../../packages/acp-runtime
       '@rollcall/acp-testkit':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../../packages/acp-testkit
       '@rollcall/acp-transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../../packages/acp-transport
       '@rollcall/acp-verify':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../../packages/acp-verify
       '@rollcall/engine-profiles':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../../packages/engine-profiles
       '@rollcall/executable-resolver':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../../packages/executable-resolver
       commander:
         specifier: 'catalog:'
@@ -399,19 +399,19 @@ importers:
         specifier: 'catalog:'
         version: 2.12.1(zod@4.6.7)
       '@rollcall/acp-client':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../packages/acp-client
       '@rollcall/acp-runtime':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../packages/acp-runtime
       '@rollcall/engine-profiles':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../packages/engine-profiles
 
   packages/acp-client:
     dependencies:
       '@rollcall/acp-transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-transport
       picomatch:
         specifier: 'catalog:'
@@ -421,7 +421,7 @@ importers:
         specifier: 'catalog:'
         version: 2.12.1(zod@4.6.7)
       '@rollcall/acp-testkit':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-testkit
       '@types/picomatch':
         specifier: 'catalog:'
@@ -433,19 +433,19 @@ importers:
   packages/acp-host:
     dependencies:
       '@rollcall/acp-client':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-client
       '@rollcall/acp-probe':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-probe
       '@rollcall/acp-transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-transport
       '@rollcall/engine-profiles':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../engine-profiles
       '@rollcall/executable-resolver':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../executable-resolver
       env-paths:
         specifier: 'catalog:'
@@ -467,39 +467,42 @@ importers:
         version: 4.6.7
     devDependencies:
       '@rollcall/acp-testkit':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-testkit
 
   packages/acp-probe:
     dependencies:
       '@rollcall/acp-client':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-client
+      '@rollcall/acp-transport':
+        specifier: workspace:*
+        version: link:../acp-transport
       zod:
         specifier: 'catalog:'
         version: 4.6.7
     devDependencies:
       '@rollcall/acp-testkit':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-testkit
 
   packages/acp-runtime:
     dependencies:
       '@rollcall/acp-client':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-client
       '@rollcall/acp-transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-transport
       '@rollcall/engine-profiles':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../engine-profiles
       zod:
         specifier: 'catalog:'
         version: 4.6.7
     devDependencies:
       '@rollcall/acp-testkit':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-testkit
 
   packages/acp-testkit: {}
@@ -507,7 +510,7 @@ importers:
   packages/acp-transport:
     dependencies:
       '@rollcall/executable-resolver':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../executable-resolver
       signal-exit:
         specifier: 'catalog:'
@@ -522,16 +525,16 @@ importers:
         specifier: 'catalog:'
         version: 1.44.0(vitest@4.1.12(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.27.7)(tsx@4.23.16)))
       '@rollcall/acp-client':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-client
       '@rollcall/acp-transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-transport
       '@rollcall/engine-profiles':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../engine-profiles
       '@rollcall/executable-resolver':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../executable-resolver
       ajv:
         specifier: 'catalog:'
@@ -562,7 +565,7 @@ importers:
         version: 4.6.7
     devDependencies:
       '@rollcall/acp-testkit':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-testkit
       '@types/write-file-atomic':
         specifier: 'catalog:'
@@ -577,14 +580,14 @@ importers:
   packages/engine-profiles:
     dependencies:
       '@rollcall/acp-client':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-client
       '@rollcall/acp-transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-transport
     devDependencies:
       '@rollcall/acp-testkit':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../acp-testkit
 
   packages/executable-resolver: {}

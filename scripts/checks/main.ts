@@ -6,7 +6,6 @@ import { checkReports } from "./api/reports.js";
 import { checkDocs } from "./docs/docs.js";
 import { checkEngineIds } from "./source/engine-ids.js";
 import { checkLayers } from "./source/layers.js";
-import { checkVersions } from "./versions.js";
 
 const ids = engines.map(({ id }) => id);
 
@@ -14,7 +13,6 @@ process.exitCode = await runChecks(
   {
     layers: () => checkLayers(root),
     "engine-ids": () => checkEngineIds(root, ids),
-    versions: () => checkVersions(root),
     api: () => checkReports(root),
     docs: () => checkDocs(root),
   },

@@ -1,4 +1,5 @@
 import { isAbsolute, resolve } from "node:path";
+import type { Fields } from "@rollcall/acp-transport/internal";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { AgentContext } from "../src/agent/context.js";
@@ -9,7 +10,6 @@ import { v2 } from "../src/protocol/v2.js";
 import { SessionFeed } from "../src/session/feed.js";
 import { OutputTail } from "../src/tools/output-tail.js";
 import { Tally } from "../src/turn/tally.js";
-import type { Fields } from "../src/wire/fields.js";
 import { textContent } from "./support/steps.js";
 
 const seeded = { seed: 7, numRuns: 300 };

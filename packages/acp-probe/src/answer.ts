@@ -1,4 +1,5 @@
 import { type Agent, type AgentInfo, type Capabilities, RollcallError } from "@rollcall/acp-client";
+import { messageOf } from "@rollcall/acp-transport/internal";
 
 export interface Reachable {
   reachable: true;
@@ -50,7 +51,7 @@ export function unreachable(error: unknown): Unreachable {
     return {
       reachable: false,
       code: "spawn-failed",
-      reason: error instanceof Error ? error.message : String(error),
+      reason: messageOf(error),
     };
   }
   const { code, message, stderr, hint } = error;

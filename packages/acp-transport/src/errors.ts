@@ -72,5 +72,5 @@ export class RpcError extends RollcallError {
 
 export function messageOf(thrown: unknown): string {
   if (thrown instanceof Error) return thrown.message;
-  return typeof thrown === "string" ? thrown : "Unknown error";
+  return Object(thrown) === thrown ? "Unknown error" : String(thrown);
 }

@@ -30,7 +30,8 @@ function currentReports(workspace: string): Record<string, string> {
 function reportOf({ name, dir, manifest }: Package): string {
   const section = (title: string, language: string, code: string) =>
     `## \`${title}\`\n\n\`\`\`${language}\n${code}\n\`\`\``;
-  const entries = entryPoints(manifest);
+  // What the packages share under `/internal` is no promise, so it has no report.
+  const entries = entryPoints(manifest).filter(({ specifier }) => !specifier.endsWith("/internal"));
   const surfaces = surfacesOf(entries.map(({ types }) => join(dir, types)));
   const sections = isBundled(manifest)
     ? [section("rollcall", "text", commandSurface())]

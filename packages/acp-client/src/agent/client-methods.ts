@@ -1,10 +1,10 @@
 import { RpcError } from "@rollcall/acp-transport";
+import type { Fields } from "@rollcall/acp-transport/internal";
+import { rpcCodes } from "@rollcall/acp-transport/internal";
 import { readFile, writeFile } from "../bridges/files.js";
 import { answerPermission } from "../permissions/answer-permission.js";
 import { answerElicitation } from "../questions/elicitation.js";
 import type { LiveSession } from "../session/live-session.js";
-import type { Fields } from "../wire/fields.js";
-import { rpcCodes } from "../wire/rpc-codes.js";
 import type { AgentContext } from "./context.js";
 
 type Method<Session> = (session: Session, params: Fields, signal: AbortSignal) => unknown;

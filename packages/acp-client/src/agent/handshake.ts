@@ -1,7 +1,7 @@
 import { RollcallError } from "@rollcall/acp-transport";
+import { fieldsOf, numberOf, withoutUndefined } from "@rollcall/acp-transport/internal";
 import { initializeParams } from "../protocol/negotiate.js";
 import type { ClientOffer, Protocol } from "../protocol/protocol.js";
-import { fieldsOf, known, numberOf } from "../wire/fields.js";
 import { effectiveCapabilities } from "./capabilities.js";
 import type { AgentContext } from "./context.js";
 import type { Link } from "./link.js";
@@ -48,7 +48,7 @@ export async function shakeHands(
 
   const { dialect } = link;
   const handshake = protocol.readHandshake(fieldsOf(raw), greeting.argv);
-  handshake.info = known({
+  handshake.info = withoutUndefined({
     ...handshake.info,
     version: handshake.info.version ?? dialect.readVersion?.(raw),
   });

@@ -1,9 +1,8 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { type PeerHandlers, RpcError } from "@rollcall/acp-transport";
+import { fieldsOf, lookUp, rpcCodes } from "@rollcall/acp-transport/internal";
 import { vendorContext } from "../session/vendor-context.js";
 import type { ConnectOptions } from "../types/agent.js";
-import { fieldsOf, own } from "../wire/fields.js";
-import { rpcCodes } from "../wire/rpc-codes.js";
 import type { MethodTable } from "./client-methods.js";
 import type { AgentContext } from "./context.js";
 import { SessionTable } from "./session-table.js";
@@ -45,14 +44,14 @@ export class Inbox {
     this.#frames++;
     if (method === "session/update") {
       if (!this.sessions.deliver(fieldsOf(params))) this.#overflow();
-      own(this.#options.notifications, method)?.(params);
+      lookUp(this.#options.notifications, method)?.(params);
       return;
     }
-    const handler = own(this.#options.notifications, method);
+    const handler = lookUp(this.#options.notifications, method);
     if (handler) return handler(params);
     const session = this.sessions.ownerOf(fieldsOf(params));
     session?.feed.readForeign(method, params);
-    own(this.#options.dialect?.notifications, method)?.(params, vendorContext(session));
+    lookUp(this.#options.dialect?.notifications, method)?.(params, vendorContext(session));
   }
 
   async #request(method: string, params: unknown, signal: AbortSignal): Promise<unknown> {
@@ -65,11 +64,11 @@ export class Inbox {
     const session = this.sessions.ownerOf(fields);
     const answered = session?.feed.oweAnswer(method);
     try {
-      const callers = own(this.#options.requests, method);
+      const callers = lookUp(this.#options.requests, method);
       if (callers) return await callers(params, { signal });
-      const dialects = this.#context && own(this.#options.dialect?.requests, method);
+      const dialects = this.#context && lookUp(this.#options.dialect?.requests, method);
       if (dialects) return await dialects(params, vendorContext(session, signal));
-      const ours = own(this.#methods, method);
+      const ours = lookUp(this.#methods, method);
       if (ours) return await ours(session, fields, signal);
       session?.feed.readForeign(method, params);
       throw new RpcError(rpcCodes.methodNotFound, `Method not found: ${method}`);

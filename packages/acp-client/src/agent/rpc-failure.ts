@@ -1,6 +1,5 @@
 import type { RpcError } from "@rollcall/acp-transport";
-import { fieldsOf, textOf } from "../wire/fields.js";
-import { rpcCodes } from "../wire/rpc-codes.js";
+import { fieldsOf, rpcCodes, textOf } from "@rollcall/acp-transport/internal";
 
 const longestCause = 2000;
 

@@ -1,5 +1,5 @@
+import { type Fields, fieldsOf, textOf } from "@rollcall/acp-transport/internal";
 import type { LiveSession } from "../session/live-session.js";
-import { type Fields, fieldsOf, textOf } from "../wire/fields.js";
 
 const mostEarlyUpdates = 100_000;
 

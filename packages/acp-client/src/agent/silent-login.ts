@@ -1,6 +1,6 @@
 import { RollcallError } from "@rollcall/acp-transport";
+import { rpcCodes } from "@rollcall/acp-transport/internal";
 import type { Protocol } from "../protocol/protocol.js";
-import { rpcCodes } from "../wire/rpc-codes.js";
 import type { AgentContext } from "./context.js";
 import type { Link } from "./link.js";
 

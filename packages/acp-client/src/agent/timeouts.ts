@@ -1,6 +1,6 @@
 import { RollcallError } from "@rollcall/acp-transport";
+import { withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { Timeouts } from "../types/agent.js";
-import { known } from "../wire/fields.js";
 
 const defaults: Required<Timeouts> = {
   initializeMs: 30_000,
@@ -18,7 +18,7 @@ const checksPerLimit = 8;
 export type Stop = () => void;
 
 export function resolveTimeouts(timeouts: Timeouts = {}): Required<Timeouts> {
-  const resolved = { ...defaults, ...known(timeouts) };
+  const resolved = { ...defaults, ...withoutUndefined(timeouts) };
   for (const [name, value] of Object.entries(resolved)) {
     if (typeof value !== "number" || Number.isNaN(value)) {
       throw new RollcallError("invalid-option", `timeouts.${name} must be a number of milliseconds.`);

@@ -1,13 +1,11 @@
 import type { ReadTextFileResponse, WriteTextFileResponse } from "@agentclientprotocol/sdk";
 import { RpcError } from "@rollcall/acp-transport";
+import { type Fields, fieldsOf, messageOf, rpcCodes } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 import { absolutePath, isInside, realPath } from "../permissions/paths.js";
 import type { LiveSession } from "../session/live-session.js";
-import { messageOf } from "../session/withdrawable.js";
 import type { FileAccess } from "../types/agent.js";
-import { type Fields, fieldsOf } from "../wire/fields.js";
 import { maybe, paramsOf } from "../wire/lenient.js";
-import { rpcCodes } from "../wire/rpc-codes.js";
 import { permissionDenied } from "./permission-denied.js";
 
 const count = maybe(z.number().check(z.gte(0)));

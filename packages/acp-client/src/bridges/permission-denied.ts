@@ -1,5 +1,5 @@
 import { RpcError } from "@rollcall/acp-transport";
-import { rpcCodes } from "../wire/rpc-codes.js";
+import { rpcCodes } from "@rollcall/acp-transport/internal";
 
 /** ACP has no code for this, so the message carries it to the model. */
 export function permissionDenied(reason: string): RpcError {

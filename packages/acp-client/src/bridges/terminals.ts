@@ -4,15 +4,14 @@ import type {
   TerminalOutputResponse,
 } from "@agentclientprotocol/sdk";
 import { RpcError } from "@rollcall/acp-transport";
+import type { Fields } from "@rollcall/acp-transport/internal";
+import { messageOf, rpcCodes } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 import { absolutePath, isInside } from "../permissions/paths.js";
 import { joinWords, splitLeadingCd, unwrapShell } from "../permissions/shell-line.js";
 import type { LiveSession } from "../session/live-session.js";
-import { messageOf } from "../session/withdrawable.js";
 import { defaultOutputBytes, OutputTail } from "../tools/output-tail.js";
-import type { Fields } from "../wire/fields.js";
 import { each, maybe, paramsOf } from "../wire/lenient.js";
-import { rpcCodes } from "../wire/rpc-codes.js";
 import { permissionDenied } from "./permission-denied.js";
 import { Terminal } from "./terminal.js";
 

@@ -1,4 +1,5 @@
 import type { RequestPermissionResponse } from "@agentclientprotocol/sdk";
+import { type Fields, textOf } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 import { askQuestion } from "../questions/ask-question.js";
 import type { LiveSession } from "../session/live-session.js";
@@ -6,7 +7,6 @@ import { textsIn } from "../tools/call-state.js";
 import { withAbsolutePaths } from "../tools/describe-call.js";
 import type { TrackedCall } from "../tools/tool-calls.js";
 import type { DisguisedQuestion, PermissionReading, PermissionWire } from "../types/dialect.js";
-import { type Fields, textOf } from "../wire/fields.js";
 import { each, maybe } from "../wire/lenient.js";
 import { chooseOption, soleOption } from "./choose-option.js";
 

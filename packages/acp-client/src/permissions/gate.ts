@@ -1,5 +1,6 @@
+import { messageOf } from "@rollcall/acp-transport/internal";
 import type { LiveSession } from "../session/live-session.js";
-import { messageOf, withdrawable, withdrawn } from "../session/withdrawable.js";
+import { withdrawable, withdrawn } from "../session/withdrawable.js";
 import type { AgentEvent, ToolCall } from "../types/events.js";
 import type { PermissionRequest } from "../types/permissions.js";
 import { realPath } from "./paths.js";

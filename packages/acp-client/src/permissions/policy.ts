@@ -1,6 +1,6 @@
+import { fieldsOf, textOf } from "@rollcall/acp-transport/internal";
 import type { ToolCall } from "../types/events.js";
 import type { Approve } from "../types/permissions.js";
-import { fieldsOf, textOf } from "../wire/fields.js";
 import { allowsCommand, deniesCommand, type Match } from "./command-patterns.js";
 import { pathMatcher } from "./path-patterns.js";
 import { isInside } from "./paths.js";

@@ -1,6 +1,6 @@
 import { RollcallError } from "@rollcall/acp-transport";
+import { isFields, lookUp } from "@rollcall/acp-transport/internal";
 import type { Approve } from "../types/permissions.js";
-import { isFields, own } from "../wire/fields.js";
 
 export interface Rule {
   /** As the user wrote it. */
@@ -26,7 +26,7 @@ function invalid(message: string): RollcallError {
 
 function parseRule(source: unknown): Rule[] {
   if (typeof source !== "string") throw invalid("A permission rule is a string, such as edit:src/**.");
-  const level = own(levels, source);
+  const level = lookUp(levels, source);
   if (level) return level.map((kind) => ({ source, kind }));
   const [kind = "", ...rest] = source.split(":");
   const pattern = rest.length > 0 ? rest.join(":").trim() : undefined;
@@ -41,7 +41,7 @@ function parseRule(source: unknown): Rule[] {
 }
 
 export function rulesOf(approve: Approve): { allow: Rule[]; deny: Rule[] } {
-  if (typeof approve === "string" && own(levels, approve)) return { allow: parseRule(approve), deny: [] };
+  if (typeof approve === "string" && lookUp(levels, approve)) return { allow: parseRule(approve), deny: [] };
   const { allow = [], deny = [], ...unknown } = isFields(approve) ? approve : { approve };
   if (!Array.isArray(allow) || !Array.isArray(deny) || Object.keys(unknown).length > 0) {
     throw invalid(

@@ -1,9 +1,9 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
+import type { Fields } from "@rollcall/acp-transport/internal";
 import type { SessionFeed } from "../session/feed.js";
 import type { AgentInfo, AuthMethod } from "../types/agent.js";
 import type { Capabilities } from "../types/capabilities.js";
 import type { McpServer } from "../types/session.js";
-import type { Fields } from "../wire/fields.js";
 
 /** What this client offers, whichever version carries it. */
 export interface ClientOffer {

@@ -1,5 +1,5 @@
+import { entriesOf, fieldsOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { PlanEntry, SlashCommand } from "../types/events.js";
-import { entriesOf, fieldsOf, known, textOf } from "../wire/fields.js";
 import { readConfigOptions } from "../wire/session-results.js";
 import { readSessionUsage } from "../wire/usage.js";
 import type { UpdateReaders } from "./protocol.js";
@@ -7,7 +7,7 @@ import type { UpdateReaders } from "./protocol.js";
 export function readPlanEntries(raw: unknown): PlanEntry[] {
   return entriesOf(raw).flatMap(({ content, status, priority }) =>
     typeof content === "string"
-      ? known({ content, status: textOf(status) ?? "pending", priority: textOf(priority) })
+      ? withoutUndefined({ content, status: textOf(status) ?? "pending", priority: textOf(priority) })
       : [],
   );
 }
@@ -15,7 +15,7 @@ export function readPlanEntries(raw: unknown): PlanEntry[] {
 export function readCommands(raw: unknown): SlashCommand[] {
   return entriesOf(raw).flatMap(({ name, description, input }) =>
     typeof name === "string"
-      ? known({ name, description: textOf(description), hint: textOf(fieldsOf(input).hint) })
+      ? withoutUndefined({ name, description: textOf(description), hint: textOf(fieldsOf(input).hint) })
       : [],
   );
 }
@@ -34,7 +34,9 @@ export const sharedUpdates: UpdateReaders = {
   },
   plan_update(raw, feed) {
     const { entries, content } = fieldsOf(raw.plan);
-    feed.emit(known({ type: "plan", entries: readPlanEntries(entries), markdown: textOf(content), raw }));
+    feed.emit(
+      withoutUndefined({ type: "plan", entries: readPlanEntries(entries), markdown: textOf(content), raw }),
+    );
   },
   session_info_update(raw, feed) {
     const title = textOf(raw.title);

@@ -1,6 +1,6 @@
+import { fieldsOf, isFields, withoutUndefined } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 import type { AgentInfo, AuthMethod } from "../types/agent.js";
-import { fieldsOf, isFields, known } from "../wire/fields.js";
 import { each, maybe } from "../wire/lenient.js";
 
 // Pieces of the handshake and of session set-up that both versions spell alike.
@@ -26,7 +26,7 @@ export function isOffered(marker: unknown): boolean {
 }
 
 export function readAgentInfo(raw: unknown): AgentInfo {
-  return known(info.parse(fieldsOf(raw)));
+  return withoutUndefined(info.parse(fieldsOf(raw)));
 }
 
 /** A terminal login is the agent's own command line with more arguments, unless it names another. */
@@ -39,7 +39,7 @@ export function readAuthMethods(raw: unknown, launch: readonly string[]): AuthMe
       : method.type === "terminal" && [...launch, ...method.args];
     return id === undefined
       ? []
-      : known({ id, name: method.name, command: argv ? argv.join(" ") : undefined });
+      : withoutUndefined({ id, name: method.name, command: argv ? argv.join(" ") : undefined });
   });
 }
 

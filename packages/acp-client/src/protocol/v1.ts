@@ -1,6 +1,6 @@
 import type * as Wire from "@agentclientprotocol/sdk";
+import { type Fields, fieldsOf, textOf } from "@rollcall/acp-transport/internal";
 import type { McpServer } from "../types/session.js";
-import { type Fields, fieldsOf, textOf } from "../wire/fields.js";
 import type { Protocol } from "./protocol.js";
 import { isOffered, namedValues, readAgentInfo, readAuthMethods } from "./shared.js";
 import { readPlanEntries, sharedUpdates } from "./shared-updates.js";

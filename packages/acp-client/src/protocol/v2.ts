@@ -1,9 +1,15 @@
 import type * as Wire from "@agentclientprotocol/sdk/experimental/v2";
 import { RpcError } from "@rollcall/acp-transport";
+import {
+  type Fields,
+  fieldsOf,
+  numberOf,
+  rpcCodes,
+  textOf,
+  withoutUndefined,
+} from "@rollcall/acp-transport/internal";
 import type { SessionFeed } from "../session/feed.js";
 import type { McpServer } from "../types/session.js";
-import { type Fields, fieldsOf, known, numberOf, textOf } from "../wire/fields.js";
-import { rpcCodes } from "../wire/rpc-codes.js";
 import type { Protocol } from "./protocol.js";
 import { isOffered, namedValues, readAgentInfo, readAuthMethods } from "./shared.js";
 import { sharedUpdates } from "./shared-updates.js";
@@ -115,7 +121,7 @@ export const v2: Protocol = {
     const { type, toolCall, toolCallId, command, cwd } = fieldsOf(params.subject);
     if (type === "tool_call") return { fallbackTitle: params.title, ...fieldsOf(toolCall) };
     const run = type === "command" ? { kind: "execute", rawInput: { command, cwd } } : {};
-    return known({ toolCallId: textOf(toolCallId), fallbackTitle: params.title, ...run });
+    return withoutUndefined({ toolCallId: textOf(toolCallId), fallbackTitle: params.title, ...run });
   },
 
   updates: {

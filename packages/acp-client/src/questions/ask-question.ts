@@ -1,14 +1,14 @@
+import { lookUp, messageOf, withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { LiveSession } from "../session/live-session.js";
-import { messageOf, withdrawable, withdrawn } from "../session/withdrawable.js";
+import { withdrawable, withdrawn } from "../session/withdrawable.js";
 import type { Answers, QuestionRequest } from "../types/questions.js";
-import { known, own } from "../wire/fields.js";
 
 export type CheckedAnswers = Record<string, string[]>;
 
 /** Throws for an answer that the question does not take. A label stands for its option. */
 function checkAnswers({ questions }: QuestionRequest, answers: Answers): CheckedAnswers {
   const entries = questions.flatMap(({ id, options, multiple, freeText, optional }) => {
-    const given = [own(answers, id) ?? []].flat();
+    const given = [lookUp(answers, id) ?? []].flat();
     if (given.length === 0 && optional) return [];
     if (given.length === 0) throw new Error(`the question "${id}" has no answer`);
     if (given.length > 1 && !multiple) throw new Error(`the question "${id}" takes one answer`);
@@ -44,6 +44,6 @@ export async function askQuestion(
       text: `A question was declined: ${messageOf(error)}.`,
     });
   }
-  session.feed.emit(known({ type: "question", request, answers }));
+  session.feed.emit(withoutUndefined({ type: "question", request, answers }));
   return answers;
 }

@@ -1,8 +1,8 @@
 import type { CreateElicitationResponse } from "@agentclientprotocol/sdk";
+import { type Fields, lookUp, withoutUndefined } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 import type { LiveSession } from "../session/live-session.js";
 import type { Question, QuestionOption } from "../types/questions.js";
-import { type Fields, known, own } from "../wire/fields.js";
 import { each, maybe } from "../wire/lenient.js";
 import { askQuestion } from "./ask-question.js";
 
@@ -39,7 +39,11 @@ function optionsOf(field: Property): QuestionOption[] {
   return [
     ...source.enum.map((id) => ({ id, label: id })),
     ...[...source.oneOf, ...source.anyOf].map((option) =>
-      known({ id: option.const, label: option.title ?? option.const, description: option.description }),
+      withoutUndefined({
+        id: option.const,
+        label: option.title ?? option.const,
+        description: option.description,
+      }),
     ),
   ];
 }
@@ -100,7 +104,7 @@ export async function answerElicitation(
   const mainFields = [...fields].filter(([id]) => !otherFields.has(id));
   const questions = mainFields.map(([id, field]): Question => {
     const options = optionsOf(field);
-    return known({
+    return withoutUndefined({
       id,
       text: wordingOf(field, mainFields.length === 1 ? message : undefined) ?? id,
       options,
@@ -114,12 +118,12 @@ export async function answerElicitation(
   const asked = questions.length > 0 ? questions : [consent(message)];
   const answers = await askQuestion(
     session,
-    known({ kind: "question", message, toolCallId, questions: asked }),
+    withoutUndefined({ kind: "question", message, toolCallId, questions: asked }),
     signal,
   );
   if (!answers) return { action: signals.some((each) => each?.aborted) ? "cancel" : "decline" };
   const content = mainFields.flatMap(([id, field]) =>
-    fieldValues(id, field, own(answers, id) ?? [], otherField(id)),
+    fieldValues(id, field, lookUp(answers, id) ?? [], otherField(id)),
   );
   const notANumber = content.find(([, value]) => Number.isNaN(value));
   if (!notANumber) return { action: "accept", content: Object.fromEntries(content) };

@@ -1,5 +1,6 @@
 import { basename, resolve } from "node:path";
 import type { ChildPeer } from "@rollcall/acp-transport";
+import { fieldsOf, textOf } from "@rollcall/acp-transport/internal";
 import type { AgentContext } from "../agent/context.js";
 import { shakeHands } from "../agent/handshake.js";
 import { Link } from "../agent/link.js";
@@ -12,7 +13,6 @@ import { LiveSession } from "../session/live-session.js";
 import type { AgentInfo, ConnectOptions } from "../types/agent.js";
 import type { Capabilities } from "../types/capabilities.js";
 import type { RelayedTurn } from "../types/relayed-turn.js";
-import { fieldsOf, textOf } from "../wire/fields.js";
 import { relayedError } from "./error.js";
 import { FollowedTurn } from "./turn.js";
 

@@ -1,5 +1,13 @@
 import { setMaxListeners } from "node:events";
 import { RollcallError } from "@rollcall/acp-transport";
+import {
+  entriesOf,
+  type Fields,
+  fieldsOf,
+  rpcCodes,
+  textOf,
+  withoutUndefined,
+} from "@rollcall/acp-transport/internal";
 import { quietPeriod, type Stop, whenSilent } from "../agent/timeouts.js";
 import { readPermissionRequest } from "../permissions/answer-permission.js";
 import type { TurnSink } from "../session/feed.js";
@@ -12,8 +20,6 @@ import { Tally } from "../turn/tally.js";
 import type { DisguisedQuestion } from "../types/dialect.js";
 import type { AgentEvent } from "../types/events.js";
 import type { RelayedTurn } from "../types/relayed-turn.js";
-import { entriesOf, type Fields, fieldsOf, known, textOf } from "../wire/fields.js";
-import { rpcCodes } from "../wire/rpc-codes.js";
 import { relayedError } from "./error.js";
 
 export class FollowedTurn implements RelayedTurn, TurnSink {
@@ -105,7 +111,7 @@ export class FollowedTurn implements RelayedTurn, TurnSink {
       empty: this.#looksEmpty(),
     });
     const found = link.dialect.readFailure?.(
-      known({ ...this.#tally.result(outcome), stopReason }),
+      withoutUndefined({ ...this.#tally.result(outcome), stopReason }),
       this.#tally,
     );
     if (found)

@@ -1,9 +1,9 @@
+import { entriesOf, type Fields, fieldsOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { AgentContext } from "../agent/context.js";
 import { ToolCalls } from "../tools/tool-calls.js";
 import { Messages } from "../turn/messages.js";
 import type { AgentEvent, SessionUsage, SlashCommand, ToolCall } from "../types/events.js";
 import type { AgentEventHandler } from "../types/turn.js";
-import { entriesOf, type Fields, fieldsOf, known, textOf } from "../wire/fields.js";
 import { notifyListener } from "./notify-listener.js";
 import { Settings } from "./settings.js";
 import { TokenMeter } from "./token-meter.js";
@@ -141,7 +141,7 @@ export class SessionFeed {
     const [model, mode, effort] = (["model", "mode", "effort"] as const).map(
       (name) => this.settings.picker(name).current,
     );
-    this.emit(known({ type: "settings", model, mode, effort, raw }));
+    this.emit(withoutUndefined({ type: "settings", model, mode, effort, raw }));
   }
 
   #messages(): Messages {
@@ -161,7 +161,11 @@ export class SessionFeed {
 
   #media(of: Speaker, block: Fields, raw: Fields): void {
     const { mimeType, data, blob, uri } = { ...block, ...fieldsOf(block.resource) };
-    const media = known({ mimeType: textOf(mimeType), data: textOf(data ?? blob), uri: textOf(uri) });
+    const media = withoutUndefined({
+      mimeType: textOf(mimeType),
+      data: textOf(data ?? blob),
+      uri: textOf(uri),
+    });
     this.emit(
       media.data || media.uri
         ? { type: "media", of, ...media, raw }

@@ -1,12 +1,12 @@
 import { stat } from "node:fs/promises";
 import { RollcallError } from "@rollcall/acp-transport";
+import { fieldsOf } from "@rollcall/acp-transport/internal";
 import type { AgentContext } from "../agent/context.js";
 import type { SessionTable } from "../agent/session-table.js";
 import { quietPeriod } from "../agent/timeouts.js";
 import type { Opening, OpenParams } from "../protocol/protocol.js";
 import { readCommands } from "../protocol/shared-updates.js";
 import type { McpServer, Session, SessionOptions } from "../types/session.js";
-import { fieldsOf } from "../wire/fields.js";
 import { readOpenedSession } from "../wire/session-results.js";
 import { LiveSession } from "./live-session.js";
 

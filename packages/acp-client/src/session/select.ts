@@ -1,8 +1,7 @@
 import { RollcallError } from "@rollcall/acp-transport";
+import { fieldsOf, rpcCodes } from "@rollcall/acp-transport/internal";
 import type { AgentContext } from "../agent/context.js";
 import type { Choice } from "../types/session.js";
-import { fieldsOf } from "../wire/fields.js";
-import { rpcCodes } from "../wire/rpc-codes.js";
 import { readConfigOptions } from "../wire/session-results.js";
 import type { Setting, Settings } from "./settings.js";
 

@@ -1,6 +1,6 @@
+import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
 import type { Dialect } from "../types/dialect.js";
 import type { TurnUsage } from "../types/events.js";
-import { type Fields, fieldsOf } from "../wire/fields.js";
 import { readTurnUsage } from "../wire/usage.js";
 
 function plus(usage: TurnUsage, other: TurnUsage | undefined, sign: 1 | -1): TurnUsage {

@@ -19,7 +19,3 @@ export function withdrawable<Answer>(
     for (const signal of signals) signal?.removeEventListener("abort", withdraw);
   });
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

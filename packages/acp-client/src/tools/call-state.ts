@@ -1,5 +1,12 @@
+import {
+  entriesOf,
+  type Fields,
+  fieldsOf,
+  isFields,
+  textOf,
+  withoutUndefined,
+} from "@rollcall/acp-transport/internal";
 import type { FileDiff } from "../types/events.js";
-import { entriesOf, type Fields, fieldsOf, isFields, known, textOf } from "../wire/fields.js";
 import type { OutputTail } from "./output-tail.js";
 
 /** A command's output, whether our bridge runs it or the agent only shows it. */
@@ -44,7 +51,7 @@ function changedFiles({ changes, patch }: Fields): FileDiff[] {
     if (typeof path !== "string") return [];
     const section = sections.length === listed.length ? sections[index] : index === 0 ? whole : undefined;
     const moved = operation === "move" && typeof oldPath === "string" ? [{ path: oldPath }] : [];
-    return [known({ path, patch: section }), ...moved];
+    return [withoutUndefined({ path, patch: section }), ...moved];
   });
 }
 
@@ -52,7 +59,7 @@ function diffsIn(content: unknown): FileDiff[] {
   return entriesOf(content).flatMap((entry) => {
     if (entry.type !== "diff") return [];
     if (typeof entry.path !== "string") return changedFiles(entry);
-    return known({
+    return withoutUndefined({
       path: entry.path,
       oldText: textOf(entry.oldText) || undefined,
       newText: textOf(entry.newText),

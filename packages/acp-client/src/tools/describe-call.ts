@@ -1,9 +1,9 @@
+import { type Fields, fieldsOf, numberOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
 import { absolutePath } from "../permissions/paths.js";
 import { readKinds } from "../permissions/rules.js";
 import { joinWords, unwrapShell } from "../permissions/shell-line.js";
 import type { Dialect } from "../types/dialect.js";
 import type { ToolCall } from "../types/events.js";
-import { type Fields, fieldsOf, known, numberOf, textOf } from "../wire/fields.js";
 import type { CallState } from "./call-state.js";
 
 const pathKeys = [
@@ -69,7 +69,7 @@ export function describeCall(state: CallState, cwd: string, dialect: Dialect, pr
   const { exit_code, exitCode } = fieldsOf(isFinal(status) ? rawOutput : undefined);
   const keys = kind === "move" ? [...pathKeys, ...moveKeys] : pathKeys;
 
-  const generic: ToolCall = known({
+  const generic: ToolCall = withoutUndefined({
     id,
     title: state.title || name || id,
     name,
@@ -84,10 +84,10 @@ export function describeCall(state: CallState, cwd: string, dialect: Dialect, pr
   });
   const read = withAbsolutePaths(generic, cwd);
   const corrections = dialect.readToolCall?.(read, { rawInput, rawOutput, meta, texts, previous });
-  const call = corrections ? withAbsolutePaths({ ...read, ...known(corrections) }, cwd) : read;
+  const call = corrections ? withAbsolutePaths({ ...read, ...withoutUndefined(corrections) }, cwd) : read;
   // As with grep, a search exits with 1 when it finds nothing.
   const exitedBadly = Boolean(call.exitCode) && !(call.kind === "search" && call.exitCode === 1);
-  return known({
+  return withoutUndefined({
     ...call,
     output: call.output || undefined,
     command: call.command || undefined,

@@ -4,11 +4,10 @@ import { basename, extname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { RollcallError } from "@rollcall/acp-transport";
+import { lookUp, messageOf } from "@rollcall/acp-transport/internal";
 import type { AgentContext } from "../agent/context.js";
-import { messageOf } from "../session/withdrawable.js";
 import type { CapabilityName } from "../types/capabilities.js";
 import type { Attachment } from "../types/turn.js";
-import { own } from "../wire/fields.js";
 
 const largestFileMiB = 32;
 
@@ -39,7 +38,7 @@ async function readAttached(path: string): Promise<Buffer> {
 
 async function fromFile(path: string, embeds: boolean): Promise<Attachment> {
   const bytes = await readAttached(path);
-  const mimeType = own(mediaTypes, extname(path).toLowerCase());
+  const mimeType = lookUp(mediaTypes, extname(path).toLowerCase());
   if (mimeType)
     return {
       type: mimeType.startsWith("image") ? "image" : "audio",

@@ -1,8 +1,8 @@
 import type { PromptRequest } from "@agentclientprotocol/sdk";
 import { RollcallError } from "@rollcall/acp-transport";
+import { rpcCodes } from "@rollcall/acp-transport/internal";
 import { after, type Stop, seconds, whenSilent } from "../agent/timeouts.js";
 import type { LiveSession } from "../session/live-session.js";
-import { rpcCodes } from "../wire/rpc-codes.js";
 
 // After a vendor's completion signal, the real response may still bring the usage or an error.
 export const responseGraceMs = 1500;

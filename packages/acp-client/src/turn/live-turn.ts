@@ -1,14 +1,14 @@
 import { setMaxListeners } from "node:events";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { RollcallError } from "@rollcall/acp-transport";
+import { fieldsOf, messageOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
 import { quietPeriod } from "../agent/timeouts.js";
 import type { TurnSink } from "../session/feed.js";
 import type { LiveSession } from "../session/live-session.js";
 import { notifyListener } from "../session/notify-listener.js";
-import { messageOf, withdrawable } from "../session/withdrawable.js";
+import { withdrawable } from "../session/withdrawable.js";
 import type { AgentEvent } from "../types/events.js";
 import type { PromptOptions, Turn, TurnResult } from "../types/turn.js";
-import { fieldsOf, known, textOf } from "../wire/fields.js";
 import { attachmentBlock } from "./attachments.js";
 import { EventQueue } from "./event-queue.js";
 import { Exchange } from "./exchange.js";
@@ -223,7 +223,7 @@ export class LiveTurn implements Turn, TurnSink {
     const usage = end === undefined ? undefined : this.#session.feed.tokens.endTurn(end);
     const clues = () => [...this.#tally.errors, dialect.logHint, peer.tails().stderr].filter(Boolean);
     const hint = outcome === "empty" ? [emptyTurnHint, ...clues()] : undefined;
-    return known({
+    return withoutUndefined({
       ...this.#tally.result(outcome),
       stopReason,
       usage,

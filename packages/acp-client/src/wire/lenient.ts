@@ -1,6 +1,6 @@
 import { RpcError } from "@rollcall/acp-transport";
+import { rpcCodes } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
-import { rpcCodes } from "./rpc-codes.js";
 
 /** A field that counts as absent when it is malformed. */
 export function maybe<Value>(schema: z.ZodMiniType<Value>): z.ZodMiniType<Value | undefined> {

@@ -1,6 +1,6 @@
+import { entriesOf, fieldsOf, withoutUndefined } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 import type { Choice, ConfigOption, SessionSummary } from "../types/session.js";
-import { entriesOf, fieldsOf, known } from "./fields.js";
 import { each, maybe } from "./lenient.js";
 
 export interface Picker {
@@ -46,7 +46,7 @@ const listed = z.object({
 });
 
 function choice(id: string, { name, description }: { name?: string; description?: string }): Choice {
-  return known({ id, name: name ?? id, description });
+  return withoutUndefined({ id, name: name ?? id, description });
 }
 
 export function readConfigOptions(raw: unknown): ConfigOption[] | undefined {
@@ -56,7 +56,7 @@ export function readConfigOptions(raw: unknown): ConfigOption[] | undefined {
     if (id === undefined) return [];
     const ungrouped = entriesOf(option.options).flatMap((entry) => entry.options ?? entry);
     const choices = configValues.parse(ungrouped).map((entry) => choice(entry.value, entry));
-    return known({
+    return withoutUndefined({
       id,
       name: option.name ?? id,
       category: option.category,
@@ -85,7 +85,7 @@ export function readOpenedSession(raw: unknown): OpenedSession {
 export function readSessionPage(raw: unknown): { sessions: SessionSummary[]; nextCursor?: string } {
   const { sessions, nextCursor } = listed.parse(fieldsOf(raw));
   return {
-    sessions: sessions.map(({ sessionId, ...rest }) => known({ id: sessionId, ...rest })),
+    sessions: sessions.map(({ sessionId, ...rest }) => withoutUndefined({ id: sessionId, ...rest })),
     nextCursor,
   };
 }

@@ -1,5 +1,5 @@
+import { type Fields, fieldsOf, numberOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { SessionUsage, TurnUsage } from "../types/events.js";
-import { type Fields, fieldsOf, known, numberOf, textOf } from "./fields.js";
 
 const tokenFields = [
   "inputTokens",
@@ -12,7 +12,7 @@ const tokenFields = [
 
 /** No turn takes zero tokens: an agent that reports only zeros does not know. */
 export function readTurnUsage(raw: unknown): TurnUsage | undefined {
-  const usage: TurnUsage = known(
+  const usage: TurnUsage = withoutUndefined(
     Object.fromEntries(tokenFields.map((field) => [field, numberOf(fieldsOf(raw)[field])])),
   );
   return Object.values(usage).some(Boolean) ? usage : undefined;
@@ -21,7 +21,7 @@ export function readTurnUsage(raw: unknown): TurnUsage | undefined {
 export function readSessionUsage(update: Fields): SessionUsage {
   const amount = numberOf(fieldsOf(update.cost).amount);
   const currency = textOf(fieldsOf(update.cost).currency);
-  return known({
+  return withoutUndefined({
     contextUsed: numberOf(update.used) || undefined,
     contextSize: numberOf(update.size) || undefined,
     cost: amount !== undefined && currency ? { amount, currency } : undefined,

@@ -17,10 +17,3 @@ export interface Bridge {
   /** Whether the engine sent `initialize` back. */
   echoed: boolean;
 }
-
-export type Fields = Readonly<Record<string, unknown>>;
-
-/** Frames are passed on whatever their shape, so any field that we read may be anything. */
-export function fieldsOf(value: unknown): Fields {
-  return Object(value);
-}

@@ -1,5 +1,6 @@
 import type { RelayedAgent } from "@rollcall/acp-client/relay";
-import { type Bridge, fieldsOf } from "./bridge.js";
+import { fieldsOf } from "@rollcall/acp-transport/internal";
+import { type Bridge } from "./bridge.js";
 import { shakeHands } from "./handshake.js";
 
 export async function editorRequest(

@@ -1,5 +1,6 @@
-import { hasRpcCode, methodNotFound, rpcCodes } from "../server/rpc-error.js";
-import { type Bridge, fieldsOf } from "./bridge.js";
+import { fieldsOf, rpcCodes } from "@rollcall/acp-transport/internal";
+import { hasRpcCode, methodNotFound } from "../server/rpc-error.js";
+import { type Bridge } from "./bridge.js";
 import { relayPermission } from "./questions/permission.js";
 import { showMode } from "./show.js";
 import { vendorContext } from "./vendor-context.js";

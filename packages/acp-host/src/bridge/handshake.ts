@@ -6,7 +6,8 @@ import {
 } from "@rollcall/acp-client";
 import { type RelayedAgent, relayAgent } from "@rollcall/acp-client/relay";
 import { narrow } from "@rollcall/acp-probe";
-import { type Bridge, type Fields, fieldsOf } from "./bridge.js";
+import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
+import { type Bridge } from "./bridge.js";
 import { routeLogins } from "./terminal-login.js";
 
 /** Where each capability is advertised, under `agentCapabilities`. */

@@ -1,5 +1,5 @@
 import type { RelayedTurn } from "@rollcall/acp-client/relay";
-import { fieldsOf } from "./bridge.js";
+import { fieldsOf } from "@rollcall/acp-transport/internal";
 
 const openings = new Set(["session/new", "session/load", "session/resume", "session/fork"]);
 const closings = new Set(["session/close", "session/delete"]);

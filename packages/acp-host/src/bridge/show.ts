@@ -1,5 +1,6 @@
 import type { AgentEvent, PlanEntry } from "@rollcall/acp-client";
-import type { Bridge, Fields } from "./bridge.js";
+import type { Fields } from "@rollcall/acp-transport/internal";
+import type { Bridge } from "./bridge.js";
 
 const planStatuses = new Set(["pending", "in_progress", "completed"]);
 

@@ -1,8 +1,8 @@
 import { type ConnectOptions, RollcallError } from "@rollcall/acp-client";
 import { childEnvironment } from "@rollcall/acp-transport";
+import { fieldsOf } from "@rollcall/acp-transport/internal";
 import { resolveExecutable } from "@rollcall/executable-resolver";
 import * as z from "zod/mini";
-import { fieldsOf } from "./bridge.js";
 
 // For a terminal login, an editor runs its agent's command again with more arguments. That command is now the
 // bridge's, which would not know them, so they travel in a variable instead.

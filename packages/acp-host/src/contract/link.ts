@@ -1,4 +1,5 @@
 import { type Peer, type PeerHandlers, RpcError } from "@rollcall/acp-transport";
+import { rpcCodes } from "@rollcall/acp-transport/internal";
 import { checked } from "../boundary.js";
 import type { Schema } from "../plugins/types.js";
 import { errorFromRpc, errorToRpc } from "./errors.js";
@@ -47,7 +48,8 @@ export function serve<Table extends Calls<Table>>(
 ): PeerHandlers {
   const never = new AbortController().signal;
   async function run(name: string, params: unknown, signal: AbortSignal): Promise<unknown> {
-    if (!Object.hasOwn(contract, name)) throw new RpcError(-32601, `Method not found: ${name}`);
+    if (!Object.hasOwn(contract, name))
+      throw new RpcError(rpcCodes.methodNotFound, `Method not found: ${name}`);
     const method = name as keyof Table;
     try {
       return (

@@ -1,5 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { RollcallError } from "@rollcall/acp-client";
+import { messageOf } from "@rollcall/acp-transport/internal";
 import { checkPlugin } from "./check.js";
 import { locateModule } from "./locate.js";
 import type { LoadedPlugin } from "./types.js";
@@ -28,7 +29,7 @@ export async function loadPlugins(
       loaded.problems.push(new RollcallError("plugin-failed", message, { cause }));
     };
     if (outcome.status === "rejected") {
-      fail(outcome.reason instanceof Error ? outcome.reason.message : String(outcome.reason), outcome.reason);
+      fail(messageOf(outcome.reason), outcome.reason);
     } else if (!loaded.plugins.some(({ path }) => path === outcome.value.path)) {
       const clash = findClash(outcome.value, loaded.plugins);
       if (clash) fail(clash);

@@ -1,12 +1,5 @@
 import { RollcallError, RpcError } from "@rollcall/acp-transport";
-
-export const rpcCodes = {
-  authRequired: -32000,
-  resourceNotFound: -32002,
-  methodNotFound: -32601,
-  invalidParams: -32602,
-  internalError: -32603,
-} as const;
+import { rpcCodes } from "@rollcall/acp-transport/internal";
 
 const shownStderr = 2000;
 

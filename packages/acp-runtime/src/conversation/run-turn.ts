@@ -5,6 +5,7 @@ import {
   TurnError,
   type TurnResult,
 } from "@rollcall/acp-client";
+import { messageOf } from "@rollcall/acp-transport/internal";
 import { isKept } from "../log/state.js";
 import { commandAloneNotice } from "../restore/notice.js";
 import { isSlashCommand } from "../restore/slash-command.js";
@@ -52,7 +53,7 @@ export async function runTurn(child: Child, { text, options, turn }: TurnRequest
 
 export function asTurnError(cause: unknown, partial: TurnResult = nothingSaid): TurnError {
   if (cause instanceof TurnError) return cause;
-  const message = cause instanceof Error ? cause.message : String(cause);
+  const message = messageOf(cause);
   const failure =
     cause instanceof RollcallError ? cause : new RollcallError("handler-failed", message, { cause });
   return new TurnError(failure, { ...partial, outcome: "unknown" });

@@ -1,4 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
+import { messageOf } from "@rollcall/acp-transport/internal";
 import type { LogFile } from "./names.js";
 import { logFormat } from "./records.js";
 
@@ -20,7 +21,7 @@ export function tooNew({ name, path }: LogFile, format: number): RollcallError {
 /** Names what the file system refused, and passes our own errors through. */
 export function storageFailure(file: LogFile, verb: string, cause: unknown): RollcallError {
   if (cause instanceof RollcallError) return cause;
-  const reason = cause instanceof Error ? cause.message : String(cause);
+  const reason = messageOf(cause);
   return new RollcallError("storage-failed", `Cannot ${verb} the log of ${file.name}: ${reason}`, {
     hint: `Check the free space and the permissions at ${file.path}.`,
     cause,

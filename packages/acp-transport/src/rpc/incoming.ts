@@ -1,12 +1,13 @@
 import { RollcallError, RpcError } from "../errors.js";
-import { encodeError, encodeResult, METHOD_NOT_FOUND, REQUEST_CANCELLED } from "./messages.js";
+import { rpcCodes } from "./codes.js";
+import { encodeError, encodeResult } from "./messages.js";
 import type { PeerHandlers } from "./types.js";
 
 /** A response as JSON. The promise never rejects. */
 export type Answer = string | Promise<string>;
 
 const refuse = (method: string): never => {
-  throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
+  throw new RpcError(rpcCodes.methodNotFound, `Method not found: ${method}`);
 };
 
 /** The other side's requests, each of which gets exactly one answer. */
@@ -29,7 +30,7 @@ export class IncomingRequests {
     const fail = (thrown: unknown) => {
       this.#open.delete(controller);
       const cancelled = signal.aborted && !(thrown instanceof RpcError);
-      return encodeError(id, cancelled ? new RpcError(REQUEST_CANCELLED, "Request cancelled") : thrown);
+      return encodeError(id, cancelled ? new RpcError(rpcCodes.cancelled, "Request cancelled") : thrown);
     };
 
     this.#open.set(controller, id);

@@ -1,9 +1,7 @@
 import { messageOf, RollcallError, RpcError } from "../errors.js";
+import { rpcCodes } from "./codes.js";
 
 export const CANCEL_REQUEST = "$/cancel_request";
-export const METHOD_NOT_FOUND = -32601;
-const INTERNAL_ERROR = -32603;
-export const REQUEST_CANCELLED = -32800;
 
 /** A request, or without an id a notification. */
 export function encodeCall(id: number | undefined, method: string, params: unknown): string {
@@ -25,7 +23,8 @@ export function encodeResult(id: unknown, result: unknown): string {
 }
 
 export function encodeError(id: unknown, thrown: unknown): string {
-  const { code, data } = thrown instanceof RpcError ? thrown.rpc : { code: INTERNAL_ERROR, data: undefined };
+  const { code, data } =
+    thrown instanceof RpcError ? thrown.rpc : { code: rpcCodes.internalError, data: undefined };
   const message = messageOf(thrown);
   try {
     return JSON.stringify({ jsonrpc: "2.0", id, error: { code, message, data } });
@@ -37,7 +36,7 @@ export function encodeError(id: unknown, thrown: unknown): string {
 /** An error of the wrong shape still fails its request, and is kept whole as the data. */
 export function decodeError(error: unknown, method: string): RpcError {
   const { code, message, data }: Record<string, unknown> = Object(error);
-  const number = typeof code === "number" ? code : INTERNAL_ERROR;
+  const number = typeof code === "number" ? code : rpcCodes.internalError;
   if (typeof message === "string") return new RpcError(number, message, { method, data });
   return new RpcError(number, typeof error === "string" ? error : `${method} failed`, {
     method,

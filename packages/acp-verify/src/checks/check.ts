@@ -1,3 +1,4 @@
+import { messageOf } from "@rollcall/acp-transport/internal";
 import type { Recipe } from "@rollcall/engine-profiles/recipes";
 import type { Trial } from "../trial/trial.js";
 
@@ -47,7 +48,7 @@ export function quote(text: string): string {
 
 export function reasonOf(error: unknown): string {
   if (error instanceof Finding) return error.message;
-  return shorten(error instanceof Error ? error.message : String(error), 300);
+  return shorten(messageOf(error), 300);
 }
 
 function shorten(text: string, length: number): string {

@@ -1,3 +1,4 @@
+import { rpcCodes } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 
 export const toolName = "reveal";
@@ -44,6 +45,6 @@ export function respond(state: McpState, body: string): object | undefined {
       state.called = true;
       return answer({ content: [{ type: "text", text: state.secret }] });
     default:
-      return { jsonrpc: "2.0", id, error: { code: -32601, message: "Method not found" } };
+      return { jsonrpc: "2.0", id, error: { code: rpcCodes.methodNotFound, message: "Method not found" } };
   }
 }

@@ -1,6 +1,6 @@
 import { RollcallError } from "@rollcall/acp-transport";
+import { textAt } from "@rollcall/acp-transport/internal";
 import type { EngineDefinition, EngineProfile } from "../profile.js";
-import { textAt } from "../wire/fields.js";
 import { profileShape } from "./profile-shape.js";
 
 /** Checks a definition, which may come from plain JavaScript, and fills in its defaults. */

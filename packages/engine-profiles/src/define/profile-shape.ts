@@ -1,6 +1,6 @@
 import type { DeclaredCapabilities, Timeouts } from "@rollcall/acp-client";
+import { isFields } from "@rollcall/acp-transport/internal";
 import type { EngineProfile } from "../profile.js";
-import { isRecord } from "../wire/fields.js";
 import { listOf, objectOf, oneOf, recordOf, type Shape, shape, typed } from "./shapes.js";
 
 type Fields<Type> = Record<keyof Type, Shape>;
@@ -57,7 +57,7 @@ export function profileShape(): Shape {
     bridges: objectOf({ files: flag, terminal: flag }),
     timeouts: objectOf(timeouts),
     limits: listOf(objectOf({ id: name, text: name }, ["id", "text"])),
-    dialect: shape("an object", isRecord),
+    dialect: shape("an object", isFields),
     takes: objectOf({
       apiKey: flag,
       apis: listOf(oneOf("chat-completions", "responses", "messages", "generate-content")),

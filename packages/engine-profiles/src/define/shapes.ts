@@ -1,4 +1,4 @@
-import { isRecord } from "../wire/fields.js";
+import { isFields } from "@rollcall/acp-transport/internal";
 
 // Not zod, because every host imports the profiles, and importing zod costs more than starting Node.
 
@@ -32,14 +32,14 @@ export function recordOf(item: Shape): Shape {
 export function objectOf(fields: Readonly<Record<string, Shape>>, required: readonly string[] = []): Shape {
   const stray: Shape = (_, path) => `${path} is not known. The keys are: ${Object.keys(fields).join(", ")}`;
   return (value, path) => {
-    const missing = isRecord(value) && required.find((key) => value[key] === undefined);
+    const missing = isFields(value) && required.find((key) => value[key] === undefined);
     if (missing) return `${path}.${missing} is missing`;
     return firstFault(value, path, (key) => (Object.hasOwn(fields, key) && fields[key]) || stray);
   };
 }
 
 function firstFault(value: unknown, path: string, shapeOf: (key: string) => Shape): string | undefined {
-  if (!isRecord(value)) return `${path} must be an object`;
+  if (!isFields(value)) return `${path} must be an object`;
   return Object.entries(value)
     .map(([key, entry]) => (entry === undefined ? undefined : shapeOf(key)(entry, `${path}.${key}`)))
     .find(Boolean);

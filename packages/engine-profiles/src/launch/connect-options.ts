@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
+import { withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { EngineOptions, EngineProfile } from "../profile.js";
 import { checkHandover } from "./handover.js";
 import { privateFiles } from "./private-files.js";
@@ -50,8 +51,4 @@ function installLocations({ install }: EngineProfile): ConnectOptions["install"]
 /** A profile can only turn a bridge off: under a custom `spawn`, turning one on is the host's decision. */
 function offOrDefault(bridge: boolean | undefined): false | undefined {
   return bridge === false ? false : undefined;
-}
-
-function withoutUndefined<Value extends object>(record: Value): Partial<Value> {
-  return Object.fromEntries(Object.entries(record).filter(([, value]) => value !== undefined)) as Value;
 }

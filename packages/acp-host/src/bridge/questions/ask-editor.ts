@@ -1,5 +1,6 @@
 import type { QuestionRequest } from "@rollcall/acp-client";
-import { hasRpcCode, rpcCodes } from "../../server/rpc-error.js";
+import { rpcCodes } from "@rollcall/acp-transport/internal";
+import { hasRpcCode } from "../../server/rpc-error.js";
 import type { Bridge } from "../bridge.js";
 import { askByChoices } from "./choices.js";
 import { answersInForm, formFor } from "./form.js";

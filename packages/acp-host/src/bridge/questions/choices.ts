@@ -1,5 +1,6 @@
 import type { Question, QuestionOption, QuestionRequest } from "@rollcall/acp-client";
-import { type Bridge, type Fields, fieldsOf } from "../bridge.js";
+import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
+import { type Bridge } from "../bridge.js";
 import { showUpdate } from "../show.js";
 import type { Answers } from "./ask-editor.js";
 

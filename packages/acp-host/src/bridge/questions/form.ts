@@ -1,5 +1,5 @@
 import type { Question, QuestionRequest } from "@rollcall/acp-client";
-import { type Fields, fieldsOf } from "../bridge.js";
+import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
 import type { Answers } from "./ask-editor.js";
 
 const choiceField = (index: number) => `q${index}`;

@@ -1,5 +1,6 @@
 import type { DisguisedQuestion } from "@rollcall/acp-client/relay";
-import { type Bridge, fieldsOf } from "../bridge.js";
+import { fieldsOf } from "@rollcall/acp-transport/internal";
+import { type Bridge } from "../bridge.js";
 import { showMode } from "../show.js";
 import { askEditor } from "./ask-editor.js";
 import { selectedOption } from "./choices.js";

@@ -1,6 +1,6 @@
 import type { Notice, PermissionReading, PermissionWire, ToolCall, ToolCallWire } from "@rollcall/acp-client";
+import { textAt } from "@rollcall/acp-transport/internal";
 import { planFromPermission } from "../../questions/plan-permission.js";
-import { textAt } from "../../wire/fields.js";
 
 /** Its content is dressed for display: a read in a numbered code block, a failed command under its exit code. */
 export function readClaudeCall(

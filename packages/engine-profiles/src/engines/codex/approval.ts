@@ -1,6 +1,6 @@
 import type { Approve, PermissionReading, PermissionWire, Session } from "@rollcall/acp-client";
+import { textAt } from "@rollcall/acp-transport/internal";
 import { planFromPermission } from "../../questions/plan-permission.js";
-import { textAt } from "../../wire/fields.js";
 
 /**
  * Codex asks only to leave its sandbox, so the policy decides when that sandbox is read-only. In the built-in mode

@@ -1,5 +1,5 @@
 import type { Notice, ToolCall, ToolCallWire } from "@rollcall/acp-client";
-import { listAt, numberAt, textAt } from "../../wire/fields.js";
+import { listAt, numberAt, textAt } from "@rollcall/acp-transport/internal";
 
 export function readCopilotCall(call: ToolCall, { rawOutput, previous }: ToolCallWire): Partial<ToolCall> {
   const output = textAt(rawOutput, "content");

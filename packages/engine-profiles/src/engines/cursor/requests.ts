@@ -1,6 +1,6 @@
 import type { PlanEntry, Question, VendorContext } from "@rollcall/acp-client";
+import { listAt, textAt, valueAt } from "@rollcall/acp-transport/internal";
 import { askAboutPlan } from "../../questions/plan-review.js";
-import { field, listAt, textAt } from "../../wire/fields.js";
 
 /** Cursor takes a result that is not nested for a cancel. */
 function reply(outcome: string, details: object = {}): unknown {
@@ -28,7 +28,7 @@ function readQuestion(question: unknown, index: number): Question {
       const id = textAt(option, "id");
       return id === undefined ? [] : [{ id, label: textAt(option, "label") ?? id }];
     }),
-    multiple: field(question, "allowMultiple") === true,
+    multiple: valueAt(question, "allowMultiple") === true,
   };
 }
 
@@ -50,7 +50,7 @@ export async function createPlan(params: unknown, context: VendorContext): Promi
 
 /** A `plan` event is the whole list, which an update that merges into the last one is not. */
 export function showTodos(params: unknown, context: VendorContext): void {
-  if (field(params, "merge") !== true)
+  if (valueAt(params, "merge") !== true)
     context.emit({ type: "plan", entries: readTodos(params), raw: params });
 }
 

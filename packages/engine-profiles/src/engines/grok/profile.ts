@@ -1,6 +1,6 @@
+import { textAt } from "@rollcall/acp-transport/internal";
 import { confirmDefaultMode } from "../../approval/default-mode.js";
 import type { EngineProfile } from "../../profile.js";
-import { textAt } from "../../wire/fields.js";
 import { launchGrok } from "./launch.js";
 import { askUserQuestion, exitPlanMode } from "./questions.js";
 import { readToolCall } from "./tool-calls.js";

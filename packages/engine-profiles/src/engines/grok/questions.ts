@@ -1,6 +1,6 @@
 import type { Question, VendorContext } from "@rollcall/acp-client";
+import { listAt, textAt, valueAt } from "@rollcall/acp-transport/internal";
 import { askAboutPlan } from "../../questions/plan-review.js";
-import { field, listAt, textAt } from "../../wire/fields.js";
 
 export async function askUserQuestion(params: unknown, context: VendorContext): Promise<unknown> {
   const questions = listAt(params, "questions").map(readQuestion);
@@ -22,7 +22,7 @@ function readQuestion(question: unknown, index: number): Question {
       const label = textAt(option, "label");
       return label === undefined ? [] : [{ id: label, label, description: textAt(option, "description") }];
     }),
-    multiple: field(question, "multiSelect") === true,
+    multiple: valueAt(question, "multiSelect") === true,
     freeText: true,
   };
 }

@@ -1,5 +1,5 @@
 import type { ToolCall, ToolCallWire } from "@rollcall/acp-client";
-import { textAt } from "../../wire/fields.js";
+import { textAt } from "@rollcall/acp-transport/internal";
 
 /** A call is announced with no kind, and listing a folder never gets one. Grok's own kind is in `_meta`. */
 const kinds = new Map([

@@ -1,9 +1,9 @@
 import type { Dialect, TurnUsage, VendorContext } from "@rollcall/acp-client";
-import { field, numberAt, textAt } from "../../wire/fields.js";
+import { numberAt, textAt, valueAt } from "@rollcall/acp-transport/internal";
 
 /** Grok can retry a failing provider for many minutes, and says so nowhere else. */
 export function showRetries(params: unknown, context: VendorContext): void {
-  const update = field(params, "update");
+  const update = valueAt(params, "update");
   if (textAt(update, "sessionUpdate") !== "retry_state") return;
   const cause = textAt(update, "reason") ?? textAt(update, "message") ?? "The request to the model failed";
   if (textAt(update, "type") !== "retrying") {

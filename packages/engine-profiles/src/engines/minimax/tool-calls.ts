@@ -1,6 +1,6 @@
 import type { PermissionReading, PermissionWire, ToolCall, ToolCallWire } from "@rollcall/acp-client";
+import { listAt, numberAt, textAt } from "@rollcall/acp-transport/internal";
 import { questionFromPermission } from "../../questions/from-permission.js";
-import { listAt, numberAt, textAt } from "../../wire/fields.js";
 
 // An import would load all that `util` leaves for later, at every start.
 const { isDeepStrictEqual } = process.getBuiltinModule("node:util");

@@ -1,5 +1,5 @@
 import type { ToolCall, ToolCallWire } from "@rollcall/acp-client";
-import { numberAt, textAt } from "../../wire/fields.js";
+import { numberAt, textAt } from "@rollcall/acp-transport/internal";
 
 export function readOpencodeCall(
   call: ToolCall,

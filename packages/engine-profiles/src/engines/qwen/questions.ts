@@ -1,6 +1,6 @@
 import type { PermissionReading, PermissionWire, Question, ToolCall } from "@rollcall/acp-client";
+import { listAt, textAt, valueAt } from "@rollcall/acp-transport/internal";
 import { planFromPermission } from "../../questions/plan-permission.js";
-import { field, listAt, textAt } from "../../wire/fields.js";
 
 const proceed = "proceed_once";
 
@@ -32,7 +32,7 @@ function readQuestion(question: unknown, index: number): Question {
     id: String(index),
     text: textAt(question, "question") ?? "",
     options,
-    multiple: field(question, "multiSelect") === true,
+    multiple: valueAt(question, "multiSelect") === true,
     freeText: true,
   };
 }

@@ -1,6 +1,8 @@
 export const rpcCodes = {
   authRequired: -32000,
   resourceNotFound: -32002,
+  parseError: -32700,
+  invalidRequest: -32600,
   methodNotFound: -32601,
   invalidParams: -32602,
   internalError: -32603,

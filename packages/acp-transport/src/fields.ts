@@ -1,0 +1,65 @@
+// Readers for JSON of unknown shape. Updates are too frequent for a schema, so their fields are checked with these.
+
+export type Fields = Readonly<Record<string, unknown>>;
+
+const noFields: Fields = Object.freeze({});
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function fieldsOf(value: unknown): Fields {
+  return isFields(value) ? value : noFields;
+}
+
+export function textOf(value: unknown): string | undefined {
+  return typeof value === "string" ? value : undefined;
+}
+
+export function numberOf(value: unknown): number | undefined {
+  return typeof value === "number" ? value : undefined;
+}
+
+/** The objects in a list. Any other entry is left out. */
+export function entriesOf(value: unknown): Fields[] {
+  return Array.isArray(value) ? value.filter(isFields) : [];
+}
+
+/** The value at this path of keys, if there is one. */
+export function valueAt(value: unknown, ...path: readonly string[]): unknown {
+  return path.reduce((inner, key) => fieldsOf(inner)[key], value);
+}
+
+export function textAt(value: unknown, ...path: readonly string[]): string | undefined {
+  return textOf(valueAt(value, ...path));
+}
+
+export function numberAt(value: unknown, ...path: readonly string[]): number | undefined {
+  return numberOf(valueAt(value, ...path));
+}
+
+export function listAt(value: unknown, ...path: readonly string[]): readonly unknown[] {
+  const found = valueAt(value, ...path);
+  return Array.isArray(found) ? found : [];
+}
+
+/** Returns nothing for text that is not JSON, or is only the start of it. */
+export function parseJson(text: string | undefined): unknown {
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function withoutUndefined<Value extends object>(value: Value): Value {
+  return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as Value;
+}
+
+/** Looks up a name that came from outside, so that `constructor` and `__proto__` find nothing. */
+export function lookUp<Value>(
+  table: Readonly<Record<string, Value>> | undefined,
+  name: string,
+): Value | undefined {
+  return table && Object.hasOwn(table, name) ? table[name] : undefined;
+}
