@@ -1,6 +1,6 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { formatPath } from "./config/key-path.js";
-import type { Schema } from "./plugins/types.js";
+import { formatPath } from "./setup/config/key-path.js";
+import type { Schema } from "./setup/plugins/types.js";
 
 /** The value as the schema reads it, or an error that says where `what` departs from it. */
 export function checked<Value>(

@@ -1,4 +1,4 @@
-import { serveHost } from "./worker/serve.js";
+import { serveHost } from "./remote/worker/serve.js";
 
 // What `connectHost` runs when it is given no prefix.
 await serveHost();

@@ -3,8 +3,8 @@ import { Ajv } from "ajv";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import * as z from "zod/mini";
-import { parseConfig } from "../src/config/parse.js";
-import { configSchema } from "../src/config/schema.js";
+import { parseConfig } from "../src/setup/config/parse.js";
+import { configSchema } from "../src/setup/config/schema.js";
 
 const jsonSchema = { ...z.toJSONSchema(configSchema, { target: "draft-7", io: "input" }), title: "Rollcall" };
 

@@ -4,8 +4,8 @@ import { fileURLToPath } from "node:url";
 import { launch } from "@rollcall/acp-transport";
 import { defineEngine } from "@rollcall/engine-profiles";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { contractVersion } from "../src/contract/worker-calls.js";
 import { connectHost } from "../src/index.js";
+import { contractVersion } from "../src/remote/contract/worker-calls.js";
 import { failureOf, patiently, scratch } from "./support/scratch.js";
 import { scriptedEngine, startHost } from "./support/start-host.js";
 

@@ -1,8 +1,8 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { asRollcallError } from "../boundary.js";
-import { suggest } from "../config/suggest.js";
-import { connectHost } from "../hosts/connect-host.js";
-import { HostRoll } from "./host-roll.js";
+import { connectHost } from "../remote/caller/connect-host.js";
+import { suggest } from "../setup/config/suggest.js";
+import { HostRegistrations } from "./host-registrations.js";
 import type { Registry, RegistryChange, RegistryOptions } from "./types.js";
 
 /** Registers every engine from its declaration at once, and narrows each, host by host, as probes answer. */
@@ -29,40 +29,41 @@ export function createRegistry(options: RegistryOptions): Registry {
     }
   }
 
-  const rolls = new Map(
+  const byHost = new Map(
     Object.entries(hosts).map(([name, connect]) => {
       const onError = (error: RollcallError, engine?: string) => report(error, name, engine);
-      return [name, new HostRoll({ name, connect, engines, backoff, onChange, onError })];
+      return [name, new HostRegistrations({ name, connect, engines, backoff, onChange, onError })];
     }),
   );
 
-  function rollOf(host: string): HostRoll {
-    const roll = rolls.get(host);
-    if (roll) return roll;
-    const hint = suggest(host, [...rolls.keys()]);
+  function registrationsOf(host: string): HostRegistrations {
+    const registrations = byHost.get(host);
+    if (registrations) return registrations;
+    const hint = suggest(host, [...byHost.keys()]);
     throw new RollcallError("unknown-host", `There is no host "${host}" in the registry`, { hint });
   }
 
   async function settled(): Promise<void> {
-    const work = [...rolls.values()].flatMap((roll) => roll.busy() ?? []);
+    const work = [...byHost.values()].flatMap((registrations) => registrations.busy() ?? []);
     if (work.length > 0) await Promise.all(work).then(settled);
   }
 
   async function close(): Promise<void> {
-    await Promise.all([...rolls.values()].map((roll) => roll.close()));
+    await Promise.all([...byHost.values()].map((registrations) => registrations.close()));
   }
 
   return {
-    list: (host) => rollOf(host).list(),
-    get: (host, engine) => rollOf(host).entry(engine).registration,
-    answer: (host, engine) => rollOf(host).entry(engine).answer,
+    list: (host) => registrationsOf(host).list(),
+    get: (host, engine) => registrationsOf(host).entry(engine).registration,
+    answer: (host, engine) => registrationsOf(host).entry(engine).answer,
     subscribe(listener) {
       listeners.add(listener);
       return () => void listeners.delete(listener);
     },
-    configure: (host, engine, settings) => rollOf(host).configure(engine, settings),
+    configure: (host, engine, settings) => registrationsOf(host).configure(engine, settings),
     refresh(host) {
-      for (const roll of host === undefined ? rolls.values() : [rollOf(host)]) roll.refresh();
+      for (const registrations of host === undefined ? byHost.values() : [registrationsOf(host)])
+        registrations.refresh();
     },
     settled,
     close,

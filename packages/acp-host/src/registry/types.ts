@@ -1,7 +1,7 @@
 import type { Capabilities, RollcallError } from "@rollcall/acp-client";
 import type { CapabilityChange, ProbeAnswer } from "@rollcall/acp-probe";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
-import type { Host } from "../hosts/types.js";
+import type { Host } from "../host.js";
 
 /** How one engine is started on one host. */
 export type EngineSettings = Pick<EngineOptions, "bin" | "args" | "env" | "protocolVersion" | "timeouts">;

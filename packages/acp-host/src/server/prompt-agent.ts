@@ -2,7 +2,7 @@ import { type Peer, RpcError } from "@rollcall/acp-transport";
 import { rpcCodes } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 import { checked } from "../boundary.js";
-import type { Schema } from "../plugins/types.js";
+import type { Schema } from "../setup/plugins/types.js";
 import { methodNotFound } from "./rpc-error.js";
 import type { AcpHandlers } from "./serve-acp.js";
 

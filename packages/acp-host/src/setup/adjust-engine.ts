@@ -1,6 +1,6 @@
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import type { EngineEntry } from "../config/types.js";
-import { envFromWire } from "../contract/env.js";
+import { envFromWire } from "../remote/contract/env.js";
+import type { EngineEntry } from "./config/types.js";
 
 /** Lays a config entry over a profile, which keeps its dialect and all that the entry leaves unsaid. */
 export function adjustEngine(base: EngineProfile, entry: EngineEntry): EngineProfile {

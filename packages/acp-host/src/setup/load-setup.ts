@@ -1,12 +1,12 @@
 import { dirname, resolve } from "node:path";
 import { type Approve, RollcallError } from "@rollcall/acp-client";
 import { engines as builtIn, type EngineProfile } from "@rollcall/engine-profiles";
-import { locations } from "../config/locations.js";
-import { readConfig } from "../config/read.js";
-import { suggest } from "../config/suggest.js";
-import type { LoadedPlugins, PluginSource } from "../plugins/load.js";
-import type { LoadedPlugin } from "../plugins/types.js";
+import { locations } from "./config/locations.js";
+import { readConfig } from "./config/read.js";
+import { suggest } from "./config/suggest.js";
 import { type KnownEngine, mergeEngines, toEngineId } from "./merge-engines.js";
+import type { LoadedPlugins, PluginSource } from "./plugins/load.js";
+import type { LoadedPlugin } from "./plugins/types.js";
 
 export interface SetupOptions {
   /** A config file, which must exist, in place of the user's. `false` reads none. */
@@ -102,6 +102,6 @@ export async function loadWorkerSetup(options: SetupOptions): Promise<WorkerSetu
 
 async function loadAny(sources: readonly PluginSource[], timeoutMs?: number): Promise<LoadedPlugins> {
   if (sources.length === 0) return { plugins: [], problems: [] };
-  const { loadPlugins } = await import("../plugins/load.js");
+  const { loadPlugins } = await import("./plugins/load.js");
   return loadPlugins(sources, timeoutMs);
 }

@@ -1,7 +1,7 @@
 import { defineEngine, type EngineProfile } from "@rollcall/engine-profiles";
-import { suggest } from "../config/suggest.js";
-import type { EngineEntry, Fault } from "../config/types.js";
 import { adjustEngine } from "./adjust-engine.js";
+import { suggest } from "./config/suggest.js";
+import type { EngineEntry, Fault } from "./config/types.js";
 
 export interface KnownEngine extends EngineProfile {
   /** Whoever had the last word on it. */

@@ -1,5 +1,5 @@
 import type { AgentEvent, AgentEventHandler } from "@rollcall/acp-client";
-import type { StreamRoute } from "../routes.js";
+import type { StreamRoute } from "./routes.js";
 
 /** Gives events to a listener in order. While a promise that it returned is open, the next ones wait. */
 export class Delivery implements StreamRoute {

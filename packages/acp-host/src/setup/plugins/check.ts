@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { defineEngine, type EngineProfile } from "@rollcall/engine-profiles";
 import * as z from "zod/mini";
-import { checked } from "../boundary.js";
+import { checked } from "../../boundary.js";
 import type { BridgedEngine, LoadedPlugin, Plugin } from "./types.js";
 
 const callable = z.custom((value) => typeof value === "function", "expected a function");

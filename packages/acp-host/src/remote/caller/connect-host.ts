@@ -1,7 +1,7 @@
+import type { Host, HostOptions } from "../../host.js";
+import { connectAgent } from "./agent.js";
 import { openConnection } from "./connection.js";
 import { toLaunch } from "./launch.js";
-import { connectAgent } from "./remote/agent.js";
-import type { Host, HostOptions } from "./types.js";
 
 /** Starts a worker, here or behind an argv prefix. Rejects with `host-unreachable` or `host-version`. */
 export async function connectHost(options: HostOptions = {}): Promise<Host> {

@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { RollcallError } from "@rollcall/acp-client";
 import type { ProbeAnswer } from "@rollcall/acp-probe";
 import { asRollcallError } from "../boundary.js";
-import { suggest } from "../config/suggest.js";
-import { HostKeeper, type LiveHost } from "./host-keeper.js";
+import { suggest } from "../setup/config/suggest.js";
+import { type LiveHost, ReconnectingHost } from "./reconnecting-host.js";
 import { declare, reconsider } from "./registration.js";
 import type {
   ConnectToHost,
@@ -19,7 +19,7 @@ interface Entry {
   answer?: ProbeAnswer;
 }
 
-interface RollOptions extends Pick<RegistryOptions, "engines" | "backoff"> {
+interface HostRegistrationsOptions extends Pick<RegistryOptions, "engines" | "backoff"> {
   name: string;
   connect: ConnectToHost;
   onChange(change: RegistryChange): void;
@@ -27,22 +27,22 @@ interface RollOptions extends Pick<RegistryOptions, "engines" | "backoff"> {
 }
 
 /** One host's registrations, and the passes of probes that keep them true. */
-export class HostRoll {
-  readonly #options: RollOptions;
+export class HostRegistrations {
+  readonly #options: HostRegistrationsOptions;
   readonly #entries = new Map<string, Entry>();
-  readonly #keeper: HostKeeper;
+  readonly #connection: ReconnectingHost;
   /** What the next pass probes. However often an engine falls due meanwhile, that is once. */
   readonly #due = new Set<Entry>();
   #passes: Promise<void> | undefined;
   #closed = false;
 
-  constructor(options: RollOptions) {
+  constructor(options: HostRegistrationsOptions) {
     this.#options = options;
     for (const engine of options.engines) {
       this.#entries.set(engine.id, { registration: declare(options.name, engine), settings: {} });
     }
-    this.#keeper = new HostKeeper({ ...options, onConnected: () => this.refresh() });
-    this.#keeper.wake();
+    this.#connection = new ReconnectingHost({ ...options, onConnected: () => this.refresh() });
+    this.#connection.connectNow();
   }
 
   list(): Registration[] {
@@ -70,25 +70,25 @@ export class HostRoll {
 
   /** A promise while there is work under way. */
   busy(): Promise<void> | undefined {
-    return this.#keeper.connecting ?? this.#passes;
+    return this.#connection.connecting ?? this.#passes;
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#keeper.close();
+    await this.#connection.close();
   }
 
   #request(entries: Iterable<Entry>): void {
     if (this.#closed) return;
     for (const entry of entries) this.#due.add(entry);
-    if (this.#keeper.host) this.#passes ??= this.#runPasses();
-    else this.#keeper.wake();
+    if (this.#connection.host) this.#passes ??= this.#runPasses();
+    else this.#connection.connectNow();
   }
 
   async #runPasses(): Promise<void> {
     // Changes that are made together share a pass.
     await Promise.resolve();
-    for (let { host } = this.#keeper; host && this.#due.size > 0; host = this.#keeper.host) {
+    for (let { host } = this.#connection; host && this.#due.size > 0; host = this.#connection.host) {
       const probes = [...this.#due].map((entry) => this.#probe(host, entry));
       this.#due.clear();
       await Promise.all(probes);
@@ -98,7 +98,7 @@ export class HostRoll {
 
   async #probe(host: LiveHost, entry: Entry): Promise<void> {
     const { settings, registration } = entry;
-    const stale = () => this.#closed || this.#keeper.host !== host || entry.settings !== settings;
+    const stale = () => this.#closed || this.#connection.host !== host || entry.settings !== settings;
     try {
       const answer = await host.probe(registration.engine, settings);
       if (stale()) return;

@@ -1,13 +1,13 @@
 import { createRequire } from "node:module";
 import { type ChildPeer, launch, RollcallError, RpcError, spawnLocal } from "@rollcall/acp-transport";
-import { asRollcallError } from "../boundary.js";
+import { asRollcallError } from "../../boundary.js";
+import type { HostInfo, HostOptions } from "../../host.js";
 import { callerContract } from "../contract/caller-calls.js";
 import { fromWire } from "../contract/errors.js";
 import { Heartbeat } from "../contract/heartbeat.js";
 import { type Link, linkTo, serve } from "../contract/link.js";
 import { contractVersion, type WorkerCalls, workerContract } from "../contract/worker-calls.js";
 import { Routes } from "./routes.js";
-import type { HostInfo, HostOptions } from "./types.js";
 
 export interface Connection {
   info: HostInfo;

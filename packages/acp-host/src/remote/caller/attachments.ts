@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { type Attachment, RollcallError } from "@rollcall/acp-client";
 import { asRollcallError } from "../../boundary.js";
-import type { WireAttachment } from "../../contract/worker-calls.js";
+import type { WireAttachment } from "../contract/worker-calls.js";
 
 /** In base64 this still fits one frame. */
 const maxMebibytes = 64;

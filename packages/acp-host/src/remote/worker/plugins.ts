@@ -1,7 +1,7 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { asRollcallError, checked } from "../boundary.js";
-import type { PluginHandler } from "../plugins/types.js";
-import type { WorkerSetup } from "../setup/load-setup.js";
+import { asRollcallError, checked } from "../../boundary.js";
+import type { WorkerSetup } from "../../setup/load-setup.js";
+import type { PluginHandler } from "../../setup/plugins/types.js";
 import type { ServiceOf, Worker } from "./worker.js";
 
 export function pluginService(worker: Worker): ServiceOf<"plugin"> {

@@ -4,7 +4,7 @@ import type { Backoff, ConnectToHost } from "./types.js";
 
 export type LiveHost = Awaited<ReturnType<ConnectToHost>>;
 
-interface KeeperOptions {
+interface ReconnectOptions {
   connect: ConnectToHost;
   backoff?: Backoff;
   onConnected(): void;
@@ -20,21 +20,21 @@ function retryDelay(failures: number, backoff: Backoff = {}): number | undefined
 const defaultMaxMs = 60_000;
 
 /** Keeps one connection to a host, and makes another when it ends. */
-export class HostKeeper {
+export class ReconnectingHost {
   host: LiveHost | undefined;
   /** Set while an attempt is under way. */
   connecting: Promise<void> | undefined;
-  readonly #options: KeeperOptions;
+  readonly #options: ReconnectOptions;
   readonly #closing = new AbortController();
   #failures = 0;
   #retry: NodeJS.Timeout | undefined;
 
-  constructor(options: KeeperOptions) {
+  constructor(options: ReconnectOptions) {
     this.#options = options;
   }
 
   /** Connects now, unless it is connected or about to be. */
-  wake(): void {
+  connectNow(): void {
     if (this.host || this.connecting || this.#closing.signal.aborted) return;
     clearTimeout(this.#retry);
     this.connecting = this.#attempt().finally(() => {
@@ -70,7 +70,7 @@ export class HostKeeper {
     if (this.#closing.signal.aborted) return;
     this.host = undefined;
     const delay = retryDelay(++this.#failures, this.#options.backoff);
-    if (delay !== undefined) this.#retry = setTimeout(() => this.wake(), delay);
+    if (delay !== undefined) this.#retry = setTimeout(() => this.connectNow(), delay);
     this.#options.onError(error);
     if (delay !== undefined) return;
     const message = `Gave up on the host after ${this.#failures} failures in a row: ${error.message}`;

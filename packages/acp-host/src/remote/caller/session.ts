@@ -1,9 +1,9 @@
 import { type Approve, checkApprove, type Session, type SessionOptions } from "@rollcall/acp-client";
-import type { SessionState } from "../../contract/caller-calls.js";
-import type { Link } from "../../contract/link.js";
-import type { Opening, WorkerCalls } from "../../contract/worker-calls.js";
-import type { Routes } from "../routes.js";
+import type { SessionState } from "../contract/caller-calls.js";
+import type { Link } from "../contract/link.js";
+import type { Opening, WorkerCalls } from "../contract/worker-calls.js";
 import { Delivery } from "./delivery.js";
+import type { Routes } from "./routes.js";
 import { startTurn } from "./turn.js";
 
 /** What a session needs of its agent. */

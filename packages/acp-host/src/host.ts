@@ -1,8 +1,8 @@
 import type { Agent, RollcallError } from "@rollcall/acp-client";
 import type { ProbeAnswer } from "@rollcall/acp-probe";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
-import type { Diagnosis } from "../doctor/diagnosis.js";
-import type { Handlers, Plugin } from "../plugins/types.js";
+import type { Diagnosis } from "./setup/doctor/diagnosis.js";
+import type { Handlers, Plugin } from "./setup/plugins/types.js";
 
 export interface HostOptions {
   /** The argv that goes before `rollcall host`, such as `["ssh", "box"]`. Without one, the worker is local. */

@@ -1,9 +1,9 @@
 import type { Agent, RollcallError } from "@rollcall/acp-client";
 import type { EngineOptions } from "@rollcall/engine-profiles";
-import type { Launch } from "../../contract/launch.js";
-import type { Link } from "../../contract/link.js";
-import type { Ending, WorkerCalls } from "../../contract/worker-calls.js";
-import type { Connection } from "../connection.js";
+import type { Launch } from "../contract/launch.js";
+import type { Link } from "../contract/link.js";
+import type { Ending, WorkerCalls } from "../contract/worker-calls.js";
+import type { Connection } from "./connection.js";
 import { type AgentScope, openSession } from "./session.js";
 
 /** An `Agent` whose every call is carried out by the real one, in the worker. */

@@ -9,8 +9,8 @@ import type {
 } from "@rollcall/acp-client";
 import { type ProbeAnswer, probeAnswerSchema } from "@rollcall/acp-probe";
 import * as z from "zod/mini";
-import type { Diagnosis } from "../doctor/diagnosis.js";
-import type { HostInfo } from "../hosts/types.js";
+import type { HostInfo } from "../../host.js";
+import type { Diagnosis } from "../../setup/doctor/diagnosis.js";
 import { type WireError, wireError } from "./errors.js";
 import { type Launch, launch } from "./launch.js";
 import type { Contract } from "./link.js";

@@ -7,13 +7,13 @@ import {
   type TurnResult,
 } from "@rollcall/acp-client";
 import { asRollcallError } from "../../boundary.js";
-import type { Link } from "../../contract/link.js";
-import type { WorkerCalls } from "../../contract/worker-calls.js";
-import type { Routes } from "../routes.js";
+import type { Link } from "../contract/link.js";
+import type { WorkerCalls } from "../contract/worker-calls.js";
 import { packAttachments } from "./attachments.js";
 import { Delivery } from "./delivery.js";
 import { Outlet } from "./outlet.js";
 import { PartialResult } from "./partial.js";
+import type { Routes } from "./routes.js";
 
 export function startTurn(
   { session, worker, routes }: { session: number; worker: Link<WorkerCalls>; routes: Routes },

@@ -1,7 +1,7 @@
 import { type Peer, type PeerHandlers, RpcError } from "@rollcall/acp-transport";
 import { rpcCodes } from "@rollcall/acp-transport/internal";
-import { checked } from "../boundary.js";
-import type { Schema } from "../plugins/types.js";
+import { checked } from "../../boundary.js";
+import type { Schema } from "../../setup/plugins/types.js";
 import { errorFromRpc, errorToRpc } from "./errors.js";
 
 /** What one side serves: each method's params and result. */

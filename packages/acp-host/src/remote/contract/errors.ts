@@ -1,6 +1,6 @@
 import { RollcallError, RpcError, TurnError, type TurnResult } from "@rollcall/acp-client";
 import * as z from "zod/mini";
-import { asRollcallError } from "../boundary.js";
+import { asRollcallError } from "../../boundary.js";
 import { maybe, passedOn } from "./shapes.js";
 
 /** A `RollcallError` on the wire. */

@@ -1,9 +1,9 @@
 import { RollcallError } from "@rollcall/acp-client";
 import type { EngineOptions } from "@rollcall/engine-profiles";
-import { checked } from "../boundary.js";
+import { checked } from "../../boundary.js";
+import type { HostEngine } from "../../host.js";
 import { envToWire } from "../contract/env.js";
 import { type Launch, launch } from "../contract/launch.js";
-import type { HostEngine } from "./types.js";
 
 /** The part of an engine and its options that travels. The schema drops the rest. */
 export function toLaunch(engine: HostEngine, options: EngineOptions): Launch {

@@ -1,8 +1,8 @@
 import { type Agent, RollcallError } from "@rollcall/acp-client";
+import type { WorkerSetup } from "../../setup/load-setup.js";
 import type { CallerCalls } from "../contract/caller-calls.js";
 import type { Link, Service } from "../contract/link.js";
 import type { WorkerCalls } from "../contract/worker-calls.js";
-import type { WorkerSetup } from "../setup/load-setup.js";
 
 /** What the worker's services share. */
 export interface Worker {

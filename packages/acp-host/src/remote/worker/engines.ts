@@ -5,10 +5,10 @@ import {
   type EngineOptions,
   type EngineProfile,
 } from "@rollcall/engine-profiles";
+import { diagnose } from "../../setup/doctor/diagnose.js";
+import type { Setup } from "../../setup/load-setup.js";
 import { envFromWire } from "../contract/env.js";
 import type { Launch } from "../contract/launch.js";
-import { diagnose } from "../doctor/diagnose.js";
-import type { Setup } from "../setup/load-setup.js";
 import { finishing, type ServiceOf, type Worker } from "./worker.js";
 
 export function engineService(worker: Worker): ServiceOf<"engine"> {
