@@ -408,6 +408,31 @@ importers:
         specifier: workspace:*
         version: link:../packages/engine-profiles
 
+  packages/acp-bridge:
+    dependencies:
+      '@rollcall/acp-client':
+        specifier: workspace:*
+        version: link:../acp-client
+      '@rollcall/acp-probe':
+        specifier: workspace:*
+        version: link:../acp-probe
+      '@rollcall/acp-transport':
+        specifier: workspace:*
+        version: link:../acp-transport
+      '@rollcall/engine-profiles':
+        specifier: workspace:*
+        version: link:../engine-profiles
+      '@rollcall/executable-resolver':
+        specifier: workspace:*
+        version: link:../executable-resolver
+      execa:
+        specifier: 'catalog:'
+        version: 9.6.1
+    devDependencies:
+      '@rollcall/acp-testkit':
+        specifier: workspace:*
+        version: link:../acp-testkit
+
   packages/acp-client:
     dependencies:
       '@rollcall/acp-transport':
@@ -432,6 +457,9 @@ importers:
 
   packages/acp-host:
     dependencies:
+      '@rollcall/acp-bridge':
+        specifier: workspace:*
+        version: link:../acp-bridge
       '@rollcall/acp-client':
         specifier: workspace:*
         version: link:../acp-client
@@ -450,9 +478,6 @@ importers:
       env-paths:
         specifier: 'catalog:'
         version: 4.0.0
-      execa:
-        specifier: 'catalog:'
-        version: 9.6.1
       import-meta-resolve:
         specifier: 'catalog:'
         version: 4.2.0

@@ -1,4 +1,12 @@
-export { type BridgeEnd, type BridgeOptions, serveBridge } from "./bridge/serve-bridge.js";
+export type {
+  AcpHandlers,
+  AcpStreams,
+  BridgeEnd,
+  BridgeOptions,
+  PromptAgentOptions,
+  PromptTurn,
+} from "@rollcall/acp-bridge";
+export { promptAgent, reserveStdout, serveAcp, serveBridge } from "@rollcall/acp-bridge";
 export type { Host, HostEngine, HostInfo, HostOptions } from "./host.js";
 export { createRegistry } from "./registry/create-registry.js";
 export type {
@@ -10,9 +18,6 @@ export type {
 } from "./registry/types.js";
 export { connectHost } from "./remote/caller/connect-host.js";
 export { serveHost } from "./remote/worker/serve.js";
-export { type PromptAgentOptions, type PromptTurn, promptAgent } from "./server/prompt-agent.js";
-export { type AcpHandlers, type AcpStreams, serveAcp } from "./server/serve-acp.js";
-export { reserveStdout } from "./server/stdout.js";
 export { diagnose } from "./setup/doctor/diagnose.js";
 export type { Diagnosis } from "./setup/doctor/diagnosis.js";
 export { defineHandler, definePlugin } from "./setup/plugins/define.js";

@@ -1,8 +1,8 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
+import { reserveStdout } from "@rollcall/acp-bridge";
 import { createPeer, RollcallError } from "@rollcall/acp-transport";
-import { reserveStdout } from "../../server/stdout.js";
 import { loadWorkerSetup, type SetupOptions, type WorkerSetup } from "../../setup/load-setup.js";
 import { callerContract } from "../contract/caller-calls.js";
 import { toWire } from "../contract/errors.js";

@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from "node:timers/promises";
-import type { ConnectOptions, DeclaredCapabilities, RollcallError } from "@rollcall/acp-client";
-import { asRollcallError } from "../boundary.js";
+import { type ConnectOptions, type DeclaredCapabilities, RollcallError } from "@rollcall/acp-client";
+import { messageOf } from "@rollcall/acp-transport/internal";
 import { type AcpHandlers, type AcpStreams, serveAcp } from "../server/serve-acp.js";
 import { WireOrder } from "../server/wire-order.js";
 import type { Bridge } from "./bridge.js";
@@ -49,7 +49,10 @@ export async function openBridge({ options, declared, onLog, ...streams }: Openi
       try {
         return await answer;
       } catch (error) {
-        if (method === "initialize" && !bridge.agent) engine.close(asRollcallError(error, "protocol"));
+        if (method === "initialize" && !bridge.agent)
+          engine.close(
+            error instanceof RollcallError ? error : new RollcallError("protocol", messageOf(error)),
+          );
         throw error;
       } finally {
         owed.delete(answer);

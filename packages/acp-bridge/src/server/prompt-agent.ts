@@ -1,8 +1,5 @@
 import { type Peer, RpcError } from "@rollcall/acp-transport";
-import { rpcCodes } from "@rollcall/acp-transport/internal";
-import * as z from "zod/mini";
-import { checked } from "../boundary.js";
-import type { Schema } from "../setup/plugins/types.js";
+import { fieldsOf, rpcCodes, textAt } from "@rollcall/acp-transport/internal";
 import { methodNotFound } from "./rpc-error.js";
 import type { AcpHandlers } from "./serve-acp.js";
 
@@ -32,16 +29,12 @@ interface Session {
   turns: Set<AbortController>;
 }
 
-const inSession = z.object({ sessionId: z.string() });
-const newSession = z.object({ cwd: z.string() });
-const promptBlocks = z.object({ prompt: z.array(z.object({ text: z.optional(z.string()) })) });
-
 /** The handlers of an ACP v1 agent that answers prompts. It opens and closes sessions, and advertises no more. */
 export function promptAgent({ info, prompt }: PromptAgentOptions): Required<AcpHandlers> {
   const sessions = new Map<string, Session>();
 
   function sessionOf(params: unknown): Session & { sessionId: string } {
-    const { sessionId } = paramsOf(inSession, params);
+    const sessionId = requiredText(params, "sessionId");
     const session = sessions.get(sessionId);
     if (session) return { ...session, sessionId };
     throw new RpcError(rpcCodes.invalidParams, `No open session has the id ${JSON.stringify(sessionId)}.`);
@@ -53,7 +46,9 @@ export function promptAgent({ info, prompt }: PromptAgentOptions): Required<AcpH
     withdrawn: AbortSignal,
   ): Promise<{ stopReason: string }> {
     const { sessionId, cwd, turns } = sessionOf(raw);
-    const texts = paramsOf(promptBlocks, raw).prompt.flatMap((block) => block.text ?? []);
+    const blocks = fieldsOf(raw).prompt;
+    if (!Array.isArray(blocks)) throw wrongShape("prompt: expected array");
+    const texts = blocks.map((block) => textAt(block, "text") ?? "");
     const turn = new AbortController();
     const signal = AbortSignal.any([turn.signal, withdrawn]);
     const say = async (text: string) => {
@@ -87,7 +82,7 @@ export function promptAgent({ info, prompt }: PromptAgentOptions): Required<AcpH
           };
         case "session/new": {
           const sessionId = crypto.randomUUID();
-          sessions.set(sessionId, { ...paramsOf(newSession, params), turns: new Set() });
+          sessions.set(sessionId, { cwd: requiredText(params, "cwd"), turns: new Set() });
           return { sessionId };
         }
         case "session/prompt":
@@ -106,10 +101,12 @@ export function promptAgent({ info, prompt }: PromptAgentOptions): Required<AcpH
   };
 }
 
-function paramsOf<Params>(schema: Schema<Params>, params: unknown): Params {
-  try {
-    return checked(schema, params, "The request");
-  } catch (error) {
-    throw new RpcError(rpcCodes.invalidParams, (error as Error).message);
-  }
+function requiredText(params: unknown, name: string): string {
+  const text = textAt(params, name);
+  if (text === undefined) throw wrongShape(`${name}: expected string`);
+  return text;
+}
+
+function wrongShape(fault: string): RpcError {
+  return new RpcError(rpcCodes.invalidParams, `The request has the wrong shape (${fault})`);
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Step } from "@rollcall/acp-testkit";
 import { copilot, gemini, grok, kimi } from "@rollcall/engine-profiles";
@@ -152,7 +152,8 @@ it("turns a mode that is sent as text into a mode update", async () => {
 });
 
 it("serves the engine's plan files itself, and leaves every other file to the editor", async () => {
-  const home = scratch({ "config.toml": "private" });
+  const home = scratch();
+  writeFileSync(join(home, "config.toml"), "private");
   const plan = join(home, "sessions/project/id/plan.md");
   const read = (path: string): Step => ({ request: "fs/read_text_file", params: { sessionId, path } });
   const write = { request: "fs/write_text_file", params: { sessionId, path: plan, content: "# Plan" } };

@@ -1,8 +1,7 @@
 import { type ConnectOptions, RollcallError } from "@rollcall/acp-client";
 import { childEnvironment } from "@rollcall/acp-transport";
-import { fieldsOf } from "@rollcall/acp-transport/internal";
+import { fieldsOf, parseJson } from "@rollcall/acp-transport/internal";
 import { resolveExecutable } from "@rollcall/executable-resolver";
-import * as z from "zod/mini";
 
 // For a terminal login, an editor runs its agent's command again with more arguments. That command is now the
 // bridge's, which would not know them, so they travel in a variable instead.
@@ -22,11 +21,9 @@ export function routeLogins(methods: unknown): unknown {
 export function loginArguments(): string[] | undefined {
   const text = process.env[loginVariable];
   if (text === undefined) return undefined;
-  try {
-    return z.array(z.string()).parse(JSON.parse(text));
-  } catch (cause) {
-    throw new RollcallError("invalid-option", `${loginVariable} must be a JSON list of arguments`, { cause });
-  }
+  const args = parseJson(text);
+  if (Array.isArray(args) && args.every((arg) => typeof arg === "string")) return args;
+  throw new RollcallError("invalid-option", `${loginVariable} must be a JSON list of arguments`);
 }
 
 /** Gives the engine this process's terminal. */
