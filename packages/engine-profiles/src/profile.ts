@@ -1,6 +1,7 @@
 import type { ConnectOptions, DeclaredCapabilities, Dialect, Timeouts } from "@rollcall/acp-client";
+import type { ModelApi, Recipe } from "./recipe.js";
 
-export type ModelApi = "chat-completions" | "responses" | "messages" | "generate-content";
+export type { ModelApi };
 
 /** A model server in place of the vendor's. `url` is the base URL as its API's own SDK takes it. */
 export interface Endpoint {
@@ -91,6 +92,8 @@ export interface EngineProfile {
   };
   /** Translates an API key or an endpoint into the engine's own settings. */
   launch?(context: LaunchContext): LaunchSettings | Promise<LaunchSettings>;
+  /** How `verify` drives it with a scripted model. */
+  recipe?: Recipe;
 }
 
 /** A profile of which only `id` and `command` are required. */

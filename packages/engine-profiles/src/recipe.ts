@@ -1,4 +1,4 @@
-import type { ModelApi } from "./profile.js";
+export type ModelApi = "chat-completions" | "responses" | "messages" | "generate-content";
 
 /** A tool call as the model writes it. */
 export interface ToolUse {

@@ -1,3 +1,4 @@
+import { scriptedAgent } from "@rollcall/acp-testkit";
 import { describe, expect, it } from "vitest";
 import { defineEngine, type EngineDefinition, engines } from "../src/index.js";
 import { recipes } from "../src/recipes.js";
@@ -11,6 +12,11 @@ describe("defineEngine", () => {
       capabilities: {},
       source: "documented",
     });
+  });
+
+  it("takes a scripted agent as it comes", () => {
+    const agent = scriptedAgent();
+    expect(defineEngine({ id: "mine", ...agent })).toMatchObject({ command: agent.command, args: agent.args });
   });
 
   const base = { id: "mine", command: "mine" };
@@ -32,6 +38,8 @@ describe("defineEngine", () => {
     ],
     [{ ...base, source: "guessed" }, "engine.source must be one of: measured, documented"],
     [{ ...base, launch: {} }, "engine.launch must be a function"],
+    [{ ...base, lanch() {} }, "engine.lanch is not known"],
+    [{ ...base, recipe: { api: "messages", models: ["a"], tools: { read: 1 } } }, "tools.read must be a function"],
     [{ ...base, takes: { apiKey: true } }, "engine.takes needs engine.launch"],
   ])("names what is wrong with %j", (definition, message) => {
     expect(() => defineEngine(definition as EngineDefinition)).toThrow(

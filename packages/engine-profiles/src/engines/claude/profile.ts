@@ -1,3 +1,4 @@
+import { claudeRecipe } from "./recipe.js";
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchClaude } from "./launch.js";
@@ -30,6 +31,7 @@ export const claude: EngineProfile = {
   passEnv: ["ANTHROPIC_*", "CLAUDE_*"],
   takes: { apiKey: true, apis: ["messages"] },
   launch: launchClaude,
+  recipe: claudeRecipe,
   dialect: {
     loginCommand: "claude-agent-acp --cli auth login",
     // Only for a client that announces this does it report a command's exit code.

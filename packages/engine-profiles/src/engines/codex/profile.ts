@@ -1,3 +1,4 @@
+import { codexRecipe } from "./recipe.js";
 import type { EngineProfile } from "../../profile.js";
 import { applyCodexApproval, readCodexPermission } from "./approval.js";
 import { launchCodex } from "./launch.js";
@@ -27,6 +28,7 @@ export const codex: EngineProfile = {
   passEnv: ["CODEX_*", "OPENAI_*"],
   takes: { apiKey: true, apis: ["responses"] },
   launch: launchCodex,
+  recipe: codexRecipe,
   limits: [
     {
       id: "unasked-commands",

@@ -1,3 +1,4 @@
+import { copilotRecipe } from "./recipe.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchCopilot } from "./launch.js";
 import { applyCopilotApproval, refuseStdioServers, selectInCopilot } from "./settings.js";
@@ -23,6 +24,7 @@ export const copilot: EngineProfile = {
   passEnv: ["COPILOT_*", "GH_TOKEN", "GITHUB_TOKEN"],
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
   launch: launchCopilot,
+  recipe: copilotRecipe,
   limits: [
     { id: "any-model", text: "With an endpoint it lists no models, and sends any name that it is given." },
     {

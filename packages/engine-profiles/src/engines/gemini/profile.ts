@@ -1,3 +1,4 @@
+import { geminiRecipe } from "./recipe.js";
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchGemini } from "./launch.js";
@@ -24,6 +25,7 @@ export const gemini: EngineProfile = {
   bridges: { files: false },
   takes: { apiKey: true, apis: ["generate-content"] },
   launch: launchGemini,
+  recipe: geminiRecipe,
   limits: [
     {
       id: "unasked-commands",

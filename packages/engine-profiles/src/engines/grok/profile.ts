@@ -1,3 +1,4 @@
+import { grokRecipe } from "./recipe.js";
 import { textAt } from "@rollcall/acp-transport/internal";
 import { confirmDefaultMode } from "../../approval/default-mode.js";
 import type { EngineProfile } from "../../profile.js";
@@ -45,6 +46,7 @@ export const grok: EngineProfile = {
   ],
   takes: { apiKey: true, apis: ["chat-completions"], needsModel: true },
   launch: launchGrok,
+  recipe: grokRecipe,
   dialect: {
     authMethods: ["cached_token", "xai.api_key"],
     loginCommand: "grok login",

@@ -1,3 +1,4 @@
+import { kimiRecipe } from "./recipe.js";
 import { confirmDefaultMode } from "../../approval/default-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchKimi } from "./launch.js";
@@ -44,6 +45,7 @@ export const kimi: EngineProfile = {
   ],
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
   launch: launchKimi,
+  recipe: kimiRecipe,
   dialect: {
     loginCommand: "kimi login",
     logHint,

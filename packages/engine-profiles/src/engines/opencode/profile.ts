@@ -1,3 +1,4 @@
+import { opencodeRecipe } from "./recipe.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchOpencode } from "./launch.js";
 import { readOpencodeCall } from "./wire.js";
@@ -25,6 +26,7 @@ export const opencode: EngineProfile = {
   bridges: { files: false },
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
   launch: launchOpencode,
+  recipe: opencodeRecipe,
   limits: [
     {
       id: "unasked-redirections",

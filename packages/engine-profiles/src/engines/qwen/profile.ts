@@ -1,3 +1,4 @@
+import { qwenRecipe } from "./recipe.js";
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchQwen } from "./launch.js";
@@ -26,6 +27,7 @@ export const qwen: EngineProfile = {
   bridges: { files: false },
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
   launch: launchQwen,
+  recipe: qwenRecipe,
   limits: [
     {
       id: "unasked-commands",

@@ -1,0 +1,1 @@
+export { engineFields } from "./define/engine-schema.js";
