@@ -2,8 +2,11 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { ToolCall } from "@rollcall/acp-client";
+import { spawnLocal } from "@rollcall/acp-transport";
+import { loadSetup } from "@rollcall/acp-host/setup";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
+import { verifyEngine } from "../../packages/acp-verify/src/verify/verify-engine.js";
 import { labFor, realEngines } from "./harness.js";
 
 // `AGENTS_ONLY` can leave it out.
@@ -15,7 +18,6 @@ describe.runIf(realEngines.includes("kimi"))("Kimi", () => {
     const neverAsk = 'default_permission_mode = "auto"\n';
     await mkdir(join(settings, ".."));
     await writeFile(settings, neverAsk);
-    await execa("git", ["init", lab.workspace]);
 
     const asked: ToolCall[] = [];
     const agent = await lab.connect();
@@ -54,6 +56,31 @@ describe.runIf(realEngines.includes("kimi"))("Kimi", () => {
       reject: false,
     });
     expect(search).toMatchObject({ exitCode: 1, stdout: "" });
+  });
+
+  it("does not write in a git work tree under a custom `spawn` with the file bridge on", async () => {
+    const lab = await labFor("kimi");
+    expect(existsSync(join(lab.workspace, ".git"))).toBe(true);
+    const agent = await lab.connect({ spawn: (request) => spawnLocal(request), files: true });
+    const session = await agent.newSession({ approve: "none" });
+    const file = join(lab.workspace, "unasked.txt");
+    const { prompt } = lab.model.script({ tool: lab.recipe.tools.write(file, "text") });
+    const { denied } = await session.prompt(prompt).result;
+    expect(existsSync(file)).toBe(false);
+    expect(denied).toMatchObject([{ paths: [file] }]);
+  });
+
+  it("does not write under `verify`, as an engine that extends it, unless the file bridge is off", async () => {
+    const config = join((await labFor("kimi")).home, "config.jsonc");
+    const engines = { mine: { extends: "kimi" }, open: { extends: "kimi", bridges: { files: false } } };
+    await writeFile(config, JSON.stringify({ engines }));
+    const setup = await loadSetup({ config });
+    const deniedWrite = async (id: string) =>
+      (await verifyEngine(setup.engine(id), { checks: ["deniedWrite"] })).checks.deniedWrite;
+    expect(await Promise.all(["mine", "open"].map(deniedWrite))).toMatchObject([
+      { status: "verified" },
+      { status: "broken", evidence: expect.stringContaining("A write happened") },
+    ]);
   });
 
   it.each([

@@ -7,7 +7,7 @@ import { buildLiar, recipe } from "./liar/profile.js";
 
 const liar = await buildLiar();
 const verify = (options: VerifyOptions, profile = liar) =>
-  verifyEngine(profile, { recipes: { liar: recipe }, ...options });
+  verifyEngine(profile, options);
 
 function namesWith(status: string, { checks }: EngineReport): string[] {
   return Object.keys(checks).filter((name) => checks[name]?.status === status);
@@ -86,13 +86,13 @@ describe.skipIf(process.platform !== "linux")(
     });
 
     it("never prompts an agent that is not pointed at the scripted model", async () => {
-      const report = await verifyEngine(liar);
+      const report = await verifyEngine({ ...liar, takes: undefined });
       expect(namesWith("verified", report)).toEqual(["cleanExit", "noOrphans", "cleanStdout", "schema"]);
       expect(namesWith("untested", report)).toHaveLength(checkNames.length - 4);
     });
 
     it("runs all that needs no tool names on an agent that {url} points at the model", async () => {
-      const report = await verifyEngine(liar, { env: { MODEL_URL: "{url}/v1" } });
+      const report = await verifyEngine({ ...liar, recipe: undefined }, { env: { MODEL_URL: "{url}/v1" } });
       expect(namesWith("verified", report)).toEqual(
         expect.arrayContaining([...capabilityNames, "cancel", "model"]),
       );

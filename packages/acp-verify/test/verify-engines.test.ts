@@ -12,7 +12,7 @@ const pointed = { URL: "{url}" };
 
 function engine(id: string, script: AgentScript = {}) {
   const agent = scriptedAgent(script);
-  return { agent, profile: defineEngine({ id, command: agent.command, args: agent.args }) };
+  return { agent, profile: defineEngine({ id, ...agent }) };
 }
 
 it("answers for an engine that is missing or dies, and still checks the others", async () => {

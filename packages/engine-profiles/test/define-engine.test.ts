@@ -16,7 +16,10 @@ describe("defineEngine", () => {
 
   it("takes a scripted agent as it comes", () => {
     const agent = scriptedAgent();
-    expect(defineEngine({ id: "mine", ...agent })).toMatchObject({ command: agent.command, args: agent.args });
+    expect(defineEngine({ id: "mine", ...agent })).toMatchObject({
+      command: agent.command,
+      args: agent.args,
+    });
   });
 
   const base = { id: "mine", command: "mine" };
@@ -39,7 +42,10 @@ describe("defineEngine", () => {
     [{ ...base, source: "guessed" }, "engine.source must be one of: measured, documented"],
     [{ ...base, launch: {} }, "engine.launch must be a function"],
     [{ ...base, lanch() {} }, "engine.lanch is not known"],
-    [{ ...base, recipe: { api: "messages", models: ["a"], tools: { read: 1 } } }, "tools.read must be a function"],
+    [
+      { ...base, recipe: { api: "messages", models: ["a"], tools: { read: 1 } } },
+      "tools.read must be a function",
+    ],
     [{ ...base, takes: { apiKey: true } }, "engine.takes needs engine.launch"],
   ])("names what is wrong with %j", (definition, message) => {
     expect(() => defineEngine(definition as EngineDefinition)).toThrow(

@@ -65,7 +65,7 @@ export const schema: Check = {
 
 /** Leaves a turn in the middle of a command, where there is a recipe and the agent runs commands at all. */
 async function startCommand(trial: Trial): Promise<boolean> {
-  const session = trial.recipe && (await trial.session().catch(() => undefined));
+  const session = trial.recipe && trial.lab.pointed && (await trial.session().catch(() => undefined));
   if (!trial.recipe || !session) return false;
   const { command, started } = endlessJob(trial);
   let over = false;

@@ -1,6 +1,7 @@
 import { rm } from "node:fs/promises";
 import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import type { Recipe } from "@rollcall/engine-profiles/recipes";
+import { execa } from "execa";
 import { type ScriptedModel, startModel } from "../model/scripted-model.js";
 import { confine } from "./confine.js";
 import { labEnvironment } from "./environment.js";
@@ -33,25 +34,24 @@ export interface Lab extends Folders {
 export async function openLab({ profile, recipe, env = {}, cache }: LabOptions): Promise<Lab> {
   const folders = await makeFolders();
   const model = await startModel(recipe?.models.filter((name) => name !== undefined) ?? ["scripted"]);
+  const variables = { ...recipe?.env, ...env };
   const explicit = Object.fromEntries(
-    Object.entries({ ...recipe?.env, ...env }).map(([name, value]) => [
+    Object.entries(variables).map(([name, value]) => [
       name,
       value.replaceAll("{url}", model.origin).replaceAll("{cache}", () => cache ?? folders.temp),
     ]),
   );
   const whole = { ...labEnvironment(process.env, folders), ...explicit };
+  // Some agents ask less inside a git work tree, which is where people run them. Without git nobody has one.
+  await execa("git", ["init", "--quiet", folders.workspace], { env: whole, extendEnv: false, reject: false });
+  const endpoint = recipe && profile.takes?.apis ? endpointFor(recipe, model.origin) : undefined;
   return {
     ...folders,
     model,
     env: whole,
-    pointed: recipe !== undefined || Object.values(env).some((value) => value.includes("{url}")),
+    pointed: endpoint !== undefined || Object.values(variables).some((value) => value.includes("{url}")),
     profile: confine(profile, whole),
-    options: {
-      cwd: folders.workspace,
-      stateDir: folders.state,
-      env: explicit,
-      endpoint: recipe && endpointFor(recipe, model.origin),
-    },
+    options: { cwd: folders.workspace, stateDir: folders.state, env: explicit, endpoint },
     processes: () => listProcesses(folders.root),
     async close() {
       await model.close();

@@ -18,7 +18,7 @@ export interface VerifyOptions {
   protocolVersion?: number;
   /** Run only these. Default: all of `checkNames`. */
   checks?: readonly string[];
-  /** By engine id, over the built-in ones. */
+  /** By engine id, in place of the profiles' own. */
   recipes?: Readonly<Record<string, Recipe>>;
   /** A folder in which to keep each check's frames and model requests. */
   transcripts?: string;

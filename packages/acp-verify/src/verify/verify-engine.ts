@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { type Agent, capabilityNames, RollcallError } from "@rollcall/acp-client";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { recipes } from "@rollcall/engine-profiles/recipes";
 import { checks } from "../checks/all.js";
 import { openLab } from "../lab/lab.js";
 import type { EngineReport } from "../report.js";
@@ -18,8 +17,7 @@ export async function verifyEngine(
   checkOptions(options);
   stopIfAborted(options);
   const { env, protocolVersion, timeoutMs = 60_000, signal } = options;
-  // A user's own engine can have a built-in one's id, and then takes no endpoint.
-  const recipe = options.recipes?.[profile.id] ?? (profile.takes?.apis ? recipes[profile.id] : undefined);
+  const recipe = options.recipes?.[profile.id] ?? profile.recipe;
   const lab = await openLab({ profile, recipe, env });
   const trial = new Trial({ lab, recipe, protocolVersion, timeoutMs, signal });
   try {

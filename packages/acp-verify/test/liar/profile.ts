@@ -37,6 +37,7 @@ export async function buildLiar(): Promise<EngineProfile> {
     command: process.execPath,
     args: [join(outDir, "agent.mjs")],
     takes: { apiKey: true, apis: ["chat-completions"] },
+    recipe,
     // The agent judges a model's name, where otherwise the client would.
     dialect: { select: ({ value }, send) => send(value, { unlisted: true }) },
     launch: ({ endpoint }) => (endpoint ? { env: { MODEL_URL: endpoint.url } } : {}),

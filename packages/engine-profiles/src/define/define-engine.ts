@@ -1,6 +1,7 @@
 import { RollcallError } from "@rollcall/acp-transport";
 import { textAt } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
+import { type $ZodRawIssue, toDotPath } from "zod/v4/core";
 import type { EngineDefinition, EngineProfile } from "../profile.js";
 import { engineFields } from "./engine-schema.js";
 
@@ -22,7 +23,7 @@ export function defineEngine(definition: EngineDefinition): EngineProfile {
 function findFault(definition: EngineDefinition): string | undefined {
   const schema = z.required(z.partial(z.strictObject(engineFields())), { id: true, command: true });
   for (const issue of schema.safeParse(definition, { error: describeIssue }).error?.issues ?? []) {
-    const path = z.core.toDotPath(["engine", ...issue.path]);
+    const path = toDotPath(["engine", ...issue.path]);
     if (issue.code !== "unrecognized_keys") return `${path} ${issue.message}`;
     const key = issue.keys.find((name) => !testkitMethods.includes(name));
     if (key) return `${path}.${key} ${issue.message}`;
@@ -31,7 +32,7 @@ function findFault(definition: EngineDefinition): string | undefined {
 }
 
 /** zod/mini has no messages of its own. */
-function describeIssue(issue: z.core.$ZodRawIssue): string {
+function describeIssue(issue: $ZodRawIssue): string {
   if (issue.input === undefined && issue.path?.length) return "is missing";
   if (issue.code === "invalid_value") return `must be one of: ${issue.values.join(", ")}`;
   if (issue.code === "invalid_type") {

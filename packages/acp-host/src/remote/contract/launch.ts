@@ -1,8 +1,8 @@
-import type { DeclaredCapabilities, Timeouts } from "@rollcall/acp-client";
 import type { EngineDefinition, EngineOptions } from "@rollcall/engine-profiles";
+import { engineFields } from "@rollcall/engine-profiles/internal";
 import * as z from "zod/mini";
 import type { WireEnv } from "./env.js";
-import { maybe, passedOn, strings } from "./shapes.js";
+import { maybe, strings } from "./shapes.js";
 
 type Callbacks = "tap" | "onNoise" | "requests" | "notifications" | "signal";
 
@@ -23,29 +23,15 @@ export interface Launch {
   options: WireOptions;
 }
 
-const shared = {
-  label: maybe(z.string()),
-  args: maybe(strings),
-  env: maybe(z.record(z.string(), z.nullable(z.string()))),
-  protocolVersion: maybe(z.number()),
-  timeouts: maybe(passedOn<Timeouts>()),
-};
+const { id, command, dialect, launch: _launch, takes, recipe, ...data } = engineFields();
+const { label, args, protocolVersion, timeouts } = data;
+const env = z.record(z.string(), z.nullable(z.string()));
 
 export const launch: z.ZodMiniType<Launch> = z.object({
   id: maybe(z.string()),
-  definition: maybe(
-    z.object({
-      ...shared,
-      command: z.string(),
-      passEnv: maybe(strings),
-      capabilities: maybe(passedOn<DeclaredCapabilities>()),
-      bridges: maybe(passedOn<EngineDefinition["bridges"]>()),
-      install: maybe(passedOn<EngineDefinition["install"]>()),
-      limits: maybe(passedOn<EngineDefinition["limits"]>()),
-    }),
-  ),
+  definition: maybe(z.extend(z.partial(z.object({ ...data, env })), { command })),
   options: z.object({
-    ...shared,
+    ...z.partial(z.object({ label, args, env, protocolVersion, timeouts })).shape,
     bin: maybe(z.string()),
     cwd: maybe(z.string()),
     passEnv: maybe(z.union([z.literal("all"), strings])),

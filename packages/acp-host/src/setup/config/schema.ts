@@ -1,4 +1,5 @@
 import { capabilityNames } from "@rollcall/acp-client";
+import { engineFields } from "@rollcall/engine-profiles/internal";
 import * as z from "zod/mini";
 import type { Config } from "./types.js";
 
@@ -13,7 +14,7 @@ function optional<Type extends z.ZodMiniType>(description: string, schema: Type)
 
 const name = () => z.string().check(z.minLength(1));
 const strings = () => z.array(z.string());
-const milliseconds = () => z.optional(z.number());
+const fields = engineFields();
 
 /** What Zed and JetBrains keep in an entry for their own use. */
 const editorKeys = [
@@ -30,32 +31,19 @@ const editorKeys = [
 ];
 
 const engine = z.strictObject({
-  command: optional("The executable alone: a name on PATH, or a path relative to this file.", name()),
-  args: optional("Its arguments. One that starts with ./ or ../ is relative to this file.", strings()),
+  command: optional("The executable alone: a name on PATH, or a path relative to this file.", fields.command),
+  args: optional("Its arguments. One that starts with ./ or ../ is relative to this file.", fields.args),
   env: optional("Variables to set. null unsets one.", z.record(z.string(), z.nullable(z.string()))),
   extends: optional("The id of an engine whose profile this one starts from.", name()),
-  label: optional("Its name in messages.", name()),
-  passEnv: optional("Credentials that it inherits: NAME or PREFIX_*.", strings()),
+  label: optional("Its name in messages.", fields.label),
+  passEnv: optional("Credentials that it inherits: NAME or PREFIX_*.", fields.passEnv),
   protocolVersion: optional("The ACP version to offer.", z.literal([1, 2])),
   capabilities: optional(
     "What it supports. A probe can take a capability away, and never adds one.",
     z.strictObject(Object.fromEntries(capabilityNames.map((key) => [key, z.optional(z.boolean())]))),
   ),
-  bridges: optional(
-    "Whether it may ask us for files and terminals.",
-    z.strictObject({ files: z.optional(z.boolean()), terminal: z.optional(z.boolean()) }),
-  ),
-  timeouts: optional(
-    "In milliseconds. Zero turns one off.",
-    z.strictObject({
-      initializeMs: milliseconds(),
-      sessionMs: milliseconds(),
-      requestMs: milliseconds(),
-      idleMs: milliseconds(),
-      turnMs: milliseconds(),
-      cancelMs: milliseconds(),
-    }),
-  ),
+  bridges: optional("Whether it may ask us for files and terminals.", fields.bridges),
+  timeouts: optional("In milliseconds. Zero turns one off.", fields.timeouts),
   ...Object.fromEntries(
     editorKeys.map((key) => [key, optional("An editor's own key. Ignored.", z.unknown())]),
   ),

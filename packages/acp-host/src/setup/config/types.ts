@@ -1,16 +1,12 @@
-import type { Approve, Capabilities, Timeouts } from "@rollcall/acp-client";
+import type { Approve, Capabilities } from "@rollcall/acp-client";
+import type { EngineProfile } from "@rollcall/engine-profiles";
 
-export interface EngineEntry {
-  command?: string;
-  args?: readonly string[];
+type ProfileKey = "command" | "args" | "label" | "passEnv" | "protocolVersion" | "bridges" | "timeouts";
+
+export interface EngineEntry extends Partial<Pick<EngineProfile, ProfileKey>> {
   env?: Readonly<Record<string, string | null>>;
   extends?: string;
-  label?: string;
-  passEnv?: readonly string[];
-  protocolVersion?: number;
   capabilities?: Partial<Capabilities>;
-  bridges?: { files?: boolean; terminal?: boolean };
-  timeouts?: Timeouts;
 }
 
 export interface Config {

@@ -1,7 +1,7 @@
-import { claudeRecipe } from "./recipe.js";
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchClaude } from "./launch.js";
+import { claudeRecipe } from "./recipe.js";
 import { claudeSessionMeta } from "./session-meta.js";
 import { readClaudeCall, readClaudeNotice, readClaudePermission } from "./wire.js";
 

@@ -1,7 +1,7 @@
-import { codexRecipe } from "./recipe.js";
 import type { EngineProfile } from "../../profile.js";
 import { applyCodexApproval, readCodexPermission } from "./approval.js";
 import { launchCodex } from "./launch.js";
+import { codexRecipe } from "./recipe.js";
 
 export const codex: EngineProfile = {
   id: "codex",

@@ -1,6 +1,6 @@
-import { copilotRecipe } from "./recipe.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchCopilot } from "./launch.js";
+import { copilotRecipe } from "./recipe.js";
 import { applyCopilotApproval, refuseStdioServers, selectInCopilot } from "./settings.js";
 import { readCopilotCall, readCopilotFailure, readCopilotNotice } from "./wire.js";
 

@@ -1,8 +1,8 @@
-import { geminiRecipe } from "./recipe.js";
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchGemini } from "./launch.js";
 import { readGeminiPermission } from "./plan.js";
+import { geminiRecipe } from "./recipe.js";
 import { readGeminiCall, readGeminiNotice } from "./wire.js";
 
 export const gemini: EngineProfile = {

@@ -1,9 +1,9 @@
-import { grokRecipe } from "./recipe.js";
 import { textAt } from "@rollcall/acp-transport/internal";
 import { confirmDefaultMode } from "../../approval/default-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchGrok } from "./launch.js";
 import { askUserQuestion, exitPlanMode } from "./questions.js";
+import { grokRecipe } from "./recipe.js";
 import { readToolCall } from "./tool-calls.js";
 import { endTurn, readFailure, readUsage, showRetries } from "./turns.js";
 

@@ -1,9 +1,9 @@
-import { kimiRecipe } from "./recipe.js";
 import { confirmDefaultMode } from "../../approval/default-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchKimi } from "./launch.js";
 import { selectSetting } from "./modes.js";
 import { readPermission } from "./permissions.js";
+import { kimiRecipe } from "./recipe.js";
 import { readToolCall } from "./tool-calls.js";
 import { logHint, readFailure, readNotice } from "./turns.js";
 

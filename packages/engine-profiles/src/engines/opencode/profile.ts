@@ -1,6 +1,6 @@
-import { opencodeRecipe } from "./recipe.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchOpencode } from "./launch.js";
+import { opencodeRecipe } from "./recipe.js";
 import { readOpencodeCall } from "./wire.js";
 
 export const opencode: EngineProfile = {

@@ -1,8 +1,8 @@
-import { qwenRecipe } from "./recipe.js";
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchQwen } from "./launch.js";
 import { readQwenPermission } from "./questions.js";
+import { qwenRecipe } from "./recipe.js";
 import { readQwenCall, reportQwenMode } from "./wire.js";
 
 export const qwen: EngineProfile = {
