@@ -6,8 +6,7 @@ import { lies } from "./liar/lies.js";
 import { buildLiar, recipe } from "./liar/profile.js";
 
 const liar = await buildLiar();
-const verify = (options: VerifyOptions, profile = liar) =>
-  verifyEngine(profile, options);
+const verify = (options: VerifyOptions, profile = liar) => verifyEngine(profile, options);
 
 function namesWith(status: string, { checks }: EngineReport): string[] {
   return Object.keys(checks).filter((name) => checks[name]?.status === status);
