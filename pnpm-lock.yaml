@@ -610,6 +610,9 @@ importers:
       '@rollcall/acp-transport':
         specifier: workspace:*
         version: link:../acp-transport
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
     devDependencies:
       '@rollcall/acp-testkit':
         specifier: workspace:*

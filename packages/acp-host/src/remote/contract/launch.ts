@@ -23,15 +23,15 @@ export interface Launch {
   options: WireOptions;
 }
 
-const { id, command, dialect, launch: _launch, takes, recipe, ...data } = engineFields();
-const { label, args, protocolVersion, timeouts } = data;
-const env = z.record(z.string(), z.nullable(z.string()));
+const { command, label, args, protocolVersion, timeouts, ...others } = engineFields();
+const data = z.omit(z.object(others), { id: true, dialect: true, launch: true, takes: true, recipe: true });
+const shared = { label, args, protocolVersion, timeouts, env: z.record(z.string(), z.nullable(z.string())) };
 
 export const launch: z.ZodMiniType<Launch> = z.object({
   id: maybe(z.string()),
-  definition: maybe(z.extend(z.partial(z.object({ ...data, env })), { command })),
+  definition: maybe(z.extend(z.partial(z.extend(data, shared)), { command })),
   options: z.object({
-    ...z.partial(z.object({ label, args, env, protocolVersion, timeouts })).shape,
+    ...z.partial(z.object(shared)).shape,
     bin: maybe(z.string()),
     cwd: maybe(z.string()),
     passEnv: maybe(z.union([z.literal("all"), strings])),
