@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["{packages,apps}/*/test/**/*.test.ts", "scripts/test/**/*.test.ts"],
+    include: ["{packages,apps}/*/test/**/*.test.ts", "scripts/test/**/*.test.ts", "tests/released/*.test.ts"],
     // Tests start real processes, which a busy machine slows many times over.
     testTimeout: 60_000,
     hookTimeout: 60_000,
