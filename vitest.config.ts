@@ -1,8 +1,14 @@
 import { defineConfig } from "vitest/config";
+import { builtPackages } from "./tests/built-packages.js";
 
 export default defineConfig({
+  resolve: { alias: builtPackages },
   test: {
-    include: ["{packages,apps}/*/test/**/*.test.ts", "scripts/test/**/*.test.ts", "tests/released/*.test.ts"],
+    include: [
+      "{packages,apps}/*/test/**/*.test.ts",
+      "scripts/test/**/*.test.ts",
+      "tests/{contract,released}/*.test.ts",
+    ],
     // Tests start real processes, which a busy machine slows many times over.
     testTimeout: 60_000,
     hookTimeout: 60_000,

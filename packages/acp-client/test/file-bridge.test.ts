@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { spawnLocal } from "@rollcall/acp-transport";
 import { describe, expect, it, vi } from "vitest";
-import type { PermissionHandler } from "../src/index.js";
-import { folder, onWindows, play } from "./support/rig.js";
+import type { Approve, PermissionHandler, Spawn } from "../src/index.js";
+import { folder, type Options, onWindows, play } from "./support/rig.js";
 import { ask } from "./support/steps.js";
 
 const read = (path: string, window = {}) => ask("fs/read_text_file", { path, ...window });
@@ -118,5 +119,30 @@ describe("writing", () => {
     const { cwd, session } = await play({ prompt: [[approvalOf("a")], [write("a")]] }, { onPermission });
     expect((await session.prompt("Again").result).outcome).toBe("denied");
     expect(readdirSync(cwd)).toEqual([]);
+  });
+});
+
+describe("under a custom spawn", () => {
+  const spawn: Spawn = (request) => spawnLocal(request);
+  const warnings = async (options: Options, approve: Approve) => {
+    const { events, sent } = await play(
+      {},
+      { approve },
+      { spawn, dialect: { editsUnasked: true }, ...options },
+    );
+    const notices = events.flatMap((event) => (event.type === "notice" ? [event.text] : []));
+    return { notices, initialize: sent("initialize")[0] };
+  };
+
+  it.for([{ files: true }, { sharesDisk: true }])("the bridge is on with %j", async (options) => {
+    const initialize = { clientCapabilities: { fs: { writeTextFile: true } } };
+    expect(await warnings(options, "none")).toMatchObject({ notices: [], initialize });
+  });
+
+  it("the bridge is off by default, with a warning where the policy depends on it", async () => {
+    const initialize = { clientCapabilities: { fs: { writeTextFile: false } } };
+    const notices = [expect.stringContaining("the policy cannot stop its edits")];
+    expect(await warnings({}, "none")).toMatchObject({ notices, initialize });
+    expect((await warnings({}, "edits")).notices).toEqual([]);
   });
 });

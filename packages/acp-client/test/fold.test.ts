@@ -2,14 +2,14 @@ import { isAbsolute, resolve } from "node:path";
 import type { Fields } from "@rollcall/acp-transport/internal";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import type { AgentContext } from "../src/agent/context.js";
+import { Flow } from "../src/agent/flow.js";
 import type { AgentEvent } from "../src/index.js";
 import type { Protocol } from "../src/protocol/protocol.js";
 import { v1 } from "../src/protocol/v1.js";
 import { v2 } from "../src/protocol/v2.js";
 import { SessionFeed } from "../src/session/feed.js";
 import { OutputTail } from "../src/tools/output-tail.js";
-import { Tally } from "../src/turn/tally.js";
+import { TurnSummary } from "../src/turn/turn-summary.js";
 import { textContent } from "./support/steps.js";
 
 const seeded = { seed: 7, numRuns: 300 };
@@ -17,22 +17,23 @@ const cwd = resolve("/workspace");
 
 /** One turn's updates, with no process behind them. */
 function fold(protocol: Protocol, updates: readonly Fields[]) {
-  const feed = new SessionFeed({ protocol, link: { dialect: {} } } as AgentContext, cwd, undefined);
-  const tally = new Tally(true);
+  const flow = new Flow({ hold: () => () => {} });
+  const feed = new SessionFeed({ cwd, dialect: {}, flow, readers: protocol.updates });
+  const summary = new TurnSummary(true);
   const events: AgentEvent[] = [];
   const push = (event: AgentEvent) => {
-    tally.add(event);
+    summary.add(event);
     events.push(event);
   };
   feed.turn = {
     id: "turn",
-    messages: tally.messages,
+    summary,
     withdrawn: new AbortController().signal,
     push,
     endSoon() {},
   };
   for (const update of updates) feed.read(update);
-  return { feed, events, ...tally.result("completed") };
+  return { feed, events, ...summary.result("completed") };
 }
 
 const patch = (fields: Fields) => ({ sessionUpdate: "tool_call_update", toolCallId: "t", ...fields });

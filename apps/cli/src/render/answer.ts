@@ -1,4 +1,5 @@
 import type { AgentEvent } from "@rollcall/acp-client";
+import { MessageFold } from "@rollcall/acp-client/internal";
 import { createPlainFilter } from "../output/plain.js";
 
 /** Picks the answer out of a turn's events: safe text, with a blank line between two messages. */
@@ -13,8 +14,7 @@ export interface Answer {
 
 export function createAnswer(): Answer {
   const filter = createPlainFilter();
-  const calls = new Set<string>();
-  let messageId: string | undefined;
+  let messages = new MessageFold({ keepsText: false });
   let broken = false;
   /** The last two characters printed. */
   let ending = "\n\n";
@@ -41,22 +41,15 @@ export function createAnswer(): Answer {
 
   return {
     read(event) {
-      if (event.type === "text") {
-        const isNew = event.messageId !== undefined && event.messageId !== (messageId ?? event.messageId);
-        messageId = event.messageId ?? messageId;
-        return (isNew ? endMessage() : "") + print(filter.push(event.text));
-      }
+      const rest = messages.add(event) ? endMessage() + (event.type === "tool" ? endLine() : "") : "";
       // What is printed cannot be taken back, so a rewritten message follows the old one.
-      if (event.type === "revision" && event.of === "text")
-        return endMessage() + print(filter.push(event.text));
-      if (event.type !== "tool" || calls.has(event.call.id)) return "";
-      calls.add(event.call.id);
-      return endMessage() + endLine();
+      const isAnswer = event.type === "text" || (event.type === "revision" && event.of === "text");
+      return isAnswer ? rest + print(filter.push(event.text)) : rest;
     },
     endLine,
     end() {
       const rest = endMessage() + endLine();
-      calls.clear();
+      messages = new MessageFold({ keepsText: false });
       ending = "\n\n";
       return rest;
     },

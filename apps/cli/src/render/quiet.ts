@@ -10,7 +10,7 @@ export function quietRenderer(): Renderer {
   return {
     waiting() {},
     event(event) {
-      if (event.type === "notice" && event.level === "error") warn(event.text);
+      if (event.type === "notice" && event.level !== "info") warn(event.text);
       stdout.write(answer.read(event));
       return stdout.backlog();
     },

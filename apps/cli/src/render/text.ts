@@ -1,4 +1,5 @@
 import type { AgentEvent, SessionUsage, ToolCall } from "@rollcall/acp-client";
+import { isFinal } from "@rollcall/acp-client/internal";
 import { stderr, stdout } from "../output/channel.js";
 import { clip } from "../output/layout.js";
 import { asideLines } from "./asides.js";
@@ -6,8 +7,6 @@ import type { Renderer } from "./renderer.js";
 import { createScreen } from "./screen.js";
 import { summaryLines } from "./summary.js";
 import { type Page, toolLines, toolTitle } from "./tool.js";
-
-const finalStatuses = new Set(["completed", "failed", "cancelled"]);
 
 /** For people: the answer as it streams, and a line for each step. */
 export function textRenderer({ cwd }: { cwd?: string }): Renderer {
@@ -37,7 +36,7 @@ export function textRenderer({ cwd }: { cwd?: string }): Renderer {
     if (event.type === "thought") return screen.think(event.text);
     if (event.type === "usage") usage = event.usage;
     else if (event.type === "tool") {
-      if (finalStatuses.has(event.call.status)) settle(event.call);
+      if (isFinal(event.call.status)) settle(event.call);
       else if (!printed.has(event.call.id)) open.set(event.call.id, event.call);
       screen.animate();
     } else if (event.type === "permission") {

@@ -24,7 +24,6 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
   });
   const endAgent = new AbortController();
   let phase: "starting" | "turn" | "closing" = "starting";
-  let lateText = "";
 
   kill.addEventListener("abort", () => endAgent.abort());
   cancel.addEventListener("abort", () => {
@@ -35,9 +34,13 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
   function onEventOutsideTurn(event: AgentEvent) {
     if (event.replay) return undefined;
     if (event.type !== "text") return onEvent(event);
-    if (phase === "starting") return onEvent({ type: "notice", level: "info", text: event.text });
-    lateText += event.text;
-    return onEvent(event);
+    // Such text is no part of the answer, but it is not dropped in silence.
+    if (phase !== "closing") return onEvent({ type: "notice", level: "info", text: event.text });
+    return onEvent({
+      type: "notice",
+      level: "warning",
+      text: `Said after the turn had ended: ${event.text}`,
+    });
   }
 
   renderer.waiting(`Starting ${engine.label}`);
@@ -47,15 +50,15 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
     sessionOptions: { ...sessionOptions, ...handlers, onEvent: onEventOutsideTurn },
   });
 
-  let result: TurnResult;
   try {
     phase = "turn";
     renderer.waiting("Working");
-    result = await session.prompt(plan.prompt, { ...plan.promptOptions, signal: cancel, onEvent }).result;
+    const result = await session.prompt(plan.prompt, { ...plan.promptOptions, signal: cancel, onEvent })
+      .result;
     if (cancel.aborted) throw Object.assign(cancel.reason as WithPartial, { partial: result });
+    return result;
   } finally {
     phase = "closing";
     await session.close();
   }
-  return { ...result, text: result.text + lateText, finalText: result.finalText + lateText };
 }

@@ -197,10 +197,21 @@ describe("order", () => {
       ],
       last: ok,
     },
-    "text after the prompt's response is part of the answer": {
+    "text that trails the response is part of the answer, and later text is a warning": {
       capabilities: ["close"],
-      prompt: [{ say: "He" }, { together: [endTurn("end_turn"), { say: "l" }] }],
-      on: { "session/close": [{ sleep: 50 }, { say: "lo" }] },
+      prompt: [{ say: "He" }, { together: [endTurn("end_turn"), { say: "llo" }] }],
+      on: { "session/close": [{ sleep: 50 }, { say: "Bye" }] },
+      last: ok,
+      check: ({ events }) =>
+        expect(events.at(-2)).toEqual({
+          type: "notice",
+          level: "warning",
+          text: "Said after the turn had ended: Bye",
+        }),
+    },
+    "a banner before the prompt of a conversation is no part of the answer": {
+      flags: ["--session", "s"],
+      on: { "session/new": [{ together: [{ result: { sessionId: "session-1" } }, { say: "Banner" }] }] },
       last: ok,
     },
   });

@@ -1,4 +1,4 @@
-import type { RelayedAgent } from "@rollcall/acp-client/relay";
+import type { RelayedAgent } from "@rollcall/acp-client/internal";
 import { fieldsOf } from "@rollcall/acp-transport/internal";
 import { type Bridge } from "./bridge.js";
 import { shakeHands } from "./handshake.js";

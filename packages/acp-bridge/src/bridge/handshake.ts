@@ -4,7 +4,7 @@ import {
   type ConnectOptions,
   capabilityNames,
 } from "@rollcall/acp-client";
-import { type RelayedAgent, relayAgent } from "@rollcall/acp-client/relay";
+import { type RelayedAgent, relayAgent } from "@rollcall/acp-client/internal";
 import { narrow } from "@rollcall/acp-probe";
 import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
 import { type Bridge } from "./bridge.js";

@@ -1,4 +1,4 @@
-import type { RelayedTurn } from "@rollcall/acp-client/relay";
+import type { RelayedTurn } from "@rollcall/acp-client/internal";
 import { fieldsOf } from "@rollcall/acp-transport/internal";
 
 const openings = new Set(["session/new", "session/load", "session/resume", "session/fork"]);

@@ -8,10 +8,10 @@ import { shakeHands } from "./handshake.js";
 import type { Inbox } from "./inbox.js";
 import type { Link } from "./link.js";
 
-/** Under a custom seam the agent's disk may not be ours, and the bridge would be a way out of its sandbox. */
-function fileAccess({ files, spawn }: ConnectOptions): FileAccess | undefined {
-  if (typeof files === "object") return files;
-  return files !== false && !spawn ? localFiles : undefined;
+/** Under a custom `spawn` the agent may be on another machine, or in a sandbox that the file bridge would lead out of. */
+export function diskAccess(options: ConnectOptions): { sharesDisk: boolean; files: FileAccess | undefined } {
+  const { sharesDisk = !options.spawn || options.files === true, files = sharesDisk } = options;
+  return { sharesDisk, files: files === true ? localFiles : files || undefined };
 }
 
 /** Turns a process that has been started into an agent. */
@@ -20,7 +20,7 @@ export async function greet(
   inbox: Inbox,
   options: ConnectOptions & { cwd: string; protocolVersion: number },
 ): Promise<Agent> {
-  const files = fileAccess(options);
+  const { sharesDisk, files } = diskAccess(options);
   const terminal = options.terminal !== false;
   const { raw, context } = await shakeHands(link, {
     offered: offeredProtocols(options.protocolVersion),
@@ -33,7 +33,7 @@ export async function greet(
     argv: [options.command, ...(options.args ?? [])],
     echoed: () => inbox.echoed,
   });
-  const agentContext = { ...context, cwd: options.cwd, files, sharesDisk: !options.spawn };
+  const agentContext = { ...context, cwd: options.cwd, files, sharesDisk };
   inbox.open(agentContext, clientMethods(agentContext, { terminal }));
   return new ConnectedAgent(agentContext, inbox.sessions, raw);
 }

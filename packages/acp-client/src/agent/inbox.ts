@@ -15,7 +15,7 @@ export class Inbox {
   #context: AgentContext | undefined;
   #methods: MethodTable = {};
   #frames = 0;
-  #owed = 0;
+  #openRequests = 0;
 
   constructor(options: ConnectOptions) {
     this.#options = options;
@@ -24,7 +24,7 @@ export class Inbox {
   /** Nothing counts before the handshake, or a program that chatters and never answers would have for ever. */
   get activity(): number | undefined {
     if (!this.#context) return 0;
-    return this.#owed > 0 ? undefined : this.#frames;
+    return this.#openRequests > 0 ? undefined : this.#frames;
   }
 
   get handlers(): PeerHandlers {
@@ -50,19 +50,19 @@ export class Inbox {
     const handler = lookUp(this.#options.notifications, method);
     if (handler) return handler(params);
     const session = this.sessions.ownerOf(fieldsOf(params));
-    session?.feed.readForeign(method, params);
+    session?.feed.readOther(method, params);
     lookUp(this.#options.dialect?.notifications, method)?.(params, vendorContext(session));
   }
 
   async #request(method: string, params: unknown, signal: AbortSignal): Promise<unknown> {
     this.#frames++;
-    this.#owed++;
+    this.#openRequests++;
     if (method === "initialize") this.echoed = true;
     const fields = fieldsOf(params);
     // The response that names the session may be in the same read, and not yet seen by its caller.
     if (this.sessions.awaitsAnId && !this.sessions.get(fields.sessionId)) await nextTick();
     const session = this.sessions.ownerOf(fields);
-    const answered = session?.feed.oweAnswer(method);
+    const answered = session?.feed.trackRequest(method);
     try {
       const callers = lookUp(this.#options.requests, method);
       if (callers) return await callers(params, { signal });
@@ -70,10 +70,10 @@ export class Inbox {
       if (dialects) return await dialects(params, vendorContext(session, signal));
       const ours = lookUp(this.#methods, method);
       if (ours) return await ours(session, fields, signal);
-      session?.feed.readForeign(method, params);
+      session?.feed.readOther(method, params);
       throw new RpcError(rpcCodes.methodNotFound, `Method not found: ${method}`);
     } finally {
-      this.#owed--;
+      this.#openRequests--;
       answered?.();
     }
   }

@@ -45,7 +45,7 @@ export class SessionTable {
     if (session) session.feed.read(fieldsOf(params.update));
     else if (this.awaitsAnId) return this.#early.push(params) <= mostEarlyUpdates;
     // A subagent's: its text is no part of the parent's answer.
-    else this.ownerOf(params)?.feed.readForeign("session/update", params);
+    else this.ownerOf(params)?.feed.readOther("session/update", params);
     return true;
   }
 

@@ -15,6 +15,9 @@ const defaults: Required<Timeouts> = {
 const longestTimerMs = 2 ** 31 - 1;
 const checksPerLimit = 8;
 
+/** How long to wait for an update that the agent writes straight after a response. */
+export const lateUpdateMs = 2;
+
 export type Stop = () => void;
 
 export function resolveTimeouts(timeouts: Timeouts = {}): Required<Timeouts> {
@@ -54,15 +57,18 @@ export function whenSilent(limitMs: number, activity: () => number | undefined, 
   return () => clearInterval(timer);
 }
 
-/** Waits until `activity` has stood still for `quietMs`, and no longer than `capMs`. */
-export function quietPeriod(quietMs: number, capMs: number, activity: () => number): Promise<void> {
-  return new Promise((resolve) => {
-    const stops = [whenSilent(quietMs, activity, finish), after(capMs, finish)];
-    function finish(): void {
-      for (const stop of stops) stop();
-      resolve();
-    }
-  });
+/** Waits until `activity` has stood still for `quietMs`, and gives up about `extraMs` after that. */
+export async function waitUntilQuiet(
+  quietMs: number,
+  extraMs: number,
+  activity: () => number,
+): Promise<void> {
+  const deadline = Date.now() + quietMs + extraMs;
+  for (let seen = -1; quietMs > 0 && seen !== activity() && Date.now() < deadline; ) {
+    seen = activity();
+    // On a busy machine the timer can fire ahead of input that has already arrived.
+    await new Promise((resolve) => setTimeout(() => setImmediate(resolve), quietMs));
+  }
 }
 
 export function seconds(ms: number): string {

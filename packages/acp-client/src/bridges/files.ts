@@ -2,8 +2,8 @@ import type { ReadTextFileResponse, WriteTextFileResponse } from "@agentclientpr
 import { RpcError } from "@rollcall/acp-transport";
 import { type Fields, fieldsOf, messageOf, rpcCodes } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
+import type { GatedScope } from "../permissions/gate.js";
 import { absolutePath, isInside, realPath } from "../permissions/paths.js";
-import type { LiveSession } from "../session/live-session.js";
 import type { FileAccess } from "../types/agent.js";
 import { maybe, paramsOf } from "../wire/lenient.js";
 import { permissionDenied } from "./permission-denied.js";
@@ -13,7 +13,7 @@ const readParams = z.object({ path: z.string(), line: count, limit: count });
 const writeParams = z.object({ path: z.string(), content: z.string() });
 
 /** Throws for a path that leads outside the workspace and is no plan file. */
-function locate(session: LiveSession, given: string): { path: string; isPlan: boolean } {
+function locate(session: GatedScope, given: string): { path: string; isPlan: boolean } {
   const path = absolutePath(given, session.cwd);
   const isPlan = session.context.link.dialect.isPlanFile?.(realPath(path)) === true;
   if (isPlan || isInside(path, session.roots)) return { path, isPlan };
@@ -30,7 +30,7 @@ function lineWindow(text: string, line = 1, limit?: number): string {
 }
 
 export async function readFile(
-  session: LiveSession,
+  session: GatedScope,
   files: FileAccess,
   params: Fields,
 ): Promise<ReadTextFileResponse> {
@@ -60,7 +60,7 @@ export async function readFile(
 }
 
 export async function writeFile(
-  session: LiveSession,
+  session: GatedScope,
   files: FileAccess,
   params: Fields,
   signal: AbortSignal,

@@ -7,9 +7,9 @@ import { RpcError } from "@rollcall/acp-transport";
 import type { Fields } from "@rollcall/acp-transport/internal";
 import { messageOf, rpcCodes } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
+import type { GatedScope } from "../permissions/gate.js";
 import { absolutePath, isInside } from "../permissions/paths.js";
 import { joinWords, splitLeadingCd, unwrapShell } from "../permissions/shell-line.js";
-import type { LiveSession } from "../session/live-session.js";
 import { defaultOutputBytes, OutputTail } from "../tools/output-tail.js";
 import { each, maybe, paramsOf } from "../wire/lenient.js";
 import { permissionDenied } from "./permission-denied.js";
@@ -27,12 +27,12 @@ const createParams = z.object({
 
 /** The terminal bridge of one session. */
 export class Terminals {
-  readonly #session: LiveSession;
+  readonly #session: GatedScope;
   readonly #byId = new Map<string, { terminal: Terminal; turn: object | undefined }>();
   #created = 0;
   #closed = false;
 
-  constructor(session: LiveSession) {
+  constructor(session: GatedScope) {
     this.#session = session;
   }
 

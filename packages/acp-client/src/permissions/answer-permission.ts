@@ -2,13 +2,13 @@ import type { RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import { type Fields, textOf } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 import { askQuestion } from "../questions/ask-question.js";
-import type { LiveSession } from "../session/live-session.js";
 import { textsIn } from "../tools/call-state.js";
 import { withAbsolutePaths } from "../tools/describe-call.js";
 import type { TrackedCall } from "../tools/tool-calls.js";
 import type { DisguisedQuestion, PermissionReading, PermissionWire } from "../types/dialect.js";
 import { each, maybe } from "../wire/lenient.js";
 import { chooseOption, soleOption } from "./choose-option.js";
+import type { GatedScope } from "./gate.js";
 
 const optionList = each(z.object({ optionId: z.string(), name: maybe(z.string()), kind: z.string() }));
 
@@ -29,7 +29,7 @@ function readChoices({ call, options, texts }: PermissionWire): DisguisedQuestio
 }
 
 async function answerQuestion(
-  session: LiveSession,
+  session: GatedScope,
   reading: DisguisedQuestion,
   signal: AbortSignal,
 ): Promise<RequestPermissionResponse> {
@@ -43,7 +43,7 @@ async function answerQuestion(
 }
 
 export function readPermissionRequest(
-  { feed, context }: LiveSession,
+  { feed, context }: Pick<GatedScope, "feed" | "context">,
   params: Fields,
 ): { described: TrackedCall; options: PermissionWire["options"]; reading: PermissionReading | undefined } {
   const subject = context.protocol.permissionSubject(params);
@@ -63,7 +63,7 @@ export function readPermissionRequest(
 }
 
 export async function answerPermission(
-  session: LiveSession,
+  session: GatedScope,
   params: Fields,
   signal: AbortSignal,
 ): Promise<RequestPermissionResponse> {

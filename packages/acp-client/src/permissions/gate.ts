@@ -1,5 +1,5 @@
 import { messageOf } from "@rollcall/acp-transport/internal";
-import type { LiveSession } from "../session/live-session.js";
+import type { SessionScope } from "../session/scope.js";
 import { withdrawable, withdrawn } from "../session/withdrawable.js";
 import type { AgentEvent, ToolCall } from "../types/events.js";
 import type { PermissionRequest } from "../types/permissions.js";
@@ -12,6 +12,9 @@ export type Ruling = Pick<Extract<AgentEvent, { type: "permission" }>, "decision
 
 /** A write or a command that the agent asks a bridge to carry out. */
 export type BridgeAction = Pick<ToolCall, "kind" | "title" | "command" | "paths" | "diffs">;
+
+/** A session, with the gate that judges what its agent asks to do. */
+export type GatedScope = SessionScope & { readonly gate: Gate };
 
 const gone: Ruling = { decision: "cancelled", by: "policy", reason: "the request was withdrawn" };
 
@@ -32,12 +35,12 @@ function isBlankFor(call: ToolCall, action: BridgeAction): boolean {
 
 /** Decides what one session's agent may do: by the policy, then by the handler, and never twice for one action. */
 export class Gate {
-  readonly #session: LiveSession;
+  readonly #session: SessionScope;
   /** By call id, each call as it was when it was judged. */
   readonly #rulings = new Map<string, { call: ToolCall; allowed: boolean }>();
   readonly #always = new Set<string>();
 
-  constructor(session: LiveSession) {
+  constructor(session: SessionScope) {
     this.#session = session;
   }
 

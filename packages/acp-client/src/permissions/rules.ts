@@ -56,3 +56,9 @@ export function checkApprove(approve: unknown): Approve {
   rulesOf(approve as Approve);
   return approve as Approve;
 }
+
+export function allowsEveryEdit(approve: Approve): boolean {
+  const { allow, deny } = rulesOf(approve);
+  const coversEdits = ({ kind }: Rule) => kind === "all" || kind === "edit";
+  return !deny.some(coversEdits) && allow.some((rule) => coversEdits(rule) && rule.pattern === undefined);
+}

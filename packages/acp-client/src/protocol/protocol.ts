@@ -1,6 +1,6 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import type { Fields } from "@rollcall/acp-transport/internal";
-import type { SessionFeed } from "../session/feed.js";
+import type { SessionFeed, UpdateReaders } from "../session/feed.js";
 import type { AgentInfo, AuthMethod } from "../types/agent.js";
 import type { Capabilities } from "../types/capabilities.js";
 import type { McpServer } from "../types/session.js";
@@ -31,8 +31,6 @@ export interface OpenParams {
   systemPrompt?: { mode: "append"; content: ContentBlock[] };
   _meta?: Record<string, unknown>;
 }
-
-export type UpdateReaders = Readonly<Record<string, (update: Fields, feed: SessionFeed) => void>>;
 
 /** The seam between ACP's versions: all that differs on the wire is one of these. */
 export interface Protocol {

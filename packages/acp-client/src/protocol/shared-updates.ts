@@ -1,8 +1,8 @@
 import { entriesOf, fieldsOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import type { UpdateReaders } from "../session/feed.js";
 import type { PlanEntry, SlashCommand } from "../types/events.js";
 import { readConfigOptions } from "../wire/session-results.js";
 import { readSessionUsage } from "../wire/usage.js";
-import type { UpdateReaders } from "./protocol.js";
 
 export function readPlanEntries(raw: unknown): PlanEntry[] {
   return entriesOf(raw).flatMap(({ content, status, priority }) =>

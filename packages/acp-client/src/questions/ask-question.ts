@@ -1,5 +1,5 @@
 import { lookUp, messageOf, withoutUndefined } from "@rollcall/acp-transport/internal";
-import type { LiveSession } from "../session/live-session.js";
+import type { SessionScope } from "../session/scope.js";
 import { withdrawable, withdrawn } from "../session/withdrawable.js";
 import type { Answers, QuestionRequest } from "../types/questions.js";
 
@@ -25,7 +25,7 @@ function checkAnswers({ questions }: QuestionRequest, answers: Answers): Checked
 
 /** Resolves with nothing when the question is declined, as it is without a handler. */
 export async function askQuestion(
-  session: LiveSession,
+  session: SessionScope,
   request: QuestionRequest,
   signal: AbortSignal | undefined,
 ): Promise<CheckedAnswers | undefined> {

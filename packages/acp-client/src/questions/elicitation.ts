@@ -1,7 +1,7 @@
 import type { CreateElicitationResponse } from "@agentclientprotocol/sdk";
 import { type Fields, lookUp, withoutUndefined } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
-import type { LiveSession } from "../session/live-session.js";
+import type { SessionScope } from "../session/scope.js";
 import type { Question, QuestionOption } from "../types/questions.js";
 import { each, maybe } from "../wire/lenient.js";
 import { askQuestion } from "./ask-question.js";
@@ -87,13 +87,13 @@ const consent = (message = "Go ahead?"): Question => ({
 
 /** A form is a list of questions. Anything else, such as a URL to open, is declined. */
 export async function answerElicitation(
-  session: LiveSession,
+  session: SessionScope,
   params: Fields,
   signal: AbortSignal,
 ): Promise<CreateElicitationResponse> {
   const { data } = form.safeParse(params);
   if (!data) {
-    session.feed.readForeign("elicitation/create", params);
+    session.feed.readOther("elicitation/create", params);
     return { action: "decline" };
   }
   const { message, toolCallId, requestedSchema } = data;

@@ -2,6 +2,7 @@ import { basename, resolve } from "node:path";
 import type { ChildPeer } from "@rollcall/acp-transport";
 import { fieldsOf, textOf } from "@rollcall/acp-transport/internal";
 import type { AgentContext } from "../agent/context.js";
+import { diskAccess } from "../agent/greet.js";
 import { shakeHands } from "../agent/handshake.js";
 import { Link } from "../agent/link.js";
 import { resolveTimeouts } from "../agent/timeouts.js";
@@ -14,7 +15,7 @@ import type { AgentInfo, ConnectOptions } from "../types/agent.js";
 import type { Capabilities } from "../types/capabilities.js";
 import type { RelayedTurn } from "../types/relayed-turn.js";
 import { relayedError } from "./error.js";
-import { FollowedTurn } from "./turn.js";
+import { relayTurn } from "./turn.js";
 
 /** An agent whose calls another client writes, read through its dialect as our own client would read it. */
 export interface RelayedAgent {
@@ -60,8 +61,12 @@ export async function relayAgent(peer: ChildPeer, options: RelayOptions): Promis
     echoed,
   });
   const cwd = resolve(options.cwd ?? ".");
-  const context: AgentContext = { ...agreed, cwd, files: undefined, sharesDisk: !options.spawn };
-  const newReader = () => new LiveSession(context, {}, () => {});
+  const context: AgentContext = {
+    ...agreed,
+    cwd,
+    files: undefined,
+    sharesDisk: diskAccess(options).sharesDisk,
+  };
 
   return {
     info: context.handshake.info,
@@ -73,13 +78,13 @@ export async function relayAgent(peer: ChildPeer, options: RelayOptions): Promis
         throw relayedError(link, error, method);
       });
     },
-    prompt: (params) => new FollowedTurn(newReader(), fieldsOf(params)),
+    prompt: (params) => relayTurn(context, fieldsOf(params)),
     servePlanFile(method, params, signal) {
       const serve = fileMethods.get(method);
       const path = textOf(fieldsOf(params).path);
       if (!serve || path === undefined || !context.sharesDisk) return undefined;
       if (!dialect.isPlanFile?.(realPath(absolutePath(path, cwd)))) return undefined;
-      return serve(newReader(), localFiles, fieldsOf(params), signal);
+      return serve(new LiveSession(context, {}, () => {}), localFiles, fieldsOf(params), signal);
     },
   };
 }

@@ -1,10 +1,12 @@
 import { entriesOf, type Fields, fieldsOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
-import type { AgentContext } from "../agent/context.js";
+import type { Flow } from "../agent/flow.js";
 import { ToolCalls } from "../tools/tool-calls.js";
-import { Messages } from "../turn/messages.js";
+import { MessageFold } from "../turn/message-fold.js";
+import { OrderedListener } from "../turn/ordered-listener.js";
+import type { TurnSummary } from "../turn/turn-summary.js";
+import type { Dialect } from "../types/dialect.js";
 import type { AgentEvent, SessionUsage, SlashCommand, ToolCall } from "../types/events.js";
 import type { AgentEventHandler } from "../types/turn.js";
-import { notifyListener } from "./notify-listener.js";
 import { Settings } from "./settings.js";
 import { TokenMeter } from "./token-meter.js";
 
@@ -13,14 +15,26 @@ export type Speaker = "text" | "thought" | "user";
 /** The running turn, as the feed sees it. */
 export interface TurnSink {
   readonly id: string;
-  readonly messages: Messages;
+  readonly summary: TurnSummary;
   /** Fires when the turn is cancelled or over. */
   readonly withdrawn: AbortSignal;
   push(event: AgentEvent): void;
   endSoon(stopReason: string): void;
 }
 
-const history = new Set<string>(["text", "thought", "user", "revision", "media", "tool", "plan"]);
+/** How to read each kind of update, in one version of the protocol. */
+export type UpdateReaders = Readonly<Record<string, (update: Fields, feed: SessionFeed) => void>>;
+
+export interface FeedOptions {
+  cwd: string;
+  dialect: Dialect;
+  flow: Flow;
+  readers: UpdateReaders;
+  /** Gets the events that belong to no turn. */
+  onEvent?: AgentEventHandler;
+}
+
+const historyEvents = new Set<string>(["text", "thought", "user", "revision", "media", "tool", "plan"]);
 
 /** Folds one session's updates into its state, and into events for the running turn or the session's listener. */
 export class SessionFeed {
@@ -33,21 +47,24 @@ export class SessionFeed {
   replaying = false;
   replayed = 0;
   frames = 0;
-  owed = 0;
+  /** The agent's requests that we have not answered yet. */
+  openRequests = 0;
   lastFrame = "none";
   workState: "idle" | "running" = "idle";
   onWorkState: ((update: Fields) => void) | undefined;
-  readonly #context: AgentContext;
-  readonly #listener: AgentEventHandler | undefined;
-  readonly #looseMessages = new Messages(false);
+  readonly listener: OrderedListener;
+  readonly #options: FeedOptions;
+  readonly #messagesOutsideTurns = new MessageFold({ keepsText: false });
   #isHistory = false;
 
-  constructor(context: AgentContext, cwd: string, listener: AgentEventHandler | undefined) {
-    this.#context = context;
-    this.#listener = listener;
-    this.settings = new Settings(context.link.dialect.modes);
-    this.tokens = new TokenMeter(context.link.dialect);
-    this.tools = new ToolCalls(cwd, context.link.dialect);
+  constructor(options: FeedOptions) {
+    const { cwd, dialect, onEvent } = options;
+    this.#options = options;
+    // The session has no caller to fail when its listener throws.
+    this.listener = new OrderedListener(onEvent);
+    this.settings = new Settings(dialect.modes);
+    this.tokens = new TokenMeter(dialect);
+    this.tools = new ToolCalls(cwd, dialect);
   }
 
   read(update: Fields): void {
@@ -55,27 +72,27 @@ export class SessionFeed {
     this.frames++;
     this.lastFrame = name;
     this.#isHistory = this.replaying || fieldsOf(update._meta).isReplay === true;
-    const { updates } = this.#context.protocol;
-    if (Object.hasOwn(updates, name)) updates[name]?.(update, this);
+    const { readers } = this.#options;
+    if (Object.hasOwn(readers, name)) readers[name]?.(update, this);
     else this.emit({ type: "other", name, raw: update });
     this.#isHistory = false;
   }
 
   /** A method with no meaning of its own here. Its payload is passed on. */
-  readForeign(method: string, params: unknown): void {
+  readOther(method: string, params: unknown): void {
     this.frames++;
     this.lastFrame = method;
     this.emit({ type: "other", name: method, raw: params });
   }
 
   /** Pauses the turn's clock until the result is called. */
-  oweAnswer(method: string): () => void {
+  trackRequest(method: string): () => void {
     this.frames++;
-    this.owed++;
+    this.openRequests++;
     this.lastFrame = method;
     return () => {
       this.frames++;
-      this.owed--;
+      this.openRequests--;
     };
   }
 
@@ -85,13 +102,14 @@ export class SessionFeed {
   }
 
   emit(event: AgentEvent): void {
-    if (this.#isHistory && history.has(event.type)) {
+    if (this.#isHistory && historyEvents.has(event.type)) {
       event.replay = true;
       this.replayed++;
     }
-    if (this.turn && !event.replay) this.turn.push(event);
-    // The session has no caller to fail when its listener throws.
-    else if (this.#listener) void notifyListener(this.#listener, event, this.#context.link.flow, () => {});
+    if (this.turn && !event.replay) return this.turn.push(event);
+    this.#messagesOutsideTurns.add(event);
+    this.listener.push(event);
+    void this.listener.busy?.then(this.#options.flow.hold());
   }
 
   chunk(speaker: Speaker, update: Fields): void {
@@ -103,17 +121,17 @@ export class SessionFeed {
     const messageId = textOf(raw.messageId);
     if (raw.content === undefined || messageId === undefined) return;
     const blocks = entriesOf(raw.content);
-    const messages = this.#messages();
-    if (!messages.has(messageId)) {
+    const messages = this.turn && !this.#isHistory ? this.turn.summary.messages : this.#messagesOutsideTurns;
+    const streamed = messages.get(messageId);
+    if (!streamed) {
       for (const block of blocks) this.#block(speaker, block, messageId, raw);
       return;
     }
     const text = blocks.map((block) => textOf(block.text) ?? "").join("");
-    const before = messages.textOf(messageId);
+    const before = streamed.text;
     if (before !== undefined && text.startsWith(before)) {
       this.#block(speaker, { text: text.slice(before.length) }, messageId, raw);
     } else {
-      messages.revise(messageId, text);
       this.emit({ type: "revision", of: speaker, text, messageId, raw });
     }
   }
@@ -144,18 +162,13 @@ export class SessionFeed {
     this.emit(withoutUndefined({ type: "settings", model, mode, effort, raw }));
   }
 
-  #messages(): Messages {
-    return this.turn && !this.#isHistory ? this.turn.messages : this.#looseMessages;
-  }
-
   #block(type: Speaker, block: Fields, messageId: string | undefined, raw: Fields): void {
     const { text } = block;
     if (typeof text !== "string") return this.#media(type, block, raw);
     if (text === "") return this.#isHistory ? undefined : this.tokens.readChunk(raw);
-    const notice = type === "text" ? this.#context.link.dialect.readNotice?.(text) : undefined;
+    const notice = type === "text" ? this.#options.dialect.readNotice?.(text) : undefined;
     if (notice && "mode" in notice) return this.reportMode(notice.mode, raw);
     if (notice) return this.emit({ type: "notice", ...notice, raw });
-    this.#messages().append(type, messageId, text);
     this.emit(messageId === undefined ? { type, text, raw } : { type, text, messageId, raw });
   }
 

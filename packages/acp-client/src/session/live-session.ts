@@ -2,9 +2,10 @@ import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
 import type { AgentContext } from "../agent/context.js";
 import { Terminals } from "../bridges/terminals.js";
-import { Gate } from "../permissions/gate.js";
-import { checkApprove } from "../permissions/rules.js";
-import { LiveTurn } from "../turn/live-turn.js";
+import { Gate, type GatedScope } from "../permissions/gate.js";
+import { allowsEveryEdit, checkApprove } from "../permissions/rules.js";
+import { runTurn, type TurnSession } from "../turn/run-turn.js";
+import { TurnStream } from "../turn/turn-stream.js";
 import type { SessionUsage, SlashCommand } from "../types/events.js";
 import type { Approve } from "../types/permissions.js";
 import type { Choice, ConfigOption, Session, SessionOptions } from "../types/session.js";
@@ -15,26 +16,25 @@ import type { Setting } from "./settings.js";
 
 const closeLimitMs = 3000;
 
-export class LiveSession implements Session {
+export class LiveSession implements Session, GatedScope {
   id = "";
   readonly cwd: string;
-  /** The workspace first, then the further directories. */
   readonly roots: string[];
   readonly context: AgentContext;
   readonly options: SessionOptions;
   readonly feed: SessionFeed;
   readonly gate: Gate;
   readonly terminals: Terminals;
-  /** Instructions that have no native route, until a prompt has carried them. */
-  leadingInstructions: string | undefined;
+  readonly instructions: TurnSession["instructions"] = {};
   readonly #closing = new AbortController();
-  readonly #turns = new Set<LiveTurn>();
+  readonly #turns = new Set<TurnStream>();
   readonly #onClosed: () => void;
-  #queue: Promise<void> = Promise.resolve();
+  #queue: Promise<unknown> = Promise.resolve();
   #ending: Promise<void> | undefined;
   #approve: Approve;
   #appliedApproval: string | undefined;
   #chosenMode: string | undefined;
+  #hasWarnedOfEdits = false;
 
   constructor(context: AgentContext, options: SessionOptions, onClosed: () => void) {
     this.#approve = checkApprove(options.approve ?? "reads");
@@ -42,7 +42,9 @@ export class LiveSession implements Session {
     this.options = options;
     this.cwd = resolve(context.cwd, options.cwd ?? ".");
     this.roots = [this.cwd, ...(options.additionalDirectories ?? []).map((root) => resolve(this.cwd, root))];
-    this.feed = new SessionFeed(context, this.cwd, options.onEvent);
+    const { dialect, flow } = context.link;
+    const readers = context.protocol.updates;
+    this.feed = new SessionFeed({ cwd: this.cwd, dialect, flow, readers, onEvent: options.onEvent });
     this.gate = new Gate(this);
     this.terminals = new Terminals(this);
     this.#onClosed = onClosed;
@@ -86,19 +88,16 @@ export class LiveSession implements Session {
     return this.feed.replayed;
   }
 
-  /** The signals that withdraw whatever the agent asks at this moment. */
   get withdrawals(): (AbortSignal | undefined)[] {
     return [this.#closing.signal, this.feed.turn?.withdrawn];
   }
 
   prompt(text: string, options: PromptOptions = {}): Turn {
-    const turn = new LiveTurn(this, text, options);
-    if (this.#ending) turn.fail(this.#closedError());
+    const turn = new TurnStream(options, (stream) =>
+      this.#ending ? Promise.reject(this.#closedError()) : runTurn(this.#forTurn(), stream, text, options),
+    );
     this.#turns.add(turn);
-    this.#queue = this.#queue.then(async () => {
-      await turn.run();
-      this.#turns.delete(turn);
-    });
+    void turn.ended.then(() => this.#turns.delete(turn));
     return turn;
   }
 
@@ -152,11 +151,36 @@ export class LiveSession implements Session {
     return this.close();
   }
 
+  #forTurn(): TurnSession {
+    const { id, cwd, context, feed, instructions } = this;
+    return {
+      id,
+      cwd,
+      context,
+      feed,
+      instructions,
+      inOrder: (task) => void (this.#queue = this.#queue.then(task)),
+      applyApproval: () => this.applyApproval(),
+      onStarted: () => this.#warnOfUnguardedEdits(),
+      onCancelled: (turn) => void this.terminals.stopTurn(turn),
+      onEnded: () => this.gate.forgetGrants(),
+    };
+  }
+
+  #warnOfUnguardedEdits(): void {
+    const { link, files, protocol } = this.context;
+    const isGuarded = !link.dialect.editsUnasked || (files && protocol.hasBridges);
+    if (isGuarded || this.#hasWarnedOfEdits || allowsEveryEdit(this.#approve)) return;
+    this.#hasWarnedOfEdits = true;
+    const text = `${link.label} can edit files without asking, and the file bridge is off, so the policy cannot stop its edits. To turn the bridge on, pass \`files: true\`.`;
+    this.feed.emit({ type: "notice", level: "warning", text });
+  }
+
   async #end(): Promise<void> {
     const { link, capabilities } = this.context;
     for (const turn of this.#turns) turn.cancel();
     this.#closing.abort();
-    await Promise.all([...[...this.#turns].map((turn) => turn.over), this.terminals.close()]);
+    await Promise.all([...[...this.#turns].map((turn) => turn.ended), this.terminals.close()]);
     if (!capabilities.close || !this.id || link.ended) return;
     // Closing never fails: whatever the agent keeps goes when it does.
     await link

@@ -3,7 +3,7 @@ import { RollcallError } from "@rollcall/acp-transport";
 import { fieldsOf } from "@rollcall/acp-transport/internal";
 import type { AgentContext } from "../agent/context.js";
 import type { SessionTable } from "../agent/session-table.js";
-import { quietPeriod } from "../agent/timeouts.js";
+import { lateUpdateMs, waitUntilQuiet } from "../agent/timeouts.js";
 import type { Opening, OpenParams } from "../protocol/protocol.js";
 import { readCommands } from "../protocol/shared-updates.js";
 import type { McpServer, Session, SessionOptions } from "../types/session.js";
@@ -47,7 +47,7 @@ function openParams(session: LiveSession, { id, options }: OpenRequest, context:
   if (handshake.takesDirectories && session.roots.length > 1)
     params.additionalDirectories = session.roots.slice(1);
   if (options.instructions && !link.dialect.nativeInstructions) {
-    if (!handshake.takesSystemPrompt) session.leadingInstructions = options.instructions;
+    if (!handshake.takesSystemPrompt) session.instructions.unsent = options.instructions;
     else params.systemPrompt = { mode: "append", content: [{ type: "text", text: options.instructions }] };
   }
   return params;
@@ -106,10 +106,12 @@ export async function openSession(
   }
   table.add(session);
 
-  if (how === "load" && protocol.replaysLate) {
-    await quietPeriod(replayQuietMs, replayCapMs, () => session.replayed);
-  }
+  // What comes straight after the response, such as a banner or history, is no part of the first turn.
+  if (how === "load" && protocol.replaysLate)
+    await waitUntilQuiet(replayQuietMs, replayCapMs, () => session.replayed);
+  else await waitUntilQuiet(lateUpdateMs, 0, () => session.feed.frames);
   session.feed.endReplay();
+  if (how === "load") await session.feed.listener.busy;
   try {
     await configure(session, options);
   } catch (error) {

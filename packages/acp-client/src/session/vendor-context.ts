@@ -1,8 +1,8 @@
 import { askQuestion } from "../questions/ask-question.js";
 import type { VendorContext } from "../types/dialect.js";
-import type { LiveSession } from "./live-session.js";
+import type { SessionScope } from "./scope.js";
 
-export function vendorContext(session: LiveSession | undefined, signal?: AbortSignal): VendorContext {
+export function vendorContext(session: SessionScope | undefined, signal?: AbortSignal): VendorContext {
   return {
     turnId: session?.feed.turn?.id,
     ask: async (request) => session && askQuestion(session, request, signal),

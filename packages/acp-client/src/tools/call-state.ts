@@ -34,6 +34,10 @@ export interface CallState {
   terminal?: TerminalView;
 }
 
+export function isFinal(status: string | undefined): boolean {
+  return status === "completed" || status === "failed" || status === "cancelled";
+}
+
 export function emptyState(id: string): CallState {
   return { id, meta: {}, texts: [], diffs: [], locations: [] };
 }

@@ -4,7 +4,7 @@ import { readKinds } from "../permissions/rules.js";
 import { joinWords, unwrapShell } from "../permissions/shell-line.js";
 import type { Dialect } from "../types/dialect.js";
 import type { ToolCall } from "../types/events.js";
-import type { CallState } from "./call-state.js";
+import { type CallState, isFinal } from "./call-state.js";
 
 const pathKeys = [
   "path",
@@ -18,10 +18,6 @@ const pathKeys = [
   "new_path",
 ];
 const moveKeys = ["source", "destination", "from", "to"];
-
-export function isFinal(status: string | undefined): boolean {
-  return status === "completed" || status === "failed" || status === "cancelled";
-}
 
 /** Some agents send the arguments as the JSON text that the model wrote. */
 function inputOf(rawInput: unknown): unknown {

@@ -1,8 +1,15 @@
 import { type Fields, fieldsOf, numberOf, textOf } from "@rollcall/acp-transport/internal";
 import type { Dialect } from "../types/dialect.js";
 import type { ToolCall } from "../types/events.js";
-import { type CallState, emptyState, patched, type TerminalView, withRequest } from "./call-state.js";
-import { describeCall, isFinal } from "./describe-call.js";
+import {
+  type CallState,
+  emptyState,
+  isFinal,
+  patched,
+  type TerminalView,
+  withRequest,
+} from "./call-state.js";
+import { describeCall } from "./describe-call.js";
 import { OutputTail } from "./output-tail.js";
 
 export interface TrackedCall {

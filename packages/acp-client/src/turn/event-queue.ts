@@ -1,59 +1,54 @@
 import { RollcallError } from "@rollcall/acp-transport";
 import type { AgentEvent } from "../types/events.js";
-import type { TurnFlow } from "./turn-flow.js";
 
 type Step = IteratorResult<AgentEvent, undefined>;
 
 const highWaterEvents = 32;
 const finished: Step = { done: true, value: undefined };
 
-/** A turn's events on their way to its one consumer. A consumer that falls behind holds the agent back. */
+/** A turn's events on their way to the one loop that iterates it. */
 export class EventQueue {
-  readonly #flow: TurnFlow;
-  #consumer: "undecided" | "none" | "reading" | "gone" = "undecided";
-  readonly #events: (AgentEvent | undefined)[] = [];
+  /** Set while the reader is behind. It resolves when the reader has caught up, or has left. */
+  full: Promise<void> | undefined;
+  #reader: "undecided" | "none" | "reading" | "gone" = "undecided";
+  #events: (AgentEvent | undefined)[] = [];
   #head = 0;
   readonly #waiting: ((step: Step | Promise<Step>) => void)[] = [];
-  #release: (() => void) | undefined;
-  #end: { error?: Error } | undefined;
-
-  constructor(flow: TurnFlow) {
-    this.#flow = flow;
-  }
+  #onEmpty = (): void => {};
+  #end: { error?: unknown } | undefined;
 
   push(event: AgentEvent): void {
-    if (this.#consumer === "none" || this.#consumer === "gone") return;
+    if (this.#reader === "none" || this.#reader === "gone") return;
     if (this.#waiting.length > 0) return this.#waiting.shift()?.({ done: false, value: event });
     const backlog = this.#events.push(event) - this.#head;
-    if (backlog >= highWaterEvents && this.#consumer === "reading") this.#release ??= this.#flow.hold();
+    if (backlog >= highWaterEvents && this.#reader === "reading" && !this.full) {
+      this.full = new Promise((resolve) => (this.#onEmpty = resolve));
+    }
   }
 
-  /** The caller wants the result alone, unless it is already iterating. */
-  expectNoConsumer(): void {
-    if (this.#consumer === "undecided") this.#consumer = "none";
-    // One who takes the result first and iterates in the same breath has missed nothing.
-    if (this.#consumer === "none") this.#empty();
+  /** The caller has asked for the result, so no events are kept unless it is iterating, or starts to. */
+  expectNoReader(): void {
+    if (this.#reader !== "undecided") return;
+    this.#reader = "none";
+    this.#clear();
   }
 
-  end(error?: Error): void {
+  end(error?: unknown): void {
     this.#end = { error };
-    this.#letGo();
     for (const resolve of this.#waiting.splice(0)) resolve(this.#next());
   }
 
   iterator(): AsyncIterator<AgentEvent, undefined> {
-    if (this.#consumer === "reading" || this.#consumer === "gone") {
-      throw new RollcallError(
-        "invalid-option",
-        "A turn can be iterated once. Use `onEvent` for a second reader.",
-      );
+    if (this.#reader === "reading" || this.#reader === "gone") {
+      const message = "A turn can be iterated once. Use `onEvent` for a second reader.";
+      throw new RollcallError("invalid-option", message);
     }
-    this.#consumer = "reading";
+    this.#reader = "reading";
     return {
       next: () => this.#next(),
       return: () => {
-        this.#consumer = "gone";
-        this.#empty();
+        this.#reader = "gone";
+        this.#clear();
         for (const resolve of this.#waiting.splice(0)) resolve(finished);
         return Promise.resolve(finished);
       },
@@ -64,24 +59,19 @@ export class EventQueue {
     const value = this.#events[this.#head];
     if (value) {
       this.#events[this.#head++] = undefined;
-      if (this.#head === this.#events.length) this.#empty();
+      if (this.#head === this.#events.length) this.#clear();
       return Promise.resolve({ done: false, value });
     }
-    if (this.#consumer === "gone") return Promise.resolve(finished);
+    if (this.#reader === "gone") return Promise.resolve(finished);
     if (!this.#end) return new Promise((resolve) => this.#waiting.push(resolve));
-    this.#consumer = "gone";
+    this.#reader = "gone";
     return this.#end.error ? Promise.reject(this.#end.error) : Promise.resolve(finished);
   }
 
-  #empty(): void {
-    this.#events.length = 0;
+  #clear(): void {
+    this.#events = [];
     this.#head = 0;
-    this.#letGo();
-  }
-
-  #letGo(): void {
-    const release = this.#release;
-    this.#release = undefined;
-    release?.();
+    this.full = undefined;
+    this.#onEmpty();
   }
 }

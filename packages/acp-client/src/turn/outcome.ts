@@ -1,7 +1,7 @@
 import type { Outcome } from "../types/turn.js";
-import type { Tally } from "./tally.js";
+import type { TurnSummary } from "./turn-summary.js";
 
-export interface TurnEnd extends Pick<Tally, "refusal"> {
+export interface TurnEnd extends Pick<TurnSummary, "refusal"> {
   stopReason: string | undefined;
   cancelledByUs: boolean;
   /** No output, where some was due. */

@@ -1,4 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
+import { messageOf } from "@rollcall/acp-transport/internal";
 import type { TurnResult } from "../types/turn.js";
 
 /** A failed turn, with what it had produced by then. */
@@ -11,4 +12,20 @@ export class TurnError extends RollcallError {
     super(code, message, { engine, hint, stderr, exit, rpc, cause });
     this.partial = partial;
   }
+}
+
+/** The result of a turn that was cancelled before its prompt was sent. */
+export function unsentResult(): TurnResult {
+  return { outcome: "cancelled", text: "", finalText: "", toolCalls: [], denied: [] };
+}
+
+/** An error that is not one of ours came from the caller's handler, or from a dialect's hook. */
+export function asFailure(error: unknown): RollcallError {
+  if (error instanceof RollcallError) return error;
+  return new RollcallError("handler-failed", messageOf(error), { cause: error });
+}
+
+export function asTurnError(error: unknown, partial?: TurnResult): TurnError {
+  if (error instanceof TurnError && !partial) return error;
+  return new TurnError(asFailure(error), { ...(partial ?? unsentResult()), outcome: "unknown" });
 }

@@ -30,7 +30,9 @@ export interface ConnectOptions extends LaunchOptions {
   protocolVersion?: number;
   clientInfo?: { name: string; version: string };
   timeouts?: Timeouts;
-  /** The file bridge. Default: the local disk, or off under a custom `spawn`. */
+  /** Whether the agent sees the same files as this process. Default: true, unless `spawn` is set without `files: true`. */
+  sharesDisk?: boolean;
+  /** The file bridge. Default: the local disk where the agent shares it, and otherwise off. */
   files?: boolean | FileAccess;
   /** The terminal bridge. Default: on. */
   terminal?: boolean;

@@ -82,7 +82,9 @@ export interface Dialect {
   loginCommand?: string;
   /** Where the cause of an empty turn can be found. */
   logHint?: string;
-  /** Quiet time to wait for late updates after each turn. Default: 0. */
+  /** It edits files without asking, so the policy holds only while the file bridge is on. */
+  editsUnasked?: boolean;
+  /** Quiet time to wait for late updates after each turn. Default: 2. */
   settleMs?: number;
   /** Modes that work although the session lists none. */
   modes?: readonly Choice[];

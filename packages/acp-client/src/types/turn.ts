@@ -9,7 +9,7 @@ export type Attachment =
   | { type: "resource"; uri: string; text: string; mimeType?: string }
   | { type: "link"; uri: string; name?: string };
 
-/** A promise that it returns holds the agent back until it settles. */
+/** While a promise that it returns is open, the next event waits and the agent is held back. */
 export type AgentEventHandler = (event: AgentEvent) => unknown;
 
 export interface PromptOptions {

@@ -5,6 +5,7 @@ import {
   type Turn,
   type TurnResult,
 } from "@rollcall/acp-client";
+import { checkPrompt, TurnStream, unsentResult } from "@rollcall/acp-client/internal";
 import { newHeader } from "../log/create.js";
 import type {
   Continuation,
@@ -14,10 +15,9 @@ import type {
 } from "../types/conversation.js";
 import { Keeper, type KeeperOptions } from "./keeper.js";
 import { Line } from "./line.js";
-import { nothingSaid, PendingTurn } from "./pending-turn.js";
 import type { Place } from "./place.js";
 import type { Pool, PoolMember } from "./pool.js";
-import { asTurnError, runTurn } from "./run-turn.js";
+import { runTurn } from "./run-turn.js";
 
 export interface ConversationParts extends Omit<KeeperOptions, "onActivity"> {
   place: Place;
@@ -61,21 +61,16 @@ export class LiveConversation implements Conversation, PoolMember {
   }
 
   prompt(text: string, options: PromptOptions = {}): Turn {
-    return new PendingTurn(options, async (turn) => {
-      this.#turns.add(turn);
-      try {
-        this.#checkOpen();
-        if (!text && !options.attachments?.length)
-          throw new RollcallError("invalid-option", "The prompt is empty");
-        return await this.#line.joinUnless(turn.cancelled, nothingSaid, () =>
-          this.#converse(text, options, turn),
-        );
-      } catch (error) {
-        throw asTurnError(error);
-      } finally {
-        this.#turns.delete(turn);
-      }
+    const turn = new TurnStream(options, async (stream) => {
+      this.#checkOpen();
+      checkPrompt(text, options);
+      return this.#line.joinUnless(stream.cancelled, unsentResult(), () =>
+        this.#converse(text, options, stream),
+      );
     });
+    this.#turns.add(turn);
+    void turn.ended.then(() => this.#turns.delete(turn));
+    return turn;
   }
 
   start({ signal }: { signal?: AbortSignal } = {}): Promise<SessionState> {
@@ -123,7 +118,7 @@ export class LiveConversation implements Conversation, PoolMember {
     return this.close();
   }
 
-  async #converse(text: string, options: PromptOptions, turn: PendingTurn): Promise<TurnResult> {
+  async #converse(text: string, options: PromptOptions, turn: TurnStream): Promise<TurnResult> {
     const { log, place } = this.#parts;
     const keeper = this.#keeper;
     const child = await keeper
@@ -131,7 +126,7 @@ export class LiveConversation implements Conversation, PoolMember {
       .catch((error: unknown) => {
         if (!turn.cancelled.aborted) throw error;
       });
-    if (!child || turn.cancelled.aborted) return nothingSaid;
+    if (!child || turn.cancelled.aborted) return unsentResult();
     if (!log.header) await log.create(newHeader({ ...place, cwd: child.session.cwd }));
     keeper.storeSettings();
     const result = await runTurn(child, { text, options, turn });

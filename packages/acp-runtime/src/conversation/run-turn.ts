@@ -1,21 +1,13 @@
-import {
-  type AgentEvent,
-  type PromptOptions,
-  RollcallError,
-  TurnError,
-  type TurnResult,
-} from "@rollcall/acp-client";
-import { messageOf } from "@rollcall/acp-transport/internal";
+import type { AgentEvent, PromptOptions, TurnResult } from "@rollcall/acp-client";
+import { asTurnError, isSlashCommand, type TurnStream } from "@rollcall/acp-client/internal";
 import { isKept } from "../log/state.js";
 import { commandAloneNotice } from "../restore/notice.js";
-import { isSlashCommand } from "../restore/slash-command.js";
 import type { Child } from "./child.js";
-import { nothingSaid, type PendingTurn } from "./pending-turn.js";
 
 export interface TurnRequest {
   text: string;
   options: PromptOptions;
-  turn: PendingTurn;
+  turn: TurnStream;
 }
 
 /** Sends one prompt, with the history if that is owed. The prompt is in the log before the agent has it. */
@@ -41,20 +33,14 @@ export async function runTurn(child: Child, { text, options, turn }: TurnRequest
     child.inDoubt = !result || !isKept(result.outcome);
   }
 
-  const error = failure && { code: failure.code, message: failure.message };
+  // When the caller's `onEvent` has thrown, the agent's turn only shows the cancel that followed.
+  const cause = turn.failure ?? failure;
+  const error = cause && { code: cause.code, message: cause.message };
   await recorder
-    .end({ outcome: result?.outcome ?? "failed", usage: result?.usage, error })
-    .catch((cause: unknown) => {
-      throw asTurnError(cause, result ?? failure?.partial);
+    .end({ outcome: result && !cause ? result.outcome : "failed", usage: result?.usage, error })
+    .catch((writeError: unknown) => {
+      throw asTurnError(writeError, result ?? failure?.partial);
     });
   if (!result) throw failure;
   return result;
-}
-
-export function asTurnError(cause: unknown, partial: TurnResult = nothingSaid): TurnError {
-  if (cause instanceof TurnError) return cause;
-  const message = messageOf(cause);
-  const failure =
-    cause instanceof RollcallError ? cause : new RollcallError("handler-failed", message, { cause });
-  return new TurnError(failure, { ...partial, outcome: "unknown" });
 }

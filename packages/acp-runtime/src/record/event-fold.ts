@@ -1,15 +1,16 @@
 import type { AgentEvent, Answers, QuestionRequest, ToolCall } from "@rollcall/acp-client";
+import { isFinal, MessageFold } from "@rollcall/acp-client/internal";
 import type { LogRecord } from "../log/records.js";
-
-const finalStatuses = new Set(["completed", "failed", "cancelled"]);
 
 /** Turns a stream of events into records: one for each message, and one for each tool call once it has ended. */
 export class EventFold {
   #message: { type: "text" | "thought"; text: string; messageId?: string } | undefined;
+  readonly #messages = new MessageFold({ keepsText: false });
   readonly #openCalls = new Map<string, ToolCall>();
 
   /** The records that this event completes. */
   add(event: AgentEvent): LogRecord[] {
+    const endsMessage = this.#messages.add(event);
     switch (event.type) {
       case "text":
       case "thought":
@@ -19,7 +20,7 @@ export class EventFold {
           ? []
           : this.#after({ type: "revision", of: event.of, text: event.text, messageId: event.messageId });
       case "tool":
-        return this.#track(event.call);
+        return this.#track(event.call, endsMessage);
       case "plan":
         return this.#after({ type: "plan", entries: event.entries, markdown: event.markdown });
       case "question":
@@ -48,14 +49,13 @@ export class EventFold {
     return completed;
   }
 
-  #track(call: ToolCall): LogRecord[] {
-    const isNew = !this.#openCalls.has(call.id);
-    if (finalStatuses.has(call.status)) {
+  #track(call: ToolCall, endsMessage: boolean): LogRecord[] {
+    if (isFinal(call.status)) {
       this.#openCalls.delete(call.id);
       return this.#after({ type: "tool", call });
     }
     this.#openCalls.set(call.id, call);
-    return isNew ? this.#after() : [];
+    return endsMessage ? this.#after() : [];
   }
 
   /** Ends the open message, and puts these records after it. */

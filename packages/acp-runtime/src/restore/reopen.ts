@@ -1,7 +1,7 @@
 import type { Agent, Session, SessionOptions } from "@rollcall/acp-client";
+import { isSlashCommand } from "@rollcall/acp-client/internal";
 import type { StoredTurn } from "../types/stored.js";
 import { Evidence } from "./evidence.js";
-import { isSlashCommand } from "./slash-command.js";
 
 export interface History {
   /** The session that holds it, if one is known to. */

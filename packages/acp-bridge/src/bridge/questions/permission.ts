@@ -1,4 +1,4 @@
-import type { DisguisedQuestion } from "@rollcall/acp-client/relay";
+import type { DisguisedQuestion } from "@rollcall/acp-client/internal";
 import { fieldsOf } from "@rollcall/acp-transport/internal";
 import { type Bridge } from "../bridge.js";
 import { showMode } from "../show.js";

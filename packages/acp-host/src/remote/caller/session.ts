@@ -1,8 +1,8 @@
 import { type Approve, checkApprove, type Session, type SessionOptions } from "@rollcall/acp-client";
+import { OrderedListener } from "@rollcall/acp-client/internal";
 import type { SessionState } from "../contract/caller-calls.js";
 import type { Link } from "../contract/link.js";
 import type { Opening, WorkerCalls } from "../contract/worker-calls.js";
-import { Delivery } from "./delivery.js";
 import type { Routes } from "./routes.js";
 import { startTurn } from "./turn.js";
 
@@ -53,9 +53,9 @@ export async function openSession(
   // JSON leaves out what is undefined, and a setting can go away.
   const unset = { model: undefined, mode: undefined, effort: undefined };
   const onState = (state: SessionState) => Object.assign(remote, unset, state);
-  const delivery = new Delivery(onEvent);
+  const listener = new OrderedListener(onEvent);
   routes.sessions.set(session, { onPermission, onQuestion, onState });
-  routes.streams.set(session, delivery);
+  routes.streams.set(session, { push: (event) => listener.push(event), caughtUp: () => listener.busy });
   void closed.then(forget);
 
   const listeners = { permission: !!onPermission, question: !!onQuestion, event: !!onEvent };
@@ -63,7 +63,7 @@ export async function openSession(
     forget();
     throw error;
   });
-  await delivery.caughtUp();
+  if (from?.method === "loadSession") await listener.busy;
   // The state came ahead of the answer.
   return remote as Session;
 }

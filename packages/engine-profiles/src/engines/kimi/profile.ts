@@ -49,6 +49,7 @@ export const kimi: EngineProfile = {
   dialect: {
     loginCommand: "kimi login",
     logHint,
+    editsUnasked: true,
     applyApproval: confirmDefaultMode,
     select: selectSetting,
     readToolCall,

@@ -1,17 +1,17 @@
-import { isFinal } from "../tools/describe-call.js";
+import { isFinal } from "../tools/call-state.js";
 import type { TurnClues } from "../types/dialect.js";
 import type { AgentEvent, ToolCall } from "../types/events.js";
 import type { Outcome, TurnResult } from "../types/turn.js";
-import { Messages } from "./messages.js";
+import { MessageFold } from "./message-fold.js";
 
 const mostErrorNotices = 20;
 
 /** What a turn has produced so far. */
-export class Tally implements TurnClues {
-  readonly messages: Messages;
+export class TurnSummary implements TurnClues {
+  readonly messages: MessageFold;
   readonly errors: string[] = [];
-  /** Counts text, thoughts and tool events. */
-  output = 0;
+  /** Counts the events of text, thoughts, media, tool calls and questions. */
+  outputEvents = 0;
   endedOn: TurnClues["endedOn"];
   /** Whether we refused something at all, and whether the agent has gone on since. */
   refusal: "none" | "last" | "passed" = "none";
@@ -21,31 +21,32 @@ export class Tally implements TurnClues {
 
   constructor(collects: boolean) {
     this.#collects = collects;
-    this.messages = new Messages(collects);
+    this.messages = new MessageFold({ keepsText: collects });
   }
 
   add(event: AgentEvent): void {
+    this.messages.add(event);
     switch (event.type) {
       case "text":
       case "thought":
-        if ((this.output === 0 || this.refusal === "last") && event.text.trim() === "") return;
-        this.output++;
+        if ((this.outputEvents === 0 || this.refusal === "last") && event.text.trim() === "") return;
+        this.outputEvents++;
         this.endedOn = event.type;
-        if (event.type === "text") this.#wentOn();
+        if (event.type === "text") this.#continuedAfterRefusal();
         return;
       case "media":
       case "revision":
-        if (event.of !== "user") this.output++;
+        if (event.of !== "user") this.outputEvents++;
         return;
       case "tool":
-        return this.#tool(event.call);
+        return this.#addCall(event.call);
       case "permission":
-        if (event.decision !== "deny") return this.#wentOn();
+        if (event.decision !== "deny") return this.#continuedAfterRefusal();
         this.#denied.set(event.call.id, event.call);
         this.refusal = "last";
         return;
       case "question":
-        this.output++;
+        this.outputEvents++;
         if (!event.answers) this.refusal = "last";
         return;
       case "notice":
@@ -66,18 +67,14 @@ export class Tally implements TurnClues {
     };
   }
 
-  #tool(call: ToolCall): void {
-    this.output++;
+  #addCall(call: ToolCall): void {
+    this.outputEvents++;
     // A late update to an earlier call is not the model's last word.
     if (!isFinal(call.status)) this.endedOn = "tool";
-    if (!this.#collects) return;
-    const before = this.#calls.get(call.id);
-    // Some models give every call the same id.
-    if (!before || (isFinal(before.status) && !isFinal(call.status))) this.messages.endMessage();
-    this.#calls.set(call.id, call);
+    if (this.#collects) this.#calls.set(call.id, call);
   }
 
-  #wentOn(): void {
+  #continuedAfterRefusal(): void {
     if (this.refusal === "last") this.refusal = "passed";
   }
 }

@@ -1,0 +1,11 @@
+// Shared between Rollcall's own packages. It is no part of the public API, and can change in any release.
+export { type RelayedAgent, relayAgent } from "./relay/agent.js";
+export { isFinal } from "./tools/call-state.js";
+export { MessageFold } from "./turn/message-fold.js";
+export { OrderedListener } from "./turn/ordered-listener.js";
+export { checkPrompt, isSlashCommand } from "./turn/prompt-text.js";
+export { asTurnError, unsentResult } from "./turn/turn-error.js";
+export { TurnStream } from "./turn/turn-stream.js";
+export { TurnSummary } from "./turn/turn-summary.js";
+export type { DisguisedQuestion } from "./types/dialect.js";
+export type { RelayedTurn } from "./types/relayed-turn.js";

@@ -1,0 +1,142 @@
+import { setMaxListeners } from "node:events";
+import type { RollcallError } from "@rollcall/acp-transport";
+import { type Fields, fieldsOf, textAt, withoutUndefined } from "@rollcall/acp-transport/internal";
+import type { AgentContext } from "../agent/context.js";
+import { lateUpdateMs, waitUntilQuiet } from "../agent/timeouts.js";
+import type { SessionFeed, TurnSink } from "../session/feed.js";
+import type { AgentEvent } from "../types/events.js";
+import type { TurnResult } from "../types/turn.js";
+import { outcomeOf } from "./outcome.js";
+import { PromptRequest } from "./prompt-request.js";
+import { TurnSummary } from "./turn-summary.js";
+
+const emptyTurnWaitMs = 200;
+const longestExtraWaitMs = 5000;
+
+type State =
+  /** No prompt is on the wire. After a refusal for want of a login, a turn is back here. */
+  | { phase: "unsent" | "abandoned" | "answered" | "cancelled" }
+  | { phase: "sent" | "cancelling"; request: PromptRequest };
+
+export interface ActiveTurnOptions {
+  collect: boolean;
+  onEvent?(event: AgentEvent): void;
+  /** Without it, the turn has no time limit. */
+  onTimeout?(this: void, error: RollcallError): void;
+}
+
+/** Sends a prompt, and decides when and how its turn has ended. Our own turns and the bridge's both use it. */
+export class ActiveTurn implements TurnSink {
+  readonly summary: TurnSummary;
+  /** Whether it is normal for this turn to have no output, as for a slash command. */
+  mayBeEmpty = false;
+  readonly #context: AgentContext;
+  readonly #feed: SessionFeed;
+  readonly #options: ActiveTurnOptions;
+  readonly #withdrawal = new AbortController();
+  #state: State = { phase: "unsent" };
+  #id: string | undefined;
+
+  constructor(context: AgentContext, feed: SessionFeed, options: ActiveTurnOptions) {
+    this.#context = context;
+    this.#feed = feed;
+    this.#options = options;
+    this.summary = new TurnSummary(options.collect);
+    setMaxListeners(0, this.withdrawn);
+  }
+
+  /** Made on first use, because few engines need it and loading `crypto` slows the start. */
+  get id(): string {
+    this.#id ??= crypto.randomUUID();
+    return this.#id;
+  }
+
+  get phase(): State["phase"] {
+    return this.#state.phase;
+  }
+
+  get withdrawn(): AbortSignal {
+    return this.#withdrawal.signal;
+  }
+
+  push(event: AgentEvent): void {
+    this.summary.add(event);
+    this.#options.onEvent?.(event);
+  }
+
+  endSoon(stopReason: string): void {
+    if ("request" in this.#state) this.#state.request.endSoon(stopReason);
+  }
+
+  /** Withdraws the agent's open questions, and refuses later ones. */
+  withdraw(): void {
+    this.#withdrawal.abort();
+  }
+
+  /** Once the agent has answered, a cancel is too late to change the outcome. */
+  cancel(): void {
+    const state = this.#state;
+    if (state.phase === "unsent") this.#state = { phase: "abandoned" };
+    if (state.phase === "sent") {
+      this.#state = { ...state, phase: "cancelling" };
+      state.request.cancel();
+    }
+    this.withdraw();
+  }
+
+  /** Resolves with the fields that ended the turn, once any output that trails them has arrived. */
+  async send(params: Fields): Promise<unknown> {
+    const { link, withLogin } = this.#context;
+    const { summary, withdrawn } = this;
+    const meta = link.dialect.promptMeta?.(this.id);
+    const sent = meta ? { ...params, _meta: { ...meta, ...fieldsOf(params._meta) } } : params;
+    const end = await withLogin(
+      () => this.#request(sent),
+      () => summary.outputEvents === 0 && !withdrawn.aborted,
+    );
+    const { settleMs = lateUpdateMs } = link.dialect;
+    const quietMs = Math.max(settleMs, this.#looksEmpty() ? emptyTurnWaitMs : 0);
+    if (!withdrawn.aborted) await waitUntilQuiet(quietMs, longestExtraWaitMs, () => summary.outputEvents);
+    return end;
+  }
+
+  resultOf(end: unknown): TurnResult {
+    const { dialect, peer } = this.#context.link;
+    const { refusal, errors } = this.summary;
+    const stopReason = textAt(end, "stopReason");
+    const cancelledByUs = this.phase === "abandoned" || this.phase === "cancelled";
+    const outcome = outcomeOf({ stopReason, refusal, cancelledByUs, empty: this.#looksEmpty() });
+    const usage = end === undefined ? undefined : this.#feed.tokens.endTurn(end);
+    const result = withoutUndefined({ ...this.summary.result(outcome), stopReason, usage });
+    if (outcome !== "empty") return result;
+    const lead = "An empty turn often hides a failed request to the model.";
+    const clues = [lead, ...errors, dialect.logHint, peer.tails().stderr];
+    return { ...result, hint: peer.mask(clues.filter(Boolean).join("\n")) };
+  }
+
+  /** The failure that the agent reported as a normal end, if there is one. */
+  hiddenFailure(result: TurnResult): RollcallError | undefined {
+    const { link } = this.#context;
+    const found = this.phase === "answered" ? link.dialect.readFailure?.(result, this.summary) : undefined;
+    if (!found) return undefined;
+    return link.error(found.auth ? "auth-required" : "agent-error", `failed in its turn: ${found.message}`);
+  }
+
+  async #request(params: Fields): Promise<unknown> {
+    const request = new PromptRequest(this.#context, this.#feed, params);
+    if (this.#options.onTimeout) request.failOnTimeout(this.#options.onTimeout);
+    this.#state = { phase: "sent", request };
+    const [ending] = await Promise.allSettled([request.ended]);
+    const failed = ending.status === "rejected";
+    const cancelled = this.phase === "cancelling";
+    this.#state = { phase: cancelled ? "cancelled" : failed ? "unsent" : "answered" };
+    if (!failed) return ending.value;
+    // Some agents answer a cancel with an error, and one that ignores it is killed.
+    if (cancelled) return {};
+    throw ending.reason;
+  }
+
+  #looksEmpty(): boolean {
+    return this.summary.outputEvents === 0 && !this.mayBeEmpty;
+  }
+}

@@ -1,0 +1,77 @@
+import { RollcallError } from "@rollcall/acp-transport";
+import { type Fields, rpcCodes } from "@rollcall/acp-transport/internal";
+import type { AgentContext } from "../agent/context.js";
+import { after, type Stop, seconds, whenSilent } from "../agent/timeouts.js";
+import type { SessionFeed } from "../session/feed.js";
+
+// After a vendor's completion signal, the real response may still bring the usage or an error.
+const responseGraceMs = 1500;
+
+/** One prompt on the wire, from its request to the frame that ends it. */
+export class PromptRequest {
+  /** Resolves with the fields that ended the turn. */
+  readonly ended: Promise<unknown>;
+  readonly #link: AgentContext["link"];
+  readonly #feed: SessionFeed;
+  readonly #sessionId: unknown;
+  readonly #stops: Stop[] = [];
+  #finish: (end: unknown) => void = () => {};
+
+  constructor({ link, protocol }: AgentContext, feed: SessionFeed, params: Fields) {
+    this.#link = link;
+    this.#feed = feed;
+    this.#sessionId = params.sessionId;
+    this.ended = new Promise((resolve, reject) => {
+      this.#finish = resolve;
+      protocol.awaitTurnEnd(link.peer.request("session/prompt", params), feed).then(resolve, reject);
+      this.#stops.push(link.onEnd(reject));
+    })
+      .catch((error: unknown) => {
+        if (error instanceof RollcallError && error.rpc?.code === rpcCodes.cancelled) {
+          return { stopReason: "cancelled" };
+        }
+        throw error;
+      })
+      .finally(() => {
+        feed.onWorkState = undefined;
+        for (const stop of this.#stops) stop();
+      });
+  }
+
+  /** Applies `idleMs` and `turnMs`. Time that the agent spends waiting for us is no silence. */
+  failOnTimeout(fail: (error: RollcallError) => void): void {
+    const { flow, timeouts } = this.#link;
+    const { idleMs, turnMs } = timeouts;
+    const activity = () => (this.#feed.openRequests > 0 || flow.held ? undefined : this.#feed.frames);
+    this.#stops.push(
+      whenSilent(idleMs, activity, () => fail(this.#timeout(`was silent for ${seconds(idleMs)} in a turn`))),
+      after(turnMs, () => fail(this.#timeout(`did not finish its turn in ${seconds(turnMs)}`))),
+    );
+  }
+
+  /** Asks the agent to stop, and kills it if it has not after `cancelMs`. */
+  cancel(): void {
+    const link = this.#link;
+    const { cancelMs } = link.timeouts;
+    link.peer.notify("session/cancel", { sessionId: this.#sessionId });
+    const killAgent = () => {
+      link.peer.close(
+        link.error("closed", `was ended, because it ignored a cancel for ${seconds(cancelMs)}.`),
+      );
+      void link.peer.kill();
+    };
+    this.#stops.push(link.flow.keepReading(), after(cancelMs, killAgent));
+  }
+
+  /** Ends the turn with this reason, unless the agent's own response comes soon. */
+  endSoon(stopReason: string): void {
+    const activity = () => (this.#link.flow.held ? undefined : this.#feed.frames);
+    this.#stops.push(whenSilent(responseGraceMs, activity, () => this.#finish({ stopReason })));
+  }
+
+  #timeout(what: string): RollcallError {
+    const open = this.#feed.tools.open().map((call) => call.title);
+    const calls = open.length > 0 ? ` Open tool calls: ${open.slice(0, 5).join(", ")}.` : "";
+    return this.#link.error("timeout", `${what}. Its last frame: ${this.#feed.lastFrame}.${calls}`);
+  }
+}

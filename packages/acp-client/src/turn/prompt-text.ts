@@ -1,0 +1,18 @@
+import { RollcallError } from "@rollcall/acp-transport";
+import type { SlashCommand } from "../types/events.js";
+import type { PromptOptions } from "../types/turn.js";
+
+export function checkPrompt(text: string, { attachments = [] }: PromptOptions): void {
+  if (typeof text === "string" && (text !== "" || attachments.length > 0)) return;
+  throw new RollcallError("invalid-option", "A prompt needs some text or an attachment.");
+}
+
+/**
+ * Whether a prompt is a slash command, which must be sent with nothing ahead of it and may get no answer.
+ * `/tmp is full` is none when the agent lists its commands. `/clear` alone is one, since agents do not list them all.
+ */
+export function isSlashCommand(text: string, offered: readonly SlashCommand[]): boolean {
+  const [, name, rest] = /^\/([\w:.-]+)(\s.*)?$/s.exec(text.trim()) ?? [];
+  if (name === undefined) return false;
+  return rest === undefined || offered.length === 0 || offered.some((command) => command.name === name);
+}

@@ -1,0 +1,112 @@
+import type { ContentBlock } from "@agentclientprotocol/sdk";
+import type { AgentContext } from "../agent/context.js";
+import type { SessionFeed } from "../session/feed.js";
+import type { PromptOptions, TurnResult } from "../types/turn.js";
+import { ActiveTurn } from "./active-turn.js";
+import { attachmentBlock } from "./attachments.js";
+import { checkPrompt, isSlashCommand } from "./prompt-text.js";
+import { TurnFlow } from "./turn-flow.js";
+import type { TurnStream } from "./turn-stream.js";
+
+/** What a turn needs of its session. */
+export interface TurnSession {
+  id: string;
+  cwd: string;
+  context: AgentContext;
+  feed: SessionFeed;
+  /** Instructions that have no route of their own, until a prompt has carried them. */
+  instructions: { unsent?: string };
+  /** Runs the task once those before it have ended. */
+  inOrder(task: () => Promise<void>): void;
+  applyApproval(): Promise<void>;
+  onStarted(): void;
+  onCancelled(turn: object): void;
+  onEnded(): void;
+}
+
+async function promptBlocks(
+  session: TurnSession,
+  texts: string[],
+  options: PromptOptions,
+): Promise<ContentBlock[]> {
+  const { attachments = [] } = options;
+  const attached = attachments.map((attachment) => attachmentBlock(attachment, session.cwd, session.context));
+  return [
+    ...texts.filter(Boolean).map((text) => ({ type: "text" as const, text })),
+    ...(await Promise.all(attached)),
+  ];
+}
+
+/** Runs one turn on a local agent. A failure goes to the stream, which rejects with it and this result. */
+export function runTurn(
+  session: TurnSession,
+  stream: TurnStream,
+  text: string,
+  options: PromptOptions,
+): Promise<TurnResult> {
+  const { context, feed, instructions } = session;
+  const flow = new TurnFlow(context.link.flow);
+  const turn = new ActiveTurn(context, feed, {
+    collect: options.collect !== false,
+    onEvent: (event) => void stream.push(event)?.then(flow.hold()),
+    onTimeout: stream.fail,
+  });
+
+  async function prepareAndSend(): Promise<unknown> {
+    if (stream.cancelled.aborted) return undefined;
+    checkPrompt(text, options);
+    turn.mayBeEmpty = isSlashCommand(text, feed.commands);
+    const lead = instructions.unsent && !turn.mayBeEmpty ? `${instructions.unsent}\n\n` : "";
+    const prompt = await promptBlocks(session, [lead, text], options);
+    await session.applyApproval();
+    if (stream.cancelled.aborted) return undefined;
+
+    feed.turn = turn;
+    flow.start();
+    session.onStarted();
+    if (stream.cancelled.aborted) return undefined;
+    const end = await turn.send({ sessionId: session.id, prompt });
+    if (lead) instructions.unsent = undefined;
+    return end;
+  }
+
+  function leaveSession(): void {
+    turn.withdraw();
+    flow.end();
+    if (feed.turn !== turn) return;
+    feed.turn = undefined;
+    session.onEnded();
+    for (const call of feed.tools.settle(stream.failure ? "failed" : "cancelled"))
+      turn.push({ type: "tool", call });
+  }
+
+  function conclude(end: unknown): TurnResult {
+    // Each of these steps runs a dialect's hook, whose fault must not leave the turn unsettled.
+    try {
+      leaveSession();
+      const result = turn.resultOf(end);
+      stream.failure ??= turn.hiddenFailure(result);
+      return result;
+    } catch (error) {
+      stream.fail(error);
+      return turn.summary.result("unknown");
+    }
+  }
+
+  return new Promise((resolve) => {
+    function cancel(): void {
+      turn.cancel();
+      if (turn.phase !== "answered") session.onCancelled(turn);
+      // With no prompt on the wire there is no answer to wait for. A login or a change of mode goes on alone.
+      if (turn.phase === "abandoned") resolve(conclude(undefined));
+    }
+    if (stream.cancelled.aborted) return cancel();
+    stream.cancelled.addEventListener("abort", cancel);
+    session.inOrder(async () => {
+      const end = await prepareAndSend().catch((error: unknown) =>
+        stream.fail(context.link.explain(error, "session/prompt")),
+      );
+      if (turn.phase !== "abandoned") resolve(conclude(end));
+    });
+  });
+}

@@ -1,0 +1,78 @@
+import type { RollcallError } from "@rollcall/acp-transport";
+import type { AgentEvent } from "../types/events.js";
+import type { PromptOptions, Turn, TurnResult } from "../types/turn.js";
+import { EventQueue } from "./event-queue.js";
+import { OrderedListener } from "./ordered-listener.js";
+import { asFailure, asTurnError } from "./turn-error.js";
+
+/**
+ * The turn that a caller holds, whether the agent is local, on a host or in a conversation.
+ * `run` does the work: it pushes the events, watches `cancelled`, and gives the result.
+ */
+export class TurnStream implements Turn {
+  /** Resolves when the turn has ended, however it did. */
+  readonly ended: Promise<void>;
+  /** The first error that was given to `fail`. The turn rejects with it, whatever `run` gives. */
+  failure: RollcallError | undefined;
+  readonly #cancellation = new AbortController();
+  readonly #queue = new EventQueue();
+  readonly #listener: OrderedListener;
+  readonly #result: Promise<TurnResult>;
+
+  constructor({ signal, onEvent }: PromptOptions, run: (stream: TurnStream) => Promise<TurnResult>) {
+    this.#listener = new OrderedListener(onEvent, this.fail);
+    signal?.addEventListener("abort", this.cancel);
+    if (signal?.aborted) this.cancel();
+    this.#result = this.#settle(run);
+    const end = (error?: unknown) => {
+      signal?.removeEventListener("abort", this.cancel);
+      this.#queue.end(error);
+    };
+    this.ended = this.#result.then(() => end(), end);
+  }
+
+  get result(): Promise<TurnResult> {
+    this.#queue.expectNoReader();
+    return this.#result;
+  }
+
+  get cancelled(): AbortSignal {
+    return this.#cancellation.signal;
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<AgentEvent> {
+    return this.#queue.iterator();
+  }
+
+  readonly cancel = (): void => {
+    this.#listener.stopWaiting();
+    this.#cancellation.abort();
+  };
+
+  readonly fail = (error: unknown): void => {
+    this.failure ??= asFailure(error);
+    this.cancel();
+  };
+
+  /** Returns `caughtUp()`, which the agent should be held back for. */
+  push(event: AgentEvent): Promise<unknown> | undefined {
+    this.#listener.push(event);
+    this.#queue.push(event);
+    return this.caughtUp();
+  }
+
+  /** A promise while `onEvent` or the loop is behind, and nothing otherwise. */
+  caughtUp(): Promise<unknown> | undefined {
+    const { busy } = this.#listener;
+    const { full } = this.#queue;
+    return busy && full ? Promise.all([busy, full]) : (busy ?? full);
+  }
+
+  async #settle(run: (stream: TurnStream) => Promise<TurnResult>): Promise<TurnResult> {
+    const result = await run(this)
+      .finally(() => this.#listener.busy)
+      .catch((error: unknown) => Promise.reject(asTurnError(error)));
+    if (this.failure) throw asTurnError(this.failure, result);
+    return result;
+  }
+}
