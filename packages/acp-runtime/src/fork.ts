@@ -2,8 +2,8 @@ import { access } from "node:fs/promises";
 import { RollcallError } from "@rollcall/acp-client";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { findLauncher } from "./conversation/launcher.js";
-import { newPlace, type Place } from "./conversation/place.js";
-import { carriedOf, withCarried } from "./conversation/settings.js";
+import { type ConversationLocation, newLocation } from "./conversation/location.js";
+import { settingsToStore, withStoredSettings } from "./conversation/settings.js";
 import { lockLog } from "./lock/lock.js";
 import { createLog, newHeader, toLines } from "./log/create.js";
 import { readSummary } from "./log/folder.js";
@@ -23,7 +23,7 @@ export interface ForkRequest {
 }
 
 interface Branch {
-  place: Place & { cwd: string };
+  location: ConversationLocation & { cwd: string };
   records: LogRecord[];
 }
 
@@ -36,47 +36,51 @@ export async function fork(request: ForkRequest): Promise<ConversationSummary> {
   const { header, bodyStart, bodyEnd } = await readLog(parent, (record) => state.apply(record), keep);
   const body = Buffer.concat(pieces).subarray(bodyStart, bodyEnd);
 
-  await checkFree(target);
+  await checkNameIsFree(target);
   const unlock = await lockLog(target);
   try {
-    await checkFree(target);
-    const { place, records } = await (options.replay ? byReplay : natively)(request, header, state);
+    await checkNameIsFree(target);
+    const { location, records } = await (options.replay ? forkByReplay : forkNatively)(
+      request,
+      header,
+      state,
+    );
     const lineFeed = Buffer.from(body.length === 0 || body.at(-1) === 0x0a ? "" : "\n");
-    const top = toLines([newHeader({ ...place, forkedFrom: parent.name })]);
-    await createLog(target, Buffer.concat([top, body, lineFeed, toLines(records)]));
+    const headerLine = toLines([newHeader({ ...location, forkedFrom: parent.name })]);
+    await createLog(target, Buffer.concat([headerLine, body, lineFeed, toLines(records)]));
     return await readSummary(target);
   } finally {
     await unlock();
   }
 }
 
-async function checkFree({ name, path }: LogFile): Promise<void> {
+async function checkNameIsFree({ name, path }: LogFile): Promise<void> {
   const [found] = await Promise.allSettled([access(path)]);
   if (found.status === "rejected") return;
   throw new RollcallError("conversation-exists", `There is already a conversation named ${name}`);
 }
 
-async function byReplay(
+async function forkByReplay(
   { target, options, runtime }: ForkRequest,
   parent: Header,
   state: LogState,
 ): Promise<Branch> {
   const { engine = parent.engine, cwd = parent.cwd, host = parent.host } = options;
-  const moved = newPlace(target.name, { engine, cwd, host });
-  const place = { ...moved, cwd: moved.cwd ?? cwd };
-  const launcher = await findLauncher(runtime, place);
+  const moved = newLocation(target.name, { engine, cwd, host });
+  const location = { ...moved, cwd: moved.cwd ?? cwd };
+  const launcher = await findLauncher(runtime, location);
   // A fork that moves is tried first, so that none is created only to die on start.
-  if (engine !== parent.engine || place.cwd !== parent.cwd || host !== parent.host) {
+  if (engine !== parent.engine || location.cwd !== parent.cwd || host !== parent.host) {
     await (await launcher.start(options.launch)).kill();
   }
   const { instructions } = state.settings;
   const inherited = options.engine === undefined ? state.settings : { instructions };
-  const settings = withCarried({ launch: options.launch }, inherited);
-  const carried = maskRecord({ type: "settings", ...carriedOf(settings) }, maskFor(settings));
-  return { place, records: [{ type: "session", engine, via: "replay" }, carried] };
+  const settings = withStoredSettings({ launch: options.launch }, inherited);
+  const settingsRecord = maskRecord({ type: "settings", ...settingsToStore(settings) }, maskFor(settings));
+  return { location, records: [{ type: "session", engine, via: "replay" }, settingsRecord] };
 }
 
-async function natively(
+async function forkNatively(
   request: ForkRequest,
   { engine, cwd, host }: Header,
   state: LogState,
@@ -87,20 +91,20 @@ async function natively(
   ) {
     throw new RollcallError("invalid-option", "Only a fork by replay can change the engine, folder or host");
   }
-  const place = { engine, cwd, host };
-  const launcher = await findLauncher(runtime, place);
+  const location = { engine, cwd, host };
+  const launcher = await findLauncher(runtime, location);
   const { profile } = launcher;
   if (!profile.capabilities.fork) throw refusal(profile, "is not known to fork sessions");
   if (state.sessionId === undefined)
     throw refusal(profile, `has no session that holds the history of ${parent.name}`);
 
-  const agent = await launcher.start(withCarried({ launch: options.launch }, state.settings).launch);
+  const agent = await launcher.start(withStoredSettings({ launch: options.launch }, state.settings).launch);
   try {
     const { fork: forks, resume, loadSession } = agent.capabilities;
     if (!forks) throw refusal(profile, "does not offer to fork sessions in this version");
     if (!resume && !loadSession) throw refusal(profile, "cannot reopen a fork later");
     const { id } = await agent.forkSession(state.sessionId);
-    return { place, records: [{ type: "session", engine, via: "fork", id }] };
+    return { location, records: [{ type: "session", engine, via: "fork", id }] };
   } finally {
     await agent.close();
   }

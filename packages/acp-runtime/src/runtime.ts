@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import { checkApprove, RollcallError } from "@rollcall/acp-client";
 import { findLauncher } from "./conversation/launcher.js";
 import { LiveConversation } from "./conversation/live-conversation.js";
-import { newPlace, storedPlace } from "./conversation/place.js";
-import { Pool } from "./conversation/pool.js";
-import { withCarried } from "./conversation/settings.js";
+import { newLocation, storedLocation } from "./conversation/location.js";
+import { withStoredSettings } from "./conversation/settings.js";
+import { WarmPool } from "./conversation/warm-pool.js";
 import { fork } from "./fork.js";
 import { lockLog } from "./lock/lock.js";
 import { listConversations, readConversation, readSummary, removeConversation } from "./log/folder.js";
@@ -15,13 +15,13 @@ import type { Runtime, RuntimeOptions } from "./types/runtime.js";
 /** Touches no file and starts no process until it is used. */
 export function createRuntime(options: RuntimeOptions): Runtime {
   const { stateDir, idleMs = 600_000, maxWarm = 8, replayLimit = 100_000 } = options;
-  demand(Boolean(stateDir), "stateDir must name a folder");
-  demand(!Number.isNaN(Number(idleMs)), "idleMs must be a number");
-  demand(maxWarm >= 0, "maxWarm must be zero or more");
-  demand(replayLimit >= 1000, "replayLimit must be 1000 or more");
+  checkOption(Boolean(stateDir), "stateDir must name a folder");
+  checkOption(!Number.isNaN(Number(idleMs)), "idleMs must be a number");
+  checkOption(maxWarm >= 0, "maxWarm must be zero or more");
+  checkOption(replayLimit >= 1000, "replayLimit must be 1000 or more");
 
   const folder = resolve(stateDir, "conversations");
-  const pool = new Pool({ idleMs, maxWarm });
+  const pool = new WarmPool({ idleMs, maxWarm });
   const opened = new Map<string, LiveConversation>();
   let closed = false;
 
@@ -30,14 +30,14 @@ export function createRuntime(options: RuntimeOptions): Runtime {
     const log = await LogWriter.open(logFile(folder, name));
     try {
       const asked = { engine, cwd, host };
-      const place = log.header ? await storedPlace(name, log.header, asked) : newPlace(name, asked);
-      const launcher = await findLauncher(options, place);
+      const location = log.header ? await storedLocation(name, log.header, asked) : newLocation(name, asked);
+      const launcher = await findLauncher(options, location);
       if (closed) throw new RollcallError("closed", "The runtime is closed");
-      const settings = withCarried(given, log.state.settings);
+      const settings = withStoredSettings(given, log.state.settings);
       const onClosed = () => opened.delete(name);
       const conversation = new LiveConversation({
         log,
-        place,
+        location,
         launcher,
         settings,
         replayLimit,
@@ -52,7 +52,7 @@ export function createRuntime(options: RuntimeOptions): Runtime {
     }
   };
 
-  /** A native fork keeps the parent still, so that its log and its agent's session tell the same history. */
+  /** A native fork locks the parent, so that its log and its agent's session hold the same history. */
   const forkOf: Runtime["fork"] = async (name, newName, given = {}) => {
     const request = {
       parent: logFile(folder, name),
@@ -63,7 +63,9 @@ export function createRuntime(options: RuntimeOptions): Runtime {
     if (given.replay) return fork(request);
     const conversation = opened.get(name);
     if (conversation) {
-      return conversation.whileCold(({ launch }) => fork({ ...request, options: { launch, ...given } }));
+      return conversation.runWithoutAgent(({ launch }) =>
+        fork({ ...request, options: { launch, ...given } }),
+      );
     }
     await readSummary(request.parent);
     const unlock = await lockLog(request.parent);
@@ -88,6 +90,6 @@ export function createRuntime(options: RuntimeOptions): Runtime {
   };
 }
 
-function demand(holds: boolean, message: string): void {
-  if (!holds) throw new RollcallError("invalid-option", message);
+function checkOption(isValid: boolean, message: string): void {
+  if (!isValid) throw new RollcallError("invalid-option", message);
 }

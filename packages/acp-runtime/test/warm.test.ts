@@ -25,6 +25,20 @@ describe("the warm agent", () => {
     expect(agent.running()).toHaveLength(1);
   });
 
+  it("takes new handlers without being replaced", async () => {
+    const edit = { permission: { toolCallId: "t", title: "Edit", kind: "edit" } };
+    const { open, agent } = rig({ prompt: [edit, { say: "{{answer}}" }] });
+    const conversation = await open();
+    const decided = async () =>
+      (await eventsOf(conversation.prompt("Go"))).find(({ type }) => type === "permission");
+    expect(await decided()).toMatchObject({ decision: "deny", by: "policy" });
+    await conversation.configure({ onPermission: () => "allow", onQuestion: () => undefined, onEvent() {} });
+    expect(await decided()).toMatchObject({ decision: "allow", by: "handler" });
+    await conversation.configure({ onPermission: () => "deny" });
+    expect(await decided()).toMatchObject({ decision: "deny", by: "handler" });
+    expect(agent.launches()).toHaveLength(1);
+  });
+
   it("is released when idle, and comes back", async () => {
     const { open, agent } = rig({ capabilities: "all" }, { idleMs: 1 });
     const conversation = await open();

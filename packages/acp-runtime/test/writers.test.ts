@@ -45,9 +45,9 @@ describe("one writer at a time", () => {
     "is not fooled by a process id that was used again (Linux)",
     async () => {
       const { open, writeLog, pathOf } = rig();
-      const { place, pid } = await thisProcess();
+      const { machine, pid } = await thisProcess();
       writeLog(lines(header));
-      writeFileSync(`${pathOf("s")}@${place}-${pid}-1-0.lock`, "");
+      writeFileSync(`${pathOf("s")}@${machine}-${pid}-1-0.lock`, "");
       await expect(open()).resolves.toBeDefined();
     },
   );

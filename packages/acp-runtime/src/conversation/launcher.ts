@@ -2,15 +2,18 @@ import { type Agent, connect, RollcallError } from "@rollcall/acp-client";
 import { engines as builtInEngines, connectOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import type { ConversationSettings } from "../types/conversation.js";
 import type { RuntimeOptions } from "../types/runtime.js";
-import type { Place } from "./place.js";
-import { checkWhole } from "./settings.js";
+import type { ConversationLocation } from "./location.js";
+import { refuseMaskedEndpoint } from "./settings.js";
 
 export interface Launcher {
   profile: EngineProfile;
   start(launch: ConversationSettings["launch"]): Promise<Agent>;
 }
 
-export async function findLauncher(options: RuntimeOptions, { engine, cwd, host }: Place): Promise<Launcher> {
+export async function findLauncher(
+  options: RuntimeOptions,
+  { engine, cwd, host }: ConversationLocation,
+): Promise<Launcher> {
   const { stateDir, engines = builtInEngines, connect: start = connectHere } = options;
   const profile =
     typeof engines === "function" ? await engines(engine) : engines.find(({ id }) => id === engine);
@@ -18,7 +21,7 @@ export async function findLauncher(options: RuntimeOptions, { engine, cwd, host 
   return {
     profile,
     async start(launch) {
-      checkWhole(launch?.endpoint);
+      refuseMaskedEndpoint(launch?.endpoint);
       return start(profile, { stateDir, ...launch, cwd }, { host });
     },
   };

@@ -13,59 +13,59 @@ import type {
   ConversationSettings,
   SessionState,
 } from "../types/conversation.js";
-import { Keeper, type KeeperOptions } from "./keeper.js";
-import { Line } from "./line.js";
-import type { Place } from "./place.js";
-import type { Pool, PoolMember } from "./pool.js";
+import { AgentManager, type AgentManagerOptions } from "./agent-manager.js";
+import type { ConversationLocation } from "./location.js";
 import { runTurn } from "./run-turn.js";
+import { TaskQueue } from "./task-queue.js";
+import type { PoolMember, WarmPool } from "./warm-pool.js";
 
-export interface ConversationParts extends Omit<KeeperOptions, "onActivity"> {
-  place: Place;
-  pool: Pool;
+export interface ConversationDependencies extends Omit<AgentManagerOptions, "onActivity"> {
+  location: ConversationLocation;
+  pool: WarmPool;
   onClosed(): void;
 }
 
 export class LiveConversation implements Conversation, PoolMember {
   readonly name: string;
   readonly engine: string;
-  readonly #parts: ConversationParts;
-  readonly #keeper: Keeper;
-  readonly #line: Line;
+  readonly #dependencies: ConversationDependencies;
+  readonly #agents: AgentManager;
+  readonly #tasks: TaskQueue;
   readonly #turns = new Set<Turn>();
   readonly #closing = new AbortController();
   #closed: Promise<void> | undefined;
 
-  constructor(parts: ConversationParts) {
-    const touch = () => parts.pool.touch(this);
-    this.name = parts.log.file.name;
-    this.engine = parts.place.engine;
-    this.#parts = parts;
-    this.#keeper = new Keeper({ ...parts, onActivity: touch });
-    this.#line = new Line(touch);
+  constructor(dependencies: ConversationDependencies) {
+    const touch = () => dependencies.pool.touch(this);
+    this.name = dependencies.log.file.name;
+    this.engine = dependencies.location.engine;
+    this.#dependencies = dependencies;
+    this.#agents = new AgentManager({ ...dependencies, onActivity: touch });
+    this.#tasks = new TaskQueue(touch);
   }
 
   get warm(): boolean {
-    return this.#keeper.running !== undefined;
+    return this.#agents.running !== undefined;
   }
   get busy(): boolean {
-    return this.#line.busy;
+    return this.#tasks.busy;
   }
   get pid(): number | undefined {
-    return this.#keeper.running?.agent.pid;
+    return this.#agents.running?.agent.pid;
   }
   get session(): SessionState | undefined {
-    return this.#keeper.latest?.session;
+    return this.#agents.latest?.session;
   }
   get continuation(): Continuation | undefined {
-    return this.#keeper.latest?.continuation;
+    return this.#agents.latest?.continuation;
   }
 
   prompt(text: string, options: PromptOptions = {}): Turn {
     const turn = new TurnStream(options, async (stream) => {
       this.#checkOpen();
       checkPrompt(text, options);
-      return this.#line.joinUnless(stream.cancelled, unsentResult(), () =>
-        this.#converse(text, options, stream),
+      return this.#tasks.addCancellable(stream.cancelled, unsentResult(), () =>
+        this.#runPrompt(text, options, stream),
       );
     });
     this.#turns.add(turn);
@@ -74,34 +74,31 @@ export class LiveConversation implements Conversation, PoolMember {
   }
 
   start({ signal }: { signal?: AbortSignal } = {}): Promise<SessionState> {
-    const giveUp = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
-    return this.#inLine(async () => (await this.#keeper.ensure(giveUp)).session);
+    const stop = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
+    return this.#enqueue(async () => (await this.#agents.ensure(stop)).session);
   }
 
   async configure({ approve, ...changes }: ConversationSettings): Promise<void> {
-    const keeper = this.#keeper;
-    if (approve !== undefined) {
-      keeper.settings = { ...keeper.settings, approve: checkApprove(approve) };
-      if (keeper.running) keeper.running.session.approve = approve;
-    }
+    const agents = this.#agents;
+    if (approve !== undefined) agents.setApprove(checkApprove(approve));
     if (Object.keys(changes).length === 0) return;
-    await this.#inLine(() => keeper.configure(changes).finally(() => keeper.storeSettings()));
+    await this.#enqueue(() => agents.configure(changes).finally(() => agents.storeSettings()));
   }
 
   release(): Promise<void> {
-    return this.#line.join(() => this.#keeper.release());
+    return this.#tasks.add(() => this.#agents.release());
   }
 
-  rest(): void {
-    // Nobody waits on this. A log that takes no more fails the next prompt.
+  releaseIdleAgent(): void {
+    // Nobody waits for this. If the log cannot be written, the next prompt reports it.
     this.release().catch(() => {});
   }
 
-  /** Runs a task while no agent is running, so that all it knew is on disk. */
-  whileCold<Result>(task: (settings: ConversationSettings) => Promise<Result>): Promise<Result> {
-    return this.#inLine(async () => {
-      await this.#keeper.release();
-      return task(this.#keeper.settings);
+  /** Runs a task while no agent is running, so that the agent has stored its whole session. */
+  runWithoutAgent<Result>(task: (settings: ConversationSettings) => Promise<Result>): Promise<Result> {
+    return this.#enqueue(async () => {
+      await this.#agents.release();
+      return task(this.#agents.settings);
     });
   }
 
@@ -109,8 +106,8 @@ export class LiveConversation implements Conversation, PoolMember {
     this.#closing.abort();
     for (const turn of this.#turns) turn.cancel();
     this.#closed ??= this.release()
-      .finally(() => this.#parts.log.close())
-      .finally(() => this.#parts.onClosed());
+      .finally(() => this.#dependencies.log.close())
+      .finally(() => this.#dependencies.onClosed());
     return this.#closed;
   }
 
@@ -118,26 +115,26 @@ export class LiveConversation implements Conversation, PoolMember {
     return this.close();
   }
 
-  async #converse(text: string, options: PromptOptions, turn: TurnStream): Promise<TurnResult> {
-    const { log, place } = this.#parts;
-    const keeper = this.#keeper;
-    const child = await keeper
+  async #runPrompt(text: string, options: PromptOptions, turn: TurnStream): Promise<TurnResult> {
+    const { log, location } = this.#dependencies;
+    const agents = this.#agents;
+    const started = await agents
       .ensure(turn.cancelled, (notice) => turn.push(notice))
       .catch((error: unknown) => {
         if (!turn.cancelled.aborted) throw error;
       });
-    if (!child || turn.cancelled.aborted) return unsentResult();
-    if (!log.header) await log.create(newHeader({ ...place, cwd: child.session.cwd }));
-    keeper.storeSettings();
-    const result = await runTurn(child, { text, options, turn });
-    keeper.forgetMovedChoices(child.session);
-    keeper.storeSettings();
+    if (!started || turn.cancelled.aborted) return unsentResult();
+    if (!log.header) await log.create(newHeader({ ...location, cwd: started.session.cwd }));
+    agents.storeSettings();
+    const result = await runTurn(started, { text, options, turn, settings: agents.settings });
+    agents.forgetMovedChoices(started.session);
+    agents.storeSettings();
     return result;
   }
 
-  async #inLine<Result>(task: () => Promise<Result>): Promise<Result> {
+  async #enqueue<Result>(task: () => Promise<Result>): Promise<Result> {
     this.#checkOpen();
-    return this.#line.join(() => {
+    return this.#tasks.add(() => {
       this.#checkOpen();
       return task();
     });

@@ -1,27 +1,32 @@
 import type { AgentEvent, PromptOptions, TurnResult } from "@rollcall/acp-client";
 import { asTurnError, isSlashCommand, type TurnStream } from "@rollcall/acp-client/internal";
-import { isKept } from "../log/state.js";
+import { agentKeptTurn } from "../log/state.js";
 import { commandAloneNotice } from "../restore/notice.js";
-import type { Child } from "./child.js";
+import type { ConversationSettings } from "../types/conversation.js";
+import { type StartedAgent, withTrueDecider } from "./start-agent.js";
 
 export interface TurnRequest {
   text: string;
   options: PromptOptions;
   turn: TurnStream;
+  settings: ConversationSettings;
 }
 
-/** Sends one prompt, with the history if that is owed. The prompt is in the log before the agent has it. */
-export async function runTurn(child: Child, { text, options, turn }: TurnRequest): Promise<TurnResult> {
-  const { session, recorder } = child;
+/** Sends one prompt, with the history if the agent still lacks it. The prompt is in the log before the agent has it. */
+export async function runTurn(
+  started: StartedAgent,
+  { text, options, turn, settings }: TurnRequest,
+): Promise<TurnResult> {
+  const { session, recorder } = started;
   const command = isSlashCommand(text, session.commands);
-  const replay = command ? undefined : child.replay;
-  if (command && child.replay !== undefined) await turn.push(commandAloneNotice);
+  const replay = command ? undefined : started.replay;
+  if (command && started.replay !== undefined) await turn.push(commandAloneNotice);
   recorder.prompt({ text, attachments: options.attachments ?? [], command });
 
   // A write that fails here stops the turn, so the agent does no work of which there is no record.
   const onEvent = (event: AgentEvent) => {
     recorder.event(event);
-    return turn.push(event);
+    return turn.push(withTrueDecider(event, settings));
   };
   const sent = session.prompt((replay ?? "") + text, { ...options, signal: turn.cancelled, onEvent });
   const [settled] = await Promise.allSettled([sent.result]);
@@ -29,8 +34,8 @@ export async function runTurn(child: Child, { text, options, turn }: TurnRequest
   const failure = settled.status === "rejected" ? asTurnError(settled.reason) : undefined;
 
   if (replay !== undefined) {
-    child.replay = undefined;
-    child.inDoubt = !result || !isKept(result.outcome);
+    started.replay = undefined;
+    started.mustBeReplaced = !result || !agentKeptTurn(result.outcome);
   }
 
   // When the caller's `onEvent` has thrown, the agent's turn only shows the cancel that followed.

@@ -1,37 +1,41 @@
 import { isDeepStrictEqual } from "node:util";
 import { RollcallError } from "@rollcall/acp-client";
+import { withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { Endpoint } from "@rollcall/engine-profiles";
 import type { ConversationSettings } from "../types/conversation.js";
 import type { StoredSettings } from "../types/stored.js";
 
 export const choiceNames = ["model", "mode", "effort"] as const;
 
-/** What is given wins over what was chosen earlier. */
-export function withCarried(given: ConversationSettings, carried: StoredSettings): ConversationSettings {
+/** Fills in what the caller left out with the settings from the log. */
+export function withStoredSettings(
+  given: ConversationSettings,
+  stored: StoredSettings,
+): ConversationSettings {
   const named = given.model ?? given.launch?.endpoint?.model;
-  const earlier = carried.model ?? carried.endpoint?.model;
+  const earlier = stored.model ?? stored.endpoint?.model;
   const changesModel = named !== undefined && earlier !== undefined && named !== earlier;
-  const endpoint = given.launch?.endpoint ?? (carried.endpoint as Endpoint | undefined);
+  const endpoint = given.launch?.endpoint ?? (stored.endpoint as Endpoint | undefined);
   return {
     ...given,
     // A resumed session keeps its model, whatever the endpoint's now is.
-    model: changesModel ? named : (given.model ?? carried.model),
+    model: changesModel ? named : (given.model ?? stored.model),
     // Each model has efforts of its own.
-    effort: changesModel ? given.effort : (given.effort ?? carried.effort),
-    mode: given.mode ?? carried.mode,
-    instructions: given.instructions ?? carried.instructions,
+    effort: changesModel ? given.effort : (given.effort ?? stored.effort),
+    mode: given.mode ?? stored.mode,
+    instructions: given.instructions ?? stored.instructions,
     launch: {
       ...given.launch,
       endpoint: endpoint && {
         ...endpoint,
-        model: given.launch?.endpoint?.model ?? given.model ?? carried.endpoint?.model,
+        model: given.launch?.endpoint?.model ?? given.model ?? stored.endpoint?.model,
       },
     },
   };
 }
 
-/** The endpoint is kept so that a conversation with a private model never goes on at the vendor's by omission. */
-export function carriedOf({
+/** The endpoint is stored so that forgetting to give it again never sends a private conversation to the vendor. */
+export function settingsToStore({
   model,
   mode,
   effort,
@@ -49,7 +53,7 @@ function maskUrl(url: string): string {
 }
 
 /** Refuses an endpoint that came back from the log with a part masked. */
-export function checkWhole(endpoint: Endpoint | undefined): void {
+export function refuseMaskedEndpoint(endpoint: Endpoint | undefined): void {
   if (!endpoint?.url.includes("***")) return;
   throw new RollcallError("invalid-option", `The conversation runs on the endpoint ${endpoint.url}`, {
     hint: "Give that endpoint again. A part of its URL is not stored, since it could hold a credential.",
@@ -61,20 +65,12 @@ export function withChanges(
   settings: ConversationSettings,
   changes: ConversationSettings,
 ): ConversationSettings {
-  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
   const config = changes.config ? { ...settings.config, ...changes.config } : settings.config;
   const launch = { ...settings.launch, ...changes.launch };
-  return { ...settings, ...Object.fromEntries(given), config, launch };
+  return { ...settings, ...withoutUndefined(changes), config, launch };
 }
 
-const fixedAtStart = [
-  "launch",
-  "mcpServers",
-  "additionalDirectories",
-  "instructions",
-  "onPermission",
-  "onQuestion",
-] as const;
+const fixedAtStart = ["launch", "mcpServers", "additionalDirectories", "instructions"] as const;
 
 export function needsNewAgent(before: ConversationSettings, after: ConversationSettings): boolean {
   return fixedAtStart.some((key) => !isDeepStrictEqual(before[key], after[key]));

@@ -6,7 +6,7 @@ import { systemCode } from "../log/errors.js";
 /** A process, told apart from a later one that gets its id. */
 export interface Holder {
   /** The machine and container in which `pid` has a meaning. */
-  place: string;
+  machine: string;
   pid: number;
   /** Its start time where the system tells, else empty. */
   started: string;
@@ -14,11 +14,11 @@ export interface Holder {
 
 export async function thisProcess(): Promise<Holder> {
   const namespace = await readlink("/proc/self/ns/pid").catch(() => "");
-  const place = createHash("sha256").update(`${hostname()} ${namespace}`).digest("hex").slice(0, 12);
-  return { place, pid: process.pid, started: (await linuxStatus(process.pid))?.started ?? "" };
+  const machine = createHash("sha256").update(`${hostname()} ${namespace}`).digest("hex").slice(0, 12);
+  return { machine, pid: process.pid, started: (await linuxStatus(process.pid))?.started ?? "" };
 }
 
-/** For a holder in this place. */
+/** Only for a holder on this machine and in this container. */
 export async function isRunning({ pid, started }: Holder): Promise<boolean> {
   try {
     process.kill(pid, 0);

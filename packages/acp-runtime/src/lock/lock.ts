@@ -14,22 +14,21 @@ const heartbeatMs = 5_000;
 const staleMs = 30_000;
 
 /**
- * Each contender puts down a file named for its process, and then looks for others: it holds the lock if
- * none of them lives. So a dead writer's claim clears at once, where a lock that goes by age alone makes
- * the next run wait, and no two can win by both clearing the same one.
+ * Each process creates a claim file with its own name, and holds the lock if no other claim's process is running.
+ * Unlike a lock that expires by age, this clears at once when a writer dies, and two cannot both take it over.
  */
 export async function lockLog(file: LogFile): Promise<() => Promise<void>> {
   const self = await thisProcess();
-  const claim = `${file.path}@${self.place}-${self.pid}-${self.started}-${randomBytes(4).toString("hex")}.lock`;
+  const claim = `${file.path}@${self.machine}-${self.pid}-${self.started}-${randomBytes(4).toString("hex")}.lock`;
   const withdraw = () => rm(claim, { force: true }).catch(() => {});
   try {
     await mkdir(dirname(claim), { recursive: true, mode: 0o700 });
     for (let attempt = 1; ; attempt++) {
       await writeFile(claim, "", { mode: ownerOnly });
-      const rival = await findRival(file, claim, self);
-      if (!rival) break;
-      if (attempt === attempts) throw busy(file, rival, self);
-      // Two that came together have seen each other. Both step back, and one returns first.
+      const other = await findOtherHolder(file, claim, self);
+      if (!other) break;
+      if (attempt === attempts) throw busy(file, other, self);
+      // Two processes may have claimed it at the same moment. Each retries after a random delay.
       await withdraw();
       await delay(Math.random() * 40 * attempt);
     }
@@ -45,30 +44,30 @@ export async function lockLog(file: LogFile): Promise<() => Promise<void>> {
   };
 }
 
-async function findRival(file: LogFile, ownClaim: string, self: Holder): Promise<Holder | undefined> {
+async function findOtherHolder(file: LogFile, ownClaim: string, self: Holder): Promise<Holder | undefined> {
   const folder = dirname(file.path);
   for (const entry of await readdir(folder)) {
-    const [, log, place = "", pid, started = ""] = /^(.+)@(\w+)-(\d+)-(\d*)-\w+\.lock$/.exec(entry) ?? [];
+    const [, log, machine = "", pid, started = ""] = /^(.+)@(\w+)-(\d+)-(\d*)-\w+\.lock$/.exec(entry) ?? [];
     if (log !== basename(file.path) || entry === basename(ownClaim)) continue;
-    const holder = { place, pid: Number(pid), started };
+    const holder = { machine, pid: Number(pid), started };
     const claim = join(folder, entry);
-    if (await (place === self.place ? isRunning(holder) : isFresh(claim))) return holder;
+    if (await (machine === self.machine ? isRunning(holder) : hasRecentHeartbeat(claim))) return holder;
     await rm(claim, { force: true });
   }
   return undefined;
 }
 
-function isFresh(claim: string): Promise<boolean> {
+function hasRecentHeartbeat(claim: string): Promise<boolean> {
   return stat(claim).then(
     ({ mtimeMs }) => Date.now() - mtimeMs < staleMs,
     () => false,
   );
 }
 
-function busy({ name }: LogFile, rival: Holder, self: Holder): RollcallError {
-  const here = rival.place === self.place;
-  const local = rival.pid === self.pid ? "this process" : `process ${rival.pid}`;
-  const holder = here ? local : `process ${rival.pid} on another machine or in another container`;
+function busy({ name }: LogFile, other: Holder, self: Holder): RollcallError {
+  const here = other.machine === self.machine;
+  const local = other.pid === self.pid ? "this process" : `process ${other.pid}`;
+  const holder = here ? local : `process ${other.pid} on another machine or in another container`;
   return new RollcallError("conversation-busy", `The conversation ${name} is open in ${holder}`, {
     hint: here
       ? "Close it there first, or fork it by replay."

@@ -14,7 +14,7 @@ export function toLines(records: readonly (Header | LogRecord)[]): Buffer {
   return Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(""));
 }
 
-/** The log appears whole or not at all. The lock makes one draft name enough, so a crash leaves no pile. */
+/** The log appears whole or not at all. The caller holds the lock, so one name for the draft is enough. */
 export async function createLog(file: LogFile, content: Buffer): Promise<void> {
   const draft = `${file.path}.new`;
   try {

@@ -9,7 +9,7 @@ export function notFound({ name }: LogFile): RollcallError {
 
 export function damaged({ name, path }: LogFile, line: number, fault: string): RollcallError {
   return new RollcallError("log-damaged", `The log of ${name} is damaged: line ${line} ${fault}`, {
-    hint: `Mend that line in ${path}, or remove the conversation.`,
+    hint: `Fix that line in ${path}, or remove the conversation.`,
   });
 }
 
@@ -18,7 +18,7 @@ export function tooNew({ name, path }: LogFile, format: number): RollcallError {
   return new RollcallError("log-too-new", message, { hint: `Upgrade Rollcall. ${path} was left as it is.` });
 }
 
-/** Names what the file system refused, and passes our own errors through. */
+/** Wraps an error of the file system. Our own errors pass through. */
 export function storageFailure(file: LogFile, verb: string, cause: unknown): RollcallError {
   if (cause instanceof RollcallError) return cause;
   const reason = messageOf(cause);

@@ -17,12 +17,10 @@ export async function readLog(
   try {
     const handle = await open(file.path);
     try {
-      for (
-        let read = await handle.read({ buffer });
-        read.bytesRead > 0;
-        read = await handle.read({ buffer })
-      ) {
-        const piece = buffer.subarray(0, read.bytesRead);
+      for (;;) {
+        const { bytesRead } = await handle.read({ buffer });
+        if (bytesRead === 0) break;
+        const piece = buffer.subarray(0, bytesRead);
         scanner.push(piece);
         copy?.(piece);
       }

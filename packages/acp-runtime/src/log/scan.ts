@@ -1,3 +1,4 @@
+import { fieldsOf, parseJson } from "@rollcall/acp-transport/internal";
 import { damaged, tooNew } from "./errors.js";
 import type { LogFile } from "./names.js";
 import { type Header, headerShape, type LogRecord, logFormat, recordShapes } from "./records.js";
@@ -27,7 +28,7 @@ export class Scanner {
     this.#visit = visit;
   }
 
-  /** Keeps no hold on the piece, so its buffer can be used again. */
+  /** Copies what it keeps, so the caller can use the buffer again. */
   push(piece: Buffer): void {
     let start = 0;
     for (let end = piece.indexOf(lineFeed) + 1; end > 0; end = piece.indexOf(lineFeed, start) + 1) {
@@ -49,13 +50,13 @@ export class Scanner {
     const scan = this.#scan;
     this.#lineNumber++;
     if (!scan) {
-      const header = checkHeader(this.#file, parse(text));
+      const header = checkHeader(this.#file, parseJson(text));
       this.#scan = { header, bodyStart: line.length, bodyEnd: line.length, torn: false, lacksLineFeed };
       return this.#scan;
     }
     if (text !== "") {
       if (scan.torn) throw damaged(this.#file, this.#tornLine, "is not JSON");
-      const value = parse(text);
+      const value = parseJson(text);
       scan.torn = value === undefined;
       this.#tornLine = this.#lineNumber;
       const record = scan.torn ? undefined : checkRecord(this.#file, value, this.#lineNumber);
@@ -68,16 +69,8 @@ export class Scanner {
   }
 }
 
-function parse(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-}
-
 function checkHeader(file: LogFile, value: unknown): Header {
-  const { format } = Object(value) as { format?: unknown };
+  const { format } = fieldsOf(value);
   if (typeof format === "number" && format > logFormat) throw tooNew(file, format);
   const { data } = headerShape.safeParse(value);
   if (!data) throw damaged(file, 1, "is no conversation's header");
@@ -85,7 +78,7 @@ function checkHeader(file: LogFile, value: unknown): Header {
 }
 
 function checkRecord(file: LogFile, value: unknown, line: number): LogRecord | undefined {
-  const { type } = Object(value) as { type?: unknown };
+  const { type } = fieldsOf(value);
   if (typeof type !== "string") throw damaged(file, line, "has no type");
   const checked = recordShapes.get(type)?.safeParse(value);
   if (checked?.error) throw damaged(file, line, `has no valid ${checked.error.issues[0]?.path.join(".")}`);

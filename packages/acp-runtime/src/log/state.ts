@@ -4,7 +4,7 @@ import type { Header, LogRecord } from "./records.js";
 const titleLength = 80;
 
 /** After any other outcome, an agent may have dropped the prompt, or never have stored the session. */
-export function isKept(outcome: string): boolean {
+export function agentKeptTurn(outcome: string): boolean {
   return outcome === "completed" || outcome === "denied" || outcome === "limit";
 }
 
@@ -36,7 +36,7 @@ export class LogState {
       this.#inCommand = record.command === true;
       this.#updatedAt = record.at;
     } else if (record.type === "end") {
-      if (isKept(record.outcome) && !this.#inCommand) this.sessionId = this.#latestSessionId;
+      if (agentKeptTurn(record.outcome) && !this.#inCommand) this.sessionId = this.#latestSessionId;
       this.#updatedAt = record.at;
     }
   }

@@ -5,7 +5,7 @@ import type { LogRecord } from "./records.js";
 export class TurnFold {
   readonly #turns: (Omit<StoredTurn, "entries"> & { entries: (StoredEntry | undefined)[] })[] = [];
   /** Where in the latest turn each tool call, message and plan stands. */
-  readonly #places = new Map<string, number[]>();
+  readonly #indexes = new Map<string, number[]>();
   #engine = "";
 
   apply(record: LogRecord): void {
@@ -26,7 +26,7 @@ export class TurnFold {
           entries: [],
           outcome: "unfinished",
         });
-        return this.#places.clear();
+        return this.#indexes.clear();
       }
       case "end": {
         const { type: _type, at: _at, ...ending } = record;
@@ -56,17 +56,17 @@ export class TurnFold {
   #add(key: string, entry: StoredEntry): void {
     const entries = this.#turns.at(-1)?.entries;
     if (!entries) return;
-    const places = this.#places.get(key) ?? [];
-    places.push(entries.push(entry) - 1);
-    this.#places.set(key, places);
+    const indexes = this.#indexes.get(key) ?? [];
+    indexes.push(entries.push(entry) - 1);
+    this.#indexes.set(key, indexes);
   }
 
   #replace(key: string, entry: StoredEntry): void {
     const entries = this.#turns.at(-1)?.entries;
-    const places = this.#places.get(key) ?? [];
-    const [first] = places;
+    const indexes = this.#indexes.get(key) ?? [];
+    const [first] = indexes;
     if (!entries || first === undefined) return this.#add(key, entry);
     entries[first] = entry;
-    for (const place of places.splice(1)) entries[place] = undefined;
+    for (const index of indexes.splice(1)) entries[index] = undefined;
   }
 }

@@ -6,7 +6,7 @@ import type { StoredSettings } from "../types/stored.js";
 import { EventFold } from "./event-fold.js";
 import { type Mask, maskRecord } from "./secrets.js";
 
-export interface PromptFacts {
+export interface SentPrompt {
   text: string;
   attachments: readonly Attachment[];
   command: boolean;
@@ -17,7 +17,7 @@ export class Recorder {
   readonly #log: LogWriter;
   readonly #mask: Mask;
   readonly #fold = new EventFold();
-  /** Held until the first prompt: a session that is opened and left must not displace the one before it. */
+  /** Written with the first prompt, so that a session which is opened and never used does not replace the one before it. */
   #session: LogRecord | undefined;
 
   constructor(log: LogWriter, mask: Mask, session: LogRecord) {
@@ -32,7 +32,7 @@ export class Recorder {
     if (!isDeepStrictEqual(asJson(record), asJson(stored))) this.#log.append(record);
   }
 
-  prompt({ text, attachments, command }: PromptFacts): void {
+  prompt({ text, attachments, command }: SentPrompt): void {
     const names = attachments.length > 0 ? attachments.map(nameOf) : undefined;
     const prompt: LogRecord = {
       type: "prompt",

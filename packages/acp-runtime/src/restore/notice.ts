@@ -2,7 +2,7 @@ import type { AgentEvent } from "@rollcall/acp-client";
 import type { Continuation } from "../types/conversation.js";
 import { describeCut } from "./replay.js";
 
-/** Says how a conversation came back. A replay is a warning, since text is less than the session that it stands for. */
+/** Says how a conversation came back. A replay is a warning, since text holds less than the agent's own session. */
 export function continuationNotice(name: string, continuation: Continuation): AgentEvent {
   const { via, reasons, cut } = continuation;
   const why = reasons.length > 0 ? ` (${reasons.join("; ")})` : "";

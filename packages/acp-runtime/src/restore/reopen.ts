@@ -1,7 +1,7 @@
 import type { Agent, Session, SessionOptions } from "@rollcall/acp-client";
 import { isSlashCommand } from "@rollcall/acp-client/internal";
 import type { StoredTurn } from "../types/stored.js";
-import { Evidence } from "./evidence.js";
+import { LoadedHistory } from "./loaded-history.js";
 
 export interface History {
   /** The session that holds it, if one is known to. */
@@ -11,7 +11,7 @@ export interface History {
   readTurns(): Promise<readonly StoredTurn[]>;
 }
 
-/** Resolves with the session, or with why this way is not open. */
+/** Resolves with the session, or with the reason why this way cannot be used. */
 type Reopen = (
   agent: Agent,
   id: string,
@@ -30,15 +30,17 @@ export const load: Reopen = async (agent, id, options, history) => {
   if (!agent.capabilities.loadSession) return "load is not offered";
   const turns = history.released ? [] : await history.readTurns();
   const lastTurn = turns.findLast(({ prompt }) => !isSlashCommand(prompt, []));
-  let evidence: Evidence | undefined = new Evidence();
+  let loaded: LoadedHistory | undefined = new LoadedHistory();
   const session = await agent.loadSession(id, {
     ...options,
-    onEvent: (event) => (event.replay ? evidence?.add(event) : options.onEvent?.(event)),
+    onEvent: (event) => (event.replay ? loaded?.add(event) : options.onEvent?.(event)),
   });
-  const lacks = !evidence.answered ? "any history" : lastTurn && !evidence.shows(lastTurn) && "the last turn";
+  const missing = !loaded.hasAnswer
+    ? "any history"
+    : lastTurn && !loaded.includesTurn(lastTurn) && "the last turn";
   // The listener lives as long as the session, and the history's text need not.
-  evidence = undefined;
-  if (!lacks) return session;
+  loaded = undefined;
+  if (!missing) return session;
   await session.close();
-  return `load did not show ${lacks}`;
+  return `load did not show ${missing}`;
 };

@@ -14,7 +14,7 @@ export interface Replay {
   cut: Continuation["cut"];
 }
 
-interface Line {
+interface ReplayLine {
   from: "user" | "assistant" | "tool" | "system";
   text: string;
 }
@@ -25,7 +25,7 @@ export function renderReplay(turns: readonly StoredTurn[], limit: number): Repla
   let room = limit;
   let shortenedEntries = 0;
   for (const turn of turns.toReversed()) {
-    const [prompt, ...rest] = linesOf(turn).map((line) => fit(line, limit));
+    const [prompt, ...rest] = linesOf(turn).map((line) => shortenToFit(line, limit));
     if (!prompt || prompt.json.length >= room) break;
     room -= prompt.json.length + 1;
     // A turn that fits only in part keeps its prompt and its end.
@@ -51,14 +51,14 @@ export function describeCut({ omittedTurns, shortenedEntries }: NonNullable<Cont
   return parts.filter(Boolean).join(", and ");
 }
 
-function linesOf({ prompt, attachments, entries, outcome }: StoredTurn): Line[] {
+function linesOf({ prompt, attachments, entries, outcome }: StoredTurn): ReplayLine[] {
   const notes = attachments.map((name) => `\n[attached then, and not repeated here: ${name}]`);
-  const ending: Line[] =
+  const ending: ReplayLine[] =
     outcome === "completed" ? [] : [{ from: "system", text: `The turn's outcome: ${outcome}` }];
   return [{ from: "user", text: prompt + notes.join("") }, ...entries.flatMap(linesOfEntry), ...ending];
 }
 
-function linesOfEntry(entry: StoredEntry): Line[] {
+function linesOfEntry(entry: StoredEntry): ReplayLine[] {
   switch (entry.type) {
     case "text":
       return [{ from: "assistant", text: entry.text }];
@@ -85,7 +85,7 @@ function linesOfEntry(entry: StoredEntry): Line[] {
 }
 
 /** A line that is too long loses its middle. Escapes make text grow, so the share that fits is found by trying. */
-function fit({ from, text }: Line, limit: number): { json: string; shortened: boolean } {
+function shortenToFit({ from, text }: ReplayLine, limit: number): { json: string; shortened: boolean } {
   const lineLimit = Math.min(limit / 4, from === "tool" ? toolLineLimit : limit);
   const whole = text.length <= lineLimit ? escaped({ from, text }) : undefined;
   if (whole && whole.length <= lineLimit) return { json: whole, shortened: false };
@@ -98,7 +98,7 @@ function fit({ from, text }: Line, limit: number): { json: string; shortened: bo
 }
 
 /** Stored text cannot end its line or open a tag, and an `@path` in it makes no agent attach that file. */
-function escaped(line: Line): string {
+function escaped(line: ReplayLine): string {
   return JSON.stringify(line).replace(
     /[<@\u0085\u2028\u2029]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,

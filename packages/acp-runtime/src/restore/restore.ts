@@ -15,11 +15,11 @@ export interface Restored {
   agent: Agent;
   session: Session;
   continuation: Continuation;
-  /** The history that the session has yet to be told. */
+  /** The history as text, until a prompt has carried it to the agent. */
   replay?: string;
 }
 
-/** Failures that another way would meet too, and that must not cost the conversation its session. */
+/** Every way of restoring would fail with these too, so they are no reason to give up the agent's session. */
 const finalCodes = new Set(["aborted", "auth-required", "invalid-option", "missing-cwd"]);
 
 /** Starts an agent, and gives it the history: by resume, else by load, else by replay. */
@@ -37,18 +37,18 @@ export async function restore({ connect, options, history, replayLimit }: Restor
     return `${via} failed: ${error.message}`;
   }
 
-  async function reopen(id: string, known: History): Promise<Restored | undefined> {
+  async function reopen(id: string, past: History): Promise<Restored | undefined> {
     for (const [via, open] of Object.entries({ resume, load })) {
-      const opened = await open(agent, id, options, known).catch((error: unknown) => recover(via, error));
+      const opened = await open(agent, id, options, past).catch((error: unknown) => recover(via, error));
       if (typeof opened !== "string") return { agent, session: opened, continuation: { via, reasons } };
       reasons.push(opened);
     }
     return undefined;
   }
 
-  async function replay(known: History): Promise<Restored> {
+  async function replay(past: History): Promise<Restored> {
     if (reasons.length === 0) reasons.push("no session of this engine is known to hold the history");
-    const { text, cut } = renderReplay(await known.readTurns(), replayLimit);
+    const { text, cut } = renderReplay(await past.readTurns(), replayLimit);
     const session = await agent.newSession(options);
     return { agent, session, continuation: { via: "replay", reasons, cut }, replay: text };
   }

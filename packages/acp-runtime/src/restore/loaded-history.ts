@@ -1,25 +1,25 @@
 import type { AgentEvent } from "@rollcall/acp-client";
-import { isKept } from "../log/state.js";
+import { agentKeptTurn } from "../log/state.js";
 import type { StoredTurn } from "../types/stored.js";
 
 const sampleLength = 40;
 
 /** What an agent replays in a load, as evidence of what it remembers. */
-export class Evidence {
+export class LoadedHistory {
   /** Some agents replay a preamble of their own as a user's message, even of a session that they have lost. */
-  answered = false;
+  hasAnswer = false;
   readonly #texts: string[] = [];
 
   add(event: AgentEvent): void {
     if (event.type === "user" || event.type === "text") this.#texts.push(event.text);
-    this.answered ||= event.type === "text" || event.type === "thought" || event.type === "tool";
+    this.hasAnswer ||= event.type === "text" || event.type === "thought" || event.type === "tool";
   }
 
   /** Whether it has this turn's prompt, and after that the end of its answer, if the turn got that far. */
-  shows({ prompt, entries, outcome }: StoredTurn): boolean {
+  includesTurn({ prompt, entries, outcome }: StoredTurn): boolean {
     const shown = withoutSpace(this.#texts.join(""));
     const asked = shown.indexOf(sampleOf(prompt));
-    const answer = isKept(outcome) ? entries.findLast(({ type }) => type === "text") : undefined;
+    const answer = agentKeptTurn(outcome) ? entries.findLast(({ type }) => type === "text") : undefined;
     return asked !== -1 && shown.includes(answer && "text" in answer ? sampleOf(answer.text) : "", asked);
   }
 }

@@ -8,16 +8,17 @@ import type { ConversationSettings } from "../types/conversation.js";
 import type { Launcher } from "./launcher.js";
 
 /** A running agent, with the conversation's session open in it. */
-export interface Child extends Restored {
+export interface StartedAgent extends Restored {
   recorder: Recorder;
-  /** It was sent a replay, and nothing shows that it kept it. A second might double it, so it is replaced. */
-  inDoubt?: boolean;
+  /** Set when it was sent a replay and may not have kept it. Sending it again could double the history. */
+  mustBeReplaced?: boolean;
 }
 
-export interface ChildRequest {
+export interface StartRequest {
   log: LogWriter;
   launcher: Launcher;
-  settings: ConversationSettings;
+  /** The settings can change while the agent runs, and its handlers follow them. */
+  currentSettings(this: void): ConversationSettings;
   replayLimit: number;
   /** Ends the agent, but only while it starts. */
   signal: AbortSignal | undefined;
@@ -25,9 +26,15 @@ export interface ChildRequest {
   onEvent: AgentEventHandler;
 }
 
-export async function startChild(request: ChildRequest): Promise<Child> {
-  const { log, launcher, replayLimit, signal, onEvent } = request;
-  const { launch = {}, ...options } = request.settings;
+/** The session always has a handler, so it cannot know that a request was denied for lack of the caller's. */
+export function withTrueDecider(event: AgentEvent, { onPermission }: ConversationSettings): AgentEvent {
+  return event.type === "permission" && !onPermission ? { ...event, by: "policy" } : event;
+}
+
+export async function startAgent(request: StartRequest): Promise<StartedAgent> {
+  const { log, launcher, currentSettings, replayLimit, signal, onEvent } = request;
+  const settings = currentSettings();
+  const { launch = {}, ...options } = settings;
   let recorder: Recorder | undefined;
 
   const betweenTurns = (event: AgentEvent) => {
@@ -41,19 +48,24 @@ export async function startChild(request: ChildRequest): Promise<Child> {
   };
 
   const starting = new AbortController();
-  const giveUp = () => starting.abort();
-  signal?.addEventListener("abort", giveUp);
-  if (signal?.aborted) giveUp();
+  const abortStart = () => starting.abort();
+  signal?.addEventListener("abort", abortStart);
+  if (signal?.aborted) abortStart();
   const ending = launch.signal ? AbortSignal.any([launch.signal, starting.signal]) : starting.signal;
   const { turnCount, sessionId, released } = log.state;
   const readTurns = async () => (await readConversation(log.file)).turns;
 
   const restored = await restore({
     connect: () => launcher.start({ ...launch, signal: ending }),
-    options: { ...options, onEvent: betweenTurns },
+    options: {
+      ...options,
+      onEvent: betweenTurns,
+      onPermission: (asked, context) => currentSettings().onPermission?.(asked, context) ?? "deny",
+      onQuestion: (asked, context) => currentSettings().onQuestion?.(asked, context),
+    },
     history: turnCount > 0 ? { sessionId, released, readTurns } : undefined,
     replayLimit,
-  }).finally(() => signal?.removeEventListener("abort", giveUp));
+  }).finally(() => signal?.removeEventListener("abort", abortStart));
 
   const { session, continuation } = restored;
   const opened = {
@@ -62,6 +74,6 @@ export async function startChild(request: ChildRequest): Promise<Child> {
     via: continuation.via,
     id: session.id,
   } as const;
-  recorder = new Recorder(log, maskFor(request.settings), opened);
+  recorder = new Recorder(log, maskFor(settings), opened);
   return { ...restored, recorder };
 }

@@ -5,15 +5,15 @@ import type { Header } from "../log/records.js";
 import type { ConversationOptions } from "../types/conversation.js";
 
 /** Where a conversation runs. On a host, `cwd` is that machine's to resolve. */
-export interface Place {
+export interface ConversationLocation {
   engine: string;
   cwd?: string;
   host?: string;
 }
 
-type Asked = Pick<ConversationOptions, "engine" | "cwd" | "host">;
+type RequestedLocation = Pick<ConversationOptions, "engine" | "cwd" | "host">;
 
-export function newPlace(name: string, { engine, cwd, host }: Asked): Place {
+export function newLocation(name: string, { engine, cwd, host }: RequestedLocation): ConversationLocation {
   if (engine === undefined) {
     throw new RollcallError("conversation-not-found", `There is no conversation named ${name}`, {
       hint: "Name an engine to begin one.",
@@ -23,7 +23,11 @@ export function newPlace(name: string, { engine, cwd, host }: Asked): Place {
 }
 
 /** An agent keeps its sessions by machine and folder, so a conversation that moved would lose its own. */
-export async function storedPlace(name: string, { engine, cwd, host }: Header, asked: Asked): Promise<Place> {
+export async function storedLocation(
+  name: string,
+  { engine, cwd, host }: Header,
+  asked: RequestedLocation,
+): Promise<ConversationLocation> {
   const refuse = (difference: string) =>
     new RollcallError("conversation-mismatch", `The conversation ${name} runs ${difference}`, {
       hint: "Leave that out to go on as before, or fork the conversation by replay to move it.",

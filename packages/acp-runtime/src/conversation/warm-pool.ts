@@ -2,22 +2,21 @@ export interface PoolMember {
   readonly warm: boolean;
   /** Something is running or waiting on it. */
   readonly busy: boolean;
-  /** Must make it `busy` at once, and never reject. */
-  rest(): void;
+  /** Must make it `busy` at once, and never throw. */
+  releaseIdleAgent(): void;
 }
 
-/** The longest delay that a timer takes. */
-const longestMs = 2 ** 31 - 1;
+const longestTimerMs = 2 ** 31 - 1;
 
-/** Decides when warm agents are released: after an idle time, and the least lately used when there are too many. */
-export class Pool {
+/** Decides when warm agents are released: after an idle time, and the least recently used when there are too many. */
+export class WarmPool {
   readonly #idleMs: number;
   readonly #maxWarm: number;
-  /** Least lately used first. */
+  /** Least recently used first. */
   readonly #timers = new Map<PoolMember, NodeJS.Timeout | undefined>();
 
   constructor({ idleMs, maxWarm }: { idleMs: number; maxWarm: number }) {
-    this.#idleMs = Math.min(idleMs, longestMs);
+    this.#idleMs = Math.min(idleMs, longestTimerMs);
     this.#maxWarm = maxWarm;
   }
 
@@ -25,18 +24,19 @@ export class Pool {
   touch(member: PoolMember): void {
     this.#forget(member);
     if (!member.warm) return;
-    const timer = this.#idleMs > 0 ? setTimeout(() => this.#rest(member), this.#idleMs).unref() : undefined;
+    const timer =
+      this.#idleMs > 0 ? setTimeout(() => this.#release(member), this.#idleMs).unref() : undefined;
     this.#timers.set(member, timer);
     for (const oldest of this.#timers.keys()) {
       if (this.#timers.size <= this.#maxWarm) break;
-      this.#rest(oldest);
+      this.#release(oldest);
     }
   }
 
-  #rest(member: PoolMember): void {
+  #release(member: PoolMember): void {
     if (member.busy) return;
     this.#forget(member);
-    member.rest();
+    member.releaseIdleAgent();
   }
 
   #forget(member: PoolMember): void {
