@@ -226,8 +226,8 @@ catalogs:
       specifier: ^4.2.0
       version: 4.2.0
     jsonc-parser:
-      specifier: ^3.3.1
-      version: 3.3.1
+      specifier: 4.0.0-next.2
+      version: 4.0.0-next.2
     leven:
       specifier: ^4.1.0
       version: 4.1.0
@@ -371,9 +371,6 @@ importers:
       '@rollcall/engine-profiles':
         specifier: workspace:*
         version: link:../../packages/engine-profiles
-      '@rollcall/executable-resolver':
-        specifier: workspace:*
-        version: link:../../packages/executable-resolver
       commander:
         specifier: 'catalog:'
         version: 14.0.3
@@ -386,12 +383,6 @@ importers:
       fast-wrap-ansi:
         specifier: 'catalog:'
         version: 0.2.4
-      jsonc-parser:
-        specifier: 'catalog:'
-        version: 3.3.1
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
 
   bench:
     devDependencies:
@@ -481,9 +472,6 @@ importers:
       import-meta-resolve:
         specifier: 'catalog:'
         version: 4.2.0
-      jsonc-parser:
-        specifier: 'catalog:'
-        version: 3.3.1
       leven:
         specifier: 'catalog:'
         version: 4.1.0
@@ -578,7 +566,7 @@ importers:
         version: 0.2.4
       jsonc-parser:
         specifier: 'catalog:'
-        version: 3.3.1
+        version: 4.0.0-next.2
       p-map:
         specifier: 'catalog:'
         version: 7.1.2
@@ -610,6 +598,9 @@ importers:
       '@rollcall/acp-transport':
         specifier: workspace:*
         version: link:../acp-transport
+      jsonc-parser:
+        specifier: 'catalog:'
+        version: 4.0.0-next.2
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -2407,8 +2398,8 @@ packages:
   json-schema-traverse@1.0.0:
     resolution: {integrity: sha512-NM8/P9n3XjXhIZn1lLhkFaACTOURQXjWhV4BA/RnOv8xvgqtqpAX9IO4mRQxSx1Rlo4tqzeqb0sOlruaOy3dug==}
 
-  jsonc-parser@3.3.1:
-    resolution: {integrity: sha512-HUgH65KyejrUFPvHFPbqOY0rsFip3Bo5wb4ngvdi1EpCYWUQDC5V+Y7mZws+DLkr4M//zQJoanu1SP+87Dv1oQ==}
+  jsonc-parser@4.0.0-next.2:
+    resolution: {integrity: sha512-Trhud0eeme3Iv1yPXVd1xJK7e8GFM0fgXIneMmN9yDW09TR8EvA6OdXnAjCD3on7Ao8fdLJvrFrlQ6UHobVGPA==}
 
   jsonfile@4.0.0:
     resolution: {integrity: sha512-m6F1R3z8jjlf2imQHS2Qez5sjKWQzbuuhuJ/FKYFRZvPE3PuHcSMVZzfsLhGVOkfd20obL5SWEBew5ShlquNxg==}
@@ -4506,7 +4497,7 @@ snapshots:
 
   json-schema-traverse@1.0.0: {}
 
-  jsonc-parser@3.3.1: {}
+  jsonc-parser@4.0.0-next.2: {}
 
   jsonfile@4.0.0:
     optionalDependencies:

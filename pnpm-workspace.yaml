@@ -22,7 +22,8 @@ catalog:
   import-meta-resolve: ^4.2.0
   fast-string-truncated-width: ^3.0.3
   fast-wrap-ansi: ^0.2.4
-  jsonc-parser: ^3.3.1
+  # Version 3 is UMD, whose imports a bundler cannot follow. This is the same parser as ES modules.
+  jsonc-parser: 4.0.0-next.2
   leven: ^4.1.0
   p-map: ^7.0.3
   picomatch: ^4.0.3

@@ -35,8 +35,4 @@ export default buildConfig({
   // write-file-atomic hashes this into the names of its temporary files.
   define: { __filename: "import.meta.url" },
   esbuildPlugins: [startUpChunk],
-  esbuildOptions(options) {
-    // The `main` of jsonc-parser is UMD, whose imports a bundler cannot follow.
-    options.mainFields = ["module", "main"];
-  },
 });

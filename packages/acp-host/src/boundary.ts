@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { formatPath } from "./setup/config/key-path.js";
+import { formatPath } from "@rollcall/acp-transport/internal";
 import type { Schema } from "./setup/plugins/types.js";
 
 /** The value as the schema reads it, or an error that says where `what` departs from it. */

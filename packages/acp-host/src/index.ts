@@ -22,5 +22,16 @@ export { diagnose } from "./setup/doctor/diagnose.js";
 export type { Diagnosis } from "./setup/doctor/diagnosis.js";
 export { defineHandler, definePlugin } from "./setup/plugins/define.js";
 export type { BridgedEngine, Plugin, PluginHandler, PluginHandlerContext } from "./setup/plugins/types.js";
-export type { KnownEngine, Setup, SetupOptions } from "./setup.js";
-export { loadSetup } from "./setup.js";
+export {
+  chooseEngine,
+  installedEngines,
+  type KnownEngine,
+  loadSetup,
+  locateEngine,
+  openHost,
+  planSession,
+  type SessionPlan,
+  type SessionRequest,
+  type Setup,
+  type SetupOptions,
+} from "./setup.js";

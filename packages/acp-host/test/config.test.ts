@@ -175,7 +175,7 @@ describe("a wrong config names the file, the line, the key and the mend", () => 
     ["[]", "the config must be an object, and is a list", "Write it as"],
     ['{\r\n"plugins": []\r\n"hosts": {} }', "3: not valid JSON (comma expected)", "Add a comma"],
     ['{ "plugins": ["C:\\my\\x.js"] }', "not valid JSON", "Double each backslash"],
-    [Buffer.from("\uFEFF{}", "utf16le"), "not valid JSON", "UTF-8"],
+    [Buffer.from("\uFEFF{}", "utf16le"), "not saved as UTF-8", "UTF-8"],
   ])("%s", async (text, problem, mend) => {
     const error = await failureOf(load(text));
     expect(error.code).toBe("invalid-config");

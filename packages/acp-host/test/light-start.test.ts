@@ -8,15 +8,18 @@ const entry = new URL("../dist/setup.js", import.meta.url).href;
 it("loads no parser where there is no config, and reads nothing from the working folder", async () => {
   const stray = '{ "engines": { "planted": { "command": "x" } } }';
   const cwd = scratch({ "config.jsonc": stray, "rollcall.jsonc": stray, ".rollcall/config.jsonc": stray });
+  const hooks = `export function resolve(specifier, context, next) {
+    if (specifier === "jsonc-parser") process.getBuiltinModule("node:fs").writeSync(2, "parser");
+    return next(specifier, context);
+  }`;
   const program = `
-    const { loadSetup } = await import(${JSON.stringify(entry)});
-    const { cache } = (await import("node:module")).createRequire(${JSON.stringify(entry)});
-    const { engines } = await loadSetup();
-    const parser = Object.keys(cache).some((file) => file.includes("jsonc-parser"));
-    console.log(JSON.stringify({ parser, planted: engines.some(({ id }) => id === "planted") }));`;
+    (await import("node:module")).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hooks)}`)});
+    const { engines } = await (await import(${JSON.stringify(entry)})).loadSetup();
+    console.log(engines.some(({ id }) => id === "planted"));`;
   const run = async (ROLLCALL_HOME: string) => {
     const args = ["--input-type=module", "--eval", program];
-    return JSON.parse((await execa(process.execPath, args, { cwd, env: { ROLLCALL_HOME } })).stdout);
+    const { stdout, stderr } = await execa(process.execPath, args, { cwd, env: { ROLLCALL_HOME } });
+    return { parser: stderr.includes("parser"), planted: stdout === "true" };
   };
   expect(await run(scratch())).toEqual({ parser: false, planted: false });
   expect(await run(join(cwd, ".rollcall"))).toEqual({ parser: true, planted: true });

@@ -60,6 +60,24 @@ describe("probing", () => {
   });
 });
 
+it("refuses an option that the worker would not apply, on either side", async () => {
+  const host = await startHost();
+  const { engine } = scriptedEngine();
+  const refusal = { code: "invalid-option", message: expect.stringContaining("unknown key confine") };
+  await expect(host.connect(engine, { confine: true } as never)).rejects.toMatchObject(refusal);
+  const agent = await host.connect(engine);
+  await expect(agent.newSession({ confine() {} } as never)).rejects.toMatchObject(refusal);
+  const turn = (await agent.newSession()).prompt("Go", { confine: true } as never);
+  await expect(turn.result).rejects.toThrow("unknown key confine");
+
+  // As a later version of the caller would send it.
+  const worker = await launch({ command: process.execPath, args: [workerFile] });
+  onTestFinished(() => worker.shutdown());
+  await worker.request("host/start", { config: false, silenceMs: 0 });
+  const probe = worker.request("engine/probe", { definition: engine, options: { confine: true } });
+  await expect(probe).rejects.toThrow("unknown key confine");
+});
+
 describe("a host that will not do", () => {
   it.each([
     ["has no such prefix", ["no-such-ssh"], "host-unreachable", /box cannot be reached.*no-such-ssh/s],

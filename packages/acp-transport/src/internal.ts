@@ -1,4 +1,6 @@
 // Shared between Rollcall's own packages. It is no part of the public API, and can change in any release.
 export { messageOf } from "./errors.js";
 export * from "./fields.js";
+export { formatPath } from "./key-path.js";
 export { rpcCodes } from "./rpc/codes.js";
+export { readUserFile } from "./user-file.js";

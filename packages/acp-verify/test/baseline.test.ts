@@ -119,7 +119,12 @@ it.for<[string, string | Buffer, string, RegExp]>([
     "invalid-baseline",
     /:24: not valid JSON/,
   ],
-  ["a key given twice", text.replace('"beta"', '"alpha"'), "invalid-baseline", /:19: "alpha" is given twice/],
+  [
+    "a key given twice",
+    text.replace('"beta"', '"alpha"'),
+    "invalid-baseline",
+    /:19: protocols.v1.alpha is given twice/,
+  ],
   [
     "a wrong status",
     text.replace('"broken"', '"ok"'),

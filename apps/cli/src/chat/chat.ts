@@ -3,7 +3,7 @@ import { isatty } from "node:tty";
 import type { Agent, AgentEvent, SessionOptions } from "@rollcall/acp-client";
 import type { Conversation } from "@rollcall/acp-runtime";
 import { type Named, openConversation } from "../conversations/open.js";
-import type { Machine } from "../launch/machine.js";
+import type { Launch } from "../launch/launch.js";
 import { stderr } from "../output/channel.js";
 import { joinLines } from "../output/layout.js";
 import { exitCodes, Interruption } from "../program/exit-codes.js";
@@ -11,7 +11,6 @@ import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
 import { reportError } from "../program/report.js";
 import { atTerminal, type Terminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";
-import type { OpenOptions } from "../run/open.js";
 import { greetingLines } from "./greeting.js";
 import { type Input, pipedInput } from "./input.js";
 import { LateEvents } from "./late-events.js";
@@ -20,7 +19,7 @@ import { TerminalInput } from "./terminal-input.js";
 
 const lateUsageMs = 50;
 
-export interface ChatPlan extends OpenOptions {
+export interface ChatPlan extends Launch {
   named: Named;
   /** Whether the conversation outlasts the chat. */
   kept: boolean;
@@ -41,7 +40,7 @@ export class Chat {
 
   constructor(plan: ChatPlan) {
     const onInterrupt = () => this.#interrupts?.interrupt();
-    const history = plan.named.stored?.turns.map(({ prompt }) => prompt) ?? [];
+    const history = plan.stored?.turns.map(({ prompt }) => prompt) ?? [];
     const complete = (line: string) => completions(line, this.#conversation?.session);
     this.#plan = plan;
     this.#terminal = atTerminal(plan.renderer, { cwd: plan.engineOptions.cwd, onInterrupt });
@@ -82,19 +81,19 @@ export class Chat {
   }
 
   async #open(signal: AbortSignal): Promise<Conversation> {
-    const { named, kept, engine, machine, sessionOptions, renderer } = this.#plan;
-    const connect: Machine["connect"] = async (profile, options) =>
-      (this.#agent = await machine.connect(profile, options));
+    const { named, kept, engine, host, stored, sessionOptions, renderer } = this.#plan;
+    const connect: typeof host.connect = async (profile, options) =>
+      (this.#agent = await host.connect(profile, options));
     const onEvent = (event: AgentEvent) => this.#late.add(event);
     this.#conversation = await openConversation(named, {
       ...this.#plan,
-      machine: { ...machine, connect },
+      host: { ...host, connect },
       sessionOptions: { ...sessionOptions, ...this.#handlers(), onEvent },
     });
     renderer.waiting(`Starting ${engine.label}`);
     const session = await this.#conversation.start({ signal }).finally(() => renderer.end());
     if (this.#attended)
-      stderr.write(joinLines(greetingLines(engine, session, kept ? named.name : undefined, named.stored)));
+      stderr.write(joinLines(greetingLines(engine, session, kept ? named.name : undefined, stored)));
     return this.#conversation;
   }
 

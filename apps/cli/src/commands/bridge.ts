@@ -1,9 +1,10 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { reserveStdout, serveBridge } from "@rollcall/acp-host";
-import { type EngineFlags, engineOptions } from "../launch/engine-options.js";
+import { planSession } from "@rollcall/acp-host/setup";
+import { type EngineFlags, toRequest } from "../launch/flags.js";
 import { startRecording } from "../launch/recording.js";
 import { readSetup } from "../launch/setup.js";
-import { chooseEngine } from "../launch/target.js";
+import { chooseTarget } from "../launch/target.js";
 import { stderr } from "../output/channel.js";
 import { plain } from "../output/plain.js";
 import { exitCodes, StartError, usageError } from "../program/exit-codes.js";
@@ -20,14 +21,14 @@ export async function bridge({ operands: [name], flags, argv }: Invocation<Engin
   // Ahead of the plugins, which may print as they load.
   const output = reserveStdout();
   const setup = await readSetup(flags);
-  const engine = chooseEngine(setup, { name, argv });
-  const options = engineOptions(engine, flags, setup);
+  const engine = chooseTarget(setup, { name, argv });
+  const { engineOptions } = await planSession(setup, { ...toRequest(flags), engine });
   const recording = startRecording(flags.record);
   const interrupts = watchInterrupts();
   const { cancel: signal } = interrupts;
   try {
     const { failure } = await serveBridge(engine, {
-      ...options,
+      ...engineOptions,
       output,
       tap: recording.tap,
       signal,

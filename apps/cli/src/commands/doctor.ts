@@ -1,11 +1,12 @@
 import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
-import { type Diagnosis, diagnose } from "@rollcall/acp-host";
+import type { Diagnosis } from "@rollcall/acp-host";
+import { planSession } from "@rollcall/acp-host/setup";
 import { diagnosisLines, setupLines } from "../doctor/report.js";
-import { type EngineFlags, engineOptions } from "../launch/engine-options.js";
-import { openMachine } from "../launch/machine.js";
+import { type EngineFlags, toRequest } from "../launch/flags.js";
+import { enginesOn, reachHost } from "../launch/host.js";
 import { readSetup } from "../launch/setup.js";
-import { chooseEngine } from "../launch/target.js";
+import { chooseTarget } from "../launch/target.js";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { joinLines, plural } from "../output/layout.js";
@@ -29,7 +30,7 @@ export async function doctor({ operands: [name], flags, argv }: Invocation<Docto
     throw usageError(`The folder ${flags.cwd} does not exist`);
   const setup = await readSetup(flags);
   const named = name !== undefined || argv.length > 0;
-  const target = named ? chooseEngine(setup, { name, argv, remote: flags.host !== undefined }) : undefined;
+  const target = named ? chooseTarget(setup, { name, argv, host: flags.host }) : undefined;
   if (!target && flags.endpoint)
     throw usageError("--endpoint needs one engine to hand it to", "Name the engine.");
   // Opening a session is given minutes elsewhere, which nobody who asks what is wrong wants to wait.
@@ -39,20 +40,19 @@ export async function doctor({ operands: [name], flags, argv }: Invocation<Docto
   const interrupts = watchInterrupts();
   const signal = interrupts.cancel;
   setMaxListeners(0, signal);
-  const machine = await openMachine(setup, flags.host, interrupts);
-  const engines = target ? [target] : (machine.engines ?? setup.engines);
+  const host = await reachHost(setup, flags.host, interrupts);
+  const engines = target ? [target] : enginesOn(setup, host, flags.host);
   const live = createLive(stdout, (spinner) => [`${spinner} Examining ${plural(engines.length, "engine")}`]);
   if (!flags.json) live.start();
 
-  const examine = machine.diagnose ?? diagnose;
   const diagnoses = await Promise.all(
     engines.map(async (engine) => {
-      const found = await examine(engine, { ...engineOptions(engine, flags, setup), timeouts, signal });
-      return { ...found, engine: engine.id };
+      const { engineOptions } = await planSession(setup, { ...toRequest(flags), engine, timeouts, signal });
+      return { ...(await host.diagnose(engine, engineOptions)), engine: engine.id };
     }),
   ).finally(async () => {
     live.stop();
-    await machine.close();
+    await host.close();
     interrupts.release();
     signal.throwIfAborted();
   });

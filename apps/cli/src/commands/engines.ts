@@ -1,5 +1,4 @@
-import type { KnownEngine } from "@rollcall/acp-host/setup";
-import { locate } from "../launch/locate.js";
+import { type KnownEngine, locateEngine } from "@rollcall/acp-host/setup";
 import { demo, readSetup } from "../launch/setup.js";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
@@ -8,11 +7,11 @@ import { literal, plainLine } from "../output/plain.js";
 import { exitCodes } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";
 
-type Listed = KnownEngine & ReturnType<typeof locate>;
+type Listed = KnownEngine & ReturnType<typeof locateEngine>;
 
 export async function engines({ flags }: Invocation<{ json?: boolean }>): Promise<number> {
   const setup = await readSetup(flags);
-  const listed = setup.engines.map((engine) => ({ ...engine, ...locate(engine) }));
+  const listed = setup.engines.map((engine) => ({ ...engine, ...locateEngine(engine) }));
   stdout.write(flags.json ? jsonLine(listed.map(toJson), 2) : joinLines(table(listed)));
   return exitCodes.ok;
 }

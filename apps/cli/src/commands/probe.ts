@@ -1,8 +1,9 @@
 import { setMaxListeners } from "node:events";
-import { type EngineFlags, engineOptions } from "../launch/engine-options.js";
-import { openMachine } from "../launch/machine.js";
+import { planSession } from "@rollcall/acp-host/setup";
+import { type EngineFlags, toRequest } from "../launch/flags.js";
+import { enginesOn, reachHost } from "../launch/host.js";
 import { readSetup } from "../launch/setup.js";
-import { commandEngine, namedEngine } from "../launch/target.js";
+import { namedTargets } from "../launch/target.js";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import type { Row } from "../probe/table.js";
@@ -15,24 +16,23 @@ interface ProbeFlags extends EngineFlags {
   timeout?: number;
 }
 
-export async function probe({ operands, flags, argv }: Invocation<ProbeFlags>): Promise<number> {
+export async function probe(invocation: Invocation<ProbeFlags>): Promise<number> {
+  const { flags } = invocation;
   const setup = await readSetup(flags);
-  const remote = flags.host !== undefined;
-  const named = [...new Set([...new Set(operands)].map((id) => namedEngine(setup, id, remote)))];
-  const targets = argv.length > 0 ? [...named, commandEngine({ argv, remote })] : named;
+  const targets = namedTargets(setup, invocation, flags.host);
   const timeouts = flags.timeout === undefined ? {} : { initializeMs: flags.timeout * 1000 };
 
   const interrupts = watchInterrupts();
   const signal = interrupts.cancel;
   setMaxListeners(0, signal);
-  const machine = await openMachine(setup, flags.host, interrupts);
-  const called = targets.length > 0 ? targets : (machine.engines ?? setup.engines);
+  const host = await reachHost(setup, flags.host, interrupts);
+  const called = targets.length > 0 ? targets : enginesOn(setup, host, flags.host);
   const rows: Row[] = called.map((engine) => ({ engine }));
 
   async function callRoll() {
     const asked = rows.map(async (row) => {
-      const options = { ...engineOptions(row.engine, flags, setup), timeouts, signal };
-      row.answer = await machine.probe(row.engine, options);
+      const plan = await planSession(setup, { ...toRequest(flags), engine: row.engine, timeouts, signal });
+      row.answer = await host.probe(plan.engine, plan.engineOptions);
     });
     await Promise.all(asked).finally(() => signal.throwIfAborted());
   }
@@ -47,7 +47,7 @@ export async function probe({ operands, flags, argv }: Invocation<ProbeFlags>): 
       await showRollCall(rows, callRoll());
     }
   } finally {
-    await machine.close();
+    await host.close();
     interrupts.release();
   }
   const missed = targets.length > 0 && rows.some(({ answer }) => !answer?.reachable);

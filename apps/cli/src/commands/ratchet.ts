@@ -1,5 +1,6 @@
 import { type Baseline, ratchet as judge, readBaseline, writeBaseline } from "@rollcall/acp-verify";
 import { readSetup } from "../launch/setup.js";
+import { namedTargets } from "../launch/target.js";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { joinLines } from "../output/layout.js";
@@ -8,7 +9,6 @@ import { warn } from "../program/report.js";
 import type { Invocation } from "../program/types.js";
 import { gather } from "../verify/gather.js";
 import { checkRatchetFlags, type RatchetFlags } from "../verify/ratchet-flags.js";
-import { namedTargets } from "../verify/targets.js";
 import { verdictLines } from "../verify/verdict.js";
 
 export async function ratchet(invocation: Invocation<RatchetFlags>): Promise<number> {

@@ -1,11 +1,13 @@
+import { planSession } from "@rollcall/acp-host/setup";
 import { createRuntime } from "@rollcall/acp-runtime";
 import { toMarkdown } from "../conversations/markdown.js";
-import { engineFor, withStoredEndpoint } from "../conversations/stored.js";
+import { withStoredEndpoint } from "../conversations/stored.js";
 import { conversationTable, engineOf } from "../conversations/table.js";
 import { transcriptLines } from "../conversations/transcript.js";
-import { type EngineFlags, engineOptions } from "../launch/engine-options.js";
-import { openMachine } from "../launch/machine.js";
+import { type EngineFlags, toRequest } from "../launch/flags.js";
+import { reachHost } from "../launch/host.js";
 import { readSetup } from "../launch/setup.js";
+import { chooseTarget } from "../launch/target.js";
 import { stderr, stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { joinLines, plural } from "../output/layout.js";
@@ -55,21 +57,19 @@ export async function fork({
   const { stateDir } = setup;
   const parent = await createRuntime({ stateDir }).read(name);
   const host = flags.host ?? parent.host;
-  const engine = engineFor(setup, { name: flags.engine, argv, remote: host !== undefined }, parent);
+  const engine = chooseTarget(setup, { name: flags.engine, argv, host }, parent);
   const moves = flags.engine !== undefined || engine.id !== parent.engine;
-  const { cwd, ...launch } = withStoredEndpoint(
-    engineOptions(engine, flags, setup),
-    moves ? undefined : parent,
-  );
+  const { engineOptions } = await planSession(setup, { ...toRequest(flags), engine, host });
+  const { cwd, ...launch } = withStoredEndpoint(engineOptions, moves ? undefined : parent);
 
-  const machine = await openMachine(setup, host);
+  const opened = await reachHost(setup, host);
   const runtime = createRuntime({
     stateDir,
     engines: [engine],
-    connect: (profile, asked) => machine.connect(profile, asked),
+    connect: (profile, asked) => opened.connect(profile, asked),
   });
   const options = { replay: flags.replay, engine: moves ? engine.id : undefined, cwd, host, launch };
-  const forked = await runtime.fork(name, newName, options).finally(() => machine.close());
+  const forked = await runtime.fork(name, newName, options).finally(() => opened.close());
   const how = flags.replay ? "by replay" : "natively";
   const sentence = `Forked ${name} as ${newName} ${how}: ${plural(forked.turnCount, "turn")}, on ${engineOf(forked)}\n`;
   stdout.write(flags.json ? jsonLine(forked, 2) : sentence);

@@ -1,6 +1,7 @@
+import { installedEngines } from "@rollcall/acp-host/setup";
 import { type CheckStatus, type EngineReport, renderMarkdown, renderTable } from "@rollcall/acp-verify";
 import { readSetup } from "../launch/setup.js";
-import { installedEngines } from "../launch/target.js";
+import { namedTargets } from "../launch/target.js";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import type { Style } from "../output/style.js";
@@ -8,7 +9,6 @@ import { exitCodes, usageError } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";
 import { preparePage } from "../verify/page.js";
 import { type LabFlags, runChecks } from "../verify/run-checks.js";
-import { namedTargets } from "../verify/targets.js";
 
 interface VerifyFlags extends LabFlags {
   json?: boolean;

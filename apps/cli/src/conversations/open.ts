@@ -1,20 +1,19 @@
 import type { AgentEvent } from "@rollcall/acp-client";
-import { type Conversation, createRuntime, type StoredConversation } from "@rollcall/acp-runtime";
+import { type Conversation, createRuntime } from "@rollcall/acp-runtime";
+import type { Launch } from "../launch/launch.js";
 import { warn } from "../program/report.js";
-import type { OpenOptions, Promptable } from "../run/open.js";
+import type { Promptable } from "../run/open.js";
 import { withStoredEndpoint } from "./stored.js";
 
 export interface Named {
   name: string;
   /** Where its log is. */
   stateDir: string;
-  host: string | undefined;
-  stored: StoredConversation | undefined;
 }
 
-export function openConversation(named: Named, options: OpenOptions): Promise<Conversation> {
-  const { name, stateDir, host, stored } = named;
-  const { machine, engine, engineOptions, sessionOptions } = options;
+export function openConversation(named: Named, options: Launch): Promise<Conversation> {
+  const { name, stateDir } = named;
+  const { host, hostName, stored, engine, engineOptions, sessionOptions } = options;
   const { cwd, ...launch } = withStoredEndpoint(engineOptions, stored);
   // Past a limit on file size, the write's own error says more than death by this signal.
   process.on("SIGXFSZ", () => {});
@@ -22,14 +21,14 @@ export function openConversation(named: Named, options: OpenOptions): Promise<Co
   const runtime = createRuntime({
     stateDir,
     engines: [engine],
-    connect: (profile, asked) => machine.connect(profile, asked),
+    connect: (profile, asked) => host.connect(profile, asked),
     idleMs: 0,
   });
-  return runtime.open(name, { ...sessionOptions, engine: engine.id, cwd, host, launch });
+  return runtime.open(name, { ...sessionOptions, engine: engine.id, cwd, host: hostName, launch });
 }
 
 /** For one turn. The notice of how it came back gains a field for JSON, and a replay is told even when `quiet`. */
-export async function openForTurn(named: Named, options: OpenOptions, quiet: boolean): Promise<Promptable> {
+export async function openForTurn(named: Named, options: Launch, quiet: boolean): Promise<Promptable> {
   function onEvent(event: AgentEvent) {
     const { continuation } = conversation;
     const tellsIt = event.type === "notice" && continuation && event.raw === continuation;

@@ -1,68 +1,52 @@
-import { basename, resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import type { KnownEngine, Setup } from "@rollcall/acp-host/setup";
+import { chooseEngine, type Setup } from "@rollcall/acp-host/setup";
+import type { StoredConversation } from "@rollcall/acp-runtime";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { plainLine } from "../output/plain.js";
 import { describeError, usageError } from "../program/exit-codes.js";
-import { locate } from "./locate.js";
-import { demo } from "./setup.js";
+import type { Invocation } from "../program/types.js";
 
 export interface Target {
   /** An engine's id. */
   name?: string;
   /** The command line after `--`. */
   argv: readonly string[];
-  /** Its paths are another machine's. */
-  remote?: boolean;
+  host?: string;
 }
 
-/** The engine that was named, else the command after `--`, else the default. */
-export function chooseEngine(setup: Setup, target: Target): EngineProfile {
-  const { name, argv } = target;
-  if (argv.length > 0) {
-    if (name === undefined) return commandEngine(target);
+/** The engine that was named, else the command after `--`, else the stored conversation's, else the default. */
+export function chooseTarget(setup: Setup, target: Target, stored?: StoredConversation): EngineProfile {
+  const { name, host } = target;
+  const [command, ...args] = target.argv;
+  if (command !== undefined) {
+    if (name === undefined) return chooseEngine(setup, { engine: { command, args }, host });
     throw usageError(`Both "${name}" and a command after -- were given as the agent`, "Give one of the two.");
   }
-  const id = name ?? setup.defaults.engine;
-  if (id !== undefined) return namedEngine(setup, id, target.remote);
-  if (target.remote) throw usageError("Name the engine to run on the host", "probe --host NAME lists them.");
-  return onlyInstalled(setup);
-}
-
-/** A host has a config and plugins of its own, so a name that is unknown here is left for it to judge. */
-export function namedEngine(setup: Setup, id: string, remote = false): KnownEngine {
+  if (
+    stored &&
+    name === undefined &&
+    host === undefined &&
+    !setup.engines.some(({ id }) => id === stored.engine)
+  ) {
+    throw usageError(
+      `The conversation ${stored.name} runs on "${plainLine(stored.engine)}", which is no known engine`,
+      "If it began with a command after --, give that again. It is not stored, since it could hold a credential.",
+    );
+  }
   try {
-    return setup.engine(id);
+    return chooseEngine(setup, { engine: name ?? stored?.engine, host });
   } catch (error) {
-    if (remote) return { id, label: id, command: id, capabilities: {}, source: "documented", origin: "host" };
-    if (!/[\s/\\]/.test(id)) throw error;
+    if (!/[\s/\\]/.test(name ?? "")) throw error;
     const { code, message, hint } = describeError(error);
-    const mend = "A command goes after --, as in: rollcall probe -- my-agent --acp";
-    throw new RollcallError(code, message, { hint: `${hint}\n${mend}` });
+    const usage = "A command goes after --, as in: rollcall probe -- my-agent --acp";
+    throw new RollcallError(code, message, { hint: `${hint}\n${usage}` });
   }
 }
 
-/** An agent given as a command line, of which nothing is known. */
-export function commandEngine({ argv: [typed = "", ...args], remote }: Target): EngineProfile {
-  const name = basename(typed);
-  // A path means what it meant in the shell, whatever `--cwd` says.
-  const command = remote || name === typed ? typed : resolve(typed);
-  return { id: name, label: name, command, args, capabilities: {}, source: "documented" };
-}
-
-/** The real engines on this machine, of which there must be one. */
-export function installedEngines({ engines }: Setup): [EngineProfile, ...EngineProfile[]] {
-  const [first, ...others] = engines.filter((engine) => engine.id !== demo.id && locate(engine).installed);
-  if (first) return [first, ...others];
-  const hint = `rollcall probe shows how to install each. The engine "${demo.id}" needs no install.`;
-  throw new RollcallError("not-installed", "No engine is installed", { hint });
-}
-
-function onlyInstalled(setup: Setup): EngineProfile {
-  const installed = installedEngines(setup);
-  const [only, another] = installed;
-  if (!another) return only;
-  throw usageError(
-    `Several engines are installed: ${installed.map(({ id }) => id).join(", ")}`,
-    `Name one, or set "defaults": { "engine": "${only.id}" } in ${setup.configFile}.`,
-  );
+/** The engines that the operands name, and the command after `--`. */
+export function namedTargets(setup: Setup, { operands, argv }: Invocation, host?: string): EngineProfile[] {
+  const named = [
+    ...new Set([...new Set(operands)].map((name) => chooseTarget(setup, { name, argv: [], host }))),
+  ];
+  return argv.length > 0 ? [...named, chooseTarget(setup, { argv, host })] : named;
 }

@@ -1,13 +1,14 @@
 import type { AgentEvent, PromptOptions, TurnResult } from "@rollcall/acp-client";
+import type { Launch } from "../launch/launch.js";
 import type { WithPartial } from "../program/exit-codes.js";
 import type { Interrupts } from "../program/interrupts.js";
 import { atTerminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";
 import { reportNoise } from "./noise.js";
-import type { OpenOptions, Promptable } from "./open.js";
+import type { Promptable } from "./open.js";
 
-export interface TurnPlan extends OpenOptions {
-  open(this: void, options: OpenOptions): Promise<Promptable>;
+export interface TurnPlan extends Launch {
+  open(this: void, launch: Launch): Promise<Promptable>;
   prompt: string;
   promptOptions: PromptOptions;
   renderer: Renderer;

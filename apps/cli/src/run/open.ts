@@ -1,28 +1,22 @@
-import type { Session, SessionOptions } from "@rollcall/acp-client";
-import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
-import type { Machine } from "../launch/machine.js";
-
-export interface OpenOptions {
-  machine: Machine;
-  engine: EngineProfile;
-  engineOptions: EngineOptions;
-  sessionOptions: SessionOptions;
-}
+import type { Session } from "@rollcall/acp-client";
+import type { Launch } from "../launch/launch.js";
 
 /** Something that takes a prompt. Closing it ends the agent. */
 export type Promptable = Pick<Session, "prompt" | "close">;
 
-/** A new agent with a new session, for one turn. */
-export async function openFresh(options: OpenOptions): Promise<Promptable> {
-  const agent = await options.machine.connect(options.engine, options.engineOptions);
-  try {
-    const session = await agent.newSession(options.sessionOptions);
-    return {
-      prompt: (text, promptOptions) => session.prompt(text, promptOptions),
-      close: () => agent.close(),
-    };
-  } catch (error) {
+/** How `run` gets its session: a new one, or that of the conversation that `--session` names. */
+export async function chooseOpener(flags: { session?: string; format?: string }): Promise<typeof openFresh> {
+  const { session: name } = flags;
+  if (name === undefined) return openFresh;
+  const { openForTurn } = await import("../conversations/open.js");
+  return (launch) => openForTurn({ name, stateDir: launch.setup.stateDir }, launch, flags.format === "quiet");
+}
+
+async function openFresh({ host, engine, engineOptions, sessionOptions }: Launch): Promise<Promptable> {
+  const agent = await host.connect(engine, engineOptions);
+  const session = await agent.newSession(sessionOptions).catch(async (error: unknown) => {
     await agent.close();
     throw error;
-  }
+  });
+  return { prompt: (text, options) => session.prompt(text, options), close: () => agent.close() };
 }

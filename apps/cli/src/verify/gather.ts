@@ -1,7 +1,6 @@
-import type { Setup } from "@rollcall/acp-host/setup";
+import { installedEngines, type Setup } from "@rollcall/acp-host/setup";
 import { type EngineReport, readReports } from "@rollcall/acp-verify";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { installedEngines } from "../launch/target.js";
 import type { RatchetFlags } from "./ratchet-flags.js";
 import { runChecks } from "./run-checks.js";
 

@@ -1,6 +1,6 @@
 import { type EngineReport, verifyEngines } from "@rollcall/acp-verify";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { readVariable } from "../launch/engine-options.js";
+import { readVariable } from "../launch/flags.js";
 import { watchInterrupts } from "../program/interrupts.js";
 import { showProgress } from "./progress.js";
 

@@ -1,12 +1,12 @@
 import { dirname, resolve } from "node:path";
 import { type Approve, RollcallError } from "@rollcall/acp-client";
+import { readUserFile } from "@rollcall/acp-transport/internal";
 import { engines as builtIn, type EngineProfile } from "@rollcall/engine-profiles";
 import { locations } from "./config/locations.js";
-import { readConfig } from "./config/read.js";
+import type { ParsedConfig } from "./config/parse.js";
 import { suggest } from "./config/suggest.js";
 import { type KnownEngine, mergeEngines, toEngineId } from "./merge-engines.js";
 import type { LoadedPlugins, PluginSource } from "./plugins/load.js";
-import type { LoadedPlugin } from "./plugins/types.js";
 
 export interface SetupOptions {
   /** A config file, which must exist, in place of the user's. `false` reads none. */
@@ -39,17 +39,8 @@ export interface Setup {
   host(name: string): readonly string[];
 }
 
-/** The worker also needs the plugins' handlers. */
-export interface WorkerSetup extends Setup {
-  readonly plugins: readonly LoadedPlugin[];
-}
-
 /** Reads the config and loads the plugins. Rejects with `invalid-config`; a bad plugin is one of `problems`. */
-export function loadSetup(options: SetupOptions = {}): Promise<Setup> {
-  return loadWorkerSetup(options);
-}
-
-export async function loadWorkerSetup(options: SetupOptions): Promise<WorkerSetup> {
+export async function loadSetup(options: SetupOptions = {}): Promise<Setup> {
   const { stateDir, configFile: usual } = locations();
   const configFile = options.config ? resolve(options.config) : usual;
   const parsed = options.config === false ? undefined : await readConfig(configFile, !!options.config);
@@ -68,8 +59,8 @@ export async function loadWorkerSetup(options: SetupOptions): Promise<WorkerSetu
   });
   const find = (id: string) => engines.get(id) ?? engines.get(toEngineId(id));
   if (defaults.engine !== undefined && !find(defaults.engine)) {
-    const mend = suggest(defaults.engine, [...engines.keys()]);
-    faults.push({ path: ["defaults", "engine"], problem: "names no known engine", mend });
+    const hint = suggest(defaults.engine, [...engines.keys()]);
+    faults.push({ path: ["defaults", "engine"], problem: "names no known engine", hint });
   }
   const errors = parsed ? faults.map((fault) => parsed.errorAt(fault)) : [];
   // A failed plugin may have held the missing engine, and it must cost no other.
@@ -98,6 +89,14 @@ export async function loadWorkerSetup(options: SetupOptions): Promise<WorkerSetu
       throw new RollcallError("unknown-host", `There is no host "${name}"`, { hint });
     },
   };
+}
+
+async function readConfig(file: string, required: boolean): Promise<ParsedConfig | undefined> {
+  const text = await readUserFile(file, "invalid-config");
+  // Without a config, the parser and the schema are never loaded.
+  if (text !== undefined) return (await import("./config/parse.js")).parseConfig(text, file);
+  if (required) throw new RollcallError("invalid-config", `Cannot read ${file}: there is no such file`);
+  return undefined;
 }
 
 async function loadAny(sources: readonly PluginSource[], timeoutMs?: number): Promise<LoadedPlugins> {

@@ -31,7 +31,7 @@ export function mergeEngines(sources: {
     else if (engines.get(made.id)?.origin !== "config") engines.set(made.id, { ...made, origin: "config" });
     else {
       const problem = `has the same id, "${made.id}", as an entry above it`;
-      faults.push({ path: ["engines", name], problem, mend: "Rename one of the two." });
+      faults.push({ path: ["engines", name], problem, hint: "Rename one of the two." });
     }
   }
   return { engines, faults };
@@ -45,7 +45,7 @@ function fromEntry(
   const path = ["engines", name];
   const id = toEngineId(name);
   if (!id)
-    return { path, problem: "gives no id", mend: 'Name it with letters or digits, and set its "label".' };
+    return { path, problem: "gives no id", hint: 'Name it with letters or digits, and set its "label".' };
 
   const base = known.get(entry.extends ?? id);
   if (base) return adjustEngine(base.id === id ? base : { ...base, id, label: name }, entry);
@@ -55,12 +55,12 @@ function fromEntry(
     return {
       path: [...path, "extends"],
       problem: "names no known engine",
-      mend: suggest(entry.extends, ids),
+      hint: suggest(entry.extends, ids),
     };
   }
   if (entry.command === undefined) {
-    const mend = `Add its "command", or give it the id of the engine that it adjusts. ${suggest(id, ids)}`;
-    return { path, problem: "has no command, and is no known engine", mend };
+    const hint = `Add its "command", or give it the id of the engine that it adjusts. ${suggest(id, ids)}`;
+    return { path, problem: "has no command, and is no known engine", hint };
   }
   return adjustEngine(defineEngine({ id, label: name, command: entry.command }), entry);
 }

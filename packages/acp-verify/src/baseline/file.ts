@@ -1,9 +1,9 @@
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
+import { readUserFile } from "@rollcall/acp-transport/internal";
 import writeFileAtomic from "write-file-atomic";
 import { reasonOf } from "../checks/check.js";
-import { readText } from "../stored/read-text.js";
 import { formatBaseline, parseBaseline } from "./format.js";
 import { textAtCommit } from "./git.js";
 import type { Baseline } from "./types.js";
@@ -18,13 +18,13 @@ export async function readBaseline(
   file: string,
   { ref }: ReadBaselineOptions = {},
 ): Promise<Baseline | undefined> {
-  const text = await (ref === undefined ? readText(file, "invalid-baseline") : textAtCommit(file, ref));
+  const text = await (ref === undefined ? readUserFile(file, "invalid-baseline") : textAtCommit(file, ref));
   return text === undefined ? undefined : parseBaseline(text, ref === undefined ? file : `${ref}:${file}`);
 }
 
 /** Writes atomically. A file that `readBaseline` would refuse is refused here too, and left as it is. */
 export async function writeBaseline(file: string, baseline: Baseline): Promise<void> {
-  const earlier = await readText(file, "invalid-baseline");
+  const earlier = await readUserFile(file, "invalid-baseline");
   if (earlier !== undefined) parseBaseline(earlier, file);
   const text = formatBaseline(baseline, earlier);
   parseBaseline(text, `The new ${file}`);

@@ -1,7 +1,7 @@
 import { RollcallError } from "@rollcall/acp-client";
 import * as z from "zod/mini";
 import { amend } from "../stored/amend.js";
-import { parseJsonc } from "../stored/jsonc.js";
+import { parseWithSchema } from "../stored/jsonc.js";
 import { status } from "../stored/reports.js";
 import type { Baseline, BaselineEntry } from "./types.js";
 
@@ -32,14 +32,14 @@ const stored = z.strictObject({
 export function parseBaseline(text: string, name: string): Baseline {
   const hint = "Mend it, or restore it from version control. It has not been changed.";
   const source = { name, text, code: "invalid-baseline", hint };
-  const found = parseJsonc(source, z.object({ format: z.int() })).format;
+  const found = parseWithSchema(source, z.object({ format: z.int() })).format;
   if (found > format) {
     const message = `${name} is in format ${found}, and this version of Rollcall reads format ${format}`;
     throw new RollcallError("baseline-too-new", message, {
       hint: "Upgrade Rollcall. The file has not been changed.",
     });
   }
-  const { protocols, acceptedLosses } = parseJsonc(source, stored);
+  const { protocols, acceptedLosses } = parseWithSchema(source, stored);
   const entries = Object.entries(protocols).flatMap(([protocol, engines]) =>
     Object.entries(engines).map(([engine, held]) => ({
       engine,

@@ -1,8 +1,8 @@
 import { RollcallError } from "@rollcall/acp-client";
+import { readUserFile } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 import type { CheckStatus, EngineReport } from "../report.js";
-import { parseJsonc } from "./jsonc.js";
-import { readText } from "./read-text.js";
+import { parseWithSchema } from "./jsonc.js";
 
 export const status: z.ZodMiniType<CheckStatus> = z.enum([
   "verified",
@@ -34,7 +34,7 @@ const reports = z
 export async function readReports(file: string): Promise<EngineReport[]> {
   const code = "invalid-report";
   const hint = "It must hold what rollcall verify --json prints.";
-  const text = await readText(file, code);
+  const text = await readUserFile(file, code);
   if (text === undefined) throw new RollcallError(code, `There is no file ${file}`, { hint });
-  return parseJsonc({ name: file, text, code, hint }, reports);
+  return parseWithSchema({ name: file, text, code, hint }, reports);
 }

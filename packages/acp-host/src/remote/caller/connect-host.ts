@@ -1,7 +1,13 @@
-import type { Host, HostOptions } from "../../host.js";
+import { RollcallError } from "@rollcall/acp-client";
+import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import type { EngineOptions } from "@rollcall/engine-profiles";
+import { checked } from "../../boundary.js";
+import type { Host, HostEngine, HostOptions } from "../../host.js";
+import type { KnownEngine } from "../../setup/merge-engines.js";
+import { envToWire } from "../contract/env.js";
+import { type Launch, launch } from "../contract/launch.js";
 import { connectAgent } from "./agent.js";
 import { openConnection } from "./connection.js";
-import { toLaunch } from "./launch.js";
 
 /** Starts a worker, here or behind an argv prefix. Rejects with `host-unreachable` or `host-version`. */
 export async function connectHost(options: HostOptions = {}): Promise<Host> {
@@ -26,4 +32,27 @@ export async function connectHost(options: HostOptions = {}): Promise<Host> {
     close: () => connection.close(),
     [Symbol.asyncDispose]: () => connection.close(),
   };
+}
+
+/** The engine and its options as they travel. An option that cannot travel is refused. */
+function toLaunch(engine: HostEngine, options: EngineOptions): Launch {
+  const local = options.spawn ? "spawn" : typeof options.files === "object" ? "files" : undefined;
+  if (local) throw new RollcallError("unsupported", `A custom \`${local}\` cannot be used on a host`);
+  // Callbacks stay here and are called back, and the host has a state folder of its own.
+  const { tap: _tap, onNoise: _noise, requests: _requests, notifications: _notifications, ...rest } = options;
+  const { signal: _signal, stateDir: _stateDir, env, ...data } = rest;
+  const wire = { ...identify(engine), options: { ...withoutUndefined(data), env: envToWire(env) } };
+  return checked(launch, wire, "The engine or its options", "invalid-option");
+}
+
+/** The id that the host looks up, and the definition to use where it has no such engine. */
+export function identify(engine: HostEngine): Pick<Launch, "id" | "definition"> {
+  if (typeof engine === "string") return { id: engine };
+  const { origin, ...profile } = engine as KnownEngine;
+  const { id, command, args, label } = profile;
+  // A command has no id, so that no engine of the host stands in for it.
+  if (id === undefined || origin === "command") return { definition: { command, args, label } };
+  // Without its hooks an engine might not ask before it acts, so it runs with them or not at all.
+  if (profile.dialect || profile.launch || origin === "host") return { id };
+  return { id, definition: { ...profile, env: envToWire(profile.env) } };
 }

@@ -1,8 +1,10 @@
 import { type Approve, checkApprove, type Session, type SessionOptions } from "@rollcall/acp-client";
 import { OrderedListener } from "@rollcall/acp-client/internal";
+import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import { checked } from "../../boundary.js";
 import type { SessionState } from "../contract/caller-calls.js";
 import type { Link } from "../contract/link.js";
-import type { Opening, WorkerCalls } from "../contract/worker-calls.js";
+import { type Opening, sessionOptions, type WorkerCalls } from "../contract/worker-calls.js";
 import type { Routes } from "./routes.js";
 import { startTurn } from "./turn.js";
 
@@ -21,6 +23,8 @@ export async function openSession(
 ): Promise<Session> {
   let approve: Approve = options.approve ?? "reads";
   checkApprove(approve);
+  // Checked here too, since JSON would drop a callback that the worker has never heard of.
+  checked(sessionOptions, withoutUndefined(options), "The session's options", "invalid-option");
   const session = routes.nextHandle();
   const select = (method: "setModel" | "setMode" | "setEffort") => (value: string) =>
     worker.call("session/select", { session, method, value });

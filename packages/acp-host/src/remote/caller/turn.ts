@@ -20,10 +20,10 @@ export function startTurn(
   return new TurnStream(options, async (stream) => {
     if (stream.cancelled.aborted) return unsentResult();
     checkPrompt(text, options);
-    const { attachments = [], collect } = options;
+    const { attachments = [], signal: _signal, onEvent: _onEvent, ...data } = options;
     const turn = routes.nextHandle();
     // The worker sends the result. This one serves when the connection is cut first.
-    const received = new TurnSummary(collect !== false);
+    const received = new TurnSummary(data.collect !== false);
     routes.streams.set(turn, {
       push(event) {
         received.add(event);
@@ -34,13 +34,8 @@ export function startTurn(
     const cancel = () => worker.tell("turn/cancel", { turn });
     stream.cancelled.addEventListener("abort", cancel);
     try {
-      return await worker.call("turn/run", {
-        session,
-        turn,
-        text,
-        attachments: packAttachments(attachments),
-        collect,
-      });
+      const files = packAttachments(attachments);
+      return await worker.call("turn/run", { ...data, session, turn, text, attachments: files });
     } catch (error) {
       if (error instanceof TurnError) throw error;
       throw asTurnError(asRollcallError(error, "protocol"), received.result("unknown"));

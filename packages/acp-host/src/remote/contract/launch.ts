@@ -27,10 +27,11 @@ const { command, label, args, protocolVersion, timeouts, ...others } = engineFie
 const data = z.omit(z.object(others), { id: true, dialect: true, launch: true, takes: true, recipe: true });
 const shared = { label, args, protocolVersion, timeouts, env: z.record(z.string(), z.nullable(z.string())) };
 
-export const launch: z.ZodMiniType<Launch> = z.object({
+/** Strict, so that an option that this worker would not apply is refused. */
+export const launch: z.ZodMiniType<Launch> = z.strictObject({
   id: maybe(z.string()),
   definition: maybe(z.extend(z.partial(z.extend(data, shared)), { command })),
-  options: z.object({
+  options: z.strictObject({
     ...z.partial(z.object(shared)).shape,
     bin: maybe(z.string()),
     cwd: maybe(z.string()),
@@ -38,7 +39,7 @@ export const launch: z.ZodMiniType<Launch> = z.object({
     secrets: maybe(strings),
     apiKey: maybe(z.string()),
     endpoint: maybe(
-      z.object({
+      z.strictObject({
         url: z.string(),
         apiKey: maybe(z.string()),
         model: maybe(z.string()),

@@ -17,7 +17,7 @@ import type { Contract } from "./link.js";
 import { maybe, nothing, passedOn, strings } from "./shapes.js";
 
 /** Goes up with any change to either side's calls that an older peer would misread. */
-export const contractVersion = 1;
+export const contractVersion = 2;
 
 export type AgentFacts = Pick<
   Agent,
@@ -96,7 +96,7 @@ const raw = z.object({ ...agent, method: text, params: maybe(anything) });
 const configValue = z.union([text, flag]);
 const approve = z.union([
   z.enum(["none", "reads", "edits", "all"]),
-  z.object({ allow: maybe(strings), deny: maybe(strings) }),
+  z.strictObject({ allow: maybe(strings), deny: maybe(strings) }),
 ]);
 
 const hostInfo = z.object({
@@ -107,21 +107,24 @@ const hostInfo = z.object({
   problems: z.array(wireError),
 });
 
+/** Strict, so that an option that this worker would not apply is refused. */
+export const sessionOptions: z.ZodMiniType<Opening["options"]> = z.strictObject({
+  cwd: maybe(text),
+  additionalDirectories: maybe(strings),
+  mcpServers: maybe(z.array(passedOn<McpServer>())),
+  model: maybe(text),
+  mode: maybe(text),
+  effort: maybe(text),
+  config: maybe(z.record(text, configValue)),
+  instructions: maybe(text),
+  approve: maybe(approve),
+});
+
 const opening = z.object({
   ...agent,
   ...session,
   from: maybe(z.object({ method: z.enum(["loadSession", "resumeSession", "forkSession"]), id: text })),
-  options: z.object({
-    cwd: maybe(text),
-    additionalDirectories: maybe(strings),
-    mcpServers: maybe(z.array(passedOn<McpServer>())),
-    model: maybe(text),
-    mode: maybe(text),
-    effort: maybe(text),
-    config: maybe(z.record(text, configValue)),
-    instructions: maybe(text),
-    approve: maybe(approve),
-  }),
+  options: sessionOptions,
   listeners: z.object({ permission: flag, question: flag, event: flag }),
 });
 
@@ -173,7 +176,13 @@ export const workerContract: Contract<WorkerCalls> = {
   "session/configure": [z.object({ ...session, id: text, value: configValue }), nothing],
   "session/close": [z.object(session), nothing],
   "turn/run": [
-    z.object({ ...session, turn: handle, text, attachments: z.array(attachment), collect: maybe(flag) }),
+    z.strictObject({
+      ...session,
+      turn: handle,
+      text,
+      attachments: z.array(attachment),
+      collect: maybe(flag),
+    }),
     passedOn<TurnResult>(),
   ],
   "turn/cancel": [z.object({ turn: handle }), nothing],

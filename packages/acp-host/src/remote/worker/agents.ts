@@ -1,18 +1,16 @@
-import { type ConnectOptions, connect } from "@rollcall/acp-client";
-import { connectOptions } from "@rollcall/engine-profiles";
+import type { ConnectOptions } from "@rollcall/acp-client";
 import { toWire } from "../contract/errors.js";
 import type { Launch } from "../contract/launch.js";
 import type { AgentFacts, AgentListeners } from "../contract/worker-calls.js";
 import { readLaunch } from "./engines.js";
-import { finishing, type ServiceOf, stillOpen, type Worker } from "./worker.js";
+import { type ServiceOf, stillOpen, type Worker } from "./worker.js";
 
 export function agentService(worker: Worker): ServiceOf<"agent"> {
   const live = (handle: number) => stillOpen(worker.agents.get(handle), "agent");
   const aborts = new Map<number, AbortController>();
 
   async function start(handle: number, launch: Launch, extra: Partial<ConnectOptions>): Promise<AgentFacts> {
-    const { profile, options } = readLaunch(launch, worker.setup());
-    const agent = await connect(await connectOptions(profile, { ...options, ...extra }));
+    const agent = await worker.host().connect(...readLaunch(worker.host(), launch, extra));
     worker.agents.set(handle, agent);
     void agent.closed.then((reason) =>
       worker.caller().tell("agent/closed", { agent: handle, reason: toWire(reason) }),
@@ -27,7 +25,7 @@ export function agentService(worker: Worker): ServiceOf<"agent"> {
       aborts.set(agent, controller);
       request.addEventListener("abort", () => controller.abort());
       const extra = { ...relays(worker, agent, listeners), signal: controller.signal };
-      return finishing(worker, start(agent, launch, extra));
+      return start(agent, launch, extra);
     },
     "agent/list": ({ agent, cwd }) => live(agent).listSessions({ cwd }),
     "agent/delete": ({ agent, id }) => live(agent).deleteSession(id),

@@ -1,17 +1,14 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { hostname, tmpdir } from "node:os";
-import { join } from "node:path";
 import { reserveStdout } from "@rollcall/acp-bridge";
 import { createPeer, RollcallError } from "@rollcall/acp-transport";
-import { loadWorkerSetup, type SetupOptions, type WorkerSetup } from "../../setup/load-setup.js";
+import { loadSetup, type SetupOptions } from "../../setup/load-setup.js";
+import { createLocalHost, type LocalHost } from "../../setup/local-host.js";
 import { callerContract } from "../contract/caller-calls.js";
 import { toWire } from "../contract/errors.js";
 import { Heartbeat } from "../contract/heartbeat.js";
 import { linkTo, type Service, serve } from "../contract/link.js";
 import { contractVersion, type WorkerCalls, workerContract } from "../contract/worker-calls.js";
 import { agentService } from "./agents.js";
-import { engineService } from "./engines.js";
-import { pluginService } from "./plugins.js";
+import { readLaunch } from "./engines.js";
 import { sessionService } from "./sessions.js";
 import type { Worker } from "./worker.js";
 
@@ -23,15 +20,13 @@ const endingSignals = ["SIGHUP", "SIGINT", "SIGTERM"] as const;
  */
 export async function serveHost(options: SetupOptions = {}): Promise<void> {
   const heartbeat = new Heartbeat();
-  let setup: WorkerSetup | undefined;
+  let host: LocalHost | undefined;
 
   const worker: Worker = {
-    tempDir: await mkdtemp(join(tmpdir(), "rollcall-host-")),
     agents: new Map(),
-    pending: new Set(),
     caller: () => caller,
-    setup() {
-      if (setup) return setup;
+    host() {
+      if (host) return host;
       throw new RollcallError("protocol", "The worker has not been started: call host/start first");
     },
   };
@@ -40,27 +35,23 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
     "host/beat": () => {},
     async "host/start"({ config = options.config, plugins = [], silenceMs }) {
       heartbeat.start(silenceMs, { beat: () => caller.tell("host/beat", {}), silence: end });
-      setup = await loadWorkerSetup({
+      const setup = await loadSetup({
         ...options,
         config,
         plugins: [...(options.plugins ?? []), ...plugins],
       });
-      const engines = setup.engines.map(({ id, label, takes }) => ({
-        id,
-        label,
-        takesApiKey: !!takes?.apiKey,
-      }));
-      const { platform, versions } = process;
-      return {
-        hostname: hostname(),
-        platform,
-        node: versions.node,
-        engines,
-        problems: setup.problems.map(toWire),
-      };
+      host = createLocalHost(setup);
+      return { ...host.info, problems: setup.problems.map(toWire) };
     },
-    ...pluginService(worker),
-    ...engineService(worker),
+    "plugin/call": async ({ plugin, method, input }, signal) => ({
+      output: await worker.host().call(plugin, method, input, { signal }),
+    }),
+    "engine/probe"(launch, signal) {
+      const cwd = launch.options.cwd ?? worker.host().tempDir();
+      return worker.host().probe(...readLaunch(worker.host(), launch, { cwd, signal }));
+    },
+    "engine/diagnose": (launch, signal) =>
+      worker.host().diagnose(...readLaunch(worker.host(), launch, { signal })),
     ...agentService(worker),
     ...sessionService(worker),
   };
@@ -74,9 +65,6 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
 
   await peer.closed;
   heartbeat.stop();
-  // The close has aborted what was still starting, and each of those ends its own process.
-  await Promise.allSettled(worker.pending);
-  await Promise.allSettled([...worker.agents.values()].map((agent) => agent.close()));
-  await rm(worker.tempDir, { recursive: true, force: true });
+  await host?.close();
   for (const signal of endingSignals) process.off(signal, end);
 }

@@ -56,10 +56,10 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
       await sessions.get(session)?.close();
       sessions.delete(session);
     },
-    "turn/run": ({ session, turn: handle, text, attachments, collect }) =>
+    "turn/run": ({ session, turn: handle, text, attachments, ...options }) =>
       change(session, (open) => {
-        const files = attachments.map((attachment) => unpackAttachment(attachment, worker.tempDir));
-        const turn = open.prompt(text, { attachments: files, collect, onEvent: listen(session, handle) });
+        const files = attachments.map((attachment) => unpackAttachment(attachment, worker.host().tempDir()));
+        const turn = open.prompt(text, { ...options, attachments: files, onEvent: listen(session, handle) });
         turns.set(handle, turn);
         return turn.result.finally(() => turns.delete(handle));
       }),

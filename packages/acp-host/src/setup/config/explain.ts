@@ -6,13 +6,13 @@ type Issue = z.core.$ZodIssue;
 
 const fillIn = "Give it a value, or remove it.";
 
-const kinds: Readonly<Record<string, { name: string; mend: string }>> = {
-  string: { name: "text", mend: "Put it in double quotes." },
-  array: { name: "a list", mend: 'Write each item on its own: ["one", "two"].' },
-  object: { name: "an object", mend: 'Write it as { "key": value }.' },
-  record: { name: "an object", mend: 'Write it as { "name": value }.' },
-  boolean: { name: "true or false", mend: "Write true or false, without quotes." },
-  number: { name: "a number", mend: "Write a number, without quotes." },
+const kinds: Readonly<Record<string, { name: string; hint: string }>> = {
+  string: { name: "text", hint: "Put it in double quotes." },
+  array: { name: "a list", hint: 'Write each item on its own: ["one", "two"].' },
+  object: { name: "an object", hint: 'Write it as { "key": value }.' },
+  record: { name: "an object", hint: 'Write it as { "name": value }.' },
+  boolean: { name: "true or false", hint: "Write true or false, without quotes." },
+  number: { name: "a number", hint: "Write a number, without quotes." },
 };
 
 /** Keys that are no misspelling, but belong elsewhere or come from an editor's file. */
@@ -31,24 +31,24 @@ export function explain(issues: readonly Issue[], schema: z.core.$ZodType, base:
         return issue.keys.map((key) => ({
           path: [...path, key],
           problem: "is not a known key",
-          mend: strays.get(key) ?? suggest(key, keysAt(schema, path)),
+          hint: strays.get(key) ?? suggest(key, keysAt(schema, path)),
         }));
       case "invalid_type": {
-        if (issue.input === null) return [{ path, problem: "cannot be null", mend: fillIn }];
-        const kind = kinds[issue.expected] ?? { name: issue.expected, mend: "Correct it." };
-        return [{ path, problem: `must be ${kind.name}, and is ${kindOf(issue.input)}`, mend: kind.mend }];
+        if (issue.input === null) return [{ path, problem: "cannot be null", hint: fillIn }];
+        const kind = kinds[issue.expected] ?? { name: issue.expected, hint: "Correct it." };
+        return [{ path, problem: `must be ${kind.name}, and is ${kindOf(issue.input)}`, hint: kind.hint }];
       }
       case "invalid_value": {
         const allowed = issue.values.map(String);
-        const mend = issue.values.some((value) => typeof value !== "string")
+        const hint = issue.values.some((value) => typeof value !== "string")
           ? `Write ${allowed.join(" or ")}, without quotes.`
           : suggest(String(issue.input), allowed);
-        return [{ path, problem: `cannot be ${JSON.stringify(issue.input)}`, mend }];
+        return [{ path, problem: `cannot be ${JSON.stringify(issue.input)}`, hint }];
       }
       case "invalid_union":
         return explain(likeliestBranch(issue), schema, path);
       default:
-        return [{ path, problem: "is empty", mend: fillIn }];
+        return [{ path, problem: "is empty", hint: fillIn }];
     }
   });
 }

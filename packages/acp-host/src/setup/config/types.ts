@@ -22,5 +22,5 @@ export type KeyPath = readonly PropertyKey[];
 export interface Fault {
   path: KeyPath;
   problem: string;
-  mend: string;
+  hint: string;
 }

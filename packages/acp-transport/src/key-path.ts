@@ -1,7 +1,5 @@
-import type { KeyPath } from "./types.js";
-
 /** Writes a path as JavaScript would: `engines["My Agent"].args[0]`. */
-export function formatPath(path: KeyPath): string {
+export function formatPath(path: readonly PropertyKey[]): string {
   const steps = path.map((key) =>
     typeof key === "string" && /^[\w$-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`,
   );

@@ -1,12 +1,6 @@
-import { readFile } from "node:fs/promises";
 import { type McpServer, RollcallError } from "@rollcall/acp-client";
-import {
-  findNodeAtLocation,
-  getNodeValue,
-  type ParseError,
-  parseTree,
-  printParseErrorCode,
-} from "jsonc-parser";
+import { formatPath, readUserFile } from "@rollcall/acp-transport/internal";
+import { parseJsonc } from "@rollcall/engine-profiles/internal";
 import * as z from "zod/mini";
 
 const hint =
@@ -43,34 +37,15 @@ const schema = z.object(
 
 /** Reads the file that most MCP clients share. */
 export async function readMcpConfig(file: string): Promise<McpServer[]> {
-  const bytes = await readFile(file).catch((error: Error) => {
-    throw new RollcallError("invalid-config", `Cannot read the MCP config: ${error.message}`);
-  });
-  const source = new TextDecoder().decode(bytes);
-  const faultAt = (offset: number, problem: string) => {
-    const line = source.slice(0, offset).split(/\r\n?|\n/).length;
-    return new RollcallError("invalid-config", `${file}:${line}: ${problem}`, { hint });
-  };
-  if (!source.trim()) throw faultAt(0, "the file is empty");
-  if (/[\0\ufffd]/.test(source)) throw new RollcallError("invalid-config", `${file} is not saved as UTF-8`);
-
-  const errors: ParseError[] = [];
-  const tree = parseTree(source, errors, { allowTrailingComma: true });
-  if (errors[0]) throw faultAt(errors[0].offset, `not valid JSON (${printParseErrorCode(errors[0].error)})`);
-
-  const entries = (tree && findNodeAtLocation(tree, ["mcpServers"]))?.children ?? [];
-  const names = new Set<unknown>();
-  for (const { children: [key] = [], offset, type } of entries) {
-    if (type !== "property") continue;
-    if (names.has(key?.value)) throw faultAt(offset, `mcpServers.${key?.value} is given twice`);
-    names.add(key?.value);
-  }
-
-  const { data, error } = schema.safeParse(tree && getNodeValue(tree));
+  const code = "invalid-config";
+  const text = await readUserFile(file, code);
+  if (text === undefined) throw new RollcallError(code, `Cannot read ${file}: there is no such file`);
+  const { value, errorAt } = parseJsonc({ name: file, text, code, hint });
+  if (value === undefined) throw errorAt([], "the file is empty");
+  const { data, error } = schema.safeParse(value);
   if (!data) {
-    const path = error.issues[0]?.path.filter((key) => typeof key !== "symbol") ?? [];
-    const node = tree && findNodeAtLocation(tree, path);
-    throw faultAt(node?.offset ?? 0, `${path.join(".") || "the file"} ${error.issues[0]?.message}`);
+    const { path = [], message } = error.issues[0] ?? {};
+    throw errorAt(path, `${formatPath(path) || "the file"} ${message}`);
   }
   return Object.entries(data.mcpServers)
     .filter(([, { disabled }]) => !disabled)

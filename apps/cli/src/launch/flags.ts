@@ -1,0 +1,59 @@
+import type { SessionRequest } from "@rollcall/acp-host/setup";
+import { usageError } from "../program/exit-codes.js";
+
+export interface EngineFlags {
+  cwd?: string;
+  endpoint?: string;
+  model?: string;
+  env?: string[];
+  host?: string;
+  protocol?: number;
+  idleTimeout?: number;
+  record?: string;
+}
+
+export interface SessionFlags extends EngineFlags {
+  session?: string;
+  approve?: "none" | "reads" | "edits" | "all";
+  allow?: string[];
+  deny?: string[];
+  mode?: string;
+  effort?: string;
+  instructions?: string;
+  mcpConfig?: string;
+}
+
+/** What the flags ask for, in the library's terms. */
+export function toRequest(flags: SessionFlags): SessionRequest {
+  const { host, cwd, endpoint, model, mode, effort, instructions, approve, allow, deny, mcpConfig } = flags;
+  const sameName = {
+    host,
+    cwd,
+    endpoint,
+    model,
+    mode,
+    effort,
+    instructions,
+    approve,
+    allow,
+    deny,
+    mcpConfig,
+  };
+  return {
+    ...sameName,
+    env: Object.fromEntries((flags.env ?? []).map(readVariable)),
+    protocolVersion: flags.protocol,
+    timeouts: flags.idleTimeout === undefined ? {} : { idleMs: flags.idleTimeout * 1000 },
+  };
+}
+
+/** An entry of `--env`. A bare name takes our own value. */
+export function readVariable(entry: string): [string, string] {
+  const equals = entry.indexOf("=");
+  if (equals > 0) return [entry.slice(0, equals), entry.slice(equals + 1)];
+  if (equals === 0 || entry === "") throw usageError("--env needs a name", "Write NAME or NAME=VALUE.");
+  const value = process.env[entry];
+  if (value === undefined)
+    throw usageError(`--env ${entry}: that variable is not set`, "Write NAME=VALUE to set it.");
+  return [entry, value];
+}

@@ -1,0 +1,91 @@
+import { type Approve, checkApprove, type SessionOptions } from "@rollcall/acp-client";
+import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
+import { chooseEngine, type EngineChoice } from "./choose-engine.js";
+import type { Setup } from "./load-setup.js";
+
+export interface SessionRequest extends EngineChoice, Omit<EngineOptions, "endpoint">, SessionOptions {
+  /** A model server, which gets `model` and the key. */
+  endpoint?: string | Endpoint;
+  /** Rules to allow, beside `approve` or the config's. */
+  allow?: readonly string[];
+  /** Rules to refuse. What the config denies always stays denied. */
+  deny?: readonly string[];
+  /** A file of the form `{ "mcpServers": { … } }`, whose servers are added to `mcpServers`. */
+  mcpConfig?: string;
+}
+
+/** The arguments for a host's `connect`, and for the agent's `newSession`. */
+export interface SessionPlan {
+  engine: EngineProfile;
+  engineOptions: EngineOptions;
+  sessionOptions: SessionOptions;
+}
+
+/** Completes a request from the config's defaults and `ROLLCALL_API_KEY`, as the command does. It starts nothing. */
+export async function planSession(setup: Setup, request: SessionRequest = {}): Promise<SessionPlan> {
+  const { engine: named, host, approve, allow, deny, mcpConfig, mcpServers, model, ...rest } = request;
+  const { additionalDirectories, mode, effort, config, instructions, ...others } = rest;
+  const { onPermission, onQuestion, onEvent, ...launch } = others;
+  const session = {
+    additionalDirectories,
+    mode,
+    effort,
+    config,
+    instructions,
+    onPermission,
+    onQuestion,
+    onEvent,
+  };
+  const engine = chooseEngine(setup, { engine: named, host });
+  const fromFile =
+    mcpConfig === undefined ? undefined : await (await import("./mcp-config.js")).readMcpConfig(mcpConfig);
+  return {
+    engine,
+    engineOptions: {
+      ...withKeyAndEndpoint(engine, launch, model),
+      stateDir: launch.stateDir ?? setup.stateDir,
+    },
+    sessionOptions: {
+      ...session,
+      approve: mergeApproval({ approve, allow, deny }, setup.defaults.approve),
+      mcpServers: fromFile ? [...(mcpServers ?? []), ...fromFile] : mcpServers,
+      // An endpoint's model is part of the launch, and the session may know it by another name.
+      model: launch.endpoint === undefined ? model : undefined,
+    },
+  };
+}
+
+export function keyFromEnvironment(): string | undefined {
+  return process.env.ROLLCALL_API_KEY?.trim() || undefined;
+}
+
+function withKeyAndEndpoint(engine: EngineProfile, launch: SessionRequest, model?: string): EngineOptions {
+  const key = keyFromEnvironment();
+  const server = typeof launch.endpoint === "string" ? { url: launch.endpoint } : launch.endpoint;
+  return {
+    ...launch,
+    // Unset, and not withheld: the engine has the key under a name of its own, and no hint must say otherwise.
+    env: { ...(key && (engine.takes?.apiKey || server) && { ROLLCALL_API_KEY: undefined }), ...launch.env },
+    // The key may be set for a whole shell, so an engine that takes none is no mistake.
+    apiKey: launch.apiKey ?? (engine.takes?.apiKey ? key : undefined),
+    endpoint: server && {
+      ...server,
+      apiKey: server.apiKey ?? launch.apiKey ?? key,
+      model: model ?? server.model,
+    },
+    secrets: [...(launch.secrets ?? []), ...(key ? [key] : [])],
+  };
+}
+
+/** `approve` replaces what the config allows, and rules add to that. */
+function mergeApproval(request: SessionRequest, configured: Approve = "reads"): Approve {
+  const rulesOf = (approve: Approve) =>
+    typeof approve === "string" ? { allow: [approve], deny: [] } : approve;
+  const base = request.approve ?? configured;
+  const denials = [rulesOf(configured).deny, rulesOf(base).deny, request.deny];
+  const deny = [...new Set(denials.flatMap((rules) => rules ?? []))];
+  const allow = [...(rulesOf(base).allow ?? []).filter((rule) => rule !== "none"), ...(request.allow ?? [])];
+  const merged = deny.length === 0 && !request.allow ? base : { allow, deny };
+  checkApprove(merged);
+  return merged;
+}
