@@ -14,7 +14,6 @@ const heavy = {
   aimock: "No fixture matched",
   ajv: "must NOT have additional properties",
   "the schemas": "x-side",
-  recipes: "qwen3-omni-flash",
 };
 
 const hooks = `import { appendFileSync } from "node:fs";
