@@ -1,25 +1,4 @@
-import { relative } from "node:path";
-import type { Options } from "tsup";
 import { buildConfig } from "../../tsup.base.js";
-
-/**
- * Keeps all that the command imports at its start in one chunk. esbuild makes a chunk for each set of lazy
- * modules that share some code, and Node pays for every chunk. So each lazy module of ours shares all of it.
- */
-const startUpChunk: NonNullable<Options["esbuildPlugins"]>[number] = {
-  name: "start-up-chunk",
-  setup(build) {
-    build.onResolve({ filter: /^(\.|@rollcall\/)/ }, async ({ kind, path, resolveDir }) => {
-      if (kind !== "dynamic-import" || resolveDir.includes("node_modules")) return undefined;
-      const target = await build.resolve(path, { kind: "import-statement", resolveDir });
-      return { namespace: "lazy", path: `./${relative(".", target.path)}`, errors: target.errors };
-    });
-    build.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
-      contents: `import "./src/program/main.ts"; export * from ${JSON.stringify(path)};`,
-      resolveDir: ".",
-    }));
-  },
-};
 
 export default buildConfig({
   entry: {
@@ -34,5 +13,4 @@ export default buildConfig({
   },
   // write-file-atomic hashes this into the names of its temporary files.
   define: { __filename: "import.meta.url" },
-  esbuildPlugins: [startUpChunk],
 });
