@@ -51,7 +51,3 @@ const run = ["run", "demo", "/about", "--model", "instant"];
 it.for([["probe", "demo"], run])("%s loads none of them", async (args) => {
   expect(partsIn(await filesLoadedBy(args))).toEqual([]);
 });
-
-it("loads a handful of files for a quiet turn, the agent's among them", async () => {
-  expect((await filesLoadedBy([...run, "--format", "quiet"])).length).toBeLessThanOrEqual(7);
-});

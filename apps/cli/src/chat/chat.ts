@@ -7,7 +7,7 @@ import type { Launch } from "../launch/launch.js";
 import { stderr } from "../output/channel.js";
 import { joinLines } from "../output/layout.js";
 import { exitCodes, Interruption } from "../program/exit-codes.js";
-import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
+import { type Interrupts, interruptible } from "../program/interrupts.js";
 import { reportError } from "../program/report.js";
 import { atTerminal, type Terminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";
@@ -69,15 +69,12 @@ export class Chat {
   }
 
   /** Runs a task that one interruption cancels, and a second ends by ending the agent. */
-  async #step<Result>(task: (cancel: AbortSignal) => Promise<Result>): Promise<Result> {
-    const interrupts = watchInterrupts();
-    this.#interrupts = interrupts;
-    interrupts.kill.addEventListener("abort", () => void this.#agent?.kill());
-    try {
-      return await task(interrupts.cancel).finally(() => interrupts.cancel.throwIfAborted());
-    } finally {
-      interrupts.release();
-    }
+  #step<Result>(task: (cancel: AbortSignal) => Promise<Result>): Promise<Result> {
+    return interruptible((interrupts) => {
+      this.#interrupts = interrupts;
+      interrupts.kill.addEventListener("abort", () => void this.#agent?.kill());
+      return task(interrupts.cancel);
+    });
   }
 
   async #open(signal: AbortSignal): Promise<Conversation> {

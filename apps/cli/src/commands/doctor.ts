@@ -1,10 +1,8 @@
-import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
 import type { Diagnosis } from "@rollcall/acp-host";
-import { planSession } from "@rollcall/acp-host/setup";
 import { diagnosisLines, setupLines } from "../doctor/report.js";
-import { type EngineFlags, toRequest } from "../launch/flags.js";
-import { enginesOn, reachHost } from "../launch/host.js";
+import { type EngineFlags, refuseModelAlone, toRequest } from "../launch/flags.js";
+import { withEachEngine } from "../launch/host.js";
 import { readSetup } from "../launch/setup.js";
 import { chooseTarget } from "../launch/target.js";
 import { stdout } from "../output/channel.js";
@@ -12,7 +10,6 @@ import { jsonLine } from "../output/json.js";
 import { joinLines, plural } from "../output/layout.js";
 import { createLive } from "../output/live.js";
 import { exitCodes, usageError } from "../program/exit-codes.js";
-import { watchInterrupts } from "../program/interrupts.js";
 import type { Invocation } from "../program/types.js";
 
 interface DoctorFlags extends EngineFlags {
@@ -21,11 +18,7 @@ interface DoctorFlags extends EngineFlags {
 }
 
 export async function doctor({ operands: [name], flags, argv }: Invocation<DoctorFlags>): Promise<number> {
-  if (flags.model !== undefined && flags.endpoint === undefined)
-    throw usageError(
-      "--model names the model of an --endpoint",
-      "Without it, doctor lists the engine's own.",
-    );
+  refuseModelAlone(flags, "Without it, doctor lists the engine's own.");
   if (flags.cwd !== undefined && flags.host === undefined && !existsSync(flags.cwd))
     throw usageError(`The folder ${flags.cwd} does not exist`);
   const setup = await readSetup(flags);
@@ -37,24 +30,15 @@ export async function doctor({ operands: [name], flags, argv }: Invocation<Docto
   const limitMs = (flags.timeout ?? 60) * 1000;
   const timeouts = { sessionMs: limitMs, ...(flags.timeout !== undefined && { initializeMs: limitMs }) };
 
-  const interrupts = watchInterrupts();
-  const signal = interrupts.cancel;
-  setMaxListeners(0, signal);
-  const host = await reachHost(setup, flags.host, interrupts);
-  const engines = target ? [target] : enginesOn(setup, host, flags.host);
-  const live = createLive(stdout, (spinner) => [`${spinner} Examining ${plural(engines.length, "engine")}`]);
-  if (!flags.json) live.start();
-
-  const diagnoses = await Promise.all(
-    engines.map(async (engine) => {
-      const { engineOptions } = await planSession(setup, { ...toRequest(flags), engine, timeouts, signal });
-      return { ...(await host.diagnose(engine, engineOptions)), engine: engine.id };
-    }),
-  ).finally(async () => {
-    live.stop();
-    await host.close();
-    interrupts.release();
-    signal.throwIfAborted();
+  const request = { ...toRequest(flags), timeouts };
+  const diagnoses = await withEachEngine(setup, target ? [target] : [], request, (host, plans) => {
+    const live = createLive(stdout, (spinner) => [`${spinner} Examining ${plural(plans.length, "engine")}`]);
+    if (!flags.json) live.start();
+    const found = plans.map(async ({ engine, engineOptions }) => ({
+      ...(await host.diagnose(engine, engineOptions)),
+      engine: engine.id,
+    }));
+    return Promise.all(found).finally(() => live.stop());
   });
 
   if (flags.json) stdout.write(jsonLine(diagnoses, 2));

@@ -4,7 +4,7 @@ import { toMarkdown } from "../conversations/markdown.js";
 import { withStoredEndpoint } from "../conversations/stored.js";
 import { conversationTable, engineOf } from "../conversations/table.js";
 import { transcriptLines } from "../conversations/transcript.js";
-import { type EngineFlags, toRequest } from "../launch/flags.js";
+import { type EngineFlags, refuseModelAlone, toRequest } from "../launch/flags.js";
 import { reachHost } from "../launch/host.js";
 import { readSetup } from "../launch/setup.js";
 import { chooseTarget } from "../launch/target.js";
@@ -50,9 +50,7 @@ export async function fork({
   flags,
   argv,
 }: Invocation<ForkFlags>): Promise<number> {
-  if (flags.model !== undefined && flags.endpoint === undefined) {
-    throw usageError("Here --model goes with --endpoint", "Choose the fork's model when you next run it.");
-  }
+  refuseModelAlone(flags, "Choose the fork's model when you next run it.");
   const setup = await readSetup(flags);
   const { stateDir } = setup;
   const parent = await createRuntime({ stateDir }).read(name);

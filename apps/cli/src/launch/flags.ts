@@ -23,28 +23,34 @@ export interface SessionFlags extends EngineFlags {
   mcpConfig?: string;
 }
 
+const sameInRequest = [
+  "host",
+  "cwd",
+  "endpoint",
+  "model",
+  "mode",
+  "effort",
+  "instructions",
+  "approve",
+  "allow",
+  "deny",
+  "mcpConfig",
+] as const;
+
 /** What the flags ask for, in the library's terms. */
 export function toRequest(flags: SessionFlags): SessionRequest {
-  const { host, cwd, endpoint, model, mode, effort, instructions, approve, allow, deny, mcpConfig } = flags;
-  const sameName = {
-    host,
-    cwd,
-    endpoint,
-    model,
-    mode,
-    effort,
-    instructions,
-    approve,
-    allow,
-    deny,
-    mcpConfig,
-  };
   return {
-    ...sameName,
+    ...Object.fromEntries(sameInRequest.map((name) => [name, flags[name]])),
     env: Object.fromEntries((flags.env ?? []).map(readVariable)),
     protocolVersion: flags.protocol,
     timeouts: flags.idleTimeout === undefined ? {} : { idleMs: flags.idleTimeout * 1000 },
   };
+}
+
+/** For a command that opens no session of the user's, where only an endpoint can take a model. */
+export function refuseModelAlone({ model, endpoint }: EngineFlags, hint: string): void {
+  if (model !== undefined && endpoint === undefined)
+    throw usageError("--model names the model of an --endpoint", hint);
 }
 
 /** An entry of `--env`. A bare name takes our own value. */

@@ -1,9 +1,16 @@
-import { RollcallError } from "@rollcall/acp-client";
+import { setMaxListeners } from "node:events";
 import type { Host } from "@rollcall/acp-host";
-import { chooseEngine, openHost, type Setup } from "@rollcall/acp-host/setup";
+import {
+  chooseEngine,
+  openHost,
+  planSession,
+  type SessionPlan,
+  type SessionRequest,
+  type Setup,
+} from "@rollcall/acp-host/setup";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { StartError } from "../program/exit-codes.js";
-import type { Interrupts } from "../program/interrupts.js";
+import { throwAsStartError } from "../program/exit-codes.js";
+import { type Interrupts, interruptible } from "../program/interrupts.js";
 import { warn } from "../program/report.js";
 
 /** This machine, or the host of that name in the config, with its failures as the command reports them. */
@@ -24,16 +31,30 @@ export async function reachHost(
   });
   if (name !== undefined)
     for (const { message, hint } of host.info.problems) warn(`On ${name}: ${message}`, hint);
-  return {
-    ...host,
-    connect: (engine, options) =>
-      host.connect(engine, options).catch((error: unknown) => {
-        throw error instanceof RollcallError ? new StartError(error) : error;
-      }),
-  };
+  return { ...host, connect: (engine, options) => host.connect(engine, options).catch(throwAsStartError) };
 }
 
-/** Every engine that the host of this `name` knows. */
-export function enginesOn(setup: Setup, { info }: Host, name: string | undefined): EngineProfile[] {
-  return info.engines.map(({ id, label }) => ({ ...chooseEngine(setup, { engine: id, host: name }), label }));
+/** Gives `use` a plan for each of the `targets`, or with none, for every engine that the host knows. */
+export function withEachEngine<Result>(
+  setup: Setup,
+  targets: readonly EngineProfile[],
+  request: SessionRequest,
+  use: (host: Host, plans: SessionPlan[]) => Promise<Result>,
+): Promise<Result> {
+  return interruptible(async (interrupts) => {
+    const signal = interrupts.cancel;
+    setMaxListeners(0, signal);
+    const host = await reachHost(setup, request.host, interrupts);
+    const known = () =>
+      host.info.engines.map(({ id, label }) => ({
+        ...chooseEngine(setup, { ...request, engine: id }),
+        label,
+      }));
+    const plans = (targets.length > 0 ? targets : known()).map((engine) =>
+      planSession(setup, { ...request, engine, signal }),
+    );
+    return Promise.all(plans)
+      .then((ready) => use(host, ready))
+      .finally(() => host.close());
+  });
 }

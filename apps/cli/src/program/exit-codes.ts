@@ -41,10 +41,12 @@ const byErrorCode: Readonly<Record<string, number>> = {
 };
 
 /** A failure before the handshake ended. The same `exited` means something else in a turn. */
-export class StartError extends RollcallError {
-  constructor(cause: RollcallError) {
-    super(cause.code, cause.message, { ...cause.toJSON(), cause });
-  }
+class StartError extends RollcallError {}
+
+export function throwAsStartError(cause: unknown): never {
+  throw cause instanceof RollcallError
+    ? new StartError(cause.code, cause.message, { ...cause.toJSON(), cause })
+    : cause;
 }
 
 /** We were told to stop, by a signal or by the reader of our output leaving. */

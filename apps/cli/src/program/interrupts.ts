@@ -16,6 +16,17 @@ export interface Interrupts {
   release(): void;
 }
 
+/** Runs a task that signals can stop. Whatever it gives after an interruption, the interruption is thrown. */
+export async function interruptible<Result>(
+  task: (interrupts: Interrupts) => Promise<Result>,
+): Promise<Result> {
+  const interrupts = watchInterrupts();
+  return task(interrupts).finally(() => {
+    interrupts.release();
+    interrupts.cancel.throwIfAborted();
+  });
+}
+
 /** Turns signals and a closed stdout into an orderly stop. */
 export function watchInterrupts(): Interrupts {
   const cancel = new AbortController();

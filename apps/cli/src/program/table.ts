@@ -40,7 +40,7 @@ export const commands: readonly CommandSpec[] = [
       'rollcall run kimi "Fix the failing test" --approve edits --allow "execute:npm test"',
       'rollcall run "Hello" -- my-agent --acp',
     ],
-    // Part of the start-up chunk, since scripts call it in loops and every file adds to a start.
+    // Imported from the start, since scripts call it in loops and every file adds to a start.
     load: async () => run,
   },
   ...conversationCommands,

@@ -1,7 +1,7 @@
 import { type EngineReport, verifyEngines } from "@rollcall/acp-verify";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { readVariable } from "../launch/flags.js";
-import { watchInterrupts } from "../program/interrupts.js";
+import { interruptible } from "../program/interrupts.js";
 import { showProgress } from "./progress.js";
 
 export interface LabFlags {
@@ -16,20 +16,17 @@ export interface LabFlags {
 /** Verifies the engines, with progress on stderr. An interruption is thrown once the agents and their labs are gone. */
 export async function runChecks(engines: readonly EngineProfile[], flags: LabFlags): Promise<EngineReport[]> {
   const env = Object.fromEntries((flags.env ?? []).map(readVariable));
-  const interrupts = watchInterrupts();
-  const progress = showProgress(engines.length);
-  return verifyEngines(engines, {
+  const { check: checks, concurrency, protocol: protocolVersion, timeout, transcripts } = flags;
+  const options = {
     env,
-    checks: flags.check,
-    concurrency: flags.concurrency,
-    protocolVersion: flags.protocol,
-    timeoutMs: flags.timeout && flags.timeout * 1000,
-    transcripts: flags.transcripts,
-    onProgress: progress.update,
-    signal: interrupts.cancel,
-  }).finally(() => {
-    progress.stop();
-    interrupts.release();
-    interrupts.cancel.throwIfAborted();
-  });
+    checks,
+    concurrency,
+    protocolVersion,
+    transcripts,
+    timeoutMs: timeout && timeout * 1000,
+  };
+  const progress = showProgress(engines.length);
+  return interruptible(({ cancel: signal }) =>
+    verifyEngines(engines, { ...options, onProgress: progress.update, signal }),
+  ).finally(() => progress.stop());
 }

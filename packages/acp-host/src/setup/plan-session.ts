@@ -26,16 +26,8 @@ export async function planSession(setup: Setup, request: SessionRequest = {}): P
   const { engine: named, host, approve, allow, deny, mcpConfig, mcpServers, model, ...rest } = request;
   const { additionalDirectories, mode, effort, config, instructions, ...others } = rest;
   const { onPermission, onQuestion, onEvent, ...launch } = others;
-  const session = {
-    additionalDirectories,
-    mode,
-    effort,
-    config,
-    instructions,
-    onPermission,
-    onQuestion,
-    onEvent,
-  };
+  const settings = { additionalDirectories, mode, effort, config, instructions };
+  const handlers = { onPermission, onQuestion, onEvent };
   const engine = chooseEngine(setup, { engine: named, host });
   const fromFile =
     mcpConfig === undefined ? undefined : await (await import("./mcp-config.js")).readMcpConfig(mcpConfig);
@@ -46,7 +38,8 @@ export async function planSession(setup: Setup, request: SessionRequest = {}): P
       stateDir: launch.stateDir ?? setup.stateDir,
     },
     sessionOptions: {
-      ...session,
+      ...settings,
+      ...handlers,
       approve: mergeApproval({ approve, allow, deny }, setup.defaults.approve),
       mcpServers: fromFile ? [...(mcpServers ?? []), ...fromFile] : mcpServers,
       // An endpoint's model is part of the launch, and the session may know it by another name.

@@ -1,22 +1,12 @@
 import { RollcallError, RpcError, TurnError, type TurnResult } from "@rollcall/acp-client";
 import * as z from "zod/mini";
 import { asRollcallError } from "../../boundary.js";
-import { maybe, passedOn } from "./shapes.js";
 
 /** A `RollcallError` on the wire. */
 export type WireError = ReturnType<RollcallError["toJSON"]> & { name?: string; partial?: TurnResult };
 
-export const wireError: z.ZodMiniType<WireError> = z.object({
-  name: maybe(z.string()),
-  code: z.string(),
-  message: z.string(),
-  engine: maybe(z.string()),
-  hint: maybe(z.string()),
-  stderr: maybe(z.string()),
-  exit: maybe(z.object({ code: z.nullable(z.number()), signal: z.nullable(z.string()) })),
-  rpc: maybe(z.object({ code: z.number(), method: maybe(z.string()), data: maybe(z.unknown()) })),
-  partial: maybe(passedOn<TurnResult>()),
-});
+/** Loose, so that every detail that our own client gave the error arrives. */
+export const wireError: z.ZodMiniType<WireError> = z.looseObject({ code: z.string(), message: z.string() });
 
 /** The JSON-RPC code of an error whose `data` is a `WireError`. */
 const carried = 1;
