@@ -1,10 +1,25 @@
-export type { ChildHandle, ErrorCode, Spawn, SpawnRequest, Tap } from "@rollcall/acp-transport";
+export type {
+  ChildHandle,
+  ErrorCode,
+  MessageTransport,
+  Spawn,
+  SpawnRequest,
+  Tap,
+} from "@rollcall/acp-transport";
 export { RollcallError, RpcError } from "@rollcall/acp-transport";
 export { capabilityNames, effectiveCapabilities } from "./agent/capabilities.js";
 export { connect } from "./agent/connect.js";
 export { checkApprove } from "./permissions/rules.js";
 export { TurnError } from "./turn/turn-error.js";
-export type { Agent, AgentInfo, AuthMethod, ConnectOptions, FileAccess, Timeouts } from "./types/agent.js";
+export type {
+  Agent,
+  AgentInfo,
+  AuthMethod,
+  ConnectOptions,
+  FileAccess,
+  Timeouts,
+  TransportOptions,
+} from "./types/agent.js";
 export type {
   Capabilities,
   CapabilityName,

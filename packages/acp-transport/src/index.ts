@@ -1,4 +1,5 @@
 export { type ErrorCode, type ErrorDetails, type ExitStatus, RollcallError, RpcError } from "./errors.js";
+export { createMessagePeer, type MessagePeerOptions, type MessageTransport } from "./message-peer.js";
 export { childEnvironment } from "./process/environment.js";
 export { launch } from "./process/launch.js";
 export { spawnLocal } from "./process/spawn-local.js";
@@ -10,7 +11,7 @@ export type {
   Spawn,
   SpawnRequest,
 } from "./process/types.js";
-export { createPeer } from "./rpc/peer.js";
+export { createPeer } from "./rpc/connection.js";
 export type { Peer, PeerHandlers, PeerOptions, Tap } from "./rpc/types.js";
 export { createMask } from "./secrets/mask.js";
 export { recordTranscript } from "./tap/transcript.js";

@@ -2,5 +2,7 @@
 export { messageOf } from "./errors.js";
 export * from "./fields.js";
 export { formatPath } from "./key-path.js";
+export { onAbort, waitAtMost } from "./process/deadline.js";
+export { createLauncher } from "./process/launcher.js";
 export { rpcCodes } from "./rpc/codes.js";
 export { readUserFile } from "./user-file.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { findMembers } from "../src/tree/members.js";
-import { listFromPs, parsePs } from "../src/tree/ps.js";
+import { listFromPs, listFromPsSync, parsePs } from "../src/tree/ps.js";
 import type { ProcessEntry } from "../src/tree/types.js";
 
 function entry(pid: number, fields: Partial<ProcessEntry> = {}): ProcessEntry {
@@ -51,10 +51,12 @@ describe("ps", () => {
     expect([row?.hasMarker("7-a-1."), row?.hasMarker("7-a-2."), others]).toEqual([true, false, []]);
   });
 
-  it("lists this process", ({ skip }) => {
+  it("lists this process", async ({ skip }) => {
     skip(!existsSync("/bin/ps"), "needs /bin/ps");
-    const self = listFromPs().find(({ pid }) => pid === process.pid);
-    expect(self?.parent).toBe(process.ppid);
-    expect(self?.started).toBeGreaterThan(0);
+    for (const table of [await listFromPs(), listFromPsSync()]) {
+      const self = table.find(({ pid }) => pid === process.pid);
+      expect(self?.parent).toBe(process.ppid);
+      expect(self?.started).toBeGreaterThan(0);
+    }
   });
 });

@@ -10,10 +10,9 @@ export interface Bridge {
   readonly engine: ChildPeer;
   readonly editor: Peer;
   readonly sessions: Sessions;
-  /** Set once the handshake is done. Until then frames pass with no mend. */
+  /** Set once the handshake is done. Until then frames pass unchanged. */
   agent?: RelayedAgent;
-  /** What the editor can show. */
-  shows: { forms: boolean; notices: boolean };
+  editorSupports?: { forms: boolean; notices: boolean };
   /** Whether the engine sent `initialize` back. */
-  echoed: boolean;
+  echoed?: boolean;
 }

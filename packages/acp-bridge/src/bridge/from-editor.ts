@@ -1,7 +1,7 @@
 import type { RelayedAgent } from "@rollcall/acp-client/internal";
 import { fieldsOf } from "@rollcall/acp-transport/internal";
-import { type Bridge } from "./bridge.js";
-import { shakeHands } from "./handshake.js";
+import type { Bridge } from "./bridge.js";
+import { relayInitialize } from "./handshake.js";
 
 export async function editorRequest(
   bridge: Bridge,
@@ -10,9 +10,9 @@ export async function editorRequest(
   signal: AbortSignal,
 ): Promise<unknown> {
   const { agent, engine, sessions } = bridge;
-  if (method === "initialize") return shakeHands(bridge, params);
+  if (method === "initialize") return relayInitialize(bridge, params);
   if (method === "session/prompt" && agent) return prompt(bridge, agent, params, signal);
-  // Closing a session cancels its turn, which then has a right to be empty.
+  // Closing a session cancels its turn, which may then be empty.
   if (method === "session/close") noteCancel(bridge, params);
   const result = await (agent ?? engine).request(method, params, { signal });
   sessions.record(method, params, result);

@@ -1,8 +1,8 @@
-import { fieldsOf, rpcCodes } from "@rollcall/acp-transport/internal";
+import { fieldsOf, lookUp, rpcCodes, textAt } from "@rollcall/acp-transport/internal";
 import { hasRpcCode, methodNotFound } from "../server/rpc-error.js";
-import { type Bridge } from "./bridge.js";
+import type { Bridge } from "./bridge.js";
+import { sendMode } from "./editor-updates.js";
 import { relayPermission } from "./questions/permission.js";
-import { showMode } from "./show.js";
 import { vendorContext } from "./vendor-context.js";
 
 export function engineRequest(bridge: Bridge, method: string, params: unknown, signal: AbortSignal): unknown {
@@ -11,8 +11,8 @@ export function engineRequest(bridge: Bridge, method: string, params: unknown, s
     bridge.echoed = true;
     throw methodNotFound(method);
   }
-  const vendors = hookFor(options.dialect?.requests, method);
-  if (vendors) return vendors(params, vendorContext(bridge, params, signal));
+  const vendorHook = lookUp(options.dialect?.requests, method);
+  if (vendorHook) return vendorHook(params, vendorContext(bridge, params, signal));
   if (method === "session/request_permission") return relayPermission(bridge, params, signal);
 
   // Plans lie outside the project, where an editor refuses to read or write.
@@ -27,26 +27,19 @@ export function engineRequest(bridge: Bridge, method: string, params: unknown, s
 export function engineNotification(bridge: Bridge, method: string, params: unknown): void {
   if (method === "session/update") return relayUpdate(bridge, params);
   bridge.editor.notify(method, params);
-  hookFor(bridge.options.dialect?.notifications, method)?.(params, vendorContext(bridge, params));
+  lookUp(bridge.options.dialect?.notifications, method)?.(params, vendorContext(bridge, params));
 }
 
 function relayUpdate(bridge: Bridge, params: unknown): void {
   const { sessionId, update } = fieldsOf(params);
   const mode = modeSentAsText(bridge, update);
   if (mode === undefined) bridge.editor.notify("session/update", params);
-  else showMode(bridge, sessionId, mode);
+  else sendMode(bridge, sessionId, mode);
   for (const turn of bridge.sessions.turnsOf(sessionId)) turn.read(update);
 }
 
 function modeSentAsText({ options }: Bridge, update: unknown): string | undefined {
-  const { sessionUpdate, content } = fieldsOf(update);
-  const { text } = fieldsOf(content);
-  if (sessionUpdate !== "agent_message_chunk" || typeof text !== "string") return undefined;
-  const notice = options.dialect?.readNotice?.(text);
-  return notice && "mode" in notice ? notice.mode : undefined;
-}
-
-/** The engine chooses the name, which may well be `constructor`. */
-function hookFor<Hook>(hooks: Readonly<Record<string, Hook>> | undefined, method: string): Hook | undefined {
-  return hooks && Object.hasOwn(hooks, method) ? hooks[method] : undefined;
+  const text = textAt(update, "content", "text");
+  if (fieldsOf(update).sessionUpdate !== "agent_message_chunk" || text === undefined) return undefined;
+  return textAt(options.dialect?.readNotice?.(text), "mode");
 }

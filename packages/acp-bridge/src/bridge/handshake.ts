@@ -7,11 +7,11 @@ import {
 import { type RelayedAgent, relayAgent } from "@rollcall/acp-client/internal";
 import { narrow } from "@rollcall/acp-probe";
 import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
-import { type Bridge } from "./bridge.js";
+import type { Bridge } from "./bridge.js";
 import { routeLogins } from "./terminal-login.js";
 
 /** Where each capability is advertised, under `agentCapabilities`. */
-const places: Record<CapabilityName, readonly string[]> = {
+const capabilityPaths: Record<CapabilityName, readonly string[]> = {
   loadSession: ["loadSession"],
   fork: ["sessionCapabilities", "fork"],
   resume: ["sessionCapabilities", "resume"],
@@ -26,16 +26,16 @@ const places: Record<CapabilityName, readonly string[]> = {
 };
 
 /** Passes `initialize` on, and answers with the engine's own result, narrowed. */
-export async function shakeHands(bridge: Bridge, params: unknown): Promise<unknown> {
+export async function relayInitialize(bridge: Bridge, params: unknown): Promise<unknown> {
   const offered = fieldsOf(fieldsOf(params).clientCapabilities);
-  bridge.shows = {
+  bridge.editorSupports = {
     forms: Boolean(fieldsOf(offered.elicitation).form),
     notices: Boolean(fieldsOf(offered.session).notices),
   };
   const agent = await relayAgent(bridge.engine, {
     ...bridge.options,
     initialize: { ...fieldsOf(params), clientCapabilities: withoutBrokenBridges(offered, bridge.options) },
-    echoed: () => bridge.echoed,
+    echoed: () => bridge.echoed === true,
   });
   bridge.agent = agent;
 
@@ -43,9 +43,9 @@ export async function shakeHands(bridge: Bridge, params: unknown): Promise<unkno
   let result = fieldsOf(agent.raw);
   for (const name of capabilityNames) {
     if (narrowed[name] === agent.advertised[name]) continue;
-    const isMarker = places[name][0] === "sessionCapabilities";
+    const isMarker = capabilityPaths[name][0] === "sessionCapabilities";
     const value = isMarker ? (narrowed[name] ? {} : undefined) : narrowed[name];
-    result = withValue(result, ["agentCapabilities", ...places[name]], value);
+    result = withValue(result, ["agentCapabilities", ...capabilityPaths[name]], value);
   }
   return { ...result, authMethods: routeLogins(result.authMethods) };
 }
@@ -58,7 +58,7 @@ function withoutBrokenBridges(offered: Fields, { files, terminal }: ConnectOptio
   };
 }
 
-/** With no declaration there is nothing to narrow, and only the engine's own word to go by. */
+/** With no declaration there is nothing to narrow, so what the engine advertises stands. */
 function narrowedCapabilities({ declared }: Bridge, { advertised, info, raw }: RelayedAgent): Capabilities {
   if (!capabilityNames.some((name) => name in declared)) return advertised;
   const answer = { protocolVersion: 1, agent: info, capabilities: advertised, authMethods: [], raw };
@@ -66,6 +66,6 @@ function narrowedCapabilities({ declared }: Bridge, { advertised, info, raw }: R
 }
 
 function withValue(fields: unknown, [key = "", ...rest]: readonly string[], value: unknown): Fields {
-  const own = fieldsOf(fields);
-  return { ...own, [key]: rest.length > 0 ? withValue(own[key], rest, value) : value };
+  const object = fieldsOf(fields);
+  return { ...object, [key]: rest.length > 0 ? withValue(object[key], rest, value) : value };
 }

@@ -1,51 +1,50 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { type ConnectOptions, type DeclaredCapabilities, RollcallError } from "@rollcall/acp-client";
-import { messageOf } from "@rollcall/acp-transport/internal";
+import { messageOf, waitAtMost } from "@rollcall/acp-transport/internal";
 import { type AcpHandlers, type AcpStreams, serveAcp } from "../server/serve-acp.js";
 import { WireOrder } from "../server/wire-order.js";
+import { backPressure } from "./back-pressure.js";
 import type { Bridge } from "./bridge.js";
-import { atMost, firstRequestMs } from "./ending.js";
 import { editorNotification, editorRequest } from "./from-editor.js";
 import { engineNotification, engineRequest } from "./from-engine.js";
-import { pace } from "./pace.js";
 import { Sessions } from "./sessions.js";
+import { firstRequestMs } from "./shutdown.js";
 import { startEngine } from "./start-engine.js";
 
-/** An editor that is not read cannot be seen to leave, so an engine that stops reading only slows it down. */
+/** While we do not read the editor we cannot see it leave, so each pause in reading it is short. */
 const longestEditorHoldMs = 1000;
 
-export interface Opening extends AcpStreams {
+interface Launch extends AcpStreams {
   options: ConnectOptions;
   declared: DeclaredCapabilities;
   onLog: ((line: string) => void) | undefined;
 }
 
-export interface OpenBridge {
+interface OpenBridge {
   bridge: Bridge;
-  /** Resolves with the reason once the engine is of no more use, and the editor has had every answer. */
+  /** Resolves with the reason once the engine has ended, and the editor has had every answer. */
   failed: Promise<RollcallError>;
 }
 
 /** Starts the engine, and joins it to the editor in both directions. */
-export async function openBridge({ options, declared, onLog, ...streams }: Opening): Promise<OpenBridge> {
+export async function openBridge({ options, declared, onLog, ...streams }: Launch): Promise<OpenBridge> {
   const order = new WireOrder();
   const fromEngine = order.handlers({
-    onRequest: (method, params, { signal }) =>
-      paceEngine(() => engineRequest(bridge, method, params, signal)),
-    onNotification: (method, params) => paceEngine(() => engineNotification(bridge, method, params)),
+    onRequest: (method, params, { signal }) => toEditor(() => engineRequest(bridge, method, params, signal)),
+    onNotification: (method, params) => toEditor(() => engineNotification(bridge, method, params)),
   });
   const engine = order.peer(await startEngine(options, fromEngine, onLog));
 
-  const owed = new Set<Promise<unknown>>();
-  let onAsked = () => {};
-  const asked = new Promise<void>((resolve) => {
-    onAsked = resolve;
+  const openAnswers = new Set<Promise<unknown>>();
+  let onFirstRequest = () => {};
+  const firstRequest = new Promise<void>((resolve) => {
+    onFirstRequest = resolve;
   });
   const fromEditor: AcpHandlers = {
     async onRequest(method, params, { signal }) {
-      const answer = paceEditor(() => editorRequest(bridge, method, params, signal));
-      owed.add(answer);
-      onAsked();
+      const answer = toEngine(() => editorRequest(bridge, method, params, signal));
+      openAnswers.add(answer);
+      onFirstRequest();
       try {
         return await answer;
       } catch (error) {
@@ -55,29 +54,20 @@ export async function openBridge({ options, declared, onLog, ...streams }: Openi
           );
         throw error;
       } finally {
-        owed.delete(answer);
+        openAnswers.delete(answer);
       }
     },
-    onNotification: (method, params) => paceEditor(() => editorNotification(bridge, method, params)),
+    onNotification: (method, params) => toEngine(() => editorNotification(bridge, method, params)),
   };
   const editor = serveAcp(fromEditor, streams);
 
-  const paceEngine = pace(engine, editor);
-  const paceEditor = pace(editor, engine, longestEditorHoldMs);
-  const shows = { forms: false, notices: false };
-  const bridge: Bridge = {
-    options,
-    declared,
-    engine,
-    editor,
-    sessions: new Sessions(),
-    shows,
-    echoed: false,
-  };
+  const toEditor = backPressure(engine, editor);
+  const toEngine = backPressure(editor, engine, longestEditorHoldMs);
+  const bridge: Bridge = { options, declared, engine, editor, sessions: new Sessions() };
 
   const failed = engine.closed.then(async (reason) => {
-    await atMost(firstRequestMs, asked);
-    await order.after(() => Promise.allSettled(owed));
+    await waitAtMost(firstRequestMs, firstRequest);
+    await order.after(() => Promise.allSettled(openAnswers));
     await nextTick();
     return reason;
   });

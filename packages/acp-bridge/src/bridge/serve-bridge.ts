@@ -1,10 +1,11 @@
 import { RollcallError } from "@rollcall/acp-client";
+import { onAbort } from "@rollcall/acp-transport/internal";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import type { AcpStreams } from "../server/serve-acp.js";
 import { reserveStdout } from "../server/stdout.js";
-import { flushed, refuseFirstRequest, stopEngine } from "./ending.js";
-import { nestOnce } from "./nesting.js";
+import { nextBridgeDepth } from "./nesting.js";
 import { openBridge } from "./open-bridge.js";
+import { flushed, refuseFirstRequest, stopEngine } from "./shutdown.js";
 import { logIn, loginArguments } from "./terminal-login.js";
 
 /** The editor is the client, so the options that make us one do not apply. */
@@ -25,34 +26,28 @@ export interface BridgeEnd {
  * and rejects if the engine did not get through its handshake.
  */
 export async function serveBridge(engine: EngineProfile, options: BridgeOptions = {}): Promise<BridgeEnd> {
-  const { input = process.stdin, output: givenOutput, onLog, signal, ...asked } = options;
-  const launching = await connectOptions(engine, {
-    ...asked,
-    env: { ...asked.env, ...nestOnce(engine) },
-    signal,
+  const { input = process.stdin, output, onLog, ...engineOptions } = options;
+  const { signal, env } = options;
+  const launchOptions = await connectOptions(engine, {
+    ...engineOptions,
+    env: { ...env, ...nextBridgeDepth(engine) },
   });
   const login = loginArguments();
-  if (login) return logIn(launching, login).then(() => ({}));
+  if (login) return logIn(launchOptions, login).then(() => ({}));
   if ("isTTY" in input && input.isTTY) {
-    throw new RollcallError(
-      "invalid-option",
-      "The bridge speaks ACP to an editor, and its input is a terminal",
-      {
-        hint: "Name this command as an agent in the editor's settings.",
-      },
-    );
+    const message = "The bridge speaks ACP to an editor, and its input is a terminal";
+    const hint = "Name this command as an agent in the editor's settings.";
+    throw new RollcallError("invalid-option", message, { hint });
   }
 
-  const streams = { input, output: givenOutput ?? reserveStdout() };
-  const opening = openBridge({ options: launching, declared: engine.capabilities, onLog, ...streams });
+  const streams = { input, output: output ?? reserveStdout() };
+  const opening = openBridge({ options: launchOptions, declared: engine.capabilities, onLog, ...streams });
   const { bridge, failed } = await opening.catch((error: unknown) => refuseFirstRequest(error, streams));
   const { editor } = bridge;
 
-  const leave = () => editor.close();
-  if (signal?.aborted) leave();
-  signal?.addEventListener("abort", leave);
+  const stopListening = onAbort(signal, () => editor.close());
   const failure = await Promise.race([failed, editor.closed.then(() => undefined)]);
-  signal?.removeEventListener("abort", leave);
+  stopListening();
 
   editor.close();
   await Promise.all([stopEngine(bridge, signal), flushed(streams.output)]);

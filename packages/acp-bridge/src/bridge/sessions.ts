@@ -1,8 +1,8 @@
 import type { RelayedTurn } from "@rollcall/acp-client/internal";
 import { fieldsOf } from "@rollcall/acp-transport/internal";
 
-const openings = new Set(["session/new", "session/load", "session/resume", "session/fork"]);
-const closings = new Set(["session/close", "session/delete"]);
+const openingMethods = new Set(["session/new", "session/load", "session/resume", "session/fork"]);
+const closingMethods = new Set(["session/close", "session/delete"]);
 
 /** The sessions that the editor has open, and the turns that run in them. */
 export class Sessions {
@@ -16,8 +16,8 @@ export class Sessions {
   /** Takes each request of the editor that succeeded. */
   record(method: string, params: unknown, result: unknown): void {
     const id = fieldsOf(result).sessionId ?? fieldsOf(params).sessionId;
-    if (openings.has(method)) this.#open.add(id);
-    if (closings.has(method)) this.#open.delete(id);
+    if (openingMethods.has(method)) this.#open.add(id);
+    if (closingMethods.has(method)) this.#open.delete(id);
   }
 
   /** The oldest first. */

@@ -1,7 +1,5 @@
 import { type ConnectOptions, RollcallError } from "@rollcall/acp-client";
-import { childEnvironment } from "@rollcall/acp-transport";
-import { fieldsOf, parseJson } from "@rollcall/acp-transport/internal";
-import { resolveExecutable } from "@rollcall/executable-resolver";
+import { createLauncher, fieldsOf, onAbort, parseJson } from "@rollcall/acp-transport/internal";
 
 // For a terminal login, an editor runs its agent's command again with more arguments. That command is now the
 // bridge's, which would not know them, so they travel in a variable instead.
@@ -26,19 +24,21 @@ export function loginArguments(): string[] | undefined {
   throw new RollcallError("invalid-option", `${loginVariable} must be a JSON list of arguments`);
 }
 
-/** Gives the engine this process's terminal. */
-export async function logIn(options: ConnectOptions, further: readonly string[]): Promise<void> {
-  const { cwd, install, label } = options;
-  const { command, args, env, windowsVerbatimArguments } = resolveExecutable({
-    command: options.command,
-    args: [...(options.args ?? []), ...further],
-    env: childEnvironment({ ...options, env: { ...options.env, [loginVariable]: undefined } }).env,
-    cwd,
-    dirs: install?.dirs,
-    npmPackage: install?.npmPackage,
-  });
-  const { execa } = await import("execa");
-  const spawning = { cwd, env, extendEnv: false, windowsVerbatimArguments, cancelSignal: options.signal };
-  const { failed } = await execa(command, args, { ...spawning, stdio: "inherit", reject: false });
-  if (failed) throw new RollcallError("auth-required", `The login to ${label} failed`, { engine: label });
+/** Runs the engine's login at this process's terminal, through `spawn`. */
+export async function logIn(options: ConnectOptions, loginArgs: readonly string[]): Promise<void> {
+  const { command, args = [], label, signal } = options;
+  const launcher = createLauncher({ ...options, env: { ...options.env, [loginVariable]: undefined } });
+  const child = await launcher.spawnAgent({ command, args: [...args, ...loginArgs], interactive: true });
+  // A custom `spawn` may give the login pipes in place of the terminal.
+  if (child.stdin.writable) process.stdin.pipe(child.stdin).on("error", () => {});
+  child.stdout.pipe(process.stdout);
+  child.stderr?.pipe(process.stderr);
+
+  const stop = () => child.terminate({ graceMs: 2000 });
+  const stopListening = onAbort(signal, () => void stop());
+  const { code } = await child.exited;
+  stopListening();
+  process.stdin.unpipe(child.stdin);
+  await stop();
+  if (code !== 0) throw new RollcallError("auth-required", `The login to ${label} failed`, { engine: label });
 }

@@ -1,7 +1,7 @@
 import type { VendorContext } from "@rollcall/acp-client";
 import type { Bridge } from "./bridge.js";
+import { sendEvent, sendMode } from "./editor-updates.js";
 import { askEditor } from "./questions/ask-editor.js";
-import { showEvent, showMode } from "./show.js";
 
 /** Lets a profile's hook for a vendor's method act on the editor, in plain ACP. */
 export function vendorContext(bridge: Bridge, params: unknown, signal?: AbortSignal): VendorContext {
@@ -12,14 +12,14 @@ export function vendorContext(bridge: Bridge, params: unknown, signal?: AbortSig
     async ask(request) {
       if (sessionId === undefined) return undefined;
       turn?.push({ type: "question", request });
-      return askEditor(bridge, { sessionId, request, signals: [signal, turn?.withdrawn] });
+      return askEditor(bridge, sessionId, request, [signal, turn?.withdrawn]);
     },
     emit(event) {
       turn?.push(event);
-      if (sessionId !== undefined) showEvent(bridge, sessionId, event);
+      if (sessionId !== undefined) sendEvent(bridge, sessionId, event);
     },
     reportMode(mode) {
-      if (sessionId !== undefined) showMode(bridge, sessionId, mode);
+      if (sessionId !== undefined) sendMode(bridge, sessionId, mode);
     },
     endTurn: (stopReason) => turn?.endSoon(stopReason),
   };

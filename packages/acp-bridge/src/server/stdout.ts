@@ -2,7 +2,7 @@ import { Writable } from "node:stream";
 
 let reserved: Writable | undefined;
 
-/** The one way to this process's stdout from now on: whatever else is printed there goes to stderr. */
+/** Returns the only stream that still leads to stdout. Whatever else is printed there goes to stderr from now on. */
 export function reserveStdout(): Writable {
   if (reserved) return reserved;
   const { stdout, stderr } = process;

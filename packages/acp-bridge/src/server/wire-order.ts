@@ -25,21 +25,14 @@ export class WireOrder {
     return { ...peer, request };
   }
 
-  /** Runs `step` behind all that has been read. It takes the one microtask that a response takes too. */
+  /** Runs `step` after every frame that has been read. Like a response, it takes one microtask. */
   after<Result>(step: () => Result): Promise<Result> {
-    return new Promise((resolve, reject) => {
-      const guarded = () => {
-        try {
-          resolve(step());
-        } catch (error) {
-          reject(error);
-        }
-      };
-      queueMicrotask(() => this.#run(guarded));
-    });
+    // A promise's executor runs at once, and turns a throw into a rejection.
+    const attempt = () => new Promise<Result>((resolve) => resolve(step()));
+    return new Promise((resolve) => queueMicrotask(() => this.#run(() => resolve(attempt()))));
   }
 
-  /** What follows a response waits until every promise that hangs on it has run. */
+  /** Frames after a response wait until every promise that depends on it has run. */
   #settling(settle: (value: unknown) => void): (value: unknown) => void {
     return (value) =>
       this.#run(() => {

@@ -1,23 +1,24 @@
 import { basename, resolve } from "node:path";
-import { launch, RollcallError } from "@rollcall/acp-transport";
+import { createMessagePeer, launch, RollcallError } from "@rollcall/acp-transport";
+import { onAbort } from "@rollcall/acp-transport/internal";
 import { checkVersion } from "../protocol/versions.js";
-import type { Agent, ConnectOptions } from "../types/agent.js";
+import type { Agent, ConnectOptions, TransportOptions } from "../types/agent.js";
 import { Inbox } from "./inbox.js";
 import { Link } from "./link.js";
 import { resolveTimeouts } from "./timeouts.js";
 
-function endOnAbort(link: Link, signal: AbortSignal): void {
-  const abort = () => {
-    link.peer.close(link.error("aborted", "was stopped by its caller."));
-    void link.peer.kill();
-  };
-  if (signal.aborted) abort();
-  signal.addEventListener("abort", abort);
-  link.onEnd(() => signal.removeEventListener("abort", abort));
+/** An agent that is no process of ours may be anywhere, so it gets neither our disk nor our shell unless asked. */
+function transportDefaults(options: TransportOptions): ConnectOptions {
+  const { label = "The agent", sharesDisk = options.files === true, terminal = false } = options;
+  return { ...options, command: label, label, sharesDisk, terminal };
 }
 
-/** Starts an agent and completes the handshake. On failure nothing is left running. */
-export async function connect(options: ConnectOptions): Promise<Agent> {
+/** Starts an agent, or reaches one over a `transport`, and completes the handshake. On failure nothing is left running. */
+export function connect(options: TransportOptions): Promise<Agent>;
+export function connect(options: ConnectOptions): Promise<Agent>;
+export async function connect(given: ConnectOptions | TransportOptions): Promise<Agent> {
+  const { transport } = given as Partial<TransportOptions>;
+  const options = transport ? transportDefaults({ ...given, transport }) : (given as ConnectOptions);
   if (typeof options.command !== "string" || options.command === "") {
     throw new RollcallError("invalid-option", "`command` must name the agent's executable.");
   }
@@ -33,14 +34,19 @@ export async function connect(options: ConnectOptions): Promise<Agent> {
   const cwd = resolve(options.cwd ?? ".");
 
   const inbox = new Inbox(options);
-  const peer = await launch({ ...options, label, cwd, ...inbox.handlers });
+  const peerOptions = { ...options, label, cwd, ...inbox.handlers };
+  const peer = transport ? createMessagePeer(transport, peerOptions) : await launch(peerOptions);
   const link = new Link(peer, {
     label,
     timeouts,
     dialect: options.dialect ?? {},
     activity: () => inbox.activity,
   });
-  if (options.signal) endOnAbort(link, options.signal);
+  const stopListening = onAbort(options.signal, () => {
+    peer.close(link.error("aborted", "was stopped by its caller."));
+    void peer.kill();
+  });
+  link.onEnd(stopListening);
 
   try {
     // Most of the client is behind this import, and loads while the agent starts.

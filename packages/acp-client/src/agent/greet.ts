@@ -30,7 +30,7 @@ export async function greet(
       terminal,
       meta: link.dialect.clientMeta,
     },
-    argv: [options.command, ...(options.args ?? [])],
+    argv: "transport" in options ? [] : [options.command, ...(options.args ?? [])],
     echoed: () => inbox.echoed,
   });
   const agentContext = { ...context, cwd: options.cwd, files, sharesDisk };

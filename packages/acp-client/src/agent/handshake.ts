@@ -26,7 +26,10 @@ async function initialize(link: Link, { offered, offer, argv, echoed }: Greeting
     const { stdout } = link.peer.tails();
     const printed = stdout ? ` It printed: ${JSON.stringify(stdout.slice(-500))}` : "";
     throw link.error("timeout", `did not answer initialize in ${seconds(initializeMs)}.${printed}`, {
-      hint: link.peer.mask(`Check that this command starts it in ACP mode: ${argv.join(" ")}`),
+      hint:
+        argv.length > 0
+          ? link.peer.mask(`Check that this command starts it in ACP mode: ${argv.join(" ")}`)
+          : undefined,
     });
   }
 }

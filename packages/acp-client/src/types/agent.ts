@@ -1,4 +1,4 @@
-import type { LaunchOptions, RollcallError } from "@rollcall/acp-transport";
+import type { LaunchOptions, MessageTransport, RollcallError } from "@rollcall/acp-transport";
 import type { Capabilities } from "./capabilities.js";
 import type { Dialect } from "./dialect.js";
 import type { Session, SessionOptions, SessionSummary } from "./session.js";
@@ -45,6 +45,11 @@ export interface ConnectOptions extends LaunchOptions {
   onNoise?: (text: string) => void;
   /** Ends the agent, during the handshake or at any time after. */
   signal?: AbortSignal;
+}
+
+/** For an agent that is no child process. The file and terminal bridges are then off by default. */
+export interface TransportOptions extends Omit<ConnectOptions, "command" | "args" | "install"> {
+  transport: MessageTransport;
 }
 
 export interface AgentInfo {

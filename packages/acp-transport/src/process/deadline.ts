@@ -12,3 +12,10 @@ export function waitAtMost(ms: number, promise: Promise<unknown>): Promise<void>
     promise.then(finish, finish);
   });
 }
+
+/** Calls the listener when the signal fires, or at once if it has fired. The result removes the listener. */
+export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
+  if (signal?.aborted) listener();
+  signal?.addEventListener("abort", listener);
+  return () => signal?.removeEventListener("abort", listener);
+}

@@ -1,51 +1,18 @@
 import { basename } from "node:path";
-import { mergeEnv } from "@rollcall/executable-resolver";
-import { messageOf, RollcallError } from "../errors.js";
 import { Connection } from "../rpc/connection.js";
 import { frameLimit } from "../rpc/reader.js";
 import type { PeerHandlers } from "../rpc/types.js";
-import { createMask } from "../secrets/mask.js";
-import { childEnvironment, terminalEnvironment } from "./environment.js";
-import { spawnLocal } from "./spawn-local.js";
+import { createLauncher } from "./launcher.js";
 import { Supervisor } from "./supervisor.js";
 import { KEPT_LENGTH, Tail } from "./tail.js";
-import type { ChildPeer, LaunchOptions, SpawnRequest } from "./types.js";
+import type { ChildPeer, LaunchOptions } from "./types.js";
 
 /** Starts a command with a scrubbed environment, and speaks JSON-RPC over its stdio. */
 export async function launch(options: LaunchOptions & PeerHandlers): Promise<ChildPeer> {
-  const { command, args = [], install, spawn = spawnLocal, label = basename(command) } = options;
+  const { command, args = [], label = basename(command) } = options;
   const maxFrameBytes = frameLimit(options);
-  const { env, withheld, secrets: found } = childEnvironment(options);
-  const secrets = [...found, ...(options.secrets ?? [])];
-  const mask = createMask(secrets);
-
-  const start = async (request: SpawnRequest) => {
-    try {
-      return await spawn(request);
-    } catch (cause) {
-      const details = { engine: label, cause };
-      if (cause instanceof RollcallError) {
-        throw new RollcallError(cause.code, mask(cause.message), {
-          ...cause.toJSON(),
-          ...details,
-          cause: cause.cause,
-        });
-      }
-      throw new RollcallError(
-        "spawn-failed",
-        mask(`Cannot start ${request.command}: ${messageOf(cause)}`),
-        details,
-      );
-    }
-  };
-  const child = await start({
-    command,
-    args,
-    cwd: options.cwd ?? process.cwd(),
-    env,
-    install,
-    purpose: "agent",
-  });
+  const { withheld, mask, spawnAgent, spawnTerminal } = createLauncher({ ...options, label });
+  const child = await spawnAgent({ command, args });
 
   const stderr = new Tail();
   const noise = new Tail();
@@ -74,12 +41,7 @@ export async function launch(options: LaunchOptions & PeerHandlers): Promise<Chi
       stderr: stderr.show(mask),
       stdout: noise.show(mask, connection.reader.unfinishedLine(KEPT_LENGTH)),
     }),
-    spawnTerminal: (request) =>
-      start({
-        ...request,
-        env: mergeEnv(terminalEnvironment(env, { env: options.env, secrets }), request.env ?? {}),
-        purpose: "terminal",
-      }),
+    spawnTerminal,
     shutdown: ({ graceMs } = {}) => supervisor.shutdown(graceMs),
     kill: () => supervisor.kill(),
   };

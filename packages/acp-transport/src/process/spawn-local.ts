@@ -1,66 +1,76 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { PassThrough, type Readable } from "node:stream";
+import { PassThrough, Readable } from "node:stream";
+import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
 import { type ExitStatus, messageOf, RollcallError } from "../errors.js";
 import { startGuarded } from "../tree/host-exit.js";
 import { markEnvironment } from "../tree/marker.js";
 import { PosixTree } from "../tree/posix-tree.js";
-import type { ProcessTree } from "../tree/types.js";
 import { WindowsTree } from "../tree/windows-tree.js";
-import { type Command, resolveCommand } from "./command.js";
+import { waitAtMost } from "./deadline.js";
 import type { ChildHandle, SpawnRequest } from "./types.js";
+
+type ResolvedRequest = SpawnRequest & { windowsVerbatimArguments?: boolean };
 
 const isWindows = process.platform === "win32";
 
 /** The default seam: a process on this machine, whose tree does not outlive this one. */
 export async function spawnLocal(request: SpawnRequest): Promise<ChildHandle> {
-  const { child, exited, tree } = await start(resolveCommand(request), request.cwd).catch(
-    (cause: unknown) => {
-      throw new RollcallError("spawn-failed", `Cannot start ${request.command}: ${messageOf(cause)}`, {
-        cause,
-      });
-    },
-  );
+  const { command, install } = request;
+  try {
+    const found = resolveExecutable({ ...request, dirs: install?.dirs, npmPackage: install?.npmPackage });
+    return await (request.interactive ? startAtTerminal : startWithPipes)({ ...request, ...found });
+  } catch (cause) {
+    if (!(cause instanceof ResolveError))
+      throw new RollcallError("spawn-failed", `Cannot start ${command}: ${messageOf(cause)}`, { cause });
+    const hint = cause.code === "not-installed" ? install?.hint : undefined;
+    throw new RollcallError(cause.code, cause.message, { hint, cause });
+  }
+}
 
-  child.stdin.on("error", () => {});
+async function startWithPipes(request: ResolvedRequest): Promise<ChildHandle> {
+  const { command, args, cwd, windowsVerbatimArguments } = request;
+  const { env, marker } = markEnvironment(request.env);
+  // In its own session, a terminal's Ctrl-C does not reach it, and its descendants can be told from ours.
+  const options = { cwd, env, detached: !isWindows, windowsHide: true, windowsVerbatimArguments };
+  const { child, exited, tree } = startGuarded(() => {
+    const child = spawn(command, args, options);
+    const exited = exitOf(child);
+    if (child.pid === undefined) return { child, exited };
+    const tree = isWindows ? new WindowsTree(child.pid, exited) : new PosixTree(child.pid, exited, marker);
+    return { child, exited, tree };
+  });
+  // Node throws some failures to start, and emits the others.
+  if (!tree) throw (await once(child, "error"))[0];
   return {
     pid: child.pid,
-    stdin: child.stdin,
-    // An agent speaks only when spoken to, and its frames are spared the extra hop.
+    stdin: child.stdin.on("error", () => {}),
+    // An agent speaks only when spoken to, so its frames need no extra stream.
     stdout: request.purpose === "agent" ? child.stdout : keptUntilRead(child.stdout),
     stderr: keptUntilRead(child.stderr),
     exited,
-    noteDescendants: () => tree.noteDescendants?.(),
+    noteDescendants: () => tree instanceof PosixTree && tree.noteDescendants(),
     terminate: ({ graceMs }) => tree.terminate(graceMs),
   };
 }
 
-/** Node throws some failures to start, and emits the others. */
-async function start({ command, args, env, windowsVerbatimArguments }: Command, cwd: string) {
-  const marked = markEnvironment(env);
-  const { child, exited, tree } = startGuarded(() => {
-    const child = spawn(command, args, {
-      cwd,
-      env: marked.env,
-      // Its own session: a terminal's Ctrl-C does not reach it, and its descendants can be told from ours.
-      detached: !isWindows,
-      windowsHide: true,
-      windowsVerbatimArguments,
-    });
-    return { child, ...follow(child, marked.marker) };
-  });
-  if (!tree) throw (await once(child, "error"))[0];
-  return { child, exited, tree };
+/** Its descendants are not followed, since a browser that a login opens has to stay open. */
+async function startAtTerminal(request: ResolvedRequest): Promise<ChildHandle> {
+  const { command, args, cwd, env, windowsVerbatimArguments } = request;
+  const child = spawn(command, args, { cwd, env, stdio: "inherit", windowsVerbatimArguments });
+  const exited = exitOf(child);
+  await once(child, "spawn");
+  async function terminate({ graceMs }: { graceMs: number }): Promise<void> {
+    child.kill();
+    await waitAtMost(graceMs, exited);
+    child.kill("SIGKILL");
+    await exited;
+  }
+  return { pid: child.pid, stdin: new PassThrough().end(), stdout: Readable.from([]), exited, terminate };
 }
 
-/** There is no tree if the process did not start. */
-function follow(child: ChildProcess, marker: string): { exited: Promise<ExitStatus>; tree?: ProcessTree } {
-  const { pid } = child;
-  const exited = new Promise<ExitStatus>((resolve) =>
-    child.once("exit", (code, signal) => resolve({ code, signal })),
-  );
-  if (pid === undefined) return { exited };
-  return { exited, tree: isWindows ? new WindowsTree(pid, exited) : new PosixTree(pid, exited, marker) };
+function exitOf(child: ChildProcess): Promise<ExitStatus> {
+  return new Promise((resolve) => child.once("exit", (code, signal) => resolve({ code, signal })));
 }
 
 /** Node throws away output that has no reader when the process exits. */

@@ -58,8 +58,7 @@ export class Supervisor {
     this.#termGraceMs = Math.min(this.#termGraceMs, graceMs);
     if (!this.#concluded) {
       this.#asked = true;
-      child.noteDescendants?.();
-      connection.endOutput();
+      await connection.endOutput(child.noteDescendants?.());
       connection.reader.drain();
       await waitAtMost(graceMs, child.exited);
       if (!this.#exit) await this.#terminate(this.#termGraceMs);

@@ -20,6 +20,8 @@ export interface SpawnRequest {
   purpose: "agent" | "terminal";
   /** `command` is a whole line for the platform's shell, unless it names an executable. */
   shell?: boolean;
+  /** A person uses it, to log in. `spawnLocal` gives it this process's terminal, and a handle with ended streams. */
+  interactive?: boolean;
   install?: InstallLocations;
 }
 
@@ -30,8 +32,8 @@ export interface ChildHandle {
   stderr?: Readable;
   /** Resolves when the process exits, even if a descendant holds its pipes. Never rejects. */
   exited: Promise<ExitStatus>;
-  /** Called before stdin is ended: the last moment at which every descendant can be traced to its parent. */
-  noteDescendants?(): void;
+  /** Awaited before stdin is ended: the last moment at which every descendant can be traced to its parent. */
+  noteDescendants?(): unknown;
   /** Ends it and its descendants: TERM, then KILL after `graceMs`. Resolves once they are gone. */
   terminate(options: { graceMs: number }): Promise<void>;
 }
@@ -53,7 +55,7 @@ export interface LaunchOptions extends FramingOptions {
   spawn?: Spawn;
 }
 
-/** A peer that is a child process. When it exits, all that is pending fails with its status and stderr. */
+/** A peer that we can end. When it is a child process that exits, all that is pending fails with its status and stderr. */
 export interface ChildPeer extends Peer {
   readonly pid: number | undefined;
   /** Names of the inherited variables that it did not get. */

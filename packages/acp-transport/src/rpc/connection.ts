@@ -1,4 +1,4 @@
-import { RollcallError } from "../errors.js";
+import { messageOf, RollcallError } from "../errors.js";
 import { type Envelope, type Frame, isEnvelope } from "../framing/frame.js";
 import type { Mask } from "../secrets/mask.js";
 import { type FrameObserver, observeFrames } from "../tap/observe.js";
@@ -14,10 +14,14 @@ import { Writer } from "./writer.js";
 const MAX_UNREAD_ANSWERS = 10_000;
 
 interface ConnectionOptions extends PeerOptions {
-  label: string;
-  mask: Mask;
-  /** A stream ended or failed. The owner knows what that means, and closes the connection. */
-  onBroken(stream: "input" | "output", cause: unknown): void;
+  mask?: Mask;
+  /** A stream ended or failed. By default the connection then closes. */
+  onBroken?: (stream: "input" | "output") => void;
+}
+
+/** Speaks JSON-RPC, one frame a line, over any pair of streams. It closes when either of them ends. */
+export function createPeer(options: PeerOptions): Peer {
+  return new Connection(options).peer;
 }
 
 /** Routes frames between a reader, a writer and the requests that are open in each direction. */
@@ -25,6 +29,8 @@ export class Connection {
   readonly peer: Peer;
   readonly reader: Reader;
   readonly #options: ConnectionOptions;
+  readonly #label: string;
+  readonly #mask: Mask;
   readonly #writer: Writer;
   readonly #outgoing: OutgoingRequests;
   readonly #incoming: IncomingRequests;
@@ -34,14 +40,16 @@ export class Connection {
   #unreadAnswers = 0;
 
   constructor(options: ConnectionOptions) {
-    const { label } = options;
+    const { label = "the other side", mask = (text) => text } = options;
     const limit = frameLimit(options);
-    const observe = options.tap && observeFrames(options.tap, options.mask);
+    const observe = options.tap && observeFrames(options.tap, mask);
+    this.#label = label;
+    this.#mask = mask;
     this.#options = options;
     this.#observe = observe;
     this.#writer = new Writer(options.output, {
       onWrite: observe && ((json) => observe("out", JSON.parse(json))),
-      onEnd: (cause) => options.onBroken("output", cause),
+      onEnd: (cause) => this.#streamEnded("output", cause),
     });
     this.#outgoing = new OutgoingRequests(this.#writer);
     this.#incoming = new IncomingRequests(options.onRequest);
@@ -49,7 +57,7 @@ export class Connection {
       onFrame: (frame) => this.#receive(frame),
       onNoise: (text) => callListener(options.onNoise, text),
       onOverflow: () => this.#close(frameTooLarge(label, limit)),
-      onEnd: (cause) => options.onBroken("input", cause),
+      onEnd: (cause) => this.#streamEnded("input", cause),
     });
     this.peer = {
       request: (method, params, { signal } = {}) =>
@@ -62,14 +70,25 @@ export class Connection {
       closed: new Promise((resolve) => {
         this.#resolveClosed = resolve;
       }),
-      close: (reason) => this.#close(reason ?? closedByUs(label)),
+      close: (reason) => this.#close(reason ?? this.#closedError("was closed")),
     };
   }
 
-  /** Sends nothing more, while what is pending may still be answered. */
-  endOutput(): void {
-    this.#refusal ??= closedByUs(this.#options.label);
+  /** Refuses further calls, and ends the output once `ready` settles. What is pending may still be answered. */
+  async endOutput(ready: unknown): Promise<void> {
+    this.#refusal ??= this.#closedError("was closed");
+    await Promise.allSettled([ready]);
     this.#writer.end();
+  }
+
+  #streamEnded(stream: "input" | "output", cause: unknown): void {
+    if (this.#options.onBroken) return this.#options.onBroken(stream);
+    this.#close(this.#closedError(cause === undefined ? "ended" : `failed: ${messageOf(cause)}`, cause));
+  }
+
+  #closedError(what: string, cause?: unknown): RollcallError {
+    const message = this.#mask(`The connection to ${this.#label} ${what}`);
+    return new RollcallError("closed", message, { engine: this.#label, cause });
   }
 
   #close(reason: RollcallError): void {
@@ -126,10 +145,6 @@ export class Connection {
     this.#unreadAnswers = 0;
     void drained.then(this.reader.hold());
   }
-}
-
-function closedByUs(label: string): RollcallError {
-  return new RollcallError("closed", `The connection to ${label} was closed`, { engine: label });
 }
 
 function frameTooLarge(label: string, limit: number): RollcallError {

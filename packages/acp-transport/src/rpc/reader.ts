@@ -4,7 +4,6 @@ import { RollcallError } from "../errors.js";
 import { type Frame, parseFrame } from "../framing/frame.js";
 import { LineSplitter } from "../framing/lines.js";
 import { recoverFrames } from "../framing/recover.js";
-import { UpdateParser } from "../framing/update-parser.js";
 import type { FramingOptions } from "./types.js";
 
 const DEFAULT_MAX_FRAME_BYTES = 128 * 1024 * 1024;
@@ -31,7 +30,6 @@ export class Reader {
   readonly #input: Readable;
   readonly #events: ReaderEvents;
   readonly #lines: LineSplitter;
-  readonly #updates = new UpdateParser();
   readonly #pieces: Buffer[] = [];
   #splitting = false;
   #holds = 0;
@@ -113,8 +111,7 @@ export class Reader {
 
   #readLine(line: string): void {
     // A failed parse is slow, so a flood of plain text does not get one for each line.
-    const frame =
-      line[0] === "{" || line[0] === "[" ? (this.#updates.parse(line) ?? parseFrame(line)) : undefined;
+    const frame = line[0] === "{" || line[0] === "[" ? parseFrame(line) : undefined;
     if (frame) return this.#deliver(frame);
     for (const part of recoverFrames(line)) this.#deliver(part);
   }

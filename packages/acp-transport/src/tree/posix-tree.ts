@@ -1,13 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { waitAtMost } from "../process/deadline.js";
 import { findMembers } from "./members.js";
-import { earliestStart, listProcesses } from "./process-table.js";
-import type { ProcessTree } from "./types.js";
+import { earliestStart, listProcesses, listProcessesSync } from "./process-table.js";
+import type { ProcessEntry, ProcessTree } from "./types.js";
 
 /** A process that is stuck in the kernel outlasts even KILL. */
 const KILL_WAIT_MS = 5000;
 const MAX_POLL_MS = 100;
 const GROUP_POLL_MS = 1000;
+
+/** 0 only asks whether a process is there. */
+type Signal = "SIGTERM" | "SIGKILL" | 0;
 
 export class PosixTree implements ProcessTree {
   readonly gone: Promise<void>;
@@ -16,7 +19,8 @@ export class PosixTree implements ProcessTree {
   readonly #exited: Promise<unknown>;
   readonly #since: number;
   readonly #known = new Map<number, number>();
-  #rootLives = true;
+  /** "collected" lasts for one listing after the root's exit: the last one that may trust its pid. */
+  #root: "running" | "collected" | "forgotten" = "running";
   #groupLives = true;
   #resolveGone: (() => void) | undefined;
 
@@ -26,67 +30,77 @@ export class PosixTree implements ProcessTree {
     this.gone = new Promise((resolve) => {
       this.#resolveGone = resolve;
     });
-    this.#exited = exited.then(() => {
-      // Node has only just collected the root, so this is the last look that may trust its pid.
+    this.#exited = exited.then(async () => {
+      this.#root = "collected";
       this.#known.set(pid, Number.NaN);
-      const left = this.#survey();
-      this.#rootLives = false;
-      if (left.length === 0) this.#declareGone();
+      const left = await this.#signal(0);
+      this.#root = "forgotten";
+      if (left === 0) this.#declareGone();
     });
     this.group = { id: pid, ended: this.#exited.then(() => this.#outliveGroup()) };
   }
 
-  noteDescendants(): void {
-    this.#survey();
+  async noteDescendants(): Promise<void> {
+    await this.#signal(0);
   }
 
   async terminate(graceMs: number): Promise<void> {
-    if (!this.#resolveGone) return;
+    if (this.#root === "collected") await this.#exited;
     if (graceMs > 0) {
-      this.#signal("SIGTERM");
-      await this.#waitUntilGone(graceMs, () => this.#survey());
+      await this.#signal("SIGTERM");
+      await this.#waitUntilGone(graceMs, 0);
     }
-    // Sent again at every look, for whatever was forked in between.
-    this.killSync();
-    await this.#waitUntilGone(KILL_WAIT_MS, () => this.#signal("SIGKILL"));
+    await this.#signal("SIGKILL");
+    // Sent again after every listing, for whatever was forked in between.
+    await this.#waitUntilGone(KILL_WAIT_MS, "SIGKILL");
   }
 
   killSync(): void {
-    this.#signal("SIGKILL");
+    try {
+      this.#signalMembers(listProcessesSync(this.#since), "SIGKILL");
+    } catch {
+      this.#signalGroup("SIGKILL");
+    }
   }
 
   /** The root's exit is an event. Only what outlives it has to be polled. */
-  async #waitUntilGone(ms: number, look: () => number[]): Promise<void> {
+  async #waitUntilGone(ms: number, signal: Signal): Promise<void> {
     const deadline = performance.now() + ms;
-    if (this.#rootLives) await waitAtMost(ms, this.#exited);
+    await waitAtMost(ms, this.#exited);
     for (let pause = 2; this.#resolveGone && performance.now() < deadline; pause *= 2) {
       await waitAtMost(Math.min(pause, MAX_POLL_MS), this.gone);
-      if (look().length === 0 && !this.#rootLives) this.#declareGone();
+      if (this.#root === "forgotten" && (await this.#signal(signal)) === 0) this.#declareGone();
     }
   }
 
-  #signal(signal: NodeJS.Signals): number[] {
-    return this.#survey().filter((target) => send(target, signal));
+  /** Signals each member, or the whole group where processes cannot be listed. Returns how many it reached. */
+  async #signal(signal: Signal): Promise<number> {
+    if (!this.#resolveGone) return 0;
+    const table = await listProcesses(this.#since).catch(() => undefined);
+    return table ? this.#signalMembers(table, signal) : this.#signalGroup(signal);
   }
 
-  /** What to signal: each member, or the whole group where processes cannot be listed. */
-  #survey(): number[] {
-    if (!this.#resolveGone) return [];
+  #signalMembers(table: readonly ProcessEntry[], signal: Signal): number {
     const { id } = this.group;
-    try {
-      const table = listProcesses().filter(({ started }) => started >= this.#since);
-      const root = this.#rootLives ? id : undefined;
-      const members = findMembers(table, { marker: this.#marker, known: this.#known, root });
-      for (const { pid, started } of members) this.#known.set(pid, started);
-      return members.map(({ pid }) => pid);
-    } catch {
-      return this.#groupLives && send(-id, 0) ? [-id] : [];
-    }
+    // A process that has the root's pid after its exit is a stranger, and so is that process's session.
+    const trusted =
+      this.#root === "running" || (this.#root === "collected" && !table.some(({ pid }) => pid === id));
+    const members = findMembers(table, {
+      marker: this.#marker,
+      known: this.#known,
+      root: trusted ? id : undefined,
+    });
+    for (const { pid, started } of members) this.#known.set(pid, started);
+    // Members are counted even when they have just ended, since they may have forked after the listing.
+    return members.filter(({ pid }) => send(pid, signal) !== "EPERM").length;
+  }
+
+  #signalGroup(signal: Signal): number {
+    return this.#groupLives && send(-this.group.id, signal) === "sent" ? 1 : 0;
   }
 
   async #outliveGroup(): Promise<void> {
-    while (this.#resolveGone && send(-this.group.id, 0))
-      await sleep(GROUP_POLL_MS, undefined, { ref: false });
+    while (this.#resolveGone && this.#signalGroup(0)) await sleep(GROUP_POLL_MS, undefined, { ref: false });
     this.#groupLives = false;
   }
 
@@ -96,11 +110,11 @@ export class PosixTree implements ProcessTree {
   }
 }
 
-/** False for a process that is gone, or that is not ours to signal. */
-function send(target: number, signal: NodeJS.Signals | 0): boolean {
+/** Gives "sent", or the error's code: EPERM for a process that is not ours to signal. */
+function send(target: number, signal: Signal): unknown {
   try {
-    return process.kill(target, signal);
-  } catch {
-    return false;
+    return process.kill(target, signal) && "sent";
+  } catch (error) {
+    return Object(error).code;
   }
 }

@@ -6,22 +6,32 @@ const MAX_LISTINGS = 4;
 const MAX_EXEC_WAIT_MS = 50;
 const UNREADABLE = new Set<unknown>(["ENOENT", "ESRCH", "EACCES", "EPERM"]);
 
-export function listFromProc(): ProcessEntry[] {
-  const entries = new Map<number, ProcessEntry | undefined>();
+/** Lists the processes that began at `since` or later. It yields after each read, so that the caller can pause. */
+export function* scanProc(since: number): Generator<void, ProcessEntry[]> {
+  if (!readStat(process.pid)) throw new Error("The process table is not this system's");
+  const seen = new Set<number>();
+  const entries: ProcessEntry[] = [];
   // A process that is gone by the time it is read may have forked first, as a daemon does.
   for (let listings = 0, again = true; again && listings < MAX_LISTINGS; listings++) {
     again = false;
     for (const pid of readdirSync("/proc").map(Number)) {
-      if (Number.isNaN(pid) || entries.has(pid)) continue;
-      const entry = readStat(pid);
-      entries.set(pid, entry);
-      again ||= !entry;
+      if (Number.isNaN(pid) || seen.has(pid)) continue;
+      seen.add(pid);
+      const stat = readStat(pid);
+      again ||= !stat;
+      if (stat && stat.started >= since) {
+        const environment = stat.flags & EXITING_OR_KERNEL_THREAD ? "" : yield* readEnvironment(pid);
+        entries.push({ ...stat, pid, hasMarker: (marker) => environment.includes(marker) });
+      }
+      yield;
     }
   }
-  return [...entries.values()].filter((entry) => entry !== undefined);
+  return entries;
 }
 
-export function readStat(pid: number): ProcessEntry | undefined {
+export function readStat(
+  pid: number,
+): Record<"parent" | "session" | "started" | "flags", number> | undefined {
   const stat = read(pid, "stat");
   if (!stat) return undefined;
   // The name before the fields may hold spaces and brackets.
@@ -29,22 +39,16 @@ export function readStat(pid: number): ProcessEntry | undefined {
   const { 0: state, 1: parent, 3: session, 6: flags, 17: threads, 19: started } = fields;
   // A zombie with threads left has only lost its first one.
   if (state === "X" || (state === "Z" && Number(threads) <= 1)) return undefined;
-  return {
-    pid,
-    parent: Number(parent),
-    session: Number(session),
-    started: Number(started),
-    hasMarker: (marker) =>
-      !(Number(flags) & EXITING_OR_KERNEL_THREAD) && readEnvironment(pid).includes(marker),
-  };
+  return { parent: Number(parent), session: Number(session), started: Number(started), flags: Number(flags) };
 }
 
 /** In the middle of an exec the environment reads as empty, and so does the command line, which never is. */
-function readEnvironment(pid: number): string {
+function* readEnvironment(pid: number): Generator<void, string> {
   const environment = read(pid, "environ");
   if (environment !== "") return environment ?? "";
   for (let waited = 0; waited < MAX_EXEC_WAIT_MS && read(pid, "cmdline") === ""; waited++) {
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    yield;
   }
   return read(pid, "environ") ?? "";
 }

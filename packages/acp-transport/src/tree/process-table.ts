@@ -1,15 +1,30 @@
-import { listFromProc, readStat } from "./proc.js";
-import { listFromPs } from "./ps.js";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { readStat, scanProc } from "./proc.js";
+import { listFromPs, listFromPsSync } from "./ps.js";
 import type { ProcessEntry } from "./types.js";
 
 const hasProc = process.platform === "linux";
+/** Reading /proc through the thread pool costs several times more, so it is read in slices of this length. */
+const SLICE_MS = 2;
 
-/** The living processes. It throws where they cannot be listed, and is synchronous for the sake of an exiting host. */
-export function listProcesses(): ProcessEntry[] {
-  const table = hasProc ? listFromProc() : listFromPs();
-  if (!table.some(({ pid }) => pid === process.pid))
-    throw new Error("The process table is not this system's");
-  return table;
+/** The living processes, of which those older than `since` may be left out. It rejects if they cannot be listed. */
+export async function listProcesses(since: number): Promise<ProcessEntry[]> {
+  if (!hasProc) return listFromPs();
+  const scan = scanProc(since);
+  for (let pauseAt = performance.now() + SLICE_MS; ; ) {
+    const { done, value } = scan.next();
+    if (done) return value;
+    if (performance.now() > pauseAt) pauseAt = await nextTurn().then(() => performance.now() + SLICE_MS);
+  }
+}
+
+/** For a host that is exiting, and cannot wait. */
+export function listProcessesSync(since: number): ProcessEntry[] {
+  if (!hasProc) return listFromPsSync();
+  for (const scan = scanProc(since); ; ) {
+    const { done, value } = scan.next();
+    if (done) return value;
+  }
 }
 
 /** When a process began, where that is cheap to learn, and else the beginning of time. */

@@ -1,21 +1,19 @@
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import type { ProcessEntry } from "./types.js";
 
-const TIMEOUT_MS = 5000;
 const COLUMNS = "pid,ppid,pgid,stat,lstart,command";
 const ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+(\w+\s+\w+\s+\d+\s+[\d:]+\s+\d+)(.*)$/;
+const ARGS = ["-Aww", ...(process.platform === "darwin" ? ["-E"] : []), "-o", COLUMNS];
+const OPTIONS = { env: { LC_ALL: "C", TZ: "UTC" }, maxBuffer: Number.POSITIVE_INFINITY, timeout: 5000 };
 
-export function listFromPs(): ProcessEntry[] {
-  const withEnvironment = process.platform === "darwin" ? ["-E"] : [];
-  return parsePs(
-    execFileSync("/bin/ps", ["-Aww", ...withEnvironment, "-o", COLUMNS], {
-      encoding: "latin1",
-      env: { LC_ALL: "C", TZ: "UTC" },
-      stdio: ["ignore", "pipe", "ignore"],
-      maxBuffer: Number.POSITIVE_INFINITY,
-      timeout: TIMEOUT_MS,
-    }),
+export function listFromPs(): Promise<ProcessEntry[]> {
+  return new Promise((resolve, reject) =>
+    execFile("/bin/ps", ARGS, OPTIONS, (error, output) => (error ? reject(error) : resolve(parsePs(output)))),
   );
+}
+
+export function listFromPsSync(): ProcessEntry[] {
+  return parsePs(String(execFileSync("/bin/ps", ARGS, { ...OPTIONS, stdio: ["ignore", "pipe", "ignore"] })));
 }
 
 export function parsePs(output: string): ProcessEntry[] {

@@ -4,7 +4,6 @@ export interface ProcessTree {
   readonly gone: Promise<void>;
   /** The root's process group, on POSIX. `ended` resolves once that number may be someone else's. */
   readonly group?: { id: number; ended: Promise<void> };
-  noteDescendants?(): void;
   terminate(graceMs: number): Promise<void>;
   /** For when the host is exiting, and cannot wait. */
   killSync(): void;

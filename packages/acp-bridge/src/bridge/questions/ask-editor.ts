@@ -5,22 +5,15 @@ import type { Bridge } from "../bridge.js";
 import { askByChoices } from "./choices.js";
 import { answersInForm, formFor } from "./form.js";
 
-export type Answers = Record<string, string[]>;
-
-interface Asking {
-  sessionId: unknown;
-  request: QuestionRequest;
-  /** Any of them withdraws it. */
-  signals: readonly (AbortSignal | undefined)[];
-}
-
-/** Puts a question or a plan to the person at the editor. Resolves with nothing when it is declined or withdrawn. */
+/** Puts a question or a plan to the person at the editor. Gives nothing if they decline, or if a signal fires. */
 export async function askEditor(
   bridge: Bridge,
-  { sessionId, request, signals }: Asking,
-): Promise<Answers | undefined> {
+  sessionId: unknown,
+  request: QuestionRequest,
+  signals: readonly (AbortSignal | undefined)[],
+): Promise<Record<string, string[]> | undefined> {
   const signal = AbortSignal.any(signals.filter((each) => each !== undefined));
-  if (request.kind === "question" && bridge.shows.forms) {
+  if (request.kind === "question" && bridge.editorSupports?.forms) {
     try {
       const form = { sessionId, ...formFor(request) };
       return answersInForm(request, await bridge.editor.request("elicitation/create", form, { signal }));

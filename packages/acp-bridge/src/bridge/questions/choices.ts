@@ -1,8 +1,7 @@
 import type { Question, QuestionOption, QuestionRequest } from "@rollcall/acp-client";
 import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
-import { type Bridge } from "../bridge.js";
-import { showUpdate } from "../show.js";
-import type { Answers } from "./ask-editor.js";
+import type { Bridge } from "../bridge.js";
+import { sendUpdate } from "../editor-updates.js";
 
 interface Asking {
   sessionId: unknown;
@@ -14,7 +13,7 @@ const skip = { optionId: "skip", name: "Skip", kind: "reject_once" };
 const done = { optionId: "done", name: "Done", kind: "allow_once" };
 
 /** Asks by permission requests, which every editor answers: one for each question. */
-export async function askByChoices(bridge: Bridge, asking: Asking): Promise<Answers | undefined> {
+export async function askByChoices(bridge: Bridge, asking: Asking): Promise<Record<string, string[]> | undefined> {
   const answers: [string, string[]][] = [];
   for (const question of asking.request.questions) {
     // Buttons take no free text.
@@ -30,17 +29,14 @@ async function askOne(bridge: Bridge, asking: Asking, question: Question): Promi
   const { sessionId, request, signal } = asking;
   if (signal.aborted) return [];
   const toolCall = callFor(request, question);
-  showUpdate(bridge, sessionId, { sessionUpdate: "tool_call", ...toolCall });
+  sendUpdate(bridge, sessionId, { sessionUpdate: "tool_call", ...toolCall });
 
   let chosen: QuestionOption[] = [];
   do {
     const offered = question.options.filter((option) => !chosen.includes(option));
     const options = buttonsFor(request, offered, chosen.length > 0);
-    const asked = bridge.editor.request(
-      "session/request_permission",
-      { sessionId, toolCall, options },
-      { signal },
-    );
+    const params = { sessionId, toolCall, options };
+    const asked = bridge.editor.request("session/request_permission", params, { signal });
     const picked = selectedOption(await asked.catch(() => undefined));
     if (picked === done.optionId) break;
     const option = offered.find((_, index) => picked === buttonId(index));
@@ -48,11 +44,8 @@ async function askOne(bridge: Bridge, asking: Asking, question: Question): Promi
   } while (question.multiple && chosen.length > 0 && chosen.length < question.options.length);
 
   const status = chosen.length > 0 ? "completed" : "failed";
-  showUpdate(bridge, sessionId, {
-    sessionUpdate: "tool_call_update",
-    toolCallId: toolCall.toolCallId,
-    status,
-  });
+  const { toolCallId } = toolCall;
+  sendUpdate(bridge, sessionId, { sessionUpdate: "tool_call_update", toolCallId, status });
   return chosen.map(({ id }) => id);
 }
 
@@ -73,14 +66,18 @@ function callFor({ kind, message, plan }: QuestionRequest, { text: title, option
 const buttonId = (index: number) => `option-${index}`;
 
 /** Only an option that approves a plan is an "allow", so that an editor which refuses by kind refuses the plan. */
-function buttonsFor({ kind }: QuestionRequest, options: readonly QuestionOption[], begun: boolean): Fields[] {
+function buttonsFor(
+  { kind }: QuestionRequest,
+  options: readonly QuestionOption[],
+  hasChosen: boolean,
+): Fields[] {
   const buttons = options.map(({ label, approves }, index) => ({
     optionId: buttonId(index),
     name: label,
     kind: kind === "plan" && !approves ? "reject_once" : "allow_once",
   }));
   const canRefuse = buttons.some((button) => button.kind === skip.kind);
-  return [...(begun ? [done] : []), ...buttons, ...(canRefuse ? [] : [skip])];
+  return [...(hasChosen ? [done] : []), ...buttons, ...(canRefuse ? [] : [skip])];
 }
 
 export function selectedOption(response: unknown): unknown {

@@ -1,6 +1,5 @@
 import type { Question, QuestionRequest } from "@rollcall/acp-client";
 import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
-import type { Answers } from "./ask-editor.js";
 
 const choiceField = (index: number) => `q${index}`;
 const textField = (index: number) => `q${index}_text`;
@@ -35,7 +34,7 @@ function fieldsFor(
 }
 
 /** Nothing, unless the form was accepted with an answer to each question that needs one. */
-export function answersInForm({ questions }: QuestionRequest, response: unknown): Answers | undefined {
+export function answersInForm({ questions }: QuestionRequest, response: unknown): Record<string, string[]> | undefined {
   const { action, content } = fieldsOf(response);
   if (action !== "accept") return undefined;
   const given = questions.map((question, index) => ({

@@ -1,7 +1,7 @@
 import type { DisguisedQuestion } from "@rollcall/acp-client/internal";
 import { fieldsOf } from "@rollcall/acp-transport/internal";
-import { type Bridge } from "../bridge.js";
-import { showMode } from "../show.js";
+import type { Bridge } from "../bridge.js";
+import { sendMode } from "../editor-updates.js";
 import { askEditor } from "./ask-editor.js";
 import { selectedOption } from "./choices.js";
 
@@ -20,15 +20,15 @@ export async function relayPermission(
   if (!reading?.respond || optionsAnswerIt(reading, params)) {
     const response = await bridge.editor.request("session/request_permission", params, { signal });
     const mode = reading && modeAfter(reading, selectedOption(response));
-    if (mode !== undefined) showMode(bridge, sessionId, mode);
+    if (mode !== undefined) sendMode(bridge, sessionId, mode);
     return response;
   }
 
   const signals = [signal, turn?.withdrawn];
-  const answers = await askEditor(bridge, { sessionId, request: reading.question, signals });
+  const answers = await askEditor(bridge, sessionId, reading.question, signals);
   if (!answers) return outcome(signals.some((each) => each?.aborted) ? undefined : reading.decline);
   const { optionId, fields, mode } = reading.respond(answers);
-  if (mode !== undefined) showMode(bridge, sessionId, mode);
+  if (mode !== undefined) sendMode(bridge, sessionId, mode);
   return { ...fields, ...outcome(optionId) };
 }
 
@@ -39,7 +39,7 @@ function optionsAnswerIt({ question: { questions } }: DisguisedQuestion, params:
   return only.options.every(({ id }) => offered.includes(id));
 }
 
-/** Some engines leave plan mode without a word. */
+/** Some engines leave plan mode and send no update. */
 function modeAfter(reading: DisguisedQuestion, optionId: unknown): string | undefined {
   const [question] = reading.question.questions;
   const option = question?.options.find(({ id }) => id === optionId);

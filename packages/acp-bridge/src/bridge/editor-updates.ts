@@ -4,21 +4,21 @@ import type { Bridge } from "./bridge.js";
 
 const planStatuses = new Set(["pending", "in_progress", "completed"]);
 
-export function showUpdate({ editor }: Bridge, sessionId: unknown, update: Fields): void {
+export function sendUpdate({ editor }: Bridge, sessionId: unknown, update: Fields): void {
   editor.notify("session/update", { sessionId, update });
 }
 
-export function showMode(bridge: Bridge, sessionId: unknown, currentModeId: string): void {
-  showUpdate(bridge, sessionId, { sessionUpdate: "current_mode_update", currentModeId });
+export function sendMode(bridge: Bridge, sessionId: unknown, currentModeId: string): void {
+  sendUpdate(bridge, sessionId, { sessionUpdate: "current_mode_update", currentModeId });
 }
 
 /** Shows what a profile found in a vendor's frame, where plain ACP has a place for it. */
-export function showEvent(bridge: Bridge, sessionId: unknown, event: AgentEvent): void {
+export function sendEvent(bridge: Bridge, sessionId: unknown, event: AgentEvent): void {
   const update = updateFor(bridge, event);
-  if (update) showUpdate(bridge, sessionId, update);
+  if (update) sendUpdate(bridge, sessionId, update);
 }
 
-function updateFor({ engine, shows }: Bridge, event: AgentEvent): Fields | undefined {
+function updateFor({ engine, editorSupports }: Bridge, event: AgentEvent): Fields | undefined {
   switch (event.type) {
     case "text":
       return chunk("agent_message_chunk", event.text);
@@ -29,7 +29,7 @@ function updateFor({ engine, shows }: Bridge, event: AgentEvent): Fields | undef
     case "notice": {
       const title = engine.mask(event.text);
       // A thought is the one thing that every editor shows and none takes for the answer.
-      if (!shows.notices) return chunk("agent_thought_chunk", `${title}\n`);
+      if (!editorSupports?.notices) return chunk("agent_thought_chunk", `${title}\n`);
       return { sessionUpdate: "notice", severity: event.level, title };
     }
     default:

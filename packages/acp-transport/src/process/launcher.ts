@@ -1,0 +1,40 @@
+import { mergeEnv } from "@rollcall/executable-resolver";
+import { messageOf, RollcallError } from "../errors.js";
+import { createMask } from "../secrets/mask.js";
+import { childEnvironment, terminalEnvironment } from "./environment.js";
+import { spawnLocal } from "./spawn-local.js";
+import type { ChildHandle, ChildPeer, LaunchOptions, SpawnRequest } from "./types.js";
+
+interface Launcher extends Pick<ChildPeer, "withheld" | "mask" | "spawnTerminal"> {
+  spawnAgent(request: Pick<SpawnRequest, "command" | "args" | "interactive">): Promise<ChildHandle>;
+}
+
+/** Starts an agent and its commands through `spawn`, each with its own scrubbed environment. */
+export function createLauncher(options: Omit<LaunchOptions, "command">): Launcher {
+  const { cwd = process.cwd(), install, label, spawn = spawnLocal } = options;
+  const { env, withheld, secrets: found } = childEnvironment(options);
+  const secrets = [...found, ...(options.secrets ?? [])];
+  const mask = createMask(secrets);
+
+  async function start(request: SpawnRequest): Promise<ChildHandle> {
+    try {
+      return await spawn(request);
+    } catch (cause) {
+      const { code, message, ...details } =
+        cause instanceof RollcallError
+          ? { ...cause.toJSON(), cause: cause.cause }
+          : { code: "spawn-failed", message: `Cannot start ${request.command}: ${messageOf(cause)}`, cause };
+      throw new RollcallError(code, mask(message), { ...details, engine: label });
+    }
+  }
+
+  return {
+    withheld,
+    mask,
+    spawnAgent: (request) => start({ ...request, cwd, env, install, purpose: "agent" }),
+    spawnTerminal(request) {
+      const inherited = terminalEnvironment(env, { env: options.env, secrets });
+      return start({ ...request, env: mergeEnv(inherited, request.env ?? {}), purpose: "terminal" });
+    },
+  };
+}
