@@ -413,12 +413,6 @@ importers:
       '@rollcall/engine-profiles':
         specifier: workspace:*
         version: link:../engine-profiles
-      '@rollcall/executable-resolver':
-        specifier: workspace:*
-        version: link:../executable-resolver
-      execa:
-        specifier: 'catalog:'
-        version: 9.6.1
     devDependencies:
       '@rollcall/acp-testkit':
         specifier: workspace:*

@@ -21,14 +21,9 @@ export function childEnvironment({ env = {}, passEnv = [] }: EnvironmentOptions 
   const secrets = [...inherited, ...Object.entries(env)].flatMap(([name, value = ""]) =>
     secretsOfVariable(name, value),
   );
-  return {
-    env: mergeEnv(Object.fromEntries(inherited.filter((entry) => !isWithheld(entry))), env),
-    withheld: inherited
-      .filter(isWithheld)
-      .map(([name]) => name)
-      .sort(),
-    secrets: [...new Set(secrets)],
-  };
+  const withheld = inherited.filter(isWithheld).map(([name]) => name);
+  const kept = Object.fromEntries(inherited.filter((entry) => !isWithheld(entry)));
+  return { env: mergeEnv(kept, env), withheld: withheld.sort(), secrets: [...new Set(secrets)] };
 }
 
 /** What a command of the agent gets: the agent's environment, less the credentials meant for the agent itself. */

@@ -6,7 +6,7 @@ import { spawnLocal } from "./spawn-local.js";
 import type { ChildHandle, ChildPeer, LaunchOptions, SpawnRequest } from "./types.js";
 
 interface Launcher extends Pick<ChildPeer, "withheld" | "mask" | "spawnTerminal"> {
-  spawnAgent(request: Pick<SpawnRequest, "command" | "args" | "interactive">): Promise<ChildHandle>;
+  spawnAgent: (request: Pick<SpawnRequest, "command" | "args" | "interactive">) => Promise<ChildHandle>;
 }
 
 /** Starts an agent and its commands through `spawn`, each with its own scrubbed environment. */

@@ -1,7 +1,7 @@
 import { messageOf, RollcallError } from "../errors.js";
 import { type Envelope, type Frame, isEnvelope } from "../framing/frame.js";
 import type { Mask } from "../secrets/mask.js";
-import { type FrameObserver, observeFrames } from "../tap/observe.js";
+import { maskFrame } from "../tap/mask-frame.js";
 import { type Answer, IncomingRequests } from "./incoming.js";
 import { callListener } from "./listener.js";
 import { CANCEL_REQUEST, encodeCall } from "./messages.js";
@@ -34,7 +34,7 @@ export class Connection {
   readonly #writer: Writer;
   readonly #outgoing: OutgoingRequests;
   readonly #incoming: IncomingRequests;
-  readonly #observe: FrameObserver | undefined;
+  readonly #startedAt = performance.now();
   #refusal: RollcallError | undefined;
   #resolveClosed: ((reason: RollcallError) => void) | undefined;
   #unreadAnswers = 0;
@@ -42,13 +42,11 @@ export class Connection {
   constructor(options: ConnectionOptions) {
     const { label = "the other side", mask = (text) => text } = options;
     const limit = frameLimit(options);
-    const observe = options.tap && observeFrames(options.tap, mask);
     this.#label = label;
     this.#mask = mask;
     this.#options = options;
-    this.#observe = observe;
     this.#writer = new Writer(options.output, {
-      onWrite: observe && ((json) => observe("out", JSON.parse(json))),
+      onWrite: options.tap && ((json) => this.#tap("out", JSON.parse(json))),
       onEnd: (cause) => this.#streamEnded("output", cause),
     });
     this.#outgoing = new OutgoingRequests(this.#writer);
@@ -56,7 +54,11 @@ export class Connection {
     this.reader = new Reader(options.input, limit, {
       onFrame: (frame) => this.#receive(frame),
       onNoise: (text) => callListener(options.onNoise, text),
-      onOverflow: () => this.#close(frameTooLarge(label, limit)),
+      onOverflow: () => {
+        const message = `${label} sent a frame of more than ${limit} bytes`;
+        const hint = "Raise maxFrameBytes if frames of this size are expected.";
+        this.#close(new RollcallError("frame-too-large", message, { engine: label, hint }));
+      },
       onEnd: (cause) => this.#streamEnded("input", cause),
     });
     this.peer = {
@@ -102,8 +104,14 @@ export class Connection {
     this.#incoming.abortAll(reason);
   }
 
+  /** The tap gets its own masked copy of each frame, so it can neither leak nor alter the real one. */
+  #tap(dir: "in" | "out", frame: unknown): void {
+    const t = Math.round(performance.now() - this.#startedAt);
+    callListener(this.#options.tap, { t, dir, frame: maskFrame(frame, this.#mask) });
+  }
+
   #receive(frame: Frame): void {
-    this.#observe?.("in", frame);
+    if (this.#options.tap) this.#tap("in", frame);
     const answer = Array.isArray(frame) ? this.#routeBatch(frame) : this.#route(frame);
     if (answer === undefined) return;
     if (typeof answer === "string") this.#reply(answer);
@@ -145,11 +153,4 @@ export class Connection {
     this.#unreadAnswers = 0;
     void drained.then(this.reader.hold());
   }
-}
-
-function frameTooLarge(label: string, limit: number): RollcallError {
-  return new RollcallError("frame-too-large", `${label} sent a frame of more than ${limit} bytes`, {
-    engine: label,
-    hint: "Raise maxFrameBytes if frames of this size are expected.",
-  });
 }

@@ -1,4 +1,5 @@
 import { messageOf, RollcallError, RpcError } from "../errors.js";
+import { textOf } from "../fields.js";
 import { rpcCodes } from "./codes.js";
 
 export const CANCEL_REQUEST = "$/cancel_request";
@@ -38,8 +39,5 @@ export function decodeError(error: unknown, method: string): RpcError {
   const { code, message, data }: Record<string, unknown> = Object(error);
   const number = typeof code === "number" ? code : rpcCodes.internalError;
   if (typeof message === "string") return new RpcError(number, message, { method, data });
-  return new RpcError(number, typeof error === "string" ? error : `${method} failed`, {
-    method,
-    data: error,
-  });
+  return new RpcError(number, textOf(error) ?? `${method} failed`, { method, data: error });
 }

@@ -1,5 +1,6 @@
 import { RollcallError } from "../errors.js";
 import type { Envelope } from "../framing/frame.js";
+import { onAbort } from "../process/deadline.js";
 import { CANCEL_REQUEST, decodeError, encodeCall } from "./messages.js";
 import type { Writer } from "./writer.js";
 
@@ -25,12 +26,8 @@ export class OutgoingRequests {
       if (signal?.aborted) throw abortError(method, signal);
       const id = ++this.#lastId;
       const json = encodeCall(id, method, params);
-      this.#pending.set(id, {
-        method,
-        resolve,
-        reject,
-        unlisten: signal && this.#cancelOn(signal, id, method),
-      });
+      const unlisten = signal && this.#cancelOn(signal, id, method);
+      this.#pending.set(id, { method, resolve, reject, unlisten });
       this.#writer.write(json);
     });
   }
@@ -56,12 +53,10 @@ export class OutgoingRequests {
   }
 
   #cancelOn(signal: AbortSignal, id: number, method: string): () => void {
-    const cancel = () => {
+    return onAbort(signal, () => {
       this.#take(id)?.reject(abortError(method, signal));
       this.#writer.write(encodeCall(undefined, CANCEL_REQUEST, { requestId: id }));
-    };
-    signal.addEventListener("abort", cancel);
-    return () => signal.removeEventListener("abort", cancel);
+    });
   }
 }
 

@@ -13,7 +13,10 @@ const skip = { optionId: "skip", name: "Skip", kind: "reject_once" };
 const done = { optionId: "done", name: "Done", kind: "allow_once" };
 
 /** Asks by permission requests, which every editor answers: one for each question. */
-export async function askByChoices(bridge: Bridge, asking: Asking): Promise<Record<string, string[]> | undefined> {
+export async function askByChoices(
+  bridge: Bridge,
+  asking: Asking,
+): Promise<Record<string, string[]> | undefined> {
   const answers: [string, string[]][] = [];
   for (const question of asking.request.questions) {
     // Buttons take no free text.

@@ -34,7 +34,10 @@ function fieldsFor(
 }
 
 /** Nothing, unless the form was accepted with an answer to each question that needs one. */
-export function answersInForm({ questions }: QuestionRequest, response: unknown): Record<string, string[]> | undefined {
+export function answersInForm(
+  { questions }: QuestionRequest,
+  response: unknown,
+): Record<string, string[]> | undefined {
   const { action, content } = fieldsOf(response);
   if (action !== "accept") return undefined;
   const given = questions.map((question, index) => ({
