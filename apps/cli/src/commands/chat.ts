@@ -6,7 +6,7 @@ import type { SessionFlags } from "../launch/flags.js";
 import { planLaunch, withHost } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
 import type { Invocation } from "../program/types.js";
-import { createRenderer } from "../render/renderer.js";
+import { createRenderer } from "../render/create-renderer.js";
 
 export async function chat(invocation: Invocation<SessionFlags>): Promise<number> {
   const { flags, operands } = invocation;

@@ -1,6 +1,4 @@
 import type { AgentEvent, TurnResult } from "@rollcall/acp-client";
-import { jsonRenderer } from "./json.js";
-import { quietRenderer } from "./quiet.js";
 
 export type Format = "text" | "quiet" | "json";
 
@@ -14,10 +12,4 @@ export interface Renderer {
   pause(): void;
   /** Ends a turn. Without a result the turn failed, which the caller reports. */
   end(result?: TurnResult): void;
-}
-
-export async function createRenderer(format: Format, options: { cwd?: string } = {}): Promise<Renderer> {
-  if (format === "json") return jsonRenderer();
-  if (format === "quiet") return quietRenderer();
-  return (await import("./text.js")).textRenderer(options);
 }
