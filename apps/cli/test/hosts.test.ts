@@ -12,7 +12,7 @@ function twoHomes(remoteConfig: object = {}) {
   const box = ["env", "-i", `PATH=${remote}/bin`, `HOME=${remote}`, `ROLLCALL_HOME=${remote}`];
   const hosts = { box, bare: ["env", `PATH=${scratch()}`] };
   const env = { ROLLCALL_HOME: scratch({ "config.jsonc": JSON.stringify({ hosts }) }) };
-  return { remote, here: (...args: string[]) => rollcall(args, { env }) };
+  return { remote, env, here: (...args: string[]) => rollcall(args, { env }) };
 }
 
 function entry(agent: { command: string; args: readonly string[] }) {
@@ -38,6 +38,20 @@ describe.skipIf(process.platform === "win32")("--host", () => {
     const second = await here("run", "Two", "--session", "s", "--format", "quiet");
     expect([first.stdout, second.stdout]).toEqual([`In ${remote}\n`, `In ${remote}\n`]);
     expect(agent.received("session/resume")).toHaveLength(1);
+  });
+
+  it("sends stdin, as an attachment and after a prompt", async () => {
+    const agent = scriptedAgent({ capabilities: "all" });
+    const { env } = twoHomes({ engines: { far: entry(agent) } });
+    await rollcall(["run", "far", "One", "--attach", "-", "--host", "box", "--session", "s"], {
+      env,
+      input: "FIRST",
+    });
+    await rollcall(["run", "far", "Two", "-", "--session", "s"], { env, input: "SECOND" });
+    expect(agent.received("session/prompt").map(({ params }) => JSON.stringify(params))).toEqual([
+      expect.stringContaining('"text":"FIRST"'),
+      expect.stringContaining("Two\\n\\nSECOND"),
+    ]);
   });
 
   it("runs a command after --, with an attachment from here, and cancels on Ctrl-C", async () => {

@@ -71,6 +71,26 @@ describe("the forms that a file comes in", () => {
   });
 });
 
+describe("a file past the limits", () => {
+  it.each([
+    [
+      "Latin-1",
+      Buffer.from('{\n"hosts": { "b\xf8x": [] } }', "latin1"),
+      ":2: the file is not saved as UTF-8",
+    ],
+    ["deep nesting", `{ "hosts": ${"[".repeat(20_000)}${"]".repeat(20_000)} }`, "nested more than 64 deep"],
+  ])("is refused for %s", async (_, text, problem) => {
+    expect(await failureOf(load(text))).toMatchObject({
+      code: "invalid-config",
+      message: expect.stringContaining(problem),
+    });
+  });
+
+  it.skipIf(process.platform === "win32")("is refused when it has no end", async () => {
+    expect((await failureOf(loadSetup({ config: "/dev/zero" }))).message).toContain("larger than 16 MiB");
+  });
+});
+
 describe("engines", () => {
   it("takes an entry pasted from Zed or JetBrains", async () => {
     const setup = await load({

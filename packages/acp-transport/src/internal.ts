@@ -1,8 +1,11 @@
 // Shared between Rollcall's own packages. It is no part of the public API, and can change in any release.
+
+export { byteSizeOf } from "./byte-size.js";
 export { messageOf } from "./errors.js";
 export * from "./fields.js";
 export { formatPath } from "./key-path.js";
 export { onAbort, waitAtMost } from "./process/deadline.js";
 export { createLauncher } from "./process/launcher.js";
 export { rpcCodes } from "./rpc/codes.js";
-export { readUserFile } from "./user-file.js";
+export { createTemporaryFolder, type TemporaryFolder } from "./temporary-folder.js";
+export { decodeUserText, namesStdin, readBytes, readUserFile } from "./user-file.js";

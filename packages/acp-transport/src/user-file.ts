@@ -1,5 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import { createReadStream } from "node:fs";
+import { constants, createReadStream, openSync, statSync } from "node:fs";
+import { Socket } from "node:net";
+import { addAbortSignal, type Readable } from "node:stream";
 import { RollcallError } from "./errors.js";
 
 const maxMebibytes = 16;
@@ -9,26 +11,45 @@ const maxMebibytes = 16;
  * A file that is too large, or is not UTF-8, is refused with this error `code`.
  */
 export async function readUserFile(file: string, code: string): Promise<string | undefined> {
-  const refusal = (problem: string, cause?: unknown) =>
-    new RollcallError(code, `Cannot read ${file}: ${problem}`, { cause });
-  let bytes: Buffer;
-  try {
-    // `end` also stops a device or a pipe that would go on for ever.
-    bytes = Buffer.concat(await createReadStream(file, { end: maxMebibytes * 2 ** 20 }).toArray());
-  } catch (cause) {
-    const error = cause as NodeJS.ErrnoException;
-    if (error.code === "ENOENT" || error.code === "ENOTDIR") return undefined;
-    throw refusal(error.message, cause);
-  }
-  if (bytes.length > maxMebibytes * 2 ** 20) throw refusal(`it is over the limit of ${maxMebibytes} MiB`);
+  const bytes = await readBytes(file, maxMebibytes).catch((cause: NodeJS.ErrnoException) => {
+    if (cause.code === "ENOENT" || cause.code === "ENOTDIR") return undefined;
+    throw new RollcallError(code, `Cannot read ${file}: ${cause.message}`, { cause });
+  });
+  return bytes && decodeUserText(bytes, file, code);
+}
+
+/** The text without its BOM. Any encoding but UTF-8 is refused, with the first line that shows it. */
+export function decodeUserText(bytes: Buffer, name: string, code: string): string {
+  // UTF-16 without a BOM is valid UTF-8, with a zero in every other byte.
+  const isText = (part: Buffer) => isUtf8(part) && !part.includes(0);
   if (isText(bytes)) return new TextDecoder().decode(bytes);
   const lines = bytes.toString("latin1").split("\n");
   const line = 1 + lines.findIndex((text) => !isText(Buffer.from(text, "latin1")));
   const hint = "Save it again with the encoding UTF-8.";
-  throw new RollcallError(code, `${file}:${line}: the file is not saved as UTF-8`, { hint });
+  throw new RollcallError(code, `${name}:${line}: the file is not saved as UTF-8`, { hint });
 }
 
-/** UTF-16 without a BOM is valid UTF-8, with a zero in every other byte. */
-function isText(bytes: Buffer): boolean {
-  return isUtf8(bytes) && !bytes.includes(0);
+export function namesStdin(file: string): boolean {
+  return ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"].includes(file);
+}
+
+/** Reads a file, a pipe or a device to its end. Rejects as soon as there is more than `limitMiB`. */
+export async function readBytes(file: string, limitMiB: number, signal?: AbortSignal): Promise<Buffer> {
+  const input = openInput(file);
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of (signal ? addAbortSignal(signal, input) : input) as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > limitMiB * 2 ** 20) throw new RangeError(`it is larger than ${limitMiB} MiB`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function openInput(file: string): Readable {
+  // Stdin may be a socket, which cannot be opened by its path.
+  if (namesStdin(file)) return process.stdin;
+  if (process.platform === "win32" || !statSync(file).isFIFO()) return createReadStream(file);
+  // Read as a file, a silent pipe would block a thread, and the process could not exit.
+  return new Socket({ fd: openSync(file, constants.O_RDONLY | constants.O_NONBLOCK), writable: false });
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { createInterface } from "node:readline";
 import { usageError } from "../program/exit-codes.js";
+import { maxInputMiB } from "../run/prompt.js";
 
 /** Where a chat's messages come from. */
 export interface Input {
@@ -17,6 +18,13 @@ export function pipedInput(): Input {
   const input = process.stdin.setEncoding("latin1");
   let count = 0;
   const reader = createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY });
+  let unfinished = 0;
+  input.on("data", (text: string) => {
+    const lineEnd = Math.max(text.lastIndexOf("\n"), text.lastIndexOf("\r"));
+    unfinished = lineEnd === -1 ? unfinished + text.length : text.length - lineEnd;
+    if (unfinished > maxInputMiB * 2 ** 20)
+      input.destroy(usageError(`A line of stdin is larger than ${maxInputMiB} MiB`));
+  });
   const lines = reader[Symbol.asyncIterator]();
   const close = () => reader.close();
   return {

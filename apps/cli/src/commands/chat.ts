@@ -1,6 +1,4 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { createTemporaryFolder } from "@rollcall/acp-transport/internal";
 import { Chat } from "../chat/chat.js";
 import type { SessionFlags } from "../launch/flags.js";
 import { planLaunch, withHost } from "../launch/launch.js";
@@ -15,11 +13,11 @@ export async function chat(invocation: Invocation<SessionFlags>): Promise<number
   const renderer = await createRenderer("text", { cwd: flags.cwd });
   const kept = flags.session !== undefined;
   // A chat with no name has a log too while it lasts, to come back by if its agent dies.
-  const stateDir = kept ? setup.stateDir : await mkdtemp(join(tmpdir(), "rollcall-chat-"));
-  const named = { name: flags.session ?? "chat", stateDir };
+  const folder = kept ? undefined : createTemporaryFolder("rollcall-chat-");
+  const named = { name: flags.session ?? "chat", stateDir: folder?.path ?? setup.stateDir };
   try {
     return await withHost(plan, (launch) => new Chat({ ...launch, named, kept, renderer }).run());
   } finally {
-    if (!kept) await rm(stateDir, { recursive: true, force: true });
+    await folder?.remove();
   }
 }

@@ -7,10 +7,11 @@ import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
 import type { Invocation } from "../program/types.js";
 import { createRenderer } from "../render/create-renderer.js";
 import type { Format, Renderer } from "../render/renderer.js";
-import { findAttachments } from "../run/attachments.js";
+import { withAttachments } from "../run/attachments.js";
 import { oneTurn } from "../run/one-turn.js";
 import { chooseOpener } from "../run/open.js";
 import { readPrompt, splitOperands } from "../run/prompt.js";
+import { checkUseOfStdin } from "../run/stdin.js";
 
 interface RunFlags extends SessionFlags {
   format?: Format;
@@ -41,18 +42,17 @@ export async function run(invocation: Invocation<RunFlags>): Promise<number> {
 async function runTurn(invocation: Invocation<RunFlags>, renderer: Renderer, interrupts: Interrupts) {
   const { flags } = invocation;
   const setup = await readSetup(flags);
-  const { name, prompt } = splitOperands(invocation, setup);
+  const { name, ...source } = splitOperands(invocation, setup);
   const plan = await planLaunch(setup, name, invocation);
-  const turn = {
-    prompt: await readPrompt(prompt, interrupts.cancel),
-    promptOptions: {
-      attachments: flags.attach && (await findAttachments(flags.attach)),
-      // Only JSON repeats the answer at its end.
-      collect: flags.format === "json",
-    },
-    open: await chooseOpener(flags),
-  };
-  return withHost(plan, (launch) => oneTurn({ ...launch, ...turn, renderer, interrupts }), interrupts);
+  checkUseOfStdin(source.readsStdin, flags);
+  const prompt = await readPrompt(source, interrupts.cancel);
+  const open = await chooseOpener(flags);
+  return withAttachments(flags.attach ?? [], interrupts.cancel, (attachments) => {
+    // Only JSON repeats the answer at its end.
+    const promptOptions = { attachments, collect: flags.format === "json" };
+    const turn = { prompt, promptOptions, open, renderer, interrupts };
+    return withHost(plan, (launch) => oneTurn({ ...launch, ...turn }), interrupts);
+  });
 }
 
 /** `performance.now()` counts from the start of this process, which the limit includes. */

@@ -2,6 +2,7 @@ import type { Host } from "@rollcall/acp-host";
 import { planSession, type SessionPlan, type Setup } from "@rollcall/acp-host/setup";
 import type { StoredConversation } from "@rollcall/acp-runtime";
 import type { Interrupts } from "../program/interrupts.js";
+import { warn } from "../program/report.js";
 import type { Invocation } from "../program/types.js";
 import { type SessionFlags, toRequest } from "./flags.js";
 import { reachHost } from "./host.js";
@@ -34,6 +35,7 @@ export async function planLaunch(
   const hostName = flags.host ?? stored?.host;
   const engine = chooseTarget(setup, { name, argv, host: hostName }, stored);
   const session = await planSession(setup, { ...toRequest(flags), engine, host: hostName });
+  for (const warning of session.warnings) warn(warning);
   return { ...session, setup, hostName, stored, record: flags.record };
 }
 

@@ -20,8 +20,8 @@ export const commands: readonly CommandSpec[] = [
   },
   {
     name: "run",
-    summary: "run one turn; a prompt of - is read from stdin",
-    operands: "[target] [prompt]",
+    summary: "run one turn; - sends stdin as the prompt, or after it",
+    operands: "[target] [prompt] [-]",
     takesArgv: true,
     flags: [
       {
@@ -29,7 +29,11 @@ export const commands: readonly CommandSpec[] = [
         help: "what to print, by default text",
         choices: ["text", "quiet", "json"],
       },
-      { syntax: "--attach <file>", help: "send a file with the prompt", repeatable: true },
+      {
+        syntax: "--attach <file>",
+        help: "send a file or a pipe with the prompt, or - for stdin",
+        repeatable: true,
+      },
       conversationFlag,
       ...sessionFlags,
       ...agentFlags,
@@ -38,6 +42,7 @@ export const commands: readonly CommandSpec[] = [
     examples: [
       'rollcall run demo "Hello"',
       'rollcall run kimi "Fix the failing test" --approve edits --allow "execute:npm test"',
+      'git diff | rollcall run grok "Review this" -',
       'rollcall run "Hello" -- my-agent --acp',
     ],
     // Imported from the start, since scripts call it in loops and every file adds to a start.

@@ -1,4 +1,5 @@
 import type { AgentEvent, PromptOptions, TurnResult } from "@rollcall/acp-client";
+import { byteSizeOf } from "@rollcall/acp-transport/internal";
 import type { Launch } from "../launch/launch.js";
 import type { WithPartial } from "../program/exit-codes.js";
 import type { Interrupts } from "../program/interrupts.js";
@@ -6,6 +7,8 @@ import { atTerminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";
 import { reportNoise } from "./noise.js";
 import type { Promptable } from "./open.js";
+
+const mostLateBytes = 8 * 2 ** 20;
 
 export interface TurnPlan extends Launch {
   open(this: void, launch: Launch): Promise<Promptable>;
@@ -25,6 +28,7 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
   });
   const endAgent = new AbortController();
   let phase: "starting" | "turn" | "closing" = "starting";
+  let lateBytes = 0;
 
   kill.addEventListener("abort", () => endAgent.abort());
   cancel.addEventListener("abort", () => {
@@ -34,6 +38,9 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
 
   function onEventOutsideTurn(event: AgentEvent) {
     if (event.replay) return undefined;
+    // Nothing holds back an agent that is being closed, so one that floods is ended at once.
+    if (phase === "closing") lateBytes += byteSizeOf(event);
+    if (lateBytes > mostLateBytes) endAgent.abort();
     if (event.type !== "text") return onEvent(event);
     // Such text is no part of the answer, but it is not dropped in silence.
     if (phase !== "closing") return onEvent({ type: "notice", level: "info", text: event.text });

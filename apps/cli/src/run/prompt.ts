@@ -1,26 +1,44 @@
-import { addAbortSignal } from "node:stream";
+import { isUtf8 } from "node:buffer";
 import type { Setup } from "@rollcall/acp-host/setup";
+import { messageOf, readBytes } from "@rollcall/acp-transport/internal";
 import { usageError } from "../program/exit-codes.js";
+import { warn } from "../program/report.js";
+import type { Invocation } from "../program/types.js";
 
-const maxPromptBytes = 32 * 1024 * 1024;
+export const maxInputMiB = 32;
 /** The look-up ignores punctuation, but `/review` is a prompt even beside an engine called review. */
 const nameLike = /^[\w .-]{1,64}$/;
 const form = 'Write rollcall run TARGET "PROMPT", or - for a prompt on stdin.';
 
+export interface PromptSource {
+  /** The prompt as it was typed. There is none when stdin is all of it. */
+  typed?: string;
+  readsStdin: boolean;
+}
+
 /** Tells the engine's name from the prompt. One operand is the prompt, unless it names an engine. */
 export function splitOperands(
-  { operands, argv }: { operands: string[]; argv: string[] },
+  { operands, argv, flags }: Invocation<{ host?: string }>,
   setup: Setup,
-): { name?: string; prompt: string } {
-  const [first, second] = operands;
-  if (second !== undefined) return { name: first, prompt: second };
+): PromptSource & { name?: string } {
+  const [first, second, third] = operands;
+  if (third !== undefined) {
+    if (third === "-" && second !== "-") return { name: first, typed: second, readsStdin: true };
+    throw usageError("Too many arguments for run", `Put quotes around text with spaces. ${form}`);
+  }
+  if (first !== undefined && second === "-") {
+    // A single word is taken for an engine, so that a mistyped name is an error and not a prompt.
+    const isPrompt = argv.length > 0 || (/\s/.test(first) && flags.host === undefined);
+    return { [isPrompt && !namesEngine(setup, first) ? "typed" : "name"]: first, readsStdin: true };
+  }
+  if (second !== undefined) return { name: first, typed: second, readsStdin: false };
   if (first === undefined) throw usageError("There is no prompt", form);
   if (namesEngine(setup, first)) {
     // Else `run ENGINE -- make it faster` would start make.
     const why = argv.length > 0 ? ": what follows -- is a command to start, and never a prompt" : "";
     throw usageError(`There is no prompt for ${first}${why}`, form);
   }
-  return { prompt: first };
+  return first === "-" ? { readsStdin: true } : { typed: first, readsStdin: false };
 }
 
 /** By any spelling that works as a target. */
@@ -33,25 +51,20 @@ function namesEngine(setup: Setup, operand: string): boolean {
   }
 }
 
-/** The prompt itself, or stdin for `-`. */
-export async function readPrompt(operand: string, signal: AbortSignal): Promise<string> {
-  const prompt = operand === "-" ? await readStdin(signal) : operand;
-  if (!prompt.trim()) throw usageError("The prompt is empty");
+/** What was typed, and then stdin if `-` asked for it. */
+export async function readPrompt({ typed, readsStdin }: PromptSource, signal: AbortSignal): Promise<string> {
+  const parts = [typed, readsStdin ? await readStdin(signal) : undefined];
+  const prompt = parts.filter((part) => part?.trim()).join("\n\n");
+  if (!prompt) throw usageError("The prompt is empty");
+  if (readsStdin && prompt === typed) warn("Stdin was empty, so the prompt is sent alone.");
   return prompt;
 }
 
 async function readStdin(signal: AbortSignal): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of addAbortSignal(signal, process.stdin) as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > maxPromptBytes)
-      throw usageError("The prompt on stdin is over 32 MiB", "Name the file in the prompt.");
-    chunks.push(chunk);
-  }
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
-  } catch {
-    throw usageError("The prompt on stdin is not UTF-8 text", "Send any other file with --attach.");
-  }
+  const bytes = await readBytes("/dev/stdin", maxInputMiB, signal).catch((error: unknown) => {
+    const hint = error instanceof RangeError ? "Name the file in the prompt." : undefined;
+    throw usageError(`Cannot read the prompt on stdin: ${messageOf(error)}`, hint);
+  });
+  if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
+  throw usageError("The prompt on stdin is not UTF-8 text", "Send any other data with --attach -.");
 }

@@ -60,6 +60,7 @@ export class ActiveTurn implements TurnSink {
   }
 
   push(event: AgentEvent): void {
+    if (this.#state.phase === "cancelling") this.#state.request.countAfterCancel(event);
     this.summary.add(event);
     this.#options.onEvent?.(event);
   }

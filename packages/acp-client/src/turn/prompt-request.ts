@@ -1,11 +1,13 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { type Fields, rpcCodes } from "@rollcall/acp-transport/internal";
+import { byteSizeOf, type Fields, rpcCodes } from "@rollcall/acp-transport/internal";
 import type { AgentContext } from "../agent/context.js";
 import { after, type Stop, seconds, whenSilent } from "../agent/timeouts.js";
 import type { SessionFeed } from "../session/feed.js";
+import type { AgentEvent } from "../types/events.js";
 
 // After a vendor's completion signal, the real response may still bring the usage or an error.
 const responseGraceMs = 1500;
+const mostMiBAfterCancel = 32;
 
 /** One prompt on the wire, from its request to the frame that ends it. */
 export class PromptRequest {
@@ -15,6 +17,7 @@ export class PromptRequest {
   readonly #feed: SessionFeed;
   readonly #sessionId: unknown;
   readonly #stops: Stop[] = [];
+  #bytesAfterCancel = 0;
   #finish: (end: unknown) => void = () => {};
 
   constructor({ link, protocol }: AgentContext, feed: SessionFeed, params: Fields) {
@@ -54,19 +57,25 @@ export class PromptRequest {
     const link = this.#link;
     const { cancelMs } = link.timeouts;
     link.peer.notify("session/cancel", { sessionId: this.#sessionId });
-    const killAgent = () => {
-      link.peer.close(
-        link.error("closed", `was ended, because it ignored a cancel for ${seconds(cancelMs)}.`),
-      );
-      void link.peer.kill();
-    };
+    const killAgent = () => this.#killAgent(`ignored a cancel for ${seconds(cancelMs)}`);
     this.#stops.push(link.flow.keepReading(), after(cancelMs, killAgent));
+  }
+
+  /** After a cancel nothing holds the agent back, so one that floods is ended before it fills our memory. */
+  countAfterCancel(event: AgentEvent): void {
+    if (this.#bytesAfterCancel > mostMiBAfterCancel * 2 ** 20) this.#killAgent("kept writing after a cancel");
+    this.#bytesAfterCancel += byteSizeOf(event);
   }
 
   /** Ends the turn with this reason, unless the agent's own response comes soon. */
   endSoon(stopReason: string): void {
     const activity = () => (this.#link.flow.held ? undefined : this.#feed.frames);
     this.#stops.push(whenSilent(responseGraceMs, activity, () => this.#finish({ stopReason })));
+  }
+
+  #killAgent(why: string): void {
+    this.#link.peer.close(this.#link.error("closed", `was ended, because it ${why}.`));
+    void this.#link.peer.kill();
   }
 
   #timeout(what: string): RollcallError {

@@ -1,9 +1,7 @@
 import { once } from "node:events";
-import { mkdtempSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { hostname, tmpdir } from "node:os";
-import { join } from "node:path";
+import { hostname } from "node:os";
 import { type Agent, connect, RollcallError } from "@rollcall/acp-client";
+import { createTemporaryFolder, type TemporaryFolder } from "@rollcall/acp-transport/internal";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { asRollcallError } from "../boundary.js";
 import type { Host, HostEngine } from "../host.js";
@@ -22,8 +20,8 @@ export function createLocalHost(setup: Setup, signal?: AbortSignal): LocalHost {
   const closing = new AbortController();
   const closed = once(closing.signal, "abort").then(endEverything);
   const startClosing = () => closing.abort(new RollcallError("closed", "The host is closed"));
-  let folder: string | undefined;
-  const tempDir = () => (folder ??= mkdtempSync(join(tmpdir(), "rollcall-host-")));
+  let folder: TemporaryFolder | undefined;
+  const tempDir = () => (folder ??= createTemporaryFolder("rollcall-host-")).path;
 
   /** Makes a method whose calls `close` aborts and waits for, since each holds a process. */
   function withEngine<Result>(work: (profile: EngineProfile, options: EngineOptions) => Promise<Result>) {
@@ -43,7 +41,7 @@ export function createLocalHost(setup: Setup, signal?: AbortSignal): LocalHost {
     for (const abort of calls.values()) abort.abort();
     await Promise.allSettled(calls.keys());
     await Promise.allSettled([...agents].map((agent) => agent.close()));
-    if (folder) await rm(folder, { recursive: true, force: true }).catch(() => {});
+    await folder?.remove();
     return closing.signal.reason as RollcallError;
   }
 

@@ -11,17 +11,20 @@ const text = z.string("must be text").check(z.minLength(1, "is empty"));
 const value = z.pipe(z.union([z.string(), z.number(), z.boolean()], "must be text"), z.transform(String));
 const values = z.optional(z.record(z.string(), value, "must be an object"));
 
-// Other programs keep keys of their own in these files, so unknown keys are let by.
+const flag = z.optional(z.boolean("must be true or false"));
+
+// Other programs keep keys of their own in these files, so an unknown key is a warning and no error.
 const server = z
-  .object(
+  .looseObject(
     {
       type: z.optional(z.enum(["stdio", "http", "streamable-http", "sse"], "must be stdio, http or sse")),
       command: z.optional(text),
       args: z.optional(z.array(value, "must be a list")),
       env: values,
-      url: z.optional(z.url("must be a URL")),
+      url: z.optional(text),
       headers: values,
-      disabled: z.optional(z.boolean("must be true or false")),
+      disabled: flag,
+      enabled: flag,
     },
     "must be an object",
   )
@@ -35,8 +38,13 @@ const schema = z.object(
   "must be an object",
 );
 
-/** Reads the file that most MCP clients share. */
-export async function readMcpConfig(file: string): Promise<McpServer[]> {
+type Variables = Readonly<Record<string, string | undefined>>;
+
+/** Reads the file that most MCP clients share. There is a warning for each thing in it that has no effect. */
+export async function readMcpConfig(
+  file: string,
+  variables: Variables,
+): Promise<{ servers: McpServer[]; warnings: string[] }> {
   const code = "invalid-config";
   const text = await readUserFile(file, code);
   if (text === undefined) throw new RollcallError(code, `Cannot read ${file}: there is no such file`);
@@ -47,9 +55,48 @@ export async function readMcpConfig(file: string): Promise<McpServer[]> {
     const { path = [], message } = error.issues[0] ?? {};
     throw errorAt(path, `${formatPath(path) || "the file"} ${message}`);
   }
-  return Object.entries(data.mcpServers)
-    .filter(([, { disabled }]) => !disabled)
-    .map(([name, { type, command = "", args, env, url, headers }]) =>
-      url ? { name, type: type === "sse" ? "sse" : "http", url, headers } : { name, command, args, env },
-    );
+  const warnings = new Set<string>();
+  const enabled = Object.entries(data.mcpServers).filter(
+    ([, entry]) => !entry.disabled && entry.enabled !== false,
+  );
+  const servers = enabled.map(([name, entry]) => {
+    const warn = (problem: string) => warnings.add(`${file}: the MCP server "${name}" ${problem}`);
+    const ready = toServer(name, entry, (written) => expandVariables(written, variables, warn));
+    for (const key of ignoredKeys(entry, ready))
+      warn(`has "${key}", which ACP cannot pass on, so it has no effect`);
+    if ("url" in ready && !URL.canParse(ready.url)) {
+      const path = ["mcpServers", name, "url"];
+      throw errorAt(path, `${formatPath(path)} must be a URL`, [...warnings].at(-1));
+    }
+    return ready;
+  });
+  return { servers, warnings: [...warnings] };
+}
+
+function toServer(name: string, entry: z.infer<typeof server>, expand: (text: string) => string): McpServer {
+  const { type, command = "", args, env, url, headers } = entry;
+  const expandValues = (record: Record<string, string> | undefined) =>
+    record && Object.fromEntries(Object.entries(record).map(([key, text]) => [key, expand(text)]));
+  return url
+    ? { name, type: type === "sse" ? "sse" : "http", url: expand(url), headers: expandValues(headers) }
+    : { name, command: expand(command), args: args?.map(expand), env: expandValues(env) };
+}
+
+/** Takes `${NAME}`, `${NAME:-default}`, and `${env:NAME}` as editors write it. Anything else stays as it is. */
+function expandVariables(text: string, variables: Variables, warn: (problem: string) => void): string {
+  return text.replace(/\$\{([^${}]*)\}/g, (written, inside: string) => {
+    const [, name = "", fallback] = /^(?:env:)?(\w+)(?::-(.*))?$/s.exec(inside) ?? [];
+    const set = Object.hasOwn(variables, name) ? variables[name] : undefined;
+    const value = fallback === undefined ? set : set || fallback;
+    if (value === undefined) warn(`gets ${written} as it is written, since no such variable is set`);
+    return value ?? written;
+  });
+}
+
+/** The keys that ask for something, and that the server will not get. */
+function ignoredKeys(entry: z.infer<typeof server>, ready: McpServer): string[] {
+  const harmless = /^(type|disabled|enabled|description|\W*_?comment)$/;
+  const isEmpty = (value: unknown) =>
+    !value || (typeof value === "object" && Object.keys(value).length === 0);
+  return Object.keys(entry).filter((key) => !(key in ready || harmless.test(key) || isEmpty(entry[key])));
 }

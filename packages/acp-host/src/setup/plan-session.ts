@@ -19,6 +19,8 @@ export interface SessionPlan {
   engine: EngineProfile;
   engineOptions: EngineOptions;
   sessionOptions: SessionOptions;
+  /** What was asked for and has no effect. Show these to the user. */
+  warnings: readonly string[];
 }
 
 /** Completes a request from the config's defaults and `ROLLCALL_API_KEY`, as the command does. It starts nothing. */
@@ -30,9 +32,12 @@ export async function planSession(setup: Setup, request: SessionRequest = {}): P
   const handlers = { onPermission, onQuestion, onEvent };
   const engine = chooseEngine(setup, { engine: named, host });
   const fromFile =
-    mcpConfig === undefined ? undefined : await (await import("./mcp-config.js")).readMcpConfig(mcpConfig);
+    mcpConfig === undefined
+      ? undefined
+      : await (await import("./mcp-config.js")).readMcpConfig(mcpConfig, { ...process.env, ...launch.env });
   return {
     engine,
+    warnings: fromFile?.warnings ?? [],
     engineOptions: {
       ...withKeyAndEndpoint(engine, launch, model),
       stateDir: launch.stateDir ?? setup.stateDir,
@@ -41,7 +46,7 @@ export async function planSession(setup: Setup, request: SessionRequest = {}): P
       ...settings,
       ...handlers,
       approve: mergeApproval({ approve, allow, deny }, setup.defaults.approve),
-      mcpServers: fromFile ? [...(mcpServers ?? []), ...fromFile] : mcpServers,
+      mcpServers: fromFile ? [...(mcpServers ?? []), ...fromFile.servers] : mcpServers,
       // An endpoint's model is part of the launch, and the session may know it by another name.
       model: launch.endpoint === undefined ? model : undefined,
     },

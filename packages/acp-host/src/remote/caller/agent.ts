@@ -70,7 +70,7 @@ export async function connectAgent(
     logout: () => worker.call("agent/logout", { agent }),
     request: (method, params, given) =>
       worker.call("agent/request", { agent, method, params }, given?.signal),
-    notify: (method, params) => worker.tell("agent/notify", { agent, method, params }),
+    notify: (method, params) => void worker.tell("agent/notify", { agent, method, params }),
     close: () => end("close"),
     kill: () => end("kill"),
     [Symbol.asyncDispose]: () => end("close"),

@@ -5,7 +5,8 @@ import type { HostInfo, HostOptions } from "../../host.js";
 import { callerContract } from "../contract/caller-calls.js";
 import { fromWire } from "../contract/errors.js";
 import { Heartbeat } from "../contract/heartbeat.js";
-import { type Link, linkTo, serve } from "../contract/link.js";
+import { checkLineLengths } from "../contract/line-lengths.js";
+import { type Link, linkTo, maxFrameBytes, serve } from "../contract/link.js";
 import { contractVersion, type WorkerCalls, workerContract } from "../contract/worker-calls.js";
 import { Routes } from "./routes.js";
 
@@ -26,14 +27,17 @@ export async function openConnection(options: HostOptions): Promise<Connection> 
   const label = name === undefined ? "The host" : `The host ${name}`;
   const routes = new Routes();
   const heartbeat = new Heartbeat();
+  let onDamage: ((start: string) => void) | undefined;
 
   const peer = await launch({
     ...workerCommand(options.prefix),
     ...serve(callerContract, routes.service),
     label,
+    maxFrameBytes,
     async spawn(request) {
       const child = await spawnLocal(request);
       heartbeat.listen(child.stdout);
+      checkLineLengths(child.stdout, (start) => onDamage?.(start));
       return child;
     },
     // `ssh` and `kubectl` need the user's credentials. The worker scrubs what it gives an agent.
@@ -62,6 +66,8 @@ export async function openConnection(options: HostOptions): Promise<Connection> 
 
   try {
     await checkVersion(worker, peer, label);
+    // What a login prints before the worker has started does no harm.
+    onDamage = (start) => cut(strayOutput(label, start));
     const started = await worker.call("host/start", { config, plugins, silenceMs });
     heartbeat.start(silenceMs, {
       beat: () => worker.tell("host/beat", {}),
@@ -96,6 +102,14 @@ async function checkVersion(worker: Link<WorkerCalls>, peer: ChildPeer, label: s
   const message = `${label} speaks version ${contract} of the worker's contract, and we speak ${contractVersion}`;
   const hint = `Update Rollcall ${contract < contractVersion ? "on the host" : "here"}.`;
   throw new RollcallError("host-version", message, { hint });
+}
+
+function strayOutput(label: string, start: string): RollcallError {
+  const sample = start.startsWith("{") ? "" : ` (${JSON.stringify(start)})`;
+  const message = `${label} has something else printing to the worker's stdout${sample}, so its messages cannot be trusted`;
+  const hint =
+    "Look for a background job in the start-up files of its shell, and send the job's output elsewhere.";
+  return new RollcallError("protocol", message, { hint });
 }
 
 function unreachable(label: string, cause: RollcallError): RollcallError {

@@ -1,4 +1,5 @@
 import { RollcallError, RpcError, TurnError, type TurnResult } from "@rollcall/acp-client";
+import { byteSizeOf } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 import { asRollcallError } from "../../boundary.js";
 
@@ -28,6 +29,8 @@ export function fromWire({ name, code, message, partial, ...details }: WireError
 
 export function errorToRpc(thrown: unknown): RpcError {
   const data = toWire(thrown);
+  // The caller has folded a partial result of its own, which serves in place of a very large one.
+  if (byteSizeOf(data.partial) > 2 ** 24) data.partial = undefined;
   return new RpcError(carried, data.message, { data });
 }
 

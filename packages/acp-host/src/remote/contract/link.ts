@@ -1,8 +1,13 @@
-import { type Peer, type PeerHandlers, RpcError } from "@rollcall/acp-transport";
-import { rpcCodes } from "@rollcall/acp-transport/internal";
+import { constants } from "node:buffer";
+import { type Peer, type PeerHandlers, RollcallError, RpcError } from "@rollcall/acp-transport";
+import { byteSizeOf, rpcCodes } from "@rollcall/acp-transport/internal";
 import { checked } from "../../boundary.js";
 import type { Schema } from "../../setup/plugins/types.js";
 import { errorFromRpc, errorToRpc } from "./errors.js";
+
+/** What a reader takes. It is far above what a sender allows, so that no message can end the whole connection. */
+export const maxFrameBytes: number = constants.MAX_STRING_LENGTH;
+const maxMessageMiB = 256;
 
 /** What one side serves: each method's params and result. */
 type Calls<Table> = { [Method in keyof Table]: [params: unknown, result: unknown] };
@@ -25,19 +30,24 @@ export interface Link<Table extends Calls<Table>> {
     params: Table[Method][0],
     signal?: AbortSignal,
   ): Promise<Table[Method][1]>;
-  /** Calls without waiting for an answer, or learning of a failure. */
-  tell<Method extends keyof Table & string>(method: Method, params: Table[Method][0]): void;
+  /** Calls without waiting for an answer, or learning of a failure. Returns about how many bytes it sent. */
+  tell<Method extends keyof Table & string>(method: Method, params: Table[Method][0]): number;
 }
 
 export function linkTo<Table extends Calls<Table>>(contract: Contract<Table>, peer: Peer): Link<Table> {
   return {
     async call(method, params, signal) {
+      checkSize(params);
       const result = await peer.request(method, params, { signal }).catch((error: unknown) => {
         throw errorFromRpc(error);
       });
       return checked(contract[method][1], result, `The answer to ${method}`);
     },
-    tell: (method, params) => peer.notify(method, params),
+    tell(method, params) {
+      const size = checkSize(params);
+      peer.notify(method, params);
+      return size;
+    },
   };
 }
 
@@ -52,9 +62,9 @@ export function serve<Table extends Calls<Table>>(
       throw new RpcError(rpcCodes.methodNotFound, `Method not found: ${name}`);
     const method = name as keyof Table;
     try {
-      return (
-        (await service[method](checked(contract[method][0], params, `The call ${name}`), signal)) ?? null
-      );
+      const result = await service[method](checked(contract[method][0], params, `The call ${name}`), signal);
+      checkSize(result);
+      return result ?? null;
     } catch (error) {
       throw errorToRpc(error);
     }
@@ -63,4 +73,14 @@ export function serve<Table extends Calls<Table>>(
     onRequest: (method, params, { signal }) => run(method, params, signal),
     onNotification: (method, params) => void run(method, params, never).catch(() => {}),
   };
+}
+
+/** Throws for a message that is too large, which fails its own call or turn and no other. */
+function checkSize(message: unknown): number {
+  const size = byteSizeOf(message);
+  if (size <= maxMessageMiB * 2 ** 20) return size;
+  throw new RollcallError(
+    "frame-too-large",
+    `A message to or from a host is larger than ${maxMessageMiB} MiB`,
+  );
 }

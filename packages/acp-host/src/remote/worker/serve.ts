@@ -5,7 +5,8 @@ import { createLocalHost, type LocalHost } from "../../setup/local-host.js";
 import { callerContract } from "../contract/caller-calls.js";
 import { toWire } from "../contract/errors.js";
 import { Heartbeat } from "../contract/heartbeat.js";
-import { linkTo, type Service, serve } from "../contract/link.js";
+import { withLineLengths } from "../contract/line-lengths.js";
+import { linkTo, maxFrameBytes, type Service, serve } from "../contract/link.js";
 import { contractVersion, type WorkerCalls, workerContract } from "../contract/worker-calls.js";
 import { agentService } from "./agents.js";
 import { readLaunch } from "./engines.js";
@@ -56,8 +57,13 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
     ...sessionService(worker),
   };
 
-  const streams = { input: process.stdin, output: reserveStdout() };
-  const peer = createPeer({ ...streams, ...serve(workerContract, service), label: "the caller" });
+  const streams = { input: process.stdin, output: withLineLengths(reserveStdout()) };
+  const peer = createPeer({
+    ...streams,
+    ...serve(workerContract, service),
+    label: "the caller",
+    maxFrameBytes,
+  });
   heartbeat.listen(streams.input);
   const caller = linkTo(callerContract, peer);
   const end = () => peer.close();

@@ -1,6 +1,6 @@
 import type { AgentEventHandler, Session, SessionOptions, Turn } from "@rollcall/acp-client";
 import type { Opening } from "../contract/worker-calls.js";
-import { unpackAttachment } from "./attachments.js";
+import { withAttachments } from "./attachments.js";
 import { streamEvents } from "./event-stream.js";
 import { type ServiceOf, stillOpen, type Worker } from "./worker.js";
 
@@ -57,12 +57,17 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
       sessions.delete(session);
     },
     "turn/run": ({ session, turn: handle, text, attachments, ...options }) =>
-      change(session, (open) => {
-        const files = attachments.map((attachment) => unpackAttachment(attachment, worker.host().tempDir()));
-        const turn = open.prompt(text, { ...options, attachments: files, onEvent: listen(session, handle) });
-        turns.set(handle, turn);
-        return turn.result.finally(() => turns.delete(handle));
-      }),
+      change(session, (open) =>
+        withAttachments(attachments, worker.host().tempDir, (files) => {
+          const turn = open.prompt(text, {
+            ...options,
+            attachments: files,
+            onEvent: listen(session, handle),
+          });
+          turns.set(handle, turn);
+          return turn.result.finally(() => turns.delete(handle));
+        }),
+      ),
     "turn/cancel": ({ turn }) => turns.get(turn)?.cancel(),
   };
 }

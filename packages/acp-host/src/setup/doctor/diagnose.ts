@@ -1,9 +1,7 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
 import { type Inspection, inspectAgent } from "@rollcall/acp-probe";
 import { childEnvironment, createMask } from "@rollcall/acp-transport";
+import { createTemporaryFolder } from "@rollcall/acp-transport/internal";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
 import type { Diagnosis } from "./diagnosis.js";
@@ -17,12 +15,8 @@ import { verdict } from "./verdict.js";
  */
 export async function diagnose(profile: EngineProfile, options: EngineOptions = {}): Promise<Diagnosis> {
   if (options.cwd !== undefined) return examine(profile, await connectOptions(profile, options));
-  const cwd = await mkdtemp(join(tmpdir(), "rollcall-doctor-"));
-  try {
-    return await diagnose(profile, { ...options, cwd });
-  } finally {
-    await rm(cwd, { recursive: true, force: true });
-  }
+  const folder = createTemporaryFolder("rollcall-doctor-");
+  return diagnose(profile, { ...options, cwd: folder.path }).finally(folder.remove);
 }
 
 async function examine(profile: EngineProfile, options: ConnectOptions): Promise<Diagnosis> {
