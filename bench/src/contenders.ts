@@ -7,7 +7,7 @@ import { expectedOf, type Job } from "./job.js";
 import type { Contender } from "./measure.js";
 
 const fromDist = (path: string) => fileURLToPath(new URL(path, import.meta.url));
-const cli = fromDist("../../apps/cli/dist/rollcall.js");
+export const cli: string = fromDist("../../apps/cli/dist/rollcall.js");
 
 export function agentFor({ shape, count, size }: Job): { command: string; args: string[] } {
   return { command: process.execPath, args: [fromDist("programs/agent.js"), shape, `${count}`, `${size}`] };

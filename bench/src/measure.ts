@@ -13,6 +13,8 @@ export interface Contender {
   refusal?: RegExp;
   /** Runs in the first third of the rounds alone, to keep the whole run short. */
   slow?: boolean;
+  /** Adds what another process of the job used. */
+  adjust?(sample: Sample): Sample;
 }
 
 /** Milliseconds, and MiB at the peak. CPU and memory are those of the process alone, start-up included. */
@@ -20,9 +22,11 @@ export interface Sample {
   wall: number;
   cpu: number;
   memory: number;
+  /** What it printed. */
+  bytes: number;
 }
 
-const meter = fileURLToPath(new URL("meter.cjs", import.meta.url));
+export const meter: string = fileURLToPath(new URL("meter.cjs", import.meta.url));
 const limitMs = 120_000;
 
 /** Runs it once in `folder`, with its output in files. Resolves with nothing if it refused the job. */
@@ -45,7 +49,8 @@ async function measure(contender: Contender, folder: string): Promise<Sample | u
   if (code !== 0 && contender.refusal?.test(stderr)) return undefined;
   if (code !== 0) throw new Error(`${contender.argv.join(" ")} ended with ${signal ?? code}:\n${stderr}`);
   contender.check(stdout);
-  return { wall, ...JSON.parse(usage) };
+  const sample = { wall, bytes: Buffer.byteLength(stdout), ...JSON.parse(usage) };
+  return contender.adjust?.(sample) ?? sample;
 }
 
 /** Each contender's samples, one a round. The order turns every round, after one that only fills caches. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { AgentEvent } from "@rollcall/acp-client";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { labFor, realEngines } from "./harness.js";
+import { cliPath, labFor, realEngines } from "./harness.js";
 
 const accountToken = "dummy-account-token";
 
@@ -22,6 +22,21 @@ async function loggedInLab() {
 
 // `AGENTS_ONLY` can leave it out.
 describe.runIf(realEngines.includes("grok"))("Grok", () => {
+  it("gives the model what is piped in, after the prompt or attached, here and on a host", async () => {
+    const lab = await labFor("grok");
+    const config = join(lab.outside, "config.jsonc");
+    const near = ["sh", "-c", 'exec "$0" "$1" host', process.execPath, cliPath];
+    await writeFile(config, JSON.stringify({ hosts: { near } }));
+    const elsewhere = ["--config", config, "--host", "near", "--session", "piped"];
+    for (const flags of [["-"], ["--attach", "-"], ["-", ...elsewhere], ["--attach", "-", ...elsewhere]]) {
+      const turn = lab.model.script({ text: "Reviewed." });
+      const input = `+ a heron for ${flags.length} flags`;
+      const { exitCode, stderr } = await lab.run(turn.prompt, flags, { input });
+      expect(exitCode, String(stderr)).toBe(0);
+      expect(turn.requests.at(-1)?.body, flags.join(" ")).toContain(input);
+    }
+  });
+
   it("sends each endpoint its own model and key, and resumes from one to the other", async () => {
     const lab = await loggedInLab();
     const url = `${lab.model.origin}/v1`;

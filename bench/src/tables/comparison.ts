@@ -16,7 +16,7 @@ import { type Conditions, judged, type Table } from "../table.js";
 
 interface Comparison {
   work: string;
-  metric: keyof Sample;
+  metric: Exclude<keyof Sample, "bytes">;
   target: number;
   rounds: number;
   contenders: Record<string, Contender>;
