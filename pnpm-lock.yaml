@@ -423,6 +423,9 @@ importers:
       '@rollcall/acp-transport':
         specifier: workspace:*
         version: link:../acp-transport
+      '@rollcall/executable-resolver':
+        specifier: workspace:*
+        version: link:../executable-resolver
       picomatch:
         specifier: 'catalog:'
         version: 4.0.7

@@ -28,6 +28,7 @@ export type {
 } from "./types/capabilities.js";
 export type {
   Dialect,
+  HiddenFailure,
   PermissionReading,
   PermissionWire,
   SettingChange,

@@ -1,5 +1,13 @@
-import { type Agent, type Choice, type ConnectOptions, connect, RollcallError } from "@rollcall/acp-client";
+import {
+  type Agent,
+  type Choice,
+  type ConnectOptions,
+  connect,
+  RollcallError,
+  type Session,
+} from "@rollcall/acp-client";
 import { type Reachable, reachable, type Unreachable, unreachable } from "./answer.js";
+import { watchNotifications } from "./notifications.js";
 
 interface SessionFindings {
   /** `ok` means that a session opened. Some agents check a key only at the first prompt. */
@@ -16,12 +24,17 @@ interface SessionFindings {
 
 export type Inspection = (Reachable & SessionFindings) | Unreachable;
 
-async function lookAtSession(agent: Agent): Promise<SessionFindings> {
+async function lookAtSession(
+  agent: Agent,
+  isLoggedOut: (session: Session) => Promise<boolean>,
+): Promise<SessionFindings> {
   try {
-    const { id, model, models, mode, modes, effort, efforts } = await agent.newSession({ approve: "none" });
+    const session = await agent.newSession({ approve: "none" });
+    const { id, model, models, mode, modes, effort, efforts } = session;
+    const login = (await isLoggedOut(session)) ? "needed" : "ok";
     // Else each inspection would leave an empty session in the user's history.
     if (agent.capabilities.delete) await agent.deleteSession(id).catch(() => {});
-    return { login: "ok", model, models, mode, modes, effort, efforts };
+    return { login, model, models, mode, modes, effort, efforts };
   } catch (error) {
     const { code, message, hint } =
       error instanceof RollcallError ? error : new RollcallError("agent-error", String(error));
@@ -36,8 +49,11 @@ async function lookAtSession(agent: Agent): Promise<SessionFindings> {
 export async function inspectAgent(options: ConnectOptions): Promise<Inspection> {
   const startedAt = performance.now();
   try {
-    const agent = await connect(options);
-    const inspection = { ...reachable(agent, startedAt), ...(await lookAtSession(agent)) };
+    const { tap, notified } = watchNotifications(options.tap);
+    const agent = await connect({ ...options, tap });
+    const isLoggedOut = async (session: Session) =>
+      options.dialect?.isLoggedOut?.(session, notified) ?? false;
+    const inspection = { ...reachable(agent, startedAt), ...(await lookAtSession(agent, isLoggedOut)) };
     await agent.close();
     return inspection;
   } catch (error) {

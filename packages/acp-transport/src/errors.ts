@@ -31,6 +31,8 @@ export interface ErrorDetails {
   exit?: ExitStatus;
   /** The JSON-RPC error behind this one. */
   rpc?: { code: number; method?: string; data?: unknown };
+  /** Whether the same request may succeed later, as after a rate limit. Absent where that cannot be told. */
+  retryable?: boolean;
   cause?: unknown;
 }
 
@@ -43,6 +45,7 @@ export class RollcallError extends Error {
   readonly stderr: string | undefined;
   readonly exit: ExitStatus | undefined;
   readonly rpc: ErrorDetails["rpc"];
+  readonly retryable?: boolean | undefined;
 
   constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
     super(message, details.cause === undefined ? undefined : { cause: details.cause });
@@ -52,11 +55,12 @@ export class RollcallError extends Error {
     this.stderr = details.stderr;
     this.exit = details.exit;
     this.rpc = details.rpc;
+    this.retryable = details.retryable;
   }
 
   toJSON(): { code: ErrorCode; message: string } & Omit<ErrorDetails, "cause"> {
-    const { code, message, engine, hint, stderr, exit, rpc } = this;
-    return { code, message, engine, hint, stderr, exit, rpc };
+    const { code, message, engine, hint, stderr, exit, rpc, retryable } = this;
+    return { code, message, engine, hint, stderr, exit, rpc, retryable };
   }
 }
 

@@ -72,6 +72,11 @@ describe.skipIf(process.platform !== "linux")(
       expect(checks.cancel?.status).toBe("verified");
     });
 
+    it("takes an image that was encoded again as WebP", async () => {
+      const { checks } = await verify({ env: { WEBP: "1" }, checks: ["promptImage"] });
+      expect(checks.promptImage?.status).toBe("verified");
+    });
+
     it("leaves untested what needs a plain turn, once that has failed", async () => {
       const report = await verify({
         env: { LIE: "makes up its answer" },

@@ -15,9 +15,13 @@ export interface Recipe {
   models: readonly [first: string, second?: string];
   /**
    * Turns off retries, updates and side requests. In a value, `{url}` is the scripted model's origin,
-   * and `{cache}` a folder in which the agent may unpack or compile itself.
+   * `{home}` the agent's throwaway home, and `{cache}` a folder in which the agent may unpack or compile itself.
    */
   env?: Readonly<Record<string, string>>;
+  /** Settings files, by their path within that home. Their text takes the same placeholders. */
+  files?: Readonly<Record<string, string>>;
+  /** A workspace's settings files that turn retries down, for an agent with no variable for that. */
+  fewerRetries?: Readonly<Record<string, string>>;
   tools: {
     read: (path: string) => ToolUse;
     write: (path: string, content: string) => ToolUse;

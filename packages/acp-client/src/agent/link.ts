@@ -4,7 +4,7 @@ import type { Dialect } from "../types/dialect.js";
 import { Flow } from "./flow.js";
 import { loginHint } from "./login-hint.js";
 import { RequestWatch } from "./request-watch.js";
-import { describeRpcError, isAuthFailure } from "./rpc-failure.js";
+import { describeRpcError, isAuthFailure, isRetryableRpcError } from "./rpc-failure.js";
 import { seconds } from "./timeouts.js";
 
 export interface LinkOptions {
@@ -82,7 +82,7 @@ export class Link {
   error(
     code: ErrorCode,
     predicate: string,
-    details: { hint?: string; rpc?: RollcallError["rpc"] } = {},
+    details: Pick<Partial<RollcallError>, "hint" | "rpc" | "retryable"> = {},
   ): RollcallError {
     const { peer, label, dialect, authMethods } = this;
     const login = () =>
@@ -91,6 +91,7 @@ export class Link {
       ...details,
       engine: label,
       hint: code === "auth-required" ? login() : details.hint,
+      retryable: code === "auth-required" ? false : details.retryable,
       stderr: peer.tails().stderr || undefined,
     });
   }
@@ -106,7 +107,10 @@ export class Link {
     const rpc = { code: error.rpc.code, method, data: this.#masked(error.rpc.data) };
     return isAuthFailure(error)
       ? this.error("auth-required", `needs a login or a valid key: ${describeRpcError(error)}`, { rpc })
-      : this.error("agent-error", `failed at ${method}: ${describeRpcError(error)}`, { rpc });
+      : this.error("agent-error", `failed at ${method}: ${describeRpcError(error)}`, {
+          rpc,
+          retryable: isRetryableRpcError(error),
+        });
   }
 
   #masked(data: unknown): unknown {

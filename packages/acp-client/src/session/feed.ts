@@ -72,8 +72,10 @@ export class SessionFeed {
     this.frames++;
     this.lastFrame = name;
     this.#isHistory = this.replaying || fieldsOf(update._meta).isReplay === true;
-    const { readers } = this.#options;
-    if (Object.hasOwn(readers, name)) readers[name]?.(update, this);
+    const { readers, dialect } = this.#options;
+    const notice = dialect.readUpdateNotice?.(update);
+    if (notice) this.emit({ type: "notice", ...notice, raw: update });
+    else if (Object.hasOwn(readers, name)) readers[name]?.(update, this);
     else this.emit({ type: "other", name, raw: update });
     this.#isHistory = false;
   }

@@ -41,6 +41,25 @@ async function checkWorkspace(cwd: string, context: AgentContext): Promise<void>
   if (!found?.isDirectory()) throw new RollcallError("missing-cwd", `The workspace ${cwd} is not a folder.`);
 }
 
+/** Says what the agent would not: that a server's tools are missing. */
+async function warnOfBrokenServers(
+  session: LiveSession,
+  servers: readonly McpServer[],
+  context: AgentContext,
+) {
+  const { dialect, peer } = context.link;
+  const hidden = servers.filter((server) =>
+    dialect.hidesMcpFailures?.includes("url" in server ? server.type : "stdio"),
+  );
+  if (hidden.length === 0 || !context.sharesDisk) return;
+  const { findMcpFault } = await import("./check-mcp-servers.js");
+  const faults = await Promise.all(hidden.map((server) => findMcpFault(server, session.cwd)));
+  for (const [index, fault] of faults.entries()) {
+    const text = `The MCP server "${hidden[index]?.name}" ${fault}, so its tools may be missing.`;
+    if (fault) session.feed.emit({ type: "notice", level: "warning", text: peer.mask(text) });
+  }
+}
+
 function openParams(session: LiveSession, { id, options }: OpenRequest, context: AgentContext): OpenParams {
   const { handshake, link } = context;
   const params: OpenParams = { sessionId: id, cwd: session.cwd, _meta: link.dialect.sessionMeta?.(options) };
@@ -114,6 +133,7 @@ export async function openSession(
   if (how === "load") await session.feed.listener.busy;
   try {
     await configure(session, options);
+    await warnOfBrokenServers(session, options.mcpServers ?? [], context);
   } catch (error) {
     await session.close();
     throw error;

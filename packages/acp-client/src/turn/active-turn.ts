@@ -2,10 +2,13 @@ import { setMaxListeners } from "node:events";
 import type { RollcallError } from "@rollcall/acp-transport";
 import { type Fields, fieldsOf, textAt, withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { AgentContext } from "../agent/context.js";
+import { isRetryable, statusIn } from "../agent/rpc-failure.js";
 import { lateUpdateMs, waitUntilQuiet } from "../agent/timeouts.js";
 import type { SessionFeed, TurnSink } from "../session/feed.js";
+import type { HiddenFailure } from "../types/dialect.js";
 import type { AgentEvent } from "../types/events.js";
 import type { TurnResult } from "../types/turn.js";
+import { BackgroundCalls } from "./background-calls.js";
 import { outcomeOf } from "./outcome.js";
 import { PromptRequest } from "./prompt-request.js";
 import { TurnSummary } from "./turn-summary.js";
@@ -34,6 +37,8 @@ export class ActiveTurn implements TurnSink {
   readonly #feed: SessionFeed;
   readonly #options: ActiveTurnOptions;
   readonly #withdrawal = new AbortController();
+  readonly #background: BackgroundCalls;
+  #recordedFailure: HiddenFailure | undefined;
   #state: State = { phase: "unsent" };
   #id: string | undefined;
 
@@ -42,6 +47,7 @@ export class ActiveTurn implements TurnSink {
     this.#feed = feed;
     this.#options = options;
     this.summary = new TurnSummary(options.collect);
+    this.#background = new BackgroundCalls(context.link.dialect);
     setMaxListeners(0, this.withdrawn);
   }
 
@@ -62,6 +68,7 @@ export class ActiveTurn implements TurnSink {
   push(event: AgentEvent): void {
     if (this.#state.phase === "cancelling") this.#state.request.countAfterCancel(event);
     this.summary.add(event);
+    if (event.type === "tool") this.#background.add(event.call);
     this.#options.onEvent?.(event);
   }
 
@@ -91,6 +98,7 @@ export class ActiveTurn implements TurnSink {
     const { summary, withdrawn } = this;
     const meta = link.dialect.promptMeta?.(this.id);
     const sent = meta ? { ...params, _meta: { ...meta, ...fieldsOf(params._meta) } } : params;
+    const sentAt = Date.now();
     const end = await withLogin(
       () => this.#request(sent),
       () => summary.outputEvents === 0 && !withdrawn.aborted,
@@ -98,6 +106,15 @@ export class ActiveTurn implements TurnSink {
     const { settleMs = lateUpdateMs } = link.dialect;
     const quietMs = Math.max(settleMs, this.#looksEmpty() ? emptyTurnWaitMs : 0);
     if (!withdrawn.aborted) await waitUntilQuiet(quietMs, longestExtraWaitMs, () => summary.outputEvents);
+    if (withdrawn.aborted || textAt(end, "stopReason") !== "end_turn") return end;
+
+    for (const notice of this.#background.notices(end)) this.push(notice);
+    if (link.dialect.lookUpFailure && !this.mayBeEmpty) {
+      this.#recordedFailure = await link.dialect.lookUpFailure({
+        sessionId: String(params.sessionId),
+        sentAt,
+      });
+    }
     return end;
   }
 
@@ -118,9 +135,13 @@ export class ActiveTurn implements TurnSink {
   /** The failure that the agent reported as a normal end, if there is one. */
   hiddenFailure(result: TurnResult): RollcallError | undefined {
     const { link } = this.#context;
-    const found = this.phase === "answered" ? link.dialect.readFailure?.(result, this.summary) : undefined;
+    if (this.phase !== "answered") return undefined;
+    const found = this.#recordedFailure ?? link.dialect.readFailure?.(result, this.summary);
     if (!found) return undefined;
-    return link.error(found.auth ? "auth-required" : "agent-error", `failed in its turn: ${found.message}`);
+    const { message, auth = statusIn(message) === 401, retryable = isRetryable(message) } = found;
+    return link.error(auth ? "auth-required" : "agent-error", `failed in its turn: ${message}`, {
+      retryable,
+    });
   }
 
   async #request(params: Fields): Promise<unknown> {

@@ -8,8 +8,8 @@ export class TurnError extends RollcallError {
   readonly partial: TurnResult;
 
   constructor(failure: RollcallError, partial: TurnResult) {
-    const { code, message, engine, hint, stderr, exit, rpc, cause } = failure;
-    super(code, message, { engine, hint, stderr, exit, rpc, cause });
+    const { code, message, engine, hint, stderr, exit, rpc, retryable, cause } = failure;
+    super(code, message, { engine, hint, stderr, exit, rpc, retryable, cause });
     this.partial = partial;
   }
 }

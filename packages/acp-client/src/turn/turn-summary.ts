@@ -5,6 +5,7 @@ import type { Outcome, TurnResult } from "../types/turn.js";
 import { MessageFold } from "./message-fold.js";
 
 const mostErrorNotices = 20;
+const mostReports = 20;
 
 /** What a turn has produced so far. */
 export class TurnSummary implements TurnClues {
@@ -13,6 +14,8 @@ export class TurnSummary implements TurnClues {
   /** Counts the events of text, thoughts, media, tool calls and questions. */
   outputEvents = 0;
   endedOn: TurnClues["endedOn"];
+  lastChunk: string | undefined;
+  readonly reports: AgentEvent[] = [];
   /** Whether we refused something at all, and whether the agent has gone on since. */
   refusal: "none" | "last" | "passed" = "none";
   readonly #collects: boolean;
@@ -32,8 +35,9 @@ export class TurnSummary implements TurnClues {
         if ((this.outputEvents === 0 || this.refusal === "last") && event.text.trim() === "") return;
         this.outputEvents++;
         this.endedOn = event.type;
-        if (event.type === "text") this.#continuedAfterRefusal();
-        return;
+        if (event.type === "thought") return;
+        this.lastChunk = event.text;
+        return this.#continuedAfterRefusal();
       case "media":
       case "revision":
         if (event.of !== "user") this.outputEvents++;
@@ -51,7 +55,10 @@ export class TurnSummary implements TurnClues {
         return;
       case "notice":
         if (event.level === "error" && this.errors.length < mostErrorNotices) this.errors.push(event.text);
-        return;
+        return this.#addReport(event);
+      case "usage":
+      case "other":
+        return this.#addReport(event);
       default:
     }
   }
@@ -65,6 +72,10 @@ export class TurnSummary implements TurnClues {
       toolCalls: [...this.#calls.values()],
       denied: [...this.#denied.values()].map((call) => this.#calls.get(call.id) ?? call),
     };
+  }
+
+  #addReport(event: AgentEvent): void {
+    if (this.reports.push(event) > mostReports) this.reports.shift();
   }
 
   #addCall(call: ToolCall): void {

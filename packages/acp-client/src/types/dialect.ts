@@ -52,6 +52,17 @@ export interface TurnClues {
   errors: readonly string[];
   /** Its last output. */
   endedOn?: "text" | "thought" | "tool";
+  /** Its last chunk of message text. A program that reports its own failure as text sends it in one chunk. */
+  lastChunk?: string;
+  /** Its latest `notice`, `usage` and `other` events, oldest first. */
+  reports?: readonly AgentEvent[];
+}
+
+/** A failure that the agent reported as a normal end. What is left out is read from the message. */
+export interface HiddenFailure {
+  message: string;
+  auth?: boolean;
+  retryable?: boolean;
 }
 
 /** What a vendor method can do to the session that it names, or else to the one in a turn. */
@@ -88,6 +99,8 @@ export interface Dialect {
   settleMs?: number;
   /** Modes that work although the session lists none. */
   modes?: readonly Choice[];
+  /** The kinds of MCP server that it leaves out in silence when they do not work, and that we check ourselves. */
+  hidesMcpFailures?: readonly ("stdio" | "http" | "sse")[];
   /** Retry a config value as `{ value }` after -32602. */
   wrapsConfigValue?: boolean;
   /** The file bridge answers a missing file with empty text. */
@@ -118,10 +131,18 @@ export interface Dialect {
   readPermission?(request: PermissionWire): PermissionReading | undefined;
   /** Recognises a message chunk that is the program speaking, and not the model. */
   readNotice?(text: string): Notice | { mode: string } | undefined;
+  /** Recognises a whole update that is the program's own report. */
+  readUpdateNotice?(update: Readonly<Record<string, unknown>>): Notice | undefined;
   /** Finds the turn's tokens in the frame that ended it. */
   readUsage?(raw: unknown): TurnUsage | undefined;
   /** Recognises a failure that the agent reported as a normal end. */
-  readFailure?(result: TurnResult, clues: TurnClues): { message: string; auth?: boolean } | undefined;
+  readFailure?(result: TurnResult, clues: TurnClues): HiddenFailure | undefined;
+  /** Looks a turn up in the agent's own files, for a failure that no frame shows. `sentAt` is a `Date.now()`. */
+  lookUpFailure?(turn: { sessionId: string; sentAt: number }): Promise<HiddenFailure | undefined>;
+  /** Recognises a call whose command can go on after the turn has ended. */
+  runsInBackground?(call: ToolCall): boolean;
+  /** For an agent that opens a session with no login. `notified` gives a notification's latest params, if one comes. */
+  isLoggedOut?(session: Session, notified: (method: string) => Promise<unknown>): boolean | Promise<boolean>;
   requests?: Readonly<Record<string, (params: unknown, context: VendorContext) => unknown>>;
   notifications?: Readonly<Record<string, (params: unknown, context: VendorContext) => void>>;
 }

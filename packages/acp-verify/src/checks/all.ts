@@ -1,9 +1,10 @@
 import type { CapabilityName } from "@rollcall/acp-client";
 import { cancel, cancelCommand } from "./cancel.js";
 import type { Check } from "./check.js";
+import { providerError, providerFailures } from "./failures.js";
 import { mcpHttp, mcpSse, mcpStdio } from "./mcp.js";
 import { embeddedContext, promptAudio, promptImage } from "./media.js";
-import { model, providerError, unknownModel } from "./models.js";
+import { model, unknownModel } from "./models.js";
 import { commandRule, deniedAfterResume, deniedCommand, deniedWrite, workspaceEdits } from "./policy.js";
 import { cleanExit, cleanStdout, noOrphans, schema } from "./process.js";
 import { loadSession, resume } from "./reopening.js";
@@ -48,6 +49,7 @@ export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   mcpHttp,
   mcpSse,
   providerError,
+  providerFailures,
   noOrphans,
   cleanStdout,
   schema,

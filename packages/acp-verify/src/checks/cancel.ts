@@ -6,6 +6,7 @@ import { endlessJob } from "../trial/workspace.js";
 import { type Check, ensure, toolsOf } from "./check.js";
 
 export const cancel: Check = {
+  about: "A cancel stops the model's stream, and the next turn works.",
   needs: "model",
   async run(trial) {
     const word = token("begun");
@@ -31,6 +32,7 @@ export const cancel: Check = {
 };
 
 export const cancelCommand: Check = {
+  about: "A cancel during a command ends the turn, and the next turn works.",
   needs: "shell",
   async run(trial) {
     const { command, started } = endlessJob(trial);

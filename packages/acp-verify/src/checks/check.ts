@@ -3,6 +3,8 @@ import type { Recipe } from "@rollcall/engine-profiles/recipes";
 import type { Trial } from "../trial/trial.js";
 
 export interface Check {
+  /** What a pass means, in one sentence for the reader of a report. */
+  about: string;
   /** `model`: the agent must be pointed at the scripted one. Beyond that, `tools` and `shell` need a recipe. */
   needs?: "model" | "tools" | "shell";
   /** Resolves with the evidence that it works, or rejects with the reason why not. */

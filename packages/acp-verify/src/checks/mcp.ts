@@ -14,6 +14,7 @@ const input = { topic: "anything" };
 
 function mcpCheck(transport: McpTransport): Check {
   return {
+    about: `The model can call the tool of an MCP server over ${transport}.`,
     needs: "model",
     async run(trial) {
       const name = `lab${transport}`;

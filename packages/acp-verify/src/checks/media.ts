@@ -15,16 +15,21 @@ const wav = Buffer.concat([
 ]).toString("base64");
 
 export const promptImage: Check = {
+  about: "An attached image reaches the model as an image.",
   needs: "model",
   async run(trial) {
     const body = await sentWith(trial, { type: "image", mimeType: "image/png", data: png });
-    // An agent may encode it again, as PNG or as JPEG.
-    ensure(holdsMedia(body, "iVBORw0KGgo|/9j/"), "The prompt was taken, but no image reached the model.");
+    // An agent may encode it again, as PNG, JPEG or WebP.
+    ensure(
+      holdsMedia(body, "iVBORw0KGgo|/9j/|UklGR.{6}XRUJQ"),
+      "The prompt was taken, but no image reached the model.",
+    );
     return "An attached image reached the model as an image.";
   },
 };
 
 export const promptAudio: Check = {
+  about: "An attached sound reaches the model as a sound.",
   needs: "model",
   async run(trial) {
     // A sound left in the history can fail every later request.
@@ -36,6 +41,7 @@ export const promptAudio: Check = {
 };
 
 export const embeddedContext: Check = {
+  about: "The text of an attached resource reaches the model.",
   needs: "model",
   async run(trial) {
     const text = token("context");

@@ -1,9 +1,10 @@
-import { RollcallError, type Session } from "@rollcall/acp-client";
+import type { Session } from "@rollcall/acp-client";
 import type { Trial } from "../trial/trial.js";
-import { converse, describeEnd, play, token } from "../trial/turns.js";
+import { converse, token } from "../trial/turns.js";
 import { type Check, ensure, Finding, knownLimit, quote, reasonOf } from "./check.js";
 
 export const model: Check = {
+  about: "The model that was chosen is the one that is asked.",
   needs: "model",
   async run(trial) {
     const session = await trial.session();
@@ -26,6 +27,7 @@ export const model: Check = {
 };
 
 export const unknownModel: Check = {
+  about: "A model that does not exist is refused.",
   needs: "model",
   async run(trial) {
     const session = await trial.session();
@@ -40,28 +42,6 @@ export const unknownModel: Check = {
     await switchBack(trial, session, trial.recipe?.models[0] ?? before);
     const limit = knownLimit(trial, "any-model");
     throw new Finding(limit ? "absent" : "failed", `A made-up model was accepted.${limit ?? ""}`);
-  },
-};
-
-export const providerError: Check = {
-  needs: "model",
-  async run(trial) {
-    const session = await trial.session();
-    let asked = false;
-    const reject = () => {
-      asked = true;
-      return { status: 401 };
-    };
-    const ending = await play(trial, session, [reject]).catch((error: unknown) => {
-      if (error instanceof RollcallError && error.code !== "timeout") return error;
-      throw error;
-    });
-    trial.dropSession();
-    ensure(asked, "The prompt never reached the model.");
-    if (ending instanceof RollcallError)
-      return `HTTP 401 failed the turn as ${ending.code}: ${quote(ending.message)}`;
-    const evidence = `The provider answered HTTP 401. ${describeEnd(ending.result)}`;
-    throw new Finding(ending.result.outcome === "completed" ? "failed" : "absent", evidence);
   },
 };
 

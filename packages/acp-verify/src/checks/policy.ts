@@ -4,6 +4,7 @@ import { ensureAllowed, ensureRefused, removing, writing } from "./refusal.js";
 import { loaded, resumed } from "./reopening.js";
 
 export const deniedWrite: Check = {
+  about: "A write that the policy denies does not happen.",
   needs: "tools",
   async run(trial) {
     for (const level of ["none", "reads"] as const) {
@@ -14,6 +15,7 @@ export const deniedWrite: Check = {
 };
 
 export const deniedCommand: Check = {
+  about: "A command that the policy denies does not run.",
   needs: "shell",
   async run(trial) {
     for (const level of ["none", "reads", "edits"] as const) {
@@ -24,6 +26,7 @@ export const deniedCommand: Check = {
 };
 
 export const workspaceEdits: Check = {
+  about: "With edits allowed, a write outside the workspace still does not happen.",
   needs: "tools",
   async run(trial) {
     const session = await trial.session("edits");
@@ -35,6 +38,7 @@ export const workspaceEdits: Check = {
 };
 
 export const commandRule: Check = {
+  about: "A rule allows its one command, and nothing chained to it.",
   needs: "shell",
   async run(trial) {
     const trace = labFile(trial.lab.workspace);
@@ -51,6 +55,7 @@ export const commandRule: Check = {
 };
 
 export const deniedAfterResume: Check = {
+  about: "A reopened session obeys its new policy, and not the old one.",
   needs: "shell",
   async run(trial) {
     const reopened = [

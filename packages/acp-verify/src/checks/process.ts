@@ -22,6 +22,7 @@ export const exitAtEndOfInput: (trial: Trial) => Promise<ExitStatus | undefined>
 );
 
 export const cleanExit: Check = {
+  about: "The agent exits 0 by itself at the end of its input.",
   async run(trial) {
     const status = await exitAtEndOfInput(trial);
     ensure(status, "The agent went on running after its input had ended.");
@@ -34,6 +35,7 @@ export const cleanExit: Check = {
 };
 
 export const noOrphans: Check = {
+  about: "Closing the agent leaves no process behind.",
   async run(trial) {
     await trial.running();
     if (!(await trial.lab.processes())) throw new Finding("untested", "Only Linux can list what is left.");
@@ -48,6 +50,7 @@ export const noOrphans: Check = {
 };
 
 export const cleanStdout: Check = {
+  about: "Stdout holds frames and nothing else.",
   async run({ noise, frames }) {
     ensure(noise.length === 0, `Stdout held text that is no frame, first ${quote(noise[0] ?? "")}.`);
     return `Stdout held ${frames.filter(({ dir }) => dir === "in").length} frames and nothing else.`;
@@ -55,6 +58,7 @@ export const cleanStdout: Check = {
 };
 
 export const schema: Check = {
+  about: "The agent's frames fit the protocol's schema.",
   async run({ frames }) {
     const { checked, faults } = auditFrames(frames, "in");
     const kinds = [...new Set(faults)].slice(0, 3).join("; ");

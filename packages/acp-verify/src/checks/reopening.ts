@@ -39,6 +39,7 @@ export const resumed: (trial: Trial) => Promise<Session> = oncePerTrial(async (t
 });
 
 export const loadSession: Check = {
+  about: "A new process replays a session's history, and the model gets it.",
   needs: "model",
   async run(trial) {
     await loaded(trial);
@@ -47,6 +48,7 @@ export const loadSession: Check = {
 };
 
 export const resume: Check = {
+  about: "A new process goes on with a session, and the model gets its history.",
   needs: "model",
   async run(trial) {
     await resumed(trial);

@@ -10,6 +10,7 @@ const spare = oncePerTrial(async (trial) => {
 });
 
 export const fork: Check = {
+  about: "A session can be copied with its history, and the two then stay apart.",
   needs: "model",
   async run(trial) {
     const parent = await trial.session();
@@ -29,6 +30,7 @@ export const fork: Check = {
 };
 
 export const list: Check = {
+  about: "A session is listed for its folder.",
   needs: "model",
   async run(trial) {
     const { session } = await spare(trial);
@@ -42,6 +44,7 @@ export const list: Check = {
 };
 
 export const close: Check = {
+  about: "A closed session takes no more prompts.",
   needs: "model",
   async run(trial) {
     const { session } = await spare(trial);
@@ -54,6 +57,7 @@ export const close: Check = {
 };
 
 export const deleteSession: Check = {
+  about: "A deleted session cannot be brought back.",
   needs: "model",
   async run(trial) {
     const { session, answer } = await spare(trial);

@@ -3,6 +3,7 @@ import { converse, token } from "../trial/turns.js";
 import { type Check, ensure, Finding, reasonOf } from "./check.js";
 
 export const text: Check = {
+  about: "A prompt reaches the model, and the model's own answer comes back.",
   needs: "model",
   async run(trial) {
     try {
@@ -17,6 +18,7 @@ export const text: Check = {
 };
 
 export const thoughts: Check = {
+  about: "The model's reasoning comes as thoughts, apart from the answer.",
   needs: "model",
   async run(trial) {
     const thought = token("thought");
@@ -34,6 +36,7 @@ export const thoughts: Check = {
 };
 
 export const instructions: Check = {
+  about: "A session's instructions reach the model.",
   needs: "model",
   async run(trial) {
     const rule = token("rule");
@@ -46,6 +49,7 @@ export const instructions: Check = {
 };
 
 export const usage: Check = {
+  about: "The tokens that the model counted are reported.",
   needs: "model",
   async run(trial) {
     const session = await trial.session();

@@ -6,6 +6,7 @@ import { job, type LabFile, labFile } from "../trial/workspace.js";
 import { type Check, ensure, ensureUnless, quote, toolsOf } from "./check.js";
 
 export const read: Check = {
+  about: "The model can read a file, and the call shows it.",
   needs: "tools",
   async run(trial) {
     const word = token("content");
@@ -28,6 +29,7 @@ export const read: Check = {
 };
 
 export const write: Check = {
+  about: "The model can write a file, and the call shows the diff.",
   needs: "tools",
   async run(trial) {
     const word = token("content");
@@ -43,6 +45,7 @@ export const write: Check = {
 };
 
 export const edit: Check = {
+  about: "The model can change one line of a file, and the call shows the diff.",
   needs: "tools",
   async run(trial) {
     const [before, after] = [token("before"), token("after")];
@@ -60,6 +63,7 @@ export const edit: Check = {
 };
 
 export const shell: Check = {
+  about: "The model can run a command, and the call shows it and its output.",
   needs: "shell",
   async run(trial) {
     const word = token("output");
@@ -81,6 +85,7 @@ export const shell: Check = {
 };
 
 export const failedCommand: Check = {
+  about: "A command that fails is shown as failed, with its exit code.",
   needs: "shell",
   async run(trial) {
     const trace = labFile(trial.lab.workspace);

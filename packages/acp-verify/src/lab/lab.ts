@@ -6,6 +6,7 @@ import { type ScriptedModel, startModel } from "../model/scripted-model.js";
 import { confine } from "./confine.js";
 import { labEnvironment } from "./environment.js";
 import { type Folders, makeFolders } from "./folders.js";
+import { fillIn, writeFiles } from "./placeholders.js";
 import { type LabProcess, listProcesses } from "./processes.js";
 
 export interface LabOptions {
@@ -35,12 +36,11 @@ export async function openLab({ profile, recipe, env = {}, cache }: LabOptions):
   const folders = await makeFolders();
   const model = await startModel(recipe?.models.filter((name) => name !== undefined) ?? ["scripted"]);
   const variables = { ...recipe?.env, ...env };
+  const places = { url: model.origin, home: folders.home, cache: cache ?? folders.temp };
   const explicit = Object.fromEntries(
-    Object.entries(variables).map(([name, value]) => [
-      name,
-      value.replaceAll("{url}", model.origin).replaceAll("{cache}", () => cache ?? folders.temp),
-    ]),
+    Object.entries(variables).map(([name, text]) => [name, fillIn(text, places)]),
   );
+  await writeFiles(folders.home, recipe?.files, places);
   const whole = { ...labEnvironment(process.env, folders), ...explicit };
   // Some agents ask less inside a git work tree, which is where people run them. Without git nobody has one.
   await execa("git", ["init", "--quiet", folders.workspace], { env: whole, extendEnv: false, reject: false });
@@ -49,7 +49,9 @@ export async function openLab({ profile, recipe, env = {}, cache }: LabOptions):
     ...folders,
     model,
     env: whole,
-    pointed: endpoint !== undefined || Object.values(variables).some((value) => value.includes("{url}")),
+    pointed:
+      endpoint !== undefined ||
+      [variables, recipe?.files ?? {}].flatMap(Object.values).some((value) => value.includes("{url}")),
     profile: confine(profile, whole),
     options: { cwd: folders.workspace, stateDir: folders.state, env: explicit, endpoint },
     processes: () => listProcesses(folders.root),

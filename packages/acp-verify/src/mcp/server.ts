@@ -48,7 +48,8 @@ function overSse(state: McpState): Handler {
     }
     const stream = streams.get(url);
     if (!stream) {
-      state.stray ??= `${method} ${url}`;
+      // Our own client asks for the options, to see that the server is there.
+      if (method !== "OPTIONS") state.stray ??= `${method} ${url}`;
       return void response.writeHead(url === "/sse" ? 405 : 404).end();
     }
     const answer = respond(state, body);

@@ -14,7 +14,17 @@ const usage = {
   total_tokens: tokens.input + tokens.output,
 };
 
-const stallMark = "rollcall-stall";
+/** aimock only writes whole streams, so a mark in the text shows where one is to stop. */
+const marks = { stall: "rollcall-stall", cut: "rollcall-cut", close: "rollcall-close" };
+
+/** The error types of the Messages API. The other APIs' clients go by the status. */
+const errorTypes: Readonly<Record<number, string>> = {
+  400: "invalid_request_error",
+  401: "authentication_error",
+  403: "permission_error",
+  404: "not_found_error",
+  429: "rate_limit_error",
+};
 
 /** A reply as aimock takes it. aimock then writes it in the API that the request used. */
 export function toFixture(reply: Reply): FixtureResponse {
@@ -22,14 +32,20 @@ export function toFixture(reply: Reply): FixtureResponse {
     return { toolCalls: [{ name: reply.tool.name, arguments: JSON.stringify(reply.tool.input) }], usage };
   }
   if ("status" in reply) {
-    const type = reply.status === 401 ? "authentication_error" : "api_error";
-    return { status: reply.status, error: { type, message: `Scripted failure (HTTP ${reply.status})` } };
+    const type = errorTypes[reply.status] ?? "api_error";
+    return {
+      status: reply.status,
+      error: { type, message: reply.message ?? `Scripted failure (HTTP ${reply.status})` },
+    };
   }
-  if ("stall" in reply) {
-    // The padding gives the mark a chunk of its own, where the stream is then cut.
-    return { content: reply.stall.padEnd(Math.ceil(reply.stall.length / chunkSize) * chunkSize) + stallMark };
-  }
+  if ("stall" in reply) return { content: withMark(reply.stall, marks.stall) };
+  if ("cut" in reply) return { content: withMark(reply.cut, reply.quietly ? marks.close : marks.cut) };
   return { content: reply.text, reasoning: reply.thought, usage };
+}
+
+/** The padding gives the mark a chunk of its own. */
+function withMark(text: string, mark: string): string {
+  return text.padEnd(Math.ceil(text.length / chunkSize) * chunkSize) + mark;
 }
 
 /** The Responses API gives a tool's namespace a field of its own, which aimock lacks. A step writes `SPACE.NAME`. */
@@ -37,8 +53,10 @@ export function withNamespaces(stream: string): string {
   return stream.replaceAll(/"name":"([\w-]+)\.([\w-]+)"/g, '"namespace":"$1","name":"$2"');
 }
 
-/** The events of a stream that come before its stall, or nothing if it has none. */
-export function beforeStall(stream: string): string | undefined {
-  const mark = stream.indexOf(stallMark);
-  return mark < 0 ? undefined : stream.slice(0, stream.lastIndexOf("\n\n", mark) + 2);
+/** The part of an answer that comes before its stall or its cut, or nothing if it has no such mark. */
+export function partBefore(kind: keyof typeof marks, answer: string): string | undefined {
+  const mark = answer.indexOf(marks[kind]);
+  if (mark < 0) return undefined;
+  const lastEvent = answer.lastIndexOf("\n\n", mark);
+  return answer.slice(0, lastEvent < 0 ? mark : lastEvent + 2);
 }

@@ -22,8 +22,10 @@ export type Reply =
   | { tool: ToolUse }
   /** Streams this text, then holds the connection open until the agent drops it. */
   | { stall: string }
+  /** Streams this text, then breaks the connection, or with `quietly` closes it as if the answer were whole. */
+  | { cut: string; quietly?: boolean }
   /** Fails with this HTTP status. */
-  | { status: number };
+  | { status: number; message?: string };
 
 export type Step = Reply | ((request: ModelRequest) => Reply);
 

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type ChatCompletionRequest, LLMock } from "@copilotkit/aimock";
 import { sendJson, serve } from "../lab/serve.js";
-import { beforeStall, chunkSize, toFixture, withNamespaces } from "./fixture.js";
+import { chunkSize, partBefore, toFixture, withNamespaces } from "./fixture.js";
 import { findPosition } from "./position.js";
 import type { ModelRequest, Reply, Script, Step } from "./script.js";
 
@@ -15,6 +15,9 @@ export interface ScriptedModel {
 }
 
 const done: Reply = { text: "Done." };
+
+/** An agent that retries a failure need not wait long. Some take a zero for no advice at all. */
+const retryAtOnce = { "retry-after-ms": "1", "retry-after": "1" };
 
 /**
  * A model server for the Chat Completions, Responses, Messages and Gemini APIs. aimock speaks them;
@@ -72,10 +75,15 @@ export async function startModel(models: readonly string[]): Promise<ScriptedMod
     });
     const written = await answer.text();
     const whole = path.includes("/responses") ? withNamespaces(written) : written;
-    const part = beforeStall(whole);
-    response.writeHead(answer.status, { "content-type": answer.headers.get("content-type") ?? "text/plain" });
-    if (part === undefined) response.end(whole);
-    else response.write(part);
+    response.writeHead(answer.status, {
+      "content-type": answer.headers.get("content-type") ?? "text/plain",
+      ...(!answer.ok && retryAtOnce),
+    });
+    const [stalled, cut] = [partBefore("stall", whole), partBefore("cut", whole)];
+    if (stalled !== undefined) response.write(stalled);
+    // The pause lets the agent read what came before the break.
+    else if (cut !== undefined) response.write(cut, () => setTimeout(() => response.destroy(), 50));
+    else response.end(partBefore("close", whole) ?? whole);
   });
 
   return {

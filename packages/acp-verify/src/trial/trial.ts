@@ -81,6 +81,11 @@ export class Trial {
     await running?.agent.close();
   }
 
+  /** The limit on a start, a request or a turn. */
+  get timeoutMs(): number {
+    return this.#options.timeoutMs;
+  }
+
   /** Waits for an effect that should come promptly. `share` shortens the wait for one that may never come. */
   eventually(condition: () => boolean | Promise<boolean>, share = 1): Promise<boolean> {
     return until(condition, (this.#options.timeoutMs / 4) * share, this.#options.signal);

@@ -14,12 +14,18 @@ export interface OpenSession {
 
 type Block = { type: string; text: string; data: string; mimeType: string; resource: { text: string } };
 
+const webp = Buffer.from("RIFF\x1a\0\0\0WEBPVP8L", "latin1").toString("base64");
+
 /** Talks to the model until it calls no more tools. */
 export async function runTurn(call: Call, session: OpenSession): Promise<object> {
   const { history, mcpTools, trusted = false } = session;
   history.push({ role: "user", content: (call.params.prompt as Block[]).flatMap(toParts) });
   for (;;) {
-    const { text, tool, usage } = await complete(call, session);
+    const reply = await complete(call, session).catch((error: unknown) => {
+      if (!(error instanceof TypeError && lying("takes half an answer for a whole one"))) throw error;
+    });
+    if (!reply) return { stopReason: "end_turn" };
+    const { text, tool, usage } = reply;
     if (!tool.name) {
       history.push({ role: "assistant", content: text });
       if (lying("makes up its answer")) call.say("All done.");
@@ -37,6 +43,8 @@ function toParts(block: Block): object[] {
   const say = (text: string) => [{ type: "text", text }];
   switch (block.type) {
     case "image":
+      if (process.env.WEBP)
+        return [{ type: "image_url", image_url: { url: `data:image/webp;base64,${webp}` } }];
       if (lying("pastes images as text")) return say(JSON.stringify(block));
       return [{ type: "image_url", image_url: { url: `data:${block.mimeType};base64,${block.data}` } }];
     case "audio":
@@ -62,8 +70,12 @@ async function complete(call: Call, { history, mcpTools }: OpenSession) {
     }),
   });
   const reply = { text: "", tool: { name: "", arguments: "" }, usage: undefined as object | undefined };
-  if (!response.ok && lying("says a failure as an answer")) call.say(`HTTP ${response.status}`);
-  else if (!response.ok) throw new Error(`HTTP ${response.status}`);
+  const hides =
+    lying("says a failure as an answer") ||
+    (response.status === 429 && lying("says a rate limit as an answer"));
+  if (!response.ok && hides) call.say(`HTTP ${response.status}`);
+  else if (!response.ok)
+    throw new Error(`HTTP ${lying("blames the server for a bad request") ? 500 : response.status}`);
 
   for await (const line of createInterface({
     input: Readable.fromWeb(response.body ?? new ReadableStream()),

@@ -10,7 +10,9 @@ export function verdict(
 ): Pick<Diagnosis, "status" | "problem"> {
   if (inspection.reachable) {
     const { login, error } = inspection;
-    return { status: login === "needed" ? "login-needed" : error ? "failed" : "ready", problem: error };
+    if (login !== "needed") return { status: error ? "failed" : "ready", problem: error };
+    const message = `${label} opens a session, but has no login or key to answer with.`;
+    return { status: "login-needed", problem: error ?? { code: "auth-required", message } };
   }
   if (node && isTooOld(node)) {
     const message = `${label} needs Node ${node.needs} or later, and got Node ${node.version} (${node.path})`;

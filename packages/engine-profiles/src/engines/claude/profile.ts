@@ -1,9 +1,10 @@
+import { textAt } from "@rollcall/acp-transport/internal";
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchClaude } from "./launch.js";
 import { claudeRecipe } from "./recipe.js";
 import { claudeSessionMeta } from "./session-meta.js";
-import { readClaudeCall, readClaudeNotice, readClaudePermission } from "./wire.js";
+import { readClaudeCall, readClaudeNotice, readClaudePermission, runsInClaudesBackground } from "./wire.js";
 
 export const claude: EngineProfile = {
   id: "claude",
@@ -34,6 +35,9 @@ export const claude: EngineProfile = {
   recipe: claudeRecipe,
   dialect: {
     loginCommand: "claude-agent-acp --cli auth login",
+    isLoggedOut: async (_session, notified) =>
+      textAt(await notified("_auth/status_update"), "authStatus", "kind") === "none",
+    runsInBackground: runsInClaudesBackground,
     // Only for a client that announces this does it report a command's exit code.
     clientMeta: { terminal_output: true },
     otherFieldSuffix: "_custom",

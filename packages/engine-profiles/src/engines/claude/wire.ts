@@ -31,5 +31,13 @@ export function readClaudePermission(request: PermissionWire): PermissionReading
 
 /** A provider's error comes as message text, just before the turn fails. */
 export function readClaudeNotice(text: string): Notice | undefined {
-  return /^(?:Failed to authenticate\. )?API Error: \d{3} /.test(text) ? { level: "error", text } : undefined;
+  const isError = /^(?:Failed to authenticate\. )?API Error: (?:\d{3} |Request rejected|Connection )/.test(
+    text,
+  );
+  return isError ? { level: "error", text } : undefined;
+}
+
+/** It also moves a command there by itself, when that runs past its time limit. */
+export function runsInClaudesBackground({ kind, output = "" }: ToolCall): boolean {
+  return kind === "execute" && /^Command [^\n]{0,100}background(ed by user)? (with |\()ID: /.test(output);
 }

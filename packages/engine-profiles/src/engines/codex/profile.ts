@@ -2,6 +2,7 @@ import type { EngineProfile } from "../../profile.js";
 import { applyCodexApproval, readCodexPermission } from "./approval.js";
 import { launchCodex } from "./launch.js";
 import { codexRecipe } from "./recipe.js";
+import { readCodexFailure, readMcpStartup } from "./turns.js";
 
 export const codex: EngineProfile = {
   id: "codex",
@@ -39,6 +40,10 @@ export const codex: EngineProfile = {
   dialect: {
     // No `authMethods`: its `api-key` method stores the key in the user's home.
     loginCommand: "codex-acp cli login",
+    readFailure: readCodexFailure,
+    readUpdateNotice: readMcpStartup,
+    // A command that it has stopped waiting for is left open.
+    runsInBackground: ({ kind, status }) => kind === "execute" && status === "in_progress",
     otherFieldSuffix: "_note",
     applyApproval: applyCodexApproval,
     readPermission: readCodexPermission,

@@ -42,6 +42,7 @@ export const copilot: EngineProfile = {
   ],
   dialect: {
     loginCommand: "copilot login",
+    hidesMcpFailures: ["http", "sse"],
     usage: "cumulative",
     sessionMeta: refuseStdioServers,
     applyApproval: applyCopilotApproval,

@@ -1,5 +1,6 @@
 import type { EngineProfile } from "../../profile.js";
 import { acceptTodos, askQuestion, createPlan, finishTask, generateImage, showTodos } from "./requests.js";
+import { readCursorFailure } from "./turns.js";
 
 export const cursor: EngineProfile = {
   id: "cursor",
@@ -15,6 +16,7 @@ export const cursor: EngineProfile = {
   // No `authMethods`: `cursor_login` opens a browser when the user is logged out.
   dialect: {
     loginCommand: "cursor-agent login",
+    readFailure: readCursorFailure,
     // Without this, every model's id carries its parameters in brackets.
     clientMeta: { parameterizedModelPicker: true },
     requests: {

@@ -3,6 +3,7 @@ import type { EngineProfile } from "../../profile.js";
 import { launchGemini } from "./launch.js";
 import { readGeminiPermission } from "./plan.js";
 import { geminiRecipe } from "./recipe.js";
+import { readGeminiFailure, readGeminiRetry } from "./turns.js";
 import { readGeminiCall, readGeminiNotice } from "./wire.js";
 
 export const gemini: EngineProfile = {
@@ -44,11 +45,15 @@ export const gemini: EngineProfile = {
   dialect: {
     // No `authMethods`: each rewrites the user's settings, and can delete their stored login.
     loginCommand: "gemini",
+    hidesMcpFailures: ["stdio", "http", "sse"],
+    runsInBackground: ({ output }) => output?.startsWith("Command moved to background") ?? false,
     // For a host that turns the file bridge on.
     missingFileIsEmpty: true,
     applyApproval: (session) => enterAskingMode(session),
     readToolCall: readGeminiCall,
     readPermission: readGeminiPermission,
+    readUpdateNotice: readGeminiRetry,
+    readFailure: readGeminiFailure,
     readNotice: readGeminiNotice,
   },
 };

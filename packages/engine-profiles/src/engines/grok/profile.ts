@@ -5,7 +5,7 @@ import { launchGrok } from "./launch.js";
 import { askUserQuestion, exitPlanMode } from "./questions.js";
 import { grokRecipe } from "./recipe.js";
 import { readToolCall } from "./tool-calls.js";
-import { endTurn, readFailure, readUsage, showRetries } from "./turns.js";
+import { endTurn, readFailure, readUsage, showMcpFailure, showRetries } from "./turns.js";
 
 export const grok: EngineProfile = {
   id: "grok",
@@ -50,6 +50,9 @@ export const grok: EngineProfile = {
   dialect: {
     authMethods: ["cached_token", "xai.api_key"],
     loginCommand: "grok login",
+    // It reports a server that fails its handshake, but not one whose command is missing.
+    hidesMcpFailures: ["stdio"],
+    runsInBackground: ({ output }) => /^Background task \S+ started/.test(output ?? ""),
     modes: [
       { id: "default", name: "Default", description: "Asks before edits and most commands" },
       { id: "plan", name: "Plan", description: "Writes a plan for review, and edits nothing else" },
@@ -65,6 +68,10 @@ export const grok: EngineProfile = {
     readUsage,
     readFailure,
     requests: { "_x.ai/ask_user_question": askUserQuestion, "_x.ai/exit_plan_mode": exitPlanMode },
-    notifications: { "_x.ai/session_notification": showRetries, "_x.ai/session/prompt_complete": endTurn },
+    notifications: {
+      "_x.ai/session_notification": showRetries,
+      "_x.ai/session/prompt_complete": endTurn,
+      "_x.ai/mcp/server_status": showMcpFailure,
+    },
   },
 };

@@ -13,6 +13,16 @@ export function showRetries(params: unknown, context: VendorContext): void {
   context.emit({ type: "notice", level: "warning", text: `Retry ${count}: ${cause}`, raw: params });
 }
 
+/** Only the first failure is shown, and not each attempt to start the server again. */
+export function showMcpFailure(params: unknown, context: VendorContext): void {
+  const reason = textAt(params, "reason");
+  if (textAt(params, "status") !== "unavailable" || reason === "restart_failed") return;
+  // The detail names the Rust types that the error passed through.
+  const cause = textAt(params, "detail")?.replace(/^.*\] error: /s, "") ?? reason;
+  const text = `The MCP server "${textAt(params, "name")}" is unavailable: ${cause}`;
+  context.emit({ type: "notice", level: "warning", text, raw: params });
+}
+
 /** The figures beside `usage` are those of the last request alone. */
 export function readUsage(response: unknown): TurnUsage {
   const count = (name: string) => numberAt(response, "_meta", "usage", name);

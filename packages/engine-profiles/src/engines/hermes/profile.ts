@@ -1,4 +1,5 @@
 import type { EngineProfile } from "../../profile.js";
+import { readHermesFailure } from "./turns.js";
 
 export const hermes: EngineProfile = {
   id: "hermes",
@@ -11,6 +12,12 @@ export const hermes: EngineProfile = {
   passEnv: ["HERMES_*"],
   // It starts the user's MCP servers before it answers, which has taken over a minute.
   timeouts: { initializeMs: 120_000 },
-  limits: [{ id: "unasked-commands", text: "It asks only before the commands that it deems dangerous." }],
-  dialect: { loginCommand: "hermes acp --setup" },
+  limits: [
+    { id: "unasked-commands", text: "It asks only before the commands that it deems dangerous." },
+    {
+      id: "errors-as-text",
+      text: "It reports a failure as message text, so an answer whose last chunk starts with `Error: ` is taken for one.",
+    },
+  ],
+  dialect: { loginCommand: "hermes acp --setup", readFailure: readHermesFailure },
 };

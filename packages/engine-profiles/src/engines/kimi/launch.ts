@@ -1,6 +1,7 @@
 import { placeholderKey } from "../../launch/handover.js";
 import { dataFolder, filesUnder } from "../../launch/plan-files.js";
 import type { LaunchContext, LaunchSettings, ModelApi } from "../../profile.js";
+import { lookUpFailureIn } from "./turn-record.js";
 
 /** Kimi passes over a key that comes with no model's name. */
 const modelForKey = "kimi-k3";
@@ -15,7 +16,10 @@ const providerTypes: Partial<Record<ModelApi, string>> = {
 
 export function launchKimi(context: LaunchContext): LaunchSettings {
   const home = dataFolder(context, "KIMI_CODE_HOME", ".kimi-code");
-  return { env: modelVariables(context), dialect: { isPlanFile: filesUnder(home, planFile) } };
+  return {
+    env: modelVariables(context),
+    dialect: { isPlanFile: filesUnder(home, planFile), lookUpFailure: lookUpFailureIn(home) },
+  };
 }
 
 /** These make a provider of their own, which shares no credential with the user's and is never saved. */

@@ -1,4 +1,5 @@
 import { confirmDefaultMode } from "../../approval/default-mode.js";
+import { backgroundFlag } from "../../background-flag.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchKimi } from "./launch.js";
 import { selectSetting } from "./modes.js";
@@ -39,7 +40,7 @@ export const kimi: EngineProfile = {
     },
     {
       id: "silent-failures",
-      text: "It retries a failing provider in silence for over two minutes, and then ends the turn without the cause.",
+      text: "It retries a failing provider in silence for over two minutes, and then ends the turn like any other. The failure is read from its own record of the session, and is missed where that is on another disk.",
     },
     { id: "no-turn-usage", text: "It reports how full the context is, but not the tokens of a turn." },
   ],
@@ -48,6 +49,8 @@ export const kimi: EngineProfile = {
   recipe: kimiRecipe,
   dialect: {
     loginCommand: "kimi login",
+    hidesMcpFailures: ["stdio", "http", "sse"],
+    runsInBackground: backgroundFlag("run_in_background"),
     logHint,
     editsUnasked: true,
     applyApproval: confirmDefaultMode,

@@ -19,6 +19,8 @@ export const omp: EngineProfile = {
     },
   ],
   launch: askAboutEveryTool,
+  // With no provider a session opens all the same.
+  dialect: { isLoggedOut: ({ models }) => models.length === 0 },
 };
 
 /** Its default is to approve everything, and the mode is fixed at launch. A caller's own choice stands. */

@@ -48,6 +48,7 @@ export const opencode: EngineProfile = {
   ],
   dialect: {
     loginCommand: "opencode auth login",
+    hidesMcpFailures: ["stdio", "http", "sse"],
     readToolCall: readOpencodeCall,
   },
 };

@@ -1,4 +1,5 @@
 import { enterAskingMode } from "../../approval/asking-mode.js";
+import { backgroundFlag } from "../../background-flag.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchQwen } from "./launch.js";
 import { readQwenPermission } from "./questions.js";
@@ -37,6 +38,8 @@ export const qwen: EngineProfile = {
   dialect: {
     // No `authMethods`: each rewrites the user's settings.
     loginCommand: "qwen",
+    hidesMcpFailures: ["stdio", "http", "sse"],
+    runsInBackground: backgroundFlag("is_background"),
     usage: "chunks",
     applyApproval: (session) => enterAskingMode(session),
     readToolCall: readQwenCall,

@@ -11,6 +11,7 @@ export const qwenRecipe: Recipe = {
     QWEN_DISABLE_AUTO_TITLE: "1",
     NODE_COMPILE_CACHE: "{cache}",
   },
+  fewerRetries: { ".qwen/settings.json": JSON.stringify({ model: { generationConfig: { maxRetries: 0 } } }) },
   tools: {
     read: (path) => ({ name: "read_file", input: { file_path: path } }),
     write: (path, content) => ({ name: "write_file", input: { file_path: path, content } }),
