@@ -75,36 +75,26 @@ for (const run of runs) {
   });
 }
 
-for (const id of chosenEngines.filter((engine) => !speakV2.includes(engine))) {
-  it.concurrent(`${id} runs a turn over v1 when the command offers v2`, async ({
+for (const id of chosenEngines) {
+  const version = speakV2.includes(id) ? 2 : 1;
+  it.concurrent(`${id} speaks v${version} to a command that offers v2, which fails on a 401 after a tool call`, async ({
     expect,
     onTestFinished,
   }) => {
     const lab = await labFor(id, { onTestFinished });
-    const record = join(lab.root, "turn.jsonl");
-    const { prompt } = lab.model.script({ text: "Fell back." });
-    const run = await lab.run(prompt, ["--protocol", "2", "--format", "quiet", "--record", record]);
-    expect(run, run.stderr).toMatchObject({ exitCode: 0, stdout: "Fell back." });
+    const [record, file] = [join(lab.root, "turn.jsonl"), join(lab.workspace, "notes.txt")];
+    writeFileSync(file, "A line of notes\n");
+    const { prompt, requests } = lab.model.script({ tool: lab.recipe.tools.read(file) }, { status: 401 });
+    const { exitCode, stderr } = await lab.run(prompt, ["--protocol", "2", "--record", record]);
+    expect(requests.flatMap(({ toolResults }) => toolResults).join(), stderr).toContain("A line of notes");
+    expect(exitCode, stderr).toBeOneOf([1, 5]);
 
     const frames = readFrames(record);
     const answer = frames.find(({ dir, frame }) => dir === "in" && "result" in Object(frame));
     expect([frames[0], answer]).toMatchObject([
       { frame: { params: { protocolVersion: 2 } } },
-      { frame: { result: { protocolVersion: 1 } } },
+      { frame: { result: { protocolVersion: version } } },
     ]);
     expect(auditFrames(frames, "out").faults).toEqual([]);
-  });
-}
-
-for (const id of chosenEngines) {
-  it.concurrent(`${id} fails the command when the provider answers 401`, async ({
-    expect,
-    onTestFinished,
-  }) => {
-    const lab = await labFor(id, { onTestFinished });
-    const { prompt, requests } = lab.model.script({ status: 401 });
-    const { exitCode, stderr } = await lab.run(prompt);
-    expect(requests.length, stderr).toBeGreaterThan(0);
-    expect(exitCode, stderr).toBeOneOf([1, 5]);
   });
 }

@@ -23,6 +23,7 @@ const plays: Record<string, Step[]> = {
   flood: [{ flood: 5000, text: "x" }],
   wait: [{ together: [{ say: "One" }, { say: "Two" }] }, { waitFor: "session/cancel" }],
   fail: [{ say: "Half" }, call({}), { error: { code: -32603, message: "No such model" } }],
+  busy: [{ error: { code: -32603, message: "429 Slow down" } }],
   trail: [{ say: "Hel" }, { together: [endTurn, { say: "lo" }] }, { sleep: 1000 }, { say: "Much later" }],
   "/unlisted": [endTurn],
   "/tmp is full": [endTurn],
@@ -76,6 +77,11 @@ describe.for(Object.entries(places))("a turn on %s", ([, open]) => {
   afterAll(async () => {
     await session.close();
     rmSync(cwd, { recursive: true });
+  });
+
+  it("says that a rate limit is worth a retry", async () => {
+    const failure = await failureOf(session.prompt("busy").result);
+    expect(JSON.parse(JSON.stringify(failure))).toMatchObject({ code: "agent-error", retryable: true });
   });
 
   it("joins its events into messages, and leaves out text that came before the prompt", async () => {

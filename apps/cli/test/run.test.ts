@@ -192,3 +192,10 @@ describe.concurrent("approval without a terminal", () => {
     expect(stdout.trim().split(/\s+/).join(" ")).toBe(chosen);
   });
 });
+
+it("says in its JSON that a bad request is not worth a retry", async () => {
+  const error = { code: -32603, message: "400 Bad request" };
+  const { stdout, exitCode } = await runScript({ prompt: [{ error }] }, ["--format", "json"]);
+  expect(jsonLines(stdout).at(-1)).toMatchObject({ type: "error", code: "agent-error", retryable: false });
+  expect(exitCode).toBe(1);
+});

@@ -1,6 +1,6 @@
 import { chmodSync, existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { defineEngine } from "@rollcall/engine-profiles";
+import { defineEngine, omp } from "@rollcall/engine-profiles";
 import { afterEach, expect, it, vi } from "vitest";
 import { diagnose } from "../src/index.js";
 import { scratch } from "./support/scratch.js";
@@ -95,4 +95,15 @@ it.skipIf(process.platform === "win32").each([
   expect({ code: problem?.code, version }).toEqual({ code, version: "4.5.6" });
   const blame = `a needs Node ${minNode} or later, and got Node ${process.versions.node} (${process.execPath})`;
   expect(problem?.message === blame).toBe(code === "node-too-old");
+});
+
+it("says that a login is needed where a session opens without one, and the profile can tell", async () => {
+  const withModels = async (models: string[]) => {
+    const { command, args } = scriptedEngine({ models }).engine;
+    return diagnose({ ...omp, command, args });
+  };
+  expect(await Promise.all([[], ["small"]].map(withModels))).toMatchObject([
+    { status: "login-needed", login: "needed", problem: { code: "auth-required" } },
+    { status: "ready", login: "ok" },
+  ]);
 });

@@ -1,4 +1,3 @@
-import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { RollcallError, type Session, type TurnResult } from "@rollcall/acp-client";
@@ -40,7 +39,6 @@ export const providerError: Check = {
   async run(trial) {
     const refusal = { name: "HTTP 401", reply: { status: 401 }, retryable: false };
     const attempt = await provoke(trial, await trial.session(), refusal);
-    trial.dropSession();
     const [error] = errorsOf([attempt]);
     return `HTTP 401 failed the turn as ${error?.code}: ${quote(error?.message ?? "")}`;
   },
@@ -74,22 +72,23 @@ function patienceMs(trial: Trial): number {
 
 /** One after another in one session, except that a turn which is waiting to retry keeps that session to itself. */
 async function provokeAll(trial: Trial): Promise<Attempt[]> {
-  const cwd = join(trial.lab.workspace, token("failures"));
-  await mkdir(cwd);
-  await writeFiles(cwd, trial.recipe?.fewerRetries);
-  const sessions: Session[] = [];
+  const files = trial.recipe?.fewerRetries;
+  // Those settings get a folder of their own, so that no other check runs under them.
+  const cwd = files ? join(trial.lab.workspace, token("failures")) : trial.lab.workspace;
+  await writeFiles(cwd, files);
+  const opened: Session[] = [];
   const attempts: Promise<Attempt>[] = [];
-  let free: Session | undefined;
+  let free = files ? undefined : await trial.session();
   for (const failure of failures) {
     const session = free ?? (await trial.newSession({ cwd }));
-    if (!free) sessions.push(session);
+    if (!free) opened.push(session);
     const attempt = provoke(trial, session, failure);
     attempts.push(attempt);
     const over = attempt.catch(() => {}).then(() => session);
     free = await (failure.retryable ? Promise.race([over, sleep(1000, undefined, { ref: false })]) : over);
   }
   await Promise.allSettled(attempts);
-  await Promise.all(sessions.map((session) => session.close()));
+  await Promise.all(opened.map((session) => session.close()));
   return Promise.all(attempts);
 }
 

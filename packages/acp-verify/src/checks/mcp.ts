@@ -1,8 +1,8 @@
-import type { Session } from "@rollcall/acp-client";
+import type { McpServer, Session } from "@rollcall/acp-client";
 import { type McpState, toolName } from "../mcp/protocol.js";
 import { type McpTransport, startMcpServer } from "../mcp/server.js";
 import type { ModelRequest, Step } from "../model/script.js";
-import type { Trial } from "../trial/trial.js";
+import { oncePerProcess, type Trial } from "../trial/trial.js";
 import { play, token } from "../trial/turns.js";
 import { type Check, ensure, quote } from "./check.js";
 
@@ -17,33 +17,59 @@ function mcpCheck(transport: McpTransport): Check {
     about: `The model can call the tool of an MCP server over ${transport}.`,
     needs: "model",
     async run(trial) {
-      const name = `lab${transport}`;
-      const state: McpState = { secret: token("word"), listed: false, called: false };
-      const server = await startMcpServer(name, transport, state);
-      let session: Session | undefined;
-      try {
-        session = await trial.newSession({ mcpServers: [server.entry] });
-        const told = await callTool(trial, session, name, state, await patienceFor(trial, transport));
-        const stray = state.stray ? ` It sent ${state.stray}, which is no part of that transport.` : "";
-        ensure(
-          state.listed,
-          `The session opened, but the agent never asked the server for its tools.${stray}`,
-        );
-        ensure(state.called, `The server's tool was never called. The model was told ${quote(told)}.`);
-        ensure(told.includes(state.secret), `The model got ${quote(told)} in place of the tool's result.`);
-        return `The model called the tool of an MCP server over ${transport}, and got its result.`;
-      } finally {
-        await session?.close();
-        await server.close();
-      }
+      const together = await allClaimed(trial);
+      if (together?.servers.has(transport)) return examine(trial, together, transport);
+      const alone = await openWith(trial, [transport]);
+      return examine(trial, alone, transport).finally(() => alone.session.close());
     },
   };
 }
 
-/** A transport that the agent does not claim will most likely never connect, so it gets less time. */
-async function patienceFor(trial: Trial, transport: McpTransport): Promise<number> {
+interface McpSession {
+  session: Session;
+  servers: Map<McpTransport, McpState>;
+}
+
+const nameOf = (transport: McpTransport) => `lab${transport}`;
+
+/** The transports that the agent claims share a session. If it does not open, each gets its own, to show which is at fault. */
+const allClaimed = oncePerProcess(async (trial) =>
+  openWith(trial, await claimedTransports(trial)).catch(() => undefined),
+);
+
+async function claimedTransports(trial: Trial): Promise<McpTransport[]> {
   const { advertised } = await trial.agent();
-  return { stdio: true, http: advertised.mcpHttp, sse: advertised.mcpSse }[transport] ? 1 : 0.2;
+  const claims = { stdio: true, http: advertised.mcpHttp, sse: advertised.mcpSse };
+  return (["stdio", "http", "sse"] as const).filter((transport) => claims[transport]);
+}
+
+async function openWith(trial: Trial, transports: readonly McpTransport[]): Promise<McpSession> {
+  const servers = new Map<McpTransport, McpState>();
+  const mcpServers: McpServer[] = [];
+  for (const transport of transports) {
+    const state = { secret: token("word"), listed: false, called: false };
+    const server = await startMcpServer(nameOf(transport), transport, state);
+    trial.onEnd(() => server.close());
+    servers.set(transport, state);
+    mcpServers.push(server.entry);
+  }
+  return { session: await trial.newSession({ mcpServers }), servers };
+}
+
+async function examine(
+  trial: Trial,
+  { session, servers }: McpSession,
+  transport: McpTransport,
+): Promise<string> {
+  const state = servers.get(transport) as McpState;
+  // A transport that the agent does not claim, or speaks wrongly, will most likely never connect.
+  const likely = (await claimedTransports(trial)).includes(transport) && !state.stray;
+  const told = await callTool(trial, session, nameOf(transport), state, likely ? 1 : 0.2);
+  const stray = state.stray ? ` It sent ${state.stray}, which is no part of that transport.` : "";
+  ensure(state.listed, `The session opened, but the agent never asked the server for its tools.${stray}`);
+  ensure(state.called, `The server's tool was never called. The model was told ${quote(told)}.`);
+  ensure(told.includes(state.secret), `The model got ${quote(told)} in place of the tool's result.`);
+  return `The model called the tool of an MCP server over ${transport}, and got its result.`;
 }
 
 /** Some agents connect at the first prompt and some in the background, so a miss is tried again. */

@@ -1,13 +1,16 @@
 import { type Agent, RollcallError, type Session } from "@rollcall/acp-client";
-import { oncePerTrial, type Trial } from "../trial/trial.js";
-import { converse } from "../trial/turns.js";
+import { oncePerProcess, type Trial } from "../trial/trial.js";
+import { converse, type Exchange, token } from "../trial/turns.js";
 import { type Check, ensure, Finding } from "./check.js";
 
-/** A session with one turn in it, for the checks that use it up. */
-const spare = oncePerTrial(async (trial) => {
-  const session = await trial.newSession();
-  return { session, answer: (await converse(trial, session)).answer };
-});
+/** A session with instructions and one turn in it, for the checks that look at that turn or use the session up. */
+export const spare: (trial: Trial) => Promise<Exchange & { session: Session; rule: string }> = oncePerProcess(
+  async (trial) => {
+    const rule = token("rule");
+    const session = await trial.newSession({ instructions: `Always follow ${rule}.` });
+    return { session, rule, ...(await converse(trial, session)) };
+  },
+);
 
 export const fork: Check = {
   about: "A session can be copied with its history, and the two then stay apart.",

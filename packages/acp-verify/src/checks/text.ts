@@ -1,6 +1,7 @@
 import { tokens } from "../model/fixture.js";
 import { converse, token } from "../trial/turns.js";
 import { type Check, ensure, Finding, reasonOf } from "./check.js";
+import { spare } from "./sessions.js";
 
 export const text: Check = {
   about: "A prompt reaches the model, and the model's own answer comes back.",
@@ -39,10 +40,7 @@ export const instructions: Check = {
   about: "A session's instructions reach the model.",
   needs: "model",
   async run(trial) {
-    const rule = token("rule");
-    const session = await trial.newSession({ instructions: `Always follow ${rule}.` });
-    const { request } = await converse(trial, session);
-    await session.close();
+    const { request, rule } = await spare(trial);
     ensure(request.body.includes(rule), "The session's instructions did not reach the model.");
     return "The session's instructions reached the model.";
   },

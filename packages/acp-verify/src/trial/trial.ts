@@ -21,6 +21,7 @@ export class Trial {
   /** Every line of stdout that was no frame. */
   readonly noise: string[] = [];
   readonly #options: TrialOptions;
+  readonly #cleanUps: (() => Promise<void>)[] = [];
   #running: Running | undefined;
   #session: Session | undefined;
 
@@ -81,6 +82,16 @@ export class Trial {
     await running?.agent.close();
   }
 
+  /** For what several checks share, such as a server. */
+  onEnd(cleanUp: () => Promise<void>): void {
+    this.#cleanUps.push(cleanUp);
+  }
+
+  async end(): Promise<void> {
+    await this.stop();
+    await Promise.all(this.#cleanUps.map((cleanUp) => cleanUp()));
+  }
+
   /** The limit on a start, a request or a turn. */
   get timeoutMs(): number {
     return this.#options.timeoutMs;
@@ -92,14 +103,26 @@ export class Trial {
   }
 }
 
+type Work<Value> = (trial: Trial) => Promise<Value>;
+
 /** Makes work that several checks need happen once in a trial, whichever of them are run. */
-export function oncePerTrial<Value>(
-  work: (trial: Trial) => Promise<Value>,
-): (trial: Trial) => Promise<Value> {
+export function oncePerTrial<Value>(work: Work<Value>): Work<Value> {
   const results = new WeakMap<Trial, Promise<Value>>();
-  return (trial) => {
-    const result = results.get(trial) ?? work(trial);
-    results.set(trial, result);
-    return result;
-  };
+  return (trial) => remember(results, trial, () => work(trial));
+}
+
+/** The same for what ends with the agent's process, such as a session. */
+export function oncePerProcess<Value>(work: Work<Value>): Work<Value> {
+  const results = new WeakMap<Running, Promise<Value>>();
+  return async (trial) => remember(results, await trial.running(), () => work(trial));
+}
+
+function remember<Key extends object, Value>(
+  results: WeakMap<Key, Value>,
+  key: Key,
+  make: () => Value,
+): Value {
+  const result = results.get(key) ?? make();
+  results.set(key, result);
+  return result;
 }

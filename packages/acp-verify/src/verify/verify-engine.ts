@@ -23,7 +23,7 @@ export async function verifyEngine(
   try {
     return await examine(trial, options);
   } finally {
-    await trial.stop();
+    await trial.end();
     await lab.close();
   }
 }

@@ -1,0 +1,72 @@
+import type { AgentEvent } from "@rollcall/acp-client";
+import { expect, it } from "vitest";
+import { serve } from "../../packages/acp-verify/src/lab/serve.js";
+import { chosenEngines, labFor, realEngines } from "./harness.js";
+
+/** What a model adds to the shell tool's input to leave a command running. */
+const background: Record<string, object> = {
+  kimi: { run_in_background: true, description: "Wait" },
+  grok: { background: true },
+  claude: { run_in_background: true },
+  codex: { yield_time_ms: 250 },
+  gemini: { is_background: true },
+  qwen: { is_background: true },
+};
+
+const noStdioServers = ["copilot"];
+
+for (const id of chosenEngines) {
+  it.concurrent(`${id} tells of MCP servers that do not work, and of a command left running`, async (test) => {
+    test.skip(!realEngines.includes(id) && id !== "claude", `AGENTS_QUICK leaves out ${id}`);
+    const lab = await labFor(id, test);
+    const failing = await serve((_request, _body, response) => void response.writeHead(500).end());
+    test.onTestFinished(() => failing.close());
+    const mcpServers = [
+      { name: "failing", type: "http", url: `${failing.origin}/mcp` } as const,
+      ...(noStdioServers.includes(id) ? [] : [{ name: "missing", command: "/no/such/server" }]),
+    ];
+    const warnings: string[] = [];
+    const onEvent = (event: AgentEvent) => {
+      if (event.type === "notice" && event.level === "warning") warnings.push(event.text);
+    };
+    const session = await (await lab.connect()).newSession({ approve: "all", mcpServers, onEvent });
+    const shell = lab.recipe.tools.shell(background[id] ? "sleep 600" : "true");
+    const { prompt } = lab.model.script({ tool: { ...shell, input: { ...shell.input, ...background[id] } } });
+    test.expect((await session.prompt(prompt, { onEvent }).result).outcome).toBe("completed");
+
+    const about = (pattern: string) => warnings.filter((text) => new RegExp(pattern).test(text));
+    test.expect(about("background.*sleep 600")).toHaveLength(background[id] ? 1 : 0);
+    for (const { name } of mcpServers) {
+      await test.expect.poll(() => about(`MCP server .${name}`), { timeout: 20_000 }).toHaveLength(1);
+    }
+  });
+}
+
+it.for(["kimi", "gemini"])(
+  "%s fails a turn whose stream is closed with no error before its end",
+  async (id, test) => {
+    test.skip(!realEngines.includes(id), `AGENTS_ONLY or AGENTS_QUICK leaves out ${id}`);
+    const lab = await labFor(id);
+    const session = await (await lab.connect()).newSession();
+    const { prompt } = lab.model.script({ cut: "The first half of ", quietly: true });
+    await expect(session.prompt(prompt).result).rejects.toMatchObject({
+      code: "agent-error",
+      retryable: true,
+    });
+    const next = await session.prompt(lab.model.script({ text: "Whole." }).prompt).result;
+    expect(next).toMatchObject({ outcome: "completed", text: "Whole." });
+  },
+);
+
+it("doctor says that Claude needs a login when it has none, and not when it has a key", async (test) => {
+  test.skip(!chosenEngines.includes("claude"), "AGENTS_ONLY leaves out claude");
+  const lab = await labFor("claude");
+  const runs = await Promise.all([
+    lab.cli(["doctor", "claude", "--json"], { env: { ROLLCALL_API_KEY: undefined } }),
+    lab.cli(["doctor", "claude", "--json", ...lab.endpointFlags]),
+  ]);
+  expect(runs.map(({ stdout, exitCode }) => [JSON.parse(stdout)[0].status, exitCode])).toEqual([
+    ["login-needed", 5],
+    ["ready", 0],
+  ]);
+});
