@@ -31,6 +31,10 @@ export const grok: EngineProfile = {
   passEnv: ["XAI_API_KEY", "GROK_*"],
   limits: [
     {
+      id: "half-answers",
+      text: "If a provider closes its stream early and with no error, it takes the part that came for the whole answer.",
+    },
+    {
       id: "unasked-commands",
       text: "It runs `touch`, `mkdir` and the commands that it deems read-only without asking, even in plan mode. Only the terminal bridge puts those to the policy.",
     },

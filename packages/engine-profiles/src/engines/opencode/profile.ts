@@ -29,6 +29,10 @@ export const opencode: EngineProfile = {
   recipe: opencodeRecipe,
   limits: [
     {
+      id: "no-provider-status",
+      text: "It leaves a provider's HTTP status out of its errors, so a refused key and `retryable` are known only from the provider's own words.",
+    },
+    {
       id: "unasked-redirections",
       text: "It runs a shell line that names no command unasked, such as `> file`, which empties that file.",
     },
