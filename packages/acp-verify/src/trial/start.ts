@@ -25,8 +25,8 @@ export async function start(lab: Lab, overrides: EngineOptions): Promise<Running
   const agent = await connect({
     ...options,
     dialect: { ...options.dialect, unadvertised },
-    // This seam is still the local machine, so the file bridge stays as the profile has it.
-    files: options.files ?? true,
+    // `spawn` only watches the process, so the bridges are the ones that `run` has.
+    sharesDisk: true,
     async spawn(request) {
       const child = await spawnLocal(request);
       return request.purpose === "agent" ? watched(child, watch) : child;
