@@ -17,6 +17,7 @@ const noStdioServers = ["copilot"];
 
 for (const id of chosenEngines) {
   it.concurrent(`${id} tells of MCP servers that do not work, and of a command left running`, async (test) => {
+    const { expect } = test;
     test.skip(!realEngines.includes(id) && id !== "claude", `AGENTS_QUICK leaves out ${id}`);
     const lab = await labFor(id, test);
     const failing = await serve((_request, _body, response) => void response.writeHead(500).end());
@@ -32,12 +33,12 @@ for (const id of chosenEngines) {
     const session = await (await lab.connect()).newSession({ approve: "all", mcpServers, onEvent });
     const shell = lab.recipe.tools.shell(background[id] ? "sleep 600" : "true");
     const { prompt } = lab.model.script({ tool: { ...shell, input: { ...shell.input, ...background[id] } } });
-    test.expect((await session.prompt(prompt, { onEvent }).result).outcome).toBe("completed");
+    expect((await session.prompt(prompt, { onEvent }).result).outcome).toBe("completed");
 
     const about = (pattern: string) => warnings.filter((text) => new RegExp(pattern).test(text));
-    test.expect(about("background.*sleep 600")).toHaveLength(background[id] ? 1 : 0);
+    expect(about("background.*sleep 600")).toHaveLength(background[id] ? 1 : 0);
     for (const { name } of mcpServers) {
-      await test.expect.poll(() => about(`MCP server .${name}`), { timeout: 20_000 }).toHaveLength(1);
+      await expect.poll(() => about(`MCP server .${name}`), { timeout: 20_000 }).toHaveLength(1);
     }
   });
 }
