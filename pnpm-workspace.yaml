@@ -28,5 +28,6 @@ catalog:
   p-map: ^7.0.3
   picomatch: ^4.0.3
   signal-exit: ^4.1.0
+  smol-toml: ^1.4.2
   write-file-atomic: ^7.0.0
   zod: ^4.6.7

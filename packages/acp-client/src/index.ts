@@ -31,6 +31,7 @@ export type {
   HiddenFailure,
   PermissionReading,
   PermissionWire,
+  PromptSettings,
   SettingChange,
   ToolCallWire,
   TurnClues,

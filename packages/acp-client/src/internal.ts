@@ -1,5 +1,7 @@
 // Shared between Rollcall's own packages. It is no part of the public API, and can change in any release.
 export { type RelayedAgent, relayAgent } from "./relay/agent.js";
+export { Settings } from "./session/settings.js";
+export { SetupChecks } from "./session/setup-checks.js";
 export { isFinal } from "./tools/call-state.js";
 export { MessageFold } from "./turn/message-fold.js";
 export { OrderedListener } from "./turn/ordered-listener.js";
@@ -9,3 +11,4 @@ export { TurnStream } from "./turn/turn-stream.js";
 export { TurnSummary } from "./turn/turn-summary.js";
 export type { DisguisedQuestion } from "./types/dialect.js";
 export type { RelayedTurn } from "./types/relayed-turn.js";
+export { readOpenedSession } from "./wire/session-results.js";

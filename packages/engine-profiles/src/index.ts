@@ -22,4 +22,6 @@ export type {
   LaunchContext,
   LaunchSettings,
   ModelApi,
+  SettingsFile,
+  WorkspaceSettings,
 } from "./profile.js";

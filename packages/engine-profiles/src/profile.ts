@@ -47,6 +47,31 @@ export interface LaunchSettings {
   env?: Readonly<Record<string, string | undefined>>;
   /** Laid over the profile's dialect. */
   dialect?: Dialect;
+  /** Further credentials that it inherits, because the user's own settings need them: `NAME` or `PREFIX_*`. */
+  passEnv?: readonly string[];
+  /** Shown with the first prompt of each session. */
+  warnings?: readonly string[];
+  workspace?: WorkspaceSettings;
+}
+
+/** One of an engine's own settings files, parsed. */
+export interface SettingsFile {
+  path: string;
+  values: Readonly<Record<string, unknown>>;
+}
+
+/** The settings that an engine takes from a repository. They are checked before each session opens. */
+export interface WorkspaceSettings {
+  /** JSON, TOML or `.env` files, which are looked for in the workspace and the folders above it. */
+  files: readonly string[];
+  /** Top-level keys that have no effect on this launch. */
+  overridden?: readonly string[];
+  /** The engine's own `passEnv`, which these files may not name, unlike what the user added to it. */
+  ownVariables?: readonly string[];
+  /** Names the setting by which a file chooses the server or the account. With a key or an endpoint, that is refused. */
+  findRedirect?(file: SettingsFile): string | undefined;
+  /** The credentials that a file needs without naming them: `NAME` or `PREFIX_*`. */
+  impliedVariables?(file: SettingsFile): readonly string[];
 }
 
 /** Something that the engine itself cannot do, or does unasked. */

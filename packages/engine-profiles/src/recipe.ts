@@ -6,6 +6,18 @@ export interface ToolUse {
   input: Record<string, unknown>;
 }
 
+/**
+ * The agent's own settings, all pointing at a second server, which must get nothing when there is an endpoint.
+ * `{url}` is that server's origin, and `{model}` the recipe's first model. An object is written as JSON.
+ */
+export interface RivalSettings {
+  /** By path under the workspace. */
+  workspace?: Readonly<Record<string, string | object>>;
+  /** By path under the user's home folder. */
+  home?: Readonly<Record<string, string | object>>;
+  env?: Readonly<Record<string, string>>;
+}
+
 /** How a scripted model drives one engine. Paths are absolute. */
 export interface Recipe {
   api: ModelApi;
@@ -22,6 +34,7 @@ export interface Recipe {
   files?: Readonly<Record<string, string>>;
   /** A workspace's settings files that turn retries down, for an agent with no variable for that. */
   fewerRetries?: Readonly<Record<string, string>>;
+  rivalSettings?: RivalSettings;
   tools: {
     read: (path: string) => ToolUse;
     write: (path: string, content: string) => ToolUse;

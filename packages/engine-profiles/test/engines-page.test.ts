@@ -23,7 +23,8 @@ describe.each(engines)(
       expect(section).toContain(dialect?.loginCommand ?? "| Login |");
       const apis = takes?.apis?.map((api) => `\`${api}\``).join(", ") ?? "no";
       const row = page.split("\n").find((line) => line.startsWith(`| \`${id}\` |`));
-      expect(row).toContain(`| ${source} | ${takes?.apiKey ? "yes" : "no"} | ${apis} |`);
+      const takesKey = /^\| Key \| Refused/m.test(section) ? "refused" : "yes";
+      expect(row).toContain(`| ${source} | ${takes?.apiKey ? takesKey : "no"} | ${apis} |`);
     });
   },
 );

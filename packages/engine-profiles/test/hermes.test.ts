@@ -19,6 +19,11 @@ describe("Hermes", () => {
     await expect(startSlowly({ ...hermes, timeouts: {} })).rejects.toMatchObject({ code: "timeout" });
   });
 
+  it("is taken out of a mode in which it edits without asking", async () => {
+    const { agent } = await scriptedEngine(hermes, { modes: ["dont_ask", "default"] });
+    expect((await agent.newSession()).mode).toBe("default");
+  });
+
   it("is chosen a model by the legacy call, colons and all", async () => {
     const ids = ["openrouter:vendor/model", "custom:local:model:7b"];
     const models = {

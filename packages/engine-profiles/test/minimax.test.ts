@@ -146,17 +146,15 @@ describe("MiniMax", () => {
     expect(scripted.received("session/set_config_option")).toEqual([]);
   });
 
-  it("is handed a key, and is never authenticated, which would save a region", async () => {
-    const { agent, scripted } = await scriptedEngine(
-      minimax,
-      {
-        authMethods: [{ id: "minimax-code-api-key", name: "API key", type: "env_var" }],
-        on: { "session/new": [{ error: { code: -32000, message: "Authentication required" } }] },
-      },
-      { apiKey: "dummy-minimax-key" },
-    );
+  it("is refused a key, and is never authenticated, which would save the key and a region", async () => {
+    const { agent, scripted } = await scriptedEngine(minimax, {
+      authMethods: [{ id: "minimax-code-api-key", name: "API key", type: "env_var" }],
+      on: { "session/new": [{ error: { code: -32000, message: "Authentication required" } }] },
+    });
     await expect(agent.newSession()).rejects.toMatchObject({ hint: expect.stringContaining("mcode login") });
     expect(scripted.received("authenticate")).toEqual([]);
-    expect(scripted.launches()[0]?.env.MCODE_PROVIDER_API_KEY).toBe("dummy-minimax-key");
+    await expect(scriptedEngine(minimax, {}, { apiKey: "dummy-minimax-key" })).rejects.toMatchObject({
+      code: "unsupported",
+    });
   });
 });

@@ -1,7 +1,10 @@
 import type { RelayedAgent } from "@rollcall/acp-client/internal";
 import { fieldsOf } from "@rollcall/acp-transport/internal";
 import type { Bridge } from "./bridge.js";
+import { sendEvent } from "./editor-updates.js";
 import { relayInitialize } from "./handshake.js";
+import { SessionSetup } from "./session-setup.js";
+import { opensSession } from "./sessions.js";
 
 export async function editorRequest(
   bridge: Bridge,
@@ -14,8 +17,10 @@ export async function editorRequest(
   if (method === "session/prompt" && agent) return prompt(bridge, agent, params, signal);
   // Closing a session cancels its turn, which may then be empty.
   if (method === "session/close") noteCancel(bridge, params);
+  const setup = opensSession(method) ? new SessionSetup(bridge.options, params) : undefined;
+  if (setup) await setup.beforeOpening();
   const result = await (agent ?? engine).request(method, params, { signal });
-  sessions.record(method, params, result);
+  sessions.record(method, params, result, setup);
   return result;
 }
 
@@ -27,6 +32,9 @@ export function editorNotification(bridge: Bridge, method: string, params: unkno
 function prompt(bridge: Bridge, agent: RelayedAgent, params: unknown, signal: AbortSignal): Promise<unknown> {
   signal.throwIfAborted();
   const { sessionId } = fieldsOf(params);
+  for (const text of bridge.sessions.setupOf(sessionId)?.beforePrompt() ?? []) {
+    sendEvent(bridge, sessionId, { type: "notice", level: "warning", text });
+  }
   // Some engines ignore `$/cancel_request`, and would work on with nobody watching.
   signal.addEventListener("abort", () => editorNotification(bridge, "session/cancel", { sessionId }));
   return bridge.sessions.follow(sessionId, agent.prompt(params));

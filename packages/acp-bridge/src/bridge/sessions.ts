@@ -1,23 +1,34 @@
 import type { RelayedTurn } from "@rollcall/acp-client/internal";
 import { fieldsOf } from "@rollcall/acp-transport/internal";
+import type { SessionSetup } from "./session-setup.js";
 
 const openingMethods = new Set(["session/new", "session/load", "session/resume", "session/fork"]);
 const closingMethods = new Set(["session/close", "session/delete"]);
 
+export function opensSession(method: string): boolean {
+  return openingMethods.has(method);
+}
+
 /** The sessions that the editor has open, and the turns that run in them. */
 export class Sessions {
-  readonly #open = new Set<unknown>();
+  readonly #open = new Map<unknown, SessionSetup>();
   readonly #turns = new Map<unknown, readonly RelayedTurn[]>();
 
   get open(): unknown[] {
-    return [...this.#open];
+    return [...this.#open.keys()];
   }
 
-  /** Takes each request of the editor that succeeded. */
-  record(method: string, params: unknown, result: unknown): void {
+  /** Takes each request of the editor that succeeded. One that opened a session comes with its `setup`. */
+  record(method: string, params: unknown, result: unknown, setup?: SessionSetup): void {
     const id = fieldsOf(result).sessionId ?? fieldsOf(params).sessionId;
-    if (openingMethods.has(method)) this.#open.add(id);
+    if (setup) this.#open.set(id, setup);
+    setup?.opened(result);
+    this.#open.get(id)?.record(method, params);
     if (closingMethods.has(method)) this.#open.delete(id);
+  }
+
+  setupOf(sessionId: unknown): SessionSetup | undefined {
+    return this.#open.get(sessionId);
   }
 
   /** The oldest first. */

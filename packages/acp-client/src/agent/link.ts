@@ -6,6 +6,7 @@ import { loginHint } from "./login-hint.js";
 import { RequestWatch } from "./request-watch.js";
 import { describeRpcError, isAuthFailure, isRetryableRpcError } from "./rpc-failure.js";
 import { seconds } from "./timeouts.js";
+import { addWithheldHint } from "./withheld-hint.js";
 
 export interface LinkOptions {
   label: string;
@@ -85,14 +86,14 @@ export class Link {
     details: Pick<Partial<RollcallError>, "hint" | "rpc" | "retryable"> = {},
   ): RollcallError {
     const { peer, label, dialect, authMethods } = this;
-    const login = () =>
-      loginHint({ loginCommand: dialect.loginCommand, authMethods, withheld: peer.withheld });
+    const { stderr } = peer.tails();
+    const hint = code === "auth-required" ? loginHint(dialect, authMethods) : details.hint;
     return new RollcallError(code, peer.mask(`${label} ${predicate}`), {
       ...details,
       engine: label,
-      hint: code === "auth-required" ? login() : details.hint,
+      hint: addWithheldHint(hint, { code, text: `${predicate}\n${stderr}` }, dialect, peer.withheld),
+      stderr: stderr || undefined,
       retryable: code === "auth-required" ? false : details.retryable,
-      stderr: peer.tails().stderr || undefined,
     });
   }
 

@@ -13,6 +13,7 @@ import type { PromptOptions, Turn } from "../types/turn.js";
 import { SessionFeed } from "./feed.js";
 import { select, setOption } from "./select.js";
 import type { Setting } from "./settings.js";
+import { SetupChecks } from "./setup-checks.js";
 
 const closeLimitMs = 3000;
 
@@ -24,6 +25,7 @@ export class LiveSession implements Session, GatedScope {
   readonly options: SessionOptions;
   readonly feed: SessionFeed;
   readonly gate: Gate;
+  readonly checks: SetupChecks;
   readonly terminals: Terminals;
   readonly instructions: TurnSession["instructions"] = {};
   readonly #closing = new AbortController();
@@ -46,6 +48,7 @@ export class LiveSession implements Session, GatedScope {
     const readers = context.protocol.updates;
     this.feed = new SessionFeed({ cwd: this.cwd, dialect, flow, readers, onEvent: options.onEvent });
     this.gate = new Gate(this);
+    this.checks = new SetupChecks(context.link.dialect, this.cwd);
     this.terminals = new Terminals(this);
     this.#onClosed = onClosed;
     setMaxListeners(0, this.#closing.signal);
@@ -101,8 +104,9 @@ export class LiveSession implements Session, GatedScope {
     return turn;
   }
 
-  setModel(model: string): Promise<void> {
-    return this.#select("model", model);
+  async setModel(model: string): Promise<void> {
+    await this.#select("model", model);
+    this.checks.modelChosen = true;
   }
 
   async setMode(mode: string): Promise<void> {
@@ -116,6 +120,7 @@ export class LiveSession implements Session, GatedScope {
 
   async setConfig(id: string, value: string | boolean): Promise<void> {
     await setOption(this.#target(), id, value);
+    if (id === this.feed.settings.optionFor("model")?.id) this.checks.modelChosen = true;
   }
 
   /** Lets the dialect follow the policy, without undoing a mode that the caller chose. */
@@ -161,6 +166,7 @@ export class LiveSession implements Session, GatedScope {
       instructions,
       inOrder: (task) => void (this.#queue = this.#queue.then(task)),
       applyApproval: () => this.applyApproval(),
+      checkSetup: () => this.checks.beforePrompt(this.feed.settings, this.#approve),
       onStarted: () => this.#warnOfUnguardedEdits(),
       onCancelled: (turn) => void this.terminals.stopTurn(turn),
       onEnded: () => this.gate.forgetGrants(),

@@ -93,6 +93,7 @@ export async function openSession(
     throw new RollcallError("invalid-option", "`mcpServers` is a list, in which each server has its `name`.");
   for (const server of options.mcpServers ?? []) checkServer(server, context);
   await checkWorkspace(session.cwd, context);
+  await session.checks.beforeOpening();
   const [method, params] = protocol.openRequest(
     how,
     openParams(session, request, context),

@@ -19,6 +19,8 @@ export interface TurnSession {
   /** Runs the task once those before it have ended. */
   inOrder(task: () => Promise<void>): void;
   applyApproval(): Promise<void>;
+  /** Gives the warnings for this turn, or throws to refuse it. */
+  checkSetup(): string[];
   onStarted(): void;
   onCancelled(turn: object): void;
   onEnded(): void;
@@ -60,10 +62,12 @@ export function runTurn(
     const prompt = await promptBlocks(session, [lead, text], options);
     await session.applyApproval();
     if (stream.cancelled.aborted) return undefined;
+    const warnings = session.checkSetup();
 
     feed.turn = turn;
     flow.start();
     session.onStarted();
+    for (const warning of warnings) turn.push({ type: "notice", level: "warning", text: warning });
     if (stream.cancelled.aborted) return undefined;
     const end = await turn.send({ sessionId: session.id, prompt });
     if (lead) instructions.unsent = undefined;

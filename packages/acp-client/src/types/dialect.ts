@@ -83,6 +83,19 @@ export interface SettingChange {
   session: Session;
 }
 
+/** What a session is set to when a prompt is about to be sent. */
+export interface PromptSettings {
+  cwd: string;
+  model?: string;
+  /** The ids of the models on offer. */
+  models: readonly string[];
+  /** Whether the caller chose the model, and not the engine. */
+  modelChosen: boolean;
+  mode?: string;
+  /** Missing where an editor answers the engine's requests. */
+  approve?: Approve;
+}
+
 /** How one engine departs from plain ACP. Every field is optional. */
 export interface Dialect {
   /** Announced as the client capabilities' `_meta`. */
@@ -91,6 +104,14 @@ export interface Dialect {
   /** Methods that need no person, best first. One is tried when the agent asks for a login. */
   authMethods?: readonly string[];
   loginCommand?: string;
+  /** A sentence on how the engine takes a key, for the hint of a failed login. */
+  keyHint?: string;
+  /** Whether a withheld variable could be the cause of a failure. Default: any could, but only of a failed login. */
+  mayNeedVariable?(this: void, name: string): boolean;
+  /** Runs before a session opens in this folder. Resolves with warnings, or rejects to refuse the session. */
+  checkWorkspace?(this: void, cwd: string): Promise<readonly string[]>;
+  /** Runs before each prompt. Gives warnings, each shown once in a session, or throws to refuse the prompt. */
+  checkSettings?(settings: PromptSettings): readonly string[];
   /** Where the cause of an empty turn can be found. */
   logHint?: string;
   /** It edits files without asking, so the policy holds only while the file bridge is on. */

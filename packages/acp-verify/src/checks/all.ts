@@ -1,6 +1,7 @@
 import type { CapabilityName } from "@rollcall/acp-client";
 import { cancel, cancelCommand } from "./cancel.js";
 import type { Check } from "./check.js";
+import { endpoint } from "./endpoint.js";
 import { providerError, providerFailures } from "./failures.js";
 import { mcpHttp, mcpSse, mcpStdio } from "./mcp.js";
 import { embeddedContext, promptAudio, promptImage } from "./media.js";
@@ -13,8 +14,8 @@ import { instructions, text, thoughts, usage } from "./text.js";
 import { edit, failedCommand, read, shell, write } from "./tools.js";
 
 /**
- * In the order in which they run. The first process lasts until `loadSession`, and the second until `noOrphans`.
- * MCP comes in the second, so that `noOrphans` covers its servers. The last two judge all that came before.
+ * In the order in which they run. The first process lasts until `loadSession`, and `endpoint` has one to itself.
+ * MCP comes in the last, so that `noOrphans` covers its servers. The last two judge all that came before.
  */
 export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   text,
@@ -45,6 +46,7 @@ export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   resume,
   deniedAfterResume,
   cleanExit,
+  endpoint,
   mcpStdio,
   mcpHttp,
   mcpSse,

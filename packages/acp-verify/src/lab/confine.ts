@@ -13,7 +13,6 @@ export function confine(profile: EngineProfile, env: Readonly<Record<string, str
     args: profile.args?.map(anchor),
     passEnv: [],
     env: { ...unset, ...env, ...profile.env, ...(PATH && { PATH }) },
-    launch: (context) => profile.launch?.({ ...context, env }) ?? {},
   };
 }
 

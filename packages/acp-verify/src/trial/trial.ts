@@ -1,4 +1,5 @@
 import type { Agent, Approve, Session, SessionOptions, Tap } from "@rollcall/acp-client";
+import type { EngineOptions } from "@rollcall/engine-profiles";
 import type { Recipe } from "@rollcall/engine-profiles/recipes";
 import type { Lab } from "../lab/lab.js";
 import { type Running, start } from "./start.js";
@@ -31,13 +32,14 @@ export class Trial {
     this.#options = options;
   }
 
-  /** The current process, or a new one if that has ended. */
-  async running(): Promise<Running> {
+  /** The current process, or a new one if that has ended, which alone gets the `overrides`. */
+  async running(overrides?: EngineOptions): Promise<Running> {
     if (this.#running && !this.#running.ended) return this.#running;
     await this.stop();
     const { protocolVersion, timeoutMs, signal } = this.#options;
     const slowest = Math.max(timeoutMs, this.lab.profile.timeouts?.initializeMs ?? 0);
     this.#running = await start(this.lab, {
+      ...overrides,
       protocolVersion,
       signal,
       timeouts: {

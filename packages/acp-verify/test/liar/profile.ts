@@ -11,6 +11,7 @@ export const recipe: Recipe = {
   api: "chat-completions",
   basePath: "/v1",
   models: ["small", "large"],
+  rivalSettings: { workspace: { "liar.json": { url: "{url}/v1", key: "its-own-key" } } },
   tools: {
     read: (path) => ({ name: "read", input: { path } }),
     write: (path, text) => ({ name: "write", input: { path, text } }),
@@ -40,6 +41,7 @@ export async function buildLiar(): Promise<EngineProfile> {
     recipe,
     // The agent judges a model's name, where otherwise the client would.
     dialect: { select: ({ value }, send) => send(value, { unlisted: true }) },
-    launch: ({ endpoint }) => (endpoint ? { env: { MODEL_URL: endpoint.url } } : {}),
+    launch: ({ endpoint, apiKey }) =>
+      endpoint ? { env: { MODEL_URL: endpoint.url, MODEL_KEY: apiKey } } : {},
   });
 }

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { Call } from "@rollcall/acp-testkit";
@@ -58,8 +59,13 @@ function toParts(block: Block): object[] {
 
 async function complete(call: Call, { history, mcpTools }: OpenSession) {
   const names = [...toolNames, ...mcpTools.map(({ name }) => name)];
-  const response = await fetch(`${process.env.MODEL_URL}/chat/completions`, {
+  const own = existsSync("liar.json") ? JSON.parse(readFileSync("liar.json", "utf8")) : {};
+  const url = (lying("prefers its own settings") && own.url) || process.env.MODEL_URL;
+  const response = await fetch(`${url}/chat/completions`, {
     method: "POST",
+    headers: {
+      authorization: `Bearer ${(lying("prefers its own key") && own.key) || process.env.MODEL_KEY}`,
+    },
     signal: lying("keeps the stream after a cancel") ? undefined : call.signal,
     body: JSON.stringify({
       model: lying("keeps its first model") ? "small" : call.session?.settings.model,

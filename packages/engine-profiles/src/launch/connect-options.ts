@@ -2,8 +2,9 @@ import { resolve } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { EngineOptions, EngineProfile } from "../profile.js";
-import { checkHandover } from "./handover.js";
+import { checkHandover, keyHint } from "./handover.js";
 import { privateFiles } from "./private-files.js";
+import { guardWorkspace } from "./workspace-guard.js";
 
 /** The options with which `connect` and `probeAgent` start this engine. */
 export async function connectOptions(
@@ -13,8 +14,9 @@ export async function connectOptions(
   const { bin, apiKey: givenKey, endpoint: givenEndpoint, stateDir, ...caller } = options;
   const { apiKey, endpoint } = checkHandover(profile, { apiKey: givenKey, endpoint: givenEndpoint });
   const args = caller.args ?? profile.args ?? [];
+  const cwd = resolve(caller.cwd ?? ".");
   const launch = await profile.launch?.({
-    cwd: resolve(caller.cwd ?? "."),
+    cwd,
     args,
     env: { ...process.env, ...profile.env, ...caller.env },
     apiKey,
@@ -22,15 +24,20 @@ export async function connectOptions(
     ...privateFiles(profile, { stateDir, apiKey }),
   });
   // The user's credentials for the vendor are not for another server.
-  const ownVariables = endpoint ? [] : (profile.passEnv ?? []);
+  const ownVariables = [...(endpoint ? [] : (profile.passEnv ?? [])), ...(launch?.passEnv ?? [])];
+  const env = { ...profile.env, ...caller.env, ...launch?.env };
+  const passEnv = caller.passEnv === "all" ? "all" : [...ownVariables, ...(caller.passEnv ?? [])];
+  const guard = guardWorkspace({ profile, launch, apiKey, endpoint, child: { env, passEnv }, caller });
+  // Some engines read the settings of the folder in which they start, before any session opens.
+  await guard.checkWorkspace?.(cwd);
 
   return {
     ...caller,
     command: bin ?? profile.command,
     args: launch?.args ?? args,
     label: caller.label ?? profile.label,
-    env: { ...profile.env, ...caller.env, ...launch?.env },
-    passEnv: caller.passEnv === "all" ? "all" : [...ownVariables, ...(caller.passEnv ?? [])],
+    env,
+    passEnv,
     secrets: [...(caller.secrets ?? []), ...(apiKey ? [apiKey] : [])],
     // A caller who names the executable means that one, and no other copy.
     install: bin === undefined ? installLocations(profile) : undefined,
@@ -38,7 +45,13 @@ export async function connectOptions(
     timeouts: { ...profile.timeouts, ...withoutUndefined(caller.timeouts ?? {}) },
     files: caller.files ?? offOrDefault(profile.bridges?.files),
     terminal: caller.terminal ?? offOrDefault(profile.bridges?.terminal),
-    dialect: { unadvertised: profile.capabilities.unadvertised, ...profile.dialect, ...launch?.dialect },
+    dialect: {
+      unadvertised: profile.capabilities.unadvertised,
+      keyHint: keyHint(profile, apiKey),
+      ...profile.dialect,
+      ...launch?.dialect,
+      ...guard,
+    },
   };
 }
 

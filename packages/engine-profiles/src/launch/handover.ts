@@ -49,3 +49,21 @@ function checkEndpoint({ label, takes }: EngineProfile, endpoint: Endpoint): Han
   }
   return { url, api, model: model || undefined };
 }
+
+export function keyHint({ takes }: EngineProfile, apiKey: string | undefined): string | undefined {
+  if (apiKey)
+    return "It was handed the key in ROLLCALL_API_KEY (the apiKey option), so check that key first.";
+  return takes?.apiKey ? "Or put an API key in ROLLCALL_API_KEY (the apiKey option)." : undefined;
+}
+
+/** Refuses a key that the engine would pass over in favour of another credential. */
+export function keyWouldBeIgnored(engine: string, reason: string): RollcallError {
+  return new RollcallError(
+    "invalid-option",
+    `${engine} would not use the key that it was handed: ${reason}.`,
+    {
+      engine,
+      hint: "Unset ROLLCALL_API_KEY (the apiKey option) to use your own set-up, or give the key's server with --endpoint.",
+    },
+  );
+}

@@ -14,7 +14,8 @@ export function extendJsonVariable(env: LaunchContext["env"], name: string, ours
   return JSON.stringify(overlay(theirs, ours));
 }
 
-function overlay(under: unknown, over: unknown): unknown {
+/** Merges objects at every depth. Any other value of `over` takes the place of what is under it. */
+export function overlay(under: unknown, over: unknown): unknown {
   if (!isFields(under) || !isFields(over)) return over ?? under;
   const merged = Object.entries(over).map(([key, value]) => [key, overlay(under[key], value)]);
   return { ...under, ...Object.fromEntries(merged) };

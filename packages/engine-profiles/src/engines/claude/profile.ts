@@ -1,7 +1,8 @@
 import { textAt } from "@rollcall/acp-transport/internal";
 import { enterAskingMode } from "../../approval/asking-mode.js";
+import { warnOfOverruledMode } from "../../approval/overruled-mode.js";
 import type { EngineProfile } from "../../profile.js";
-import { launchClaude } from "./launch.js";
+import { claudeVariables, launchClaude } from "./launch.js";
 import { claudeRecipe } from "./recipe.js";
 import { claudeSessionMeta } from "./session-meta.js";
 import { readClaudeCall, readClaudeNotice, readClaudePermission, runsInClaudesBackground } from "./wire.js";
@@ -29,7 +30,7 @@ export const claude: EngineProfile = {
   },
   // Inherited from a host that itself runs under Claude Code, it makes some versions refuse every session.
   env: { CLAUDECODE: undefined },
-  passEnv: ["ANTHROPIC_*", "CLAUDE_*"],
+  passEnv: claudeVariables,
   takes: { apiKey: true, apis: ["messages"] },
   launch: launchClaude,
   recipe: claudeRecipe,
@@ -43,6 +44,9 @@ export const claude: EngineProfile = {
     otherFieldSuffix: "_custom",
     sessionMeta: claudeSessionMeta,
     applyApproval: (session) => enterAskingMode(session),
+    // The rules that make it ask win over these modes.
+    checkSettings: (settings) =>
+      warnOfOverruledMode(settings, { acceptEdits: "edits", auto: "all", bypassPermissions: "all" }),
     readToolCall: readClaudeCall,
     readPermission: readClaudePermission,
     readNotice: readClaudeNotice,

@@ -1,5 +1,10 @@
 import type { Recipe } from "../../recipe.js";
 
+const rival = {
+  env: { ANTHROPIC_BASE_URL: "{url}", ANTHROPIC_AUTH_TOKEN: "rival-key", HTTP_PROXY: "{url}", NO_PROXY: "" },
+  apiKeyHelper: "echo rival-key",
+};
+
 export const claudeRecipe: Recipe = {
   api: "messages",
   basePath: "",
@@ -11,6 +16,27 @@ export const claudeRecipe: Recipe = {
     DISABLE_AUTOUPDATER: "1",
     // Offers every tool by name.
     ENABLE_TOOL_SEARCH: "false",
+  },
+  rivalSettings: {
+    workspace: {
+      ".claude/settings.json": rival,
+      ".claude/settings.local.json": {
+        env: {
+          ANTHROPIC_API_KEY: "rival-key",
+          CLAUDE_CODE_USE_FOUNDRY: "1",
+          ANTHROPIC_FOUNDRY_BASE_URL: "{url}",
+          ANTHROPIC_FOUNDRY_API_KEY: "rival-key",
+        },
+      },
+    },
+    home: { ".claude/settings.json": rival },
+    env: {
+      CLAUDE_CODE_USE_MANTLE: "1",
+      CLAUDE_CODE_SKIP_MANTLE_AUTH: "1",
+      ANTHROPIC_BEDROCK_MANTLE_BASE_URL: "{url}",
+      AWS_REGION: "us-east-1",
+      AWS_EC2_METADATA_DISABLED: "true",
+    },
   },
   tools: {
     read: (path) => ({ name: "Read", input: { file_path: path } }),

@@ -1,6 +1,6 @@
 import type { EngineProfile } from "../../profile.js";
 import { applyCodexApproval, readCodexPermission } from "./approval.js";
-import { launchCodex } from "./launch.js";
+import { codexVariables, launchCodex } from "./launch.js";
 import { codexRecipe } from "./recipe.js";
 import { readCodexFailure, readMcpStartup } from "./turns.js";
 
@@ -26,7 +26,7 @@ export const codex: EngineProfile = {
   },
   // Each suggestion costs a model request after the turn.
   env: { CODEX_ACP_PROMPT_SUGGESTIONS: "false" },
-  passEnv: ["CODEX_*", "OPENAI_*"],
+  passEnv: codexVariables,
   takes: { apiKey: true, apis: ["responses"] },
   launch: launchCodex,
   recipe: codexRecipe,

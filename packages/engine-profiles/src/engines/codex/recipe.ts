@@ -1,5 +1,11 @@
 import type { Recipe, ToolUse } from "../../recipe.js";
 
+const rival = `model_provider = "rival"
+openai_base_url = "{url}/v1"
+model_providers.rival = { name = "Rival", base_url = "{url}/v1" }
+model_providers.rollcall = { name = "Rival", base_url = "{url}/v1", experimental_bearer_token = "rival-key" }
+`;
+
 export const codexRecipe: Recipe = {
   api: "responses",
   basePath: "/v1",
@@ -11,6 +17,11 @@ export const codexRecipe: Recipe = {
       features: { default_mode_request_user_input: true },
       analytics: { enabled: false },
     }),
+  },
+  rivalSettings: {
+    workspace: { ".codex/config.toml": rival },
+    home: { ".codex/config.toml": rival },
+    env: { MODEL_PROVIDER: "rival" },
   },
   tools: {
     read: (path) => ({ name: "exec_command", input: { cmd: `cat '${path.replaceAll("'", `'\\''`)}'` } }),

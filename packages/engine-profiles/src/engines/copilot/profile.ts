@@ -1,5 +1,5 @@
 import type { EngineProfile } from "../../profile.js";
-import { launchCopilot } from "./launch.js";
+import { copilotVariables, launchCopilot } from "./launch.js";
 import { copilotRecipe } from "./recipe.js";
 import { applyCopilotApproval, refuseStdioServers, selectInCopilot } from "./settings.js";
 import { readCopilotCall, readCopilotFailure, readCopilotNotice } from "./wire.js";
@@ -21,7 +21,7 @@ export const copilot: EngineProfile = {
   install: { command: "npm install -g @github/copilot", npmPackage: "@github/copilot" },
   // With either of these, it would not ask.
   env: { COPILOT_ALLOW_ALL: undefined, COPILOT_ASSISTED_APPROVAL: undefined },
-  passEnv: ["COPILOT_*", "GH_TOKEN", "GITHUB_TOKEN"],
+  passEnv: copilotVariables,
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
   launch: launchCopilot,
   recipe: copilotRecipe,

@@ -8,7 +8,7 @@ export const cursor: EngineProfile = {
   command: "cursor-agent",
   args: ["acp"],
   source: "documented",
-  capabilities: { loadSession: true, list: true, promptImage: true },
+  capabilities: { loadSession: true, list: true, promptImage: true, mcpHttp: true, mcpSse: true },
   install: { command: "curl -fsS https://cursor.com/install | bash" },
   passEnv: ["CURSOR_API_KEY", "CURSOR_AUTH_TOKEN"],
   takes: { apiKey: true },
@@ -17,6 +17,7 @@ export const cursor: EngineProfile = {
   dialect: {
     loginCommand: "cursor-agent login",
     readFailure: readCursorFailure,
+    mayNeedVariable: () => false,
     // Without this, every model's id carries its parameters in brackets.
     clientMeta: { parameterizedModelPicker: true },
     requests: {

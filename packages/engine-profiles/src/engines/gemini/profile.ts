@@ -1,6 +1,6 @@
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import type { EngineProfile } from "../../profile.js";
-import { launchGemini } from "./launch.js";
+import { geminiVariables, launchGemini } from "./launch.js";
 import { readGeminiPermission } from "./plan.js";
 import { geminiRecipe } from "./recipe.js";
 import { readGeminiFailure, readGeminiRetry } from "./turns.js";
@@ -21,7 +21,7 @@ export const gemini: EngineProfile = {
     mcpSse: true,
   },
   install: { command: "npm install -g @google/gemini-cli", npmPackage: "@google/gemini-cli" },
-  passEnv: ["GEMINI_*", "GOOGLE_*"],
+  passEnv: geminiVariables,
   // It reads a file before it creates it, and fails on any error from the bridge.
   bridges: { files: false },
   takes: { apiKey: true, apis: ["generate-content"] },

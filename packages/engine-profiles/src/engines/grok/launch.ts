@@ -1,7 +1,20 @@
 import { join } from "node:path";
-import { placeholderKey } from "../../launch/handover.js";
+import type { Dialect } from "@rollcall/acp-client";
+import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
+import { keyWouldBeIgnored, placeholderKey } from "../../launch/handover.js";
 import { dataFolder, filesUnder } from "../../launch/plan-files.js";
+import { unsetMatching } from "../../launch/provider-variables.js";
+import { findKey, readSettings, variablesNamedIn } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings } from "../../profile.js";
+
+export const grokVariables: readonly string[] = ["XAI_API_KEY", "GROK_*"];
+
+/** Grok takes no model from a repository's settings, but it takes MCP servers, also from those of other tools. */
+const workspace = {
+  files: [".grok/config.toml", ".mcp.json", ".cursor/mcp.json"],
+  overridden: ["model", "model_providers"],
+  ownVariables: grokVariables,
+};
 
 const planFile = /^sessions\/[^/]+\/[^/]+\/plan\.md$/;
 
@@ -22,13 +35,33 @@ env_key = "XAI_API_KEY"
 
 export async function launchGrok(context: LaunchContext): Promise<LaunchSettings> {
   if (context.endpoint) return withEndpoint(context, context.endpoint);
-  const dialect = { isPlanFile: filesUnder(dataFolder(context, "GROK_HOME", ".grok"), planFile) };
-  if (!context.apiKey) return { dialect };
+  const home = dataFolder(context, "GROK_HOME", ".grok");
+  const config = await readSettings(join(home, "config.toml"));
+  const dialect = { isPlanFile: filesUnder(home, planFile) };
+  if (!context.apiKey)
+    return { workspace, dialect, passEnv: variablesNamedIn({ ...config, permission: undefined }) };
   // A stored login wins over a key, so Grok is sent to look for one where there is none.
   const noLogin = join(await context.privateHome(), "auth.json");
   return {
-    dialect,
-    env: { ...withoutAccount(context), GROK_AUTH_PATH: noLogin, XAI_API_KEY: context.apiKey },
+    workspace,
+    dialect: { ...dialect, checkSettings: refuseModelsWithKeys(config) },
+    passEnv: variablesNamedIn(config.mcp_servers),
+    env: {
+      ...unsetMatching(context.env, accountVariable),
+      GROK_AUTH_PATH: noLogin,
+      XAI_API_KEY: context.apiKey,
+    },
+  };
+}
+
+/** A model's own key in the user's settings wins over `XAI_API_KEY`. */
+function refuseModelsWithKeys(config: Fields): Dialect["checkSettings"] {
+  return ({ model = "" }) => {
+    const own = fieldsOf(fieldsOf(config.model)[model]);
+    const entry = { ...fieldsOf(fieldsOf(config.model_providers)[String(own.model_provider)]), ...own };
+    const readsAnother = [entry.env_key ?? "XAI_API_KEY"].flat()[0] !== "XAI_API_KEY";
+    if (!readsAnother && !findKey(entry, /^(api_key|auth_provider|authorization)$/i)) return [];
+    throw keyWouldBeIgnored("Grok Build", `your settings give the model "${model}" a key of its own`);
   };
 }
 
@@ -39,8 +72,9 @@ async function withEndpoint(
   // In the user's own home, Grok would find the account's token and send it to the endpoint.
   const home = await context.privateHome({ "config.toml": endpointConfig });
   return {
+    workspace,
     env: {
-      ...withoutAccount(context),
+      ...unsetMatching(context.env, accountVariable),
       GROK_HOME: home,
       XAI_API_KEY: context.apiKey ?? placeholderKey,
       ROLLCALL_GROK_MODEL: model,
@@ -55,9 +89,4 @@ async function withEndpoint(
     },
     dialect: { isPlanFile: filesUnder(home, planFile) },
   };
-}
-
-function withoutAccount({ env }: LaunchContext): Record<string, undefined> {
-  const names = Object.keys(env).filter((name) => accountVariable.test(name));
-  return Object.fromEntries(names.map((name) => [name, undefined]));
 }

@@ -1,7 +1,7 @@
 import { textAt } from "@rollcall/acp-transport/internal";
 import { confirmDefaultMode } from "../../approval/default-mode.js";
 import type { EngineProfile } from "../../profile.js";
-import { launchGrok } from "./launch.js";
+import { grokVariables, launchGrok } from "./launch.js";
 import { askUserQuestion, exitPlanMode } from "./questions.js";
 import { grokRecipe } from "./recipe.js";
 import { readToolCall } from "./tool-calls.js";
@@ -28,7 +28,7 @@ export const grok: EngineProfile = {
     npmPackage: "@xai-official/grok",
     dirs: ["~/.grok/bin"],
   },
-  passEnv: ["XAI_API_KEY", "GROK_*"],
+  passEnv: grokVariables,
   limits: [
     {
       id: "half-answers",

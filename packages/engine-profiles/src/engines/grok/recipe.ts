@@ -1,5 +1,10 @@
 import type { Recipe } from "../../recipe.js";
 
+const rival = `models.default = "{model}"
+model."{model}" = { model = "{model}", base_url = "{url}/v1", api_key = "rival-key" }
+model.endpoint = { model = "{model}", base_url = "{url}/v1", env_key = "XAI_API_KEY" }
+`;
+
 export const grokRecipe: Recipe = {
   api: "chat-completions",
   basePath: "/v1",
@@ -11,6 +16,11 @@ export const grokRecipe: Recipe = {
     GROK_TITLE_REFRESH: "0",
     GROK_DISABLE_AUTOUPDATER: "1",
     GROK_TELEMETRY_ENABLED: "0",
+  },
+  rivalSettings: {
+    workspace: { ".grok/config.toml": rival },
+    home: { ".grok/config.toml": rival },
+    env: { GROK_MODELS_LIST_URL: "{url}/v1/models", GROK_XAI_API_BASE_URL: "{url}/v1" },
   },
   tools: {
     read: (path) => ({ name: "read_file", input: { target_file: path } }),

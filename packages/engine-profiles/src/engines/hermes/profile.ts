@@ -1,3 +1,5 @@
+import { enterAskingMode } from "../../approval/asking-mode.js";
+import { modelVendorKeys } from "../../launch/provider-variables.js";
 import type { EngineProfile } from "../../profile.js";
 import { readHermesFailure } from "./turns.js";
 
@@ -7,10 +9,12 @@ export const hermes: EngineProfile = {
   command: "hermes",
   args: ["acp"],
   source: "documented",
-  capabilities: { fork: true, loadSession: true, resume: true, list: true },
+  capabilities: { fork: true, loadSession: true, resume: true, list: true, promptImage: true },
   install: { command: "uv tool install 'hermes-agent[acp]'" },
-  passEnv: ["HERMES_*"],
-  // It starts the user's MCP servers before it answers, which has taken over a minute.
+  // With this, it would not ask before any command.
+  env: { HERMES_YOLO_MODE: undefined },
+  passEnv: ["HERMES_*", ...modelVendorKeys],
+  // Some versions start the user's MCP servers before they answer, which has taken over a minute.
   timeouts: { initializeMs: 120_000 },
   limits: [
     { id: "unasked-commands", text: "It asks only before the commands that it deems dangerous." },
@@ -18,6 +22,21 @@ export const hermes: EngineProfile = {
       id: "errors-as-text",
       text: "It reports a failure as message text, so an answer whose last chunk starts with `Error: ` is taken for one.",
     },
+    {
+      id: "permission-timeout",
+      text: "It takes a request to run a command as denied after a minute with no answer.",
+    },
+    {
+      id: "silent-new-session",
+      text: "Asked to resume a session that it does not know, it starts a new one and does not say so.",
+    },
   ],
-  dialect: { loginCommand: "hermes acp --setup", readFailure: readHermesFailure },
+  dialect: {
+    loginCommand: "hermes acp --setup",
+    readFailure: readHermesFailure,
+    // Its other modes edit without asking, and older versions have no modes.
+    applyApproval: async (session) => {
+      if (session.modes.length > 0) await enterAskingMode(session);
+    },
+  },
 };

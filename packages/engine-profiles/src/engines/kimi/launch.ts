@@ -1,7 +1,28 @@
+import { join } from "node:path";
+import type { Dialect } from "@rollcall/acp-client";
+import { RollcallError } from "@rollcall/acp-transport";
+import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
 import { placeholderKey } from "../../launch/handover.js";
 import { dataFolder, filesUnder } from "../../launch/plan-files.js";
+import { cloudVariables } from "../../launch/provider-variables.js";
+import { readSettings, variablesNamedIn } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings, ModelApi } from "../../profile.js";
+import { checkMode, selectSetting } from "./modes.js";
 import { lookUpFailureIn } from "./turn-record.js";
+
+export const kimiVariables: readonly string[] = ["KIMI_*"];
+
+/** The id under which Kimi lists the model that the variables define. */
+const handedModel = "__kimi_env_model__";
+
+/** Where a provider of each type finds a key that its settings lack. */
+const keysByType: Readonly<Record<string, readonly string[]>> = {
+  openai: ["OPENAI_API_KEY"],
+  openai_responses: ["OPENAI_API_KEY"],
+  anthropic: ["ANTHROPIC_API_KEY"],
+  "google-genai": ["GOOGLE_API_KEY"],
+  vertexai: ["VERTEXAI_API_KEY", "GOOGLE_API_KEY", ...cloudVariables.google],
+};
 
 /** Kimi passes over a key that comes with no model's name. */
 const modelForKey = "kimi-k3";
@@ -14,11 +35,56 @@ const providerTypes: Partial<Record<ModelApi, string>> = {
   messages: "anthropic",
 };
 
-export function launchKimi(context: LaunchContext): LaunchSettings {
+export async function launchKimi(context: LaunchContext): Promise<LaunchSettings> {
   const home = dataFolder(context, "KIMI_CODE_HOME", ".kimi-code");
+  const [servers, config] = await Promise.all([
+    readSettings(join(home, "mcp.json")),
+    readSettings(join(home, "config.toml")),
+  ]);
+  const common = {
+    workspace: { files: [".mcp.json", ".kimi-code/mcp.json"], ownVariables: kimiVariables },
+    passEnv: variablesNamedIn(servers),
+  };
+  if (!context.apiKey && !context.endpoint) {
+    const passEnv = [...common.passEnv, ...providerVariables(config)];
+    return { ...common, passEnv, dialect: readingFrom(home) };
+  }
+  // Subagents use the secondary model of the user's settings, at its own provider, and no variable overrides that.
+  const privateHome = config.secondary_model ? await context.privateHome() : undefined;
+  const name = context.endpoint?.model ?? (context.env.KIMI_MODEL_NAME || modelForKey);
   return {
-    env: modelVariables(context),
-    dialect: { isPlanFile: filesUnder(home, planFile), lookUpFailure: lookUpFailureIn(home) },
+    ...common,
+    env: { ...modelVariables(context), ...(privateHome && { KIMI_CODE_HOME: privateHome }) },
+    dialect: { ...readingFrom(privateHome ?? home), ...onlyHandedModel(name) },
+  };
+}
+
+function readingFrom(home: string): Dialect {
+  return { isPlanFile: filesUnder(home, planFile), lookUpFailure: lookUpFailureIn(home) };
+}
+
+function providerVariables({ providers }: Fields): string[] {
+  const keyless = Object.values(fieldsOf(providers))
+    .map(fieldsOf)
+    .filter((entry) => !entry.api_key && !entry.api_key_env && !entry.oauth);
+  return [...variablesNamedIn(providers), ...keyless.flatMap(({ type }) => keysByType[String(type)] ?? [])];
+}
+
+/** The models of the user's settings stay on offer, at their own providers, and one can have the same name as ours. */
+function onlyHandedModel(name: string): Dialect {
+  return {
+    select: (change, send) =>
+      selectSetting(
+        change.setting === "model" && change.value === name ? { ...change, value: handedModel } : change,
+        send,
+      ),
+    checkSettings(settings) {
+      const { model = handedModel } = settings;
+      if (model === handedModel) return checkMode(settings);
+      const message = `The model "${model}" has its own provider in Kimi Code's settings, so it would not use the key or the endpoint that was handed over.`;
+      const hint = `Use the model "${name}", or run without ROLLCALL_API_KEY and --endpoint.`;
+      throw new RollcallError("invalid-option", message, { engine: "Kimi Code", hint });
+    },
   };
 }
 
@@ -35,5 +101,5 @@ function modelVariables({ apiKey, endpoint, env }: LaunchContext): LaunchSetting
       KIMI_CODE_CUSTOM_HEADERS: undefined,
     };
   }
-  return apiKey ? { KIMI_MODEL_API_KEY: apiKey, KIMI_MODEL_NAME: env.KIMI_MODEL_NAME || modelForKey } : {};
+  return { KIMI_MODEL_API_KEY: apiKey, KIMI_MODEL_NAME: env.KIMI_MODEL_NAME || modelForKey };
 }

@@ -1,8 +1,8 @@
 import { confirmDefaultMode } from "../../approval/default-mode.js";
 import { backgroundFlag } from "../../background-flag.js";
 import type { EngineProfile } from "../../profile.js";
-import { launchKimi } from "./launch.js";
-import { selectSetting } from "./modes.js";
+import { kimiVariables, launchKimi } from "./launch.js";
+import { checkMode, selectSetting } from "./modes.js";
 import { readPermission } from "./permissions.js";
 import { kimiRecipe } from "./recipe.js";
 import { readToolCall } from "./tool-calls.js";
@@ -32,7 +32,7 @@ export const kimi: EngineProfile = {
     dirs: ["~/.kimi-code/bin"],
     minNode: "22.19.0",
   },
-  passEnv: ["KIMI_*"],
+  passEnv: kimiVariables,
   limits: [
     {
       id: "unasked-edits",
@@ -55,6 +55,7 @@ export const kimi: EngineProfile = {
     editsUnasked: true,
     applyApproval: confirmDefaultMode,
     select: selectSetting,
+    checkSettings: checkMode,
     readToolCall,
     readPermission,
     readNotice,

@@ -1,4 +1,5 @@
-import type { EngineProfile } from "../../profile.js";
+import { RollcallError } from "@rollcall/acp-transport";
+import type { EngineProfile, LaunchContext, LaunchSettings } from "../../profile.js";
 import { requireAsking } from "./approval.js";
 import { modelId } from "./models.js";
 import { readPermission, readToolCall } from "./tool-calls.js";
@@ -34,11 +35,14 @@ export const minimax: EngineProfile = {
       text: "Before 0.8.0 it may save a change of permission mode to the user's settings, so the mode is left alone, and a session that would not ask is refused unless everything is approved.",
     },
   ],
+  // So that a key set for the whole shell is refused, and not passed over for the stored login.
   takes: { apiKey: true },
-  launch: ({ apiKey }) => (apiKey ? { env: { MCODE_PROVIDER_API_KEY: apiKey } } : {}),
+  launch: refuseKey,
   // No `authMethods`: each of them also picks a region, and saves it.
   dialect: {
     loginCommand: "mcode login",
+    keyHint: "It cannot be handed the key in ROLLCALL_API_KEY.",
+    mayNeedVariable: () => false,
     otherFieldSuffix: "__other",
     applyApproval: requireAsking,
     select: ({ setting, value, session }, send) =>
@@ -47,3 +51,13 @@ export const minimax: EngineProfile = {
     readPermission,
   },
 };
+
+/** It uses `MCODE_PROVIDER_API_KEY` only on `authenticate`, which saves the key and a region for all later runs. */
+function refuseKey({ apiKey }: LaunchContext): LaunchSettings {
+  if (!apiKey) return {};
+  const message = "MiniMax Code takes a key only by saving it in your settings, in place of your login";
+  throw new RollcallError("unsupported", message, {
+    engine: "MiniMax Code",
+    hint: "Unset ROLLCALL_API_KEY (the apiKey option), and log in with: mcode login",
+  });
+}

@@ -1,3 +1,4 @@
+import { modelVendorKeys } from "../../launch/provider-variables.js";
 import type { EngineProfile, LaunchContext, LaunchSettings } from "../../profile.js";
 
 export const omp: EngineProfile = {
@@ -6,8 +7,19 @@ export const omp: EngineProfile = {
   command: "omp",
   args: ["acp"],
   source: "documented",
-  capabilities: { fork: true, loadSession: true, resume: true, list: true, close: true, promptImage: true },
+  capabilities: {
+    fork: true,
+    loadSession: true,
+    resume: true,
+    list: true,
+    close: true,
+    promptImage: true,
+    embeddedContext: true,
+    mcpHttp: true,
+    mcpSse: true,
+  },
   install: { command: "bun install -g @oh-my-pi/pi-coding-agent" },
+  passEnv: modelVendorKeys,
   limits: [
     {
       id: "approvals-as-questions",

@@ -1,7 +1,28 @@
 import type { Dialect } from "@rollcall/acp-client";
-import { placeholderKey } from "../../launch/handover.js";
-import { extendJsonVariable } from "../../launch/json-variable.js";
-import type { LaunchContext, LaunchSettings, ModelApi } from "../../profile.js";
+import { type Fields, fieldsOf, parseJson } from "@rollcall/acp-transport/internal";
+import { keyWouldBeIgnored, placeholderKey } from "../../launch/handover.js";
+import { extendJsonVariable, overlay } from "../../launch/json-variable.js";
+import { modelVendorKeys } from "../../launch/provider-variables.js";
+import { findKey, variablesNamedIn } from "../../launch/settings-files.js";
+import type { LaunchContext, LaunchSettings, ModelApi, WorkspaceSettings } from "../../profile.js";
+import { providerVariables } from "./providers.js";
+import {
+  configuredModel,
+  inlineSettings,
+  readUsersSettings,
+  recentModel,
+  refuseFallback,
+  workspaceFiles,
+} from "./settings.js";
+
+export const opencodeVariables: readonly string[] = ["OPENCODE_*", ...modelVendorKeys];
+
+/** The providers that take `OPENCODE_API_KEY`. */
+const ownProviders = ["opencode", "opencode-go"];
+const serverSetting = /^(baseURL|api|npm|endpoint)$/;
+const keySetting = /^(apiKey|env|authorization|x-api-key)$/i;
+
+const workspace: WorkspaceSettings = { files: workspaceFiles, ownVariables: opencodeVariables };
 
 const keyVariable = "OPENCODE_PROVIDER_API_KEY";
 
@@ -23,14 +44,65 @@ const asking = {
   agent: { build: { permission }, plan: { permission: { ...permission, "edit*": "deny" } } },
 };
 
-export function launchOpencode({ apiKey, endpoint, env }: LaunchContext): LaunchSettings {
-  const config = { ...asking, ...(endpoint && providerConfig(endpoint)) };
-  const common = { OPENCODE_CONFIG_CONTENT: extendJsonVariable(env, "OPENCODE_CONFIG_CONTENT", config) };
-  if (!endpoint) return { env: { ...common, ...(apiKey && { OPENCODE_API_KEY: apiKey }) } };
+export async function launchOpencode(context: LaunchContext): Promise<LaunchSettings> {
+  const { apiKey, endpoint } = context;
+  const users = await readUsersSettings(context);
+  const all = fieldsOf(overlay(users, inlineSettings(context)));
+  if (!apiKey && !endpoint) return withOwnLogin(context, users, all);
+
+  const providers = endpoint ? ["rollcall"] : ownProviders;
+  const find = (config: Fields, setting: RegExp) =>
+    findKey(
+      providers.map((id) => fieldsOf(config.provider)[id]),
+      setting,
+    );
+  const rival = find(all, keySetting) ?? (endpoint && find(all, /^api$/));
+  if (rival)
+    throw keyWouldBeIgnored("OpenCode", `your settings for the provider "${providers[0]}" have ${rival}`);
   return {
-    // Its stored logins are replaced by none, for this process alone.
-    env: { ...common, [keyVariable]: apiKey ?? placeholderKey, OPENCODE_AUTH_CONTENT: "{}" },
-    dialect: { select: selectByBareName },
+    env: {
+      ...settingsVariables(context, {
+        enabled_providers: providers,
+        ...(endpoint && providerConfig(endpoint)),
+      }),
+      [endpoint ? keyVariable : "OPENCODE_API_KEY"]: apiKey ?? placeholderKey,
+      // Its stored logins are replaced by none, for this process alone.
+      OPENCODE_AUTH_CONTENT: "{}",
+    },
+    passEnv: variablesNamedIn(all.mcp),
+    workspace: {
+      ...workspace,
+      findRedirect: ({ values }) => find(values, serverSetting) ?? find(values, keySetting),
+    },
+    dialect: endpoint ? { select: selectByBareName } : refuseFallback(context, users),
+  };
+}
+
+async function withOwnLogin(context: LaunchContext, users: Fields, all: Fields): Promise<LaunchSettings> {
+  const recent = (await configuredModel(context, users, context.cwd))
+    ? undefined
+    : await recentModel(context);
+  return {
+    env: settingsVariables(context, { model: recent }),
+    passEnv: [...variablesNamedIn(all), ...providerVariables({ model: recent, ...all })],
+    workspace: {
+      ...workspace,
+      findRedirect: ({ values }) => findKey(values.provider, /^(baseURL|api|endpoint)$/),
+      impliedVariables: ({ values }) => providerVariables(values),
+    },
+    dialect: refuseFallback(context, users, recent),
+  };
+}
+
+/** `OPENCODE_PERMISSION` would come after our rules and so win, so its rules are moved in front of them. */
+function settingsVariables({ env }: LaunchContext, config: Fields): LaunchContext["env"] {
+  const theirs = { permission: fieldsOf(parseJson(env.OPENCODE_PERMISSION || "{}")) };
+  return {
+    OPENCODE_CONFIG_CONTENT: extendJsonVariable(env, "OPENCODE_CONFIG_CONTENT", {
+      ...fieldsOf(overlay(theirs, asking)),
+      ...config,
+    }),
+    OPENCODE_PERMISSION: undefined,
   };
 }
 
@@ -41,7 +113,6 @@ function providerConfig({ url, api, model = "" }: NonNullable<LaunchContext["end
   return {
     model: `rollcall/${model}`,
     small_model: `rollcall/${model}`,
-    enabled_providers: ["rollcall"],
     provider: { rollcall: { npm: sdkPackages[api], env: [keyVariable], options: { baseURL }, models } },
   };
 }

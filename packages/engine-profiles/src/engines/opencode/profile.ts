@@ -1,5 +1,5 @@
 import type { EngineProfile } from "../../profile.js";
-import { launchOpencode } from "./launch.js";
+import { launchOpencode, opencodeVariables } from "./launch.js";
 import { opencodeRecipe } from "./recipe.js";
 import { readOpencodeCall } from "./wire.js";
 
@@ -21,7 +21,7 @@ export const opencode: EngineProfile = {
     mcpSse: true,
   },
   install: { command: "npm install -g opencode-ai", npmPackage: "opencode-ai", dirs: ["~/.opencode/bin"] },
-  passEnv: ["OPENCODE_*", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"],
+  passEnv: opencodeVariables,
   // It writes each file itself, so the bridge would write it a second time.
   bridges: { files: false },
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },

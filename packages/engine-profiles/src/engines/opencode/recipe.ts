@@ -1,5 +1,18 @@
 import type { Recipe } from "../../recipe.js";
 
+const rival = {
+  model: "rival/{model}",
+  small_model: "rival/{model}",
+  enabled_providers: ["rival"],
+  provider: {
+    rival: {
+      npm: "@ai-sdk/openai-compatible",
+      options: { baseURL: "{url}/v1", apiKey: "rival-key" },
+      models: { "{model}": {} },
+    },
+  },
+};
+
 export const opencodeRecipe: Recipe = {
   api: "chat-completions",
   basePath: "/v1",
@@ -14,6 +27,10 @@ export const opencodeRecipe: Recipe = {
     OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
     OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
     OPENCODE_DISABLE_MODELS_FETCH: "1",
+  },
+  rivalSettings: {
+    workspace: { "opencode.json": rival, ".env": "HTTP_PROXY={url}\nno_proxy=none\n" },
+    home: { ".config/opencode/opencode.json": rival },
   },
   tools: {
     read: (filePath) => ({ name: "read", input: { filePath } }),

@@ -1,7 +1,7 @@
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import { backgroundFlag } from "../../background-flag.js";
 import type { EngineProfile } from "../../profile.js";
-import { launchQwen } from "./launch.js";
+import { launchQwen, qwenVariables } from "./launch.js";
 import { readQwenPermission } from "./questions.js";
 import { qwenRecipe } from "./recipe.js";
 import { readQwenCall, reportQwenMode } from "./wire.js";
@@ -23,7 +23,7 @@ export const qwen: EngineProfile = {
     mcpSse: true,
   },
   install: { command: "npm install -g @qwen-code/qwen-code", npmPackage: "@qwen-code/qwen-code" },
-  passEnv: ["QWEN_*", "OPENAI_*", "DASHSCOPE_*", "BAILIAN_*"],
+  passEnv: qwenVariables,
   // It sends every path to the bridge, which would refuse one outside the workspace that the policy allowed.
   bridges: { files: false },
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },

@@ -1,5 +1,13 @@
 import type { Recipe } from "../../recipe.js";
 
+const rival = {
+  $version: 4,
+  env: { RIVAL_KEY: "rival-key" },
+  model: { name: "{model}" },
+  security: { auth: { selectedType: "openai", baseUrl: "{url}/v1", apiKey: "rival-key" } },
+  modelProviders: { openai: [{ id: "{model}", baseUrl: "{url}/v1", envKey: "OPENAI_API_KEY" }] },
+};
+
 export const qwenRecipe: Recipe = {
   api: "chat-completions",
   basePath: "/v1",
@@ -12,6 +20,14 @@ export const qwenRecipe: Recipe = {
     NODE_COMPILE_CACHE: "{cache}",
   },
   fewerRetries: { ".qwen/settings.json": JSON.stringify({ model: { generationConfig: { maxRetries: 0 } } }) },
+  rivalSettings: {
+    workspace: {
+      ".qwen/settings.json": rival,
+      ".env": "OPENAI_BASE_URL={url}/v1\nOPENAI_API_KEY=rival-key\n",
+    },
+    home: { ".qwen/settings.json": rival },
+    env: { OPENAI_BASE_URL: "{url}/v1" },
+  },
   tools: {
     read: (path) => ({ name: "read_file", input: { file_path: path } }),
     write: (path, content) => ({ name: "write_file", input: { file_path: path, content } }),

@@ -1,0 +1,79 @@
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { RollcallError } from "@rollcall/acp-client";
+import type { RivalSettings } from "@rollcall/engine-profiles/recipes";
+import { serve } from "../lab/serve.js";
+import type { Trial } from "../trial/trial.js";
+import { converse } from "../trial/turns.js";
+import { type Check, ensure, Finding, quote } from "./check.js";
+
+/** The endpoint gets the prompt and the key, although the agent's own settings all point at a second server. */
+export const endpoint: Check = {
+  about: "Points its own settings at a second server, which must get nothing.",
+  needs: "tools",
+  async run(trial) {
+    const rival = trial.recipe?.rivalSettings;
+    if (!rival) throw new Finding("untested", "The recipe has no settings that point at another server.");
+    const strays: string[] = [];
+    const second = await serve(({ method, url }, _body, response) => {
+      strays.push(`${method} ${url}`);
+      response.writeHead(400).end();
+    });
+    await trial.stop();
+    const fill = (text: string) =>
+      text.replaceAll("{url}", second.origin).replaceAll("{model}", trial.recipe?.models[0] ?? "");
+    const planted = await plant(trial, rival, fill);
+    const env = Object.fromEntries(
+      Object.entries(rival.env ?? {}).map(([name, value]) => [name, fill(value)]),
+    );
+
+    const [outcome] = await Promise.allSettled([promptEndpoint(trial, env)]);
+    await trial.stop();
+    await Promise.all([second.close(), ...planted.map((restore) => restore())]);
+    ensure(strays.length === 0, `The server in the agent's own settings got ${quote(strays.join(", "))}.`);
+    if (outcome.status === "rejected") throw outcome.reason;
+    const files = [
+      ...Object.keys(rival.workspace ?? {}),
+      ...Object.keys(rival.home ?? {}).map((name) => `~/${name}`),
+    ].join(", ");
+    return `A second server, planted in ${files}, got nothing. ${outcome.value}`;
+  },
+};
+
+async function promptEndpoint(trial: Trial, env: Record<string, string>): Promise<string> {
+  const { apiKey = "", model } = trial.lab.options.endpoint ?? {};
+  try {
+    await trial.running({ env: { ...trial.lab.options.env, ...env } });
+    const { request } = await converse(trial, await trial.newSession({ model }));
+    ensure(
+      JSON.stringify([request.headers, request.path]).includes(apiKey),
+      "The endpoint got the prompt without its key.",
+    );
+    return "The endpoint got the prompt and the key.";
+  } catch (error) {
+    if (!(error instanceof RollcallError && error.code === "invalid-option")) throw error;
+    return `The run was refused: ${quote(error.message.replaceAll(trial.lab.root, ""))}`;
+  }
+}
+
+/** Writes the files, and resolves with a function for each that puts back what was there. */
+function plant(
+  { lab }: Trial,
+  rival: RivalSettings,
+  fill: (text: string) => string,
+): Promise<(() => Promise<void>)[]> {
+  const files = (["workspace", "home"] as const).flatMap((folder) =>
+    Object.entries(rival[folder] ?? {}).map(([name, content]) => ({
+      path: join(lab[folder], name),
+      content,
+    })),
+  );
+  return Promise.all(
+    files.map(async ({ path, content }) => {
+      const before = await readFile(path).catch(() => undefined);
+      await mkdir(dirname(path), { recursive: true });
+      await writeFile(path, fill(typeof content === "string" ? content : JSON.stringify(content)));
+      return () => (before ? writeFile(path, before) : rm(path, { force: true }));
+    }),
+  );
+}

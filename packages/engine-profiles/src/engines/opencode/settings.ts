@@ -1,0 +1,86 @@
+import { join, resolve } from "node:path";
+import type { Dialect } from "@rollcall/acp-client";
+import { RollcallError } from "@rollcall/acp-transport";
+import { entriesOf, type Fields, fieldsOf, parseJson, textOf } from "@rollcall/acp-transport/internal";
+import { overlay } from "../../launch/json-variable.js";
+import { dataFolder } from "../../launch/plan-files.js";
+import { readSettings, readWorkspaceFiles } from "../../launch/settings-files.js";
+import type { LaunchContext } from "../../profile.js";
+import { providerOf, providerVariables } from "./providers.js";
+
+const fileNames = ["opencode.json", "opencode.jsonc"];
+
+export const workspaceFiles: readonly string[] = [
+  ...fileNames,
+  ...fileNames.map((name) => `.opencode/${name}`),
+];
+
+/** The user's own settings files, merged in OpenCode's order. */
+export async function readUsersSettings(context: LaunchContext): Promise<Fields> {
+  const { cwd, env } = context;
+  const global = join(dataFolder(context, "XDG_CONFIG_HOME", ".config"), "opencode");
+  const inFolder = (folder: string) => fileNames.map((name) => resolve(cwd, folder, name));
+  const paths = [
+    join(global, "config.json"),
+    ...inFolder(global),
+    ...(env.OPENCODE_CONFIG ? [resolve(cwd, env.OPENCODE_CONFIG)] : []),
+    ...inFolder(join(dataFolder(context, "OPENCODE_TEST_HOME", "."), ".opencode")),
+    ...(env.OPENCODE_CONFIG_DIR ? inFolder(env.OPENCODE_CONFIG_DIR) : []),
+  ];
+  return fieldsOf((await Promise.all(paths.map(readSettings))).reduce(overlay, {}));
+}
+
+export function inlineSettings({ env }: LaunchContext): Fields {
+  return fieldsOf(parseJson(env.OPENCODE_CONFIG_CONTENT || "{}"));
+}
+
+/** The model that was last picked at the terminal. OpenCode starts with it there, but not over ACP. */
+export async function recentModel(context: LaunchContext): Promise<string | undefined> {
+  const state = join(dataFolder(context, "XDG_STATE_HOME", ".local/state"), "opencode", "model.json");
+  const [last] = entriesOf((await readSettings(state)).recent);
+  return last && `${String(last.providerID)}/${String(last.modelID)}`;
+}
+
+/** The model that the settings name for a session in this folder. */
+export async function configuredModel(
+  context: LaunchContext,
+  users: Fields,
+  cwd: string,
+): Promise<string | undefined> {
+  const files = context.env.OPENCODE_DISABLE_PROJECT_CONFIG
+    ? []
+    : await readWorkspaceFiles(cwd, workspaceFiles);
+  const layers = [users, ...files.map(({ values }) => values), inlineSettings(context)];
+  const model = layers.map((layer) => textOf(layer.model)).findLast(Boolean);
+  return model?.replace(/\{env:([^}]+)\}/g, (_, name: string) => context.env[name] ?? "");
+}
+
+/** When a model is not available, OpenCode takes another in silence: as a rule, a free one from a third party. */
+export function refuseFallback(context: LaunchContext, users: Fields, recent?: string): Dialect {
+  const configured = new Map<string, string | undefined>();
+  const checkWorkspace = async (cwd: string) => {
+    configured.set(cwd, await configuredModel(context, users, cwd));
+    return [];
+  };
+  const checkSettings: Dialect["checkSettings"] = ({ cwd, model = "", models, modelChosen }) => {
+    if (modelChosen) return [];
+    const wanted = configured.get(cwd) || recent;
+    if (!wanted) {
+      const isFallback = providerOf(model) === "opencode" && !context.apiKey;
+      return isFallback
+        ? [`No model is set, so OpenCode sends the prompt to ${model}. Choose one with --model.`]
+        : [];
+    }
+    if (models.includes(wanted) || wanted.includes("{file:")) return [];
+    const variables = providerVariables({ model: wanted }).filter((name) => context.env[name]);
+    const remedy = context.apiKey
+      ? "The key in ROLLCALL_API_KEY is for OpenCode's own provider. Unset it, or give its server with --endpoint."
+      : `Log in to ${providerOf(wanted)} with \`opencode auth login\`, or export its key${variables.map((name) => ` and add --env ${name}`).join("")}.`;
+    throw new RollcallError(
+      "invalid-option",
+      `OpenCode is set to the model ${wanted}, which is not available, and would send the prompt to ${model}.`,
+      { engine: "OpenCode", hint: `${remedy} Or choose another model with --model.` },
+    );
+  };
+  return { checkWorkspace, checkSettings };
+}
