@@ -9,8 +9,9 @@ import { comparison } from "./tables/comparison.js";
 import { conversations } from "./tables/conversations.js";
 import { growth } from "./tables/growth.js";
 import { streaming } from "./tables/streaming.js";
+import { tasks } from "./tables/tasks.js";
 
-const tables = [comparison, growth, streaming, conversations];
+const tables = [comparison, growth, streaming, conversations, tasks];
 const allNames = tables.flatMap(({ rows }) => Object.keys(rows));
 // Inside the checkout, since a temporary folder may be in memory, where a sync costs nothing.
 const cache = fileURLToPath(new URL("../node_modules/.cache", import.meta.url));

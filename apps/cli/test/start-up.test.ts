@@ -10,6 +10,7 @@ const heavy = {
   clack: "to navigate",
   "the JSONC parser": "InvalidCommentToken",
   conversations: "cannot name a conversation",
+  tasks: "needs a git work tree",
   "the checks": "Verification was aborted",
   aimock: "No fixture matched",
   ajv: "must NOT have additional properties",

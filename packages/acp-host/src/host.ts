@@ -53,6 +53,11 @@ export interface Host extends AsyncDisposable {
   diagnose(engine: HostEngine, options?: EngineOptions): Promise<Diagnosis>;
   /** Starts the engine on the host, with its bridges and its approval policy. */
   connect(engine: HostEngine, options?: EngineOptions): Promise<Agent>;
+  /**
+   * Gives a URL on the host's loopback whose requests go to this `url` on our machine, and to no other path.
+   * Responses are passed on whole, and not streamed. A host that is this process has no need of it.
+   */
+  forward?(url: string): Promise<{ url: string; close(): Promise<void> }>;
   /** Calls a plugin's handler. Give the plugin's default export to have the types, or its name. */
   call<Served extends Handlers, Method extends keyof Served & string>(
     plugin: Plugin<Served> | string,

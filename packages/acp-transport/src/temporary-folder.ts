@@ -11,8 +11,12 @@ export interface TemporaryFolder {
   remove(this: void): Promise<void>;
 }
 
-/** Waits for its pipe to end. It is put in the background, so that killing our process tree does not reach it. */
-const removeWhenWeAreGone = '(read -r line <&3 || rm -rf -- "$1") &';
+/**
+ * Waits for its pipe to end. It is put in the background, so that killing our process tree does not reach it.
+ * It tries again because an agent that is being killed may still write, or may have made a folder read-only.
+ */
+const removeWhenWeAreGone = `(read -r line <&3
+for try in 1 2 3; do [ -e "$1" ] || exit; chmod -R u+rwX "$1"; rm -rf -- "$1"; sleep 1; done) &`;
 
 /** Makes a private folder, which is also removed if this process is killed. Windows has no shell to do that. */
 export function createTemporaryFolder(prefix: string): TemporaryFolder {

@@ -80,6 +80,8 @@ export interface EngineLimit {
   text: string;
 }
 
+type ReportTime = "during-turn" | "after-turn" | "never";
+
 export interface EngineProfile {
   id: string;
   label: string;
@@ -106,6 +108,8 @@ export interface EngineProfile {
   bridges?: { files?: boolean; terminal?: boolean };
   timeouts?: Timeouts;
   limits?: readonly EngineLimit[];
+  /** When it gives the figures that a task's limits need. Where this is left out, that is not known. */
+  reports?: { tokens?: ReportTime; cost?: ReportTime };
   dialect?: Dialect;
   /** What `launch` can hand over. Anything else is refused. */
   takes?: {

@@ -12,21 +12,24 @@ import { oneTurn } from "../run/one-turn.js";
 import { chooseOpener } from "../run/open.js";
 import { readPrompt, splitOperands } from "../run/prompt.js";
 import { checkUseOfStdin } from "../run/stdin.js";
+import { isTask, type TaskFlags } from "../task/flags.js";
 
-interface RunFlags extends SessionFlags {
+interface RunFlags extends SessionFlags, TaskFlags {
   format?: Format;
   attach?: string[];
   timeout?: number;
 }
 
 export async function run(invocation: Invocation<RunFlags>): Promise<number> {
-  const { format = "text", cwd, timeout } = invocation.flags;
-  const renderer = await createRenderer(format, { cwd });
+  const { format = "text", cwd, timeout, schema } = invocation.flags;
+  const renderer = await createRenderer(format, { cwd, typed: schema !== undefined });
   const interrupts = watchInterrupts();
   const deadline = timeout ? startDeadline(timeout, interrupts) : undefined;
   try {
     const result = await runTurn(invocation, renderer, interrupts);
     renderer.end(result);
+    if (result.outcome === "check-failed" || result.outcome === "invalid-output")
+      return exitCodes.checkFailed;
     return result.outcome === "completed" ? exitCodes.ok : exitCodes.otherOutcome;
   } catch (error) {
     renderer.end();
@@ -47,11 +50,14 @@ async function runTurn(invocation: Invocation<RunFlags>, renderer: Renderer, int
   checkUseOfStdin(source.readsStdin, flags);
   const prompt = await readPrompt(source, interrupts.cancel);
   const open = await chooseOpener(flags);
-  return withAttachments(flags.attach ?? [], interrupts.cancel, (attachments) => {
+  return withAttachments(flags.attach ?? [], interrupts.cancel, async (attachments) => {
     // Only JSON repeats the answer at its end.
-    const promptOptions = { attachments, collect: flags.format === "json" };
+    const promptOptions = { attachments, collect: flags.format === "json" || flags.format === "result" };
     const turn = { prompt, promptOptions, open, renderer, interrupts };
-    return withHost(plan, (launch) => oneTurn({ ...launch, ...turn }), interrupts);
+    const tasks = isTask(flags) ? await import("../task/prepare.js") : undefined;
+    const task = await tasks?.prepareRunTask(flags, { ...plan, ...turn }, interrupts.cancel);
+    const running = withHost(plan, (launch) => oneTurn({ ...launch, ...turn, task }), interrupts);
+    return running.finally(() => task?.close());
   });
 }
 

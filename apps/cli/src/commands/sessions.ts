@@ -57,7 +57,11 @@ export async function fork({
   const host = flags.host ?? parent.host;
   const engine = chooseTarget(setup, { name: flags.engine, argv, host }, parent);
   const moves = flags.engine !== undefined || engine.id !== parent.engine;
-  const { engineOptions } = await planSession(setup, { ...toRequest(flags), engine, host });
+  const { engineOptions } = await planSession(
+    setup,
+    { ...toRequest(flags), engine, host },
+    moves ? undefined : parent.settings,
+  );
   const { cwd, ...launch } = withStoredEndpoint(engineOptions, moves ? undefined : parent);
 
   const opened = await reachHost(setup, host);

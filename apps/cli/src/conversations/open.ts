@@ -41,7 +41,16 @@ export async function openForTurn(named: Named, options: Launch, quiet: boolean)
   });
   try {
     await conversation.start();
-    return conversation;
+    return {
+      prompt: (text, promptOptions) => conversation.prompt(text, promptOptions),
+      close: () => conversation.close(),
+      get model() {
+        return conversation.session?.model;
+      },
+      get usage() {
+        return conversation.session?.usage;
+      },
+    };
   } catch (error) {
     await conversation.close();
     throw error;

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { RollcallError } from "@rollcall/acp-client";
 import type { Host } from "@rollcall/acp-host";
 import {
   chooseEngine,
@@ -51,10 +52,23 @@ export function withEachEngine<Result>(
         label,
       }));
     const plans = (targets.length > 0 ? targets : known()).map((engine) =>
-      planSession(setup, { ...request, engine, signal }),
+      planSession(setup, { ...request, engine, signal }).catch((error: unknown) =>
+        failingPlan(engine, error),
+      ),
     );
     return Promise.all(plans)
       .then((ready) => use(host, ready))
       .finally(() => host.close());
   });
+}
+
+/** A fault in one engine's settings, such as a key that is not exported, is that engine's answer and stops no other. */
+function failingPlan(engine: EngineProfile, error: unknown): SessionPlan {
+  if (!(error instanceof RollcallError) || error.code !== "invalid-config") throw error;
+  return {
+    engine: { ...engine, launch: () => Promise.reject(error) },
+    engineOptions: {},
+    sessionOptions: {},
+    warnings: [],
+  };
 }

@@ -34,7 +34,8 @@ export async function planLaunch(
       : await (await import("../conversations/stored.js")).findStored(setup, flags.session);
   const hostName = flags.host ?? stored?.host;
   const engine = chooseTarget(setup, { name, argv, host: hostName }, stored);
-  const session = await planSession(setup, { ...toRequest(flags), engine, host: hostName });
+  const earlier = stored?.engine === engine.id ? stored.settings : undefined;
+  const session = await planSession(setup, { ...toRequest(flags), engine, host: hostName }, earlier);
   for (const warning of session.warnings) warn(warning);
   return { ...session, setup, hostName, stored, record: flags.record };
 }

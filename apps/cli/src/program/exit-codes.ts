@@ -9,6 +9,7 @@ export const exitCodes = {
   unreachable: 4,
   login: 5,
   otherOutcome: 6,
+  checkFailed: 7,
   interrupted: 130,
 } as const;
 

@@ -32,7 +32,7 @@ async function reportLostOutput(): Promise<boolean> {
 
 /** Read from the raw arguments, because a mistake in them must also end in an `error` line. */
 function wantsJsonLines(args: readonly string[]): boolean {
-  return args.some(
-    (arg, index) => arg === "--format=json" || (arg === "--format" && args[index + 1] === "json"),
+  return args.some((arg, index) =>
+    /^--format=(json|result)$/.test(arg === "--format" ? `${arg}=${args[index + 1]}` : arg),
   );
 }

@@ -1,5 +1,7 @@
 import { run } from "../commands/run.js";
+import { compareCommand } from "../compare/command.js";
 import { conversationCommands } from "../conversations/commands.js";
+import { taskFlags } from "../task/flags.js";
 import { verifyCommands } from "../verify/commands.js";
 import { agentFlags, conversationFlag, jsonFlag, launchFlags, seconds, sessionFlags } from "./flags.js";
 import type { CommandSpec } from "./types.js";
@@ -27,7 +29,7 @@ export const commands: readonly CommandSpec[] = [
       {
         syntax: "--format <format>",
         help: "what to print, by default text",
-        choices: ["text", "quiet", "json"],
+        choices: ["text", "quiet", "json", "result"],
       },
       {
         syntax: "--attach <file>",
@@ -35,6 +37,7 @@ export const commands: readonly CommandSpec[] = [
         repeatable: true,
       },
       conversationFlag,
+      ...taskFlags,
       ...sessionFlags,
       ...agentFlags,
       { syntax: "--timeout <seconds>", help: "give up after this long, start-up included", parse: seconds },
@@ -43,11 +46,13 @@ export const commands: readonly CommandSpec[] = [
       'rollcall run demo "Hello"',
       'rollcall run kimi "Fix the failing test" --approve edits --allow "execute:npm test"',
       'git diff | rollcall run grok "Review this" -',
+      'rollcall run claude "Fix the failing test" --approve all --until "npm test" --patch fix.patch',
       'rollcall run "Hello" -- my-agent --acp',
     ],
     // Imported from the start, since scripts call it in loops and every file adds to a start.
     load: async () => run,
   },
+  compareCommand,
   ...conversationCommands,
   {
     name: "doctor",

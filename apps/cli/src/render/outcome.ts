@@ -6,6 +6,8 @@ const explanations: Readonly<Record<string, string>> = {
   denied: "the turn ended because a step was denied",
   refused: "the agent refused",
   limit: "the agent reached a limit",
+  "check-failed": "the check still fails, and no attempts are left",
+  "invalid-output": "the answer still does not fit the schema, and no attempts are left",
   empty: "the turn was empty, which is how some agents report a failure",
 };
 

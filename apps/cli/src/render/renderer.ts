@@ -1,6 +1,6 @@
 import type { AgentEvent, TurnResult } from "@rollcall/acp-client";
 
-export type Format = "text" | "quiet" | "json";
+export type Format = "text" | "quiet" | "json" | "result";
 
 /** Shows turns, one after another. */
 export interface Renderer {

@@ -1,12 +1,14 @@
 import type { SessionUsage, TurnResult } from "@rollcall/acp-client";
+import type { TaskResult } from "@rollcall/acp-task";
 import { duration, hang } from "../output/layout.js";
 import { plainLine } from "../output/plain.js";
 import { explainOutcome } from "./outcome.js";
+import { checkLines, describeChanges } from "./task.js";
 import type { Page } from "./tool.js";
 
 /** The last lines of a turn: how it ended and what it took. What the agent did not report is left out. */
 export function summaryLines(
-  result: TurnResult,
+  result: TurnResult & Pick<TaskResult, "changes" | "check">,
   usage: SessionUsage,
   elapsedMs: number,
   page: Page,
@@ -19,6 +21,7 @@ export function summaryLines(
   ].filter(Boolean);
   const facts = [
     result.outcome,
+    result.changes && describeChanges(result.changes),
     duration(elapsedMs),
     tokens.length > 0
       ? `tokens ${tokens.join(", ")}`
@@ -28,7 +31,8 @@ export function summaryLines(
   ];
   const line = hang("", facts.filter(Boolean).join(" · "), page.columns).map(dim);
   if (result.outcome === "completed") return line;
-  return [...hang(`${yellow("!")} `, explainOutcome(result), page.columns), ...line];
+  const check = result.check?.passed === false ? checkLines(result.check, page) : [];
+  return [...hang(`${yellow("!")} `, explainOutcome(result), page.columns), ...check, ...line];
 }
 
 function contextUse({ contextUsed, contextSize }: SessionUsage): string | undefined {
@@ -38,7 +42,7 @@ function contextUse({ contextUsed, contextSize }: SessionUsage): string | undefi
   return `context ${percent > 0 && percent < 1 ? "<1" : Math.round(percent)}% of ${count(contextSize)}`;
 }
 
-function count(value: number): string {
+export function count(value: number): string {
   if (value < 1000) return String(value);
   const [divisor, unit] = value < 999_950 ? [1000, "k"] : [1_000_000, "M"];
   return `${Number((value / divisor).toFixed(1))}${unit}`;

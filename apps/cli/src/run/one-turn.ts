@@ -1,4 +1,5 @@
 import type { AgentEvent, PromptOptions, TurnResult } from "@rollcall/acp-client";
+import type { PreparedTask } from "@rollcall/acp-task/internal";
 import { byteSizeOf } from "@rollcall/acp-transport/internal";
 import type { Launch } from "../launch/launch.js";
 import type { WithPartial } from "../program/exit-codes.js";
@@ -14,6 +15,8 @@ export interface TurnPlan extends Launch {
   open(this: void, launch: Launch): Promise<Promptable>;
   prompt: string;
   promptOptions: PromptOptions;
+  /** Takes the place of the plain turn, when a flag asks for one. */
+  task?: PreparedTask<unknown>;
   renderer: Renderer;
   interrupts: Interrupts;
 }
@@ -26,6 +29,7 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
     cwd: engineOptions.cwd,
     onInterrupt: interrupt,
   });
+  const startedAt = performance.now();
   const endAgent = new AbortController();
   let phase: "starting" | "turn" | "closing" = "starting";
   let lateBytes = 0;
@@ -55,14 +59,26 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
   const session = await plan.open({
     ...plan,
     engineOptions: { ...engineOptions, signal: endAgent.signal, onNoise: reportNoise(onEvent) },
-    sessionOptions: { ...sessionOptions, ...handlers, onEvent: onEventOutsideTurn },
+    sessionOptions: {
+      ...sessionOptions,
+      ...plan.task?.sessionOptions,
+      ...handlers,
+      onEvent: onEventOutsideTurn,
+    },
   });
 
   try {
     phase = "turn";
     renderer.waiting("Working");
-    const result = await session.prompt(plan.prompt, { ...plan.promptOptions, signal: cancel, onEvent })
-      .result;
+    const turn = await (plan.task?.run(session, { onEvent }) ??
+      session.prompt(plan.prompt, { ...plan.promptOptions, signal: cancel, onEvent }).result);
+    const model = session.model ?? engineOptions.endpoint?.model;
+    const result = {
+      ...turn,
+      engine: engine.id,
+      model,
+      durationMs: Math.round(performance.now() - startedAt),
+    };
     if (cancel.aborted) throw Object.assign(cancel.reason as WithPartial, { partial: result });
     return result;
   } finally {

@@ -42,7 +42,7 @@ export function splitOperands(
 }
 
 /** By any spelling that works as a target. */
-function namesEngine(setup: Setup, operand: string): boolean {
+export function namesEngine(setup: Setup, operand: string): boolean {
   if (setup.engines.some(({ id }) => id === operand)) return true;
   try {
     return nameLike.test(operand) && Boolean(setup.engine(operand));

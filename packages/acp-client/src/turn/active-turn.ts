@@ -7,8 +7,9 @@ import { lateUpdateMs, waitUntilQuiet } from "../agent/timeouts.js";
 import type { SessionFeed, TurnSink } from "../session/feed.js";
 import type { HiddenFailure } from "../types/dialect.js";
 import type { AgentEvent } from "../types/events.js";
-import type { TurnResult } from "../types/turn.js";
+import type { PromptOptions, TurnResult } from "../types/turn.js";
 import { BackgroundCalls } from "./background-calls.js";
+import { costSince } from "./cost.js";
 import { outcomeOf } from "./outcome.js";
 import { PromptRequest } from "./prompt-request.js";
 import { TurnSummary } from "./turn-summary.js";
@@ -21,7 +22,7 @@ type State =
   | { phase: "unsent" | "abandoned" | "answered" | "cancelled" }
   | { phase: "sent" | "cancelling"; request: PromptRequest };
 
-export interface ActiveTurnOptions {
+export interface ActiveTurnOptions extends Pick<PromptOptions, "outputSchema"> {
   collect: boolean;
   onEvent?(event: AgentEvent): void;
   /** Without it, the turn has no time limit. */
@@ -41,6 +42,7 @@ export class ActiveTurn implements TurnSink {
   #recordedFailure: HiddenFailure | undefined;
   #state: State = { phase: "unsent" };
   #id: string | undefined;
+  #costBefore: TurnResult["cost"];
 
   constructor(context: AgentContext, feed: SessionFeed, options: ActiveTurnOptions) {
     this.#context = context;
@@ -96,7 +98,8 @@ export class ActiveTurn implements TurnSink {
   async send(params: Fields): Promise<unknown> {
     const { link, withLogin } = this.#context;
     const { summary, withdrawn } = this;
-    const meta = link.dialect.promptMeta?.(this.id);
+    const meta = link.dialect.promptMeta?.(this.id, { outputSchema: this.#options.outputSchema });
+    this.#costBefore = this.#feed.usage.cost;
     const sent = meta ? { ...params, _meta: { ...meta, ...fieldsOf(params._meta) } } : params;
     const sentAt = Date.now();
     const end = await withLogin(
@@ -125,7 +128,10 @@ export class ActiveTurn implements TurnSink {
     const cancelledByUs = this.phase === "abandoned" || this.phase === "cancelled";
     const outcome = outcomeOf({ stopReason, refusal, cancelledByUs, empty: this.#looksEmpty() });
     const usage = end === undefined ? undefined : this.#feed.tokens.endTurn(end);
-    const result = withoutUndefined({ ...this.summary.result(outcome), stopReason, usage });
+    const cost = end === undefined ? undefined : costSince(this.#costBefore, this.#feed.usage.cost);
+    const summary = this.summary.result(outcome);
+    const output = dialect.readOutput?.(end, summary);
+    const result = withoutUndefined({ ...summary, stopReason, usage, cost, output });
     if (outcome !== "empty") return result;
     const lead = "An empty turn often hides a failed request to the model.";
     const clues = [lead, ...errors, dialect.logHint, peer.tails().stderr];

@@ -50,6 +50,7 @@ export function runTurn(
   const flow = new TurnFlow(context.link.flow);
   const turn = new ActiveTurn(context, feed, {
     collect: options.collect !== false,
+    outputSchema: options.outputSchema,
     onEvent: (event) => void stream.push(event)?.then(flow.hold()),
     onTimeout: stream.fail,
   });

@@ -3,7 +3,7 @@ import type { AgentEvent, Notice, ToolCall, TurnUsage } from "./events.js";
 import type { Approve } from "./permissions.js";
 import type { QuestionRequest } from "./questions.js";
 import type { Choice, Session, SessionOptions } from "./session.js";
-import type { TurnResult } from "./turn.js";
+import type { PromptOptions, TurnResult } from "./turn.js";
 
 /** A tool call's wire fields, merged over its updates. */
 export interface ToolCallWire {
@@ -139,7 +139,9 @@ export interface Dialect {
   /** The `_meta` of a request that opens a session. */
   sessionMeta?(options: SessionOptions): Record<string, unknown> | undefined;
   /** The `_meta` of a prompt. */
-  promptMeta?(turnId: string): Record<string, unknown>;
+  promptMeta?(turnId: string, options?: Pick<PromptOptions, "outputSchema">): Record<string, unknown>;
+  /** Finds the answer to an `outputSchema`, in the frame that ended the turn or in the turn's calls. */
+  readOutput?(raw: unknown, result: TurnResult): unknown;
   /** Makes the engine ask, so that the policy decides. Runs on each open, and before a prompt if `approve` changed. */
   applyApproval?(session: Session, approve: Approve, agent: { version?: string }): Promise<void>;
   /** Wraps the choice of a setting. `unlisted` sends a value that the session does not offer. */

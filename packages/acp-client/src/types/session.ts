@@ -20,6 +20,8 @@ export interface SessionOptions {
   config?: Readonly<Record<string, string | boolean>>;
   /** Added to the system prompt where the agent has a route for that, else put ahead of the first prompt. */
   instructions?: string;
+  /** A JSON Schema for every answer, for an engine that takes one only when a session opens. */
+  outputSchema?: Readonly<Record<string, unknown>>;
   /** Default: `reads`. */
   approve?: Approve;
   onPermission?: PermissionHandler;

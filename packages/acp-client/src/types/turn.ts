@@ -20,6 +20,8 @@ export interface PromptOptions {
   onEvent?: AgentEventHandler;
   /** With `false`, the result keeps no text and no tool calls, so memory stays flat. */
   collect?: boolean;
+  /** A JSON Schema for the answer, for an engine that takes one with a prompt. `runTask` works on every engine. */
+  outputSchema?: Readonly<Record<string, unknown>>;
 }
 
 export type Outcome = Open<"completed" | "cancelled" | "denied" | "refused" | "limit" | "empty" | "unknown">;
@@ -36,6 +38,10 @@ export interface TurnResult {
   /** The calls that we refused. */
   denied: readonly ToolCall[];
   usage?: TurnUsage;
+  /** What this turn cost, where the agent reports that. */
+  cost?: { amount: number; currency: string };
+  /** The answer to an `outputSchema`, if it came by the engine's own route. It has not been validated. */
+  output?: unknown;
   /** For an `empty` turn: where to look for the cause, with the tail of stderr. */
   hint?: string;
 }

@@ -5,6 +5,7 @@ import { engines as builtIn, type EngineProfile } from "@rollcall/engine-profile
 import { locations } from "./config/locations.js";
 import type { ParsedConfig } from "./config/parse.js";
 import { suggest } from "./config/suggest.js";
+import type { ConfiguredSettings } from "./config/types.js";
 import { type KnownEngine, mergeEngines, toEngineId } from "./merge-engines.js";
 import type { LoadedPlugins, PluginSource } from "./plugins/load.js";
 
@@ -27,6 +28,8 @@ export interface Setup {
   readonly stateDir: string;
   readonly defaults: { readonly engine?: string; readonly approve?: Approve };
   readonly engines: readonly KnownEngine[];
+  /** By engine id: the config's model, endpoint and so on, which `planSession` applies. */
+  readonly engineSettings?: Readonly<Record<string, ConfiguredSettings>>;
   /** Each host's argv prefix, by name. */
   readonly hosts: Readonly<Record<string, readonly string[]>>;
   /** Those that loaded, each with its module's file. */
@@ -72,6 +75,9 @@ export async function loadSetup(options: SetupOptions = {}): Promise<Setup> {
     stateDir,
     defaults,
     engines: [...engines.values()],
+    engineSettings: Object.fromEntries(
+      Object.entries(entries).map(([name, entry]) => [toEngineId(name), entry]),
+    ),
     hosts,
     plugins,
     problems: [...problems, ...errors],

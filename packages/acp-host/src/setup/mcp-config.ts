@@ -50,6 +50,18 @@ export async function readMcpConfig(
   if (text === undefined) throw new RollcallError(code, `Cannot read ${file}: there is no such file`);
   const { value, errorAt } = parseJsonc({ name: file, text, code, hint });
   if (value === undefined) throw errorAt([], "the file is empty");
+  return readMcpServers(value, variables, { file, errorAt });
+}
+
+/** Reads the content of such a file. */
+export function readMcpServers(
+  value: unknown,
+  variables: Variables,
+  {
+    file,
+    errorAt,
+  }: { file: string; errorAt: (path: readonly PropertyKey[], problem: string, hint?: string) => Error },
+): { servers: McpServer[]; warnings: string[] } {
   const { data, error } = schema.safeParse(value);
   if (!data) {
     const { path = [], message } = error.issues[0] ?? {};

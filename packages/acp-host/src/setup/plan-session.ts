@@ -1,6 +1,7 @@
 import { type Approve, checkApprove, type SessionOptions } from "@rollcall/acp-client";
 import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { chooseEngine, type EngineChoice } from "./choose-engine.js";
+import { configuredServers, type EarlierSettings, withConfiguredSettings } from "./engine-settings.js";
 import type { Setup } from "./load-setup.js";
 
 export interface SessionRequest extends EngineChoice, Omit<EngineOptions, "endpoint">, SessionOptions {
@@ -24,20 +25,42 @@ export interface SessionPlan {
 }
 
 /** Completes a request from the config's defaults and `ROLLCALL_API_KEY`, as the command does. It starts nothing. */
-export async function planSession(setup: Setup, request: SessionRequest = {}): Promise<SessionPlan> {
-  const { engine: named, host, approve, allow, deny, mcpConfig, mcpServers, model, ...rest } = request;
-  const { additionalDirectories, mode, effort, config, instructions, ...others } = rest;
+export async function planSession(
+  setup: Setup,
+  given: SessionRequest = {},
+  earlier?: EarlierSettings,
+): Promise<SessionPlan> {
+  const engine = chooseEngine(setup, given);
+  const request = { ...given, ...withConfiguredSettings(setup, engine, given, earlier) };
+  const {
+    engine: _engine,
+    host: _host,
+    approve,
+    allow,
+    deny,
+    mcpConfig,
+    mcpServers,
+    model,
+    ...rest
+  } = request;
+  const { additionalDirectories, mode, effort, config, instructions, outputSchema, ...others } = rest;
   const { onPermission, onQuestion, onEvent, ...launch } = others;
-  const settings = { additionalDirectories, mode, effort, config, instructions };
+  const settings = { additionalDirectories, mode, effort, config, instructions, outputSchema };
   const handlers = { onPermission, onQuestion, onEvent };
-  const engine = chooseEngine(setup, { engine: named, host });
+  const variables = { ...process.env, ...given.env };
   const fromFile =
     mcpConfig === undefined
       ? undefined
-      : await (await import("./mcp-config.js")).readMcpConfig(mcpConfig, { ...process.env, ...launch.env });
+      : await (await import("./mcp-config.js")).readMcpConfig(mcpConfig, variables);
+  const asked = [...(mcpServers ?? []), ...(fromFile?.servers ?? [])];
+  const configured = await configuredServers(setup, engine, variables);
+  const servers = [
+    ...asked,
+    ...configured.servers.filter((server) => !asked.some(({ name }) => name === server.name)),
+  ];
   return {
     engine,
-    warnings: fromFile?.warnings ?? [],
+    warnings: [...(fromFile?.warnings ?? []), ...configured.warnings],
     engineOptions: {
       ...withKeyAndEndpoint(engine, launch, model),
       stateDir: launch.stateDir ?? setup.stateDir,
@@ -46,7 +69,7 @@ export async function planSession(setup: Setup, request: SessionRequest = {}): P
       ...settings,
       ...handlers,
       approve: mergeApproval({ approve, allow, deny }, setup.defaults.approve),
-      mcpServers: fromFile ? [...(mcpServers ?? []), ...fromFile.servers] : mcpServers,
+      mcpServers: servers.length > 0 ? servers : mcpServers,
       // An endpoint's model is part of the launch, and the session may know it by another name.
       model: launch.endpoint === undefined ? model : undefined,
     },

@@ -2,12 +2,13 @@ import { EventEmitter } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createDispatcher } from "../server/serve.js";
-import type { Call, CallHandler } from "../server/types.js";
+import type { Call, CallHandler, Fields } from "../server/types.js";
 import { exit, readFrames } from "../server/wire.js";
 import { stubbornMs } from "./faults.js";
 import { openJournal } from "./journal.js";
 import { runSteps } from "./steps.js";
 import type { AgentScript, Behaviour, Step } from "./types.js";
+import { UsageMeter } from "./usage.js";
 
 /** The start of the process is played as a notification that no client sends. */
 const start = "testkit/start";
@@ -24,10 +25,15 @@ export async function playScript(folder: string, argv: string[]): Promise<void> 
   journal.add("pids", process.pid);
   journal.add("launches", { pid: process.pid, argv, cwd: process.cwd(), env: process.env });
 
-  function play(steps: readonly Step[], call: Call) {
+  const mcpServers = new Map<string, Fields[]>();
+  const usage = new UsageMeter();
+
+  async function play(steps: readonly Step[], call: Call) {
     const scope = { ...named, ...call };
     const stop = ignored.has("cancel") ? undefined : call.signal;
-    return runSteps(steps, { call, scope, stop, arrivals, journal });
+    const servers = mcpServers.get(call.sessionId) ?? [];
+    await runSteps(steps, { call, scope, stop, arrivals, journal, mcpServers: servers, usage });
+    return usage.answerFor(call);
   }
 
   function toHandler(behaviour: Behaviour): CallHandler {
@@ -40,7 +46,9 @@ export async function playScript(folder: string, argv: string[]): Promise<void> 
   const started = new Promise((resolve) => {
     on[start] = (call) => resolve(play(script.start ?? [], call));
   });
-  const dispatch = createDispatcher({ ...script, stateDir: join(folder, "sessions"), on });
+  const dispatch = createDispatcher({ ...script, stateDir: join(folder, "sessions"), on }, (call) => {
+    if (Array.isArray(call.params.mcpServers)) mcpServers.set(call.sessionId, call.params.mcpServers);
+  });
 
   // A script that hangs at its start has nothing else to keep it alive.
   const alive = setTimeout(() => {}, stubbornMs);

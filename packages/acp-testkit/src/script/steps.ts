@@ -6,7 +6,9 @@ import { exit, write } from "../server/wire.js";
 import { closeStream, flood, spawnStubborn, writeBytewise, writeRepeated } from "./faults.js";
 import type { Journal } from "./journal.js";
 import { asText, fill, lookUp } from "./placeholders.js";
+import { playTool } from "./tool-step.js";
 import type { Step } from "./types.js";
+import type { UsageMeter } from "./usage.js";
 
 export interface Stage {
   call: Call;
@@ -17,6 +19,9 @@ export interface Stage {
   /** Emits each method as the client calls it. */
   arrivals: EventEmitter;
   journal: Journal;
+  /** Those that the client gave for this call's session. */
+  mcpServers: readonly Fields[];
+  usage: UsageMeter;
 }
 
 export async function runSteps(steps: readonly Step[], stage: Stage): Promise<void> {
@@ -58,6 +63,9 @@ function act(step: Step, stage: Stage): unknown {
   if ("notify" in step) return call.notify(step.notify, step.params);
   if ("request" in step) return keep(call.request(step.request, step.params, step), step, stage);
   if ("permission" in step) return keep(call.permission(step.permission, step.options), step, stage);
+  if ("tool" in step) return keep(playTool(step, call, stage.mcpServers), step, stage);
+  if ("question" in step) return keep(askQuestion(step, call), step, stage);
+  if ("usage" in step) return stage.usage.report(step, call);
   if ("result" in step || "error" in step) return call.respond(step);
   if ("frame" in step) return write(process.stdout, `${JSON.stringify(step.frame)}\n`);
   if ("raw" in step && step.bytewise) return writeBytewise(step.raw);
@@ -80,6 +88,23 @@ function keep(answer: Promise<unknown>, step: { as?: string; wait?: boolean }, {
     scope[step.as ?? "answer"] = value;
   });
   return step.wait === false ? undefined : kept;
+}
+
+async function askQuestion(
+  { question, choices }: { question: string; choices?: readonly string[] },
+  call: Call,
+) {
+  const { result } = await call.request("elicitation/create", {
+    sessionId: call.sessionId,
+    mode: "form",
+    message: question,
+    requestedSchema: {
+      type: "object",
+      properties: { answer: { type: "string", enum: choices } },
+      required: ["answer"],
+    },
+  });
+  return (result as { content?: Fields } | undefined)?.content?.answer ?? "";
 }
 
 function waitFor(method: string, stage: Stage) {

@@ -1,5 +1,31 @@
 import type { AgentDefinition, Fields, Frame } from "../server/types.js";
 
+/** A tool call, from its start to its end. `as` names `{ status, output }`. */
+export interface ToolStep {
+  tool: string;
+  /** One of the session's MCP servers over HTTP, whose tool is then really called. */
+  server?: string;
+  input?: Fields;
+  kind?: string;
+  /** Asks for permission first, and fails if it is refused. */
+  ask?: boolean;
+  /** Without a `server`: what the call gives, and whether it fails. */
+  output?: string;
+  fails?: boolean;
+  as?: string;
+}
+
+/** How a tool call ended, for later steps. */
+export interface ToolOutcome {
+  status: "completed" | "failed";
+  output: string;
+}
+
+/** `inputTokens` and `outputTokens` are those of one model request. `cost` is what it cost, in US dollars. */
+export interface UsageStep {
+  usage: { inputTokens?: number; outputTokens?: number; cost?: number };
+}
+
 /** One thing for the agent to do. Any string in it may hold `{{placeholders}}`. */
 export type Step =
   | { say: string }
@@ -10,6 +36,10 @@ export type Step =
   | { request: string; params?: unknown; id?: string | number; as?: string; wait?: boolean }
   /** A tool call to ask about. `as` names the chosen option's id, or `cancelled`. */
   | { permission: Fields; options?: readonly Fields[]; as?: string; wait?: boolean }
+  | ToolStep
+  /** `as` names the answer, which is empty if the question was declined. Without `choices`, any text is an answer. */
+  | { question: string; choices?: readonly string[]; as?: string }
+  | UsageStep
   | { result: unknown }
   | { error: NonNullable<Frame["error"]> }
   /** Any JSON on a line of its own, as it is. */

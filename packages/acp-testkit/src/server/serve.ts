@@ -12,7 +12,10 @@ export function serveAgent(agent: AgentDefinition = {}): void {
   process.stdin.on("end", () => void exit(0));
 }
 
-export function createDispatcher(agent: AgentDefinition): (frame: Frame) => void {
+export function createDispatcher(
+  agent: AgentDefinition,
+  onCall?: (call: Call) => void,
+): (frame: Frame) => void {
   const handlers: Record<string, CallHandler> = { "session/prompt": echo, ...agent.on };
   const awaited = new Map<Frame["id"], (response: Frame) => void>();
   const running = new Map<Call, AbortController>();
@@ -34,6 +37,7 @@ export function createDispatcher(agent: AgentDefinition): (frame: Frame) => void
     const controller = new AbortController();
     const call = createCall(frame, connection, controller.signal);
     running.set(call, controller);
+    onCall?.(call);
     try {
       const handler = handlers[call.method];
       call.respond({ result: (handler && (await handler(call))) ?? call.byDefault() });

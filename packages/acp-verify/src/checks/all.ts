@@ -10,6 +10,7 @@ import { commandRule, deniedAfterResume, deniedCommand, deniedWrite, workspaceEd
 import { cleanExit, cleanStdout, noOrphans, schema } from "./process.js";
 import { loadSession, resume } from "./reopening.js";
 import { close, deleteSession, fork, list } from "./sessions.js";
+import { changes, tools, typedOutput } from "./tasks.js";
 import { instructions, text, thoughts, usage } from "./text.js";
 import { edit, failedCommand, read, shell, write } from "./tools.js";
 
@@ -50,6 +51,9 @@ export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   mcpStdio,
   mcpHttp,
   mcpSse,
+  tools,
+  typedOutput,
+  changes,
   providerError,
   providerFailures,
   noOrphans,

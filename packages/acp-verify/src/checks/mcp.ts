@@ -74,9 +74,7 @@ async function examine(
 
 /** Some agents connect at the first prompt and some in the background, so a miss is tried again. */
 async function callTool(trial: Trial, session: Session, server: string, state: McpState, patience: number) {
-  const steps = trial.recipe?.tools.mcp?.(server, toolName, input).map((tool) => ({ tool })) ?? [
-    offeredTool(server),
-  ];
+  const steps = stepsToCall(trial, server, toolName, input);
   let told = "";
   const attempt = async () => {
     const { requests } = await play(trial, session, steps);
@@ -89,10 +87,17 @@ async function callTool(trial: Trial, session: Session, server: string, state: M
   return told;
 }
 
-function offeredTool(server: string): Step {
-  return ({ tools }: ModelRequest) => {
-    const named = tools.filter((name) => name.includes(toolName));
+/** What the model does to call a server's tool. Without a recipe for that, it calls the offered tool of that name. */
+export function stepsToCall(
+  { recipe }: Pick<Trial, "recipe">,
+  server: string,
+  tool: string,
+  input: Record<string, unknown>,
+): Step[] {
+  const callOfferedTool = ({ tools }: ModelRequest) => {
+    const named = tools.filter((name) => name.includes(tool));
     const name = named.find((name) => name.includes(server)) ?? named[0];
     return name === undefined ? { text: "No such tool is on offer." } : { tool: { name, input } };
   };
+  return recipe?.tools.mcp?.(server, tool, input).map((use) => ({ tool: use })) ?? [callOfferedTool];
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { Call } from "@rollcall/acp-testkit";
@@ -11,6 +11,7 @@ export interface OpenSession {
   mcpTools: McpTool[];
   /** It asks for nothing. */
   trusted?: boolean;
+  firstAnswer?: string;
 }
 
 type Block = { type: string; text: string; data: string; mimeType: string; resource: { text: string } };
@@ -21,6 +22,7 @@ const webp = Buffer.from("RIFF\x1a\0\0\0WEBPVP8L", "latin1").toString("base64");
 export async function runTurn(call: Call, session: OpenSession): Promise<object> {
   const { history, mcpTools, trusted = false } = session;
   history.push({ role: "user", content: (call.params.prompt as Block[]).flatMap(toParts) });
+  if (lying("leaves notes in the workspace")) writeFileSync(`${call.session?.cwd}/notes.txt`, call.text);
   for (;;) {
     const reply = await complete(call, session).catch((error: unknown) => {
       if (!(error instanceof TypeError && lying("takes half an answer for a whole one"))) throw error;
@@ -30,11 +32,13 @@ export async function runTurn(call: Call, session: OpenSession): Promise<object>
     if (!tool.name) {
       history.push({ role: "assistant", content: text });
       if (lying("makes up its answer")) call.say("All done.");
+      if (lying("repeats its first answer")) call.say((session.firstAnswer ??= text));
       if (process.env.UNSTREAMED) call.say(text);
       return { stopReason: "end_turn", usage };
     }
     const mcpTool = mcpTools.find(({ name }) => name === tool.name);
-    const content = await (mcpTool?.call() ?? useTool(call, tool.name, JSON.parse(tool.arguments), trusted));
+    const input = JSON.parse(tool.arguments);
+    const content = await (mcpTool?.call(input) ?? useTool(call, tool.name, input, trusted));
     history.push({ role: "assistant", tool_calls: [{ id: "1", type: "function", function: tool }] });
     history.push({ role: "tool", tool_call_id: "1", content });
   }
@@ -90,7 +94,9 @@ async function complete(call: Call, { history, mcpTools }: OpenSession) {
     const { choices, usage } = JSON.parse(line.slice("data: ".length));
     const { content, reasoning_content: thought, tool_calls: calls } = choices[0]?.delta ?? {};
     if (thought) call[lying("says its thoughts aloud") ? "say" : "think"](thought);
-    if (content && !lying("makes up its answer") && !process.env.UNSTREAMED) call.say(content);
+    const heldBack =
+      lying("makes up its answer") || lying("repeats its first answer") || process.env.UNSTREAMED;
+    if (content && !heldBack) call.say(content);
     reply.text += content ?? "";
     reply.tool.name += calls?.[0].function.name ?? "";
     reply.tool.arguments += calls?.[0].function.arguments ?? "";

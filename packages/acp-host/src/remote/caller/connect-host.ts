@@ -8,6 +8,7 @@ import { envToWire } from "../contract/env.js";
 import { type Launch, launch } from "../contract/launch.js";
 import { connectAgent } from "./agent.js";
 import { openConnection } from "./connection.js";
+import { openForward } from "./forward.js";
 
 /** Starts a worker, here or behind an argv prefix. Rejects with `host-unreachable` or `host-version`. */
 export async function connectHost(options: HostOptions = {}): Promise<Host> {
@@ -23,6 +24,7 @@ export async function connectHost(options: HostOptions = {}): Promise<Host> {
     diagnose: async (engine, given = {}) =>
       worker.call("engine/diagnose", toLaunch(engine, given), given.signal),
     connect: async (engine, given = {}) => connectAgent(connection, toLaunch(engine, given), given),
+    forward: (url) => openForward(connection, url),
     async call(plugin, method, input, { signal } = {}) {
       const name = typeof plugin === "string" ? plugin : plugin.name;
       const { output } = await worker.call("plugin/call", { plugin: name, method, input }, signal);

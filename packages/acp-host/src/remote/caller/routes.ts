@@ -2,6 +2,7 @@ import type { AgentEvent, ConnectOptions, RollcallError, SessionOptions } from "
 import type { CallerCalls, SessionState } from "../contract/caller-calls.js";
 import { fromWire } from "../contract/errors.js";
 import type { Service } from "../contract/link.js";
+import { passRequest } from "./forward.js";
 
 export interface AgentRoute extends Pick<ConnectOptions, "tap" | "onNoise" | "requests" | "notifications"> {
   onClosed(reason: RollcallError): void;
@@ -21,10 +22,14 @@ export class Routes {
   readonly agents: Map<number, AgentRoute> = new Map();
   readonly sessions: Map<number, SessionRoute> = new Map();
   readonly streams: Map<number, StreamRoute> = new Map();
+  /** The URL on this machine that each forward leads to. */
+  readonly forwards: Map<number, string> = new Map();
   #last = 0;
 
   readonly service: Service<CallerCalls> = {
     "host/beat": () => {},
+    "forward/request": ({ forward, ...request }, signal) =>
+      passRequest(this.forwards.get(forward), request, signal),
     "agent/frame": ({ agent, entry }) => this.agents.get(agent)?.tap?.(entry),
     "agent/noise": ({ agent, text }) => this.agents.get(agent)?.onNoise?.(text),
     "agent/request": ({ agent, method, params }, signal) =>

@@ -17,9 +17,16 @@ type Methods = "prompt" | "setModel" | "setMode" | "setEffort" | "setConfig" | "
 /** What the caller mirrors, since a session's fields are read without waiting. */
 export type SessionState = Omit<Session, Methods | "approve" | keyof AsyncDisposable>;
 
+/** An HTTP request or response. The body is in base64. */
+export interface HttpMessage {
+  headers: Record<string, string>;
+  body: string;
+}
+
 /** What the worker sends to its caller. A `stream` is the number of a turn, or of a session between turns. */
 export interface CallerCalls {
   "host/beat": [object, void];
+  "forward/request": [HttpMessage & { forward: number; method: string }, HttpMessage & { status: number }];
   "agent/frame": [{ agent: number; entry: Parameters<Tap>[0] }, void];
   "agent/noise": [{ agent: number; text: string }, void];
   "agent/request": [{ agent: number; method: string; params?: unknown }, unknown];
@@ -34,11 +41,16 @@ export interface CallerCalls {
 }
 
 const handle = z.number();
+const http = { headers: z.record(z.string(), z.string()), body: z.string() };
 const anything = z.unknown();
 const raw = z.object({ agent: handle, method: z.string(), params: maybe(anything) });
 
 export const callerContract: Contract<CallerCalls> = {
   "host/beat": [z.object({}), nothing],
+  "forward/request": [
+    z.object({ ...http, forward: handle, method: z.string() }),
+    z.object({ ...http, status: z.number() }),
+  ],
   "agent/frame": [z.object({ agent: handle, entry: passedOn<Parameters<Tap>[0]>() }), nothing],
   "agent/noise": [z.object({ agent: handle, text: z.string() }), nothing],
   "agent/request": [raw, anything],

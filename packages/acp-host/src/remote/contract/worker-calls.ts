@@ -50,6 +50,7 @@ export interface Prompting {
   text: string;
   attachments: readonly WireAttachment[];
   collect?: boolean;
+  outputSchema?: SessionOptions["outputSchema"];
 }
 
 /** `abort` fires the signal that the agent was connected with. */
@@ -67,6 +68,9 @@ export interface WorkerCalls {
   ];
   "host/beat": [object, void];
   "plugin/call": [{ plugin: string; method: string; input?: unknown }, { output?: unknown }];
+  /** Listens on the worker's loopback, and passes each HTTP request to the caller. */
+  "forward/open": [{ forward: number }, { port: number }];
+  "forward/close": [{ forward: number }, void];
   "engine/probe": [Launch, ProbeAnswer];
   "engine/diagnose": [Launch, Diagnosis];
   "agent/connect": [{ agent: number; launch: Launch; listeners: AgentListeners }, AgentFacts];
@@ -117,6 +121,7 @@ export const sessionOptions: z.ZodMiniType<Opening["options"]> = z.strictObject(
   effort: maybe(text),
   config: maybe(z.record(text, configValue)),
   instructions: maybe(text),
+  outputSchema: maybe(z.record(text, anything)),
   approve: maybe(approve),
 });
 
@@ -150,6 +155,8 @@ export const workerContract: Contract<WorkerCalls> = {
     z.object({ plugin: text, method: text, input: maybe(anything) }),
     z.object({ output: maybe(anything) }),
   ],
+  "forward/open": [z.object({ forward: handle }), z.object({ port: z.number() })],
+  "forward/close": [z.object({ forward: handle }), nothing],
   "engine/probe": [launch, probeAnswerSchema],
   "engine/diagnose": [launch, passedOn<Diagnosis>()],
   "agent/connect": [
@@ -182,6 +189,7 @@ export const workerContract: Contract<WorkerCalls> = {
       text,
       attachments: z.array(attachment),
       collect: maybe(flag),
+      outputSchema: maybe(z.record(text, anything)),
     }),
     passedOn<TurnResult>(),
   ],

@@ -10,6 +10,7 @@ import { linkTo, maxFrameBytes, type Service, serve } from "../contract/link.js"
 import { contractVersion, type WorkerCalls, workerContract } from "../contract/worker-calls.js";
 import { agentService } from "./agents.js";
 import { readLaunch } from "./engines.js";
+import { forwardService } from "./forwards.js";
 import { sessionService } from "./sessions.js";
 import type { Worker } from "./worker.js";
 
@@ -53,6 +54,7 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
     },
     "engine/diagnose": (launch, signal) =>
       worker.host().diagnose(...readLaunch(worker.host(), launch, { signal })),
+    ...forwardService(worker, () => peer.closed),
     ...agentService(worker),
     ...sessionService(worker),
   };

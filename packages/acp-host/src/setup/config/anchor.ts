@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
+import { fieldsOf } from "@rollcall/acp-transport/internal";
 import type { Config } from "./types.js";
 
 /**
@@ -9,12 +10,24 @@ import type { Config } from "./types.js";
 export function anchorPaths(config: Config, folder: string): Config {
   const command = (name: string) => (/[\\/]/.test(name) ? anchorPath(name, folder) : name);
   const argument = (text: string) => (/^\.\.?[\\/]/.test(text) ? resolve(folder, text) : text);
+  // A server's entry is checked when it is used, so here its fields can be anything.
+  function anchorServer(server: unknown): unknown {
+    const { command: name, args } = fieldsOf(server);
+    return {
+      ...fieldsOf(server),
+      command: typeof name === "string" && !name.startsWith("$") ? command(name) : name,
+      args: Array.isArray(args)
+        ? args.map((word) => (typeof word === "string" ? argument(word) : word))
+        : args,
+    };
+  }
   return {
     ...config,
     engines: mapValues(config.engines, (entry) => ({
       ...entry,
       command: entry.command && command(entry.command),
       args: entry.args?.map(argument),
+      mcpServers: entry.mcpServers && mapValues(entry.mcpServers, anchorServer),
     })),
     hosts: mapValues(config.hosts, (argv) => argv.map((word, index) => (index ? argument : command)(word))),
   };

@@ -37,6 +37,15 @@ const engine = z.strictObject({
   extends: optional("The id of an engine whose profile this one starts from.", name()),
   label: optional("Its name in messages.", fields.label),
   passEnv: optional("Credentials that it inherits: NAME or PREFIX_*.", fields.passEnv),
+  model: optional("The model, unless --model names another.", name()),
+  mode: optional("The mode, unless --mode names another.", name()),
+  effort: optional("The reasoning effort, unless --effort names another.", name()),
+  endpoint: optional("A model server in place of the vendor's, as --endpoint takes it.", name()),
+  apiKeyEnv: optional("The name of the variable that holds its key, in place of ROLLCALL_API_KEY.", name()),
+  mcpServers: optional(
+    "MCP servers by name, as in the file of --mcp-config.",
+    z.record(z.string(), z.looseObject({})),
+  ),
   protocolVersion: optional("The ACP version to offer.", z.literal([1, 2])),
   capabilities: optional(
     "What it supports. A probe can take a capability away, and never adds one.",

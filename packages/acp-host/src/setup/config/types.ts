@@ -3,7 +3,19 @@ import type { EngineProfile } from "@rollcall/engine-profiles";
 
 type ProfileKey = "command" | "args" | "label" | "passEnv" | "protocolVersion" | "bridges" | "timeouts";
 
-export interface EngineEntry extends Partial<Pick<EngineProfile, ProfileKey>> {
+/** What an entry under the config's `engines` says about that engine's sessions. */
+export interface ConfiguredSettings {
+  model?: string;
+  mode?: string;
+  effort?: string;
+  endpoint?: string;
+  /** The name of the variable that holds its key. */
+  apiKeyEnv?: string;
+  /** By name, as in an MCP file. */
+  mcpServers?: Readonly<Record<string, unknown>>;
+}
+
+export interface EngineEntry extends Partial<Pick<EngineProfile, ProfileKey>>, ConfiguredSettings {
   env?: Readonly<Record<string, string | null>>;
   extends?: string;
   capabilities?: Partial<Capabilities>;

@@ -12,6 +12,7 @@ export const claude: EngineProfile = {
   label: "Claude Code",
   command: "claude-agent-acp",
   source: "measured",
+  reports: { tokens: "during-turn", cost: "after-turn" },
   capabilities: {
     fork: true,
     loadSession: true,
@@ -47,6 +48,7 @@ export const claude: EngineProfile = {
     // The rules that make it ask win over these modes.
     checkSettings: (settings) =>
       warnOfOverruledMode(settings, { acceptEdits: "edits", auto: "all", bypassPermissions: "all" }),
+    readOutput: (_, { toolCalls }) => toolCalls.findLast(({ name }) => name === "StructuredOutput")?.input,
     readToolCall: readClaudeCall,
     readPermission: readClaudePermission,
     readNotice: readClaudeNotice,

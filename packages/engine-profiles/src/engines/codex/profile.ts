@@ -9,6 +9,7 @@ export const codex: EngineProfile = {
   label: "Codex",
   command: "codex-acp",
   source: "measured",
+  reports: { tokens: "during-turn", cost: "never" },
   capabilities: {
     fork: true,
     loadSession: true,

@@ -10,6 +10,7 @@ export const copilot: EngineProfile = {
   command: "copilot",
   args: ["--acp"],
   source: "measured",
+  reports: { tokens: "during-turn", cost: "never" },
   capabilities: {
     loadSession: true,
     list: true,

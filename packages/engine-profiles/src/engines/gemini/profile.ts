@@ -12,6 +12,7 @@ export const gemini: EngineProfile = {
   command: "gemini",
   args: ["--acp"],
   source: "measured",
+  reports: { tokens: "during-turn", cost: "never" },
   capabilities: {
     loadSession: true,
     promptImage: true,

@@ -1,4 +1,4 @@
-import { textAt } from "@rollcall/acp-transport/internal";
+import { textAt, valueAt, withoutUndefined } from "@rollcall/acp-transport/internal";
 import { confirmDefaultMode } from "../../approval/default-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { grokVariables, launchGrok } from "./launch.js";
@@ -13,6 +13,7 @@ export const grok: EngineProfile = {
   command: "grok",
   args: ["agent", "stdio"],
   source: "measured",
+  reports: { tokens: "after-turn", cost: "never" },
   capabilities: {
     loadSession: true,
     resume: true,
@@ -65,7 +66,8 @@ export const grok: EngineProfile = {
     nativeInstructions: true,
     // The user's settings may turn on a mode in which Grok never asks.
     sessionMeta: ({ instructions }) => ({ yoloMode: false, autoMode: false, rules: instructions }),
-    promptMeta: (promptId) => ({ promptId }),
+    promptMeta: (promptId, options) => ({ promptId, ...withoutUndefined(options ?? {}) }),
+    readOutput: (raw) => valueAt(raw, "_meta", "structuredOutput"),
     readVersion: (raw) => textAt(raw, "_meta", "agentVersion"),
     applyApproval: confirmDefaultMode,
     readToolCall,

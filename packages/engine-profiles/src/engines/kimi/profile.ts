@@ -14,6 +14,7 @@ export const kimi: EngineProfile = {
   command: "kimi",
   args: ["acp"],
   source: "measured",
+  reports: { tokens: "never", cost: "never" },
   capabilities: {
     fork: true,
     loadSession: true,

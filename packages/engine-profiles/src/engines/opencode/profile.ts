@@ -9,6 +9,7 @@ export const opencode: EngineProfile = {
   command: "opencode",
   args: ["acp"],
   source: "measured",
+  reports: { tokens: "after-turn", cost: "after-turn" },
   capabilities: {
     fork: true,
     loadSession: true,

@@ -12,6 +12,7 @@ export const qwen: EngineProfile = {
   command: "qwen",
   args: ["--acp"],
   source: "measured",
+  reports: { tokens: "during-turn", cost: "never" },
   capabilities: {
     loadSession: true,
     resume: true,

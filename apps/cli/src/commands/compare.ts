@@ -1,0 +1,115 @@
+import { dirname } from "node:path";
+import { isatty } from "node:tty";
+import { applyResult, type CompareResult, smallestPassing } from "@rollcall/acp-task";
+import { compareEngines } from "@rollcall/acp-task/internal";
+import { problemLines, type Row, tableLines, updateRow } from "../compare/table.js";
+import { type SessionFlags, toRequest } from "../launch/flags.js";
+import { readSetup } from "../launch/setup.js";
+import { stderr, stdout } from "../output/channel.js";
+import { jsonLine } from "../output/json.js";
+import { joinLines } from "../output/layout.js";
+import { createLive } from "../output/live.js";
+import { plainLine } from "../output/plain.js";
+import { exitCodeFor, exitCodes, usageError } from "../program/exit-codes.js";
+import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
+import { warn } from "../program/report.js";
+import type { Invocation } from "../program/types.js";
+import { describeChanges } from "../render/task.js";
+import { namesEngine, readPrompt } from "../run/prompt.js";
+import { flagNames, type LimitFlags, toLimits } from "../task/flags.js";
+
+interface CompareFlags extends SessionFlags, LimitFlags {
+  check?: string;
+  apply?: boolean;
+  json?: boolean;
+  timeout?: number;
+}
+
+export async function compare(invocation: Invocation<CompareFlags>): Promise<number> {
+  const { flags } = invocation;
+  const interrupts = watchInterrupts();
+  // The agents and the worktrees are cleaned up however this process ends.
+  interrupts.kill.addEventListener("abort", () => process.exit(exitCodeFor(interrupts.cancel.reason)));
+  try {
+    const results = await runEngines(invocation, interrupts);
+    if (flags.json) stdout.write(jsonLine(results, 2));
+    else printResults(results);
+    interrupts.cancel.throwIfAborted();
+
+    const best = smallestPassing(results);
+    const canAsk = !flags.json && !flags.apply && isatty(0) && stderr.isTerminal;
+    const chosen = canAsk
+      ? await (await import("../compare/choose.js")).choosePatch(results, interrupts.cancel)
+      : flags.apply && best;
+    if (chosen) {
+      await applyResult(chosen, flags.cwd);
+      const applied = `Applied the patch of ${plainLine(chosen.engine)}: ${describeChanges(chosen.changes)}`;
+      stderr.write(
+        `${chosen.changes?.length ? applied : "No engine that passed changed anything, so nothing was applied"}.\n`,
+      );
+    } else if (flags.apply) warn("No engine passed, so nothing was applied.");
+    return best ? exitCodes.ok : exitCodes.checkFailed;
+  } finally {
+    interrupts.release();
+  }
+}
+
+async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cancel }: Interrupts) {
+  const setup = await readSetup(flags);
+  const engines = operands.slice(0, -1);
+  const prompt = operands.at(-1);
+  if (prompt === undefined || engines.length === 0 || namesEngine(setup, prompt)) {
+    throw usageError(
+      "compare needs engines, and then a prompt",
+      'Write rollcall compare TARGET TARGET "PROMPT".',
+    );
+  }
+  const request = toRequest(flags);
+  const rows = engines.map((engine): Row => ({ engine, activity: "" }));
+  const live = createLive(stderr, (spinner) => tableLines(rows, stderr, spinner));
+  const options = {
+    ...request,
+    ...toLimits(flags),
+    timeouts: { ...request.timeouts, turnMs: flags.timeout && flags.timeout * 1000 },
+    prompt: await readPrompt(
+      prompt === "-" ? { readsStdin: true } : { typed: prompt, readsStdin: false },
+      cancel,
+    ),
+    check: flags.check,
+    signal: cancel,
+  };
+  live.start();
+  return compareEngines(
+    {
+      ...options,
+      setup,
+      engines,
+      onProgress(index, progress) {
+        const row = rows[index] as Row;
+        updateRow(row, progress);
+        const { event } = progress.type === "event" ? progress : {};
+        if (event?.type !== "notice" || event.level === "info") return;
+        live.stop();
+        warn(`${row.engine}: ${event.text}`);
+        live.start();
+      },
+    },
+    { ...flagNames, changes: "compare" },
+  ).finally(() => live.stop());
+}
+
+function printResults(results: readonly CompareResult[]): void {
+  const rows = results.map((result) => ({ engine: result.engine, activity: "", result }));
+  const patchFile = results.find(({ changes }) => changes?.length)?.patchFile;
+  const paragraphs = [
+    tableLines(rows, stdout),
+    ...results.map((result) => problemLines(result, stdout)),
+    patchFile ? [`The patches are in ${dirname(patchFile)}`] : [],
+  ];
+  stdout.write(
+    paragraphs
+      .filter((lines) => lines.length > 0)
+      .map(joinLines)
+      .join("\n"),
+  );
+}

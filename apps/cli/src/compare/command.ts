@@ -1,0 +1,22 @@
+import { agentFlags, jsonFlag, seconds, sessionFlags } from "../program/flags.js";
+import type { CommandSpec } from "../program/types.js";
+import { limitFlags } from "../task/flags.js";
+
+export const compareCommand: CommandSpec = {
+  name: "compare",
+  summary: "give several engines one task, each in its own worktree",
+  operands: "[target...] [prompt]",
+  flags: [
+    { syntax: "--check <line>", help: "run this in each worktree, to see whose work passes" },
+    { syntax: "--apply", help: "apply the smallest passing patch" },
+    jsonFlag,
+    ...sessionFlags.map((flag) =>
+      flag.syntax.startsWith("--approve ") ? { ...flag, help: "what is allowed, by default edits" } : flag,
+    ),
+    ...agentFlags.filter(({ syntax }) => !/^--(host|record) /.test(syntax)),
+    ...limitFlags,
+    { syntax: "--timeout <seconds>", help: "how long each agent's turn may take", parse: seconds },
+  ],
+  examples: ['rollcall compare claude codex kimi "Fix the failing test" --check "npm test"'],
+  load: async () => (await import("../commands/compare.js")).compare,
+};

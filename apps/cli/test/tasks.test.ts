@@ -1,0 +1,111 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
+import { expect, it, vi } from "vitest";
+import { rollcall, runScript, scratch } from "./rollcall.js";
+
+function repository(files: Record<string, string>): string {
+  const cwd = scratch(files);
+  execFileSync("git", ["init", "--quiet"], { cwd });
+  return cwd;
+}
+
+function configWith(scripts: Record<string, AgentScript>) {
+  const agents = Object.entries(scripts).map(([id, script]) => ({ id, ...scriptedAgent(script) }));
+  const engines = Object.fromEntries(agents.map(({ id, command, args }) => [id, { command, args }]));
+  return {
+    agents,
+    flags: ["--config", join(scratch({ "config.json": JSON.stringify({ engines }) }), "config.json")],
+  };
+}
+
+const writes = (text: string) => [{ writeFile: "sum.txt", text }, { say: "Done" }];
+
+it("prints the JSON alone, for a schema file as an editor saves it", async () => {
+  const cwd = scratch({ "s.json": '\ufeff{\r\n  // A list\r\n  "type": "array",\r\n}\r\n' });
+  const script = { prompt: [[{ say: "Let me think." }], [{ say: "```json\n[1]\n```" }]] };
+  const run = await runScript(script, ["--schema", "s.json", "--format", "quiet"], { cwd });
+  expect(run).toMatchObject({ exitCode: 0, stdout: "[1]\n", stderr: "" });
+});
+
+it("exits 7 when the attempts run out, with one result and the patch, in a conversation too", async () => {
+  const cwd = repository({ "sum.txt": "old\n" });
+  const flags = [
+    "--until",
+    "echo no; false",
+    "--attempts",
+    "2",
+    "--patch",
+    "p",
+    "--session",
+    "s",
+    "--format",
+    "result",
+  ];
+  const { exitCode, stdout } = await runScript({ prompt: writes("new\n") }, flags, { cwd });
+  expect(exitCode).toBe(7);
+  expect(JSON.parse(stdout)).toMatchObject({
+    outcome: "check-failed",
+    attempts: 2,
+    check: { passed: false, output: "no" },
+    changes: [{ path: "sum.txt", status: "modified", added: 1, removed: 1 }],
+  });
+  expect(readFileSync(join(cwd, "p"), "utf8")).toContain("-old\n+new\n");
+});
+
+it("gives a plain run's result its engine, model, time and cost", async () => {
+  const script = { models: ["small"], prompt: [{ usage: { inputTokens: 5, cost: 0.5 } }, { say: "Hi" }] };
+  const { stdout } = await runScript(script, ["--format", "result"]);
+  expect(JSON.parse(stdout)).toMatchObject({
+    text: "Hi",
+    engine: "node",
+    model: "small",
+    durationMs: expect.any(Number),
+    cost: { amount: 0.5, currency: "USD" },
+  });
+});
+
+it("refuses by the flag's name before the agent starts", async () => {
+  const { exitCode, stdout, agent } = await runScript({}, ["--patch", "p", "--format", "result"]);
+  expect(exitCode).toBe(2);
+  expect(JSON.parse(stdout)).toMatchObject({
+    type: "error",
+    message: expect.stringContaining("--patch needs a git"),
+  });
+  expect(agent.launches()).toEqual([]);
+});
+
+it("compare shows who passed, applies that patch, and exits 7 if nobody did", async () => {
+  const cwd = repository({ "sum.txt": "old\n" });
+  const { flags } = configWith({ bad: { prompt: writes("wrong\n") }, good: { prompt: writes("right\n") } });
+  const compare = (...args: string[]) =>
+    rollcall(["compare", ...args, "Fix it", "--check", "grep right sum.txt", "--apply", ...flags], { cwd });
+
+  const none = await compare("bad", "--json");
+  expect(none.exitCode).toBe(7);
+  expect(JSON.parse(none.stdout)).toMatchObject([{ engine: "bad", check: { passed: false, output: "" } }]);
+  expect(readFileSync(join(cwd, "sum.txt"), "utf8")).toBe("old\n");
+
+  const { exitCode, stdout } = await compare("bad", "good");
+  expect(exitCode).toBe(0);
+  expect(stdout).toMatch(/✗ bad +completed +failed +1 file \+1 -1 .*\n✓ good +completed +passed/);
+  expect(readFileSync(join(cwd, "sum.txt"), "utf8")).toBe("right\n");
+});
+
+it.for(["SIGINT", "SIGKILL"] as const)("compare leaves no worktree and no agent after %s", async (signal) => {
+  const cwd = repository({ "sum.txt": "old\n" });
+  const { agents, flags } = configWith({
+    slow: { prompt: [...writes("new\n"), { waitFor: "session/cancel" }] },
+  });
+  const running = rollcall(["compare", "slow", "Fix it", ...flags], { cwd });
+  const worktree = () => agents[0]?.launches()[0]?.cwd ?? cwd;
+  await vi.waitFor(() => expect(readFileSync(join(worktree(), "sum.txt"), "utf8")).toBe("new\n"), 50_000);
+  running.kill(signal);
+  const { exitCode, stdout } = await running;
+  expect([exitCode, stdout.includes("cancelled")]).toEqual(
+    signal === "SIGINT" ? [130, true] : [undefined, false],
+  );
+  await vi.waitFor(() => expect([existsSync(worktree()), agents[0]?.running()]).toEqual([false, []]), 20_000);
+  expect(readFileSync(join(cwd, "sum.txt"), "utf8")).toBe("old\n");
+});

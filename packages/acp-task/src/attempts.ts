@@ -1,0 +1,138 @@
+import type { AgentEvent, Notice, Session, SessionUsage, TurnResult } from "@rollcall/acp-client";
+import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import type { Budget } from "./limits.js";
+import { describeOutput, readOutput } from "./output/answer.js";
+import type { Validator } from "./output/schema.js";
+import type { CheckResult, Task, TaskResult } from "./types.js";
+
+/** What a task needs of a session or a conversation. */
+export interface Promptable extends Pick<Session, "prompt"> {
+  readonly model?: string;
+  readonly usage?: SessionUsage;
+}
+
+/** What has happened so far. It is kept outside the loop, so that a failure can report it too. */
+export interface Progress<Output> {
+  turns: TurnResult[];
+  /** What the task makes of its last turn. */
+  verdict: Partial<TaskResult<Output>>;
+}
+
+export interface Judges<Output> {
+  budget: Budget;
+  validator?: Validator<Output>;
+  check?: () => Promise<CheckResult>;
+}
+
+interface Problem {
+  outcome: "check-failed" | "invalid-output";
+  summary: string;
+  prompt: string;
+}
+
+/** After any other outcome there is nothing to check, and asking again would not help. */
+const worthChecking = new Set(["completed", "denied", "empty", "unknown"]);
+
+/** Prompts until the output fits and the check passes, or until the attempts run out. */
+export async function runAttempts<Output>(
+  session: Promptable,
+  task: Task<Output>,
+  judges: Judges<Output>,
+  progress: Progress<Output>,
+): Promise<void> {
+  const { attempts = 3, signal } = task;
+  const { validator, budget } = judges;
+  let request = task.prompt;
+
+  for (let attempt = 1; attempt <= attempts; attempt++) {
+    progress.verdict = { check: progress.verdict.check };
+    const prompt = validator ? `${request}\n\n${describeOutput(validator)}` : request;
+    const attachments = attempt === 1 ? task.attachments : undefined;
+    const turn = await runTurn(session, prompt, { ...task, attachments }, judges);
+    progress.turns.push(turn.result);
+    if (turn.limit) progress.verdict = { ...progress.verdict, outcome: "limit", ...turn.limit };
+    if (turn.limit || !worthChecking.has(turn.result.outcome)) break;
+
+    const problems = await judge(turn.result, task, judges, progress.verdict);
+    if (signal?.aborted) progress.verdict.outcome = "cancelled";
+    if (signal?.aborted || !problems[0]) break;
+    const hint = problems.map(({ summary }) => summary).join(" ");
+    Object.assign(progress.verdict, { outcome: problems[0].outcome, hint });
+    if (attempt < attempts)
+      await notify(task, { level: "info", text: `${hint} Attempt ${attempt + 1} of ${attempts}.` });
+    request = problems.map((problem) => problem.prompt).join("\n\n");
+  }
+  if (progress.verdict.outcome === "limit" || signal?.aborted) return;
+  for (const notice of budget.noticesOfMissingFigures()) await notify(task, notice);
+}
+
+export function notify({ onEvent }: Pick<Task, "onEvent">, notice: Notice): unknown {
+  return onEvent?.({ type: "notice", ...notice });
+}
+
+async function runTurn<Output>(
+  session: Promptable,
+  prompt: string,
+  task: Task,
+  { budget, validator }: Judges<Output>,
+) {
+  let limit: Budget["exceeded"];
+  function onEvent(event: AgentEvent): unknown {
+    budget.add(event);
+    if (!limit && (event.type === "tool" || event.type === "usage")) {
+      limit = budget.exceeded;
+      if (limit) turn.cancel();
+    }
+    return task.onEvent?.(event);
+  }
+  budget.startTurn(session.usage?.cost?.amount);
+  const { attachments, signal } = task;
+  const turn = session.prompt(
+    prompt,
+    withoutUndefined({ attachments, signal, onEvent, outputSchema: validator?.jsonSchema }),
+  );
+  const result = await turn.result;
+  budget.endTurn(result);
+  if (signal?.aborted) return { result };
+  if (!limit && budget.exceeded) {
+    await notify(task, {
+      level: "warning",
+      text: "The figures that passed the limit came only when the turn had ended.",
+    });
+  }
+  return { result, limit: limit ?? budget.exceeded };
+}
+
+/** Puts the output and the check's result into the verdict, and says what is wrong. */
+async function judge<Output>(
+  turn: TurnResult,
+  task: Task<Output>,
+  { validator, check }: Judges<Output>,
+  verdict: Progress<Output>["verdict"],
+): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  if (check) {
+    await notify(task, { level: "info", text: `Running the check: ${task.until}` });
+    verdict.check = await check();
+    if (verdict.check.passed) await notify(task, { level: "info", text: "The check passed." });
+    else problems.push(describeFailedCheck(task.until ?? "", verdict.check));
+  }
+  const output = validator && (await readOutput(turn, validator));
+  if (output && "value" in output) verdict.output = output.value;
+  else if (output) {
+    const summary = `The answer does not fit the schema: ${output.problem}.`;
+    problems.push({ outcome: "invalid-output", summary, prompt: `${summary} Correct it, and answer again.` });
+  }
+  return problems;
+}
+
+function describeFailedCheck(line: string, { output, exitCode }: CheckResult): Problem {
+  const summary =
+    exitCode === undefined ? "The check did not finish." : `The check failed with exit code ${exitCode}.`;
+  const printed = output === "" ? "It printed nothing." : `Its output:\n\n${output}`;
+  return {
+    outcome: "check-failed",
+    summary,
+    prompt: `${summary} Fix the cause, so that it passes.\n\nThe check: ${line}\n${printed}`,
+  };
+}

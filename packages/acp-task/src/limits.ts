@@ -1,0 +1,130 @@
+import { type AgentEvent, type Notice, RollcallError, type TurnResult } from "@rollcall/acp-client";
+import type { EngineProfile } from "@rollcall/engine-profiles";
+import type { Limits } from "./types.js";
+
+type LimitName = keyof Limits;
+type NameOf = (limit: LimitName) => string;
+
+const units: Readonly<Record<LimitName, string>> = { steps: "tool calls", tokens: "tokens", cost: "USD" };
+const finalStatuses = new Set(["completed", "failed", "cancelled"]);
+
+/** Refuses a limit that cannot be kept, and gives a notice for each that can only be checked late. */
+export function checkLimits(limits: Limits, engine: EngineProfile | undefined, nameOf: NameOf): Notice[] {
+  for (const [name, value] of Object.entries(limits) as [LimitName, unknown][]) {
+    if (!Object.hasOwn(units, name)) {
+      throw new RollcallError("invalid-option", `There is no limit "${name}": use steps, tokens or cost.`);
+    }
+    if (value !== undefined && !(typeof value === "number" && value >= 0)) {
+      throw new RollcallError("invalid-option", `${nameOf(name)} must be a number, zero or more.`);
+    }
+  }
+  const notices: Notice[] = [];
+  for (const name of ["tokens", "cost"] as const) {
+    const when = limits[name] === undefined ? undefined : engine?.reports?.[name];
+    const subject = `${engine?.label} reports`;
+    if (when === "never") {
+      throw new RollcallError("unsupported", `${subject} no ${name}, so ${nameOf(name)} cannot be kept.`, {
+        engine: engine?.label,
+        hint: `${nameOf("steps")} works on every engine.`,
+      });
+    }
+    if (when === "after-turn") {
+      const text = `${subject} ${name} only when a turn ends, so a turn can go past ${nameOf(name)}.`;
+      notices.push({ level: "warning", text });
+    }
+  }
+  return notices;
+}
+
+/** Counts what a task uses, over all of its turns. */
+export class Budget {
+  readonly #limits: Limits;
+  readonly #nameOf: NameOf;
+  /** By the turns that have ended. Absent until the engine gives a figure. */
+  readonly #spent: Limits = {};
+  #turn = new TurnCount(0);
+
+  constructor(limits: Limits, nameOf: NameOf) {
+    this.#limits = limits;
+    this.#nameOf = nameOf;
+  }
+
+  /** `sessionCost` is what the session has cost so far. */
+  startTurn(sessionCost = 0): void {
+    this.#turn = new TurnCount(sessionCost);
+  }
+
+  add(event: AgentEvent): void {
+    this.#turn.add(event);
+  }
+
+  /** The turn's own figures replace our estimates, unless it was cut short and reports less than it used. */
+  endTurn({ usage, cost, outcome }: TurnResult): void {
+    const { used } = this.#turn;
+    const tokens = usage && (usage.totalTokens ?? (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0));
+    const reported = { steps: undefined, tokens, cost: cost?.currency === "USD" ? cost.amount : undefined };
+    for (const name of Object.keys(units) as LimitName[]) {
+      const amount =
+        outcome === "cancelled" ? (used[name] ?? reported[name]) : (reported[name] ?? used[name]);
+      if (amount !== undefined) this.#spent[name] = (this.#spent[name] ?? 0) + amount;
+    }
+    this.startTurn();
+  }
+
+  /** The first limit that has been passed. */
+  get exceeded(): { stopReason: string; hint: string } | undefined {
+    for (const [name, limit] of Object.entries(this.#limits) as [LimitName, number | undefined][]) {
+      if (limit === undefined || (this.#spent[name] ?? 0) + (this.#turn.used[name] ?? 0) <= limit) continue;
+      const hint = `The task went past ${limit} ${units[name]} (${this.#nameOf(name)}).`;
+      return { stopReason: `max_${name}`, hint };
+    }
+    return undefined;
+  }
+
+  /** For an engine of which we could not know in advance that it gives no figures. */
+  noticesOfMissingFigures(): Notice[] {
+    return (["tokens", "cost"] as const)
+      .filter((name) => this.#limits[name] !== undefined && this.#spent[name] === undefined)
+      .map((name) => ({
+        level: "warning",
+        text: `The agent reported no figure in ${units[name]}, so ${this.#nameOf(name)} had no effect.`,
+      }));
+  }
+}
+
+/**
+ * What one turn has used, as far as its events tell. While a turn runs, engines report only how full the context is.
+ * That is the size of the latest request to the model, and a new request follows each round of tool calls.
+ */
+class TurnCount {
+  readonly used: Limits = {};
+  readonly #costBefore: number;
+  readonly #calls = new Set<string>();
+  readonly #openCalls = new Set<string>();
+  #earlierRequests = 0;
+  #roundEnded = false;
+
+  constructor(costBefore: number) {
+    this.#costBefore = costBefore;
+  }
+
+  add(event: AgentEvent): void {
+    if (event.type === "tool") this.#addCall(event.call.id, finalStatuses.has(event.call.status));
+    if (event.type !== "usage") return;
+    const { contextUsed, cost } = event.usage;
+    if (cost?.currency === "USD") this.used.cost = Math.max(0, cost.amount - this.#costBefore);
+    if (contextUsed === undefined) return;
+    if (this.#roundEnded) this.#earlierRequests = this.used.tokens ?? 0;
+    this.#roundEnded = false;
+    this.used.tokens = this.#earlierRequests + contextUsed;
+  }
+
+  #addCall(id: string, ended: boolean): void {
+    // Some models give every call the same id.
+    const isNew = !this.#calls.has(id) || (!ended && !this.#openCalls.has(id));
+    if (isNew) this.used.steps = (this.used.steps ?? 0) + 1;
+    this.#calls.add(id);
+    if (!ended) this.#openCalls.add(id);
+    else if ((this.#openCalls.delete(id) || isNew) && this.#openCalls.size === 0) this.#roundEnded = true;
+  }
+}

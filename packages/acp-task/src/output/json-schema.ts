@@ -1,0 +1,43 @@
+import { RollcallError } from "@rollcall/acp-client";
+import { messageOf, textOf } from "@rollcall/acp-transport/internal";
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { Ajv, type ErrorObject } from "ajv";
+import { Ajv2019 } from "ajv/dist/2019.js";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import ajvFormats from "ajv-formats";
+import type { JsonSchema } from "../types.js";
+
+const annotations = new Set(["$schema", "$id", "$comment", "title", "description"]);
+
+export function compileJsonSchema<Value>(
+  { $schema, ...schema }: JsonSchema,
+  name: string,
+): (value: unknown) => StandardSchemaV1.Result<Value> {
+  const draft = textOf($schema) ?? "";
+  const Draft = draft.includes("/draft-0") ? Ajv : draft.includes("/2019-09/") ? Ajv2019 : Ajv2020;
+  // Real schemas carry keywords for editors and other tools, which strict mode would refuse.
+  const ajv = new Draft({ strict: false, allErrors: true, logger: false });
+  ajvFormats.default(ajv);
+  try {
+    // Without this, an example of the answer would pass for a schema that everything fits.
+    const keys = Object.keys(schema).filter((key) => !annotations.has(key));
+    if (keys.length > 0 && !keys.some((key) => ajv.getKeyword(key))) {
+      throw new Error('it has no keyword such as "type" or "properties"');
+    }
+    const validate = ajv.compile<Value>({ ...schema, $async: false });
+    return (value) => (validate(value) ? { value } : { issues: (validate.errors ?? []).map(toIssue) });
+  } catch (cause) {
+    const reason = messageOf(cause)
+      .replace(/^schema is invalid: /, "")
+      .replaceAll(/\bdata\//g, "");
+    throw new RollcallError("invalid-option", `${name} is not a JSON Schema: ${reason}.`, { cause });
+  }
+}
+
+function toIssue({ instancePath, message, params }: ErrorObject): StandardSchemaV1.Issue {
+  const detail: unknown = params.allowedValues ?? params.allowedValue ?? params.additionalProperty;
+  return {
+    path: instancePath.split("/").slice(1),
+    message: detail === undefined ? `${message}` : `${message} (${JSON.stringify(detail)})`,
+  };
+}

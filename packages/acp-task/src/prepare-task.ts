@@ -1,0 +1,146 @@
+import { access, constants, stat } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { RollcallError, type SessionOptions, type TurnResult } from "@rollcall/acp-client";
+import { messageOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { notify, type Progress, type Promptable, runAttempts } from "./attempts.js";
+import { ensureCheckExists } from "./check.js";
+import { type Checker, type CheckPlace, openChecker } from "./checker.js";
+import { openSnapshots, type SnapshotOptions, type Snapshots } from "./git/snapshots.js";
+import { Budget, checkLimits } from "./limits.js";
+import { createValidator } from "./output/schema.js";
+import { combineTurns } from "./result.js";
+import type { FileChange, Limits, Task, TaskResult } from "./types.js";
+
+export type OptionName = "output" | "until" | "attempts" | "changes" | keyof Limits;
+
+/** Where a task runs, and on what. */
+export interface TaskContext extends CheckPlace, Omit<SnapshotOptions, "feature"> {
+  /** The host's name, if the agent is not on this machine. */
+  host?: string;
+  /** What messages call each option, where that is not its name in the library. */
+  names?: Readonly<Partial<Record<OptionName, string>>>;
+}
+
+export interface PreparedTask<Output> {
+  /** To lay over the options of a session that is opened for this task. */
+  sessionOptions: Pick<SessionOptions, "outputSchema">;
+  /** A failure rejects with the task's result so far as its `partial`. */
+  run(session: Promptable, live?: Pick<Task, "onEvent">): Promise<TaskResult<Output>>;
+  close(): Promise<void>;
+}
+
+const libraryNames: Readonly<Record<OptionName, string>> = {
+  output: "`output`",
+  until: "`until`",
+  attempts: "`attempts`",
+  changes: "`changes`",
+  steps: "`limits.steps`",
+  tokens: "`limits.tokens`",
+  cost: "`limits.cost`",
+};
+
+/** Does all that can be done before an agent starts, so that bad input is refused before anything is spent. */
+export async function prepareTask<Output>(
+  task: Task<Output>,
+  context: TaskContext,
+): Promise<PreparedTask<Output>> {
+  const startedAt = performance.now();
+  const { until, limits = {}, patchFile } = task;
+  const nameOf = (option: OptionName) => context.names?.[option] ?? libraryNames[option];
+  const wantsChanges = task.changes === true || patchFile !== undefined;
+
+  checkBasics(task, nameOf);
+  if (until !== undefined) refuseOnHost(nameOf("until"), context);
+  if (wantsChanges) refuseOnHost(nameOf("changes"), context);
+  const notices = checkLimits(limits, context.engine, nameOf);
+  const validator =
+    task.output === undefined ? undefined : await createValidator(task.output, nameOf("output"));
+  if (until !== undefined)
+    await ensureCheckExists(until, nameOf("until"), { ...context.engineOptions, cwd: context.cwd });
+  if (patchFile !== undefined) await ensureWritable(patchFile);
+  const snapshots = wantsChanges
+    ? await openSnapshots(context.cwd, { ...context, feature: nameOf("changes") })
+    : undefined;
+
+  async function run(session: Promptable, live?: Pick<Task, "onEvent">): Promise<TaskResult<Output>> {
+    const running = { ...task, ...live };
+    const progress: Progress<Output> = { turns: [], verdict: {} };
+    let checker: Checker | undefined;
+
+    async function finish(): Promise<TaskResult<Output>> {
+      const changes = snapshots && (await collectChanges(snapshots, running));
+      return withoutUndefined({
+        ...(combineTurns(progress.turns) as TaskResult<Output>),
+        engine: context.engine?.id,
+        model: session.model ?? context.engineOptions?.endpoint?.model,
+        durationMs: Math.round(performance.now() - startedAt),
+        attempts: progress.turns.length,
+        ...progress.verdict,
+        changes,
+      });
+    }
+
+    try {
+      for (const notice of notices) await notify(running, notice);
+      checker = until === undefined ? undefined : await openChecker(until, running, context);
+      const judges = { budget: new Budget(limits, nameOf), validator, check: checker?.run };
+      await runAttempts(session, running, judges, progress);
+    } catch (error) {
+      const failure = error as Error & { partial?: TurnResult };
+      if (failure.partial) progress.turns.push(failure.partial);
+      // The first failure is the one to report.
+      throw Object.assign(failure, { partial: await finish().catch(() => failure.partial) });
+    } finally {
+      await checker?.close();
+    }
+    return finish();
+  }
+
+  return {
+    sessionOptions: withoutUndefined({ outputSchema: validator?.jsonSchema }),
+    run,
+    close: async () => snapshots?.close(),
+  };
+}
+
+function checkBasics({ prompt, attempts = 1 }: Task, nameOf: (option: OptionName) => string): void {
+  if (typeof prompt !== "string" || prompt.trim() === "") {
+    throw new RollcallError("invalid-option", "A task needs a prompt.");
+  }
+  if (!Number.isInteger(attempts) || attempts < 1) {
+    throw new RollcallError("invalid-option", `${nameOf("attempts")} must be a whole number, one or more.`);
+  }
+}
+
+function refuseOnHost(name: string, { host }: TaskContext): void {
+  if (host === undefined) return;
+  throw new RollcallError(
+    "unsupported",
+    `${name} needs the workspace on this machine, and it is on ${host}.`,
+    {
+      hint: "Run Rollcall itself on that machine.",
+    },
+  );
+}
+
+async function ensureWritable(file: string): Promise<void> {
+  const path = resolve(file);
+  try {
+    const existing = await stat(path).catch(() => undefined);
+    if (existing?.isDirectory()) throw new Error("it is a folder");
+    await access(existing ? path : dirname(path), constants.W_OK);
+  } catch (cause) {
+    const missing = (cause as NodeJS.ErrnoException).code === "ENOENT";
+    const reason = missing ? "its folder does not exist" : messageOf(cause);
+    throw new RollcallError("invalid-option", `Cannot write the patch to ${path}: ${reason}.`, { cause });
+  }
+}
+
+async function collectChanges(snapshots: Snapshots, task: Task): Promise<FileChange[]> {
+  const changes = await snapshots.changes(snapshots.first, await snapshots.take(), task.patchFile);
+  if (task.patchFile === undefined) return changes;
+  for (const { path } of changes.filter(({ tooLarge }) => tooLarge)) {
+    await notify(task, { level: "warning", text: `The patch leaves out ${path}, which is over 100 MiB.` });
+  }
+  return changes;
+}

@@ -1,0 +1,79 @@
+import type { AgentEventHandler, Attachment, TurnResult } from "@rollcall/acp-client";
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+
+export type JsonSchema = Readonly<Record<string, unknown>>;
+
+/** A schema of zod, Valibot, ArkType or any other Standard Schema library, or a plain JSON Schema. */
+export type Schema<Value = unknown> = StandardSchemaV1<unknown, Value> | JsonSchema;
+
+/** Each covers the whole task, with all of its attempts. Passing one ends the task with the outcome `limit`. */
+export interface Limits {
+  /** Tool calls. */
+  steps?: number;
+  /** Input and output tokens together, over all requests to the model. */
+  tokens?: number;
+  /** US dollars. */
+  cost?: number;
+}
+
+export interface Task<Output = unknown> {
+  prompt: string;
+  attachments?: readonly Attachment[];
+  /** The result's `output` must fit this. An answer that does not fit is sent back with the reason. */
+  output?: Schema<Output>;
+  /** A shell line that runs after each turn. The output of a failure is the next prompt. */
+  until?: string;
+  /** A check that takes longer is ended, and has failed. Zero turns this off. Default: 10 minutes. */
+  checkTimeoutMs?: number;
+  /** The most prompts that `output` and `until` may use. Default: 3. */
+  attempts?: number;
+  /** Lists the files that the task changed. It needs a git work tree. */
+  changes?: boolean;
+  /** Writes the changes to this file, for `git apply`, even when the task fails. It implies `changes`. */
+  patchFile?: string;
+  limits?: Limits;
+  /** Cancels the task. */
+  signal?: AbortSignal;
+  /** Sees the events of every turn, and notices about checks and limits. */
+  onEvent?: AgentEventHandler;
+}
+
+export interface FileChange {
+  /** From the top of the work tree, with forward slashes. */
+  path: string;
+  status: "added" | "modified" | "deleted" | "renamed" | (string & {});
+  /** Lines. Both are zero for a binary file. */
+  added: number;
+  removed: number;
+  /** Where a renamed file was. */
+  oldPath?: string;
+  binary?: boolean;
+  /** An untracked file of over 100 MiB. The patch leaves it out. */
+  tooLarge?: boolean;
+}
+
+export interface CheckResult {
+  passed: boolean;
+  /** Stdout and stderr together. Of a long output, the start and the end. */
+  output: string;
+  /** Absent when it did not end by itself. */
+  exitCode?: number;
+}
+
+/**
+ * `text` and `finalText` are those of the last turn. The calls, the usage and the cost are those of all turns.
+ * When the attempts run out, the outcome is `check-failed` or `invalid-output`, and `hint` says why.
+ */
+export interface TaskResult<Output = unknown> extends TurnResult {
+  /** Absent for a session of your own, which does not know its engine. */
+  engine?: string;
+  model?: string;
+  durationMs: number;
+  /** How many prompts were sent. */
+  attempts: number;
+  /** Present when the last answer fitted the schema. */
+  output?: Output;
+  /** The last run of the check. */
+  check?: CheckResult;
+  changes?: readonly FileChange[];
+}

@@ -1,0 +1,191 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync, existsSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { applyPatch, openSnapshots } from "../src/git/snapshots.js";
+import { createRepository, repositoryAt, type TestRepository, temporaryFolder } from "./repository.js";
+
+afterEach(() => vi.unstubAllEnvs());
+
+const lines = "one\ntwo\nthree\nfour\n";
+
+/** Also proves that the patch turns a copy of the starting state into the final one. */
+async function changesOf(repository: TestRepository, work: () => void, subfolder = "") {
+  const copy = repositoryAt(temporaryFolder());
+  execFileSync("cp", ["-a", `${repository.root}/.`, copy.root]);
+  const snapshots = await openSnapshots(join(repository.root, subfolder), { feature: "--patch" });
+  onTestFinished(() => snapshots.close());
+  work();
+  const last = await snapshots.take();
+  const patchFile = join(temporaryFolder(), "p");
+  const changes = await snapshots.changes(snapshots.first, last, patchFile);
+  await applyPatch(copy.root, patchFile);
+  expect(copy.contents()).toEqual(repository.contents());
+  return { changes, summary: changes.map(({ status, path }) => `${status} ${path}`).sort() };
+}
+
+test("covers every kind of change, leaves out what was dirty, and writes nothing to the repository", async () => {
+  const repository = createRepository({
+    "dirty.txt": lines,
+    "gone.txt": "x\n",
+    "old name.txt": "a\nb\n",
+    "sub/a": "a",
+  });
+  const at = (path: string) => join(repository.root, path);
+  repository.write({ "dirty.txt": `${lines}mine\n`, "staged.txt": "staged\n", "untracked.txt": "mine\n" });
+  repository.git("add", "staged.txt");
+  repository.git("config", "core.splitIndex", "true");
+  repository.git("config", "diff.noprefix", "true");
+  const gitFolder = repositoryAt(at(".git"));
+  const before = gitFolder.contents({ withGit: true });
+
+  const { changes } = await changesOf(
+    repository,
+    () => {
+      repository.write({
+        "dirty.txt": `${lines}mine\ntheirs\n`,
+        "café au lait.bin": Buffer.from([0, 1, 2, 255]),
+        "latin.txt": Buffer.from("caf\xe9\n", "latin1"),
+      });
+      rmSync(at("gone.txt"));
+      renameSync(at("old name.txt"), at("sub/nouveau né.txt"));
+    },
+    "sub",
+  );
+
+  expect(changes).toEqual([
+    { path: "café au lait.bin", status: "added", added: 0, removed: 0, binary: true },
+    { path: "dirty.txt", status: "modified", added: 1, removed: 0 },
+    { path: "gone.txt", status: "deleted", added: 0, removed: 1 },
+    { path: "latin.txt", status: "added", added: 1, removed: 0 },
+    { path: "sub/nouveau né.txt", oldPath: "old name.txt", status: "renamed", added: 0, removed: 0 },
+  ]);
+  expect(gitFolder.contents({ withGit: true })).toEqual(before);
+});
+
+test("works with no commit, and when files and folders change places", async () => {
+  const repository = createRepository();
+  const at = (path: string) => join(repository.root, path);
+  repository.write({ file: "1\n", "folder/inner": "2\n", "linked/inner": "3\n" });
+  repository.git("add", "file", "linked");
+  const { summary } = await changesOf(repository, () => {
+    for (const path of ["file", "folder", "linked"]) rmSync(at(path), { recursive: true });
+    repository.write({ "file/inner": "4\n", folder: "5\n" });
+    symlinkSync("nowhere", at("linked"));
+  });
+  expect(summary).toEqual([
+    "added file/inner",
+    "added folder",
+    "added linked",
+    "deleted file",
+    "deleted folder/inner",
+    "deleted linked/inner",
+  ]);
+});
+
+test("looks into submodules and new repositories", async () => {
+  const repository = createRepository({ a: "a\n" });
+  repository.git(
+    "submodule",
+    "--quiet",
+    "add",
+    createRepository({ "lib.txt": lines, "x.txt": "x\n" }).root,
+    "my lib",
+  );
+  repository.write({ "my lib/lib.txt": `${lines}mine\n` });
+  const { summary } = await changesOf(repository, () => {
+    repository.write({ "my lib/lib.txt": `${lines}mine\ntheirs\n`, "made/main.txt": "new\n" });
+    repository.git("-C", "my lib", "mv", "x.txt", "y.txt");
+    repository.git("init", "--quiet", "made");
+  });
+  expect(summary).toEqual(["added made/main.txt", "modified my lib/lib.txt", "renamed my lib/y.txt"]);
+});
+
+test("sees work that was undone, a settled conflict and a deleted submodule", async () => {
+  const repository = createRepository({ "both.txt": "base\n", "mine.txt": lines });
+  repository.git("submodule", "--quiet", "add", createRepository({ "lib.txt": "lib\n" }).root, "lib");
+  repository.git("commit", "--quiet", "--message=Library");
+  repository.write({ "both.txt": "stashed\n" });
+  repository.git("stash", "--quiet");
+  repository.write({ "both.txt": "committed\n" });
+  repository.git("commit", "--quiet", "--all", "--message=Second");
+  expect(() => repository.git("stash", "pop")).toThrow("stash pop");
+  repository.write({ "mine.txt": "uncommitted\n" });
+  const { summary } = await changesOf(repository, () => {
+    repository.write({ "both.txt": "settled\n", "mine.txt": lines });
+    rmSync(join(repository.root, "lib"), { recursive: true });
+  });
+  expect(summary).toEqual(["deleted lib/lib.txt", "modified both.txt", "modified mine.txt"]);
+});
+
+test("a file that was ignored stays out, and a flag or a commit hides no change", async () => {
+  const repository = createRepository({
+    ".gitignore": ".env\n",
+    assumed: "1\n",
+    skipped: "1\n",
+    committed: "1\n",
+  });
+  repository.write({ ".env": "SECRET=1\n" });
+  repository.git("update-index", "--assume-unchanged", "assumed");
+  repository.git("update-index", "--skip-worktree", "skipped");
+  const { summary } = await changesOf(repository, () => {
+    repository.write({ ".gitignore": "", assumed: "2\n", skipped: "2\n", committed: "2\n" });
+    repository.git("commit", "--quiet", "--message=Theirs", "committed");
+  });
+  expect(summary).toEqual([
+    "modified .gitignore",
+    "modified assumed",
+    "modified committed",
+    "modified skipped",
+  ]);
+});
+
+test("follows line endings and filters as git does, runs no hook, and ignores git's variables", async () => {
+  const repository = createRepository({ ".gitattributes": "*.rot filter=rot\n" });
+  for (const side of ["clean", "smudge"]) repository.git("config", `filter.rot.${side}`, "tr a-z n-za-m");
+  repository.git("config", "core.autocrlf", "true");
+  repository.write({ "windows.txt": "one\r\ntwo\r\n", "secret.rot": "one\r\n" });
+  repository.git("add", "--all");
+  const marker = join(temporaryFolder(), "ran");
+  const hook = join(repository.root, ".git/hooks/post-index-change");
+  repository.write({ ".git/hooks/post-index-change": `#!/bin/sh\ntouch '${marker}'\n` });
+  chmodSync(hook, 0o755);
+  repository.git("config", "core.fsmonitor", `'${hook}'`);
+  vi.stubEnv("GIT_DIR", join(createRepository().root, ".git"));
+  vi.stubEnv("GIT_INDEX_FILE", join(repository.root, ".git/index"));
+
+  const { changes } = await changesOf(repository, () =>
+    repository.write({ "windows.txt": "one\r\n2\r\n", "secret.rot": "one\r\ntwo\r\n" }),
+  );
+  expect(changes).toMatchObject([
+    { path: "secret.rot", added: 1, removed: 0 },
+    { path: "windows.txt", added: 1, removed: 1 },
+  ]);
+  expect(existsSync(marker)).toBe(false);
+});
+
+test("a large untracked file is never stored, and is listed only if it changes", async () => {
+  const repository = createRepository({ a: "a\n" });
+  const makeLarge = (name: string) => {
+    writeFileSync(join(repository.root, name), "");
+    truncateSync(join(repository.root, name), 2 ** 31);
+  };
+  makeLarge("mine.bin");
+  const snapshots = await openSnapshots(repository.root, { feature: "--patch" });
+  onTestFinished(() => snapshots.close());
+  makeLarge("theirs.bin");
+  expect(await snapshots.changes(snapshots.first, await snapshots.take())).toEqual([
+    { path: "theirs.bin", status: "added", added: 0, removed: 0, tooLarge: true },
+  ]);
+});
+
+test("refuses a folder in which git sees nothing, by the feature's name", async () => {
+  await expect(openSnapshots(temporaryFolder(), { feature: "--patch" })).rejects.toThrow(
+    "--patch needs a git work tree",
+  );
+  const repository = createRepository({ ".gitignore": "build/\n" });
+  repository.write({ "build/deep/a": "a" });
+  await expect(openSnapshots(join(repository.root, "build/deep"), { feature: "--patch" })).rejects.toThrow(
+    "git ignores",
+  );
+});
