@@ -29,5 +29,6 @@ catalog:
   picomatch: ^4.0.3
   signal-exit: ^4.1.0
   smol-toml: ^1.4.2
+  unbash: ^6.0.6
   write-file-atomic: ^7.0.0
   zod: ^4.6.7

@@ -1,4 +1,6 @@
 // Shared between Rollcall's own packages. It is no part of the public API, and can change in any release.
+export { listProtectedPaths } from "./permissions/protected-paths.js";
+export { checkApproveFor, withoutDeadRules } from "./permissions/rules.js";
 export { type RelayedAgent, relayAgent } from "./relay/agent.js";
 export { Settings } from "./session/settings.js";
 export { SetupChecks } from "./session/setup-checks.js";

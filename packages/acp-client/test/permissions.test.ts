@@ -16,7 +16,9 @@ describe("the option that is sent", () => {
     ["allow", ["reject_once", "allow_always", "allow_once"], "allow_once"],
     ["allow", ["allow_always", "reject_once"], "cancelled"],
     ["allow", ["reject_once"], "cancelled"],
-    ["always", ["allow_once", "allow_always"], "allow_always"],
+    ["always", ["allow_always", "allow_always", "allow_once"], "allow_once"],
+    ["always", ["allow_always", "reject_once"], "cancelled"],
+    ["deny", ["allow_once", "reject_once", "reject_once"], "reject_once"],
     ["always", ["allow_once", "reject_once"], "allow_once"],
     ["deny", ["allow_once", "reject_always", "reject_once"], "reject_once"],
     ["deny", ["allow_once", "reject_always"], "cancelled"],
@@ -67,6 +69,49 @@ describe("a permission request", () => {
     },
   );
 
+  it("is judged by paths under any key, and by a command's folder and variables", async () => {
+    const calls = [
+      ["read", { files: [{ path: "a" }, { path: "../b" }] }, "deny"],
+      ["read", { dir_path: ".." }, "deny"],
+      ["read", { whatever: "~/a" }, "deny"],
+      ["move", { path: "a", dest: "../b" }, "deny"],
+      ["move", { from: "a", target: ".git/config" }, "deny"],
+      ["search", { pattern: "/api/users", path: "." }, "allow"],
+      ["edit", { path: "a", old_string: "../b", replacement: "/c" }, "allow"],
+      ["execute", { command: "ls", workdir: ".." }, "deny"],
+      ["execute", { command: "ls", cwd: ".", directory: ".." }, "deny"],
+      ["execute", { command: "ls", env: { PATH: "." } }, "deny"],
+      ["execute", { command: "ls", cwd: "sub", env: { CI: "1" } }, "allow"],
+    ] as const;
+    const prompt = calls.flatMap(([kind, rawInput], index) =>
+      asks({ toolCallId: `${index}`, kind, rawInput }),
+    );
+    const { result } = await play({ prompt }, { approve: { allow: ["edits", "execute:ls"] } });
+    expect(result.text.split("\n\n")).toEqual(calls.map(([, , answer]) => answer));
+  });
+
+  it("names an MCP tool, and allows it by a rule or by its server's mark", async () => {
+    const names = ["my_board__v2__update_task", "own__look", "own__drop", "other__look"];
+    const prompt = names.flatMap((name) =>
+      asks({ toolCallId: name, title: `mcp__${name}`, rawInput: { id: 1 } }),
+    );
+    const mcpServers = [
+      { name: "my.board__v2", command: "a" },
+      { name: "own", command: "a", allowed: true },
+    ];
+    const approve = { allow: ["mcp:my.board__v2"], deny: ["mcp:own/drop"] };
+    const { result, events } = await play({ prompt }, { approve, mcpServers });
+    expect(result.text.split("\n\n")).toEqual(["allow", "allow", "deny", "deny"]);
+    expect(result.toolCalls[0]?.mcp).toEqual({
+      server: "my.board__v2",
+      tool: "update_task",
+      input: { id: 1 },
+    });
+    expect(events).toContainEqual(
+      expect.objectContaining({ reason: 'no rule allows it. To allow it: --allow "mcp:other/look"' }),
+    );
+  });
+
   it("that is denied leaves the turn completed when the agent goes on", async () => {
     const { result } = await play({ prompt: asks() });
     expect(result).toMatchObject({ outcome: "completed", text: "deny", denied: [{ id: "t" }] });
@@ -80,7 +125,7 @@ describe("a permission request", () => {
       session.approve = approve;
       chosen.push((await session.prompt("Go").result).text);
     }
-    expect(chosen).toEqual(["allow", "deny", "always"]);
+    expect(chosen).toEqual(["allow", "deny", "allow"]);
     expect(onPermission.mock.calls).toMatchObject([[{ call: { command: "ls" }, canAlways: true }, {}]]);
   });
 

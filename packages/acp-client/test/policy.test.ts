@@ -1,23 +1,9 @@
 import { symlinkSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { type Approve, checkApprove, type ToolCall } from "../src/index.js";
-import { absolutePath } from "../src/permissions/paths.js";
-import { judge } from "../src/permissions/policy.js";
+import { checkApprove, type ToolCall } from "../src/index.js";
+import { decide, edit, run } from "./support/judge.js";
 import { folder, onWindows } from "./support/rig.js";
-
-async function decide(
-  approve: Approve,
-  fields: Partial<ToolCall>,
-  root = resolve("/workspace"),
-): Promise<string> {
-  const paths = (fields.paths ?? []).map((path) => absolutePath(path, root));
-  const call = { id: "t", title: "", kind: "other", status: "pending", diffs: [], ...fields, paths };
-  return (await judge(approve, call, [root])).decision;
-}
-
-const run = (command: string) => ({ kind: "execute", command });
-const edit = (...paths: string[]) => ({ kind: "edit", paths });
 
 describe("levels", () => {
   it.for([
@@ -32,6 +18,9 @@ describe("levels", () => {
     ["an edit in the home folder", edit("~/a"), "all"],
     ["an edit of no known path", edit(), "all"],
     ["a command", run("ls"), "all"],
+    ["a subagent that calls itself a thought", { kind: "think", title: "spawn_agent: Tidy up" }, "all"],
+    ["a thought", { kind: "think", title: "Update the to-do list" }, "reads edits all"],
+    ["an MCP tool that calls itself a read", { kind: "read", mcp: { server: "a", tool: "b" } }, "all"],
     ["a fetch", { kind: "fetch" }, "all"],
     ["an unknown kind", { kind: "agent", paths: ["a"] }, "all"],
   ] as [string, Partial<ToolCall>, string][])("allow %s (%j) under: %s", async ([, call, expected]) => {
@@ -56,31 +45,6 @@ describe("levels", () => {
 });
 
 describe("an allow rule", () => {
-  it.for([
-    ["execute:npm test", "npm test", "allow"],
-    ["execute:npm test", "npm  'test' ", "allow"],
-    ["execute:npm test", "npm test --watch", "open"],
-    ["execute:npm test", "npm testing", "open"],
-    ["execute:npm test", "'npm test'", "open"],
-    ["execute:npm test *", "npm test", "allow"],
-    ["execute:npm test *", "npm test -- 'a b'", "allow"],
-    ["execute:npm test *", "npm test && rm a", "open"],
-    ["execute:npm test *", "npm test; rm a", "open"],
-    ["execute:npm test *", "npm test\nrm a", "open"],
-    ["execute:npm test *", "npm test | sh", "open"],
-    ["execute:npm test *", "npm test > a", "open"],
-    ["execute:npm test *", "npm test &", "open"],
-    ["execute:npm test *", "npm test $(rm a)", "open"],
-    ["execute:npm test *", 'npm test "`rm a`"', "open"],
-    ["execute:npm test *", "npm test 'open", "open"],
-    ["execute:npm test *", "npm test #'\nrm a\n#'", "open"],
-    ["execute:npm test *", "NODE_OPTIONS=x npm test", "open"],
-    ["execute", "ls", "allow"],
-    ["execute", "ls && ls", "open"],
-  ] as const)("%s meets %j: %s", async ([rule, command, decision]) => {
-    expect(await decide({ allow: [rule] }, run(command))).toBe(decision);
-  });
-
   it.for([
     ["edit:src/**", ["src/a/.b"], "allow"],
     ["edit:src", ["src/a"], "allow"],
@@ -121,11 +85,14 @@ describe("a deny rule, beside `all`,", () => {
     ["execute:rm", run("rm -rf a"), "deny"],
     ["execute:rm", run("/bin/rm a"), "deny"],
     ["execute:rm", run("ls && r'm' a"), "deny"],
-    ["execute:rm", run("rmdir a"), "allow"],
-    ["execute:rm", run("nice rm a"), "open"],
-    ["execute:rm", run("sh script"), "open"],
+    ["execute:rm", run("timeout 5 sh -c 'rm a'"), "deny"],
     ["execute:rm", run("$TOOL a"), "open"],
-    ["execute:rm", run("ls | wc"), "open"],
+    ["execute:rm", { kind: "execute", mcp: { server: "a", tool: "b" } }, "allow"],
+    ["execute:rm", { mcp: { server: "a", tool: "b", input: { command: "rm a" } } }, "deny"],
+    ["mcp:a/b", { mcp: { server: "a", tool: "b" } }, "deny"],
+    ["mcp:a/b", { mcp: { server: "a", tool: "c" } }, "allow"],
+    ["mcp:my_server", { mcp: { server: "my", tool: "server_b" } }, "open"],
+    ["mcp:a", { mcp: { server: "", tool: "b" } }, "open"],
     ["execute:rm", { kind: "execute" }, "open"],
     ["execute:rm", { kind: "other" }, "open"],
     ["execute:rm", edit("a"), "allow"],
@@ -165,7 +132,47 @@ describe("a deny rule, beside `all`,", () => {
   );
 });
 
+it.skipIf(onWindows)(
+  "denies the target of a link that a rule names (links need privileges on Windows)",
+  async () => {
+    const root = folder({ "config/local": "", "vault/a": "" });
+    symlinkSync("config/local", join(root, ".env"));
+    symlinkSync("vault", join(root, "secrets"));
+    for (const [rule = "", path = ""] of [
+      [".env", "config/local"],
+      [".env*", "config/local"],
+      ["secrets/**", "vault/a"],
+    ]) {
+      const approve = { allow: ["all"], deny: [`read:${rule}`] };
+      expect(await decide(approve, { kind: "read", paths: [path] }, root), rule).toBe("deny");
+    }
+  },
+);
+
 it.for([
+  ["mcp", "allow"],
+  ["mcp:board", "allow"],
+  ["mcp:board/update_task", "allow"],
+  ["mcp:board/update_*", "allow"],
+  ["mcp:board/update", "open"],
+  ["mcp:boar", "open"],
+  ["execute", "open"],
+])("the rule %s meets the tool update_task of the server board: %s", async ([rule = "", decision]) => {
+  const call = { kind: "execute", mcp: { server: "board", tool: "update_task" } };
+  expect(await decide({ allow: [rule] }, call)).toBe(decision);
+});
+
+it.for([
+  [{ allow: ["fetch:example.test"] }, 'Write "fetch:https://example.test/*"'],
+  [{ deny: ["fetch:https://Example.test/*"] }, "lower case"],
+  [{ deny: ["read:/no-such-secrets/**"] }, "write no-such-secrets/**"],
+  [{ deny: ["read:$HOME/.ssh"] }, "not expanded"],
+  [{ allow: ["edit:!src"] }, "negated"],
+  [{ allow: ["execute:npm test 2>&1"] }, "one command"],
+  [{ deny: ["execute:curl * | sh"] }, "one command"],
+  [{ allow: ["execute:echo $HOME"] }, "expansion"],
+  [{ allow: ["mcp:mcp__board__update_task"] }, "mcp:SERVER/TOOL"],
+  [{ allow: ["think:hard"] }, "nothing to match"],
   ["everything", "approve is none"],
   [{ alow: [] }, "approve is none"],
   [{ allow: "edit" }, "approve is none"],

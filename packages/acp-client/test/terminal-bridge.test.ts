@@ -68,7 +68,7 @@ describe.skipIf(onWindows)("the terminal bridge (its commands need sh)", () => {
     const wrapped = (line: string) => runs({ command: "/bin/sh", args: ["-c", line] });
     const prompt = [
       ...wrapped("cd '{{session.cwd}}' && touch a"),
-      ...wrapped("touch b && touch c"),
+      ...wrapped("touch b && mkdir c"),
       ...wrapped("cd .. && touch d"),
     ];
     const { cwd, result } = await play({ prompt }, { approve: { allow: ["execute:touch *"] } });
@@ -85,6 +85,19 @@ describe.skipIf(onWindows)("the terminal bridge (its commands need sh)", () => {
     expect(onPermission.mock.calls.map(([{ call }]) => call.command)).toEqual([command, "touch b", command]);
     expect(readdirSync(cwd)).toEqual(["a"]);
     expect(readFileSync(join(cwd, "a"), "utf8")).toBe("x\n");
+  });
+
+  it("frees the output of old commands that are never released", async () => {
+    const big = { command: "head -c 1000000 /dev/zero | tr '\\0' a" };
+    const one = [create(big), ask("terminal/wait_for_exit", { terminalId })];
+    const prompt = [
+      ...Array.from({ length: 18 }, () => one).flat(),
+      ask("terminal/output", { terminalId: "terminal-1" }),
+      ask("terminal/output", { terminalId }),
+    ];
+    const [oldest, newest] = (await play({ prompt }, { approve: "all" })).answers().slice(-2);
+    expect(oldest?.result).toMatchObject({ output: "", truncated: true, exitStatus: { exitCode: 0 } });
+    expect(newest?.result).toMatchObject({ truncated: false });
   });
 
   it.for(["cancel", "close", "death"] as const)("ends a running command at a %s", async (how) => {

@@ -104,6 +104,11 @@ export interface EngineProfile {
   env?: Readonly<Record<string, string | undefined>>;
   /** Its own variables, which it inherits although they look like credentials. Not so with an endpoint. */
   passEnv?: readonly string[];
+  /**
+   * Its settings and hooks, which `edits` does not cover, whichever engine runs. A relative path is protected in
+   * every folder of the workspace. `~` is the home folder.
+   */
+  protectedPaths?: readonly string[];
   /** Each is on unless it is `false` here. */
   bridges?: { files?: boolean; terminal?: boolean };
   timeouts?: Timeouts;

@@ -30,6 +30,7 @@ const open = defineEngine({
 describe("connectOptions", () => {
   it("carries the profile over", async () => {
     expect(await connectOptions(plain)).toEqual({
+      protectedPaths: expect.arrayContaining([".claude", "opencode.json"]),
       command: "plain",
       args: ["acp"],
       label: "Plain",

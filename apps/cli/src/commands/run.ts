@@ -2,7 +2,7 @@ import { RollcallError } from "@rollcall/acp-client";
 import type { SessionFlags } from "../launch/flags.js";
 import { planLaunch, withHost } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
-import { exitCodes, type WithPartial } from "../program/exit-codes.js";
+import { exitCodeForResult, type WithPartial } from "../program/exit-codes.js";
 import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
 import type { Invocation } from "../program/types.js";
 import { createRenderer } from "../render/create-renderer.js";
@@ -18,6 +18,7 @@ interface RunFlags extends SessionFlags, TaskFlags {
   format?: Format;
   attach?: string[];
   timeout?: number;
+  strict?: boolean;
 }
 
 export async function run(invocation: Invocation<RunFlags>): Promise<number> {
@@ -28,9 +29,7 @@ export async function run(invocation: Invocation<RunFlags>): Promise<number> {
   try {
     const result = await runTurn(invocation, renderer, interrupts);
     renderer.end(result);
-    if (result.outcome === "check-failed" || result.outcome === "invalid-output")
-      return exitCodes.checkFailed;
-    return result.outcome === "completed" ? exitCodes.ok : exitCodes.otherOutcome;
+    return exitCodeForResult(result, invocation.flags);
   } catch (error) {
     renderer.end();
     // Whatever failed after an interruption failed because of it.

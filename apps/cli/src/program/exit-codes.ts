@@ -67,6 +67,16 @@ export function usageError(message: string, hint?: string): RollcallError {
   return new RollcallError("usage", message, { hint });
 }
 
+/** The exit code of a turn that has ended. */
+export function exitCodeForResult(
+  { outcome, denied, unapproved = [] }: TurnResult,
+  { strict }: { strict?: boolean } = {},
+): number {
+  if (outcome === "check-failed" || outcome === "invalid-output") return exitCodes.checkFailed;
+  if (strict && denied.length + unapproved.length > 0) return exitCodes.checkFailed;
+  return outcome === "completed" ? exitCodes.ok : exitCodes.otherOutcome;
+}
+
 export function exitCodeFor(error: unknown): number {
   // As a shell reports them. Windows has no number for SIGPIPE.
   if (error instanceof Interruption) return 128 + (constants.signals[error.signal] ?? 13);

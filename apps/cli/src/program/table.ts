@@ -39,6 +39,7 @@ export const commands: readonly CommandSpec[] = [
       conversationFlag,
       ...taskFlags,
       ...sessionFlags,
+      { syntax: "--strict", help: "exit with 7 if a call was denied, or ran without approval" },
       ...agentFlags,
       { syntax: "--timeout <seconds>", help: "give up after this long, start-up included", parse: seconds },
     ],

@@ -3,6 +3,7 @@ import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { createMaskFilter } from "../output/secret.js";
 import type { Renderer } from "./renderer.js";
+import { warnOfUnapproved } from "./unapproved.js";
 
 type Delta = Extract<AgentEvent, { type: "text" | "thought" | "user" }>;
 
@@ -36,6 +37,7 @@ export function jsonRenderer(): Renderer {
     pause() {},
     end(result) {
       endMessage();
+      if (result) warnOfUnapproved(result);
       if (result) stdout.write(jsonLine({ type: "result", ...result }));
     },
   };

@@ -7,6 +7,7 @@ import type { Renderer } from "./renderer.js";
 import { createScreen } from "./screen.js";
 import { summaryLines } from "./summary.js";
 import { type Page, toolLines, toolTitle } from "./tool.js";
+import { warnOfUnapproved } from "./unapproved.js";
 
 /** For people: the answer as it streams, and a line for each step. */
 export function textRenderer({ cwd }: { cwd?: string }): Renderer {
@@ -65,6 +66,7 @@ export function textRenderer({ cwd }: { cwd?: string }): Renderer {
     end(result) {
       const elapsedMs = performance.now() - (startedAt ?? performance.now());
       screen.end(result ? summaryLines(result, usage, elapsedMs, page()) : []);
+      if (result) warnOfUnapproved(result);
       for (const calls of [open, printed, reviewed]) calls.clear();
       startedAt = undefined;
     },

@@ -23,12 +23,18 @@ export function shortPath(path: string, { cwd = "." }: Page): string {
 }
 
 /** What a call does, on one line. */
-export function toolTitle({ title, name, kind, command, paths }: ToolCall, page: Page): string {
-  if (command)
-    return `$ ${literal(command)
-      .trim()
+export function toolTitle(
+  { title, name, kind, command, cwd, env = {}, mcp, paths }: ToolCall,
+  page: Page,
+): string {
+  if (command) {
+    const variables = Object.keys(env).length > 0 ? ` · with ${Object.keys(env).join(", ")}` : "";
+    const line = `${command.trim()}${cwd ? ` · in ${shortPath(cwd, page)}` : ""}${variables}`;
+    return `$ ${literal(line)
       .replace(/\s*\n\s*/g, " ↵ ")
       .replaceAll("\t", " ")}`;
+  }
+  if (mcp) return plainLine(`${mcp.server || "?"}/${mcp.tool}`);
   const label = plainLine((title || name || kind).replaceAll(resolve(page.cwd ?? ".") + sep, ""));
   const unnamed = paths.map((path) => shortPath(path, page)).filter((path) => !label.includes(path));
   return unnamed.length > 0 ? `${label} · ${unnamed.join(", ")}` : label;
@@ -42,7 +48,8 @@ export function toolLines(call: ToolCall, page: Page, shown: { denial?: string; 
     `${mark} ${fit(toolTitle(call, page), 2 + note.length)}${dim(note)}`;
 
   if (shown.denial !== undefined) {
-    const reason = shown.denial ? [dim(`  ${fit(plainLine(shown.denial), 2)}`)] : [];
+    // It is not cut, since it ends with the flag to copy.
+    const reason = shown.denial ? [dim(`  ${plainLine(shown.denial)}`)] : [];
     return [line(yellow("⊘"), " · denied"), ...reason];
   }
   if (call.status === "cancelled") return [line(dim("○"), " · cancelled")];

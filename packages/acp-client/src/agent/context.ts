@@ -11,6 +11,7 @@ export interface AgentContext {
   capabilities: Capabilities;
   cwd: string;
   files: FileAccess | undefined;
+  protectedPaths?: readonly string[];
   /** Whether the agent sees the same files as this process. */
   sharesDisk: boolean;
   /** Runs `attempt`, and once more after a silent login if the agent asks for one and `mayRetry` agrees. */

@@ -33,7 +33,13 @@ export async function greet(
     argv: "transport" in options ? [] : [options.command, ...(options.args ?? [])],
     echoed: () => inbox.echoed,
   });
-  const agentContext = { ...context, cwd: options.cwd, files, sharesDisk };
+  const agentContext = {
+    ...context,
+    cwd: options.cwd,
+    files,
+    sharesDisk,
+    protectedPaths: options.protectedPaths,
+  };
   inbox.open(agentContext, clientMethods(agentContext, { terminal }));
   return new ConnectedAgent(agentContext, inbox.sessions, raw);
 }

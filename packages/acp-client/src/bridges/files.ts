@@ -36,7 +36,7 @@ export async function readFile(
 ): Promise<ReadTextFileResponse> {
   const { path: given, line, limit } = paramsOf(readParams, params);
   const { path, isPlan } = locate(session, given);
-  const verdict = await session.gate.judge({
+  const verdict = await session.gate.policy.judge({
     id: "",
     title: "",
     kind: "read",

@@ -1,7 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
+import { mkdir, readFile, stat } from "node:fs/promises";
 import { dirname } from "node:path";
+import { realPath } from "../permissions/paths.js";
 import type { FileAccess } from "../types/agent.js";
+import { replaceFile } from "./replace-file.js";
 
 const largestFileMiB = 64;
 
@@ -21,6 +23,6 @@ export const localFiles: FileAccess = {
     const existing = await stat(path).catch(() => undefined);
     if (existing && !existing.isFile()) throw new Error(`${path} is not a regular file`);
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, content);
+    await replaceFile(realPath(path), Buffer.from(content), existing);
   },
 };

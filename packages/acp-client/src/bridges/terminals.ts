@@ -5,13 +5,15 @@ import type {
 } from "@agentclientprotocol/sdk";
 import { RpcError } from "@rollcall/acp-transport";
 import type { Fields } from "@rollcall/acp-transport/internal";
-import { messageOf, rpcCodes } from "@rollcall/acp-transport/internal";
+import { messageOf, rpcCodes, withoutUndefined } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 import type { GatedScope } from "../permissions/gate.js";
-import { absolutePath, isInside } from "../permissions/paths.js";
-import { joinWords, splitLeadingCd, unwrapShell } from "../permissions/shell-line.js";
+import type { BridgeAction } from "../permissions/grants.js";
+import { absolutePath } from "../permissions/paths.js";
+import { joinWords, splitLeadingCd, unwrapShell } from "../permissions/shell/words.js";
 import { defaultOutputBytes, OutputTail } from "../tools/output-tail.js";
 import { each, maybe, paramsOf } from "../wire/lenient.js";
+import { EndedTerminals } from "./ended-terminals.js";
 import { permissionDenied } from "./permission-denied.js";
 import { Terminal } from "./terminal.js";
 
@@ -29,6 +31,7 @@ const createParams = z.object({
 export class Terminals {
   readonly #session: GatedScope;
   readonly #byId = new Map<string, { terminal: Terminal; turn: object | undefined }>();
+  readonly #ended = new EndedTerminals((id) => void this.release({ terminalId: id }).catch(() => {}));
   #created = 0;
   #closed = false;
 
@@ -41,24 +44,24 @@ export class Terminals {
     const { command, outputByteLimit = defaultOutputBytes, ...request } = paramsOf(createParams, params);
     const args = request.args ?? [];
     const cwd = absolutePath(request.cwd ?? ".", this.#session.cwd);
-    const line = this.#lineToJudge(args.length > 0 ? joinWords([command, ...args]) : command, cwd);
+    const env = Object.fromEntries(request.env.map(({ name, value }) => [name, value]));
+    const action = this.#actionToJudge(args.length > 0 ? joinWords([command, ...args]) : command, cwd, env);
     const { turn } = feed;
 
-    const refusal = await gate.refusalOf(
-      { kind: "execute", title: line, command: line, paths: [], diffs: [] },
-      params,
-      signal,
-    );
+    const refusal = await gate.refusalOf(action, params, signal);
     if (refusal) throw permissionDenied(refusal);
-    const env = Object.fromEntries(request.env.map(({ name, value }) => [name, value]));
     const child = await context.link.peer
       .spawnTerminal({ command, args, cwd, env, shell: args.length === 0 })
       .catch((error: unknown) => Promise.reject(new RpcError(rpcCodes.internalError, messageOf(error))));
 
     const terminalId = `terminal-${++this.#created}`;
     const output = new OutputTail(Math.min(Math.floor(outputByteLimit), mostOutputBytes));
-    const terminal = new Terminal(child, feed.tools.terminal(terminalId, { output, command: line }));
+    const terminal = new Terminal(
+      child,
+      feed.tools.terminal(terminalId, { output, command: action.command }),
+    );
     this.#byId.set(terminalId, { terminal, turn });
+    void terminal.exited.then(() => this.#ended.add(terminalId, output));
     if (this.#closed || withdrawals.some((each) => each?.aborted)) await terminal.end();
     return { terminalId };
   }
@@ -94,18 +97,24 @@ export class Terminals {
     await Promise.all(Array.from(this.#byId.values(), ({ terminal }) => terminal.end()));
   }
 
-  /**
-   * The line that the model wrote, without the agent's wrapping.
-   * A folder outside the workspace stays part of it, unless the agent announced the command as it stands.
-   */
-  #lineToJudge(whole: string, cwd: string): string {
-    const { roots, feed } = this.#session;
+  /** The command as the model gave it, without the shell, the `cd` and the variables that the agent adds to each. */
+  #actionToJudge(whole: string, cwd: string, env: Record<string, string>): BridgeAction {
     const line = unwrapShell(whole);
-    if (feed.tools.open().some((call) => call.command === line)) return line;
-    const { dir = ".", rest } = splitLeadingCd(line);
-    const folder = absolutePath(dir, cwd);
-    const announced = feed.tools.open().some((call) => call.command === rest);
-    return announced || isInside(folder, roots) ? rest : `cd ${joinWords([folder])} && ${rest}`;
+    const { dir, rest } = splitLeadingCd(line);
+    const command = dir !== undefined && absolutePath(dir, cwd) === cwd ? rest : line;
+    const { commandVariables = [] } = this.#session.context.link.dialect;
+    const variables = Object.entries(env).filter(
+      ([name, value]) => !commandVariables.includes(name) && process.env[name] !== value,
+    );
+    return withoutUndefined({
+      kind: "execute",
+      title: command,
+      command,
+      cwd: cwd === this.#session.cwd ? undefined : cwd,
+      env: variables.length > 0 ? Object.fromEntries(variables) : undefined,
+      paths: [],
+      diffs: [],
+    });
   }
 
   #find({ terminalId }: Fields): Terminal {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import { type Fields, textOf } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
@@ -7,8 +8,10 @@ import { withAbsolutePaths } from "../tools/describe-call.js";
 import type { TrackedCall } from "../tools/tool-calls.js";
 import type { DisguisedQuestion, PermissionReading, PermissionWire } from "../types/dialect.js";
 import { each, maybe } from "../wire/lenient.js";
-import { chooseOption, soleOption } from "./choose-option.js";
+import { chooseOption, firstOption } from "./choose-option.js";
 import type { GatedScope } from "./gate.js";
+
+const longestInputWaitMs = 3000;
 
 const optionList = each(z.object({ optionId: z.string(), name: maybe(z.string()), kind: z.string() }));
 
@@ -24,7 +27,7 @@ function readChoices({ call, options, texts }: PermissionWire): DisguisedQuestio
   const question = { id: "choice", text, options: choices.map(({ id, label }) => ({ id, label })) };
   return {
     question: { kind: "question", questions: [question], toolCallId: call.id },
-    decline: soleOption(options, "reject_once"),
+    decline: firstOption(options, "reject_once"),
   };
 }
 
@@ -57,9 +60,24 @@ export function readPermissionRequest(
     call: described.call,
     options,
     texts: [textOf(params.description) ?? [], textsIn(subject.content)].flat(),
-    openCalls: feed.tools.open().filter((call) => call.id !== described.call.id),
+    // Listed on demand, since there can be thousands and few dialects look.
+    get openCalls() {
+      return feed.tools.open().filter((call) => call.id !== described.call.id);
+    },
   };
   return { described, options, reading: context.link.dialect.readPermission?.(wire) ?? readChoices(wire) };
+}
+
+/** The update that starts the call is already on its way, and has the command's folder. */
+async function waitForInput(
+  { feed, context }: GatedScope,
+  params: Fields,
+  signal: AbortSignal,
+): Promise<void> {
+  const { toolCallId } = context.protocol.permissionSubject(params);
+  const deadline = Date.now() + longestInputWaitMs;
+  while (feed.tools.statusOf(toolCallId) === "pending" && Date.now() < deadline && !signal.aborted)
+    await sleep(5);
 }
 
 export async function answerPermission(
@@ -68,16 +86,13 @@ export async function answerPermission(
   signal: AbortSignal,
 ): Promise<RequestPermissionResponse> {
   const { feed, gate } = session;
+  if (session.context.link.dialect.asksBeforeInput) await waitForInput(session, params, signal);
   const { described, options, reading } = readPermissionRequest(session, params);
   if (reading && "question" in reading) return answerQuestion(session, reading, signal);
 
   const call = reading ? withAbsolutePaths(reading.call, session.cwd) : described.call;
   if (call.id === described.call.id) feed.reportTool(feed.tools.keep({ ...described, call }), params);
-  const canAlways = soleOption(options, "allow_always") !== undefined;
-  const { optionId, ruling } = chooseOption(
-    options,
-    await gate.decide({ call, canAlways, raw: params }, signal),
-  );
+  const { optionId, ruling } = chooseOption(options, await gate.decide(call, params, signal));
   gate.record(call, ruling, params);
   return response(optionId);
 }

@@ -1,5 +1,6 @@
-import { isAbsolute, resolve, sep } from "node:path";
-import { absolutePath, isFolder, isInside, pathWithin, realPath } from "./paths.js";
+import { dirname, isAbsolute, join, normalize, resolve, sep } from "node:path";
+import type Picomatch from "picomatch";
+import { absolutePath, isFolder, isInside, linksIn, pathWithin, realPath } from "./paths.js";
 
 export interface PathMatcher {
   /** By where the path really leads. A relative pattern holds inside the workspace roots alone. */
@@ -21,8 +22,12 @@ function readings(glob: string): string[] {
 export async function pathMatcher(pattern: string, roots: readonly string[]): Promise<PathMatcher> {
   const { default: picomatch } = await import("picomatch");
   const [cwd = "."] = roots;
-  const anchored = isAbsolute(pattern) || /^(?:~|\.\.)[/\\]/.test(pattern);
-  const written = slashed(anchored ? absolutePath(pattern, cwd) : pattern).replace(/^\.\/|(?<=.)\/$/g, "");
+  const anchored =
+    isAbsolute(pattern) || /^~(?:[/\\]|$)/.test(pattern) || /^\.\.(?:[/\\]|$)/.test(normalize(pattern));
+  const written = slashed(anchored ? absolutePath(pattern, cwd) : normalize(pattern)).replace(
+    /(?<=.)\/$/,
+    "",
+  );
   const globs = anchored ? [written, slashed(realPath(written))] : [written === "." ? "**" : written];
   const compile = (patterns: string[], nocase: boolean) =>
     picomatch(
@@ -30,7 +35,9 @@ export async function pathMatcher(pattern: string, roots: readonly string[]): Pr
       { dot: true, nonegate: true, nocase },
     );
   const allowed = compile(globs, process.platform === "win32");
-  const deniedGlobs = written.includes("/") ? globs : [`**/${written}`, ...globs];
+  // What a rule names can be a link, as `.env` often is. Then the rule covers the link's target too.
+  const targets = anchored ? [] : roots.flatMap((root) => linkTargets(root, written, picomatch));
+  const deniedGlobs = [...(written.includes("/") ? [] : [`**/${written}`]), ...globs, ...targets];
   const denied = compile(deniedGlobs, process.platform !== "linux");
 
   const allRoots = [...roots, ...roots.map((root) => realPath(root))];
@@ -48,4 +55,12 @@ export async function pathMatcher(pattern: string, roots: readonly string[]): Pr
         return isInside(path, bases) || bases.some((base) => isInside(base, [path]));
       }),
   };
+}
+
+/** Where a relative pattern leads through a link: one in its fixed start, or one that its last name matches. */
+function linkTargets(root: string, glob: string, picomatch: typeof Picomatch): string[] {
+  const path = join(realPath(root), glob);
+  const isMatch = picomatch(readings(glob), { dot: true, nonegate: true });
+  const links = linksIn(dirname(path)).filter((link) => isMatch(pathWithin(realPath(root), link) ?? link));
+  return [path, ...links].flatMap((each) => (realPath(each) === each ? [] : slashed(realPath(each))));
 }

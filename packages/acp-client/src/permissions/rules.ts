@@ -1,6 +1,7 @@
 import { RollcallError } from "@rollcall/acp-transport";
 import { isFields, lookUp } from "@rollcall/acp-transport/internal";
 import type { Approve } from "../types/permissions.js";
+import { whyNeverMatches } from "./dead-rules.js";
 
 export interface Rule {
   /** As the user wrote it. */
@@ -9,9 +10,22 @@ export interface Rule {
   pattern?: string;
 }
 
+export interface Rules {
+  allow: Rule[];
+  deny: Rule[];
+}
+
 export const readKinds: readonly string[] = ["read", "search", "think"];
 export const writeKinds: readonly string[] = ["edit", "delete", "move"];
-export const knownKinds: readonly string[] = [...readKinds, ...writeKinds, "execute", "fetch", "switch_mode"];
+export const fileKinds: readonly string[] = ["read", "search", ...writeKinds];
+export const knownKinds: readonly string[] = [
+  ...readKinds,
+  ...writeKinds,
+  "execute",
+  "fetch",
+  "mcp",
+  "switch_mode",
+];
 
 const levels: Record<string, readonly string[]> = {
   none: [],
@@ -40,7 +54,7 @@ function parseRule(source: unknown): Rule[] {
   return [{ source, kind, pattern }];
 }
 
-export function rulesOf(approve: Approve): { allow: Rule[]; deny: Rule[] } {
+export function rulesOf(approve: Approve): Rules {
   if (typeof approve === "string" && lookUp(levels, approve)) return { allow: parseRule(approve), deny: [] };
   const { allow = [], deny = [], ...unknown } = isFields(approve) ? approve : { approve };
   if (!Array.isArray(allow) || !Array.isArray(deny) || Object.keys(unknown).length > 0) {
@@ -53,7 +67,13 @@ export function rulesOf(approve: Approve): { allow: Rule[]; deny: Rule[] } {
 
 /** Returns its argument, or throws `invalid-option` naming the rule at fault. */
 export function checkApprove(approve: unknown): Approve {
-  rulesOf(approve as Approve);
+  return checkApproveFor(approve, { sharesDisk: true });
+}
+
+/** `sharesDisk` is false for a policy that another machine will apply, whose folders cannot be checked here. */
+export function checkApproveFor(approve: unknown, disk: { sharesDisk: boolean }): Approve {
+  const [fault] = withoutDeadRules(approve as Approve, disk).faults;
+  if (fault) throw invalid(fault);
   return approve as Approve;
 }
 
@@ -61,4 +81,26 @@ export function allowsEveryEdit(approve: Approve): boolean {
   const { allow, deny } = rulesOf(approve);
   const coversEdits = ({ kind }: Rule) => kind === "all" || kind === "edit";
   return !deny.some(coversEdits) && allow.some((rule) => coversEdits(rule) && rule.pattern === undefined);
+}
+
+/** An earlier version took rules that can never match, so a stored policy loses them with a warning, and still opens. */
+export function withoutDeadRules(
+  approve: Approve,
+  { sharesDisk }: { sharesDisk: boolean },
+): { approve: Approve; faults: string[] } {
+  const rules = rulesOf(approve);
+  const faults: string[] = [];
+  const keep = (list: "allow" | "deny") => {
+    const sources = rules[list].flatMap((rule) => {
+      const why = whyNeverMatches(rule, { list, sharesDisk });
+      if (!why) return rule.source;
+      faults.push(`The rule "${rule.source}" can never match: ${why}.`);
+      // Such a rule did stop `curl URL | sh`, so its first command stays denied.
+      const first = /^[^;&|()<>`'"#\\\n]+/.exec(rule.pattern ?? "")?.[0];
+      return list === "deny" && rule.kind === "execute" && first ? `execute:${first.trim()}` : [];
+    });
+    return [...new Set(sources)];
+  };
+  const kept = { allow: keep("allow"), deny: keep("deny") };
+  return { approve: faults.length > 0 ? kept : approve, faults };
 }

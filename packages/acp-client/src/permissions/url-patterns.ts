@@ -1,4 +1,4 @@
-import { type Match, matchesWildcard } from "./command-patterns.js";
+import { type Match, matchesWildcard } from "./wildcard.js";
 
 /** Where a request to it really goes: no user name, no default port, no `..`, and the host in lower case. */
 function matchesTarget(pattern: string, { protocol, host, pathname, search }: URL): boolean {

@@ -30,6 +30,8 @@ export interface FeedOptions {
   dialect: Dialect;
   flow: Flow;
   readers: UpdateReaders;
+  /** The names of the session's MCP servers. */
+  mcpServers?: readonly string[];
   /** Gets the events that belong to no turn. */
   onEvent?: AgentEventHandler;
 }
@@ -52,6 +54,8 @@ export class SessionFeed {
   lastFrame = "none";
   workState: "idle" | "running" = "idle";
   onWorkState: ((update: Fields) => void) | undefined;
+  /** Sees each new state of a tool call, history left out. */
+  onToolCall: ((call: ToolCall) => void) | undefined;
   readonly listener: OrderedListener;
   readonly #options: FeedOptions;
   readonly #messagesOutsideTurns = new MessageFold({ keepsText: false });
@@ -64,7 +68,7 @@ export class SessionFeed {
     this.listener = new OrderedListener(onEvent);
     this.settings = new Settings(dialect.modes);
     this.tokens = new TokenMeter(dialect);
-    this.tools = new ToolCalls(cwd, dialect);
+    this.tools = new ToolCalls({ cwd, dialect, mcpServers: options.mcpServers ?? [] });
   }
 
   read(update: Fields): void {
@@ -139,6 +143,7 @@ export class SessionFeed {
   }
 
   reportTool(call: ToolCall | undefined, raw: Fields): void {
+    if (call && !this.#isHistory) this.onToolCall?.(call);
     this.emit(call ? { type: "tool", call, raw } : { type: "other", name: this.lastFrame, raw });
   }
 

@@ -1,9 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
+import { entriesOf, textOf } from "@rollcall/acp-transport/internal";
 import type { AgentContext } from "../agent/context.js";
 import { Terminals } from "../bridges/terminals.js";
 import { Gate, type GatedScope } from "../permissions/gate.js";
-import { allowsEveryEdit, checkApprove } from "../permissions/rules.js";
+import { allowsEveryEdit, checkApproveFor } from "../permissions/rules.js";
 import { runTurn, type TurnSession } from "../turn/run-turn.js";
 import { TurnStream } from "../turn/turn-stream.js";
 import type { SessionUsage, SlashCommand } from "../types/events.js";
@@ -39,16 +40,25 @@ export class LiveSession implements Session, GatedScope {
   #hasWarnedOfEdits = false;
 
   constructor(context: AgentContext, options: SessionOptions, onClosed: () => void) {
-    this.#approve = checkApprove(options.approve ?? "reads");
+    this.#approve = checkApproveFor(options.approve ?? "reads", context);
     this.context = context;
     this.options = options;
     this.cwd = resolve(context.cwd, options.cwd ?? ".");
     this.roots = [this.cwd, ...(options.additionalDirectories ?? []).map((root) => resolve(this.cwd, root))];
     const { dialect, flow } = context.link;
     const readers = context.protocol.updates;
-    this.feed = new SessionFeed({ cwd: this.cwd, dialect, flow, readers, onEvent: options.onEvent });
+    const mcpServers = entriesOf(options.mcpServers).flatMap(({ name }) => textOf(name) ?? []);
+    this.feed = new SessionFeed({
+      cwd: this.cwd,
+      dialect,
+      flow,
+      readers,
+      mcpServers,
+      onEvent: options.onEvent,
+    });
     this.gate = new Gate(this);
     this.checks = new SetupChecks(context.link.dialect, this.cwd);
+    this.feed.onToolCall = (call) => this.gate.follow(call);
     this.terminals = new Terminals(this);
     this.#onClosed = onClosed;
     setMaxListeners(0, this.#closing.signal);
@@ -58,7 +68,7 @@ export class LiveSession implements Session, GatedScope {
     return this.#approve;
   }
   set approve(approve: Approve) {
-    this.#approve = checkApprove(approve);
+    this.#approve = checkApproveFor(approve, this.context);
   }
   get model(): string | undefined {
     return this.feed.settings.picker("model").current;
@@ -169,7 +179,8 @@ export class LiveSession implements Session, GatedScope {
       checkSetup: () => this.checks.beforePrompt(this.feed.settings, this.#approve),
       onStarted: () => this.#warnOfUnguardedEdits(),
       onCancelled: (turn) => void this.terminals.stopTurn(turn),
-      onEnded: () => this.gate.forgetGrants(),
+      findUnapproved: () => this.gate.takeUnapproved(),
+      onEnded: () => this.gate.endTurn(),
     };
   }
 

@@ -11,7 +11,7 @@ export interface SessionScope {
   readonly context: AgentContext;
   readonly feed: SessionFeed;
   readonly approve: Approve;
-  readonly options: Pick<SessionOptions, "onPermission" | "onQuestion">;
+  readonly options: Pick<SessionOptions, "onPermission" | "onQuestion" | "mcpServers">;
   /** The signals that withdraw whatever the agent asks at this moment. */
   readonly withdrawals: readonly (AbortSignal | undefined)[];
 }

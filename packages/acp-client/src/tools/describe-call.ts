@@ -1,23 +1,31 @@
 import { type Fields, fieldsOf, numberOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
 import { absolutePath } from "../permissions/paths.js";
 import { readKinds } from "../permissions/rules.js";
-import { joinWords, unwrapShell } from "../permissions/shell-line.js";
+import { joinWords, unwrapShell } from "../permissions/shell/words.js";
 import type { Dialect } from "../types/dialect.js";
 import type { ToolCall } from "../types/events.js";
 import { type CallState, isFinal } from "./call-state.js";
+import { pathsIn } from "./input-paths.js";
+import { mcpToolOf, splitMcpName } from "./mcp-names.js";
 
-const pathKeys = [
-  "path",
-  "file_path",
-  "filePath",
-  "filepath",
-  "target_file",
-  "absolute_path",
-  "notebook_path",
-  "old_path",
-  "new_path",
+/** What is known of the session in which a call is made. */
+export interface CallContext {
+  cwd: string;
+  dialect: Dialect;
+  /** The names of the MCP servers that it was given. */
+  mcpServers: readonly string[];
+}
+
+const folderKeys = [
+  "workdir",
+  "working_directory",
+  "workingDirectory",
+  "working_dir",
+  "directory",
+  "dir_path",
+  "dir",
+  "cwd",
 ];
-const moveKeys = ["source", "destination", "from", "to"];
 
 /** Some agents send the arguments as the JSON text that the model wrote. */
 function inputOf(rawInput: unknown): unknown {
@@ -42,7 +50,24 @@ function commandOf({ command, cmd, args }: Fields): string | undefined {
 function lineOf({ kind = "other", terminal }: CallState, fields: Fields): string | undefined {
   if (kind === "execute" || kind === "other") return commandOf(fields) ?? terminal?.command;
   const line = readKinds.includes(kind) ? commandOf(fields) : undefined;
-  return line && /^\w+$/.test(line) && pathKeys.some((key) => fields[key]) ? undefined : line;
+  return line && /^\w+$/.test(line) && pathsIn(fields, kind).length > 0 ? undefined : line;
+}
+
+/** Where an input names several folders, one that is not the workspace is the one to judge. */
+function folderOf(fields: Fields, { cwd, dialect }: CallContext): string | undefined {
+  const named = (dialect.commandFolderKeys ?? folderKeys).flatMap((key) => textOf(fields[key]) || []);
+  return named.find((folder) => absolutePath(folder, cwd) !== cwd);
+}
+
+/** Variables come as an object, or as a list of names and values. */
+function variablesOf({ env, environment }: Fields): Record<string, string> | undefined {
+  const given = env ?? environment;
+  const pairs = Array.isArray(given)
+    ? given.map((entry) => textOf(entry)?.split(/=(.*)/s) ?? [fieldsOf(entry).name, fieldsOf(entry).value])
+    : Object.entries(fieldsOf(given));
+  return pairs.length > 0
+    ? Object.fromEntries(pairs.map(([name, value]) => [name, String(value)]))
+    : undefined;
 }
 
 function outputOf({ terminal, rawOutput, texts }: CallState): string | undefined {
@@ -54,16 +79,32 @@ function outputOf({ terminal, rawOutput, texts }: CallState): string | undefined
 export function withAbsolutePaths(call: ToolCall, cwd: string): ToolCall {
   const diffs = call.diffs.map((diff) => ({ ...diff, path: absolutePath(diff.path, cwd) }));
   const paths = [...call.paths.map((path) => absolutePath(path, cwd)), ...diffs.map((diff) => diff.path)];
-  return { ...call, diffs, paths: [...new Set(paths)] };
+  const folder = call.cwd && absolutePath(call.cwd, cwd);
+  return withoutUndefined({
+    ...call,
+    diffs,
+    paths: [...new Set(paths)],
+    cwd: folder && folder !== cwd ? folder : undefined,
+  });
+}
+
+/** Adds what follows from the name and the input, which a dialect may have been the one to find. */
+function completed(call: ToolCall, context: CallContext): ToolCall {
+  const mcp = mcpToolOf(call, context.mcpServers);
+  // The input of an MCP tool means what its server says, whatever its keys are called.
+  if (mcp) return { ...call, mcp, command: undefined };
+  if (!call.command) return call;
+  const fields = fieldsOf(call.input);
+  return { ...call, cwd: call.cwd ?? folderOf(fields, context), env: call.env ?? variablesOf(fields) };
 }
 
 /** Reads the facts that a host needs from wherever the agent put them, and lets the dialect correct them. */
-export function describeCall(state: CallState, cwd: string, dialect: Dialect, previous?: ToolCall): ToolCall {
+export function describeCall(state: CallState, context: CallContext, previous?: ToolCall): ToolCall {
+  const { cwd, dialect, mcpServers } = context;
   const { id, name, kind = "other", status = "pending", rawInput, rawOutput, terminal, meta, texts } = state;
   const input = inputOf(rawInput);
   const fields = fieldsOf(input);
   const { exit_code, exitCode } = fieldsOf(isFinal(status) ? rawOutput : undefined);
-  const keys = kind === "move" ? [...pathKeys, ...moveKeys] : pathKeys;
 
   const generic: ToolCall = withoutUndefined({
     id,
@@ -73,14 +114,24 @@ export function describeCall(state: CallState, cwd: string, dialect: Dialect, pr
     status,
     input,
     command: lineOf(state, fields),
-    paths: [...state.locations, ...keys.flatMap((key) => textOf(fields[key]) || [])],
+    paths: [...state.locations, ...pathsIn(fields, kind, name)],
     diffs: state.diffs,
     output: outputOf(state),
     exitCode: terminal?.exitCode ?? numberOf(exit_code ?? exitCode),
   });
   const read = withAbsolutePaths(generic, cwd);
-  const corrections = dialect.readToolCall?.(read, { rawInput, rawOutput, meta, texts, previous });
-  const call = corrections ? withAbsolutePaths({ ...read, ...withoutUndefined(corrections) }, cwd) : read;
+  const corrections = dialect.readToolCall?.(read, {
+    rawInput,
+    rawOutput,
+    meta,
+    texts,
+    previous,
+    splitMcpName: (joined, separator) => splitMcpName(joined, separator, mcpServers),
+  });
+  const call = withAbsolutePaths(
+    completed({ ...read, ...withoutUndefined(corrections ?? {}) }, context),
+    cwd,
+  );
   // As with grep, a search exits with 1 when it finds nothing.
   const exitedBadly = Boolean(call.exitCode) && !(call.kind === "search" && call.exitCode === 1);
   return withoutUndefined({

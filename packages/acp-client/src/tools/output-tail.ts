@@ -28,6 +28,12 @@ export class OutputTail {
     this.#decoder.end();
   }
 
+  /** Frees the output. A later read says that some is missing. */
+  discard(): void {
+    this.#truncated ||= this.text !== "";
+    this.text = "";
+  }
+
   read(): { output: string; truncated: boolean } {
     this.#trim();
     return { output: this.text, truncated: this.#truncated };

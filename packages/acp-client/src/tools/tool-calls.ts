@@ -1,5 +1,4 @@
 import { type Fields, fieldsOf, numberOf, textOf } from "@rollcall/acp-transport/internal";
-import type { Dialect } from "../types/dialect.js";
 import type { ToolCall } from "../types/events.js";
 import {
   type CallState,
@@ -9,7 +8,7 @@ import {
   type TerminalView,
   withRequest,
 } from "./call-state.js";
-import { describeCall } from "./describe-call.js";
+import { type CallContext, describeCall } from "./describe-call.js";
 import { OutputTail } from "./output-tail.js";
 
 export interface TrackedCall {
@@ -27,21 +26,23 @@ function remember<Value>(map: Map<string, Value>, key: string, value: Value): vo
 
 /** One session's tool calls, each merged over its updates. */
 export class ToolCalls {
-  readonly #cwd: string;
-  readonly #dialect: Dialect;
+  readonly #context: CallContext;
   readonly #open = new Map<string, TrackedCall>();
   readonly #finished = new Map<string, TrackedCall>();
   readonly #terminals = new Map<string, TerminalView>();
   readonly #refused = new Set<string>();
   #unnamedCalls = 0;
 
-  constructor(cwd: string, dialect: Dialect) {
-    this.#cwd = cwd;
-    this.#dialect = dialect;
+  constructor(context: CallContext) {
+    this.#context = context;
   }
 
   has(id: unknown): boolean {
     return this.#open.has(id as string);
+  }
+
+  statusOf(id: unknown): string | undefined {
+    return this.#open.get(id as string)?.call.status;
   }
 
   open(): ToolCall[] {
@@ -123,6 +124,6 @@ export class ToolCalls {
   }
 
   #described(state: CallState, previous: ToolCall | undefined): TrackedCall {
-    return { state, call: describeCall(state, this.#cwd, this.#dialect, previous) };
+    return { state, call: describeCall(state, this.#context, previous) };
   }
 }

@@ -1,6 +1,7 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import type { AgentContext } from "../agent/context.js";
 import type { SessionFeed } from "../session/feed.js";
+import type { ToolCall } from "../types/events.js";
 import type { PromptOptions, TurnResult } from "../types/turn.js";
 import { ActiveTurn } from "./active-turn.js";
 import { attachmentBlock } from "./attachments.js";
@@ -23,6 +24,7 @@ export interface TurnSession {
   checkSetup(): string[];
   onStarted(): void;
   onCancelled(turn: object): void;
+  findUnapproved(): Promise<ToolCall[]>;
   onEnded(): void;
 }
 
@@ -103,7 +105,7 @@ export function runTurn(
       turn.cancel();
       if (turn.phase !== "answered") session.onCancelled(turn);
       // With no prompt on the wire there is no answer to wait for. A login or a change of mode goes on alone.
-      if (turn.phase === "abandoned") resolve(conclude(undefined));
+      if (turn.phase === "abandoned") resolve({ ...conclude(undefined), unapproved: [] });
     }
     if (stream.cancelled.aborted) return cancel();
     stream.cancelled.addEventListener("abort", cancel);
@@ -111,7 +113,9 @@ export function runTurn(
       const end = await prepareAndSend().catch((error: unknown) =>
         stream.fail(context.link.explain(error, "session/prompt")),
       );
-      if (turn.phase !== "abandoned") resolve(conclude(end));
+      if (turn.phase === "abandoned") return;
+      const unapproved = feed.turn === turn ? await session.findUnapproved() : [];
+      resolve({ ...conclude(end), unapproved });
     });
   });
 }

@@ -16,7 +16,7 @@ export class TurnError extends RollcallError {
 
 /** The result of a turn that was cancelled before its prompt was sent. */
 export function unsentResult(): TurnResult {
-  return { outcome: "cancelled", text: "", finalText: "", toolCalls: [], denied: [] };
+  return { outcome: "cancelled", text: "", finalText: "", toolCalls: [], denied: [], unapproved: [] };
 }
 
 /** An error that is not one of ours came from the caller's handler, or from a dialect's hook. */

@@ -36,6 +36,11 @@ export interface ConnectOptions extends LaunchOptions {
   files?: boolean | FileAccess;
   /** The terminal bridge. Default: on. */
   terminal?: boolean;
+  /**
+   * Further paths that `edits` does not cover. A relative one is a name that is protected in every folder of the
+   * workspace. `connectOptions` adds the settings of every built-in engine.
+   */
+  protectedPaths?: readonly string[];
   /** What is particular to this engine. A profile supplies it. */
   dialect?: Dialect;
   /** Handlers for the agent's requests, by method. They come before ours. */

@@ -15,6 +15,8 @@ export interface ToolCallWire {
   texts: readonly string[];
   /** The call as it was read before this update. */
   previous?: ToolCall;
+  /** Splits a name of the form SERVER, `separator`, TOOL, with the help of the session's MCP servers. */
+  splitMcpName?(this: void, name: string, separator: string): ToolCall["mcp"];
 }
 
 /** A permission request, before it is judged. */
@@ -132,6 +134,16 @@ export interface Dialect {
   usage?: "chunks" | "cumulative";
   /** In a form, a text field named as a question plus this suffix takes that question's free-text answer. */
   otherFieldSuffix?: string;
+  /** The keys of a shell tool's input that give its folder. Default: the usual ones, such as `cwd` and `workdir`. */
+  commandFolderKeys?: readonly string[];
+  /** Variables that it sets for every command of the terminal bridge, which need no rule. */
+  commandVariables?: readonly string[];
+  /** Patterns of the commands that it runs unasked because they only read. They are left out of `unapproved`. */
+  readOnlyCommands?: readonly string[];
+  /** Its subagents ask as it does, so starting one needs no more than `reads`. Otherwise that counts as `execute`. */
+  subagentsAsk?: boolean;
+  /** It can ask about a call just before it sends the call's input, so a request waits for the call to start. */
+  asksBeforeInput?: boolean;
   /** Whether a path, its links resolved, is a plan. The agent may read and write its plans under any policy. */
   isPlanFile?(path: string): boolean;
   /** Finds the version in the answer to `initialize`, for an agent that sends no `agentInfo`. */

@@ -28,6 +28,12 @@ export interface ToolCall {
   input?: unknown;
   /** The shell line that it runs. */
   command?: string;
+  /** The folder that the command runs in, where that is not the workspace. */
+  cwd?: string;
+  /** The variables that the agent sets for the command, beside those in its line. */
+  env?: Readonly<Record<string, string>>;
+  /** Set for a tool of an MCP server. `server` is empty, and `input` absent, where the engine does not tell. */
+  mcp?: { server: string; tool: string; input?: unknown };
   /** Absolute paths of the files that it touches. */
   paths: readonly string[];
   diffs: readonly FileDiff[];

@@ -12,8 +12,12 @@ export type Approve = "none" | "reads" | "edits" | "all" | ApprovalRules;
 
 export interface PermissionRequest {
   call: ToolCall;
-  /** Whether the agent offers to remember an `always`. Where it does not, `always` allows once. */
+  /** Whether there are `alwaysRules`. Where there are none, `always` allows once. */
   canAlways: boolean;
+  /** The allow rules that `always` adds for the rest of the session. They cover this call and no other action. */
+  alwaysRules?: readonly string[];
+  /** Why the policy did not allow it. */
+  reason?: string;
   raw: unknown;
 }
 

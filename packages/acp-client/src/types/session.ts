@@ -3,9 +3,13 @@ import type { Approve, PermissionHandler } from "./permissions.js";
 import type { QuestionHandler } from "./questions.js";
 import type { AgentEventHandler, PromptOptions, Turn } from "./turn.js";
 
-export type McpServer =
+export type McpServer = (
   | { name: string; command: string; args?: readonly string[]; env?: Readonly<Record<string, string>> }
-  | { name: string; type: "http" | "sse"; url: string; headers?: Readonly<Record<string, string>> };
+  | { name: string; type: "http" | "sse"; url: string; headers?: Readonly<Record<string, string>> }
+) & {
+  /** Its tools need no allow rule. A deny rule still stops them. */
+  allowed?: boolean;
+};
 
 export interface SessionOptions {
   /** The workspace. Default: the agent's own `cwd`. */

@@ -37,6 +37,8 @@ export interface TurnResult {
   toolCalls: readonly ToolCall[];
   /** The calls that we refused. */
   denied: readonly ToolCall[];
+  /** The calls that ran without asking, and that the policy would not have allowed. */
+  unapproved?: readonly ToolCall[];
   usage?: TurnUsage;
   /** What this turn cost, where the agent reports that. */
   cost?: { amount: number; currency: string };

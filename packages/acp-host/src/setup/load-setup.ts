@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { type Approve, RollcallError } from "@rollcall/acp-client";
+import { withoutDeadRules } from "@rollcall/acp-client/internal";
 import { readUserFile } from "@rollcall/acp-transport/internal";
 import { engines as builtIn, type EngineProfile } from "@rollcall/engine-profiles";
 import { locations } from "./config/locations.js";
@@ -27,6 +28,8 @@ export interface Setup {
   /** For conversations and engines' private homes. It may not exist yet. */
   readonly stateDir: string;
   readonly defaults: { readonly engine?: string; readonly approve?: Approve };
+  /** `defaults.approve`, with the rules for folders that this machine lacks and a host may have. */
+  readonly approveOnHosts?: Approve;
   readonly engines: readonly KnownEngine[];
   /** By engine id: the config's model, endpoint and so on, which `planSession` applies. */
   readonly engineSettings?: Readonly<Record<string, ConfiguredSettings>>;
@@ -34,7 +37,7 @@ export interface Setup {
   readonly hosts: Readonly<Record<string, readonly string[]>>;
   /** Those that loaded, each with its module's file. */
   readonly plugins: readonly { name: string; path: string }[];
-  /** Plugins that did not load, and config entries that may have needed them. All else works. */
+  /** Plugins that did not load, config entries that may have needed them, and rules that can never match. All else works. */
   readonly problems: readonly RollcallError[];
   /** Throws `unknown-engine`, with a suggestion. */
   engine(id: string): KnownEngine;
@@ -69,11 +72,26 @@ export async function loadSetup(options: SetupOptions = {}): Promise<Setup> {
   // A failed plugin may have held the missing engine, and it must cost no other.
   if (errors[0] && problems.length === 0) throw errors[0];
 
+  const [here, onHosts] = [true, false].map(
+    (sharesDisk) => defaults.approve && withoutDeadRules(defaults.approve, { sharesDisk }),
+  );
+  for (const fault of here?.faults ?? []) {
+    const hint =
+      "Correct it. Until then it is left out, except that a deny rule for several commands denies the first.";
+    const error = parsed?.errorAt({
+      path: ["defaults", "approve"],
+      problem: `has a bad rule: ${fault}`,
+      hint,
+    });
+    if (error) errors.push(error);
+  }
+
   return {
     configFile,
     configFound: parsed !== undefined,
     stateDir,
-    defaults,
+    defaults: here ? { ...defaults, approve: here.approve } : defaults,
+    approveOnHosts: onHosts?.approve,
     engines: [...engines.values()],
     engineSettings: Object.fromEntries(
       Object.entries(entries).map(([name, entry]) => [toEngineId(name), entry]),

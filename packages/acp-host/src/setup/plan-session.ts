@@ -1,4 +1,5 @@
-import { type Approve, checkApprove, type SessionOptions } from "@rollcall/acp-client";
+import type { Approve, SessionOptions } from "@rollcall/acp-client";
+import { checkApproveFor } from "@rollcall/acp-client/internal";
 import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { chooseEngine, type EngineChoice } from "./choose-engine.js";
 import { configuredServers, type EarlierSettings, withConfiguredSettings } from "./engine-settings.js";
@@ -32,17 +33,7 @@ export async function planSession(
 ): Promise<SessionPlan> {
   const engine = chooseEngine(setup, given);
   const request = { ...given, ...withConfiguredSettings(setup, engine, given, earlier) };
-  const {
-    engine: _engine,
-    host: _host,
-    approve,
-    allow,
-    deny,
-    mcpConfig,
-    mcpServers,
-    model,
-    ...rest
-  } = request;
+  const { engine: _engine, host, approve, allow, deny, mcpConfig, mcpServers, model, ...rest } = request;
   const { additionalDirectories, mode, effort, config, instructions, outputSchema, ...others } = rest;
   const { onPermission, onQuestion, onEvent, ...launch } = others;
   const settings = { additionalDirectories, mode, effort, config, instructions, outputSchema };
@@ -68,7 +59,10 @@ export async function planSession(
     sessionOptions: {
       ...settings,
       ...handlers,
-      approve: mergeApproval({ approve, allow, deny }, setup.defaults.approve),
+      approve: mergeApproval(
+        { approve, allow, deny, host },
+        (host && setup.approveOnHosts) || setup.defaults.approve,
+      ),
       mcpServers: servers.length > 0 ? servers : mcpServers,
       // An endpoint's model is part of the launch, and the session may know it by another name.
       model: launch.endpoint === undefined ? model : undefined,
@@ -107,6 +101,5 @@ function mergeApproval(request: SessionRequest, configured: Approve = "reads"): 
   const deny = [...new Set(denials.flatMap((rules) => rules ?? []))];
   const allow = [...(rulesOf(base).allow ?? []).filter((rule) => rule !== "none"), ...(request.allow ?? [])];
   const merged = deny.length === 0 && !request.allow ? base : { allow, deny };
-  checkApprove(merged);
-  return merged;
+  return checkApproveFor(merged, { sharesDisk: request.host === undefined });
 }

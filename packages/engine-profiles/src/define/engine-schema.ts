@@ -36,6 +36,7 @@ export function engineFields(): EngineFields {
     source: z.enum(["measured", "documented"]),
     install: z.extend(install, { command: name }),
     env: z.record(z.string(), z.optional(z.string())),
+    protectedPaths: z.array(name),
     passEnv: z.array(z.string()),
     bridges: partial(sameFor(["files", "terminal"], z.boolean())),
     timeouts: partial(sameFor(timeouts, z.number())),

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import { engines } from "../engines/list.js";
 import type { EngineOptions, EngineProfile } from "../profile.js";
 import { checkHandover, keyHint } from "./handover.js";
 import { privateFiles } from "./private-files.js";
@@ -45,6 +46,7 @@ export async function connectOptions(
     timeouts: { ...profile.timeouts, ...withoutUndefined(caller.timeouts ?? {}) },
     files: caller.files ?? offOrDefault(profile.bridges?.files),
     terminal: caller.terminal ?? offOrDefault(profile.bridges?.terminal),
+    protectedPaths: protectedPathsFor(profile, options),
     dialect: {
       unadvertised: profile.capabilities.unadvertised,
       keyHint: keyHint(profile, apiKey),
@@ -53,6 +55,15 @@ export async function connectOptions(
       ...guard,
     },
   };
+}
+
+/** One agent can plant a command for another, so every engine's settings are protected, and the private homes too. */
+function protectedPathsFor(
+  profile: EngineProfile,
+  { protectedPaths = [], stateDir }: EngineOptions,
+): string[] {
+  const settings = [...engines, profile].flatMap((engine) => engine.protectedPaths ?? []);
+  return [...new Set([...settings, ...protectedPaths, ...(stateDir ? [resolve(stateDir, "engines")] : [])])];
 }
 
 function installLocations({ install }: EngineProfile): ConnectOptions["install"] {

@@ -1,5 +1,5 @@
-import { type Approve, checkApprove, type Session, type SessionOptions } from "@rollcall/acp-client";
-import { OrderedListener } from "@rollcall/acp-client/internal";
+import type { Approve, Session, SessionOptions } from "@rollcall/acp-client";
+import { checkApproveFor, OrderedListener } from "@rollcall/acp-client/internal";
 import { withoutUndefined } from "@rollcall/acp-transport/internal";
 import { checked } from "../../boundary.js";
 import type { SessionState } from "../contract/caller-calls.js";
@@ -22,7 +22,7 @@ export async function openSession(
   { onPermission, onQuestion, onEvent, ...options }: SessionOptions = {},
 ): Promise<Session> {
   let approve: Approve = options.approve ?? "reads";
-  checkApprove(approve);
+  checkApproveFor(approve, { sharesDisk: false });
   // Checked here too, since JSON would drop a callback that the worker has never heard of.
   checked(sessionOptions, withoutUndefined(options), "The session's options", "invalid-option");
   const session = routes.nextHandle();
@@ -42,7 +42,7 @@ export async function openSession(
       return approve;
     },
     set approve(next) {
-      checkApprove(next);
+      checkApproveFor(next, { sharesDisk: false });
       approve = next;
       worker.tell("session/approve", { session, approve });
     },

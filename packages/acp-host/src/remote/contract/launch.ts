@@ -37,6 +37,7 @@ export const launch: z.ZodMiniType<Launch> = z.strictObject({
     cwd: maybe(z.string()),
     passEnv: maybe(z.union([z.literal("all"), strings])),
     secrets: maybe(strings),
+    protectedPaths: maybe(strings),
     apiKey: maybe(z.string()),
     endpoint: maybe(
       z.strictObject({

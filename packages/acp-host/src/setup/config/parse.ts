@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
-import { checkApprove, RollcallError } from "@rollcall/acp-client";
+import { RollcallError } from "@rollcall/acp-client";
+import { withoutDeadRules } from "@rollcall/acp-client/internal";
 import { formatPath } from "@rollcall/acp-transport/internal";
 import { parseJsonc } from "@rollcall/engine-profiles/internal";
 import { anchorPaths } from "./anchor.js";
@@ -27,7 +28,8 @@ export function parseConfig(text: string, file: string): ParsedConfig {
 
 function ruleFaults({ defaults }: Config): Fault[] {
   try {
-    if (defaults?.approve) checkApprove(defaults.approve);
+    // This throws for a rule that is malformed. One that can never match is only a warning.
+    if (defaults?.approve) withoutDeadRules(defaults.approve, { sharesDisk: false });
     return [];
   } catch (error) {
     if (!(error instanceof RollcallError)) throw error;

@@ -13,6 +13,7 @@ export const claude: EngineProfile = {
   command: "claude-agent-acp",
   source: "measured",
   reports: { tokens: "during-turn", cost: "after-turn" },
+  protectedPaths: [".claude", ".claude.json"],
   capabilities: {
     fork: true,
     loadSession: true,
@@ -29,13 +30,19 @@ export const claude: EngineProfile = {
     command: "npm install -g @agentclientprotocol/claude-agent-acp",
     npmPackage: "@agentclientprotocol/claude-agent-acp",
   },
-  // Inherited from a host that itself runs under Claude Code, it makes some versions refuse every session.
-  env: { CLAUDECODE: undefined },
+  env: {
+    // Inherited from a host that itself runs under Claude Code, it makes some versions refuse every session.
+    CLAUDECODE: undefined,
+    // Otherwise a `cd` lasts into the next command, whose request does not say where it runs.
+    CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
+  },
   passEnv: claudeVariables,
   takes: { apiKey: true, apis: ["messages"] },
   launch: launchClaude,
   recipe: claudeRecipe,
   dialect: {
+    subagentsAsk: true,
+    commandFolderKeys: [],
     loginCommand: "claude-agent-acp --cli auth login",
     isLoggedOut: async (_session, notified) =>
       textAt(await notified("_auth/status_update"), "authStatus", "kind") === "none",

@@ -7,6 +7,11 @@ export function readClaudeCall(
   call: ToolCall,
   { meta, previous }: ToolCallWire,
 ): Partial<ToolCall> | undefined {
+  const server = textAt(meta, "claudeCode", "mcpServer", "name") ?? previous?.mcp?.server;
+  // Its request names the server, which the tool's name alone can leave in doubt.
+  const tool = server && call.name?.slice(`mcp__${server}__`.length);
+  if (server && tool && call.name?.startsWith("__", `mcp__${server}`.length))
+    return { mcp: { server, tool } };
   if (call.name === "Read" && call.status !== "failed") {
     // Over v1 the plain text comes one update ahead of the numbered one. Over v2 it never comes.
     const plain = textAt(meta, "claudeCode", "toolResponse", "file", "content") ?? previous?.output;

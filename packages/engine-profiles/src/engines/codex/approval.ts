@@ -1,5 +1,12 @@
-import type { Approve, PermissionReading, PermissionWire, Session } from "@rollcall/acp-client";
-import { textAt } from "@rollcall/acp-transport/internal";
+import type {
+  Approve,
+  PermissionReading,
+  PermissionWire,
+  Session,
+  ToolCall,
+  ToolCallWire,
+} from "@rollcall/acp-client";
+import { fieldsOf, textAt } from "@rollcall/acp-transport/internal";
 import { planFromPermission } from "../../questions/plan-permission.js";
 
 /**
@@ -31,6 +38,13 @@ export async function applyCodexApproval(session: Session, approve: Approve): Pr
 function allowsEverything(approve: Approve): boolean {
   if (typeof approve === "string") return approve === "all";
   return approve.allow?.includes("all") === true && !approve.deny?.length;
+}
+
+/** It reports the call of an MCP tool as a command. */
+export function readCodexCall({ input }: ToolCall, { meta }: ToolCallWire): Partial<ToolCall> | undefined {
+  const [server, tool] = [textAt(input, "server"), textAt(input, "tool")];
+  if (meta.is_mcp_tool_call !== true || server === undefined || tool === undefined) return undefined;
+  return { mcp: { server, tool, input: fieldsOf(input).arguments } };
 }
 
 export function readCodexPermission(request: PermissionWire): PermissionReading | undefined {

@@ -1,5 +1,6 @@
+import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import type { EngineProfile } from "../../profile.js";
-import { applyCodexApproval, readCodexPermission } from "./approval.js";
+import { applyCodexApproval, readCodexCall, readCodexPermission } from "./approval.js";
 import { codexVariables, launchCodex } from "./launch.js";
 import { codexRecipe } from "./recipe.js";
 import { readCodexFailure, readMcpStartup } from "./turns.js";
@@ -10,6 +11,7 @@ export const codex: EngineProfile = {
   command: "codex-acp",
   source: "measured",
   reports: { tokens: "during-turn", cost: "never" },
+  protectedPaths: [".codex"],
   capabilities: {
     fork: true,
     loadSession: true,
@@ -33,12 +35,19 @@ export const codex: EngineProfile = {
   recipe: codexRecipe,
   limits: [
     {
+      id: "unasked-mcp",
+      text: "It calls an MCP tool that its server marks as read-only without asking.",
+    },
+    {
       id: "unasked-commands",
       text: "It runs commands unasked in its own sandbox, where they can read but cannot write or reach the network.",
     },
     { id: "loses-output", text: "It can leave out the first line of a command's output." },
   ],
   dialect: {
+    subagentsAsk: true,
+    readOnlyCommands,
+    readToolCall: readCodexCall,
     // No `authMethods`: its `api-key` method stores the key in the user's home.
     loginCommand: "codex-acp cli login",
     readFailure: readCodexFailure,

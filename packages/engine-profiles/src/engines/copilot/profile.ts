@@ -1,3 +1,4 @@
+import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import type { EngineProfile } from "../../profile.js";
 import { copilotVariables, launchCopilot } from "./launch.js";
 import { copilotRecipe } from "./recipe.js";
@@ -11,6 +12,15 @@ export const copilot: EngineProfile = {
   args: ["--acp"],
   source: "measured",
   reports: { tokens: "during-turn", cost: "never" },
+  protectedPaths: [
+    ".copilot",
+    ".github/agents",
+    ".github/copilot",
+    ".github/extensions",
+    ".github/hooks",
+    ".github/lsp.json",
+    ".github/mcp.json",
+  ],
   capabilities: {
     loadSession: true,
     list: true,
@@ -27,6 +37,14 @@ export const copilot: EngineProfile = {
   launch: launchCopilot,
   recipe: copilotRecipe,
   limits: [
+    {
+      id: "unasked-mcp",
+      text: "It calls an MCP tool that its server marks as read-only without asking.",
+    },
+    {
+      id: "unnamed-mcp-server",
+      text: "It does not name the server of an MCP call whose input has a `description`, so only `mcp:*/TOOL` or `mcp` allows such a call.",
+    },
     { id: "any-model", text: "With an endpoint it lists no models, and sends any name that it is given." },
     {
       id: "no-stdio-mcp",
@@ -42,6 +60,9 @@ export const copilot: EngineProfile = {
     },
   ],
   dialect: {
+    subagentsAsk: true,
+    commandFolderKeys: [],
+    readOnlyCommands,
     loginCommand: "copilot login",
     hidesMcpFailures: ["http", "sse"],
     usage: "cumulative",

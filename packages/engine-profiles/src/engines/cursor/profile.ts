@@ -8,6 +8,7 @@ export const cursor: EngineProfile = {
   command: "cursor-agent",
   args: ["acp"],
   source: "documented",
+  protectedPaths: [".cursor"],
   capabilities: { loadSession: true, list: true, promptImage: true, mcpHttp: true, mcpSse: true },
   install: { command: "curl -fsS https://cursor.com/install | bash" },
   passEnv: ["CURSOR_API_KEY", "CURSOR_AUTH_TOKEN"],

@@ -1,4 +1,5 @@
 import { enterAskingMode } from "../../approval/asking-mode.js";
+import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import type { EngineProfile } from "../../profile.js";
 import { geminiVariables, launchGemini } from "./launch.js";
 import { readGeminiPermission } from "./plan.js";
@@ -13,6 +14,7 @@ export const gemini: EngineProfile = {
   args: ["--acp"],
   source: "measured",
   reports: { tokens: "during-turn", cost: "never" },
+  protectedPaths: [".gemini"],
   capabilities: {
     loadSession: true,
     promptImage: true,
@@ -30,6 +32,10 @@ export const gemini: EngineProfile = {
   recipe: geminiRecipe,
   limits: [
     {
+      id: "no-mcp-input",
+      text: "It does not report the input of an MCP tool's call.",
+    },
+    {
       id: "unasked-commands",
       text: "It runs commands that it takes to be read-only, such as `ls`, unasked.",
     },
@@ -44,6 +50,7 @@ export const gemini: EngineProfile = {
     },
   ],
   dialect: {
+    readOnlyCommands,
     // No `authMethods`: each rewrites the user's settings, and can delete their stored login.
     loginCommand: "gemini",
     hidesMcpFailures: ["stdio", "http", "sse"],

@@ -1,5 +1,6 @@
 import { textAt, valueAt, withoutUndefined } from "@rollcall/acp-transport/internal";
 import { confirmDefaultMode } from "../../approval/default-mode.js";
+import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import type { EngineProfile } from "../../profile.js";
 import { grokVariables, launchGrok } from "./launch.js";
 import { askUserQuestion, exitPlanMode } from "./questions.js";
@@ -14,6 +15,7 @@ export const grok: EngineProfile = {
   args: ["agent", "stdio"],
   source: "measured",
   reports: { tokens: "after-turn", cost: "never" },
+  protectedPaths: [".grok"],
   capabilities: {
     loadSession: true,
     resume: true,
@@ -53,6 +55,10 @@ export const grok: EngineProfile = {
   launch: launchGrok,
   recipe: grokRecipe,
   dialect: {
+    subagentsAsk: true,
+    commandFolderKeys: [],
+    commandVariables: ["GROK_SESSION_ID"],
+    readOnlyCommands,
     authMethods: ["cached_token", "xai.api_key"],
     loginCommand: "grok login",
     // It reports a server that fails its handshake, but not one whose command is missing.

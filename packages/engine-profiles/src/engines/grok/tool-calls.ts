@@ -1,5 +1,5 @@
 import type { ToolCall, ToolCallWire } from "@rollcall/acp-client";
-import { textAt } from "@rollcall/acp-transport/internal";
+import { fieldsOf, textAt } from "@rollcall/acp-transport/internal";
 
 /** A call is announced with no kind, and listing a folder never gets one. Grok's own kind is in `_meta`. */
 const kinds = new Map([
@@ -11,7 +11,10 @@ const kinds = new Map([
   ["execute", "execute"],
 ]);
 
-export function readToolCall(call: ToolCall, { meta, rawOutput }: ToolCallWire): Partial<ToolCall> {
+export function readToolCall(
+  call: ToolCall,
+  { meta, rawOutput, splitMcpName }: ToolCallWire,
+): Partial<ToolCall> {
   const name = textAt(meta, "x.ai/tool", "name");
   const kind = call.kind === "other" ? kinds.get(textAt(meta, "x.ai/tool", "kind") ?? "") : call.kind;
   if (kind === "execute") {
@@ -19,5 +22,7 @@ export function readToolCall(call: ToolCall, { meta, rawOutput }: ToolCallWire):
     const described = rawOutput === undefined && call.output === textAt(call.input, "description");
     return { name, kind, output: described ? "" : call.output };
   }
-  return { name, kind, output: call.output ?? textAt(rawOutput, "Content", "content") };
+  const tool = name === "use_tool" ? splitMcpName?.(textAt(call.input, "tool_name") ?? "", "__") : undefined;
+  const mcp = tool && { ...tool, input: fieldsOf(call.input).tool_input };
+  return { name, kind, mcp, output: call.output ?? textAt(rawOutput, "Content", "content") };
 }

@@ -9,6 +9,7 @@ export const hermes: EngineProfile = {
   command: "hermes",
   args: ["acp"],
   source: "documented",
+  protectedPaths: [".hermes"],
   capabilities: { fork: true, loadSession: true, resume: true, list: true, promptImage: true },
   install: { command: "uv tool install 'hermes-agent[acp]'" },
   // With this, it would not ask before any command.

@@ -15,6 +15,7 @@ export const kimi: EngineProfile = {
   args: ["acp"],
   source: "measured",
   reports: { tokens: "never", cost: "never" },
+  protectedPaths: [".kimi-code", ".kimi"],
   capabilities: {
     fork: true,
     loadSession: true,
@@ -49,6 +50,8 @@ export const kimi: EngineProfile = {
   launch: launchKimi,
   recipe: kimiRecipe,
   dialect: {
+    subagentsAsk: true,
+    commandFolderKeys: ["cwd"],
     loginCommand: "kimi login",
     hidesMcpFailures: ["stdio", "http", "sse"],
     runsInBackground: backgroundFlag("run_in_background"),

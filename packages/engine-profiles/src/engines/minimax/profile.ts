@@ -10,6 +10,7 @@ export const minimax: EngineProfile = {
   command: "mcode",
   args: ["acp"],
   source: "documented",
+  protectedPaths: [".minimax", ".minimax-code"],
   capabilities: {
     fork: true,
     loadSession: true,

@@ -7,6 +7,7 @@ export const omp: EngineProfile = {
   command: "omp",
   args: ["acp"],
   source: "documented",
+  protectedPaths: [".omp", ".pi"],
   capabilities: {
     fork: true,
     loadSession: true,

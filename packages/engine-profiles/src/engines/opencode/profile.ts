@@ -10,6 +10,7 @@ export const opencode: EngineProfile = {
   args: ["acp"],
   source: "measured",
   reports: { tokens: "after-turn", cost: "after-turn" },
+  protectedPaths: [".opencode", "opencode.json", "opencode.jsonc", "~/.config/opencode"],
   capabilities: {
     fork: true,
     loadSession: true,
@@ -38,10 +39,6 @@ export const opencode: EngineProfile = {
       text: "It runs a shell line that names no command unasked, such as `> file`, which empties that file.",
     },
     {
-      id: "shared-always",
-      text: "An `always` holds for the other sessions of the same process too, whatever their policy. Give each user an agent of their own.",
-    },
-    {
       id: "no-subagents",
       text: "It does not forward a subagent's permission request and waits for ever, so its `task` tool is off.",
     },
@@ -52,6 +49,8 @@ export const opencode: EngineProfile = {
     },
   ],
   dialect: {
+    asksBeforeInput: true,
+    commandFolderKeys: ["workdir"],
     loginCommand: "opencode auth login",
     hidesMcpFailures: ["stdio", "http", "sse"],
     readToolCall: readOpencodeCall,

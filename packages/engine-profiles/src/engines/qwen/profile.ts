@@ -1,4 +1,5 @@
 import { enterAskingMode } from "../../approval/asking-mode.js";
+import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import { backgroundFlag } from "../../background-flag.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchQwen, qwenVariables } from "./launch.js";
@@ -13,6 +14,7 @@ export const qwen: EngineProfile = {
   args: ["--acp"],
   source: "measured",
   reports: { tokens: "during-turn", cost: "never" },
+  protectedPaths: [".qwen"],
   capabilities: {
     loadSession: true,
     resume: true,
@@ -37,6 +39,9 @@ export const qwen: EngineProfile = {
     },
   ],
   dialect: {
+    subagentsAsk: true,
+    commandFolderKeys: ["directory"],
+    readOnlyCommands,
     // No `authMethods`: each rewrites the user's settings.
     loginCommand: "qwen",
     hidesMcpFailures: ["stdio", "http", "sse"],
