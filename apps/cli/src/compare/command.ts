@@ -5,7 +5,7 @@ import { limitFlags } from "../task/flags.js";
 export const compareCommand: CommandSpec = {
   name: "compare",
   summary: "give several engines one task, each in its own worktree",
-  operands: "[target...] [prompt]",
+  operands: "[targets-then-prompt...]",
   flags: [
     { syntax: "--check <line>", help: "run this in each worktree, to see whose work passes" },
     { syntax: "--apply", help: "apply the smallest passing patch" },
