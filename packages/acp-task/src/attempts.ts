@@ -11,6 +11,11 @@ export interface Promptable extends Pick<Session, "prompt"> {
   readonly usage?: SessionUsage;
 }
 
+export interface Watchers extends Pick<Task, "onEvent"> {
+  /** Called before each prompt but the first, so that what shows one turn can start afresh. */
+  onRetry?: () => void;
+}
+
 /** What has happened so far. It is kept outside the loop, so that a failure can report it too. */
 export interface Progress<Output> {
   turns: TurnResult[];
@@ -36,7 +41,7 @@ const worthChecking = new Set(["completed", "denied", "empty", "unknown"]);
 /** Prompts until the output fits and the check passes, or until the attempts run out. */
 export async function runAttempts<Output>(
   session: Promptable,
-  task: Task<Output>,
+  task: Task<Output> & Watchers,
   judges: Judges<Output>,
   progress: Progress<Output>,
 ): Promise<void> {
@@ -45,6 +50,7 @@ export async function runAttempts<Output>(
   let request = task.prompt;
 
   for (let attempt = 1; attempt <= attempts; attempt++) {
+    if (attempt > 1) task.onRetry?.();
     progress.verdict = { check: progress.verdict.check };
     const prompt = validator ? `${request}\n\n${describeOutput(validator)}` : request;
     const attachments = attempt === 1 ? task.attachments : undefined;

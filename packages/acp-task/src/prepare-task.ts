@@ -2,7 +2,7 @@ import { access, constants, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { RollcallError, type SessionOptions, type TurnResult } from "@rollcall/acp-client";
 import { messageOf, withoutUndefined } from "@rollcall/acp-transport/internal";
-import { notify, type Progress, type Promptable, runAttempts } from "./attempts.js";
+import { notify, type Progress, type Promptable, runAttempts, type Watchers } from "./attempts.js";
 import { ensureCheckExists } from "./check.js";
 import { type Checker, type CheckPlace, openChecker } from "./checker.js";
 import { openSnapshots, type SnapshotOptions, type Snapshots } from "./git/snapshots.js";
@@ -25,7 +25,7 @@ export interface PreparedTask<Output> {
   /** To lay over the options of a session that is opened for this task. */
   sessionOptions: Pick<SessionOptions, "outputSchema">;
   /** A failure rejects with the task's result so far as its `partial`. */
-  run(session: Promptable, live?: Pick<Task, "onEvent">): Promise<TaskResult<Output>>;
+  run(session: Promptable, watchers?: Watchers): Promise<TaskResult<Output>>;
   close(): Promise<void>;
 }
 
@@ -62,8 +62,8 @@ export async function prepareTask<Output>(
     ? await openSnapshots(context.cwd, { ...context, feature: nameOf("changes") })
     : undefined;
 
-  async function run(session: Promptable, live?: Pick<Task, "onEvent">): Promise<TaskResult<Output>> {
-    const running = { ...task, ...live };
+  async function run(session: Promptable, watchers?: Watchers): Promise<TaskResult<Output>> {
+    const running = { ...task, ...watchers };
     const progress: Progress<Output> = { turns: [], verdict: {} };
     let checker: Checker | undefined;
 

@@ -14,6 +14,7 @@ export interface Row {
 
 type Page = Pick<Channel, "style" | "columns">;
 
+const keptColumns = 4;
 const activities = { copying: "Copying the files", starting: "Starting", checking: "Running the check" };
 
 export function updateRow(row: Row, progress: CompareProgress): void {
@@ -36,6 +37,12 @@ export function tableLines(rows: readonly Row[], page: Page, spinner = " "): str
     const widest = Math.max(...cells.map((row) => width(row[column] ?? "")));
     return widest && Math.max(widest, title.length);
   });
+  // On a narrow terminal the last columns go, since a row that wraps cannot be read.
+  while (
+    widths.length > keptColumns &&
+    widths.reduce((sum, size) => sum + (size && size + 2), 0) > page.columns
+  )
+    widths.pop();
   const align = (row: readonly string[]) =>
     widths
       .flatMap((size, column) => (size > 0 ? pad(row[column] ?? "", size) : []))
@@ -60,8 +67,13 @@ function cellsOf(result: CompareResult): string[] {
     describeChanges(result.changes),
     duration(durationMs),
     tokens ? count(tokens) : "",
-    cost ? `${cost.amount.toFixed(2)} ${plainLine(cost.currency)}` : "",
+    cost ? describeCost(cost) : "",
   ];
+}
+
+function describeCost({ amount, currency }: { amount: number; currency: string }): string {
+  const figure = amount.toFixed(amount > 0 && amount < 0.01 ? 3 : 2);
+  return currency === "USD" ? `$${figure}` : `${figure} ${plainLine(currency)}`;
 }
 
 /** Why an engine did not pass, and what it was refused. */

@@ -8,7 +8,7 @@ import type { Page } from "./tool.js";
 
 /** The last lines of a turn: how it ended and what it took. What the agent did not report is left out. */
 export function summaryLines(
-  result: TurnResult & Pick<TaskResult, "changes" | "check">,
+  result: TurnResult & Partial<Pick<TaskResult, "changes" | "check" | "durationMs">>,
   usage: SessionUsage,
   elapsedMs: number,
   page: Page,
@@ -22,7 +22,7 @@ export function summaryLines(
   const facts = [
     result.outcome,
     result.changes && describeChanges(result.changes),
-    duration(elapsedMs),
+    duration(result.durationMs ?? elapsedMs),
     tokens.length > 0
       ? `tokens ${tokens.join(", ")}`
       : totalTokens !== undefined && `${count(totalTokens)} tokens`,

@@ -55,6 +55,11 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
     });
   }
 
+  function onRetry() {
+    renderer.end();
+    renderer.waiting("Working");
+  }
+
   renderer.waiting(`Starting ${engine.label}`);
   const session = await plan.open({
     ...plan,
@@ -70,7 +75,7 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
   try {
     phase = "turn";
     renderer.waiting("Working");
-    const turn = await (plan.task?.run(session, { onEvent }) ??
+    const turn = await (plan.task?.run(session, { onEvent, onRetry }) ??
       session.prompt(plan.prompt, { ...plan.promptOptions, signal: cancel, onEvent }).result);
     const model = session.model ?? engineOptions.endpoint?.model;
     const result = {

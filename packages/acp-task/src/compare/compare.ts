@@ -1,6 +1,6 @@
 import { mkdir, mkdtemp, readFile, realpath, stat } from "node:fs/promises";
 import { basename, join, relative, resolve } from "node:path";
-import { type AgentEvent, RollcallError } from "@rollcall/acp-client";
+import { type AgentEvent, checkApprove, RollcallError } from "@rollcall/acp-client";
 import type { HostEngine } from "@rollcall/acp-host";
 import { chooseEngine, loadSetup } from "@rollcall/acp-host/setup";
 import { createTemporaryFolder, messageOf, withoutUndefined } from "@rollcall/acp-transport/internal";
@@ -58,6 +58,7 @@ export async function compareEngines<Output>(
   const { engines, check, onProgress, ...task } = options;
   const { signal, setup = await loadSetup() } = task;
   if (engines.length === 0) throw new RollcallError("invalid-option", "There is no engine to compare.");
+  checkApprove({ allow: task.allow, deny: task.deny });
   const profiles = engines.map((engine) => chooseEngine(setup, { engine }));
   const cwd = resolve(task.cwd ?? ".");
   const repository = await findRepository(cwd, "compare");
