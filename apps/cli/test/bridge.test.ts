@@ -179,3 +179,13 @@ it.each([
   expect({ exitCode, stdout }).toEqual({ exitCode: 2, stdout: "" });
   expect(stderr).toMatch(message);
 });
+
+it("exits although nobody reads its stderr", async () => {
+  const agent = scriptedAgent({ start: [{ stderr: `${"log ".repeat(250)}\n`, times: 2000 }] });
+  const child = spawn(process.execPath, [cliPath, "bridge", ...argvOf(agent)], { env: cleanEnv() });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params: {} })}\n`);
+  await once(child.stdout, "data");
+  child.stdin.end();
+  expect(await once(child, "exit")).toEqual([0, null]);
+});

@@ -31,6 +31,18 @@ describe.skipIf(process.platform === "win32")("--host", () => {
     ]);
   });
 
+  it("passes a frame at the depth limit, and fails the turn for one beyond it", async () => {
+    const call = (depth: number) => {
+      const input = "[".repeat(depth - 3) + "]".repeat(depth - 3);
+      const update = `{"sessionUpdate":"tool_call","toolCallId":"${depth}","status":"completed","rawInput":${input}}`;
+      return { raw: `{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"session-1","update":${update}}}\n` };
+    };
+    const { here } = twoHomes({ engines: { far: entry(scriptedAgent({ prompt: [call(512), call(20_000)] })) } });
+    const { exitCode, stdout } = await here("run", "far", "Go", "--host", "box", "--session", "s", "--format", "json");
+    expect(exitCode).toBe(1);
+    expect(jsonLines(stdout)).toMatchObject([{ call: { id: "512" } }, { type: "error", code: "frame-too-large" }]);
+  });
+
   it("goes on with a conversation on the host that it began on", async () => {
     const agent = scriptedAgent({ capabilities: "all", prompt: [{ say: "In {{session.cwd}}" }] });
     const { here, remote } = twoHomes({ engines: { far: entry(agent) } });

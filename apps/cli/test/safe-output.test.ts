@@ -1,10 +1,10 @@
+import { Masker, type TextFilter } from "@rollcall/acp-transport/internal";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createPlainFilter, literal, plain } from "../src/output/plain.js";
-import { createMaskFilter, type TextFilter } from "../src/output/secret.js";
 import { argvOf, jsonLines, rollcall, runScript, scratch } from "./rollcall.js";
 import { command, edit, output, toolCall } from "./steps.js";
 
@@ -106,7 +106,7 @@ describe("plain text", () => {
 
   it("hides a key wherever the text is cut", () => {
     const property = fc.property(fc.array(piece("a", "ab", "b", "c", " ")), (cut) => {
-      expect(through(createMaskFilter("ababa"), cut)).toBe(cut.join("").replaceAll("ababa", "***"));
+      expect(through(new Masker(["ababa"]).filter(), cut)).toBe(cut.join("").replaceAll("ababa", "***"));
     });
     fc.assert(property, { seed: 1, numRuns: 2000 });
   });

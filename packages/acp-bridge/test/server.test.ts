@@ -14,9 +14,10 @@ async function served(prompt: PromptAgentOptions["prompt"]) {
 
 it("answers a prompt with what the function says", async () => {
   const { editor, ask } = await served(({ text, cwd, say }) => say(`${text} in ${cwd}`));
-  const blocks = [{ type: "text", text: "a" }, { type: "resource_link" }, { type: "text", text: "b" }];
+  const link = { type: "resource_link", name: "x.ts", uri: "file:///x.ts" };
+  const blocks = [{ type: "text", text: "a" }, link, { type: "text", text: "b" }];
   expect((await ask(...blocks)).result).toEqual({ stopReason: "end_turn" });
-  expect(editor.updates()).toMatchObject([{ content: { text: `ab in ${process.cwd()}` } }]);
+  expect(editor.updates()).toMatchObject([{ content: { text: `a[x.ts](file:///x.ts)b in ${process.cwd()}` } }]);
 });
 
 it.each(["session/cancel", "session/close"])(

@@ -14,3 +14,4 @@ export { TurnSummary } from "./turn/turn-summary.js";
 export type { DisguisedQuestion } from "./types/dialect.js";
 export type { RelayedTurn } from "./types/relayed-turn.js";
 export { readOpenedSession } from "./wire/session-results.js";
+export { maskDeltas } from "./turn/mask-deltas.js";

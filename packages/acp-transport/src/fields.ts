@@ -1,5 +1,7 @@
 // Readers for JSON of unknown shape. Updates are too frequent for a schema, so their fields are checked with these.
 
+import { isNestedTooDeeply } from "./framing/depth.js";
+
 export type Fields = Readonly<Record<string, unknown>>;
 
 const noFields: Fields = Object.freeze({});
@@ -43,10 +45,10 @@ export function listAt(value: unknown, ...path: readonly string[]): readonly unk
   return Array.isArray(found) ? found : [];
 }
 
-/** Returns nothing for text that is not JSON, or is only the start of it. */
+/** Returns nothing for text that is not JSON, is only the start of it, or is nested too deeply. */
 export function parseJson(text: string | undefined): unknown {
   try {
-    return text === undefined ? undefined : JSON.parse(text);
+    return text === undefined || isNestedTooDeeply(text) ? undefined : JSON.parse(text);
   } catch {
     return undefined;
   }

@@ -18,7 +18,8 @@ const FLUSH_MS = 2000;
 
 /** A peer that has no process. Messages pass as lines of JSON inside, so every limit on a frame holds for them. */
 export function createMessagePeer(transport: MessageTransport, options: MessagePeerOptions = {}): ChildPeer {
-  const { mask, spawnTerminal } = createLauncher(options);
+  const { masker, spawnTerminal } = createLauncher(options);
+  const { mask } = masker;
   const messages = Readable.fromWeb(transport.readable, { objectMode: true });
   const input = messages.map((message) => `${JSON.stringify(message)}\n`);
   const writer = transport.writable.getWriter();
@@ -27,7 +28,7 @@ export function createMessagePeer(transport: MessageTransport, options: MessageP
     final: (done) => void writer.close().then(() => done(), done),
   });
   const onNoise = (text: string) => options.onNoise?.(mask(text));
-  const { peer } = new Connection({ ...options, input, output, mask, onNoise });
+  const { peer } = new Connection({ ...options, input, output, masker, onNoise });
 
   async function shutdown({ graceMs = FLUSH_MS } = {}): Promise<void> {
     peer.close();
@@ -38,5 +39,6 @@ export function createMessagePeer(transport: MessageTransport, options: MessageP
   void peer.closed.then(() => shutdown());
 
   const noProcess = { pid: undefined, withheld: [], tails: () => ({ stderr: "", stdout: "" }) };
-  return { ...peer, ...noProcess, mask, spawnTerminal, shutdown, kill: () => shutdown({ graceMs: 0 }) };
+  const addSecrets = (secrets: Iterable<string>) => masker.add(secrets);
+  return { ...peer, ...noProcess, mask, addSecrets, spawnTerminal, shutdown, kill: () => shutdown({ graceMs: 0 }) };
 }

@@ -1,6 +1,7 @@
 import type { Host } from "@rollcall/acp-host";
 import { planSession, type SessionPlan, type Setup } from "@rollcall/acp-host/setup";
 import type { StoredConversation } from "@rollcall/acp-runtime";
+import { maskSecretsOf } from "../output/secret.js";
 import type { Interrupts } from "../program/interrupts.js";
 import { warn } from "../program/report.js";
 import type { Invocation } from "../program/types.js";
@@ -37,6 +38,7 @@ export async function planLaunch(
   const earlier = stored?.engine === engine.id ? stored.settings : undefined;
   const session = await planSession(setup, { ...toRequest(flags), engine, host: hostName }, earlier);
   for (const warning of session.warnings) warn(warning);
+  maskSecretsOf(session);
   return { ...session, setup, hostName, stored, record: flags.record };
 }
 

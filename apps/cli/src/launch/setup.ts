@@ -1,6 +1,8 @@
+import { secretsOfSettings } from "@rollcall/acp-transport/internal";
 import { loadSetup, type Setup } from "@rollcall/acp-host/setup";
 import { demoAgent } from "@rollcall/acp-testkit";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { masker } from "../output/secret.js";
 import { warn } from "../program/report.js";
 import type { SetupFlags } from "../program/types.js";
 
@@ -15,6 +17,7 @@ export const demo: EngineProfile = {
 /** The config, the plugins and every known engine. A plugin that fails is a warning. */
 export async function readSetup(flags: SetupFlags): Promise<Setup> {
   const setup = await loadSetup({ config: flags.config, plugins: flags.plugin, engines: [demo] });
+  masker.add(setup.engines.flatMap(secretsOfSettings));
   for (const { message, hint } of setup.problems) warn(message, hint);
   return setup;
 }

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
-import { mask } from "./secret.js";
+import { masker } from "./secret.js";
 import { createStyle, type Style } from "./style.js";
 
-/** One of our two outputs. It batches writes and masks the key. Pass an agent's text through `plain` first. */
+/** One of our two outputs. It batches writes. Pass an agent's text through `plain` first. */
 export interface Channel {
   write(this: void, text: string): void;
   /** Hands what is batched to the stream, before something else writes to it. */
@@ -32,7 +32,8 @@ function createChannel(name: "stdout" | "stderr", descriptor: number): Channel {
 
   function flush() {
     if (flushBatch !== flush) return;
-    const text = mask(batch);
+    // A last guard, for long secrets alone: a short one could match a number in JSON, or one of our own words.
+    const text = masker.maskLong(batch);
     batch = "";
     flushBatch = undefined;
     if (closed.signal.aborted) return;

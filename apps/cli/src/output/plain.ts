@@ -1,4 +1,5 @@
-import { createMaskFilter, mask, type TextFilter } from "./secret.js";
+import type { TextFilter } from "@rollcall/acp-transport/internal";
+import { masker } from "./secret.js";
 
 /** C0 but for tab and newline, DEL, C1, and the overrides and isolates that reorder text. */
 const control = "[\\0-\\x08\\x0b-\\x1f\\x7f-\\x9f\\u202a-\\u202e\\u2066-\\u2069]";
@@ -20,9 +21,9 @@ function strip(text: string): string {
   return text.replace(/\r\n?/g, "\n").replace(codes, "");
 }
 
-/** Prose from an agent, without its control codes and our key. */
+/** Prose from an agent, without its control codes or any credential. */
 export function plain(text: string): string {
-  return mask(strip(text));
+  return masker.mask(strip(text));
 }
 
 /** As `plain`, for a place that has room for one line. */
@@ -32,7 +33,7 @@ export function plainLine(text: string): string {
 
 /** For what a person judges, such as a command or a diff: removing a code could hide text, so it is spelled out. */
 export function literal(text: string): string {
-  return mask(text).replace(unseen, (character) => {
+  return masker.mask(text).replace(unseen, (character) => {
     const code = character.charCodeAt(0);
     return code > 0xff
       ? `\\u${code.toString(16).padStart(4, "0")}`
@@ -42,7 +43,7 @@ export function literal(text: string): string {
 
 /** `plain` for text in pieces, wherever the pieces are cut. */
 export function createPlainFilter(): TextFilter {
-  const secret = createMaskFilter();
+  const secret = masker.filter();
   let held = "";
   return {
     push(piece) {

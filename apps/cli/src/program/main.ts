@@ -1,9 +1,13 @@
 import { flushOutput, stdout } from "../output/channel.js";
+import { commandFirst } from "./command-first.js";
+import { commands } from "./table.js";
 import { dispatch } from "./dispatch.js";
 import { exitCodeFor, exitCodes } from "./exit-codes.js";
 import { reportError } from "./report.js";
 
 const readerLeft = new Set(["EPIPE", "ECONNRESET", "EIO", "EOF"]);
+/** These are started by programs, which may never read the log on stderr. */
+const servers = new Set<unknown>(["bridge", "host"]);
 
 /** Resolves with the exit code, once all output has left. */
 export async function main(args: readonly string[]): Promise<number> {
@@ -17,7 +21,7 @@ export async function main(args: readonly string[]): Promise<number> {
     reportError(error, { json: wantsJsonLines(ownArgs) });
     return exitCodeFor(error);
   });
-  await flushOutput({ patient: exitCode < 128 });
+  await flushOutput({ patient: exitCode < 128 && !servers.has(commandFirst(ownArgs, commands)[0]) });
   return (await reportLostOutput()) ? exitCodes.failed : exitCode;
 }
 

@@ -1,5 +1,5 @@
 import type { AgentEvent } from "@rollcall/acp-client";
-import { mask } from "../output/secret.js";
+import { masker } from "../output/secret.js";
 
 const maxReports = 5;
 const maxLength = 200;
@@ -9,7 +9,7 @@ export function reportNoise(onEvent: (event: AgentEvent) => unknown): (line: str
   let reports = 0;
   return (line) => {
     if (!line.trim() || ++reports > maxReports) return;
-    const sample = JSON.stringify(mask(line).slice(0, maxLength));
+    const sample = JSON.stringify(masker.mask(line).slice(0, maxLength));
     onEvent({ type: "notice", level: "info", text: `Skipped output that is not ACP: ${sample}` });
   };
 }

@@ -1,8 +1,9 @@
+import { maskJson } from "@rollcall/acp-transport/internal";
 import { appendFile, lstat, mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { type EngineReport, renderHtml } from "@rollcall/acp-verify";
-import { mask } from "../output/secret.js";
+import { masker } from "../output/secret.js";
 
 /** Finds out now, and not after minutes of checks, whether the page can be written. An earlier page stays till then. */
 export async function preparePage(
@@ -12,7 +13,7 @@ export async function preparePage(
     throw new RollcallError(code, `Cannot write the page to ${file}: ${cause.message}`, { cause });
   };
   await tryOut(file).catch(fail("usage"));
-  return (reports) => writeFile(file, mask(renderHtml(reports))).catch(fail("write-failed"));
+  return (reports) => writeFile(file, renderHtml(maskJson(reports, masker))).catch(fail("write-failed"));
 }
 
 async function tryOut(file: string): Promise<void> {

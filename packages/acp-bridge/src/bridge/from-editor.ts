@@ -16,7 +16,7 @@ export async function editorRequest(
   if (method === "initialize") return relayInitialize(bridge, params);
   if (method === "session/prompt" && agent) return prompt(bridge, agent, params, signal);
   // Closing a session cancels its turn, which may then be empty.
-  if (method === "session/close") noteCancel(bridge, params);
+  if (method === "session/close") sessions.cancel(fieldsOf(params).sessionId);
   const setup = opensSession(method) ? new SessionSetup(bridge.options, params) : undefined;
   if (setup) await setup.beforeOpening();
   const result = await (agent ?? engine).request(method, params, { signal });
@@ -26,7 +26,7 @@ export async function editorRequest(
 
 export function editorNotification(bridge: Bridge, method: string, params: unknown): void {
   bridge.engine.notify(method, params);
-  if (method === "session/cancel") noteCancel(bridge, params);
+  if (method === "session/cancel") bridge.sessions.cancel(fieldsOf(params).sessionId);
 }
 
 function prompt(bridge: Bridge, agent: RelayedAgent, params: unknown, signal: AbortSignal): Promise<unknown> {
@@ -38,8 +38,4 @@ function prompt(bridge: Bridge, agent: RelayedAgent, params: unknown, signal: Ab
   // Some engines ignore `$/cancel_request`, and would work on with nobody watching.
   signal.addEventListener("abort", () => editorNotification(bridge, "session/cancel", { sessionId }));
   return bridge.sessions.follow(sessionId, agent.prompt(params));
-}
-
-function noteCancel({ sessions }: Bridge, params: unknown): void {
-  for (const turn of sessions.turnsOf(fieldsOf(params).sessionId)) turn.cancelled();
 }

@@ -13,6 +13,7 @@ export function opensSession(method: string): boolean {
 export class Sessions {
   readonly #open = new Map<unknown, SessionSetup>();
   readonly #turns = new Map<unknown, readonly RelayedTurn[]>();
+  readonly #cancelled = new WeakSet<RelayedTurn>();
 
   get open(): unknown[] {
     return [...this.#open.keys()];
@@ -36,13 +37,25 @@ export class Sessions {
     return this.#turns.get(sessionId) ?? [];
   }
 
+  cancel(sessionId: unknown): void {
+    for (const turn of this.turnsOf(sessionId)) {
+      this.#cancelled.add(turn);
+      turn.cancelled();
+    }
+  }
+
+  /** Gives the turn's response. After a cancel ACP requires `cancelled`, whatever the engine answers. */
   async follow(sessionId: unknown, turn: RelayedTurn): Promise<unknown> {
     const turns = [...this.turnsOf(sessionId), turn];
     this.#turns.set(sessionId, turns);
     // An engine may fold two prompts into one answer.
     if (turns.length > 1) for (const each of turns) each.allowEmpty();
     try {
-      return await turn.response;
+      const response = await turn.response;
+      return this.#cancelled.has(turn) ? { ...fieldsOf(response), stopReason: "cancelled" } : response;
+    } catch (error) {
+      if (this.#cancelled.has(turn)) return { stopReason: "cancelled" };
+      throw error;
     } finally {
       const left = this.turnsOf(sessionId).filter((each) => each !== turn);
       if (left.length > 0) this.#turns.set(sessionId, left);

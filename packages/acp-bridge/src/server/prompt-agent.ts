@@ -6,7 +6,7 @@ import type { AcpHandlers } from "./serve-acp.js";
 export interface PromptTurn {
   readonly sessionId: string;
   readonly cwd: string;
-  /** The prompt's text blocks, joined. */
+  /** The prompt's text blocks, joined, with each link to a resource in its place as `[name](uri)`. */
   readonly text: string;
   /** The params of `session/prompt`. */
   readonly raw: unknown;
@@ -48,7 +48,7 @@ export function promptAgent({ info, prompt }: PromptAgentOptions): Required<AcpH
     const { sessionId, cwd, turns } = sessionOf(raw);
     const blocks = fieldsOf(raw).prompt;
     if (!Array.isArray(blocks)) throw wrongShape("prompt: expected array");
-    const texts = blocks.map((block) => textAt(block, "text") ?? "");
+    const texts = blocks.map(textOfBlock);
     const turn = new AbortController();
     const signal = AbortSignal.any([turn.signal, withdrawn]);
     const say = async (text: string) => {
@@ -99,6 +99,13 @@ export function promptAgent({ info, prompt }: PromptAgentOptions): Required<AcpH
       if (method === "session/cancel") cancelTurns(params);
     },
   };
+}
+
+/** Every agent has to take text and links. Some clients send a resource's text although it is not advertised. */
+function textOfBlock(block: unknown): string {
+  const uri = textAt(block, "uri");
+  if (textAt(block, "type") === "resource_link" && uri) return `[${textAt(block, "name") ?? uri}](${uri})`;
+  return textAt(block, "text") ?? textAt(block, "resource", "text") ?? "";
 }
 
 function requiredText(params: unknown, name: string): string {

@@ -1,4 +1,5 @@
 import { type ChildPeer, type ErrorCode, RollcallError, RpcError } from "@rollcall/acp-transport";
+import { listAt, secretsOfSettings } from "@rollcall/acp-transport/internal";
 import type { AuthMethod, Timeouts } from "../types/agent.js";
 import type { Dialect } from "../types/dialect.js";
 import { Flow } from "./flow.js";
@@ -56,6 +57,8 @@ export class Link {
     limitMs: number = this.timeouts.requestMs,
     signal?: AbortSignal,
   ): Promise<unknown> {
+    // An agent may quote a server's settings in an error, or in its log.
+    for (const server of listAt(params, "mcpServers")) this.peer.addSecrets?.(secretsOfSettings(server));
     return new Promise((resolve, reject) => {
       const stopReading = this.flow.keepReading();
       const stopWatching = this.#requests.watch(limitMs, () =>

@@ -1,5 +1,6 @@
 import type { Approve, SessionOptions } from "@rollcall/acp-client";
 import { checkApproveFor } from "@rollcall/acp-client/internal";
+import { isSecretValue } from "@rollcall/acp-transport/internal";
 import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { chooseEngine, type EngineChoice } from "./choose-engine.js";
 import { configuredServers, type EarlierSettings, withConfiguredSettings } from "./engine-settings.js";
@@ -88,7 +89,7 @@ function withKeyAndEndpoint(engine: EngineProfile, launch: SessionRequest, model
       apiKey: server.apiKey ?? launch.apiKey ?? key,
       model: model ?? server.model,
     },
-    secrets: [...(launch.secrets ?? []), ...(key ? [key] : [])],
+    secrets: [...(launch.secrets ?? []), ...(key && isSecretValue(key) ? [key] : [])],
   };
 }
 

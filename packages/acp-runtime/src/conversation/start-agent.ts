@@ -74,6 +74,6 @@ export async function startAgent(request: StartRequest): Promise<StartedAgent> {
     via: continuation.via,
     id: session.id,
   } as const;
-  recorder = new Recorder(log, maskFor(settings), opened);
+  recorder = new Recorder(log, maskFor(settings, launcher.profile), opened);
   return { ...restored, recorder };
 }

@@ -1,4 +1,4 @@
-import { type Frame, parseFrame } from "./frame.js";
+import { isEscaped } from "./depth.js";
 
 const ESCAPE = "\u001b";
 
@@ -6,8 +6,8 @@ const ESCAPE = "\u001b";
  * Takes apart a line that is no frame as a whole: frames, and the text that was glued to them, in order.
  * It reads backwards, since a frame ends its line whereas the text before it can be anything.
  */
-export function recoverFrames(line: string): (Frame | string)[] {
-  const parts: (Frame | string)[] = [];
+export function recoverFrames<Parsed extends object>(line: string, parseFrame: (text: string) => Parsed | undefined): (Parsed | string)[] {
+  const parts: (Parsed | string)[] = [];
   let rest = line;
   while (rest.lastIndexOf('"jsonrpc"') !== -1) {
     const end = endOfLastValue(rest);
@@ -41,10 +41,4 @@ function startOfValue(text: string, end: number): number | undefined {
     else if ((character === "{" || character === "[") && --depth === 0) return index;
   }
   return undefined;
-}
-
-function isEscaped(text: string, index: number): boolean {
-  let backslashes = 0;
-  while (text[index - backslashes - 1] === "\\") backslashes++;
-  return backslashes % 2 === 1;
 }

@@ -1,5 +1,6 @@
 import { mergeEnv } from "@rollcall/executable-resolver";
-import { isCredentialVariable, isDistinctive, secretsOfVariable } from "../secrets/credentials.js";
+import { isCredentialVariable, secretsOfVariable } from "../secrets/credentials.js";
+import { isSecretValue } from "../secrets/values.js";
 import type { LaunchOptions } from "./types.js";
 
 type EnvironmentOptions = Pick<LaunchOptions, "env" | "passEnv">;
@@ -34,7 +35,7 @@ export function terminalEnvironment(
   // An explicit entry may hold a key under any name, inside a JSON configuration for instance.
   const holdsSecret = (value = "") =>
     secrets.some((secret) =>
-      isDistinctive(secret) ? value.includes(secret) : secret !== "" && value === secret,
+      isSecretValue(secret) ? value.includes(secret) : secret !== "" && value === secret,
     );
   return Object.fromEntries(
     Object.entries(agentEnv).filter(

@@ -11,7 +11,8 @@ import type { ChildPeer, LaunchOptions } from "./types.js";
 export async function launch(options: LaunchOptions & PeerHandlers): Promise<ChildPeer> {
   const { command, args = [], label = basename(command) } = options;
   const maxFrameBytes = frameLimit(options);
-  const { withheld, mask, spawnAgent, spawnTerminal } = createLauncher({ ...options, label });
+  const { withheld, masker, spawnAgent, spawnTerminal } = createLauncher({ ...options, label });
+  const { mask } = masker;
   const child = await spawnAgent({ command, args });
 
   const stderr = new Tail();
@@ -22,7 +23,7 @@ export async function launch(options: LaunchOptions & PeerHandlers): Promise<Chi
     input: child.stdout,
     output: child.stdin,
     label,
-    mask,
+    masker,
     maxFrameBytes,
     onNoise: (text) => {
       noise.append(`${text}\n`);
@@ -37,6 +38,7 @@ export async function launch(options: LaunchOptions & PeerHandlers): Promise<Chi
     pid: child.pid,
     withheld,
     mask,
+    addSecrets: (secrets) => masker.add(secrets),
     tails: () => ({
       stderr: stderr.show(mask),
       stdout: noise.show(mask, connection.reader.unfinishedLine(KEPT_LENGTH)),

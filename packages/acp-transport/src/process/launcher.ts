@@ -1,11 +1,13 @@
 import { mergeEnv } from "@rollcall/executable-resolver";
 import { messageOf, RollcallError } from "../errors.js";
-import { createMask } from "../secrets/mask.js";
+import { Masker } from "../secrets/mask.js";
+import { secretsOfSettings } from "../secrets/settings.js";
 import { childEnvironment, terminalEnvironment } from "./environment.js";
 import { spawnLocal } from "./spawn-local.js";
 import type { ChildHandle, ChildPeer, LaunchOptions, SpawnRequest } from "./types.js";
 
-interface Launcher extends Pick<ChildPeer, "withheld" | "mask" | "spawnTerminal"> {
+interface Launcher extends Pick<ChildPeer, "withheld" | "spawnTerminal"> {
+  masker: Masker;
   spawnAgent: (request: Pick<SpawnRequest, "command" | "args" | "interactive">) => Promise<ChildHandle>;
 }
 
@@ -14,7 +16,7 @@ export function createLauncher(options: Omit<LaunchOptions, "command">): Launche
   const { cwd = process.cwd(), install, label, spawn = spawnLocal } = options;
   const { env, withheld, secrets: found } = childEnvironment(options);
   const secrets = [...found, ...(options.secrets ?? [])];
-  const mask = createMask(secrets);
+  const masker = new Masker([...secrets, ...secretsOfSettings({ args: options.args })]);
 
   async function start(request: SpawnRequest): Promise<ChildHandle> {
     try {
@@ -24,13 +26,13 @@ export function createLauncher(options: Omit<LaunchOptions, "command">): Launche
         cause instanceof RollcallError
           ? { ...cause.toJSON(), cause: cause.cause }
           : { code: "spawn-failed", message: `Cannot start ${request.command}: ${messageOf(cause)}`, cause };
-      throw new RollcallError(code, mask(message), { ...details, engine: label });
+      throw new RollcallError(code, masker.mask(message), { ...details, engine: label });
     }
   }
 
   return {
     withheld,
-    mask,
+    masker,
     spawnAgent: (request) => start({ ...request, cwd, env, install, purpose: "agent" }),
     spawnTerminal(request) {
       const inherited = terminalEnvironment(env, { env: options.env, secrets });

@@ -1,8 +1,10 @@
 import { messageOf, RollcallError } from "../errors.js";
-import { type Envelope, type Frame, isEnvelope } from "../framing/frame.js";
-import type { Mask } from "../secrets/mask.js";
-import { maskFrame } from "../tap/mask-frame.js";
+import { MAX_DEPTH } from "../framing/depth.js";
+import { type Envelope, type Frame, isEnvelope, parseFrame } from "../framing/frame.js";
+import { Masker } from "../secrets/mask.js";
+import { FrameTap } from "../tap/frame-tap.js";
 import { type Answer, IncomingRequests } from "./incoming.js";
+import { answerInvalidLine, answerInvalidRequest } from "./invalid.js";
 import { callListener } from "./listener.js";
 import { CANCEL_REQUEST, encodeCall } from "./messages.js";
 import { OutgoingRequests } from "./outgoing.js";
@@ -14,7 +16,7 @@ import { Writer } from "./writer.js";
 const MAX_UNREAD_ANSWERS = 10_000;
 
 interface ConnectionOptions extends PeerOptions {
-  mask?: Mask;
+  masker?: Masker;
   /** A stream ended or failed. By default the connection then closes. */
   onBroken?: (stream: "input" | "output") => void;
 }
@@ -30,30 +32,35 @@ export class Connection {
   readonly reader: Reader;
   readonly #options: ConnectionOptions;
   readonly #label: string;
-  readonly #mask: Mask;
+  readonly #masker: Masker;
   readonly #writer: Writer;
   readonly #outgoing: OutgoingRequests;
   readonly #incoming: IncomingRequests;
-  readonly #startedAt = performance.now();
+  readonly #tap: FrameTap | undefined;
   #refusal: RollcallError | undefined;
   #resolveClosed: ((reason: RollcallError) => void) | undefined;
   #unreadAnswers = 0;
 
   constructor(options: ConnectionOptions) {
-    const { label = "the other side", mask = (text) => text } = options;
+    const { label = "the other side", masker = new Masker(), maxFrameDepth = MAX_DEPTH } = options;
     const limit = frameLimit(options);
     this.#label = label;
-    this.#mask = mask;
+    this.#masker = masker;
+    this.#tap = options.tap && new FrameTap(options.tap, masker);
     this.#options = options;
     this.#writer = new Writer(options.output, {
-      onWrite: options.tap && ((json) => this.#tap("out", JSON.parse(json))),
+      onWrite: this.#tap && ((json) => this.#tap?.see("out", JSON.parse(json))),
       onEnd: (cause) => this.#streamEnded("output", cause),
     });
     this.#outgoing = new OutgoingRequests(this.#writer);
     this.#incoming = new IncomingRequests(options.onRequest);
-    this.reader = new Reader(options.input, limit, {
+    this.reader = new Reader(options.input, { bytes: limit, depth: maxFrameDepth }, {
       onFrame: (frame) => this.#receive(frame),
-      onNoise: (text) => callListener(options.onNoise, text),
+      onNoise: (text) => {
+        callListener(options.onNoise, text);
+        if (options.answerInvalid) this.#reply(answerInvalidLine(text));
+      },
+      onTooDeep: (json) => this.#refuseDeepFrame(json, `nested more than ${maxFrameDepth} deep`),
       onOverflow: () => {
         const message = `${label} sent a frame of more than ${limit} bytes`;
         const hint = "Raise maxFrameBytes if frames of this size are expected.";
@@ -89,7 +96,7 @@ export class Connection {
   }
 
   #closedError(what: string, cause?: unknown): RollcallError {
-    const message = this.#mask(`The connection to ${this.#label} ${what}`);
+    const message = this.#masker.mask(`The connection to ${this.#label} ${what}`);
     return new RollcallError("closed", message, { engine: this.#label, cause });
   }
 
@@ -99,19 +106,14 @@ export class Connection {
     this.#resolveClosed = undefined;
     this.#refusal = reason;
     this.reader.stop();
+    this.#tap?.flush();
     this.#writer.end();
     this.#outgoing.failAll(reason);
     this.#incoming.abortAll(reason);
   }
 
-  /** The tap gets its own masked copy of each frame, so it can neither leak nor alter the real one. */
-  #tap(dir: "in" | "out", frame: unknown): void {
-    const t = Math.round(performance.now() - this.#startedAt);
-    callListener(this.#options.tap, { t, dir, frame: maskFrame(frame, this.#mask) });
-  }
-
   #receive(frame: Frame): void {
-    if (this.#options.tap) this.#tap("in", frame);
+    this.#tap?.see("in", frame);
     const answer = Array.isArray(frame) ? this.#routeBatch(frame) : this.#route(frame);
     if (answer === undefined) return;
     if (typeof answer === "string") this.#reply(answer);
@@ -121,7 +123,7 @@ export class Connection {
   #route(envelope: Envelope): Answer | undefined {
     const { id, method, params } = envelope;
     if (method === undefined) {
-      if (!this.#outgoing.settle(envelope)) this.#reportStray(envelope);
+      if (!this.#outgoing.settle(envelope)) return this.#reportStray(envelope);
     } else if (id !== undefined) return this.#incoming.answer(id, method, params);
     else if (method === CANCEL_REQUEST) this.#incoming.cancel(params);
     else callListener(this.#options.onNotification, method, params);
@@ -139,13 +141,22 @@ export class Connection {
     return answers.length === 0 ? undefined : Promise.all(answers).then((all) => `[${all.join(",")}]`);
   }
 
-  #reportStray(value: unknown): undefined {
-    // Stringified under the same guard, since JSON that parses may be too deep for that.
+  #reportStray(value: unknown): string | undefined {
     callListener(() => this.#options.onNoise?.(JSON.stringify(value)));
-    return undefined;
+    return this.#options.answerInvalid ? answerInvalidRequest(value) : undefined;
   }
 
-  #reply(json: string): void {
+  /** A server can refuse the one request. Any other frame would be lost in silence, so the connection fails. */
+  #refuseDeepFrame(json: string, fault: string): void {
+    const frame = this.#options.answerInvalid ? parseFrame(json) : undefined;
+    if (isEnvelope(frame) && frame.method !== undefined)
+      return this.#reply(answerInvalidRequest(frame, `The request is ${fault}`));
+    const message = `${this.#label} sent a frame that is ${fault}`;
+    this.#close(new RollcallError("frame-too-large", message, { engine: this.#label }));
+  }
+
+  #reply(json: string | undefined): void {
+    if (json === undefined) return;
     this.#writer.write(json);
     const drained = this.#writer.drained();
     this.#unreadAnswers = drained ? this.#unreadAnswers + 1 : 0;

@@ -1,6 +1,7 @@
 import { constants } from "node:buffer";
 import type { Readable } from "node:stream";
 import { RollcallError } from "../errors.js";
+import { isNestedTooDeeply } from "../framing/depth.js";
 import { type Frame, parseFrame } from "../framing/frame.js";
 import { LineSplitter } from "../framing/lines.js";
 import { recoverFrames } from "../framing/recover.js";
@@ -10,10 +11,16 @@ const DEFAULT_MAX_FRAME_BYTES = 128 * 1024 * 1024;
 /** A hold takes effect between pieces of this size, so that few frames are in memory at once. */
 const PIECE_BYTES = 8 * 1024;
 
+/** A frame that was not parsed, because it is nested too deeply. */
+class DeepFrame {
+  constructor(readonly json: string) {}
+}
+
 interface ReaderEvents {
   onFrame(frame: Frame): void;
   onNoise(text: string): void;
   onOverflow(): void;
+  onTooDeep(json: string): void;
   onEnd(cause?: unknown): void;
 }
 
@@ -29,16 +36,18 @@ export function frameLimit({ maxFrameBytes = DEFAULT_MAX_FRAME_BYTES }: FramingO
 export class Reader {
   readonly #input: Readable;
   readonly #events: ReaderEvents;
+  readonly #maxDepth: number;
   readonly #lines: LineSplitter;
   readonly #pieces: Buffer[] = [];
   #splitting = false;
   #holds = 0;
   #state: "reading" | "draining" | "stopped" = "reading";
 
-  constructor(input: Readable, maxFrameBytes: number, events: ReaderEvents) {
+  constructor(input: Readable, limits: { bytes: number; depth: number }, events: ReaderEvents) {
+    this.#maxDepth = limits.depth;
     this.#input = input;
     this.#events = events;
-    this.#lines = new LineSplitter(maxFrameBytes, (line) => this.#readLine(line));
+    this.#lines = new LineSplitter(limits.bytes, (line) => this.#readLine(line));
     const end = (cause?: unknown) => {
       this.flush();
       events.onEnd(cause);
@@ -111,14 +120,20 @@ export class Reader {
 
   #readLine(line: string): void {
     // A failed parse is slow, so a flood of plain text does not get one for each line.
-    const frame = line[0] === "{" || line[0] === "[" ? parseFrame(line) : undefined;
+    const frame = line[0] === "{" || line[0] === "[" ? this.#parse(line) : undefined;
     if (frame) return this.#deliver(frame);
-    for (const part of recoverFrames(line)) this.#deliver(part);
+    for (const part of recoverFrames(line, this.#parse)) this.#deliver(part);
   }
 
-  #deliver(part: Frame | string): void {
+  readonly #parse = (text: string): Frame | DeepFrame | undefined => {
+    if (!isNestedTooDeeply(text, this.#maxDepth)) return parseFrame(text);
+    return text.includes('"jsonrpc"') ? new DeepFrame(text) : undefined;
+  };
+
+  #deliver(part: Frame | DeepFrame | string): void {
     if (this.#state === "stopped") return;
     if (typeof part === "string") this.#events.onNoise(part);
+    else if (part instanceof DeepFrame) this.#events.onTooDeep(part.json);
     else this.#events.onFrame(part);
   }
 }

@@ -21,12 +21,16 @@ export interface FramingOptions {
   label?: string;
   /** Default: 128 MiB. */
   maxFrameBytes?: number;
+  /** How deeply a frame may be nested. Default: 512. */
+  maxFrameDepth?: number;
   tap?: Tap;
 }
 
 export interface PeerOptions extends PeerHandlers, FramingOptions {
   input: Readable;
   output: Writable;
+  /** For a server: answers -32700 to a line that is not JSON, and -32600 to JSON that is no request. */
+  answerInvalid?: boolean;
 }
 
 export interface Peer {

@@ -1,27 +1,41 @@
 import { isCredentialField } from "../secrets/credentials.js";
-import { MASKED, type Mask } from "../secrets/mask.js";
-
-/** JSON.parse takes any depth, but neither this copy nor a tap's JSON.stringify does. */
-const MAX_DEPTH = 256;
+import { MASKED, type Masker } from "../secrets/mask.js";
+import { replaceKeyShapes } from "../secrets/values.js";
+import { MAX_DEPTH } from "../framing/depth.js";
 
 /** `secret` is below a field whose every text is hidden. */
 type Place = "plain" | "mcp-server" | "secret";
 
-/** A copy of a frame with known secrets, credential fields, headers and MCP servers' variables hidden. */
-export function maskFrame(frame: unknown, mask: Mask): unknown {
-  const copy = (value: unknown, place: Place, depth: number): unknown => {
-    if (typeof value === "string") return place === "secret" ? MASKED : mask(value);
+const QUERY_VALUE = /(?<=[?&][^=&?]{1,64}=)[^&#]+/g;
+
+/** A copy of a frame with known secrets, well-known keys, credential fields, and MCP servers' credentials hidden. */
+export function maskFrame(frame: unknown, { mask, maskLong }: Masker): unknown {
+  function maskText(text: string, key: string, place: Place, previous?: unknown): string {
+    if (place === "secret") return MASKED;
+    if (key === "method") return maskLong(text);
+    if (place === "mcp-server" && isCredentialFlag(previous) && !text.startsWith("-")) return MASKED;
+    const masked = replaceKeyShapes(mask(text), MASKED);
+    return place === "mcp-server" && /^\w+:\/\//.test(text) ? masked.replace(QUERY_VALUE, MASKED) : masked;
+  }
+
+  function copy(value: unknown, key: string, place: Place, depth: number, previous?: unknown): unknown {
+    if (typeof value === "string") return maskText(value, key, place, previous);
     if (typeof value !== "object" || value === null) return value;
+    // Only a frame of our own can be this deep.
     if (depth > MAX_DEPTH) return "[nested too deeply]";
-    if (Array.isArray(value)) return value.map((item) => copy(item, place, depth + 1));
+    if (Array.isArray(value)) return value.map((item, at) => copy(item, key, place, depth + 1, value[at - 1]));
     return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [
-        mask(key),
-        copy(item, placeOf(key, value, place), depth + 1),
+      Object.entries(value).map(([name, item]) => [
+        maskLong(name),
+        copy(item, name, placeOf(name, value, place), depth + 1),
       ]),
     );
-  };
-  return copy(frame, "plain", 0);
+  }
+  return copy(frame, "", "plain", 0);
+}
+
+function isCredentialFlag(arg: unknown): boolean {
+  return typeof arg === "string" && /^--[\w-]+$/.test(arg) && isCredentialField(arg);
 }
 
 function placeOf(key: string, parent: object, place: Place): Place {

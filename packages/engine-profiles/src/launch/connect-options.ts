@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
-import { withoutUndefined } from "@rollcall/acp-transport/internal";
 import { engines } from "../engines/list.js";
+import { withoutUndefined, isSecretValue } from "@rollcall/acp-transport/internal";
 import type { EngineOptions, EngineProfile } from "../profile.js";
 import { checkHandover, keyHint } from "./handover.js";
 import { privateFiles } from "./private-files.js";
@@ -39,7 +39,7 @@ export async function connectOptions(
     label: caller.label ?? profile.label,
     env,
     passEnv,
-    secrets: [...(caller.secrets ?? []), ...(apiKey ? [apiKey] : [])],
+    secrets: [...(caller.secrets ?? []), ...(apiKey && isSecretValue(apiKey) ? [apiKey] : [])],
     // A caller who names the executable means that one, and no other copy.
     install: bin === undefined ? installLocations(profile) : undefined,
     protocolVersion: caller.protocolVersion ?? profile.protocolVersion,

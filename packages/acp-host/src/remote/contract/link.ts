@@ -9,6 +9,9 @@ import { errorFromRpc, errorToRpc } from "./errors.js";
 export const maxFrameBytes: number = constants.MAX_STRING_LENGTH;
 const maxMessageMiB = 256;
 
+/** An agent's frames have their limit where they are read. Here they only gain our own few levels. */
+export const maxFrameDepth: number = Number.POSITIVE_INFINITY;
+
 /** What one side serves: each method's params and result. */
 type Calls<Table> = { [Method in keyof Table]: [params: unknown, result: unknown] };
 

@@ -1,3 +1,4 @@
+import { maskJson } from "@rollcall/acp-transport/internal";
 import type { ConnectOptions } from "@rollcall/acp-client";
 import { toWire } from "../contract/errors.js";
 import type { Launch } from "../contract/launch.js";
@@ -27,7 +28,7 @@ export function agentService(worker: Worker): ServiceOf<"agent"> {
       const extra = { ...relays(worker, agent, listeners), signal: controller.signal };
       return start(agent, launch, extra);
     },
-    "agent/list": ({ agent, cwd }) => live(agent).listSessions({ cwd }),
+    "agent/list": async ({ agent, cwd }) => maskJson(await live(agent).listSessions({ cwd }), worker.masker),
     "agent/delete": ({ agent, id }) => live(agent).deleteSession(id),
     "agent/authenticate": ({ agent, methodId }, signal) => live(agent).authenticate(methodId, { signal }),
     "agent/logout": ({ agent }) => live(agent).logout(),

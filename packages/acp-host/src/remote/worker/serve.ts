@@ -1,12 +1,13 @@
+import { Masker, secretsOfSettings } from "@rollcall/acp-transport/internal";
 import { reserveStdout } from "@rollcall/acp-bridge";
-import { createPeer, RollcallError } from "@rollcall/acp-transport";
+import { childEnvironment, createPeer, RollcallError } from "@rollcall/acp-transport";
 import { loadSetup, type SetupOptions } from "../../setup/load-setup.js";
 import { createLocalHost, type LocalHost } from "../../setup/local-host.js";
 import { callerContract } from "../contract/caller-calls.js";
 import { toWire } from "../contract/errors.js";
 import { Heartbeat } from "../contract/heartbeat.js";
 import { withLineLengths } from "../contract/line-lengths.js";
-import { linkTo, maxFrameBytes, type Service, serve } from "../contract/link.js";
+import { linkTo, maxFrameDepth, maxFrameBytes, type Service, serve } from "../contract/link.js";
 import { contractVersion, type WorkerCalls, workerContract } from "../contract/worker-calls.js";
 import { agentService } from "./agents.js";
 import { readLaunch } from "./engines.js";
@@ -26,6 +27,7 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
 
   const worker: Worker = {
     agents: new Map(),
+    masker: new Masker(childEnvironment().secrets),
     caller: () => caller,
     host() {
       if (host) return host;
@@ -42,6 +44,7 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
         config,
         plugins: [...(options.plugins ?? []), ...plugins],
       });
+      worker.masker.add(setup.engines.flatMap(secretsOfSettings));
       host = createLocalHost(setup);
       return { ...host.info, problems: setup.problems.map(toWire) };
     },
@@ -63,7 +66,7 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
   const peer = createPeer({
     ...streams,
     ...serve(workerContract, service),
-    label: "the caller",
+    label: "the caller", maxFrameDepth,
     maxFrameBytes,
   });
   heartbeat.listen(streams.input);

@@ -1,11 +1,16 @@
+import { maskJson } from "@rollcall/acp-transport/internal";
 import type { AgentEventHandler, Session, SessionOptions, Turn } from "@rollcall/acp-client";
 import type { Opening } from "../contract/worker-calls.js";
 import { withAttachments } from "./attachments.js";
 import { streamEvents } from "./event-stream.js";
+import { maskEvents, maskResult } from "./masking.js";
 import { type ServiceOf, stillOpen, type Worker } from "./worker.js";
 
 /** The events that come in floods, and change none of a session's fields. */
 const content = new Set(["text", "thought", "user", "tool"]);
+
+/** Between turns, only a pause tells that a message has ended. */
+const messagePauseMs = 1000;
 
 export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
   const sessions = new Map<number, Session>();
@@ -41,10 +46,12 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
     async "session/open"(opening) {
       const { session: handle, from, listeners } = opening;
       const agent = stillOpen(worker.agents.get(opening.agent), "agent");
-      const onEvent = listen(handle, listeners.event ? handle : undefined);
+      const listener = listen(handle, listeners.event ? handle : undefined);
+      const { onEvent, flush } = maskEvents(worker.masker, listener, messagePauseMs);
       const options = { ...opening.options, ...askers(worker, opening), onEvent };
       sessions.set(handle, await (from ? agent[from.method](from.id, options) : agent.newSession(options)));
       void agent.closed.then(() => sessions.delete(handle));
+      flush();
       mirror(handle);
     },
     "session/approve"({ session, approve }) {
@@ -59,13 +66,14 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
     "turn/run": ({ session, turn: handle, text, attachments, ...options }) =>
       change(session, (open) =>
         withAttachments(attachments, worker.host().tempDir, (files) => {
-          const turn = open.prompt(text, {
+          const { onEvent, flush } = maskEvents(worker.masker, listen(session, handle));
+const turn = open.prompt(text, {
             ...options,
             attachments: files,
-            onEvent: listen(session, handle),
+            onEvent,
           });
           turns.set(handle, turn);
-          return turn.result.finally(() => turns.delete(handle));
+          return maskResult(worker.masker, turn.result).finally(flush).finally(() => turns.delete(handle));
         }),
       ),
     "turn/cancel": ({ turn }) => turns.get(turn)?.cancel(),
@@ -77,11 +85,11 @@ function askers(worker: Worker, { session, listeners }: Opening): SessionOptions
   const caller = worker.caller();
   return {
     onPermission: listeners.permission
-      ? (request, { signal }) => caller.call("session/permission", { session, request }, signal)
+      ? (request, { signal }) => caller.call("session/permission", { session, request: maskJson(request, worker.masker) }, signal)
       : undefined,
     onQuestion: listeners.question
       ? async (request, { signal }) =>
-          (await caller.call("session/question", { session, request }, signal)) ?? undefined
+          (await caller.call("session/question", { session, request: maskJson(request, worker.masker) }, signal)) ?? undefined
       : undefined,
   };
 }

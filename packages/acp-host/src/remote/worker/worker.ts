@@ -1,3 +1,4 @@
+import { type Masker } from "@rollcall/acp-transport/internal";
 import { type Agent, RollcallError } from "@rollcall/acp-client";
 import type { LocalHost } from "../../setup/local-host.js";
 import type { CallerCalls } from "../contract/caller-calls.js";
@@ -7,6 +8,8 @@ import type { WorkerCalls } from "../contract/worker-calls.js";
 /** What the worker's services share. */
 export interface Worker {
   agents: Map<number, Agent>;
+  /** Knows the credentials of this machine's environment and config. */
+  masker: Masker;
   caller(): Link<CallerCalls>;
   host(): LocalHost;
 }

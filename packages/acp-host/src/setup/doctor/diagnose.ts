@@ -1,7 +1,7 @@
 import type { ConnectOptions } from "@rollcall/acp-client";
 import { type Inspection, inspectAgent } from "@rollcall/acp-probe";
 import { childEnvironment, createMask } from "@rollcall/acp-transport";
-import { createTemporaryFolder } from "@rollcall/acp-transport/internal";
+import { createTemporaryFolder, secretsOfSettings } from "@rollcall/acp-transport/internal";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
 import type { Diagnosis } from "./diagnosis.js";
@@ -21,7 +21,7 @@ export async function diagnose(profile: EngineProfile, options: EngineOptions = 
 
 async function examine(profile: EngineProfile, options: ConnectOptions): Promise<Diagnosis> {
   const { env, withheld, secrets } = childEnvironment(options);
-  const mask = createMask([...secrets, ...(options.secrets ?? [])]);
+  const mask = createMask([...secrets, ...(options.secrets ?? []), ...secretsOfSettings({ args: options.args })]);
   const [installation, inspection] = await Promise.all([
     // Behind a custom seam the command is not on this disk.
     options.spawn ? undefined : findInstallation(profile, options, env),
