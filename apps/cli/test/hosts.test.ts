@@ -35,12 +35,29 @@ describe.skipIf(process.platform === "win32")("--host", () => {
     const call = (depth: number) => {
       const input = "[".repeat(depth - 3) + "]".repeat(depth - 3);
       const update = `{"sessionUpdate":"tool_call","toolCallId":"${depth}","status":"completed","rawInput":${input}}`;
-      return { raw: `{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"session-1","update":${update}}}\n` };
+      return {
+        raw: `{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"session-1","update":${update}}}\n`,
+      };
     };
-    const { here } = twoHomes({ engines: { far: entry(scriptedAgent({ prompt: [call(512), call(20_000)] })) } });
-    const { exitCode, stdout } = await here("run", "far", "Go", "--host", "box", "--session", "s", "--format", "json");
+    const { here } = twoHomes({
+      engines: { far: entry(scriptedAgent({ prompt: [call(512), call(20_000)] })) },
+    });
+    const { exitCode, stdout } = await here(
+      "run",
+      "far",
+      "Go",
+      "--host",
+      "box",
+      "--session",
+      "s",
+      "--format",
+      "json",
+    );
     expect(exitCode).toBe(1);
-    expect(jsonLines(stdout)).toMatchObject([{ call: { id: "512" } }, { type: "error", code: "frame-too-large" }]);
+    expect(jsonLines(stdout)).toMatchObject([
+      { call: { id: "512" } },
+      { type: "error", code: "frame-too-large" },
+    ]);
   });
 
   it("goes on with a conversation on the host that it began on", async () => {

@@ -15,11 +15,14 @@ function homeWith(config: object): string {
 }
 
 function logIn(home: string): string {
-  const file = readdirSync(home, { recursive: true, encoding: "utf8" }).find((name) => name.endsWith("s.jsonl"));
+  const file = readdirSync(home, { recursive: true, encoding: "utf8" }).find((name) =>
+    name.endsWith("s.jsonl"),
+  );
   return readFileSync(join(home, String(file)), "utf8");
 }
 
-const saidIn = (stdout: string) => jsonLines(stdout).flatMap(({ type, text }) => (type === "text" ? [text] : []));
+const saidIn = (stdout: string) =>
+  jsonLines(stdout).flatMap(({ type, text }) => (type === "text" ? [text] : []));
 
 it("hides the credentials of the config, the shell and MCP servers in the output, the log and the transcript", async () => {
   const secrets = ["config-0451", "hunter2", "flag-0451", "query-0451"];
@@ -44,19 +47,36 @@ it("hides a host's own credentials before they leave it", async ({ skip }) => {
   skip(process.platform === "win32", "the stand-in for a remote shell is a POSIX script");
   const { command, args } = scriptedAgent({ prompt: leaking("far-0451 config-0451 f") });
   const remote = scratch({
-    "config.jsonc": JSON.stringify({ engines: { far: { command, args, env: { MY_API_KEY: "config-0451" } } } }),
+    "config.jsonc": JSON.stringify({
+      engines: { far: { command, args, env: { MY_API_KEY: "config-0451" } } },
+    }),
     "bin/rollcall": `#!/bin/sh\nexec "${process.execPath}" "${cliPath}" "$@"\n`,
   });
-  const box = ["env", "-i", `PATH=${remote}/bin`, `HOME=${remote}`, `ROLLCALL_HOME=${remote}`, "FAR_TOKEN=far-0451"];
+  const box = [
+    "env",
+    "-i",
+    `PATH=${remote}/bin`,
+    `HOME=${remote}`,
+    `ROLLCALL_HOME=${remote}`,
+    "FAR_TOKEN=far-0451",
+  ];
   const env = { ROLLCALL_HOME: homeWith({ hosts: { box } }) };
-  const { stdout } = await rollcall(["run", "far", "Go", "--host", "box", "--session", "s", "--format", "json"], { env });
+  const { stdout } = await rollcall(
+    ["run", "far", "Go", "--host", "box", "--session", "s", "--format", "json"],
+    { env },
+  );
   expect(saidIn(stdout).join("")).toBe("*** *** f");
   expect(stdout + logIn(env.ROLLCALL_HOME)).not.toContain("0451");
 });
 
 it("leaves settings and ordinary text alone", async () => {
   const agent = scriptedAgent({ models: ["other", "ollama/llama3"] });
-  const env = { ROLLCALL_HOME: scratch(), ROLLCALL_API_KEY: "ollama", SORT_KEY: "created_at", A_TOKEN: "llama3" };
+  const env = {
+    ROLLCALL_HOME: scratch(),
+    ROLLCALL_API_KEY: "ollama",
+    SORT_KEY: "created_at",
+    A_TOKEN: "llama3",
+  };
   const prompt = "Sort by created_at with ollama";
   const flags = ["--session", "s", "--model", "ollama/llama3", "--format", "quiet"];
   expect((await rollcall(["run", prompt, ...flags, ...argvOf(agent)], { env })).stdout).toBe(`${prompt}\n`);
@@ -65,9 +85,14 @@ it("leaves settings and ordinary text alone", async () => {
 });
 
 it("prints valid JSON when a key is a number", async () => {
-  const agent = scriptedAgent({ prompt: [{ update: { sessionUpdate: "usage_update", used: 123456, size: 492817 } }, { say: "492817" }] });
+  const agent = scriptedAgent({
+    prompt: [{ update: { sessionUpdate: "usage_update", used: 123456, size: 492817 } }, { say: "492817" }],
+  });
   const env = { ROLLCALL_API_KEY: "12345", PIN_PASSWORD: "492817" };
   const { stdout } = await rollcall(["run", "Go", "--format", "json", ...argvOf(agent)], { env });
-  expect(jsonLines(stdout)[0]).toEqual({ type: "usage", usage: { contextUsed: 123456, contextSize: 492817 } });
+  expect(jsonLines(stdout)[0]).toEqual({
+    type: "usage",
+    usage: { contextUsed: 123456, contextSize: 492817 },
+  });
   expect(saidIn(stdout)).toEqual(["***"]);
 });

@@ -9,7 +9,10 @@ it("answers `cancelled` after a cancel, whatever the engine does, and only for t
     { exit: 1 },
   ];
   const cancelled = endings.map((ending): Step[] => [{ waitFor: "session/cancel" }, ending]);
-  const { editor } = bridged({ ignore: ["cancel"], prompt: [...cancelled.slice(0, 2), [{ say: "Hi" }], ...cancelled.slice(2)] });
+  const { editor } = bridged({
+    ignore: ["cancel"],
+    prompt: [...cancelled.slice(0, 2), [{ say: "Hi" }], ...cancelled.slice(2)],
+  });
   await editor.open();
   async function promptAndCancel() {
     const turn = editor.prompt();

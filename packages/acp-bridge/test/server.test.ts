@@ -17,7 +17,9 @@ it("answers a prompt with what the function says", async () => {
   const link = { type: "resource_link", name: "x.ts", uri: "file:///x.ts" };
   const blocks = [{ type: "text", text: "a" }, link, { type: "text", text: "b" }];
   expect((await ask(...blocks)).result).toEqual({ stopReason: "end_turn" });
-  expect(editor.updates()).toMatchObject([{ content: { text: `a[x.ts](file:///x.ts)b in ${process.cwd()}` } }]);
+  expect(editor.updates()).toMatchObject([
+    { content: { text: `a[x.ts](file:///x.ts)b in ${process.cwd()}` } },
+  ]);
 });
 
 it.each(["session/cancel", "session/close"])(

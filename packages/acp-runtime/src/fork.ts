@@ -76,7 +76,10 @@ async function forkByReplay(
   const { instructions } = state.settings;
   const inherited = options.engine === undefined ? state.settings : { instructions };
   const settings = withStoredSettings({ launch: options.launch }, inherited);
-  const settingsRecord = maskRecord({ type: "settings", ...settingsToStore(settings) }, maskFor(settings, launcher.profile));
+  const settingsRecord = maskRecord(
+    { type: "settings", ...settingsToStore(settings) },
+    maskFor(settings, launcher.profile),
+  );
   return { location, records: [{ type: "session", engine, via: "replay" }, settingsRecord] };
 }
 

@@ -40,5 +40,13 @@ export function createMessagePeer(transport: MessageTransport, options: MessageP
 
   const noProcess = { pid: undefined, withheld: [], tails: () => ({ stderr: "", stdout: "" }) };
   const addSecrets = (secrets: Iterable<string>) => masker.add(secrets);
-  return { ...peer, ...noProcess, mask, addSecrets, spawnTerminal, shutdown, kill: () => shutdown({ graceMs: 0 }) };
+  return {
+    ...peer,
+    ...noProcess,
+    mask,
+    addSecrets,
+    spawnTerminal,
+    shutdown,
+    kill: () => shutdown({ graceMs: 0 }),
+  };
 }

@@ -5,7 +5,8 @@ import { json, line, wire } from "./wire.js";
 
 const lists = (depth: number) => "[".repeat(depth) + "]".repeat(depth);
 /** A frame that is nested this deep in all. */
-const deepFrame = (depth: number, id = "") => `{"jsonrpc":"2.0",${id}"method":"m","params":${lists(depth - 1)}}\n`;
+const deepFrame = (depth: number, id = "") =>
+  `{"jsonrpc":"2.0",${id}"method":"m","params":${lists(depth - 1)}}\n`;
 
 function depthOf(value: unknown): number {
   return typeof value === "object" && value ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0;
@@ -20,7 +21,10 @@ describe("nesting", () => {
     const { peer, feed, notified } = wire();
     await feed(deepFrame(512), before + deepFrame(depth));
     expect(notified).toHaveLength(1);
-    expect(await peer.closed).toMatchObject({ code: "frame-too-large", message: expect.stringContaining("512 deep") });
+    expect(await peer.closed).toMatchObject({
+      code: "frame-too-large",
+      message: expect.stringContaining("512 deep"),
+    });
   });
 
   it("is no fault in a string, or in a line that is no frame", async () => {
@@ -66,10 +70,16 @@ describe("a server", () => {
 
 it("reads the frame after any damaged line, and writes only frames", async () => {
   const whole = json({ id: 1, method: "m", params: { text: 'a"}', list: [1, {}] } });
-  const inserted = fc.oneof(fc.constantFrom("}", "{", "[", "]", '"', "\\", "\r", "\0", whole), fc.string({ unit: "binary" }));
+  const inserted = fc.oneof(
+    fc.constantFrom("}", "{", "[", "]", '"', "\\", "\r", "\0", whole),
+    fc.string({ unit: "binary" }),
+  );
   const property = fc.asyncProperty(fc.nat(whole.length), fc.nat(8), inserted, async (at, removed, text) => {
     const { feed, notified, sent } = wire({ answerInvalid: true });
-    await feed(`${whole.slice(0, at)}${text}${whole.slice(at + removed)}\n`, line({ method: "m", params: "next" }));
+    await feed(
+      `${whole.slice(0, at)}${text}${whole.slice(at + removed)}\n`,
+      line({ method: "m", params: "next" }),
+    );
     expect(notified.at(-1)).toBe("next");
     for (const frame of sent().flat()) expect(frame).toMatchObject({ jsonrpc: "2.0", error: {} });
   });

@@ -26,12 +26,18 @@ describe("a variable", () => {
     ["DB=postgres://h/db?user=u&password=p%40ss1", "DB=postgres://h/db?user=u&password=***"],
     ["DB=postgresql://u:pw@h", "DB=postgresql://u:***@h"],
     ["DB=host=h password='two words'", "DB=host=h password='***'"],
-    ["DB=jdbc:sqlserver://h;user=u;password=s3cr3t;ssl=true", "DB=jdbc:sqlserver://h;user=u;password=***;ssl=true"],
+    [
+      "DB=jdbc:sqlserver://h;user=u;password=s3cr3t;ssl=true",
+      "DB=jdbc:sqlserver://h;user=u;password=***;ssl=true",
+    ],
     ["DB=jdbc:oracle:thin:scott/tiger1@h:1521:x", "DB=jdbc:oracle:thin:scott/***@h:1521:x"],
     ["DB=Server=h;User Id=u;Pwd=secret;", "DB=Server=h;User Id=u;Pwd=***;"],
     ["DB=root:s3cr3t@tcp(h)/db", "DB=root:***@tcp(h)/db"],
     ["BLOB=AccountName=a;AccountKey=Eby8vdM02x==;", "BLOB=AccountName=a;AccountKey=***;"],
-    ["BUS=Endpoint=sb://h/;SharedAccessKeyName=n;SharedAccessKey=k3y+=", "BUS=Endpoint=sb://h/;SharedAccessKeyName=n;SharedAccessKey=***"],
+    [
+      "BUS=Endpoint=sb://h/;SharedAccessKeyName=n;SharedAccessKey=k3y+=",
+      "BUS=Endpoint=sb://h/;SharedAccessKeyName=n;SharedAccessKey=***",
+    ],
     ["SAS=https://h/c?sv=2024&sig=abc%2Fdef", "SAS=https://h/c?sv=2024&sig=***"],
     ["REMOTE=https://t0ken-1@host/repo", "REMOTE=https://***@host/repo"],
   ])("%s is withheld and masked", (variable, masked) => {
@@ -75,7 +81,16 @@ describe("the tap", () => {
   it("sees no credential of an MCP server, and all of its other settings", async () => {
     const servers = (secret: (text: string) => string) => [
       { name: "db", args: ["-y", `postgresql://u:${secret("pw")}@h/db`, "--port", "5432"] },
-      { name: "api", args: ["--api-key", secret("X"), `--token=${secret("tok-1234")}`, "-e", `A_SECRET=${secret("abc-123")}`] },
+      {
+        name: "api",
+        args: [
+          "--api-key",
+          secret("X"),
+          `--token=${secret("tok-1234")}`,
+          "-e",
+          `A_SECRET=${secret("abc-123")}`,
+        ],
+      },
       { name: "remote", args: ["--header", `X-Api-Key: ${secret("key-5678")}`] },
       { name: "web", url: `https://h/s/${secret("a1b2c3d4e5f6a7b8c9")}/mcp?t=${secret("any")}` },
     ];
@@ -94,21 +109,30 @@ describe("the tap", () => {
       secrets: ["tok-1234"],
       tap: ({ frame }) => Object(frame).method === "say" && texts.push(Object(frame).params.content.text),
     });
-    const frames = pieces.map((text) => JSON.stringify({ jsonrpc: "2.0", method: "say", params: { content: { text } } }));
+    const frames = pieces.map((text) =>
+      JSON.stringify({ jsonrpc: "2.0", method: "say", params: { content: { text } } }),
+    );
     await peer.request("print", { stdout: `${frames.join("\n")}\n` });
     expect(texts).toEqual(["It is", " tea, ***.", "", "", "", " t"]);
   });
 });
 
 describe("any secrets", () => {
-  const word = (minLength: number) => fc.string({ unit: fc.constantFrom(..."ab-"), minLength, maxLength: 7 });
+  const word = (minLength: number) =>
+    fc.string({ unit: fc.constantFrom("a", "b", "-"), minLength, maxLength: 7 });
 
   it("are masked alike, wherever a stream is cut", () => {
-    const property = fc.property(fc.array(word(5), { maxLength: 3 }), fc.array(word(0)), (secrets, pieces) => {
-      const masker = new Masker(secrets);
-      const filter = masker.filter();
-      expect(pieces.map((piece) => filter.push(piece)).join("") + filter.end()).toBe(masker.mask(pieces.join("")));
-    });
+    const property = fc.property(
+      fc.array(word(5), { maxLength: 3 }),
+      fc.array(word(0)),
+      (secrets, pieces) => {
+        const masker = new Masker(secrets);
+        const filter = masker.filter();
+        expect(pieces.map((piece) => filter.push(piece)).join("") + filter.end()).toBe(
+          masker.mask(pieces.join("")),
+        );
+      },
+    );
     fc.assert(property, { seed: 5, numRuns: 500 });
   });
 
@@ -121,19 +145,28 @@ describe("any secrets", () => {
   it("leave the names, numbers and settings of JSON alone", () => {
     const event = { type: "usage", model: "llama3", usage: { contextUsed: 123456, done: true, cost: null } };
     const parts = JSON.stringify(event);
-    const part = fc.tuple(fc.nat(parts.length), fc.nat(15)).map(([at, length]) => parts.slice(at, at + length));
+    const part = fc
+      .tuple(fc.nat(parts.length), fc.nat(15))
+      .map(([at, length]) => parts.slice(at, at + length));
     fc.assert(
-      fc.property(fc.array(part), (secrets) => void expect(maskJson(event, new Masker(secrets))).toEqual(event)),
+      fc.property(fc.array(part), (secrets) => expect(maskJson(event, new Masker(secrets))).toEqual(event)),
       { seed: 6 },
     );
   });
 
   it("are in no text of masked JSON", () => {
-    const property = fc.property(fc.stringMatching(/^[a-z]{3}[-"\\][a-z\d]{4}$/), fc.string(), (secret, around) => {
-      const text = around + secret + around;
-      const masked = maskJson({ text, call: { input: { [text]: [text], type: text } } }, new Masker([secret]));
-      expect(JSON.stringify(masked)).not.toContain(JSON.stringify(secret).slice(1, -1));
-    });
+    const property = fc.property(
+      fc.stringMatching(/^[a-z]{3}[-"\\][a-z\d]{4}$/),
+      fc.string(),
+      (secret, around) => {
+        const text = around + secret + around;
+        const masked = maskJson(
+          { text, call: { input: { [text]: [text], type: text } } },
+          new Masker([secret]),
+        );
+        expect(JSON.stringify(masked)).not.toContain(JSON.stringify(secret).slice(1, -1));
+      },
+    );
     fc.assert(property, { seed: 7 });
   });
 });

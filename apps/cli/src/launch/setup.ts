@@ -1,6 +1,6 @@
-import { secretsOfSettings } from "@rollcall/acp-transport/internal";
 import { loadSetup, type Setup } from "@rollcall/acp-host/setup";
 import { demoAgent } from "@rollcall/acp-testkit";
+import { secretsOfSettings } from "@rollcall/acp-transport/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { masker } from "../output/secret.js";
 import { warn } from "../program/report.js";

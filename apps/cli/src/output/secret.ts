@@ -1,6 +1,6 @@
 import type { SessionPlan } from "@rollcall/acp-host/setup";
 import { childEnvironment } from "@rollcall/acp-transport";
-import { Masker, isSecretValue, secretsOfSettings } from "@rollcall/acp-transport/internal";
+import { isSecretValue, Masker, secretsOfSettings } from "@rollcall/acp-transport/internal";
 
 export const apiKey: string | undefined = process.env.ROLLCALL_API_KEY?.trim() || undefined;
 
@@ -10,5 +10,7 @@ export const masker: Masker = new Masker(childEnvironment().secrets);
 export function maskSecretsOf({ engine, engineOptions, sessionOptions }: SessionPlan): void {
   const { apiKey: key = "", endpoint } = engineOptions;
   masker.add([key, endpoint?.apiKey ?? ""].filter(isSecretValue));
-  masker.add([engine, engineOptions, endpoint, ...(sessionOptions.mcpServers ?? [])].flatMap(secretsOfSettings));
+  masker.add(
+    [engine, engineOptions, endpoint, ...(sessionOptions.mcpServers ?? [])].flatMap(secretsOfSettings),
+  );
 }

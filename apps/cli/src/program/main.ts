@@ -1,9 +1,9 @@
 import { flushOutput, stdout } from "../output/channel.js";
 import { commandFirst } from "./command-first.js";
-import { commands } from "./table.js";
 import { dispatch } from "./dispatch.js";
 import { exitCodeFor, exitCodes } from "./exit-codes.js";
 import { reportError } from "./report.js";
+import { commands } from "./table.js";
 
 const readerLeft = new Set(["EPIPE", "ECONNRESET", "EIO", "EOF"]);
 /** These are started by programs, which may never read the log on stderr. */

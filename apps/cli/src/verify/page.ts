@@ -1,7 +1,7 @@
-import { maskJson } from "@rollcall/acp-transport/internal";
 import { appendFile, lstat, mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
+import { maskJson } from "@rollcall/acp-transport/internal";
 import { type EngineReport, renderHtml } from "@rollcall/acp-verify";
 import { masker } from "../output/secret.js";
 

@@ -32,6 +32,8 @@ export function serveAcp(handlers: AcpHandlers, streams: AcpStreams = {}): Peer 
     },
     onNotification: (method, params) => handlers.onNotification?.(method, params, { client }),
   });
-  const client: Peer = order.peer(createPeer({ input, output, label: "the client", answerInvalid: true, ...ordered }));
+  const client: Peer = order.peer(
+    createPeer({ input, output, label: "the client", answerInvalid: true, ...ordered }),
+  );
   return client;
 }

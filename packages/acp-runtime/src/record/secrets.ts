@@ -7,7 +7,10 @@ import type { ConversationSettings } from "../types/conversation.js";
 export type Mask = Masker;
 
 /** Hides every credential that the agent or its MCP servers are given or could find in our environment. */
-export function maskFor({ launch = {}, mcpServers = [] }: ConversationSettings, profile: EngineProfile): Mask {
+export function maskFor(
+  { launch = {}, mcpServers = [] }: ConversationSettings,
+  profile: EngineProfile,
+): Mask {
   const keys = [launch.apiKey ?? "", launch.endpoint?.apiKey ?? ""].filter(isSecretValue);
   // A stand-in such as `x` would take that letter out of the history.
   const named = (launch.secrets ?? []).filter((secret) => secret.length > 4);

@@ -6,7 +6,10 @@ const ESCAPE = "\u001b";
  * Takes apart a line that is no frame as a whole: frames, and the text that was glued to them, in order.
  * It reads backwards, since a frame ends its line whereas the text before it can be anything.
  */
-export function recoverFrames<Parsed extends object>(line: string, parseFrame: (text: string) => Parsed | undefined): (Parsed | string)[] {
+export function recoverFrames<Parsed extends object>(
+  line: string,
+  parseFrame: (text: string) => Parsed | undefined,
+): (Parsed | string)[] {
   const parts: (Parsed | string)[] = [];
   let rest = line;
   while (rest.lastIndexOf('"jsonrpc"') !== -1) {

@@ -54,20 +54,24 @@ export class Connection {
     });
     this.#outgoing = new OutgoingRequests(this.#writer);
     this.#incoming = new IncomingRequests(options.onRequest);
-    this.reader = new Reader(options.input, { bytes: limit, depth: maxFrameDepth }, {
-      onFrame: (frame) => this.#receive(frame),
-      onNoise: (text) => {
-        callListener(options.onNoise, text);
-        if (options.answerInvalid) this.#reply(answerInvalidLine(text));
+    this.reader = new Reader(
+      options.input,
+      { bytes: limit, depth: maxFrameDepth },
+      {
+        onFrame: (frame) => this.#receive(frame),
+        onNoise: (text) => {
+          callListener(options.onNoise, text);
+          if (options.answerInvalid) this.#reply(answerInvalidLine(text));
+        },
+        onTooDeep: (json) => this.#refuseDeepFrame(json, `nested more than ${maxFrameDepth} deep`),
+        onOverflow: () => {
+          const message = `${label} sent a frame of more than ${limit} bytes`;
+          const hint = "Raise maxFrameBytes if frames of this size are expected.";
+          this.#close(new RollcallError("frame-too-large", message, { engine: label, hint }));
+        },
+        onEnd: (cause) => this.#streamEnded("input", cause),
       },
-      onTooDeep: (json) => this.#refuseDeepFrame(json, `nested more than ${maxFrameDepth} deep`),
-      onOverflow: () => {
-        const message = `${label} sent a frame of more than ${limit} bytes`;
-        const hint = "Raise maxFrameBytes if frames of this size are expected.";
-        this.#close(new RollcallError("frame-too-large", message, { engine: label, hint }));
-      },
-      onEnd: (cause) => this.#streamEnded("input", cause),
-    });
+    );
     this.peer = {
       request: (method, params, { signal } = {}) =>
         this.#refusal ? Promise.reject(this.#refusal) : this.#outgoing.send(method, params, signal),

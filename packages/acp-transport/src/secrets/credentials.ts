@@ -30,7 +30,8 @@ const LOGINS = [
 /** A user name with no password is a token, unless it is a short name such as `git`. */
 const TOKEN_AS_USER = /https?:\/\/(?![a-z]{1,8}@)([^\s/:@]+)(?::|:x-oauth-basic)?@/g;
 /** `name=value`, in a query or a connection string. */
-const PAIR = /(?<=^|[?&;,\s])(\w[\w.-]{0,63}) ?= ?(?:"([^"]+)"|'([^']+)'|\{([^{}]+)\}|((?:Bearer |Basic )?[^\s;&"']+))/g;
+const PAIR =
+  /(?<=^|[?&;,\s])(\w[\w.-]{0,63}) ?= ?(?:"([^"]+)"|'([^']+)'|\{([^{}]+)\}|((?:Bearer |Basic )?[^\s;&"']+))/g;
 const JSON_PAIR = /"([\w.-]{1,64})"\s*:\s*"([^"]+)"/g;
 
 const underscored = (name: string) => name.replaceAll(/[^A-Za-z\d]/g, "_");
@@ -50,7 +51,9 @@ function hasCredentialName(name: string, value: string): boolean {
 /** Stricter than for variables: in JSON, `key`, `authMethods` and `inputTokens` are ordinary. */
 export function isCredentialField(name: string): boolean {
   const isVariable = /^[A-Z\d]+_[A-Z\d_]+$/.test(name);
-  return isVariable ? SURE_NAME.test(name) && !SETTING_NAME.test(name) : FIELD_NAME.test(underscored(name));
+  return isVariable
+    ? hasCredentialName(name, "") && !SETTING_NAME.test(name)
+    : FIELD_NAME.test(underscored(name));
 }
 
 /** What to mask of a variable, a header or a flag. A password that is a plain word is masked only after its name. */
@@ -77,7 +80,11 @@ function credentialsWithin(text: string): { value: string; inPlace: string }[] {
   const logins = [...LOGINS, TOKEN_AS_USER].flatMap((pattern) => [...text.matchAll(pattern)]);
   const pairs = [...text.matchAll(PAIR)].filter(({ 1: name = "", index }) => {
     const inQuery = /[?&]/.test(text.charAt(index - 1));
-    return isCredentialField(name) || /^pwd$|signature$/i.test(name) || (inQuery && /^(?:key|sig|auth|pass)$/i.test(name));
+    return (
+      isCredentialField(name) ||
+      /^pwd$|signature$/i.test(name) ||
+      (inQuery && /^(?:key|sig|auth|pass)$/i.test(name))
+    );
   });
   const found = [
     ...logins.map(([inPlace, value = ""]) => ({ value, inPlace })),

@@ -40,7 +40,10 @@ export class Masker {
   }
 
   add(secrets: Iterable<string>): void {
-    const spellings = new Set([...this.#rules.map(({ spelling }) => spelling), ...[...secrets].flatMap(spell)]);
+    const spellings = new Set([
+      ...this.#rules.map(({ spelling }) => spelling),
+      ...[...secrets].flatMap(spell),
+    ]);
     spellings.delete("");
     // Longest first, or a secret that contains another would be left half visible.
     this.#rules = [...spellings].sort((a, b) => b.length - a.length).map(ruleFor);
@@ -109,8 +112,17 @@ function startAcross(text: string, cut: number, spelling: string): number {
 function spell(secret: string): string[] {
   const inForm = new URLSearchParams({ "": secret }).toString().slice(1);
   // A private key is also shown with line numbers, or in part.
-  const longLines = secret.includes("\n") ? secret.split(/\r?\n/).filter((line) => /^[\w+/=]{32,}$/.test(line)) : [];
-  return [secret, secret.trim(), JSON.stringify(secret).slice(1, -1), inForm, inForm.replaceAll("+", "%20"), ...longLines];
+  const longLines = secret.includes("\n")
+    ? secret.split(/\r?\n/).filter((line) => /^[\w+/=]{32,}$/.test(line))
+    : [];
+  return [
+    secret,
+    secret.trim(),
+    JSON.stringify(secret).slice(1, -1),
+    inForm,
+    inForm.replaceAll("+", "%20"),
+    ...longLines,
+  ];
 }
 
 /** A secret that was given with its place, as `NAME=word` or `://user:word@`, keeps that place. */

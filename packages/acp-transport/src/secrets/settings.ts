@@ -25,7 +25,8 @@ function secretsOfArguments(args: readonly string[]): string[] {
   return args.flatMap((arg, index) => {
     if (/^https?:\/\//.test(arg)) return secretsOfUrl(arg);
     // `--token=X`, `NAME=X` and `Header: X`, or else the value of the flag before it.
-    const [, name, value] = /^(?:--[\w-]+=(?=[\w-]+: |[A-Z_]+=))?-*([\w-]+)(?:=|:(?!\/\/) ?)(.+)$/s.exec(arg) ?? [];
+    const [, name, value] =
+      /^(?:--[\w-]+=(?=[\w-]+: |[A-Z_]+=))?-*([\w-]+)(?:=|:(?!\/\/) ?)(.+)$/s.exec(arg) ?? [];
     const flag = /^--?([\w-]+)$/.exec(args[index - 1] ?? "")?.[1];
     const ofFlag = secretsOfVariable(arg.startsWith("-") ? "" : (flag ?? ""), arg);
     return name && value ? [...ofFlag, ...secretsOfVariable(name, value)] : ofFlag;

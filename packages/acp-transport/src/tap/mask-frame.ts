@@ -1,7 +1,7 @@
+import { MAX_DEPTH } from "../framing/depth.js";
 import { isCredentialField } from "../secrets/credentials.js";
 import { MASKED, type Masker } from "../secrets/mask.js";
 import { replaceKeyShapes } from "../secrets/values.js";
-import { MAX_DEPTH } from "../framing/depth.js";
 
 /** `secret` is below a field whose every text is hidden. */
 type Place = "plain" | "mcp-server" | "secret";
@@ -23,7 +23,8 @@ export function maskFrame(frame: unknown, { mask, maskLong }: Masker): unknown {
     if (typeof value !== "object" || value === null) return value;
     // Only a frame of our own can be this deep.
     if (depth > MAX_DEPTH) return "[nested too deeply]";
-    if (Array.isArray(value)) return value.map((item, at) => copy(item, key, place, depth + 1, value[at - 1]));
+    if (Array.isArray(value))
+      return value.map((item, at) => copy(item, key, place, depth + 1, value[at - 1]));
     return Object.fromEntries(
       Object.entries(value).map(([name, item]) => [
         maskLong(name),

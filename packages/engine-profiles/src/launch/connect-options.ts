@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
+import { isSecretValue, withoutUndefined } from "@rollcall/acp-transport/internal";
 import { engines } from "../engines/list.js";
-import { withoutUndefined, isSecretValue } from "@rollcall/acp-transport/internal";
 import type { EngineOptions, EngineProfile } from "../profile.js";
 import { checkHandover, keyHint } from "./handover.js";
 import { privateFiles } from "./private-files.js";

@@ -6,7 +6,7 @@ import { callerContract } from "../contract/caller-calls.js";
 import { fromWire } from "../contract/errors.js";
 import { Heartbeat } from "../contract/heartbeat.js";
 import { checkLineLengths } from "../contract/line-lengths.js";
-import { type Link, linkTo, maxFrameDepth, maxFrameBytes, serve } from "../contract/link.js";
+import { type Link, linkTo, maxFrameBytes, maxFrameDepth, serve } from "../contract/link.js";
 import { contractVersion, type WorkerCalls, workerContract } from "../contract/worker-calls.js";
 import { Routes } from "./routes.js";
 

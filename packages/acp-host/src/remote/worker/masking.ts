@@ -14,7 +14,8 @@ export function maskEvents(masker: Masker, send: AgentEventHandler, flushAfterMs
   if (masker.isEmpty) return { onEvent: send, flush() {} };
   const deltas = maskDeltas(masker);
   // Any of the sends may ask us to wait.
-  const sendAll = (events: AgentEvent[]) => events.map((event) => send(maskJson(event, masker))).find(Boolean);
+  const sendAll = (events: AgentEvent[]) =>
+    events.map((event) => send(maskJson(event, masker))).find(Boolean);
   const flush = () => void sendAll(deltas.end());
   const timer = flushAfterMs === undefined ? undefined : setTimeout(flush, flushAfterMs).unref();
   return {

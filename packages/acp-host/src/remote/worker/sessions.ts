@@ -1,5 +1,5 @@
-import { maskJson } from "@rollcall/acp-transport/internal";
 import type { AgentEventHandler, Session, SessionOptions, Turn } from "@rollcall/acp-client";
+import { maskJson } from "@rollcall/acp-transport/internal";
 import type { Opening } from "../contract/worker-calls.js";
 import { withAttachments } from "./attachments.js";
 import { streamEvents } from "./event-stream.js";
@@ -67,13 +67,15 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
       change(session, (open) =>
         withAttachments(attachments, worker.host().tempDir, (files) => {
           const { onEvent, flush } = maskEvents(worker.masker, listen(session, handle));
-const turn = open.prompt(text, {
+          const turn = open.prompt(text, {
             ...options,
             attachments: files,
             onEvent,
           });
           turns.set(handle, turn);
-          return maskResult(worker.masker, turn.result).finally(flush).finally(() => turns.delete(handle));
+          return maskResult(worker.masker, turn.result)
+            .finally(flush)
+            .finally(() => turns.delete(handle));
         }),
       ),
     "turn/cancel": ({ turn }) => turns.get(turn)?.cancel(),
@@ -85,11 +87,16 @@ function askers(worker: Worker, { session, listeners }: Opening): SessionOptions
   const caller = worker.caller();
   return {
     onPermission: listeners.permission
-      ? (request, { signal }) => caller.call("session/permission", { session, request: maskJson(request, worker.masker) }, signal)
+      ? (request, { signal }) =>
+          caller.call("session/permission", { session, request: maskJson(request, worker.masker) }, signal)
       : undefined,
     onQuestion: listeners.question
       ? async (request, { signal }) =>
-          (await caller.call("session/question", { session, request: maskJson(request, worker.masker) }, signal)) ?? undefined
+          (await caller.call(
+            "session/question",
+            { session, request: maskJson(request, worker.masker) },
+            signal,
+          )) ?? undefined
       : undefined,
   };
 }

@@ -21,7 +21,11 @@ export async function diagnose(profile: EngineProfile, options: EngineOptions = 
 
 async function examine(profile: EngineProfile, options: ConnectOptions): Promise<Diagnosis> {
   const { env, withheld, secrets } = childEnvironment(options);
-  const mask = createMask([...secrets, ...(options.secrets ?? []), ...secretsOfSettings({ args: options.args })]);
+  const mask = createMask([
+    ...secrets,
+    ...(options.secrets ?? []),
+    ...secretsOfSettings({ args: options.args }),
+  ]);
   const [installation, inspection] = await Promise.all([
     // Behind a custom seam the command is not on this disk.
     options.spawn ? undefined : findInstallation(profile, options, env),
