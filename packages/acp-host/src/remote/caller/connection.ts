@@ -106,7 +106,8 @@ async function checkVersion(worker: Link<WorkerCalls>, peer: ChildPeer, label: s
 }
 
 function strayOutput(label: string, start: string): RollcallError {
-  const sample = start.startsWith("{") ? "" : ` (${JSON.stringify(start)})`;
+  const [printed] = start.split("{");
+  const sample = printed ? ` (${JSON.stringify(printed)})` : "";
   const message = `${label} has something else printing to the worker's stdout${sample}, so its messages cannot be trusted`;
   const hint =
     "Look for a background job in the start-up files of its shell, and send the job's output elsewhere.";
