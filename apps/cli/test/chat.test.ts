@@ -170,3 +170,12 @@ it("ends a piped chat at a line that is not UTF-8, and does not send it garbled"
   expect({ exitCode, stdout }).toEqual({ exitCode: 2, stdout: "café\n" });
   expect(stderr).toContain("Line 2 of stdin is not UTF-8 text");
 });
+
+it("ends a piped chat at a line that is too long to be a message", async () => {
+  const input = Buffer.alloc(33 * 2 ** 20, "x");
+  const { exitCode, stderr } = await rollcall(["chat", ...argvOf(scriptedAgent({}))], { input });
+  expect({ exitCode, stderr }).toEqual({
+    exitCode: 2,
+    stderr: expect.stringContaining("larger than 32 MiB"),
+  });
+});

@@ -61,6 +61,7 @@ describe("something else that prints to the worker's stdout", () => {
         const input = new PassThrough();
         let damaged = false;
         checkLineLengths(input, () => (damaged = true));
+        input.emit("data", Buffer.from('Welcome\n{"bytes":6,"a":1}\r\n'));
         for (let from = 0; from < bytes.length; from += size)
           input.emit("data", bytes.subarray(from, from + size));
         expect(damaged).toBe(extra !== "");

@@ -148,7 +148,7 @@ it.for<[string, string | Buffer, string, RegExp]>([
 });
 
 describe("in a commit", () => {
-  async function repository(): Promise<string> {
+  async function repository(content: string | Buffer = `\ufeff${text}`): Promise<string> {
     const cwd = folder();
     const git = (...args: string[]) =>
       execa("git", ["-c", "user.name=t", "-c", "user.email=t@t", "-c", "commit.gpgsign=false", ...args], {
@@ -157,7 +157,7 @@ describe("in a commit", () => {
     await git("init");
     await git("commit", "--allow-empty", "-m", "none");
     mkdirSync(join(cwd, "ci"));
-    writeFileSync(join(cwd, "ci", "[a] b.json"), `\ufeff${text}`);
+    writeFileSync(join(cwd, "ci", "[a] b.json"), content);
     await git("add", ".");
     await git("commit", "-m", "one");
     return join(cwd, "ci", "[a] b.json");
@@ -168,6 +168,11 @@ describe("in a commit", () => {
     writeFileSync(file, "rewritten");
     expect(await readBaseline(file, { ref: "HEAD" })).toEqual(baseline);
     expect(await readBaseline(file, { ref: "HEAD^" })).toBeUndefined();
+  });
+
+  it("is refused if it was not saved as UTF-8", async () => {
+    const file = await repository(Buffer.from(`// caf\xe9\n${text}`, "latin1"));
+    await expect(readBaseline(file, { ref: "HEAD" })).rejects.toThrow(":1: the file is not saved as UTF-8");
   });
 
   it("is an error for a ref that names no commit, or outside a repository", async () => {

@@ -27,7 +27,6 @@ export async function openConnection(options: HostOptions): Promise<Connection> 
   const label = name === undefined ? "The host" : `The host ${name}`;
   const routes = new Routes();
   const heartbeat = new Heartbeat();
-  let onDamage: ((start: string) => void) | undefined;
 
   const peer = await launch({
     ...workerCommand(options.prefix),
@@ -38,7 +37,7 @@ export async function openConnection(options: HostOptions): Promise<Connection> 
     async spawn(request) {
       const child = await spawnLocal(request);
       heartbeat.listen(child.stdout);
-      checkLineLengths(child.stdout, (start) => onDamage?.(start));
+      checkLineLengths(child.stdout, (start) => cut(strayOutput(label, start)));
       return child;
     },
     // `ssh` and `kubectl` need the user's credentials. The worker scrubs what it gives an agent.
@@ -67,8 +66,6 @@ export async function openConnection(options: HostOptions): Promise<Connection> 
 
   try {
     await checkVersion(worker, peer, label);
-    // What a login prints before the worker has started does no harm.
-    onDamage = (start) => cut(strayOutput(label, start));
     const started = await worker.call("host/start", { config, plugins, silenceMs });
     heartbeat.start(silenceMs, {
       beat: () => worker.tell("host/beat", {}),

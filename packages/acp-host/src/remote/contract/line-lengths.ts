@@ -28,8 +28,12 @@ export function withLineLengths(output: Writable): Writable {
   });
 }
 
-/** Reports the start of each line that is not one whole frame. Call it before the frames' reader starts to listen. */
+/**
+ * Reports the start of each line that is not one whole frame. What a login prints before the first frame does no harm.
+ * Call it before the frames' reader starts to listen.
+ */
 export function checkLineLengths(input: Readable, onDamage: (start: string) => void): void {
+  let started = false;
   let start = "";
   let length = 0;
   let lastByte: number | undefined;
@@ -38,7 +42,8 @@ export function checkLineLengths(input: Readable, onDamage: (start: string) => v
     const field = lengthField.exec(start);
     const expected = field ? field[0].length + Number(field[1]) : 0;
     // A route through Windows may put a carriage return at the end of each line.
-    if (length - (lastByte === 0x0d ? 1 : 0) !== expected) onDamage(start);
+    started ||= field !== null;
+    if (started && length - (lastByte === 0x0d ? 1 : 0) !== expected) onDamage(start);
     [start, length, lastByte] = ["", 0, undefined];
   }
 
