@@ -4,14 +4,14 @@ import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { cleanEnv, cliPath, scratch } from "./rollcall.js";
 
-/** Runs a line of bash, in which `run` is the command with a scripted agent after it. */
+/** Runs a line of bash, in which the default engine, `mine`, is a scripted agent. */
 async function inShell(line: string) {
   const agent = scriptedAgent({ capabilities: "all", prompt: [{ say: "Done" }] });
   const { command, args } = agent;
   const config = JSON.stringify({ engines: { mine: { command, args } }, defaults: { engine: "mine" } });
-  const cwd = scratch({ "config.jsonc": config, "full.txt": "DIFF", "empty.txt": "" });
-  const env = cleanEnv({ ROLLCALL_HOME: cwd, TMPDIR: scratch() });
-  const script = `run() { "${process.execPath}" "${cliPath}" run --format quiet "$@"; }; ${line}`;
+  const cwd = scratch({ "full.txt": "DIFF", "empty.txt": "" });
+  const env = cleanEnv({ ROLLCALL_HOME: scratch({ "config.jsonc": config }), TMPDIR: scratch() });
+  const script = `rollcall() { "${process.execPath}" "${cliPath}" "$@"; }; run() { rollcall run --format quiet "$@"; }; ${line}`;
   const { exitCode, stdout, stderr } = await execa("bash", ["--norc", "-c", script], {
     cwd,
     env,
@@ -61,6 +61,17 @@ describe.skipIf(process.platform === "win32").concurrent("stdin", () => {
       expect(stderr).toMatch(/^warning: stdin was not sent.*--attach -$/);
     },
   );
+
+  it("follows the prompt of a comparison too, which says when it was not sent", async () => {
+    const repository =
+      "git init -q . && git -c user.name=t -c user.email=t@t commit -q --allow-empty -m first";
+    const compare = "rollcall compare mine 'Review it'";
+    const { prompts, stderr } = await inShell(
+      `${repository}; ${compare} - < full.txt; ${compare} < full.txt`,
+    );
+    expect(prompts, stderr).toEqual([[text("Review it\n\nDIFF")], [text("Review it")]]);
+    expect(stderr.match(/stdin was not sent/g)).toHaveLength(1);
+  });
 
   it("is not mentioned when it is an empty file, unless it was asked for", async () => {
     expect(await inShell("run Review < empty.txt")).toMatchObject({ exitCode: 0, stderr: "" });

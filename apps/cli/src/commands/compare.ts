@@ -16,6 +16,7 @@ import { warn } from "../program/report.js";
 import type { Invocation } from "../program/types.js";
 import { describeChanges } from "../render/task.js";
 import { namesEngine, readPrompt } from "../run/prompt.js";
+import { checkUseOfStdin } from "../run/stdin.js";
 import { flagNames, type LimitFlags, toLimits } from "../task/flags.js";
 
 interface CompareFlags extends SessionFlags, LimitFlags {
@@ -56,14 +57,18 @@ export async function compare(invocation: Invocation<CompareFlags>): Promise<num
 
 async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cancel }: Interrupts) {
   const setup = await readSetup(flags);
-  const engines = operands.slice(0, -1);
-  const prompt = operands.at(-1);
-  if (prompt === undefined || engines.length === 0 || namesEngine(setup, prompt)) {
+  const readsStdin = operands.at(-1) === "-";
+  const engines = operands.slice(0, readsStdin ? -1 : undefined);
+  const last = engines.at(-1) ?? "";
+  // Before a -, a single word is taken for an engine, as in `run`.
+  const typed = !readsStdin || (/\s/.test(last) && !namesEngine(setup, last)) ? engines.pop() : undefined;
+  if (engines.length === 0 || (typed !== undefined && namesEngine(setup, typed))) {
     throw usageError(
       "compare needs engines, and then a prompt",
       'Write rollcall compare TARGET TARGET "PROMPT".',
     );
   }
+  checkUseOfStdin(readsStdin, flags, "put - after the prompt");
   const request = toRequest(flags);
   const rows = engines.map((engine): Row => ({ engine, activity: "" }));
   const live = createLive(stderr, (spinner) => tableLines(rows, stderr, spinner));
@@ -71,10 +76,7 @@ async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cance
     ...request,
     ...toLimits(flags),
     timeouts: { ...request.timeouts, turnMs: flags.timeout && flags.timeout * 1000 },
-    prompt: await readPrompt(
-      prompt === "-" ? { readsStdin: true } : { typed: prompt, readsStdin: false },
-      cancel,
-    ),
+    prompt: await readPrompt({ typed, readsStdin }, cancel),
     check: flags.check,
     signal: cancel,
   };

@@ -46,7 +46,7 @@ async function runTurn(invocation: Invocation<RunFlags>, renderer: Renderer, int
   const setup = await readSetup(flags);
   const { name, ...source } = splitOperands(invocation, setup);
   const plan = await planLaunch(setup, name, invocation);
-  checkUseOfStdin(source.readsStdin, flags);
+  checkUseOfStdin(source.readsStdin, flags, "put - after the prompt, or give --attach -");
   const prompt = await readPrompt(source, interrupts.cancel);
   const open = await chooseOpener(flags);
   return withAttachments(flags.attach ?? [], interrupts.cancel, async (attachments) => {
