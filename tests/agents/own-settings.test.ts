@@ -29,7 +29,10 @@ describe.each(engines)("%s, for a user with a login and settings of their own", 
       writeFileSync(file.path, file.text);
       return file;
     });
-    const changed = () => written.filter(({ path, text }) => readFileSync(path, "utf8") !== text);
+    // Codex itself records that a git work tree is trusted, as docs/engines.md says.
+    const trustEntry = /\s*\[projects\..*\]\ntrust_level = "trusted"\n$/;
+    const changed = () =>
+      written.filter(({ path, text }) => readFileSync(path, "utf8").replace(trustEntry, "") !== text);
     return { env: { ...lab.env, ...env }, changed };
   }
 

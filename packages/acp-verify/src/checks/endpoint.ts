@@ -1,15 +1,15 @@
-import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import type { RivalSettings } from "@rollcall/engine-profiles/recipes";
+import { fillIn, writeFiles } from "../lab/placeholders.js";
 import { serve } from "../lab/serve.js";
 import type { Trial } from "../trial/trial.js";
 import { converse } from "../trial/turns.js";
 import { type Check, ensure, Finding, quote } from "./check.js";
 
-/** The endpoint gets the prompt and the key, although the agent's own settings all point at a second server. */
 export const endpoint: Check = {
-  about: "Points its own settings at a second server, which must get nothing.",
+  about: "The endpoint gets the prompt and the key, although the agent's own settings name another server.",
   needs: "tools",
   async run(trial) {
     const rival = trial.recipe?.rivalSettings;
@@ -20,11 +20,10 @@ export const endpoint: Check = {
       response.writeHead(400).end();
     });
     await trial.stop();
-    const fill = (text: string) =>
-      text.replaceAll("{url}", second.origin).replaceAll("{model}", trial.recipe?.models[0] ?? "");
-    const planted = await plant(trial, rival, fill);
+    const values = { url: second.origin, model: trial.recipe?.models[0] ?? "" };
+    const planted = await plant(trial, rival, values);
     const env = Object.fromEntries(
-      Object.entries(rival.env ?? {}).map(([name, value]) => [name, fill(value)]),
+      Object.entries(rival.env ?? {}).map(([name, value]) => [name, fillIn(value, values)]),
     );
 
     const [outcome] = await Promise.allSettled([promptEndpoint(trial, env)]);
@@ -60,19 +59,20 @@ async function promptEndpoint(trial: Trial, env: Record<string, string>): Promis
 function plant(
   { lab }: Trial,
   rival: RivalSettings,
-  fill: (text: string) => string,
+  values: Record<string, string>,
 ): Promise<(() => Promise<void>)[]> {
   const files = (["workspace", "home"] as const).flatMap((folder) =>
-    Object.entries(rival[folder] ?? {}).map(([name, content]) => ({
-      path: join(lab[folder], name),
-      content,
-    })),
+    Object.entries(rival[folder] ?? {}).map(([name, content]) => ({ folder: lab[folder], name, content })),
   );
   return Promise.all(
-    files.map(async ({ path, content }) => {
+    files.map(async ({ folder, name, content }) => {
+      const path = join(folder, name);
       const before = await readFile(path).catch(() => undefined);
-      await mkdir(dirname(path), { recursive: true });
-      await writeFile(path, fill(typeof content === "string" ? content : JSON.stringify(content)));
+      await writeFiles(
+        folder,
+        { [name]: typeof content === "string" ? content : JSON.stringify(content) },
+        values,
+      );
       return () => (before ? writeFile(path, before) : rm(path, { force: true }));
     }),
   );
