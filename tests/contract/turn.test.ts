@@ -29,14 +29,21 @@ const plays: Record<string, Step[]> = {
   "/tmp is full": [endTurn],
 };
 const commands = { sessionUpdate: "available_commands_update", availableCommands: [{ name: "compact" }] };
-const { command, args } = scriptedAgent({
+const outcome = (name: string): Step[] => [{ result: { outcome: name } }];
+const scripted = scriptedAgent({
   prompt: Object.entries(plays).map(([equals, steps]) => ({ if: "text", equals, steps })),
   on: {
+    initialize: [{ result: { protocolVersion: 1, _meta: { steering: { supported: true } } } }],
+    "_session/steering": [
+      { if: "text", equals: "taken", steps: outcome("injected"), else: outcome("failed") },
+    ],
     "session/new": [
       { together: [{ update: commands }, { result: { sessionId: "session-1" } }, { say: "Banner" }] },
     ],
   },
 });
+
+const { command, args } = scripted;
 
 type Opened = Pick<Session, "prompt" | "close">;
 type Options = { cwd: string; onEvent(event: AgentEvent): void };
@@ -179,6 +186,18 @@ describe.for(Object.entries(places))("a turn on %s", ([, open]) => {
     const partial = { outcome: "unknown", text: "Half", toolCalls: [{ status: "failed" }] };
     expect(error).toMatchObject({ name: "TurnError", code: "agent-error", partial });
     expect(await failureOf(turn.result)).toBe(error);
+  });
+
+  it("injects a steering message that the agent takes, and queues one that it does not", async () => {
+    const turn = session.prompt("wait");
+    await turn[Symbol.asyncIterator]().next();
+    expect(await turn.steer?.("taken")).toBe("injected");
+    expect(await turn.steer?.("count")).toBe("queued");
+    turn.cancel();
+    await session.prompt("messages").result;
+    expect(JSON.stringify(scripted.received("session/prompt").slice(-3))).toMatch(
+      /"wait".*"count".*"messages"/,
+    );
   });
 
   it("may be silent for a slash command, and for no other prompt", async () => {

@@ -45,6 +45,7 @@ export type {
   PlanEntry,
   SessionUsage,
   SlashCommand,
+  Subagent,
   ToolCall,
   ToolKind,
   ToolStatus,

@@ -1,6 +1,8 @@
 // Shared between Rollcall's own packages. It is no part of the public API, and can change in any release.
 export { listProtectedPaths } from "./permissions/protected-paths.js";
 export { checkApproveFor, withoutDeadRules } from "./permissions/rules.js";
+
+export { findBrokenLimit } from "./questions/answer-limits.js";
 export { type RelayedAgent, relayAgent } from "./relay/agent.js";
 export { Settings } from "./session/settings.js";
 export { SetupChecks } from "./session/setup-checks.js";
@@ -10,7 +12,7 @@ export { MessageFold } from "./turn/message-fold.js";
 export { OrderedListener } from "./turn/ordered-listener.js";
 export { checkPrompt, isSlashCommand } from "./turn/prompt-text.js";
 export { asTurnError, unsentResult } from "./turn/turn-error.js";
-export { TurnStream } from "./turn/turn-stream.js";
+export { injectInto, promptUnattended, TurnStream } from "./turn/turn-stream.js";
 export { TurnSummary } from "./turn/turn-summary.js";
 export type { DisguisedQuestion } from "./types/dialect.js";
 export type { RelayedTurn } from "./types/relayed-turn.js";

@@ -126,7 +126,7 @@ describe.for([v1, v2])("the fold of v$version", (protocol) => {
       ];
       expect(texts.filter((text) => typeof text !== "string")).toEqual([]);
       expect(toolCalls.flatMap(({ paths }) => paths).filter((path) => !isAbsolute(path))).toEqual([]);
-      feed.tools.settle("cancelled");
+      feed.endOpenCalls("cancelled");
       expect(feed.tools.open()).toEqual([]);
     });
     fc.assert(property, { ...seeded, numRuns: 1000 });

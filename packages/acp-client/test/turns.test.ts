@@ -29,6 +29,7 @@ describe.for([1, 2] as const)("a turn over v%i", (protocolVersion) => {
       finalText: "Done.",
       toolCalls: [expect.objectContaining({ id: "t", kind: "read", status: "completed" })],
       denied: [],
+      cost: { amount: 0.5, currency: "USD" },
       unapproved: [],
       usage: { inputTokens: 7, outputTokens: 3, totalTokens: 10 },
     });

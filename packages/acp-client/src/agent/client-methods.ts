@@ -3,8 +3,10 @@ import type { Fields } from "@rollcall/acp-transport/internal";
 import { rpcCodes } from "@rollcall/acp-transport/internal";
 import { readFile, writeFile } from "../bridges/files.js";
 import { answerPermission } from "../permissions/answer-permission.js";
+import type { Asker } from "../questions/ask-question.js";
 import { answerElicitation } from "../questions/elicitation.js";
 import type { LiveSession } from "../session/live-session.js";
+import type { QuestionHandler } from "../types/questions.js";
 import type { AgentContext } from "./context.js";
 
 type Method<Session> = (session: Session, params: Fields, signal: AbortSignal) => unknown;
@@ -21,9 +23,8 @@ function inSession(method: Method<LiveSession>, otherwise?: object): Method<Live
   };
 }
 
-const always: MethodTable = {
+const permissionMethods: MethodTable = {
   "session/request_permission": inSession(answerPermission, { outcome: { outcome: "cancelled" } }),
-  "elicitation/create": inSession(answerElicitation, { action: "decline" }),
 };
 
 const terminalMethods: MethodTable = {
@@ -36,9 +37,22 @@ const terminalMethods: MethodTable = {
 
 /** The methods that an agent can call. A bridge that was not announced has none here. */
 export function clientMethods(
-  { protocol, files }: AgentContext,
+  { protocol, files, link, steering }: AgentContext,
   bridges: { terminal: boolean },
+  onQuestion: QuestionHandler | undefined,
 ): MethodTable {
+  const outsideSessions: Asker = { options: { onQuestion }, withdrawals: [], feed: { emit() {} } };
+  const always: MethodTable = {
+    ...permissionMethods,
+    ...(steering?.by === "poll" && {
+      [steering.method]: (session) => steering.answer(session?.feed.turn?.takeSteering?.() ?? []),
+    }),
+    "elicitation/create": (session, params, signal) => {
+      const inNoSession = params.sessionId === undefined && (onQuestion || !session);
+      const asker = inNoSession ? outsideSessions : session;
+      return asker ? answerElicitation(asker, link.dialect, params, signal) : { action: "decline" };
+    },
+  };
   if (!protocol.hasBridges) return always;
   const fileMethods: MethodTable | undefined = files && {
     "fs/read_text_file": inSession((session, params) => readFile(session, files, params)),

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { RollcallError } from "@rollcall/acp-transport";
+import { realPath } from "../permissions/paths.js";
 import { openSession } from "../session/open-session.js";
 import type { Agent, AgentInfo, AuthMethod } from "../types/agent.js";
 import type { Capabilities, CapabilityName } from "../types/capabilities.js";
@@ -13,6 +14,7 @@ export class ConnectedAgent implements Agent {
   readonly protocolVersion: number;
   readonly advertised: Capabilities;
   readonly capabilities: Capabilities;
+  readonly features: Readonly<Record<string, boolean>>;
   readonly authMethods: readonly AuthMethod[];
   readonly raw: unknown;
   readonly pid: number | undefined;
@@ -27,6 +29,7 @@ export class ConnectedAgent implements Agent {
     this.protocolVersion = context.protocol.version;
     this.advertised = handshake.advertised;
     this.capabilities = context.capabilities;
+    this.features = { steering: context.steering !== undefined };
     this.authMethods = handshake.authMethods;
     this.raw = raw;
     this.pid = link.peer.pid;
@@ -58,12 +61,21 @@ export class ConnectedAgent implements Agent {
 
   async listSessions({ cwd }: { cwd?: string } = {}): Promise<SessionSummary[]> {
     this.#require("list", "listing sessions");
+    const folder = cwd && resolve(this.#context.cwd, cwd);
+    // Some agents store a session under the folder as it was given, and some with its links resolved.
+    const spellings = new Set([folder, folder && this.#context.sharesDisk ? realPath(folder) : folder]);
+    const found: SessionSummary[][] = [];
+    for (const spelling of spellings) found.push(await this.#listAllPages(spelling));
+    return [...new Map(found.flat().map((session) => [session.id, session])).values()];
+  }
+
+  async #listAllPages(cwd: string | undefined): Promise<SessionSummary[]> {
     const { link, withLogin } = this.#context;
     const pages: SessionSummary[][] = [];
     const cursors = new Set<string | undefined>();
     for (let cursor: string | undefined; !cursors.has(cursor); ) {
       cursors.add(cursor);
-      const params = { cwd: cwd && resolve(this.#context.cwd, cwd), cursor };
+      const params = { cwd, cursor };
       const page = readSessionPage(await withLogin(() => link.call("session/list", params)));
       pages.push(page.sessions);
       cursor = page.nextCursor || undefined;
@@ -79,9 +91,16 @@ export class ConnectedAgent implements Agent {
 
   async authenticate(methodId: string, { signal }: { signal?: AbortSignal } = {}): Promise<void> {
     const { link, protocol } = this.#context;
-    if (!this.authMethods.some((method) => method.id === methodId)) {
+    const chosen = this.authMethods.find((method) => method.id === methodId);
+    if (!chosen) {
       const offered = this.authMethods.map((method) => method.id).join(", ") || "none";
       throw link.refusal("invalid-option", `has no login method "${methodId}". It offers: ${offered}.`);
+    }
+    if (chosen.terminalOnly) {
+      throw link.refusal(
+        "unsupported",
+        `takes the login "${methodId}" only at a terminal. Run: ${chosen.command}`,
+      );
     }
     await link.call(protocol.loginMethod, { methodId }, 0, signal);
   }

@@ -1,6 +1,7 @@
 import type { Handshake, Protocol } from "../protocol/protocol.js";
 import type { FileAccess } from "../types/agent.js";
 import type { Capabilities } from "../types/capabilities.js";
+import type { SteeringRoute } from "../types/dialect.js";
 import type { Link } from "./link.js";
 
 /** What the sessions of one initialized agent share. */
@@ -9,6 +10,7 @@ export interface AgentContext {
   protocol: Protocol;
   handshake: Handshake;
   capabilities: Capabilities;
+  steering: SteeringRoute | undefined;
   cwd: string;
   files: FileAccess | undefined;
   protectedPaths?: readonly string[];

@@ -40,6 +40,6 @@ export async function greet(
     sharesDisk,
     protectedPaths: options.protectedPaths,
   };
-  inbox.open(agentContext, clientMethods(agentContext, { terminal }));
+  inbox.open(agentContext, clientMethods(agentContext, { terminal }, options.onQuestion));
   return new ConnectedAgent(agentContext, inbox.sessions, raw);
 }

@@ -1,7 +1,8 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { fieldsOf, numberOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { fieldsOf, numberOf, valueAt, withoutUndefined } from "@rollcall/acp-transport/internal";
 import { initializeParams } from "../protocol/negotiate.js";
 import type { ClientOffer, Protocol } from "../protocol/protocol.js";
+import { advertisedSteering } from "../turn/steering.js";
 import { effectiveCapabilities } from "./capabilities.js";
 import type { AgentContext } from "./context.js";
 import type { Link } from "./link.js";
@@ -62,8 +63,10 @@ export async function shakeHands(
     version: info.version,
     unadvertised: dialect.unadvertised,
   });
+  const advertisesSteering = valueAt(raw, "_meta", "steering", "supported") === true;
+  const steering = dialect.steering ?? (advertisesSteering ? advertisedSteering : undefined);
   return {
     raw,
-    context: { link, protocol, handshake, capabilities, withLogin: silentLogin(link, protocol) },
+    context: { link, protocol, handshake, capabilities, steering, withLogin: silentLogin(link, protocol) },
   };
 }

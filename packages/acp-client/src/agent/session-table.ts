@@ -42,20 +42,22 @@ export class SessionTable {
   /** Returns false when too many updates wait for an id. */
   deliver(params: Fields): boolean {
     const session = this.get(params.sessionId);
+    const parent = session ? undefined : this.#parentOf(params.sessionId);
     if (session) session.feed.read(fieldsOf(params.update));
+    else if (parent) parent.feed.read(fieldsOf(params.update), params.sessionId);
     else if (this.awaitsAnId) return this.#early.push(params) <= mostEarlyUpdates;
-    // A subagent's: its text is no part of the parent's answer.
+    // It may be from a subagent that was not announced, whose text is no part of the answer.
     else this.ownerOf(params)?.feed.readOther("session/update", params);
     return true;
   }
 
   /**
-   * A frame can name a subagent's session, or none. It then goes to the only session that it can be for,
+   * A frame can name a session that we were not told of, or none. It then goes to the only session that it can be for,
    * since one session's policy must never answer for another.
    */
   ownerOf(params: Fields): LiveSession | undefined {
     const id = textOf(params.sessionId);
-    const named = this.get(id);
+    const named = this.get(id) ?? this.#parentOf(id);
     if (named || (id !== undefined && this.#closedIds.has(id))) return named;
     const { all } = this;
     const candidates = [
@@ -64,6 +66,10 @@ export class SessionTable {
       all,
     ];
     return candidates.find((sessions) => sessions.length === 1)?.[0];
+  }
+
+  #parentOf(sessionId: unknown): LiveSession | undefined {
+    return this.all.find((session) => session.feed.subagents.get(sessionId));
   }
 
   #releaseEarly(): void {

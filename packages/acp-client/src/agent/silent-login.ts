@@ -7,7 +7,7 @@ import type { Link } from "./link.js";
 /** Only a method that the profile vouches for is tried: any other may open a browser and wait for ever. */
 export function silentLogin(link: Link, protocol: Protocol): AgentContext["withLogin"] {
   const methodId = link.dialect.authMethods?.find((id) =>
-    link.authMethods.some((method) => method.id === id),
+    link.authMethods.some((method) => method.id === id && !method.terminalOnly),
   );
   let login: Promise<unknown> | undefined;
   let spent = false;

@@ -50,7 +50,7 @@ export function readPermissionRequest(
   params: Fields,
 ): { described: TrackedCall; options: PermissionWire["options"]; reading: PermissionReading | undefined } {
   const subject = context.protocol.permissionSubject(params);
-  const described = feed.tools.preview(subject);
+  const described = feed.tools.preview(subject, feed.ownerOf(params.sessionId));
   const options = optionList.parse(params.options).map(({ optionId, name, kind }) => ({
     id: optionId,
     label: name ?? optionId,

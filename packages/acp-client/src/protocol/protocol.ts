@@ -20,6 +20,7 @@ export interface Handshake {
   takesSystemPrompt: boolean;
   takesDirectories: boolean;
   takesLogout: boolean;
+  takesStdioMcp: boolean;
 }
 
 export type Opening = "new" | "load" | "resume" | "fork";
@@ -32,6 +33,13 @@ export interface OpenParams {
   _meta?: Record<string, unknown>;
 }
 
+/** What a version needs to send a prompt and find its end. */
+export interface PromptSender {
+  send(onResponse?: (result: unknown) => void): Promise<unknown>;
+  /** Calls back once the agent has been silent for a short while, unless the result is called first. */
+  afterSilence(callback: () => void): () => void;
+}
+
 /** The seam between ACP's versions: all that differs on the wire is one of these. */
 export interface Protocol {
   version: number;
@@ -41,6 +49,8 @@ export interface Protocol {
   hasBridges: boolean;
   /** Whether an agent may go on replaying history after it has answered a load. */
   replaysLate: boolean;
+  /** What it means when a turn ends with no stop reason. */
+  impliedStopReason?: string;
   updates: UpdateReaders;
   initializeParams(offer: ClientOffer): object;
   readHandshake(result: Fields, launch: readonly string[]): Handshake;
@@ -52,8 +62,8 @@ export interface Protocol {
   configValue(value: string | boolean): object;
   /** The call that sets a model or a mode which is no config option. */
   legacySelect(setting: string, id: string): [method: string, params: object] | undefined;
-  /** Resolves with the fields that end the turn (`stopReason`, `usage`), given the prompt's response. */
-  awaitTurnEnd(response: Promise<unknown>, feed: SessionFeed): Promise<unknown>;
+  /** Resolves with the fields that end the turn (`stopReason`, `usage`). */
+  awaitTurnEnd(prompt: PromptSender, feed: SessionFeed): Promise<unknown>;
   /** The tool call that a permission request is about, as a patch. */
   permissionSubject(params: Fields): Fields;
 }

@@ -42,6 +42,11 @@ export const sharedUpdates: UpdateReaders = {
     const title = textOf(raw.title);
     feed.emit(title ? { type: "title", title, raw } : { type: "other", name: "session_info_update", raw });
   },
+  subagent_update(raw, feed) {
+    const [id, title, state] = [textOf(raw.sessionId), textOf(raw.title), textOf(fieldsOf(raw.state).state)];
+    if (id !== undefined)
+      feed.emit(withoutUndefined({ type: "subagent", subagent: { id, title }, state, raw }));
+  },
   notice(raw, feed) {
     const text = [textOf(raw.title), textOf(raw.description)].filter(Boolean).join(": ");
     feed.emit({ type: "notice", level: textOf(raw.severity) ?? "info", text, raw });

@@ -1,5 +1,6 @@
 import { fieldsOf, isFields, withoutUndefined } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
+import { joinWords } from "../permissions/shell/words.js";
 import type { AgentInfo, AuthMethod } from "../types/agent.js";
 import { each, maybe } from "../wire/lenient.js";
 
@@ -7,6 +8,13 @@ import { each, maybe } from "../wire/lenient.js";
 
 const text = maybe(z.string());
 const words = each(z.string());
+
+const variableList = z.pipe(
+  z.array(z.object({ name: z.string(), value: z.string() })),
+  z.transform((list) => Object.fromEntries(list.map(({ name, value }) => [name, value]))),
+);
+// A map in v1, and a list in v2.
+const variables = maybe(z.union([variableList, z.record(z.string(), z.string())]));
 
 const info = z.object({ name: text, version: text });
 const authMethods = each(
@@ -16,7 +24,10 @@ const authMethods = each(
     name: text,
     type: text,
     args: words,
-    _meta: maybe(z.object({ "terminal-auth": maybe(z.object({ command: z.string(), args: words })) })),
+    env: variables,
+    _meta: maybe(
+      z.object({ "terminal-auth": maybe(z.object({ command: z.string(), args: words, env: variables })) }),
+    ),
   }),
 );
 
@@ -29,6 +40,18 @@ export function readAgentInfo(raw: unknown): AgentInfo {
   return withoutUndefined(info.parse(fieldsOf(raw)));
 }
 
+/** A command as a person would type it in this platform's shell. */
+function lineToType(argv: readonly string[], env: Record<string, string> = {}): string {
+  const variables = Object.entries(env).filter(([name]) => /^[A-Z_]\w*$/i.test(name));
+  if (process.platform !== "win32") {
+    return [...variables.map(([name, value]) => `${name}=${joinWords([value])}`), joinWords(argv)].join(" ");
+  }
+  const line = argv
+    .map((word) => (/^[\w\\/:.=@-]+$/.test(word) ? word : `"${word.replaceAll('"', '""')}"`))
+    .join(" ");
+  return [...variables.map(([name, value]) => `set "${name}=${value}"`), line].join(" && ");
+}
+
 /** A terminal login is the agent's own command line with more arguments, unless it names another. */
 export function readAuthMethods(raw: unknown, launch: readonly string[]): AuthMethod[] {
   return authMethods.parse(raw).flatMap((method) => {
@@ -37,9 +60,11 @@ export function readAuthMethods(raw: unknown, launch: readonly string[]): AuthMe
     const argv = named
       ? [named.command, ...named.args]
       : method.type === "terminal" && [...launch, ...method.args];
-    return id === undefined
-      ? []
-      : withoutUndefined({ id, name: method.name, command: argv ? argv.join(" ") : undefined });
+    if (id === undefined) return [];
+    if (!argv) return withoutUndefined({ id, name: method.name });
+    const env = named?.env ?? method.env;
+    const terminalOnly = method.type === "terminal" || undefined;
+    return withoutUndefined({ id, name: method.name, command: lineToType(argv, env), terminalOnly });
   });
 }
 

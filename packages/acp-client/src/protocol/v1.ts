@@ -60,6 +60,7 @@ export const v1: Protocol = {
       },
       takesSystemPrompt: isOffered(session.systemPrompt),
       takesDirectories: isOffered(session.additionalDirectories),
+      takesStdioMcp: true,
       takesLogout: isOffered(fieldsOf(agent.auth).logout),
     };
   },
@@ -71,13 +72,13 @@ export const v1: Protocol = {
   configValue: (value) => (typeof value === "boolean" ? { type: "boolean", value } : { value }),
   legacySelect: (setting, id) =>
     setting === "effort" ? undefined : [`session/set_${setting}`, { [`${setting}Id`]: id }],
-  awaitTurnEnd: (response) => response,
+  awaitTurnEnd: (prompt) => prompt.send(),
   permissionSubject: (params) => asPatch(fieldsOf(params.toolCall)),
 
   updates: {
     ...sharedUpdates,
-    tool_call: (update, feed) => feed.reportTool(feed.tools.start(asPatch(update)), update),
-    tool_call_update: (update, feed) => feed.reportTool(feed.tools.patch(asPatch(update)), update),
+    tool_call: (update, feed) => feed.updateTool(asPatch(update), update, "announced"),
+    tool_call_update: (update, feed) => feed.updateTool(asPatch(update), update),
     plan: (raw, feed) => feed.emit({ type: "plan", entries: readPlanEntries(raw.entries), raw }),
     current_mode_update: (update, feed) => feed.reportMode(textOf(update.currentModeId), update),
   },

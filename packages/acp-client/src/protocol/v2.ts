@@ -1,18 +1,11 @@
 import type * as Wire from "@agentclientprotocol/sdk/experimental/v2";
-import { RpcError } from "@rollcall/acp-transport";
-import {
-  type Fields,
-  fieldsOf,
-  numberOf,
-  rpcCodes,
-  textOf,
-  withoutUndefined,
-} from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, numberOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { SessionFeed } from "../session/feed.js";
 import type { McpServer } from "../types/session.js";
 import type { Protocol } from "./protocol.js";
 import { isOffered, namedValues, readAgentInfo, readAuthMethods } from "./shared.js";
 import { sharedUpdates } from "./shared-updates.js";
+import { awaitIdle } from "./v2-turn.js";
 
 function wireServer(server: McpServer): Wire.McpServer {
   const { name } = server;
@@ -27,34 +20,6 @@ function wireServer(server: McpServer): Wire.McpServer {
       };
 }
 
-function failureOf(idle: Fields): RpcError {
-  const { code, message, data } = fieldsOf(idle.error);
-  const details = { data, method: "session/prompt" };
-  return new RpcError(
-    numberOf(code) ?? rpcCodes.internalError,
-    textOf(message) ?? "The turn failed",
-    details,
-  );
-}
-
-/** The response only acknowledges the prompt. The turn ends when the session goes idle. */
-function awaitTurnEnd(response: Promise<unknown>, feed: SessionFeed): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    // An idle that ends work which the agent began by itself is not ours.
-    let accepted = feed.workState !== "running";
-    let ran = false;
-    feed.onWorkState = (update) => {
-      if (update.state === "running") accepted = ran = true;
-      if (update.state !== "idle" || !(ran || (accepted && update.stopReason))) return;
-      if (update.stopReason === "error" && update.error) reject(failureOf(update));
-      else resolve(update);
-    };
-    response.then(() => {
-      accepted = true;
-    }, reject);
-  });
-}
-
 function readTerminal(update: Fields, feed: SessionFeed, bytes: unknown): void {
   const id = textOf(update.terminalId);
   if (id === undefined) return;
@@ -63,8 +28,7 @@ function readTerminal(update: Fields, feed: SessionFeed, bytes: unknown): void {
   if (typeof bytes === "string") terminal.output.appendBytes(Buffer.from(bytes, "base64"));
   terminal.command = textOf(update.command) ?? terminal.command;
   terminal.exitCode = numberOf(fieldsOf(update.exitStatus).exitCode) ?? terminal.exitCode;
-  if (terminal.callId !== undefined)
-    feed.reportTool(feed.tools.patch({ toolCallId: terminal.callId }), update);
+  if (terminal.callId !== undefined) feed.reportTool(feed.tools.refresh(terminal.callId), update);
 }
 
 export const v2: Protocol = {
@@ -73,6 +37,7 @@ export const v2: Protocol = {
   logoutMethod: "auth/logout",
   hasBridges: false,
   replaysLate: false,
+  impliedStopReason: "end_turn",
 
   initializeParams: ({ info, meta }): Wire.InitializeRequest => ({
     protocolVersion: 2,
@@ -103,6 +68,7 @@ export const v2: Protocol = {
       },
       takesSystemPrompt: isOffered(session.systemPrompt),
       takesDirectories: isOffered(session.additionalDirectories),
+      takesStdioMcp: isOffered(fieldsOf(session.mcp).stdio),
       takesLogout: authMethods.length > 0,
     };
   },
@@ -115,7 +81,7 @@ export const v2: Protocol = {
   },
   configValue: (value) => ({ type: typeof value === "boolean" ? "boolean" : "id", value }),
   legacySelect: () => undefined,
-  awaitTurnEnd,
+  awaitTurnEnd: awaitIdle,
 
   permissionSubject(params) {
     const { type, toolCall, toolCallId, command, cwd } = fieldsOf(params.subject);
@@ -128,19 +94,23 @@ export const v2: Protocol = {
     ...sharedUpdates,
     agent_message: (update, feed) => feed.wholeMessage("text", update),
     agent_thought: (update, feed) => feed.wholeMessage("thought", update),
-    user_message: (update, feed) => feed.wholeMessage("user", update),
-    tool_call_update: (update, feed) => feed.reportTool(feed.tools.patch(update), update),
-    tool_call_content_chunk(update, feed) {
-      feed.reportTool(
-        feed.tools.patch({ toolCallId: update.toolCallId, moreContent: [update.content] }),
-        update,
-      );
+    user_message(update, feed) {
+      feed.promptWatcher?.onUserMessage(update);
+      feed.wholeMessage("user", update);
     },
+    user_message_chunk(update, feed) {
+      feed.promptWatcher?.onUserMessage(update);
+      feed.chunk("user", update);
+    },
+    replay_complete: (_update, feed) => feed.endReplay(),
+    tool_call_update: (update, feed) => feed.updateTool(update, update),
+    tool_call_content_chunk: (update, feed) =>
+      feed.updateTool({ toolCallId: update.toolCallId, moreContent: [update.content] }, update),
     terminal_update: (update, feed) => readTerminal(update, feed, fieldsOf(update.output).data),
     terminal_output_chunk: (update, feed) => readTerminal(update, feed, update.data),
     state_update(update, feed) {
+      feed.promptWatcher?.onState(update);
       feed.workState = update.state === "idle" ? "idle" : "running";
-      feed.onWorkState?.(update);
     },
   },
 };

@@ -1,14 +1,24 @@
 import { lookUp, messageOf, withoutUndefined } from "@rollcall/acp-transport/internal";
-import type { SessionScope } from "../session/scope.js";
 import { withdrawable, withdrawn } from "../session/withdrawable.js";
-import type { Answers, QuestionRequest } from "../types/questions.js";
+import type { AgentEvent } from "../types/events.js";
+import type { Answers, QuestionHandler, QuestionRequest } from "../types/questions.js";
+import { findBrokenLimit } from "./answer-limits.js";
 
 export type CheckedAnswers = Record<string, string[]>;
 
+/** What is needed to put a question to the caller. A session has it all. */
+export interface Asker {
+  readonly options: { onQuestion?: QuestionHandler };
+  readonly withdrawals: readonly (AbortSignal | undefined)[];
+  readonly feed: { emit(event: AgentEvent): void };
+}
+
 /** Throws for an answer that the question does not take. A label stands for its option. */
 function checkAnswers({ questions }: QuestionRequest, answers: Answers): CheckedAnswers {
-  const entries = questions.flatMap(({ id, options, multiple, freeText, optional }) => {
-    const given = [lookUp(answers, id) ?? []].flat();
+  const entries = questions.flatMap((question) => {
+    const { id, options, multiple, freeText, optional } = question;
+    const answered = [lookUp(answers, id) ?? []].flat();
+    const given = answered.length > 0 ? answered : (question.default ?? []);
     if (given.length === 0 && optional) return [];
     if (given.length === 0) throw new Error(`the question "${id}" has no answer`);
     if (given.length > 1 && !multiple) throw new Error(`the question "${id}" takes one answer`);
@@ -18,6 +28,8 @@ function checkAnswers({ questions }: QuestionRequest, answers: Answers): Checked
       if (!option && !freeText) throw new Error(`"${value}" is no option of the question "${id}"`);
       return option?.id ?? String(value);
     });
+    const broken = findBrokenLimit(question, values);
+    if (broken) throw new Error(`the answer to "${id}" does not fit: ${broken}`);
     return [[id, values] as const];
   });
   return Object.fromEntries(entries);
@@ -25,7 +37,7 @@ function checkAnswers({ questions }: QuestionRequest, answers: Answers): Checked
 
 /** Resolves with nothing when the question is declined, as it is without a handler. */
 export async function askQuestion(
-  session: SessionScope,
+  session: Asker,
   request: QuestionRequest,
   signal: AbortSignal | undefined,
 ): Promise<CheckedAnswers | undefined> {

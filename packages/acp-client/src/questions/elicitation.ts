@@ -1,15 +1,27 @@
 import type { CreateElicitationResponse } from "@agentclientprotocol/sdk";
 import { type Fields, lookUp, withoutUndefined } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
-import type { SessionScope } from "../session/scope.js";
+import type { Dialect } from "../types/dialect.js";
 import type { Question, QuestionOption } from "../types/questions.js";
 import { each, maybe } from "../wire/lenient.js";
-import { askQuestion } from "./ask-question.js";
+import { type Asker, askQuestion } from "./ask-question.js";
 
 const text = maybe(z.string());
 const titled = each(z.object({ const: z.string(), title: text, description: text }));
 const choices = { enum: each(z.string()), oneOf: titled, anyOf: titled };
+const bound = maybe(z.number());
+const limits = z.object({
+  minimum: bound,
+  maximum: bound,
+  minLength: bound,
+  maxLength: bound,
+  pattern: text,
+  minItems: bound,
+  maxItems: bound,
+});
 const property = z.object({
+  ...limits.shape,
+  default: maybe(z.union([z.string(), z.number(), z.boolean(), z.array(z.string())])),
   type: text,
   title: text,
   description: text,
@@ -57,11 +69,13 @@ function wordingOf({ title, description }: Property, message: string | undefined
 function typedValue(field: Property, [first = "", ...rest]: string[]): Value {
   if (field.type === "array") return [first, ...rest];
   if (field.type === "boolean") return first === "true";
-  if (field.type !== "number" && field.type !== "integer") return first;
-  const number = first.trim() === "" ? Number.NaN : Number(first);
-  return (field.type === "integer" ? Number.isInteger(number) : Number.isFinite(number))
-    ? number
-    : Number.NaN;
+  return field.type === "number" || field.type === "integer" ? Number(first) : first;
+}
+
+function limitsOf(field: Property): Question["limits"] {
+  const type = field.type === "number" || field.type === "integer" ? field.type : undefined;
+  const found = withoutUndefined({ type, ...limits.parse(field) } as const);
+  return Object.keys(found).length > 0 ? found : undefined;
 }
 
 /** Text that is no option goes to the question's companion field, where it has one. */
@@ -87,18 +101,18 @@ const consent = (message = "Go ahead?"): Question => ({
 
 /** A form is a list of questions. Anything else, such as a URL to open, is declined. */
 export async function answerElicitation(
-  session: SessionScope,
+  session: Asker,
+  { otherFieldSuffix: suffix }: Dialect,
   params: Fields,
   signal: AbortSignal,
 ): Promise<CreateElicitationResponse> {
   const { data } = form.safeParse(params);
   if (!data) {
-    session.feed.readOther("elicitation/create", params);
+    session.feed.emit({ type: "other", name: "elicitation/create", raw: params });
     return { action: "decline" };
   }
   const { message, toolCallId, requestedSchema } = data;
   const fields = new Map(Object.entries(requestedSchema.properties ?? {}));
-  const { otherFieldSuffix: suffix } = session.context.link.dialect;
   const otherField = (id: string) => (suffix && fields.has(id + suffix) ? id + suffix : undefined);
   const otherFields = new Set([...fields.keys()].map(otherField));
   const mainFields = [...fields].filter(([id]) => !otherFields.has(id));
@@ -111,6 +125,9 @@ export async function answerElicitation(
       multiple: field.type === "array" || undefined,
       freeText: options.length === 0 || otherField(id) !== undefined || undefined,
       optional: !requestedSchema.required.includes(id) || undefined,
+      default:
+        field.default === undefined || field.default === "" ? undefined : [field.default].flat().map(String),
+      limits: limitsOf(field),
     });
   });
 
@@ -118,19 +135,12 @@ export async function answerElicitation(
   const asked = questions.length > 0 ? questions : [consent(message)];
   const answers = await askQuestion(
     session,
-    withoutUndefined({ kind: "question", message, toolCallId, questions: asked }),
+    withoutUndefined({ kind: "question", message, toolCallId, questions: asked, isForm: true }),
     signal,
   );
   if (!answers) return { action: signals.some((each) => each?.aborted) ? "cancel" : "decline" };
   const content = mainFields.flatMap(([id, field]) =>
     fieldValues(id, field, lookUp(answers, id) ?? [], otherField(id)),
   );
-  const notANumber = content.find(([, value]) => Number.isNaN(value));
-  if (!notANumber) return { action: "accept", content: Object.fromEntries(content) };
-  session.feed.emit({
-    type: "notice",
-    level: "warning",
-    text: `A question was declined: "${notANumber[0]}" takes a number.`,
-  });
-  return { action: "decline" };
+  return { action: "accept", content: Object.fromEntries(content) };
 }

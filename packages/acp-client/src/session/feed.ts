@@ -1,13 +1,16 @@
 import { entriesOf, type Fields, fieldsOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { Flow } from "../agent/flow.js";
-import { ToolCalls } from "../tools/tool-calls.js";
+import { textOfBlock } from "../tools/call-state.js";
+import { SnapshotLimiter } from "../tools/snapshot-limiter.js";
+import { type CallOwner, ToolCalls } from "../tools/tool-calls.js";
 import { MessageFold } from "../turn/message-fold.js";
 import { OrderedListener } from "../turn/ordered-listener.js";
 import type { TurnSummary } from "../turn/turn-summary.js";
 import type { Dialect } from "../types/dialect.js";
-import type { AgentEvent, SessionUsage, SlashCommand, ToolCall } from "../types/events.js";
+import type { AgentEvent, SessionUsage, SlashCommand, Subagent, ToolCall } from "../types/events.js";
 import type { AgentEventHandler } from "../types/turn.js";
 import { Settings } from "./settings.js";
+import { Subagents } from "./subagents.js";
 import { TokenMeter } from "./token-meter.js";
 
 export type Speaker = "text" | "thought" | "user";
@@ -20,6 +23,8 @@ export interface TurnSink {
   readonly withdrawn: AbortSignal;
   push(event: AgentEvent): void;
   endSoon(stopReason: string): void;
+  /** The steering messages that wait for an agent which asks for them. */
+  takeSteering?(): string[];
 }
 
 /** How to read each kind of update, in one version of the protocol. */
@@ -36,7 +41,19 @@ export interface FeedOptions {
   onEvent?: AgentEventHandler;
 }
 
-const historyEvents = new Set<string>(["text", "thought", "user", "revision", "media", "tool", "plan"]);
+const historyEvents = new Set<string>([
+  "text",
+  "thought",
+  "user",
+  "revision",
+  "media",
+  "tool",
+  "plan",
+  "subagent",
+]);
+const messageEvents = new Set<string>(["text", "thought", "revision", "media"]);
+/** What is read from a subagent's own session. Its state, settings and usage are not its parent's. */
+const subagentUpdates = /^(?:agent_(?:message|thought)_chunk|tool_call.*|terminal_.*|subagent_update)$/;
 
 /** Folds one session's updates into its state, and into events for the running turn or the session's listener. */
 export class SessionFeed {
@@ -53,13 +70,20 @@ export class SessionFeed {
   openRequests = 0;
   lastFrame = "none";
   workState: "idle" | "running" = "idle";
-  onWorkState: ((update: Fields) => void) | undefined;
   /** Sees each new state of a tool call, history left out. */
   onToolCall: ((call: ToolCall) => void) | undefined;
+  /** Over v2, this follows the running prompt to its end. */
+  promptWatcher: { onState(update: Fields): void; onUserMessage(update: Fields): void } | undefined;
+  /** Over v2, the agent has not inserted the running prompt yet, so what it says is no answer to that. */
+  isBeforePrompt = false;
+  readonly subagents: Subagents = new Subagents();
   readonly listener: OrderedListener;
   readonly #options: FeedOptions;
   readonly #messagesOutsideTurns = new MessageFold({ keepsText: false });
+  readonly #snapshots = new SnapshotLimiter((call) => this.emit({ type: "tool", call }));
+  /** These two describe the update that is being read. */
   #isHistory = false;
+  #owner: CallOwner | undefined;
 
   constructor(options: FeedOptions) {
     const { cwd, dialect, onEvent } = options;
@@ -71,17 +95,28 @@ export class SessionFeed {
     this.tools = new ToolCalls({ cwd, dialect, mcpServers: options.mcpServers ?? [] });
   }
 
-  read(update: Fields): void {
+  /** `sessionId` is given for an update that names another session than ours. */
+  read(update: Fields, sessionId?: unknown): void {
     const name = textOf(update.sessionUpdate) ?? "session/update";
     this.frames++;
     this.lastFrame = name;
     this.#isHistory = this.replaying || fieldsOf(update._meta).isReplay === true;
     const { readers, dialect } = this.#options;
+    const marked = dialect.readSubagent?.(update, this.#openCalls);
+    this.#owner = this.ownerOf(sessionId) ?? (marked && this.#markedOwner(marked));
+    const isRead = Object.hasOwn(readers, name) && (!this.#owner || subagentUpdates.test(name));
     const notice = dialect.readUpdateNotice?.(update);
     if (notice) this.emit({ type: "notice", ...notice, raw: update });
-    else if (Object.hasOwn(readers, name)) readers[name]?.(update, this);
+    else if (isRead) readers[name]?.(update, this);
     else this.emit({ type: "other", name, raw: update });
     this.#isHistory = false;
+    this.#owner = undefined;
+  }
+
+  /** The subagent that has this session, if there is one. */
+  ownerOf(sessionId: unknown): CallOwner | undefined {
+    const subagent = sessionId === undefined ? undefined : this.subagents.get(sessionId);
+    return subagent && { subagent, hasOwnSession: true };
   }
 
   /** A method with no meaning of its own here. Its payload is passed on. */
@@ -103,16 +138,24 @@ export class SessionFeed {
   }
 
   endReplay(): void {
+    if (this.replaying) this.endOpenCalls("cancelled");
     this.replaying = false;
-    this.tools.settle("cancelled");
+  }
+
+  endOpenCalls(status: "failed" | "cancelled"): ToolCall[] {
+    const calls = this.tools.settle(status);
+    for (const { id } of calls) this.#snapshots.forget(id);
+    return calls;
   }
 
   emit(event: AgentEvent): void {
+    if (event.type === "subagent") event.subagent = this.subagents.record(event.subagent, this.#openCalls);
     if (this.#isHistory && historyEvents.has(event.type)) {
       event.replay = true;
       this.replayed++;
     }
-    if (this.turn && !event.replay) return this.turn.push(event);
+    const isOutsideTurn = event.replay || (this.isBeforePrompt && messageEvents.has(event.type));
+    if (this.turn && !isOutsideTurn) return this.turn.push(event);
     this.#messagesOutsideTurns.add(event);
     this.listener.push(event);
     void this.listener.busy?.then(this.#options.flow.hold());
@@ -127,13 +170,16 @@ export class SessionFeed {
     const messageId = textOf(raw.messageId);
     if (raw.content === undefined || messageId === undefined) return;
     const blocks = entriesOf(raw.content);
-    const messages = this.turn && !this.#isHistory ? this.turn.summary.messages : this.#messagesOutsideTurns;
+    const messages =
+      this.turn && !this.#isHistory && !this.isBeforePrompt
+        ? this.turn.summary.messages
+        : this.#messagesOutsideTurns;
     const streamed = messages.get(messageId);
     if (!streamed) {
       for (const block of blocks) this.#block(speaker, block, messageId, raw);
       return;
     }
-    const text = blocks.map((block) => textOf(block.text) ?? "").join("");
+    const text = blocks.map((block) => textOfBlock(block) ?? "").join("");
     const before = streamed.text;
     if (before !== undefined && text.startsWith(before)) {
       this.#block(speaker, { text: text.slice(before.length) }, messageId, raw);
@@ -142,8 +188,15 @@ export class SessionFeed {
     }
   }
 
+  updateTool(patch: Fields, raw: Fields, how?: "announced"): void {
+    const calls = this.tools.update(patch, how === "announced", this.#owner);
+    if (calls.length === 0) this.reportTool(undefined, raw);
+    for (const call of calls) this.reportTool(call, raw);
+  }
+
   reportTool(call: ToolCall | undefined, raw: Fields): void {
     if (call && !this.#isHistory) this.onToolCall?.(call);
+    if (call && !this.#isHistory && !this.#snapshots.shouldSend(call, raw)) return;
     this.emit(call ? { type: "tool", call, raw } : { type: "other", name: this.lastFrame, raw });
   }
 
@@ -169,10 +222,21 @@ export class SessionFeed {
     this.emit(withoutUndefined({ type: "settings", model, mode, effort, raw }));
   }
 
+  readonly #openCalls = (): ToolCall[] => this.tools.open();
+
+  #markedOwner(marked: Subagent): CallOwner {
+    return { subagent: this.subagents.record(marked, this.#openCalls), hasOwnSession: false };
+  }
+
   #block(type: Speaker, block: Fields, messageId: string | undefined, raw: Fields): void {
-    const { text } = block;
-    if (typeof text !== "string") return this.#media(type, block, raw);
+    // In a user's message an embedded resource is an attachment, and no part of what was typed.
+    const text = type === "user" ? textOf(block.text) : textOfBlock(block);
+    if (text === undefined) return this.#media(type, block, raw);
     if (text === "") return this.#isHistory ? undefined : this.tokens.readChunk(raw);
+    if (this.#owner) {
+      const { subagent } = this.#owner;
+      return this.emit({ type: "subagent", subagent, [type === "thought" ? "thought" : "text"]: text, raw });
+    }
     const notice = type === "text" ? this.#options.dialect.readNotice?.(text) : undefined;
     if (notice && "mode" in notice) return this.reportMode(notice.mode, raw);
     if (notice) return this.emit({ type: "notice", ...notice, raw });

@@ -6,12 +6,13 @@ import { Terminals } from "../bridges/terminals.js";
 import { Gate, type GatedScope } from "../permissions/gate.js";
 import { allowsEveryEdit, checkApproveFor } from "../permissions/rules.js";
 import { runTurn, type TurnSession } from "../turn/run-turn.js";
-import { TurnStream } from "../turn/turn-stream.js";
+import { promptUnattended, TurnStream } from "../turn/turn-stream.js";
 import type { SessionUsage, SlashCommand } from "../types/events.js";
 import type { Approve } from "../types/permissions.js";
 import type { Choice, ConfigOption, Session, SessionOptions } from "../types/session.js";
 import type { PromptOptions, Turn } from "../types/turn.js";
 import { SessionFeed } from "./feed.js";
+import { LeadingInstructions } from "./leading-instructions.js";
 import { select, setOption } from "./select.js";
 import type { Setting } from "./settings.js";
 import { SetupChecks } from "./setup-checks.js";
@@ -28,7 +29,7 @@ export class LiveSession implements Session, GatedScope {
   readonly gate: Gate;
   readonly checks: SetupChecks;
   readonly terminals: Terminals;
-  readonly instructions: TurnSession["instructions"] = {};
+  readonly instructions: LeadingInstructions = new LeadingInstructions();
   readonly #closing = new AbortController();
   readonly #turns = new Set<TurnStream>();
   readonly #onClosed: () => void;
@@ -37,7 +38,6 @@ export class LiveSession implements Session, GatedScope {
   #approve: Approve;
   #appliedApproval: string | undefined;
   #chosenMode: string | undefined;
-  #hasWarnedOfEdits = false;
 
   constructor(context: AgentContext, options: SessionOptions, onClosed: () => void) {
     this.#approve = checkApproveFor(options.approve ?? "reads", context);
@@ -106,8 +106,11 @@ export class LiveSession implements Session, GatedScope {
   }
 
   prompt(text: string, options: PromptOptions = {}): Turn {
-    const turn = new TurnStream(options, (stream) =>
-      this.#ending ? Promise.reject(this.#closedError()) : runTurn(this.#forTurn(), stream, text, options),
+    const turn = new TurnStream(
+      options,
+      (stream) =>
+        this.#ending ? Promise.reject(this.#closedError()) : runTurn(this.#forTurn(), stream, text, options),
+      (message) => promptUnattended(this, message, (event) => this.feed.listener.push(event)),
     );
     this.#turns.add(turn);
     void turn.ended.then(() => this.#turns.delete(turn));
@@ -176,8 +179,10 @@ export class LiveSession implements Session, GatedScope {
       instructions,
       inOrder: (task) => void (this.#queue = this.#queue.then(task)),
       applyApproval: () => this.applyApproval(),
-      checkSetup: () => this.checks.beforePrompt(this.feed.settings, this.#approve),
-      onStarted: () => this.#warnOfUnguardedEdits(),
+      checkSetup: () => {
+        this.#warnOfUnguardedEdits();
+        return this.checks.beforePrompt(feed.settings, this.#approve);
+      },
       onCancelled: (turn) => void this.terminals.stopTurn(turn),
       findUnapproved: () => this.gate.takeUnapproved(),
       onEnded: () => this.gate.endTurn(),
@@ -187,10 +192,10 @@ export class LiveSession implements Session, GatedScope {
   #warnOfUnguardedEdits(): void {
     const { link, files, protocol } = this.context;
     const isGuarded = !link.dialect.editsUnasked || (files && protocol.hasBridges);
-    if (isGuarded || this.#hasWarnedOfEdits || allowsEveryEdit(this.#approve)) return;
-    this.#hasWarnedOfEdits = true;
-    const text = `${link.label} can edit files without asking, and the file bridge is off, so the policy cannot stop its edits. To turn the bridge on, pass \`files: true\`.`;
-    this.feed.emit({ type: "notice", level: "warning", text });
+    if (isGuarded || allowsEveryEdit(this.#approve)) return;
+    this.checks.warn(
+      `${link.label} can edit files without asking, and the file bridge is off, so the policy cannot stop its edits. To turn the bridge on, pass \`files: true\`.`,
+    );
   }
 
   async #end(): Promise<void> {

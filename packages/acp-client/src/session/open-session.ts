@@ -8,6 +8,7 @@ import type { Opening, OpenParams } from "../protocol/protocol.js";
 import { readCommands } from "../protocol/shared-updates.js";
 import type { McpServer, Session, SessionOptions } from "../types/session.js";
 import { readOpenedSession } from "../wire/session-results.js";
+import { applySettings } from "./apply-settings.js";
 import { LiveSession } from "./live-session.js";
 
 const replayQuietMs = 250;
@@ -19,12 +20,15 @@ interface OpenRequest {
   options: SessionOptions;
 }
 
-function checkServer(server: McpServer, { link, capabilities }: AgentContext): void {
+function checkServer(server: McpServer, { link, capabilities, handshake }: AgentContext): void {
   const remote = "url" in server;
   const wellFormed = remote ? server.type === "http" || server.type === "sse" : Boolean(server.command);
   if (!server.name || !wellFormed) {
     const needs = 'a name, and either a command or a url with the type "http" or "sse"';
     throw new RollcallError("invalid-option", `The MCP server "${server.name}" needs ${needs}.`);
+  }
+  if (!remote && !handshake.takesStdioMcp) {
+    throw link.refusal("unsupported", `does not take MCP servers over stdio, as "${server.name}" is.`);
   }
   if (remote && !capabilities[server.type === "http" ? "mcpHttp" : "mcpSse"]) {
     throw link.refusal(
@@ -63,22 +67,18 @@ async function warnOfBrokenServers(
 function openParams(session: LiveSession, { id, options }: OpenRequest, context: AgentContext): OpenParams {
   const { handshake, link } = context;
   const params: OpenParams = { sessionId: id, cwd: session.cwd, _meta: link.dialect.sessionMeta?.(options) };
-  if (handshake.takesDirectories && session.roots.length > 1)
-    params.additionalDirectories = session.roots.slice(1);
+  const directories = session.roots.slice(1);
+  if (directories.length > 0 && handshake.takesDirectories) params.additionalDirectories = directories;
+  else if (directories.length > 0) {
+    session.checks.warn(
+      `${link.label} cannot be told of further folders. The policy covers ${directories.join(", ")}, but name them in the prompt.`,
+    );
+  }
   if (options.instructions && !link.dialect.nativeInstructions) {
-    if (!handshake.takesSystemPrompt) session.instructions.unsent = options.instructions;
+    if (!handshake.takesSystemPrompt) session.instructions.text = options.instructions;
     else params.systemPrompt = { mode: "append", content: [{ type: "text", text: options.instructions }] };
   }
   return params;
-}
-
-/** Effort comes after the model, on which its choices depend. */
-async function configure(session: LiveSession, options: SessionOptions): Promise<void> {
-  await session.applyApproval();
-  if (options.model !== undefined) await session.setModel(options.model);
-  if (options.effort !== undefined) await session.setEffort(options.effort);
-  if (options.mode !== undefined) await session.setMode(options.mode);
-  for (const [id, value] of Object.entries(options.config ?? {})) await session.setConfig(id, value);
 }
 
 export async function openSession(
@@ -105,7 +105,7 @@ export async function openSession(
   if (knownId !== undefined && table.get(knownId)) {
     throw link.refusal("invalid-option", `already has the session ${knownId} open. Close it first.`);
   }
-  session.feed.replaying = how !== "new";
+  session.feed.replaying = how !== "new" && (how !== "resume" || protocol.replaysLate);
   session.id = knownId ?? "";
   if (knownId === undefined) table.expect(session);
   else table.add(session);
@@ -126,6 +126,7 @@ export async function openSession(
   }
   table.add(session);
 
+  if (!protocol.replaysLate) session.feed.endReplay();
   // What comes straight after the response, such as a banner or history, is no part of the first turn.
   if (how === "load" && protocol.replaysLate)
     await waitUntilQuiet(replayQuietMs, replayCapMs, () => session.replayed);
@@ -133,7 +134,8 @@ export async function openSession(
   session.feed.endReplay();
   if (how === "load") await session.feed.listener.busy;
   try {
-    await configure(session, options);
+    await session.applyApproval();
+    await applySettings(session, options, link);
     await warnOfBrokenServers(session, options.mcpServers ?? [], context);
   } catch (error) {
     await session.close();

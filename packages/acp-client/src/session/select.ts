@@ -75,7 +75,17 @@ export async function select(
   const id = unlisted ? value : choose(context, setting, value, choices);
   const option = settings.optionFor(setting);
   const legacy = option ? undefined : context.protocol.legacySelect(setting, id);
-  if (legacy) await context.link.call(legacy[0], { sessionId, ...legacy[1] });
-  else await sendOption(target, option?.id ?? setting, id);
+  if (!legacy) {
+    await sendOption(target, option?.id ?? setting, id);
+    return settings.record(setting, id);
+  }
+  // The answer does not repeat the value, so it is recorded first: an update from the agent then has the last word.
   settings.record(setting, id);
+  await context.link.call(legacy[0], { sessionId, ...legacy[1] }).catch((error: unknown) => {
+    settings.record(setting, current);
+    throw error;
+  });
+  const kept = settings.picker(setting).current;
+  if (kept !== id)
+    throw context.link.error("agent-error", `accepted ${setting} = ${id}, but reports ${kept}.`);
 }

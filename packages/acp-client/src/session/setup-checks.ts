@@ -2,14 +2,14 @@ import type { Dialect } from "../types/dialect.js";
 import type { Approve } from "../types/permissions.js";
 import type { Settings } from "./settings.js";
 
-/** Runs a dialect's checks on one session, and gives each of their warnings once. */
+/** Runs a dialect's checks on one session, and gives each warning about its set-up once. */
 export class SetupChecks {
   /** Whether the caller chose the model, and not the engine. */
   modelChosen = false;
   readonly #dialect: Dialect;
   readonly #cwd: string;
   readonly #shown = new Set<string>();
-  #ofWorkspace: readonly string[] = [];
+  readonly #waiting: string[] = [];
 
   constructor(dialect: Dialect, cwd: string) {
     this.#dialect = dialect;
@@ -18,7 +18,11 @@ export class SetupChecks {
 
   /** Rejects if no session may open in this folder. Its warnings wait for the first prompt, which has a reader. */
   async beforeOpening(): Promise<void> {
-    this.#ofWorkspace = (await this.#dialect.checkWorkspace?.(this.#cwd)) ?? [];
+    for (const text of (await this.#dialect.checkWorkspace?.(this.#cwd)) ?? []) this.warn(text);
+  }
+
+  warn(text: string): void {
+    this.#waiting.push(text);
   }
 
   /** Gives the warnings that are new, or throws if the prompt may not be sent. */
@@ -32,7 +36,9 @@ export class SetupChecks {
       mode: settings.picker("mode").current,
       approve,
     });
-    const warnings = [...this.#ofWorkspace, ...(ofSettings ?? [])].filter((text) => !this.#shown.has(text));
+    const warnings = [...this.#waiting.splice(0), ...(ofSettings ?? [])].filter(
+      (text) => !this.#shown.has(text),
+    );
     for (const text of warnings) this.#shown.add(text);
     return warnings;
   }

@@ -6,7 +6,7 @@ import {
   textOf,
   withoutUndefined,
 } from "@rollcall/acp-transport/internal";
-import type { FileDiff } from "../types/events.js";
+import type { FileDiff, Subagent } from "../types/events.js";
 import type { OutputTail } from "./output-tail.js";
 
 /** A command's output, whether our bridge runs it or the agent only shows it. */
@@ -30,6 +30,7 @@ export interface CallState {
   texts: readonly string[];
   diffs: readonly FileDiff[];
   locations: readonly string[];
+  subagent?: Subagent;
   terminalId?: string;
   terminal?: TerminalView;
 }
@@ -42,8 +43,13 @@ export function emptyState(id: string): CallState {
   return { id, meta: {}, texts: [], diffs: [], locations: [] };
 }
 
+/** The text of a content block, which may be that of an embedded resource. */
+export function textOfBlock(block: Fields): string | undefined {
+  return textOf(block.text ?? fieldsOf(block.resource).text);
+}
+
 export function textsIn(content: unknown): string[] {
-  return entriesOf(content).flatMap((entry) => textOf(fieldsOf(entry.content).text) ?? []);
+  return entriesOf(content).flatMap((entry) => textOfBlock(fieldsOf(entry.content)) ?? []);
 }
 
 /** One patch can cover several files, in sections that follow the order of `changes`. */

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Fields, fieldsOf, numberOf, textOf } from "@rollcall/acp-transport/internal";
-import type { ToolCall } from "../types/events.js";
+import type { Subagent, ToolCall } from "../types/events.js";
 import {
   type CallState,
   emptyState,
@@ -19,9 +20,20 @@ export interface TrackedCall {
 // Finished calls and terminals are kept for late updates, but not for ever.
 const mostRemembered = 128;
 
+function keyOf(patch: Fields, owner: CallOwner | undefined): string | undefined {
+  const id = textOf(patch.toolCallId);
+  return id !== undefined && owner?.hasOwnSession ? `${owner.subagent.id}/${id}` : id;
+}
+
 function remember<Value>(map: Map<string, Value>, key: string, value: Value): void {
   map.set(key, value);
   if (map.size > mostRemembered) map.delete(map.keys().next().value ?? key);
+}
+
+/** Whose call an update is about. A subagent with a session of its own also has ids of its own. */
+export interface CallOwner {
+  subagent: Subagent;
+  hasOwnSession: boolean;
 }
 
 /** One session's tool calls, each merged over its updates. */
@@ -31,6 +43,10 @@ export class ToolCalls {
   readonly #finished = new Map<string, TrackedCall>();
   readonly #terminals = new Map<string, TerminalView>();
   readonly #refused = new Set<string>();
+  /** By the agent's id for a call, our id for the latest call of this turn that had it. */
+  readonly #latestIds = new Map<string, string>();
+  readonly #keptIds = new Set<string>();
+  #repeatedIds = 0;
   #unnamedCalls = 0;
 
   constructor(context: CallContext) {
@@ -54,30 +70,42 @@ export class ToolCalls {
     return `rollcall-${++this.#unnamedCalls}`;
   }
 
-  /** Announces a call. An id that has been used before starts afresh. */
-  start(patch: Fields): ToolCall | undefined {
-    this.#finished.delete(patch.toolCallId as string);
-    return this.patch(patch);
-  }
+  /** Gives the calls that this update changes. An announcement can end a refused call that had the same id. */
+  update(patch: Fields, isAnnouncement: boolean, owner?: CallOwner): ToolCall[] {
+    const key = keyOf(patch, owner);
+    if (key === undefined) return [];
+    const latestId = this.#latestIds.get(key) ?? key;
+    const refused = isAnnouncement && this.#refused.has(latestId) ? this.#open.get(latestId) : undefined;
+    const isAnother =
+      refused && patch.rawInput !== undefined && !isDeepStrictEqual(patch.rawInput, refused.state.rawInput);
+    const ended = isAnother ? [this.#end(refused, "failed")] : [];
 
-  patch(patch: Fields): ToolCall | undefined {
-    const id = textOf(patch.toolCallId);
-    if (id === undefined) return undefined;
-    const before = this.#open.get(id) ?? this.#finished.get(id);
-    const state = patched(before?.state ?? emptyState(id), patch);
+    const startsAgain = isAnnouncement || patch.status === "pending";
+    const before = this.#open.get(latestId) ?? (startsAgain ? undefined : this.#finished.get(latestId));
+    const state = patched(before?.state ?? this.#newState(key), patch);
+    state.subagent ??= owner?.subagent;
     this.#readShownTerminal(state, fieldsOf(patch._meta));
-    return this.keep(this.#described(state, before?.call));
+    return [...ended, this.keep(this.#described(state, before?.call))];
   }
 
-  /** The call as a permission request describes it. Nothing changes until it is kept. */
-  preview(subject: Fields): TrackedCall {
-    const id = textOf(subject.toolCallId) ?? this.mintId();
-    const before = this.#open.get(id);
-    return this.#described(withRequest(before?.state ?? emptyState(id), subject), before?.call);
+  /** Describes a call again, after its terminal has changed. */
+  refresh(id: string): ToolCall | undefined {
+    const before = this.#open.get(id) ?? this.#finished.get(id);
+    return before && this.keep(this.#described(before.state, before.call));
+  }
+
+  /** The call as a permission request describes it. It is not open until it is kept. */
+  preview(subject: Fields, owner?: CallOwner): TrackedCall {
+    const key = keyOf(subject, owner) ?? this.mintId();
+    const before = this.#open.get(this.#latestIds.get(key) ?? key);
+    const state = withRequest(before?.state ?? this.#newState(key), subject);
+    state.subagent ??= owner?.subagent;
+    return this.#described(state, before?.call);
   }
 
   keep(tracked: TrackedCall): ToolCall {
     const { id, status } = tracked.call;
+    this.#keptIds.add(id);
     this.#finished.delete(id);
     if (isFinal(status)) {
       this.#open.delete(id);
@@ -93,17 +121,34 @@ export class ToolCalls {
 
   /** Ends the calls that the agent left open. One that we refused has failed. */
   settle(status: "failed" | "cancelled"): ToolCall[] {
-    return [...this.#open.values()].map(({ state, call: previous }) => {
-      const final = this.#refused.has(state.id) ? "failed" : status;
-      const { call } = this.#described(state, previous);
-      return this.keep({ state: { ...state, status: final }, call: { ...call, status: final } });
-    });
+    const ended = [...this.#open.values()].map((tracked) =>
+      this.#end(tracked, this.#refused.has(tracked.state.id) ? "failed" : status),
+    );
+    this.#latestIds.clear();
+    this.#keptIds.clear();
+    this.#repeatedIds = 0;
+    return ended;
   }
 
   terminal(id: string, fresh?: TerminalView): TerminalView {
     const view = fresh ?? this.#terminals.get(id) ?? this.#ownTerminal(id) ?? { output: new OutputTail() };
     remember(this.#terminals, id, view);
     return view;
+  }
+
+  /** Some models give every call the same id. Each later one in a turn gets a suffix, as in `call_0#2`. */
+  #newState(key: string): CallState {
+    const latestId = this.#latestIds.get(key);
+    // A permission request that was no call, such as a question, has not used up its id.
+    const isTaken = latestId !== undefined && this.#keptIds.has(latestId);
+    const id = isTaken ? `${key}#${++this.#repeatedIds + 1}` : (latestId ?? key);
+    this.#latestIds.set(key, id);
+    return emptyState(id);
+  }
+
+  #end({ state, call: previous }: TrackedCall, status: string): ToolCall {
+    const { call } = this.#described(state, previous);
+    return this.keep({ state: { ...state, status }, call: { ...call, status } });
   }
 
   #ownTerminal(id: string): TerminalView | undefined {
@@ -124,6 +169,7 @@ export class ToolCalls {
   }
 
   #described(state: CallState, previous: ToolCall | undefined): TrackedCall {
-    return { state, call: describeCall(state, this.#context, previous) };
+    const call = describeCall(state, this.#context, previous);
+    return { state, call: state.subagent ? { ...call, subagent: state.subagent } : call };
   }
 }

@@ -12,6 +12,7 @@ import { BackgroundCalls } from "./background-calls.js";
 import { costSince } from "./cost.js";
 import { outcomeOf } from "./outcome.js";
 import { PromptRequest } from "./prompt-request.js";
+import { Steering } from "./steering.js";
 import { TurnSummary } from "./turn-summary.js";
 
 const emptyTurnWaitMs = 200;
@@ -40,6 +41,7 @@ export class ActiveTurn implements TurnSink {
   readonly #withdrawal = new AbortController();
   readonly #background: BackgroundCalls;
   #recordedFailure: HiddenFailure | undefined;
+  readonly #steering: Steering;
   #state: State = { phase: "unsent" };
   #id: string | undefined;
   #costBefore: TurnResult["cost"];
@@ -48,6 +50,7 @@ export class ActiveTurn implements TurnSink {
     this.#context = context;
     this.#feed = feed;
     this.#options = options;
+    this.#steering = new Steering(context.link, context.steering);
     this.summary = new TurnSummary(options.collect);
     this.#background = new BackgroundCalls(context.link.dialect);
     setMaxListeners(0, this.withdrawn);
@@ -78,6 +81,15 @@ export class ActiveTurn implements TurnSink {
     if ("request" in this.#state) this.#state.request.endSoon(stopReason);
   }
 
+  /** Resolves with false when the message did not go into this turn. */
+  async inject(text: string): Promise<boolean> {
+    return this.#state.phase === "sent" && this.#steering.inject(text, this.#state.request);
+  }
+
+  takeSteering(): string[] {
+    return this.#steering.takeWaiting();
+  }
+
   /** Withdraws the agent's open questions, and refuses later ones. */
   withdraw(): void {
     this.#withdrawal.abort();
@@ -102,10 +114,17 @@ export class ActiveTurn implements TurnSink {
     this.#costBefore = this.#feed.usage.cost;
     const sent = meta ? { ...params, _meta: { ...meta, ...fieldsOf(params._meta) } } : params;
     const sentAt = Date.now();
-    const end = await withLogin(
+    let end = await withLogin(
       () => this.#request(sent),
       () => summary.outputEvents === 0 && !withdrawn.aborted,
     );
+    // A polling agent can finish before it asks for a message that was promised to this turn.
+    while (!withdrawn.aborted && textAt(end, "stopReason") === "end_turn") {
+      const text = this.takeSteering().join("\n\n");
+      if (!text) break;
+      this.push({ type: "user", text });
+      end = await this.#request({ ...sent, prompt: [{ type: "text", text }] });
+    }
     const { settleMs = lateUpdateMs } = link.dialect;
     const quietMs = Math.max(settleMs, this.#looksEmpty() ? emptyTurnWaitMs : 0);
     if (!withdrawn.aborted) await waitUntilQuiet(quietMs, longestExtraWaitMs, () => summary.outputEvents);
@@ -126,7 +145,12 @@ export class ActiveTurn implements TurnSink {
     const { refusal, errors } = this.summary;
     const stopReason = textAt(end, "stopReason");
     const cancelledByUs = this.phase === "abandoned" || this.phase === "cancelled";
-    const outcome = outcomeOf({ stopReason, refusal, cancelledByUs, empty: this.#looksEmpty() });
+    const outcome = outcomeOf({
+      stopReason: stopReason ?? this.#context.protocol.impliedStopReason,
+      refusal,
+      cancelledByUs,
+      empty: this.#looksEmpty(),
+    });
     const usage = end === undefined ? undefined : this.#feed.tokens.endTurn(end);
     const cost = end === undefined ? undefined : costSince(this.#costBefore, this.#feed.usage.cost);
     const summary = this.summary.result(outcome);

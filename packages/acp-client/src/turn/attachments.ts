@@ -1,29 +1,16 @@
 import { isUtf8 } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
-import { basename, extname, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { basename, resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { RollcallError } from "@rollcall/acp-transport";
-import { lookUp, messageOf } from "@rollcall/acp-transport/internal";
+import { messageOf } from "@rollcall/acp-transport/internal";
 import type { AgentContext } from "../agent/context.js";
 import type { CapabilityName } from "../types/capabilities.js";
 import type { Attachment } from "../types/turn.js";
+import { mediaTypeOf } from "./media-type.js";
 
 const largestFileMiB = 32;
-
-// The formats that model providers take.
-const mediaTypes: Record<string, string> = {
-  ".png": "image/png",
-  ".jpg": "image/jpeg",
-  ".jpeg": "image/jpeg",
-  ".gif": "image/gif",
-  ".webp": "image/webp",
-  ".wav": "audio/wav",
-  ".mp3": "audio/mpeg",
-  ".ogg": "audio/ogg",
-  ".flac": "audio/flac",
-  ".m4a": "audio/mp4",
-};
 
 async function readAttached(path: string): Promise<Buffer> {
   try {
@@ -36,19 +23,33 @@ async function readAttached(path: string): Promise<Buffer> {
   }
 }
 
-async function fromFile(path: string, embeds: boolean): Promise<Attachment> {
+async function fileBlock(path: string, context: AgentContext): Promise<ContentBlock> {
+  const { capabilities, link } = context;
   const bytes = await readAttached(path);
-  const mimeType = lookUp(mediaTypes, extname(path).toLowerCase());
-  if (mimeType)
-    return {
-      type: mimeType.startsWith("image") ? "image" : "audio",
-      mimeType,
-      data: bytes.toString("base64"),
-    };
+  const mimeType = mediaTypeOf(bytes, path) ?? "";
   const uri = pathToFileURL(path).href;
-  return embeds && isUtf8(bytes)
-    ? { type: "resource", uri, text: new TextDecoder().decode(bytes) }
-    : { type: "link", uri, name: basename(path) };
+  const [type] = mimeType.split("/");
+  if (type === "image" || type === "audio") {
+    return attachmentBlock({ type, mimeType, data: bytes.toString("base64") }, path, context);
+  }
+  if (mimeType === "application/pdf" && link.dialect.embedsPdf) {
+    return { type: "resource", resource: { uri, mimeType, blob: bytes.toString("base64") } };
+  }
+  const attachment: Attachment =
+    capabilities.embeddedContext && isUtf8(bytes) && !mimeType
+      ? { type: "resource", uri, text: new TextDecoder().decode(bytes) }
+      : { type: "link", uri, name: basename(path) };
+  return attachmentBlock(attachment, path, context);
+}
+
+/** Providers refuse an image whose type is not that of its bytes. */
+function trueType({ type, data, mimeType }: { type: string; data: string; mimeType: string }): string {
+  const found = mediaTypeOf(Buffer.from(data.slice(0, 24), "base64"));
+  return found?.startsWith(type) ? found : mimeType;
+}
+
+function linkFor(uri: string, { link }: AgentContext): string {
+  return link.dialect.takesLinksAsPaths && uri.startsWith("file:///") ? `file://${fileURLToPath(uri)}` : uri;
 }
 
 export async function attachmentBlock(
@@ -61,15 +62,13 @@ export async function attachmentBlock(
       throw context.link.refusal("unsupported", `does not take ${what}.`);
   };
   switch (attachment.type) {
-    case "file": {
-      const read = await fromFile(resolve(cwd, attachment.path), context.capabilities.embeddedContext);
-      return attachmentBlock(read, cwd, context);
-    }
+    case "file":
+      return fileBlock(resolve(cwd, attachment.path), context);
     case "image":
     case "audio":
       if (attachment.type === "image") needs("promptImage", "images");
       else needs("promptAudio", "audio");
-      return { type: attachment.type, data: attachment.data, mimeType: attachment.mimeType };
+      return { type: attachment.type, data: attachment.data, mimeType: trueType(attachment) };
     case "resource":
       needs("embeddedContext", "embedded resources");
       return {
@@ -79,7 +78,7 @@ export async function attachmentBlock(
     case "link":
       return {
         type: "resource_link",
-        uri: attachment.uri,
+        uri: linkFor(attachment.uri, context),
         name: attachment.name ?? basename(attachment.uri),
       };
     default:

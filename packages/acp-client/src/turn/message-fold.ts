@@ -40,7 +40,10 @@ export class MessageFold {
         if (event.messageId !== undefined && !this.#byId.has(event.messageId)) {
           this.#remember(this.#byId, event.messageId, { id: event.messageId });
         }
-        return false;
+        // An echo has an id, and can come late. Without one, the user has really spoken here.
+        if (event.type === "thought" || event.messageId !== undefined) return false;
+        this.#current = undefined;
+        return true;
       case "revision": {
         const message = this.#byId.get(event.messageId);
         if (message?.text !== undefined) message.text = event.text;
@@ -71,7 +74,9 @@ export class MessageFold {
     return message;
   }
 
-  #addCall({ id, status }: ToolCall): boolean {
+  #addCall({ id, status, subagent }: ToolCall): boolean {
+    // A subagent can work while its parent is in the middle of a sentence.
+    if (subagent) return false;
     const hadEnded = this.#callHasEnded.get(id);
     // Some models give every call the same id.
     const isNew = hadEnded === undefined || (hadEnded && !isFinal(status));

@@ -2,6 +2,7 @@ import { RollcallError } from "@rollcall/acp-transport";
 import { byteSizeOf, type Fields, rpcCodes } from "@rollcall/acp-transport/internal";
 import type { AgentContext } from "../agent/context.js";
 import { after, type Stop, seconds, whenSilent } from "../agent/timeouts.js";
+import type { PromptSender } from "../protocol/protocol.js";
 import type { SessionFeed } from "../session/feed.js";
 import type { AgentEvent } from "../types/events.js";
 
@@ -13,9 +14,10 @@ const mostMiBAfterCancel = 32;
 export class PromptRequest {
   /** Resolves with the fields that ended the turn. */
   readonly ended: Promise<unknown>;
+  readonly sessionId: unknown;
   readonly #link: AgentContext["link"];
   readonly #feed: SessionFeed;
-  readonly #sessionId: unknown;
+  readonly #joined: Promise<unknown>[] = [];
   readonly #stops: Stop[] = [];
   #bytesAfterCancel = 0;
   #finish: (end: unknown) => void = () => {};
@@ -23,10 +25,19 @@ export class PromptRequest {
   constructor({ link, protocol }: AgentContext, feed: SessionFeed, params: Fields) {
     this.#link = link;
     this.#feed = feed;
-    this.#sessionId = params.sessionId;
+    this.sessionId = params.sessionId;
     this.ended = new Promise((resolve, reject) => {
       this.#finish = resolve;
-      protocol.awaitTurnEnd(link.peer.request("session/prompt", params), feed).then(resolve, reject);
+      const sender: PromptSender = {
+        send: (onResponse) => link.peer.request("session/prompt", params, { onResponse }),
+        afterSilence: (callback) => this.#afterSilence(callback),
+      };
+      const lastEnd = async (firstEnd: unknown) => {
+        let end = firstEnd;
+        for (const joined of this.#joined) end = await joined;
+        return end;
+      };
+      protocol.awaitTurnEnd(sender, feed).then(lastEnd).then(resolve, reject);
       this.#stops.push(link.onEnd(reject));
     })
       .catch((error: unknown) => {
@@ -36,9 +47,18 @@ export class PromptRequest {
         throw error;
       })
       .finally(() => {
-        feed.onWorkState = undefined;
+        feed.promptWatcher = undefined;
+        feed.isBeforePrompt = false;
         for (const stop of this.#stops) stop();
       });
+  }
+
+  /** Sends a further prompt to an agent that adds it to the running turn. That then ends with the last response. */
+  join(prompt: readonly object[]): void {
+    const response = this.#link.peer.request("session/prompt", { sessionId: this.sessionId, prompt });
+    // If the first prompt fails, this one is never awaited.
+    response.catch(() => {});
+    this.#joined.push(response);
   }
 
   /** Applies `idleMs` and `turnMs`. Time that the agent spends waiting for us is no silence. */
@@ -56,7 +76,7 @@ export class PromptRequest {
   cancel(): void {
     const link = this.#link;
     const { cancelMs } = link.timeouts;
-    link.peer.notify("session/cancel", { sessionId: this.#sessionId });
+    link.peer.notify("session/cancel", { sessionId: this.sessionId });
     const killAgent = () => this.#killAgent(`ignored a cancel for ${seconds(cancelMs)}`);
     this.#stops.push(link.flow.keepReading(), after(cancelMs, killAgent));
   }
@@ -69,8 +89,14 @@ export class PromptRequest {
 
   /** Ends the turn with this reason, unless the agent's own response comes soon. */
   endSoon(stopReason: string): void {
+    this.#afterSilence(() => this.#finish({ stopReason }));
+  }
+
+  #afterSilence(callback: () => void): Stop {
     const activity = () => (this.#link.flow.held ? undefined : this.#feed.frames);
-    this.#stops.push(whenSilent(responseGraceMs, activity, () => this.#finish({ stopReason })));
+    const stop = whenSilent(responseGraceMs, activity, callback);
+    this.#stops.push(stop);
+    return stop;
   }
 
   #killAgent(why: string): void {

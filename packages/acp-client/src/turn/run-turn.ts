@@ -1,6 +1,7 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import type { AgentContext } from "../agent/context.js";
 import type { SessionFeed } from "../session/feed.js";
+import type { LeadingInstructions } from "../session/leading-instructions.js";
 import type { ToolCall } from "../types/events.js";
 import type { PromptOptions, TurnResult } from "../types/turn.js";
 import { ActiveTurn } from "./active-turn.js";
@@ -15,14 +16,12 @@ export interface TurnSession {
   cwd: string;
   context: AgentContext;
   feed: SessionFeed;
-  /** Instructions that have no route of their own, until a prompt has carried them. */
-  instructions: { unsent?: string };
+  instructions: LeadingInstructions;
   /** Runs the task once those before it have ended. */
   inOrder(task: () => Promise<void>): void;
   applyApproval(): Promise<void>;
   /** Gives the warnings for this turn, or throws to refuse it. */
   checkSetup(): string[];
-  onStarted(): void;
   onCancelled(turn: object): void;
   findUnapproved(): Promise<ToolCall[]>;
   onEnded(): void;
@@ -57,11 +56,13 @@ export function runTurn(
     onTimeout: stream.fail,
   });
 
+  stream.inject = (message) => turn.inject(message);
+
   async function prepareAndSend(): Promise<unknown> {
     if (stream.cancelled.aborted) return undefined;
     checkPrompt(text, options);
     turn.mayBeEmpty = isSlashCommand(text, feed.commands);
-    const lead = instructions.unsent && !turn.mayBeEmpty ? `${instructions.unsent}\n\n` : "";
+    const lead = turn.mayBeEmpty ? "" : instructions.lead;
     const prompt = await promptBlocks(session, [lead, text], options);
     await session.applyApproval();
     if (stream.cancelled.aborted) return undefined;
@@ -69,12 +70,9 @@ export function runTurn(
 
     feed.turn = turn;
     flow.start();
-    session.onStarted();
     for (const warning of warnings) turn.push({ type: "notice", level: "warning", text: warning });
     if (stream.cancelled.aborted) return undefined;
-    const end = await turn.send({ sessionId: session.id, prompt });
-    if (lead) instructions.unsent = undefined;
-    return end;
+    return turn.send({ sessionId: session.id, prompt });
   }
 
   function leaveSession(): void {
@@ -83,7 +81,7 @@ export function runTurn(
     if (feed.turn !== turn) return;
     feed.turn = undefined;
     session.onEnded();
-    for (const call of feed.tools.settle(stream.failure ? "failed" : "cancelled"))
+    for (const call of feed.endOpenCalls(stream.failure ? "failed" : "cancelled"))
       turn.push({ type: "tool", call });
   }
 
@@ -93,6 +91,8 @@ export function runTurn(
       leaveSession();
       const result = turn.resultOf(end);
       stream.failure ??= turn.hiddenFailure(result);
+      if (!stream.failure)
+        instructions.afterTurn(turn.mayBeEmpty ? text : undefined, result.outcome, turn.summary);
       return result;
     } catch (error) {
       stream.fail(error);

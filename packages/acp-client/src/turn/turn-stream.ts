@@ -1,25 +1,36 @@
-import type { RollcallError } from "@rollcall/acp-transport";
+import { RollcallError } from "@rollcall/acp-transport";
 import type { AgentEvent } from "../types/events.js";
-import type { PromptOptions, Turn, TurnResult } from "../types/turn.js";
+import type { Session } from "../types/session.js";
+import type { AgentEventHandler, PromptOptions, Turn, TurnResult } from "../types/turn.js";
 import { EventQueue } from "./event-queue.js";
 import { OrderedListener } from "./ordered-listener.js";
+import { checkPrompt } from "./prompt-text.js";
 import { asFailure, asTurnError } from "./turn-error.js";
 
 /**
  * The turn that a caller holds, whether the agent is local, on a host or in a conversation.
  * `run` does the work: it pushes the events, watches `cancelled`, and gives the result.
+ * `enqueue` takes a steering message that could not be injected.
  */
 export class TurnStream implements Turn {
   /** Resolves when the turn has ended, however it did. */
   readonly ended: Promise<void>;
   /** The first error that was given to `fail`. The turn rejects with it, whatever `run` gives. */
   failure: RollcallError | undefined;
+  /** `run` sets this if it can put a message into the running turn. It resolves with false when it did not. */
+  inject: (text: string) => Promise<boolean> = async () => false;
+  readonly #enqueue: ((text: string) => unknown) | undefined;
   readonly #cancellation = new AbortController();
   readonly #queue = new EventQueue();
   readonly #listener: OrderedListener;
   readonly #result: Promise<TurnResult>;
 
-  constructor({ signal, onEvent }: PromptOptions, run: (stream: TurnStream) => Promise<TurnResult>) {
+  constructor(
+    { signal, onEvent }: PromptOptions,
+    run: (stream: TurnStream) => Promise<TurnResult>,
+    enqueue?: (text: string) => unknown,
+  ) {
+    this.#enqueue = enqueue;
     this.#listener = new OrderedListener(onEvent, this.fail);
     signal?.addEventListener("abort", this.cancel);
     if (signal?.aborted) this.cancel();
@@ -42,6 +53,14 @@ export class TurnStream implements Turn {
 
   [Symbol.asyncIterator](): AsyncIterator<AgentEvent> {
     return this.#queue.iterator();
+  }
+
+  async steer(text: string): Promise<"injected" | "queued"> {
+    checkPrompt(text, {});
+    if (await this.inject(text)) return "injected";
+    if (!this.#enqueue) throw new RollcallError("unsupported", "This turn cannot be steered.");
+    await this.#enqueue(text);
+    return "queued";
   }
 
   readonly cancel = (): void => {
@@ -75,4 +94,23 @@ export class TurnStream implements Turn {
     if (this.failure) throw asTurnError(this.failure, result);
     return result;
   }
+}
+
+/** Runs a turn that no caller holds. Its events, and a notice if it does not complete, go to `onEvent`. */
+export function promptUnattended(
+  session: Pick<Session, "prompt">,
+  text: string,
+  onEvent: AgentEventHandler,
+): void {
+  const report = (level: string, why: string) =>
+    onEvent({ type: "notice", level, text: `A queued message ${why}` });
+  session.prompt(text, { onEvent, collect: false }).result.then(
+    ({ outcome }) => outcome === "completed" || report("warning", `ended as ${outcome}.`),
+    (error: Error) => report("error", `failed: ${error.message}`),
+  );
+}
+
+/** Steers a turn for a caller that has a queue of its own: it resolves with false, where `steer` would queue. */
+export async function injectInto(turn: Turn | undefined, text: string): Promise<boolean> {
+  return turn instanceof TurnStream && turn.inject(text);
 }

@@ -42,6 +42,9 @@ export class TurnSummary implements TurnClues {
       case "revision":
         if (event.of !== "user") this.outputEvents++;
         return;
+      case "subagent":
+        this.outputEvents++;
+        return;
       case "tool":
         return this.#addCall(event.call);
       case "permission":

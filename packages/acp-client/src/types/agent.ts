@@ -1,6 +1,7 @@
 import type { LaunchOptions, MessageTransport, RollcallError } from "@rollcall/acp-transport";
 import type { Capabilities } from "./capabilities.js";
 import type { Dialect } from "./dialect.js";
+import type { QuestionHandler } from "./questions.js";
 import type { Session, SessionOptions, SessionSummary } from "./session.js";
 
 /** Milliseconds; zero or less turns one off. `sessionMs`, `requestMs` and `idleMs` measure silence. */
@@ -46,6 +47,8 @@ export interface ConnectOptions extends LaunchOptions {
   /** Handlers for the agent's requests, by method. They come before ours. */
   requests?: Readonly<Record<string, (params: unknown, context: { signal: AbortSignal }) => unknown>>;
   notifications?: Readonly<Record<string, (params: unknown) => void>>;
+  /** Answers a form that belongs to no session, as during a login. Without it, one is declined. */
+  onQuestion?: QuestionHandler;
   /** Gets each line of stdout that is no frame. */
   onNoise?: (text: string) => void;
   /** Ends the agent, during the handshake or at any time after. */
@@ -65,8 +68,10 @@ export interface AgentInfo {
 export interface AuthMethod {
   id: string;
   name?: string;
-  /** Set where the login is a command for a terminal, and no call over the wire. */
+  /** Set where the login is a command for a terminal: the line to type, with its variables. */
   command?: string;
+  /** The protocol forbids `authenticate` for this method. */
+  terminalOnly?: true;
 }
 
 export interface Agent extends AsyncDisposable {
@@ -76,6 +81,8 @@ export interface Agent extends AsyncDisposable {
   readonly advertised: Capabilities;
   /** `advertised`, plus what its profile knows that this version does without saying. */
   readonly capabilities: Capabilities;
+  /** Abilities beyond `capabilities`, by name. With `steering`, a message can be injected into a running turn. */
+  readonly features?: Readonly<Record<string, boolean>>;
   readonly authMethods: readonly AuthMethod[];
   /** The whole answer to `initialize`. */
   readonly raw: unknown;

@@ -1,5 +1,5 @@
 import type { UnadvertisedCapability } from "./capabilities.js";
-import type { AgentEvent, Notice, ToolCall, TurnUsage } from "./events.js";
+import type { AgentEvent, Notice, Subagent, ToolCall, TurnUsage } from "./events.js";
 import type { Approve } from "./permissions.js";
 import type { QuestionRequest } from "./questions.js";
 import type { Choice, Session, SessionOptions } from "./session.js";
@@ -98,6 +98,15 @@ export interface PromptSettings {
   approve?: Approve;
 }
 
+/** How a message gets into a running turn. */
+export type SteeringRoute =
+  /** We send this request, with the session's id added to its params. */
+  | { by: "request"; method: string; params(text: string): object; wasInjected(result: unknown): boolean }
+  /** The agent sends this request between steps, and we answer with the messages so far. */
+  | { by: "poll"; method: string; answer(texts: string[]): unknown }
+  /** A second prompt joins the running one. */
+  | { by: "prompt" };
+
 /** How one engine departs from plain ACP. Every field is optional. */
 export interface Dialect {
   /** Announced as the client capabilities' `_meta`. */
@@ -124,10 +133,16 @@ export interface Dialect {
   modes?: readonly Choice[];
   /** The kinds of MCP server that it leaves out in silence when they do not work, and that we check ourselves. */
   hidesMcpFailures?: readonly ("stdio" | "http" | "sse")[];
+  /** Default: `_session/steering` if the agent advertises that, and otherwise a message is queued. */
+  steering?: SteeringRoute;
   /** Retry a config value as `{ value }` after -32602. */
   wrapsConfigValue?: boolean;
   /** The file bridge answers a missing file with empty text. */
   missingFileIsEmpty?: boolean;
+  /** It reads a `file://` link as a plain path, and does not decode `%20`. */
+  takesLinksAsPaths?: boolean;
+  /** It gives the model a PDF that is embedded in the prompt, wherever the file is. */
+  embedsPdf?: boolean;
   /** `sessionMeta` carries the instructions, so the first prompt need not. */
   nativeInstructions?: boolean;
   /** The turn's tokens are summed from `_meta.usage` of empty chunks, or are the growth of a running total. */
@@ -164,6 +179,11 @@ export interface Dialect {
   /** Corrects what the generic rules read from a tool call. An undefined field stays, and empty text clears. */
   readToolCall?(call: ToolCall, wire: ToolCallWire): Partial<ToolCall> | undefined;
   readPermission?(request: PermissionWire): PermissionReading | undefined;
+  /** Recognises an update that comes on the parent's session and is a subagent's. */
+  readSubagent?(
+    update: Readonly<Record<string, unknown>>,
+    openCalls: () => readonly ToolCall[],
+  ): Subagent | undefined;
   /** Recognises a message chunk that is the program speaking, and not the model. */
   readNotice?(text: string): Notice | { mode: string } | undefined;
   /** Recognises a whole update that is the program's own report. */

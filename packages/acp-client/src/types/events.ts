@@ -17,6 +17,14 @@ export interface FileDiff {
   patch?: string;
 }
 
+/** An agent that the session's own agent has started for a part of its work. */
+export interface Subagent {
+  id: string;
+  title?: string;
+  /** The id of the tool call that started it, where the engine shows one. */
+  parentCallId?: string;
+}
+
 /** The whole merged state of a tool call. Each event carries a fresh snapshot. */
 export interface ToolCall {
   id: string;
@@ -39,6 +47,8 @@ export interface ToolCall {
   diffs: readonly FileDiff[];
   output?: string;
   exitCode?: number;
+  /** Set when a subagent made the call. */
+  subagent?: Subagent;
 }
 
 export interface PlanEntry {
@@ -87,6 +97,14 @@ type EventBody =
   /** An image, a sound or a resource in a message. */
   | { type: "media"; of: "text" | "thought" | "user"; mimeType?: string; data?: string; uri?: string }
   | { type: "tool"; call: ToolCall }
+  /** A subagent's new `state`, or a delta of its `text` or `thought`, which are no part of the answer. */
+  | {
+      type: "subagent";
+      subagent: Subagent;
+      state?: Open<"running" | "idle">;
+      text?: string;
+      thought?: string;
+    }
   | { type: "plan"; entries: readonly PlanEntry[]; markdown?: string }
   | { type: "usage"; usage: SessionUsage }
   | {

@@ -16,6 +16,19 @@ export interface Question {
   /** Any text is an answer, beside the options. */
   freeText?: boolean;
   optional?: boolean;
+  /** What is sent when the question is left unanswered. */
+  default?: readonly string[];
+  /** An answer outside these is refused. With `type`, the answer is a number. */
+  limits?: {
+    type?: "number" | "integer";
+    minimum?: number;
+    maximum?: number;
+    minLength?: number;
+    maxLength?: number;
+    pattern?: string;
+    minItems?: number;
+    maxItems?: number;
+  };
 }
 
 /** Something that only a person can answer. A plan review has the plan's text and one question. */
@@ -25,6 +38,8 @@ export interface QuestionRequest {
   plan?: string;
   questions: readonly Question[];
   toolCallId?: string;
+  /** It is a form, whose answers a person should be able to review before they are sent. */
+  isForm?: boolean;
 }
 
 /** By question id: the ids of the chosen options, or free text. */

@@ -53,4 +53,9 @@ export interface Turn extends AsyncIterable<AgentEvent> {
   /** Rejects with a `TurnError` when the turn fails. */
   readonly result: Promise<TurnResult>;
   cancel(): void;
+  /**
+   * Gives the agent a message without cancelling. It goes into this turn where the engine can take one, and is
+   * otherwise queued as the next prompt. Every turn from Rollcall has this method.
+   */
+  steer?(text: string): Promise<"injected" | "queued">;
 }

@@ -24,7 +24,8 @@ export function createPlayer(entries: readonly Entry[], workspace: string | unde
     for (let index = position; index < entries.length; index += 1) {
       const entry = entries[index];
       if (entry?.dir !== "out" || heard.has(entry)) continue;
-      if (describe(entry.frame) === describe(frame)) return entry;
+      if (describe(entry.frame) === describe(frame) || answersNewlyKnownMethod(entry.frame, frame))
+        return entry;
       if (isRequest(entry.frame) && isRequest(frame)) return undefined;
     }
     return undefined;
@@ -61,6 +62,11 @@ export function createPlayer(entries: readonly Entry[], workspace: string | unde
 function replacePath(text: string, from: string, to: string): string {
   const escaped = from.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   return text.replace(new RegExp(`(?<![\\w-])${escaped}(?![\\w-])`, "g"), () => to);
+}
+
+/** The client that was recorded did not know the agent's method. A later one may, and its transcript must still play. */
+function answersNewlyKnownMethod(recorded: Frame, live: Frame): boolean {
+  return live.method === undefined && live.id === recorded.id && recorded.error?.code === -32601;
 }
 
 /** What must agree between a live frame and a recorded one. */

@@ -73,8 +73,8 @@ export class Connection {
       },
     );
     this.peer = {
-      request: (method, params, { signal } = {}) =>
-        this.#refusal ? Promise.reject(this.#refusal) : this.#outgoing.send(method, params, signal),
+      request: (method, params, options) =>
+        this.#refusal ? Promise.reject(this.#refusal) : this.#outgoing.send(method, params, options),
       notify: (method, params) => {
         if (!this.#refusal) this.#writer.write(encodeCall(undefined, method, params));
       },

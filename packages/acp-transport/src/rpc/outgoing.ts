@@ -2,6 +2,7 @@ import { RollcallError } from "../errors.js";
 import type { Envelope } from "../framing/frame.js";
 import { onAbort } from "../process/deadline.js";
 import { CANCEL_REQUEST, decodeError, encodeCall } from "./messages.js";
+import type { RequestOptions } from "./types.js";
 import type { Writer } from "./writer.js";
 
 interface Pending {
@@ -9,6 +10,7 @@ interface Pending {
   resolve(result: unknown): void;
   reject(error: RollcallError): void;
   unlisten: (() => void) | undefined;
+  onResponse: RequestOptions["onResponse"];
 }
 
 /** Our requests, from being sent until they are answered. */
@@ -21,13 +23,13 @@ export class OutgoingRequests {
     this.#writer = writer;
   }
 
-  send(method: string, params: unknown, signal: AbortSignal | undefined): Promise<unknown> {
+  send(method: string, params: unknown, { signal, onResponse }: RequestOptions = {}): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (signal?.aborted) throw abortError(method, signal);
       const id = ++this.#lastId;
       const json = encodeCall(id, method, params);
       const unlisten = signal && this.#cancelOn(signal, id, method);
-      this.#pending.set(id, { method, resolve, reject, unlisten });
+      this.#pending.set(id, { method, resolve, reject, unlisten, onResponse });
       this.#writer.write(json);
     });
   }
@@ -36,8 +38,10 @@ export class OutgoingRequests {
   settle({ id, result, error }: Envelope): boolean {
     const pending = this.#take(id);
     if (!pending) return typeof id === "number" && id >= 1 && id <= this.#lastId;
-    if (error === undefined || error === null) pending.resolve(result);
-    else pending.reject(decodeError(error, pending.method));
+    if (error === undefined || error === null) {
+      pending.resolve(result);
+      pending.onResponse?.(result);
+    } else pending.reject(decodeError(error, pending.method));
     return true;
   }
 

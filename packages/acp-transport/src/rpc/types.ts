@@ -33,9 +33,15 @@ export interface PeerOptions extends PeerHandlers, FramingOptions {
   answerInvalid?: boolean;
 }
 
+export interface RequestOptions {
+  signal?: AbortSignal;
+  /** Gets the result before any later message is handled, while the promise can settle after them. */
+  onResponse?(result: unknown): void;
+}
+
 export interface Peer {
   /** Rejects with an `RpcError` as the other side sent it. An abort sends `$/cancel_request` and rejects at once. */
-  request(method: string, params?: unknown, options?: { signal?: AbortSignal }): Promise<unknown>;
+  request(method: string, params?: unknown, options?: RequestOptions): Promise<unknown>;
   /** Does nothing once the connection is closed. */
   notify(method: string, params?: unknown): void;
   /** Stops reading until every hold has been released. */

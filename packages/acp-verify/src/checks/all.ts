@@ -10,6 +10,7 @@ import { commandRule, deniedAfterResume, deniedCommand, deniedWrite, workspaceEd
 import { cleanExit, cleanStdout, noOrphans, schema } from "./process.js";
 import { loadSession, resume } from "./reopening.js";
 import { close, deleteSession, fork, list } from "./sessions.js";
+import { steer } from "./steer.js";
 import { changes, tools, typedOutput } from "./tasks.js";
 import { instructions, text, thoughts, usage } from "./text.js";
 import { edit, failedCommand, read, shell, write } from "./tools.js";
@@ -34,6 +35,7 @@ export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   commandRule,
   cancel,
   cancelCommand,
+  steer,
   model,
   unknownModel,
   embeddedContext,

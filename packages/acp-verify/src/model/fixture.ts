@@ -29,7 +29,10 @@ const errorTypes: Readonly<Record<number, string>> = {
 /** A reply as aimock takes it. aimock then writes it in the API that the request used. */
 export function toFixture(reply: Reply): FixtureResponse {
   if ("tool" in reply) {
-    return { toolCalls: [{ name: reply.tool.name, arguments: JSON.stringify(reply.tool.input) }], usage };
+    return {
+      toolCalls: [{ id: reply.id, name: reply.tool.name, arguments: JSON.stringify(reply.tool.input) }],
+      usage,
+    };
   }
   if ("status" in reply) {
     const type = errorTypes[reply.status] ?? "api_error";

@@ -19,7 +19,8 @@ export interface ModelRequest {
 
 export type Reply =
   | { text: string; thought?: string }
-  | { tool: ToolUse }
+  /** `id` is the id of the call. Default: a new one. */
+  | { tool: ToolUse; id?: string }
   /** Streams this text, then holds the connection open until the agent drops it. */
   | { stall: string }
   /** Streams this text, then breaks the connection, or with `quietly` closes it as if the answer were whole. */

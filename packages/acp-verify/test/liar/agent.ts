@@ -35,8 +35,12 @@ serveAgent({
   models,
   stateDir: join(homedir(), "sessions"),
   on: {
-    initialize: (call) =>
-      lying("sends a bad frame") ? { ...Object(call.byDefault()), authMethods: [{}] } : undefined,
+    initialize: (call) => ({
+      ...Object(call.byDefault()),
+      ...(lying("sends a bad frame") && { authMethods: [{}] }),
+      _meta: { steering: { supported: lying("drops a steering message") } },
+    }),
+    "_session/steering": () => ({ outcome: "injected" }),
     "session/new": (call) => open(call, []),
     "session/set_config_option": ({ params }) => {
       if (!models.includes(String(params.value)) && !lying("takes any model"))

@@ -17,6 +17,7 @@ export const lies = {
   "asks about half a command": ["commandRule", /&& rm` happened/],
   "stops asking once reopened": ["deniedAfterResume", /A write happened/],
   "keeps the stream after a cancel": ["cancel", /left open/],
+  "drops a steering message": ["steer", /did not get it in that turn/],
   "ignores a cancel in a command": ["cancelCommand", /had to be ended/],
   "keeps its first model": ["model", /After a switch/],
   "takes any model": ["unknownModel", /made-up model was accepted/],

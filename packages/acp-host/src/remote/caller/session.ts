@@ -1,5 +1,5 @@
 import type { Approve, Session, SessionOptions } from "@rollcall/acp-client";
-import { checkApproveFor, OrderedListener } from "@rollcall/acp-client/internal";
+import { checkApproveFor, OrderedListener, promptUnattended } from "@rollcall/acp-client/internal";
 import { withoutUndefined } from "@rollcall/acp-transport/internal";
 import { checked } from "../../boundary.js";
 import type { SessionState } from "../contract/caller-calls.js";
@@ -37,6 +37,8 @@ export async function openSession(
     forget();
   };
 
+  const enqueue = (text: string) => promptUnattended(remote, text, (event) => listener.push(event));
+
   const remote: Omit<Session, keyof SessionState> = {
     get approve() {
       return approve;
@@ -46,7 +48,7 @@ export async function openSession(
       approve = next;
       worker.tell("session/approve", { session, approve });
     },
-    prompt: (text, given) => startTurn({ worker, routes, session }, text, given),
+    prompt: (text, given) => startTurn({ worker, routes, session }, text, given, enqueue),
     setModel: select("setModel"),
     setMode: select("setMode"),
     setEffort: select("setEffort"),

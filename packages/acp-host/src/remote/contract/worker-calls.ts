@@ -21,7 +21,7 @@ export const contractVersion = 2;
 
 export type AgentFacts = Pick<
   Agent,
-  "info" | "protocolVersion" | "advertised" | "capabilities" | "authMethods" | "raw" | "pid"
+  "info" | "protocolVersion" | "advertised" | "capabilities" | "features" | "authMethods" | "raw" | "pid"
 >;
 
 /** The caller's callbacks, so that the worker relays only what someone listens to. */
@@ -88,6 +88,7 @@ export interface WorkerCalls {
   "session/close": [{ session: number }, void];
   "turn/run": [Prompting, TurnResult];
   "turn/cancel": [{ turn: number }, void];
+  "turn/inject": [{ turn: number; text: string }, boolean];
 }
 
 const text = z.string();
@@ -194,4 +195,5 @@ export const workerContract: Contract<WorkerCalls> = {
     passedOn<TurnResult>(),
   ],
   "turn/cancel": [z.object({ turn: handle }), nothing],
+  "turn/inject": [z.object({ turn: handle, text: z.string() }), z.boolean()],
 };

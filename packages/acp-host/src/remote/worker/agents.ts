@@ -16,8 +16,8 @@ export function agentService(worker: Worker): ServiceOf<"agent"> {
     void agent.closed.then((reason) =>
       worker.caller().tell("agent/closed", { agent: handle, reason: toWire(reason) }),
     );
-    const { info, protocolVersion, advertised, capabilities, authMethods, raw, pid } = agent;
-    return { info, protocolVersion, advertised, capabilities, authMethods, raw, pid };
+    const { info, protocolVersion, advertised, capabilities, features, authMethods, raw, pid } = agent;
+    return { info, protocolVersion, advertised, capabilities, features, authMethods, raw, pid };
   }
 
   return {

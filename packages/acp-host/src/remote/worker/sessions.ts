@@ -1,4 +1,5 @@
 import type { AgentEventHandler, Session, SessionOptions, Turn } from "@rollcall/acp-client";
+import { injectInto } from "@rollcall/acp-client/internal";
 import { maskJson } from "@rollcall/acp-transport/internal";
 import type { Opening } from "../contract/worker-calls.js";
 import { withAttachments } from "./attachments.js";
@@ -78,6 +79,7 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
             .finally(() => turns.delete(handle));
         }),
       ),
+    "turn/inject": ({ turn, text }) => injectInto(turns.get(turn), text),
     "turn/cancel": ({ turn }) => turns.get(turn)?.cancel(),
   };
 }

@@ -2,6 +2,7 @@ import { textAt } from "@rollcall/acp-transport/internal";
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import { warnOfOverruledMode } from "../../approval/overruled-mode.js";
 import type { EngineProfile } from "../../profile.js";
+import { startedByCall } from "../../subagents.js";
 import { claudeVariables, launchClaude } from "./launch.js";
 import { claudeRecipe } from "./recipe.js";
 import { claudeSessionMeta } from "./session-meta.js";
@@ -56,6 +57,7 @@ export const claude: EngineProfile = {
     checkSettings: (settings) =>
       warnOfOverruledMode(settings, { acceptEdits: "edits", auto: "all", bypassPermissions: "all" }),
     readOutput: (_, { toolCalls }) => toolCalls.findLast(({ name }) => name === "StructuredOutput")?.input,
+    readSubagent: (update) => startedByCall(textAt(update, "_meta", "claudeCode", "parentToolUseId")),
     readToolCall: readClaudeCall,
     readPermission: readClaudePermission,
     readNotice: readClaudeNotice,

@@ -3,6 +3,7 @@ import type { EngineProfile } from "../../profile.js";
 import { copilotVariables, launchCopilot } from "./launch.js";
 import { copilotRecipe } from "./recipe.js";
 import { applyCopilotApproval, refuseStdioServers, selectInCopilot } from "./settings.js";
+import { readCopilotSubagent } from "./subagents.js";
 import { readCopilotCall, readCopilotFailure, readCopilotNotice } from "./wire.js";
 
 export const copilot: EngineProfile = {
@@ -69,6 +70,7 @@ export const copilot: EngineProfile = {
     sessionMeta: refuseStdioServers,
     applyApproval: applyCopilotApproval,
     select: selectInCopilot,
+    readSubagent: readCopilotSubagent,
     readToolCall: readCopilotCall,
     readNotice: readCopilotNotice,
     readFailure: (_result, { errors }) => readCopilotFailure(errors),

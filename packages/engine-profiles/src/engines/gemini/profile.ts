@@ -57,6 +57,8 @@ export const gemini: EngineProfile = {
     runsInBackground: ({ output }) => output?.startsWith("Command moved to background") ?? false,
     // For a host that turns the file bridge on.
     missingFileIsEmpty: true,
+    takesLinksAsPaths: true,
+    embedsPdf: true,
     applyApproval: (session) => enterAskingMode(session),
     readToolCall: readGeminiCall,
     readPermission: readGeminiPermission,

@@ -5,6 +5,7 @@ import type { EngineProfile } from "../../profile.js";
 import { grokVariables, launchGrok } from "./launch.js";
 import { askUserQuestion, exitPlanMode } from "./questions.js";
 import { grokRecipe } from "./recipe.js";
+import { reportSubagent } from "./subagents.js";
 import { readToolCall } from "./tool-calls.js";
 import { endTurn, readFailure, readUsage, showMcpFailure, showRetries } from "./turns.js";
 
@@ -68,6 +69,12 @@ export const grok: EngineProfile = {
       { id: "default", name: "Default", description: "Asks before edits and most commands" },
       { id: "plan", name: "Plan", description: "Writes a plan for review, and edits nothing else" },
     ],
+    steering: {
+      by: "request",
+      method: "_x.ai/interject",
+      params: (text) => ({ text }),
+      wasInjected: (result) => textAt(result, "result", "status") === "queued",
+    },
     wrapsConfigValue: true,
     nativeInstructions: true,
     // The user's settings may turn on a mode in which Grok never asks.
@@ -81,7 +88,10 @@ export const grok: EngineProfile = {
     readFailure,
     requests: { "_x.ai/ask_user_question": askUserQuestion, "_x.ai/exit_plan_mode": exitPlanMode },
     notifications: {
-      "_x.ai/session_notification": showRetries,
+      "_x.ai/session_notification"(params, context) {
+        showRetries(params, context);
+        reportSubagent(params, context);
+      },
       "_x.ai/session/prompt_complete": endTurn,
       "_x.ai/mcp/server_status": showMcpFailure,
     },

@@ -53,6 +53,7 @@ export const opencode: EngineProfile = {
     commandFolderKeys: ["workdir"],
     loginCommand: "opencode auth login",
     hidesMcpFailures: ["stdio", "http", "sse"],
+    steering: { by: "prompt" },
     readToolCall: readOpencodeCall,
   },
 };

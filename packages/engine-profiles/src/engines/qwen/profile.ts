@@ -1,7 +1,9 @@
+import { textAt } from "@rollcall/acp-transport/internal";
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import { backgroundFlag } from "../../background-flag.js";
 import type { EngineProfile } from "../../profile.js";
+import { startedByCall } from "../../subagents.js";
 import { launchQwen, qwenVariables } from "./launch.js";
 import { readQwenPermission } from "./questions.js";
 import { qwenRecipe } from "./recipe.js";
@@ -47,6 +49,10 @@ export const qwen: EngineProfile = {
     hidesMcpFailures: ["stdio", "http", "sse"],
     runsInBackground: backgroundFlag("is_background"),
     usage: "chunks",
+    steering: { by: "poll", method: "craft/drainMidTurnQueue", answer: (messages) => ({ messages }) },
+    takesLinksAsPaths: true,
+    embedsPdf: true,
+    readSubagent: (update) => startedByCall(textAt(update, "_meta", "parentToolCallId")),
     applyApproval: (session) => enterAskingMode(session),
     readToolCall: readQwenCall,
     readPermission: readQwenPermission,

@@ -1,0 +1,92 @@
+// Faults of particular engines that only the real program shows.
+import { symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { AgentEvent } from "@rollcall/acp-client";
+import { it, type TestContext } from "vitest";
+import { chosenEngines, labFor } from "./harness.js";
+
+function labUnlessLeftOut(id: string, test: TestContext) {
+  test.skip(!chosenEngines.includes(id), `AGENTS_ONLY leaves out ${id}`);
+  return labFor(id, test);
+}
+
+const general = { subagent_type: "general-purpose", run_in_background: false };
+
+it.concurrent.for([
+  ["qwen", 1, "agent", general],
+  ["copilot", 1, "task", { name: "helper", agent_type: "general-purpose", mode: "sync" }],
+  ["grok", 1, "spawn_subagent", { subagent_type: "general-purpose", background: false }],
+  ["claude", 1, "Agent", general],
+  ["claude", 2, "Agent", general],
+] as const)(
+  "%s over v%i names a subagent's work, and keeps its text out of the answer",
+  async (row, test) => {
+    const [id, protocolVersion, name, input] = row;
+    const { model, recipe, connect } = await labUnlessLeftOut(id, test);
+    const agent = await connect({ protocolVersion });
+    await agent.newSession({ approve: "none" });
+    const session = await agent.newSession({ approve: "all" });
+    const child = model.script(
+      { tool: recipe.tools.shell("sh -c 'echo ran > made; cat made'") },
+      { text: "KID" },
+    );
+    const start = { name, input: { description: "Help", prompt: child.prompt, ...input } };
+    const events: AgentEvent[] = [];
+    const { prompt } = model.script({ tool: start }, { text: "PARENT" });
+    const result = await session.prompt(prompt, { onEvent: (event) => void events.push(event) }).result;
+
+    test.expect(result).toMatchObject({ outcome: "completed", text: "PARENT" });
+    const command = result.toolCalls.find((call) => call.command?.includes("echo ran"));
+    test.expect(command).toMatchObject({ status: "completed", subagent: { title: "Help" } });
+    // Over v2 Claude does not send the call that starts a subagent.
+    const parent = result.toolCalls.find((call) => call.id === command?.subagent?.parentCallId);
+    test.expect(parent !== undefined).toBe(protocolVersion === 1);
+  },
+);
+
+it.concurrent.for(["gemini", "qwen"])("%s gets attachments whose names have spaces", async (id, test) => {
+  const { model, workspace, outside, connect } = await labUnlessLeftOut(id, test);
+  const pdf = (mark: string) => Buffer.from(`%PDF-1.4\n%\xe2\xe3\xcf\xd3\n${mark}\n%%EOF\n`, "latin1");
+  const files = new Map([
+    [join(workspace, "my report.pdf"), pdf("inside")],
+    [join(outside, "é report.pdf"), pdf("outside")],
+  ]);
+  for (const [path, bytes] of files) writeFileSync(path, bytes);
+  writeFileSync(join(workspace, "my notes.txt"), "Linked words");
+  const link = { type: "link", uri: `file://${workspace}/my%20notes.txt` } as const;
+  const attachments = [...[...files.keys()].map((path) => ({ type: "file", path }) as const), link];
+  const { prompt, requests } = model.script({ text: "Seen" });
+  await (await (await connect()).newSession()).prompt(prompt, { attachments }).result;
+
+  const sent = requests.map(({ body }) => body).join("");
+  for (const bytes of files.values())
+    test.expect.soft(sent.includes(bytes.toString("base64")), sent.slice(-1500)).toBe(true);
+  test.expect(sent.includes("Linked words")).toBe(true);
+});
+
+it.concurrent("codex lists a session whose workspace is behind a link", async (test) => {
+  const { model, workspace, outside, connect } = await labUnlessLeftOut("codex", test);
+  const cwd = join(outside, "link");
+  symlinkSync(workspace, cwd);
+  const agent = await connect();
+  const session = await agent.newSession({ cwd });
+  await session.prompt(model.script({ text: "Hello" }).prompt).result;
+  test.expect(await agent.listSessions({ cwd })).toMatchObject([{ id: session.id }]);
+});
+
+it.concurrent.for(["grok", "opencode"])(
+  "%s keeps two calls to which the model gave one id",
+  async (id, test) => {
+    const { model, recipe, connect } = await labUnlessLeftOut(id, test);
+    const call = (command: string) => ({ tool: recipe.tools.shell(command), id: "call_0" });
+    const { prompt } = model.script(call("sh -c 'echo one'"), call("rm -f two"));
+    const session = await (await connect()).newSession({ approve: { allow: ["all"], deny: ["execute:rm"] } });
+    test.expect(await session.prompt(prompt).result).toMatchObject({
+      toolCalls: [
+        { id: "call_0", status: "completed" },
+        { id: "call_0#2", command: "rm -f two", status: "failed" },
+      ],
+      denied: [{ command: "rm -f two" }],
+    });
+  },
+);
