@@ -186,6 +186,9 @@ catalogs:
     '@agentclientprotocol/sdk':
       specifier: 2.12.1
       version: 2.12.1
+    '@anthropic-ai/sandbox-runtime':
+      specifier: 0.0.83
+      version: 0.0.83
     '@clack/prompts':
       specifier: ~1.9.0
       version: 1.9.0
@@ -365,6 +368,9 @@ importers:
       '@rollcall/acp-runtime':
         specifier: workspace:*
         version: link:../../packages/acp-runtime
+      '@rollcall/acp-sandbox':
+        specifier: workspace:*
+        version: link:../../packages/acp-sandbox
       '@rollcall/acp-task':
         specifier: workspace:*
         version: link:../../packages/acp-task
@@ -398,6 +404,9 @@ importers:
       '@agentclientprotocol/sdk':
         specifier: 'catalog:'
         version: 2.12.1(@modelcontextprotocol/server@2.6.0)(zod@4.6.7)
+      '@anthropic-ai/sandbox-runtime':
+        specifier: 'catalog:'
+        version: 0.0.83
       '@rollcall/acp-client':
         specifier: workspace:*
         version: link:../packages/acp-client
@@ -410,6 +419,9 @@ importers:
       '@rollcall/acp-testkit':
         specifier: workspace:*
         version: link:../packages/acp-testkit
+      '@rollcall/acp-transport':
+        specifier: workspace:*
+        version: link:../packages/acp-transport
       '@rollcall/engine-profiles':
         specifier: workspace:*
         version: link:../packages/engine-profiles
@@ -472,6 +484,9 @@ importers:
       '@rollcall/acp-probe':
         specifier: workspace:*
         version: link:../acp-probe
+      '@rollcall/acp-sandbox':
+        specifier: workspace:*
+        version: link:../acp-sandbox
       '@rollcall/acp-transport':
         specifier: workspace:*
         version: link:../acp-transport
@@ -532,6 +547,19 @@ importers:
       '@rollcall/acp-testkit':
         specifier: workspace:*
         version: link:../acp-testkit
+
+  packages/acp-sandbox:
+    dependencies:
+      '@rollcall/acp-client':
+        specifier: workspace:*
+        version: link:../acp-client
+      '@rollcall/acp-transport':
+        specifier: workspace:*
+        version: link:../acp-transport
+    devDependencies:
+      '@anthropic-ai/sandbox-runtime':
+        specifier: 'catalog:'
+        version: 0.0.83
 
   packages/acp-task:
     dependencies:
@@ -659,6 +687,9 @@ importers:
       '@rollcall/acp-client':
         specifier: workspace:*
         version: link:../acp-client
+      '@rollcall/acp-sandbox':
+        specifier: workspace:*
+        version: link:../acp-sandbox
       '@rollcall/acp-transport':
         specifier: workspace:*
         version: link:../acp-transport
@@ -691,6 +722,16 @@ packages:
 
   '@andrewbranch/untar.js@1.0.4':
     resolution: {integrity: sha512-pVXSwPsLuw8IGLo2Di0EaOfsk+ntVvpkk942J/sHYIkwvtKUakEcPh7HBgZ6tuimgzKSEHgCvO4XgQ05DEbwDw==}
+
+  '@anthropic-ai/sandbox-runtime@0.0.83':
+    resolution: {integrity: sha512-yEusORnVJrNseF/9fvjVYyk6tr79/aFbIB3T/X8p2puLZdaaiGNeYN50v0CE+1DT70v7XuzKOAnTivh1f5cksA==}
+    engines: {node: '>=22.12.0'}
+    hasBin: true
+    peerDependencies:
+      '@microsoft/mxc-sdk': ^1.0.1
+    peerDependenciesMeta:
+      '@microsoft/mxc-sdk':
+        optional: true
 
   '@arethetypeswrong/cli@0.18.5':
     resolution: {integrity: sha512-gM+8vRsQOD/Uc7EnBedUhkG5OCsDWE4uoak5QvomGpMpaky0Eh41p04nIMgrWb8EOmqZUJGc6zz9hsP6E56R7g==}
@@ -1601,6 +1642,9 @@ packages:
     cpu: [x64]
     os: [win32]
 
+  '@pondwader/socks5-server@1.0.10':
+    resolution: {integrity: sha512-bQY06wzzR8D2+vVCUoBsr5QS2U6UgPUQRmErNwtsuI6vLcyRKkafjkr3KxbtGFf9aBBIV2mcvlsKD1UYaIV+sg==}
+
   '@publint/pack@0.1.7':
     resolution: {integrity: sha512-4EDEmvxWtgsCnnVeBvtFIFZtUhPPt1+bA9JrSwU4Sa//6oKtzCSlGGXYJr44OD9aGISymbieJ4mCKHUygUDU+g==}
     engines: {node: '>=18'}
@@ -2210,6 +2254,10 @@ packages:
     resolution: {integrity: sha512-y4Mg2tXshplEbSGzx7amzPwKKOCGuoSRP/CjEdwwk0FOGlUbq6lKuoyDZTNZkmxHdJtp54hdfY/JUrdL7Xfdug==}
     engines: {node: '>=14'}
 
+  commander@12.1.0:
+    resolution: {integrity: sha512-Vw8qHK3bZM9y/P10u3Vib8o/DdkvA2OtPtZvD871QKjy74Wj1WSKFILMPRPSdUSx5RFK1arlJzEtA4PkFgnbuA==}
+    engines: {node: '>=18'}
+
   commander@14.0.3:
     resolution: {integrity: sha512-H+y0Jo/T1RZ9qPP4Eh1pkcQcLRglraJaSLoyOtHxu6AapkjWVCy2Sit1QQ4x3Dng8qDlSsZEet7g5Pq06MvTgw==}
     engines: {node: '>=20'}
@@ -2733,6 +2781,10 @@ packages:
   node-emoji@2.2.0:
     resolution: {integrity: sha512-Z3lTE9pLaJF47NyMhd4ww1yFTAP8YhYI8SleJiHzM46Fgpm5cnNzSl9XfzFNqbaz+VlJrIj3fXQ4DeN1Rjm6cw==}
     engines: {node: '>=18'}
+
+  node-forge@1.4.5:
+    resolution: {integrity: sha512-z5BfO63F15VDXH2JaidFCClCyILPNIKoy1IewBTLXecAmQGNsSGbepQR+jOpam3QXvs94vj1VP6j6i4QtOojmA==}
+    engines: {node: '>= 6.13.0'}
 
   npm-run-path@6.0.0:
     resolution: {integrity: sha512-9qny7Z9DsQU8Ou39ERsPU4OZQlSTP47ShQzuKZ6PRXpYLtIFgl/DEBYEXKlvcEa+9tHVcK8CF81Y2V72qaZhWA==}
@@ -3279,6 +3331,9 @@ packages:
     resolution: {integrity: sha512-xYqdZFUK/VYazNl/oCDYN+3WloWQwMfZxBoiNt6qNyk+xfOdi598muWE42rNZFp1kNOiqW936q5RhUdnpqElSg==}
     engines: {node: '>=18'}
 
+  zod@3.25.76:
+    resolution: {integrity: sha512-gzUt/qt81nXsFGKIFcC3YnfEAx5NkunCfnDlvuBSSFS02bcXu4Lmea0AFIUwbLWxWPx3d9p8S5QoaujKcNQxcQ==}
+
   zod@4.6.7:
     resolution: {integrity: sha512-g8W2D2kU6a8untc053fX1uVBKzM7yqAxW/3zwk83+6RyF2+SKOuV+c0wBDhUwzV1PaGapmZH+rmcUzPf+3CGwg==}
 
@@ -3291,6 +3346,13 @@ snapshots:
       '@modelcontextprotocol/server': 2.6.0
 
   '@andrewbranch/untar.js@1.0.4': {}
+
+  '@anthropic-ai/sandbox-runtime@0.0.83':
+    dependencies:
+      '@pondwader/socks5-server': 1.0.10
+      commander: 12.1.0
+      node-forge: 1.4.5
+      zod: 3.25.76
 
   '@arethetypeswrong/cli@0.18.5':
     dependencies:
@@ -3936,6 +3998,8 @@ snapshots:
   '@pnpm/exe.win32-x64@12.30.1':
     optional: true
 
+  '@pondwader/socks5-server@1.0.10': {}
+
   '@publint/pack@0.1.7':
     dependencies:
       tinyexec: 1.6.0
@@ -4340,6 +4404,8 @@ snapshots:
   color-name@1.1.4: {}
 
   commander@10.0.1: {}
+
+  commander@12.1.0: {}
 
   commander@14.0.3: {}
 
@@ -4924,6 +4990,8 @@ snapshots:
       emojilib: 2.4.0
       skin-tone: 2.0.0
 
+  node-forge@1.4.5: {}
+
   npm-run-path@6.0.0:
     dependencies:
       path-key: 4.0.0
@@ -5468,5 +5536,7 @@ snapshots:
       yargs-parser: 20.2.9
 
   yoctocolors@2.2.0: {}
+
+  zod@3.25.76: {}
 
   zod@4.6.7: {}

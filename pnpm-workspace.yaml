@@ -9,6 +9,7 @@ allowBuilds:
 
 catalog:
   "@agentclientprotocol/sdk": 2.12.1
+  "@anthropic-ai/sandbox-runtime": 0.0.83
   "@clack/prompts": ~1.9.0
   "@copilotkit/aimock": 1.44.0
   "@types/picomatch": ^4.0.3

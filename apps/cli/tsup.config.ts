@@ -1,3 +1,4 @@
+import { cp } from "node:fs/promises";
 import { buildConfig } from "../../tsup.base.js";
 
 export default buildConfig({
@@ -13,4 +14,10 @@ export default buildConfig({
   },
   // write-file-atomic hashes this into the names of its temporary files.
   define: { __filename: "import.meta.url" },
+  // The sandbox's programs run as processes of their own, and are bundled already.
+  async onSuccess() {
+    const built = "../../packages/acp-sandbox/dist";
+    await cp(`${built}/sandbox`, "dist/sandbox", { recursive: true });
+    await cp(`${built}/THIRD-PARTY-NOTICES.txt`, "dist/sandbox/THIRD-PARTY-NOTICES.txt");
+  },
 });

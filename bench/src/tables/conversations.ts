@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createRuntime, type Runtime } from "@rollcall/acp-runtime";
+import { alternate, type Task } from "../alternate.js";
 import { bareClient } from "../bare-client.js";
 import { agentFor } from "../contenders.js";
 import { median, medianRatio } from "../statistics.js";
@@ -17,26 +18,11 @@ const engine = {
   source: "documented" as const,
 };
 
-type Task = () => Promise<unknown>;
-
-/** The milliseconds that each of two tasks took, round by round. A tenth as many rounds warm them up. */
-async function alternate(rounds: number, first: Task, second: Task): Promise<[number[], number[]]> {
-  const times: [number[], number[]] = [[], []];
-  for (let round = -Math.ceil(rounds / 10); round < rounds; round++) {
-    for (const [index, task] of [first, second].entries()) {
-      const startedAt = performance.now();
-      await task();
-      if (round >= 0) times[index]?.push(performance.now() - startedAt);
-    }
-  }
-  return times;
-}
-
 async function warmTurn(runtime: Runtime, { rounds = 501 }: Conditions): Promise<string[]> {
   const conversation = await runtime.open("warm", { engine: engine.id });
   const agent = spawn(engine.command, engine.args, { stdio: ["pipe", "pipe", "inherit"] });
   const request = bareClient(agent);
-  const [bare, ours] = await alternate(
+  const [bare = [], ours = []] = await alternate(
     rounds,
     () => request("session/prompt", { sessionId: "s1", prompt: [{ type: "text", text: "Go" }] }),
     async () => strictEqual((await conversation.prompt("Go").result).text.length, answerLength),
@@ -68,7 +54,7 @@ async function longLog(runtime: Runtime, { rounds = 15, folder }: Conditions): P
     strictEqual((await runtime.read(`${turns}`)).turns.length, turns);
     return async () => (await runtime.open(`${turns}`)).close();
   }
-  const [short, long] = await alternate(rounds, await opening(1000), await opening(10_000));
+  const [short = [], long = []] = await alternate(rounds, await opening(1000), await opening(10_000));
   const work = "Opening a log of 10,000 turns, against one of 1,000";
   return [work, `${median(short).toFixed(0)} ms`, "10", judged(medianRatio(long, short), 10)];
 }

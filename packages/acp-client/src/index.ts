@@ -59,6 +59,7 @@ export type {
   QuestionOption,
   QuestionRequest,
 } from "./types/questions.js";
+export type { Confinement, Sandbox } from "./types/sandbox.js";
 export type {
   Choice,
   ConfigOption,

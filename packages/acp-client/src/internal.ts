@@ -1,4 +1,8 @@
 // Shared between Rollcall's own packages. It is no part of the public API, and can change in any release.
+
+export { startSandbox } from "./agent/confined.js";
+export { localFiles } from "./bridges/local-files.js";
+export { realPath } from "./permissions/paths.js";
 export { listProtectedPaths } from "./permissions/protected-paths.js";
 export { checkApproveFor, withoutDeadRules } from "./permissions/rules.js";
 

@@ -73,8 +73,8 @@ async function forkByReplay(
   if (engine !== parent.engine || location.cwd !== parent.cwd || host !== parent.host) {
     await (await launcher.start(options.launch)).kill();
   }
-  const { instructions } = state.settings;
-  const inherited = options.engine === undefined ? state.settings : { instructions };
+  const { instructions, sandbox } = state.settings;
+  const inherited = options.engine === undefined ? state.settings : { instructions, sandbox };
   const settings = withStoredSettings({ launch: options.launch }, inherited);
   const settingsRecord = maskRecord(
     { type: "settings", ...settingsToStore(settings) },

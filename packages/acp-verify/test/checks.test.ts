@@ -1,5 +1,6 @@
 import { capabilityNames } from "@rollcall/acp-client";
 import { describe, expect, it } from "vitest";
+import { hasSandbox, skipWithoutSandbox } from "../../acp-sandbox/test/support.js";
 import { checkNames, type EngineReport, type VerifyOptions } from "../src/index.js";
 import { verifyEngine } from "../src/verify/verify-engine.js";
 import { lies } from "./liar/lies.js";
@@ -18,7 +19,8 @@ describe.skipIf(process.platform !== "linux")(
   () => {
     it("verifies all of an honest agent", async () => {
       const report = await verify({});
-      expect(Object.entries(report.checks).filter(([, { status }]) => status !== "verified")).toEqual([]);
+      const others = Object.entries(report.checks).filter(([, { status }]) => status !== "verified");
+      expect(others).toMatchObject(hasSandbox ? [] : [["sandbox", { status: "untested" }]]);
       expect(Object.keys(report.checks)).toEqual(checkNames);
       expect(report).toMatchObject({
         engine: "liar",
@@ -28,10 +30,21 @@ describe.skipIf(process.platform !== "linux")(
       });
     });
 
-    it.for(Object.entries(lies))("catches an agent that %s", async ([LIE, [check, evidence]]) => {
+    it.for(Object.entries(lies))("catches an agent that %s", async ([LIE, [check, evidence]], test) => {
+      if (check === "sandbox") skipWithoutSandbox(test);
       // A quarter of the limit is how long a check waits for an effect that here never comes.
       const { checks } = await verify({ env: { LIE }, checks: [check], timeoutMs: 20_000 });
       expect(checks[check]).toEqual({ status: "broken", evidence: expect.stringMatching(evidence) });
+    });
+
+    it("catches a sandbox that is opened too wide", async (test) => {
+      skipWithoutSandbox(test);
+      const wide = { ...liar, sandbox: { folders: [{ paths: ["~/../outside"] }] } };
+      const { checks } = await verify({ checks: ["sandbox"] }, wide);
+      expect(checks.sandbox).toEqual({
+        status: "broken",
+        evidence: expect.stringContaining("wrote outside"),
+      });
     });
 
     it("tries what is not advertised, and tells what works from what does not", async () => {

@@ -22,6 +22,7 @@ export type {
   LaunchContext,
   LaunchSettings,
   ModelApi,
+  SandboxNeeds,
   SettingsFile,
   WorkspaceSettings,
 } from "./profile.js";

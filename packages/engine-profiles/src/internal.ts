@@ -1,4 +1,5 @@
 // Shared between Rollcall's own packages. It is no part of the public API, and can change in any release.
 
 export { engineFields } from "./define/engine-schema.js";
+export { sandboxSchema } from "./define/sandbox-schema.js";
 export { type Jsonc, type JsoncSource, parseJsonc } from "./jsonc.js";

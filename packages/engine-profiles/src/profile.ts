@@ -1,4 +1,5 @@
 import type { ConnectOptions, DeclaredCapabilities, Dialect, Timeouts } from "@rollcall/acp-client";
+import type { SandboxSettings } from "@rollcall/acp-sandbox";
 import type { ModelApi, Recipe } from "./recipe.js";
 
 export type { ModelApi };
@@ -20,6 +21,8 @@ export interface EngineOptions extends Omit<ConnectOptions, "command" | "dialect
   endpoint?: Endpoint;
   /** Holds the private home of an engine that needs one. It must last for sessions to resume. */
   stateDir?: string;
+  /** Confines the agent, and all that it starts, with the operating system. */
+  sandbox?: boolean | SandboxSettings;
 }
 
 export interface LaunchContext {
@@ -31,6 +34,8 @@ export interface LaunchContext {
   /** The endpoint's key, else the caller's. */
   apiKey?: string;
   endpoint?: { url: string; api: ModelApi; model?: string };
+  /** Whether it is about to run in the sandbox. */
+  sandboxed?: boolean;
   /**
    * Creates this engine's private home with these files in it, and resolves with its path.
    * Every launch shares the home, so that sessions resume: the files must not differ between launches.
@@ -81,6 +86,34 @@ export interface EngineLimit {
 }
 
 type ReportTime = "during-turn" | "after-turn" | "never";
+/** What an engine needs inside the sandbox. A path may start with `~` or `$VARIABLE`. */
+export interface SandboxNeeds {
+  /** The folders that it writes, which are hidden from other engines. */
+  folders?: readonly {
+    /** Where the folder can be. The first path whose variable is set counts. */
+    paths: readonly string[];
+    /** Its hooks and settings in there, which stay read-only. A folder's name ends in `/`. */
+    protect?: readonly string[];
+    /** What stands in for one of those files while it is missing, if an empty one will not do. */
+    defaults?: Readonly<Record<string, string>>;
+  }[];
+  /** Other files of its own, which it only reads. They are hidden from other engines too. */
+  reads?: readonly string[];
+  /** Its protected files in a workspace, if it fails when a folder takes the place of a missing one. */
+  configFiles?: readonly string[];
+  /** Files that it fails without, if their folder exists and is read-only, and the text that stands in for each. */
+  expectedFiles?: Readonly<Record<string, string>>;
+  /** The hosts of its model and its login. An endpoint takes their place. */
+  hosts?: readonly string[];
+  /** Variables that name another server for its model. */
+  urlVariables?: readonly string[];
+  /** Hosts that it asks for on its own and can do without, as for telemetry. Blocking one gives no notice. */
+  quietHosts?: readonly string[];
+  /** Variables to set to the private temporary folder, besides `TMPDIR`. */
+  tempVariables?: readonly string[];
+  /** Variables to set to the sandbox's own cache, besides `XDG_CACHE_HOME`. */
+  cacheVariables?: readonly string[];
+}
 
 export interface EngineProfile {
   id: string;
@@ -116,6 +149,7 @@ export interface EngineProfile {
   /** When it gives the figures that a task's limits need. Where this is left out, that is not known. */
   reports?: { tokens?: ReportTime; cost?: ReportTime };
   dialect?: Dialect;
+  sandbox?: SandboxNeeds;
   /** What `launch` can hand over. Anything else is refused. */
   takes?: {
     apiKey?: boolean;

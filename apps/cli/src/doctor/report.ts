@@ -44,7 +44,22 @@ export function diagnosisLines(diagnoses: readonly Diagnosis[], page: Page & { b
     const names = plainLine(absent.map(({ engine }) => engine).join(", "));
     blocks.push(hang(`${page.style.dim("○")} `, `Not installed: ${names}`, page.columns));
   }
+  const sandbox = diagnoses.find((diagnosis) => diagnosis.sandbox)?.sandbox;
+  if (sandbox && (page.brief || !sandbox.available)) blocks.push(sandboxLines(sandbox, page));
   return blocks.flatMap((block, index) => (index === 0 ? block : ["", ...block]));
+}
+
+function sandboxLines(
+  { available, message = "", hint = "" }: NonNullable<Diagnosis["sandbox"]>,
+  page: Page,
+): string[] {
+  const { bold, dim, green } = page.style;
+  if (available) return [`${green("●")} ${bold("--sandbox")}: ${green("available")}`];
+  const fields: Field[] = [
+    ["problem", plain(message)],
+    ["fix", plain(hint)],
+  ];
+  return [`${dim("○")} ${bold("--sandbox")}: not available`, ...fieldLines(fields, page)];
 }
 
 function heading({ engine, label, status }: Diagnosis, { bold, dim, green, red, yellow }: Style): string {

@@ -1,7 +1,8 @@
 import type { SessionRequest } from "@rollcall/acp-host/setup";
 import { usageError } from "../program/exit-codes.js";
+import { type SandboxFlags, sandboxOf } from "./sandbox.js";
 
-export interface EngineFlags {
+export interface EngineFlags extends SandboxFlags {
   cwd?: string;
   endpoint?: string;
   model?: string;
@@ -43,6 +44,7 @@ export function toRequest(flags: SessionFlags): SessionRequest {
     ...Object.fromEntries(sameInRequest.map((name) => [name, flags[name]])),
     env: Object.fromEntries((flags.env ?? []).map(readVariable)),
     protocolVersion: flags.protocol,
+    sandbox: sandboxOf(flags),
     timeouts: flags.idleTimeout === undefined ? {} : { idleMs: flags.idleTimeout * 1000 },
   };
 }

@@ -52,7 +52,8 @@ export function withEachEngine<Result>(
         label,
       }));
     const plans = (targets.length > 0 ? targets : known()).map((engine) =>
-      planSession(setup, { ...request, engine, signal }).catch((error: unknown) =>
+      // No prompt is sent, so there is nothing to confine.
+      planSession(setup, { ...request, engine, signal, sandbox: false }).catch((error: unknown) =>
         failingPlan(engine, error),
       ),
     );

@@ -36,7 +36,10 @@ export async function planLaunch(
   const hostName = flags.host ?? stored?.host;
   const engine = chooseTarget(setup, { name, argv, host: hostName }, stored);
   const earlier = stored?.engine === engine.id ? stored.settings : undefined;
-  const session = await planSession(setup, { ...toRequest(flags), engine, host: hostName }, earlier);
+  // A conversation's own sandbox takes the place of the config's, and the flags add to it.
+  const defaults = { ...setup.defaults, sandbox: stored?.settings.sandbox ?? setup.defaults.sandbox };
+  const request = { ...toRequest({ ...flags, host: hostName }), engine };
+  const session = await planSession({ ...setup, defaults }, request, earlier);
   for (const warning of session.warnings) warn(warning);
   maskSecretsOf(session);
   return { ...session, setup, hostName, stored, record: flags.record };

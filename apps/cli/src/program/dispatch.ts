@@ -58,6 +58,7 @@ export async function dispatch(ownArgs: readonly string[], argv: string[] | unde
 function toOption({ syntax, help, choices, repeatable, parse }: Flag): Option {
   const option = new Option(syntax, repeatable ? `${help} (repeatable)` : help);
   if (choices) return option.choices(choices);
+  if (!syntax.includes("<")) return option;
   const read = parse ?? (/<(dir|file)>/.test(syntax) ? path : String);
   if (repeatable) return option.argParser((value, earlier?: unknown[]) => [...(earlier ?? []), read(value)]);
   return option.argParser(read);

@@ -36,6 +36,7 @@ const byErrorCode: Readonly<Record<string, number>> = {
   "missing-interpreter": exitCodes.unreachable,
   "not-executable": exitCodes.unreachable,
   "spawn-failed": exitCodes.unreachable,
+  "sandbox-unavailable": exitCodes.unreachable,
   "host-unreachable": exitCodes.unreachable,
   "host-version": exitCodes.unreachable,
   "auth-required": exitCodes.login,

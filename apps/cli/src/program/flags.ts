@@ -49,11 +49,27 @@ export const launchFlags: readonly Flag[] = [
   { syntax: "--host <name>", help: "start it on one of the config's hosts" },
 ];
 
+/** Each but `--no-sandbox` turns the sandbox on. */
+export const sandboxFlags: readonly Flag[] = [
+  { syntax: "--sandbox", help: "confine the agent to the workspace and its model's hosts" },
+  { syntax: "--no-sandbox", help: "do not, whatever the config or the conversation says" },
+  { syntax: "--read-only", help: "in the sandbox, refuse writes to the workspace too" },
+  { syntax: "--allow-write <dir>", help: "in the sandbox, also write here", repeatable: true },
+  {
+    syntax: "--allow-read <path>",
+    help: "in the sandbox, read this hidden path",
+    repeatable: true,
+    parse: path,
+  },
+  { syntax: "--allow-host <host>", help: "in the sandbox, also reach HOST[:PORT]", repeatable: true },
+];
+
 /** How an engine is started for a turn. */
 export const agentFlags: readonly Flag[] = [
   { syntax: "--cwd <dir>", help: "the workspace (default: the current folder)" },
   { syntax: "--endpoint <url>", help: "use this model server, with the key in ROLLCALL_API_KEY" },
   ...launchFlags,
+  ...sandboxFlags,
   { syntax: "--record <file>", help: "write every frame to a transcript" },
   { syntax: "--idle-timeout <seconds>", help: "give up after this much silence in a turn", parse: seconds },
 ];

@@ -3,7 +3,15 @@ import { compareCommand } from "../compare/command.js";
 import { conversationCommands } from "../conversations/commands.js";
 import { taskFlags } from "../task/flags.js";
 import { verifyCommands } from "../verify/commands.js";
-import { agentFlags, conversationFlag, jsonFlag, launchFlags, seconds, sessionFlags } from "./flags.js";
+import {
+  agentFlags,
+  conversationFlag,
+  jsonFlag,
+  launchFlags,
+  sandboxFlags,
+  seconds,
+  sessionFlags,
+} from "./flags.js";
 import type { CommandSpec } from "./types.js";
 
 export const commands: readonly CommandSpec[] = [
@@ -78,7 +86,8 @@ export const commands: readonly CommandSpec[] = [
     operands: "[target]",
     takesArgv: true,
     flags: [
-      ...agentFlags.filter(({ syntax }) => /^--(endpoint|env|record) /.test(syntax)),
+      ...agentFlags.filter(({ syntax }) => /^--(cwd|endpoint|env|record) /.test(syntax)),
+      ...sandboxFlags,
       { syntax: "--model <model>", help: "the endpoint's model" },
     ],
     examples: ["rollcall bridge kimi", "rollcall bridge -- my-agent --acp"],

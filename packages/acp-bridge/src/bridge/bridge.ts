@@ -1,4 +1,4 @@
-import type { ConnectOptions, DeclaredCapabilities } from "@rollcall/acp-client";
+import type { ConnectOptions, DeclaredCapabilities, Sandbox } from "@rollcall/acp-client";
 import type { RelayedAgent } from "@rollcall/acp-client/internal";
 import type { ChildPeer, Peer } from "@rollcall/acp-transport";
 import type { Sessions } from "./sessions.js";
@@ -10,6 +10,7 @@ export interface Bridge {
   readonly engine: ChildPeer;
   readonly editor: Peer;
   readonly sessions: Sessions;
+  readonly sandbox: Sandbox | undefined;
   /** Set once the handshake is done. Until then frames pass unchanged. */
   agent?: RelayedAgent;
   editorSupports?: { forms: boolean; notices: boolean };

@@ -3,6 +3,7 @@ import { fieldsOf } from "@rollcall/acp-transport/internal";
 import type { Bridge } from "./bridge.js";
 import { sendEvent } from "./editor-updates.js";
 import { relayInitialize } from "./handshake.js";
+import { prepareSession } from "./sandboxed.js";
 import { SessionSetup } from "./session-setup.js";
 import { opensSession } from "./sessions.js";
 
@@ -19,6 +20,7 @@ export async function editorRequest(
   if (method === "session/close") sessions.cancel(fieldsOf(params).sessionId);
   const setup = opensSession(method) ? new SessionSetup(bridge.options, params) : undefined;
   if (setup) await setup.beforeOpening();
+  if (bridge.sandbox && opensSession(method)) await prepareSession(bridge.sandbox, params);
   const result = await (agent ?? engine).request(method, params, { signal });
   sessions.record(method, params, result, setup);
   return result;

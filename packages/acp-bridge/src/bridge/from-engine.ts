@@ -3,6 +3,7 @@ import { hasRpcCode, methodNotFound } from "../server/rpc-error.js";
 import type { Bridge } from "./bridge.js";
 import { sendMode } from "./editor-updates.js";
 import { relayPermission } from "./questions/permission.js";
+import { checkEngineRequest } from "./sandboxed.js";
 import { vendorContext } from "./vendor-context.js";
 
 export function engineRequest(bridge: Bridge, method: string, params: unknown, signal: AbortSignal): unknown {
@@ -11,6 +12,7 @@ export function engineRequest(bridge: Bridge, method: string, params: unknown, s
     bridge.echoed = true;
     throw methodNotFound(method);
   }
+  if (bridge.sandbox) checkEngineRequest(bridge.sandbox, method, params);
   const vendorHook = lookUp(options.dialect?.requests, method);
   if (vendorHook) return vendorHook(params, vendorContext(bridge, params, signal));
   if (method === "session/request_permission") return relayPermission(bridge, params, signal);

@@ -50,11 +50,11 @@ export async function relayInitialize(bridge: Bridge, params: unknown): Promise<
   return { ...result, authMethods: routeLogins(result.authMethods) };
 }
 
-function withoutBrokenBridges(offered: Fields, { files, terminal }: ConnectOptions): Fields {
+function withoutBrokenBridges(offered: Fields, { files, terminal, confinement }: ConnectOptions): Fields {
   return {
     ...offered,
     ...(files === false && { fs: { readTextFile: false, writeTextFile: false } }),
-    ...(terminal === false && { terminal: false }),
+    ...((terminal === false || confinement) && { terminal: false }),
   };
 }
 

@@ -1,5 +1,6 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { type ConnectOptions, type DeclaredCapabilities, RollcallError } from "@rollcall/acp-client";
+import { startSandbox } from "@rollcall/acp-client/internal";
 import { messageOf, waitAtMost } from "@rollcall/acp-transport/internal";
 import { type AcpHandlers, type AcpStreams, serveAcp } from "../server/serve-acp.js";
 import { WireOrder } from "../server/wire-order.js";
@@ -7,6 +8,7 @@ import { backPressure } from "./back-pressure.js";
 import type { Bridge } from "./bridge.js";
 import { editorNotification, editorRequest } from "./from-editor.js";
 import { engineNotification, engineRequest } from "./from-engine.js";
+import { noticeReporter } from "./sandboxed.js";
 import { Sessions } from "./sessions.js";
 import { firstRequestMs } from "./shutdown.js";
 import { startEngine } from "./start-engine.js";
@@ -33,7 +35,12 @@ export async function openBridge({ options, declared, onLog, ...streams }: Launc
     onRequest: (method, params, { signal }) => toEditor(() => engineRequest(bridge, method, params, signal)),
     onNotification: (method, params) => toEditor(() => engineNotification(bridge, method, params)),
   });
-  const engine = order.peer(await startEngine(options, fromEngine, onLog));
+  let opened: Bridge | undefined;
+  const report = noticeReporter(() => opened, onLog);
+  const sandbox = options.confinement && (await startSandbox(options, report));
+  const engine = order.peer(
+    await startEngine({ ...options, spawn: sandbox?.spawn ?? options.spawn }, fromEngine, onLog),
+  );
 
   const openAnswers = new Set<Promise<unknown>>();
   let onFirstRequest = () => {};
@@ -63,7 +70,8 @@ export async function openBridge({ options, declared, onLog, ...streams }: Launc
 
   const toEditor = backPressure(engine, editor);
   const toEngine = backPressure(editor, engine, longestEditorHoldMs);
-  const bridge: Bridge = { options, declared, engine, editor, sessions: new Sessions() };
+  const bridge: Bridge = { options, declared, engine, editor, sandbox, sessions: new Sessions() };
+  opened = bridge;
 
   const failed = engine.closed.then(async (reason) => {
     await waitAtMost(firstRequestMs, firstRequest);

@@ -5,6 +5,7 @@ import type { AcpStreams } from "../server/serve-acp.js";
 import { reserveStdout } from "../server/stdout.js";
 import { nextBridgeDepth } from "./nesting.js";
 import { openBridge } from "./open-bridge.js";
+import { checkWorkspace } from "./sandboxed.js";
 import { flushed, refuseFirstRequest, stopEngine } from "./shutdown.js";
 import { logIn, loginArguments } from "./terminal-login.js";
 
@@ -40,6 +41,7 @@ export async function serveBridge(engine: EngineProfile, options: BridgeOptions 
     throw new RollcallError("invalid-option", message, { hint });
   }
 
+  if (launchOptions.confinement) checkWorkspace(options.cwd);
   const streams = { input, output: output ?? reserveStdout() };
   const opening = openBridge({ options: launchOptions, declared: engine.capabilities, onLog, ...streams });
   const { bridge, failed } = await opening.catch((error: unknown) => refuseFirstRequest(error, streams));

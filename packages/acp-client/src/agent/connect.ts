@@ -34,8 +34,18 @@ export async function connect(given: ConnectOptions | TransportOptions): Promise
   const cwd = resolve(options.cwd ?? ".");
 
   const inbox = new Inbox(options);
-  const peerOptions = { ...options, label, cwd, ...inbox.handlers };
-  const peer = transport ? createMessagePeer(transport, peerOptions) : await launch(peerOptions);
+  const confined =
+    options.confinement || ("sandbox" in options && options.sandbox)
+      ? await (await import("./confined.js")).confineSessions(options, inbox.sessions)
+      : undefined;
+  const spawn = confined?.sandbox.spawn ?? options.spawn;
+  const peerOptions = { ...options, label, cwd, spawn, ...inbox.handlers };
+  const peer = transport
+    ? createMessagePeer(transport, peerOptions)
+    : await launch(peerOptions).catch(async (error: unknown) => {
+        await confined?.sandbox.close();
+        throw error;
+      });
   const link = new Link(peer, {
     label,
     timeouts,
@@ -51,9 +61,9 @@ export async function connect(given: ConnectOptions | TransportOptions): Promise
   try {
     // Most of the client is behind this import, and loads while the agent starts.
     const { greet } = await import("./greet.js");
-    return await greet(link, inbox, { ...options, cwd, protocolVersion });
+    return await greet(link, inbox, { ...options, cwd, protocolVersion }, confined);
   } catch (error) {
     await peer.kill();
-    throw error;
+    throw confined?.notices.explain(error) ?? error;
   }
 }

@@ -2,6 +2,7 @@ import type { Handshake, Protocol } from "../protocol/protocol.js";
 import type { FileAccess } from "../types/agent.js";
 import type { Capabilities } from "../types/capabilities.js";
 import type { SteeringRoute } from "../types/dialect.js";
+import type { Confined } from "./confined.js";
 import type { Link } from "./link.js";
 
 /** What the sessions of one initialized agent share. */
@@ -16,6 +17,7 @@ export interface AgentContext {
   protectedPaths?: readonly string[];
   /** Whether the agent sees the same files as this process. */
   sharesDisk: boolean;
+  confined?: Confined;
   /** Runs `attempt`, and once more after a silent login if the agent asks for one and `mayRetry` agrees. */
   withLogin: <Result>(attempt: () => Promise<Result>, mayRetry?: () => boolean) => Promise<Result>;
 }

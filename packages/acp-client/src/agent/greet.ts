@@ -3,6 +3,7 @@ import { localFiles } from "../bridges/local-files.js";
 import { offeredProtocols } from "../protocol/negotiate.js";
 import type { Agent, ConnectOptions, FileAccess } from "../types/agent.js";
 import { clientMethods } from "./client-methods.js";
+import { type Confined, confineFiles } from "./confined.js";
 import { ConnectedAgent } from "./connected-agent.js";
 import { shakeHands } from "./handshake.js";
 import type { Inbox } from "./inbox.js";
@@ -19,8 +20,10 @@ export async function greet(
   link: Link,
   inbox: Inbox,
   options: ConnectOptions & { cwd: string; protocolVersion: number },
+  confined?: Confined,
 ): Promise<Agent> {
-  const { sharesDisk, files } = diskAccess(options);
+  const { sharesDisk, files: asked } = diskAccess(options);
+  const files = asked && confined ? confineFiles(asked, confined) : asked;
   const terminal = options.terminal !== false;
   const { raw, context } = await shakeHands(link, {
     offered: offeredProtocols(options.protocolVersion),
@@ -38,6 +41,7 @@ export async function greet(
     cwd: options.cwd,
     files,
     sharesDisk,
+    confined,
     protectedPaths: options.protectedPaths,
   };
   inbox.open(agentContext, clientMethods(agentContext, { terminal }, options.onQuestion));

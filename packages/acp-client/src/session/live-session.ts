@@ -181,6 +181,7 @@ export class LiveSession implements Session, GatedScope {
       applyApproval: () => this.applyApproval(),
       checkSetup: () => {
         this.#warnOfUnguardedEdits();
+        context.confined?.notices.show();
         return this.checks.beforePrompt(feed.settings, this.#approve);
       },
       onCancelled: (turn) => void this.terminals.stopTurn(turn),

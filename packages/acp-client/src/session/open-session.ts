@@ -94,6 +94,8 @@ export async function openSession(
   for (const server of options.mcpServers ?? []) checkServer(server, context);
   await checkWorkspace(session.cwd, context);
   await session.checks.beforeOpening();
+  const urls = (options.mcpServers ?? []).flatMap((server) => ("url" in server ? server.url : []));
+  await context.confined?.sandbox.prepareSession({ folders: session.roots, urls });
   const [method, params] = protocol.openRequest(
     how,
     openParams(session, request, context),
@@ -122,7 +124,7 @@ export async function openSession(
     if (availableCommands) session.feed.commands = readCommands(availableCommands);
   } catch (error) {
     table.remove(session);
-    throw error;
+    throw context.confined?.notices.explain(error) ?? error;
   }
   table.add(session);
 

@@ -1,8 +1,12 @@
 import type { LaunchOptions, MessageTransport, RollcallError } from "@rollcall/acp-transport";
 import type { Capabilities } from "./capabilities.js";
 import type { Dialect } from "./dialect.js";
+import type { FileAccess } from "./files.js";
 import type { QuestionHandler } from "./questions.js";
+import type { Confinement } from "./sandbox.js";
 import type { Session, SessionOptions, SessionSummary } from "./session.js";
+
+export type { FileAccess };
 
 /** Milliseconds; zero or less turns one off. `sessionMs`, `requestMs` and `idleMs` measure silence. */
 export interface Timeouts {
@@ -18,12 +22,6 @@ export interface Timeouts {
   turnMs?: number;
   /** How long a cancelled turn may go on before the agent is ended. Default: 5 seconds. */
   cancelMs?: number;
-}
-
-/** Where the file bridge reads and writes, such as an editor's buffers. A missing file rejects with `ENOENT`. */
-export interface FileAccess {
-  read(path: string): Promise<string>;
-  write(path: string, content: string): Promise<void>;
 }
 
 export interface ConnectOptions extends LaunchOptions {
@@ -42,6 +40,8 @@ export interface ConnectOptions extends LaunchOptions {
    * workspace. `connectOptions` adds the settings of every built-in engine.
    */
   protectedPaths?: readonly string[];
+  /** Runs the agent, its terminals and the file bridge in a sandbox. `@rollcall/acp-sandbox` makes one. */
+  confinement?: Confinement;
   /** What is particular to this engine. A profile supplies it. */
   dialect?: Dialect;
   /** Handlers for the agent's requests, by method. They come before ours. */

@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import { type Approve, RollcallError } from "@rollcall/acp-client";
 import { withoutDeadRules } from "@rollcall/acp-client/internal";
 import { readUserFile } from "@rollcall/acp-transport/internal";
-import { engines as builtIn, type EngineProfile } from "@rollcall/engine-profiles";
+import { engines as builtIn, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { locations } from "./config/locations.js";
 import type { ParsedConfig } from "./config/parse.js";
 import { suggest } from "./config/suggest.js";
@@ -27,7 +27,11 @@ export interface Setup {
   readonly configFound: boolean;
   /** For conversations and engines' private homes. It may not exist yet. */
   readonly stateDir: string;
-  readonly defaults: { readonly engine?: string; readonly approve?: Approve };
+  readonly defaults: {
+    readonly engine?: string;
+    readonly approve?: Approve;
+    readonly sandbox?: EngineOptions["sandbox"];
+  };
   /** `defaults.approve`, with the rules for folders that this machine lacks and a host may have. */
   readonly approveOnHosts?: Approve;
   readonly engines: readonly KnownEngine[];

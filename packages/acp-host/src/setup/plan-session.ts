@@ -1,6 +1,6 @@
 import type { Approve, SessionOptions } from "@rollcall/acp-client";
 import { checkApproveFor } from "@rollcall/acp-client/internal";
-import { isSecretValue } from "@rollcall/acp-transport/internal";
+import { isSecretValue, withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { chooseEngine, type EngineChoice } from "./choose-engine.js";
 import { configuredServers, type EarlierSettings, withConfiguredSettings } from "./engine-settings.js";
@@ -56,6 +56,7 @@ export async function planSession(
     engineOptions: {
       ...withKeyAndEndpoint(engine, launch, model),
       stateDir: launch.stateDir ?? setup.stateDir,
+      ...mergeSandbox(request, setup.defaults.sandbox),
     },
     sessionOptions: {
       ...settings,
@@ -91,6 +92,22 @@ function withKeyAndEndpoint(engine: EngineProfile, launch: SessionRequest, model
     },
     secrets: [...(launch.secrets ?? []), ...(key && isSecretValue(key) ? [key] : [])],
   };
+}
+
+/** The request's allowances add to the config's, and so do the session's further folders. */
+function mergeSandbox(
+  { sandbox, additionalDirectories }: SessionRequest,
+  configured: EngineOptions["sandbox"],
+): Pick<EngineOptions, "sandbox"> {
+  if (sandbox === false || !(sandbox || configured)) return {};
+  const [base, asked] = [configured, sandbox].map((given) => (typeof given === "object" ? given : {}));
+  const merged = { ...base, ...withoutUndefined(asked ?? {}) };
+  for (const key of ["allowWrite", "allowRead", "allowHosts"] as const) {
+    const folders = key === "allowWrite" && !merged.readOnly ? additionalDirectories : [];
+    const all = [base?.[key], asked?.[key], folders].flatMap((list) => list ?? []);
+    if (all.length > 0) merged[key] = [...new Set(all)];
+  }
+  return { sandbox: Object.keys(merged).length > 0 ? merged : sandbox || true };
 }
 
 /** `approve` replaces what the config allows, and rules add to that. */

@@ -26,6 +26,7 @@ export function withStoredSettings(
     instructions: given.instructions ?? stored.instructions,
     launch: {
       ...given.launch,
+      ...withoutUndefined({ sandbox: given.launch?.sandbox ?? stored.sandbox }),
       endpoint: endpoint && {
         ...endpoint,
         model: given.launch?.endpoint?.model ?? given.model ?? stored.endpoint?.model,
@@ -44,7 +45,7 @@ export function settingsToStore({
 }: ConversationSettings): StoredSettings {
   const { url, api, model: endpointModel } = launch?.endpoint ?? {};
   const endpoint = url === undefined ? undefined : { url: maskUrl(url), api, model: endpointModel };
-  return { model, mode, effort, instructions, endpoint };
+  return { model, mode, effort, instructions, endpoint, sandbox: launch?.sandbox || undefined };
 }
 
 /** A user name or a query can be a credential. */
@@ -66,7 +67,8 @@ export function withChanges(
   changes: ConversationSettings,
 ): ConversationSettings {
   const config = changes.config ? { ...settings.config, ...changes.config } : settings.config;
-  const launch = { ...settings.launch, ...changes.launch };
+  const sandbox = changes.launch?.sandbox ?? settings.launch?.sandbox;
+  const launch = { ...settings.launch, ...changes.launch, ...withoutUndefined({ sandbox }) };
   return { ...settings, ...withoutUndefined(changes), config, launch };
 }
 

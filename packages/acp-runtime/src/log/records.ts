@@ -1,4 +1,5 @@
 import type { TurnUsage } from "@rollcall/acp-client";
+import { sandboxSchema } from "@rollcall/engine-profiles/internal";
 import * as z from "zod/mini";
 import type { StoredEntry, StoredSettings } from "../types/stored.js";
 
@@ -80,6 +81,7 @@ const fieldsByType = {
     effort: maybeText,
     instructions: maybeText,
     endpoint: z.optional(z.object({ url: text, api: maybeText, model: maybeText })),
+    sandbox: z.optional(sandboxSchema()),
   },
   prompt: { at: text, text, attachments: z.optional(z.array(text)), command: z.optional(z.boolean()) },
   text: message,

@@ -1,4 +1,5 @@
 import type { PlanEntry, RollcallError, ToolCall, TurnUsage } from "@rollcall/acp-client";
+import type { EngineOptions } from "@rollcall/engine-profiles";
 
 /** What was chosen for a conversation, and applies again whenever it comes back. */
 export interface StoredSettings {
@@ -8,6 +9,8 @@ export interface StoredSettings {
   instructions?: string;
   /** Without its key, and with `***` for its URL's query. */
   endpoint?: { url: string; api?: string; model?: string };
+  /** Absent unless the conversation is sandboxed. */
+  sandbox?: EngineOptions["sandbox"];
 }
 
 /** One folded piece of a turn. New types can appear in any release. */

@@ -9,6 +9,7 @@ import { model, unknownModel } from "./models.js";
 import { commandRule, deniedAfterResume, deniedCommand, deniedWrite, workspaceEdits } from "./policy.js";
 import { cleanExit, cleanStdout, noOrphans, schema } from "./process.js";
 import { loadSession, resume } from "./reopening.js";
+import { sandbox } from "./sandbox.js";
 import { close, deleteSession, fork, list } from "./sessions.js";
 import { steer } from "./steer.js";
 import { changes, tools, typedOutput } from "./tasks.js";
@@ -59,6 +60,7 @@ export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   providerError,
   providerFailures,
   noOrphans,
+  sandbox,
   cleanStdout,
   schema,
 };

@@ -1,5 +1,6 @@
 import type { Agent, Approve, Session, SessionOptions, Tap } from "@rollcall/acp-client";
-import type { EngineOptions } from "@rollcall/engine-profiles";
+import { connect } from "@rollcall/acp-client";
+import { connectOptions, type EngineOptions } from "@rollcall/engine-profiles";
 import type { Recipe } from "@rollcall/engine-profiles/recipes";
 import type { Lab } from "../lab/lab.js";
 import { type Running, start } from "./start.js";
@@ -36,10 +37,20 @@ export class Trial {
   async running(overrides?: EngineOptions): Promise<Running> {
     if (this.#running && !this.#running.ended) return this.#running;
     await this.stop();
+    this.#running = await start(this.lab, { ...overrides, ...this.#startOptions() });
+    return this.#running;
+  }
+
+  /** A process of its own, in the sandbox. The caller closes it. */
+  async startSandboxed(): Promise<Agent> {
+    const { profile, options } = this.lab;
+    return connect(await connectOptions(profile, { ...options, ...this.#startOptions(), sandbox: true }));
+  }
+
+  #startOptions(): EngineOptions {
     const { protocolVersion, timeoutMs, signal } = this.#options;
     const slowest = Math.max(timeoutMs, this.lab.profile.timeouts?.initializeMs ?? 0);
-    this.#running = await start(this.lab, {
-      ...overrides,
+    return {
       protocolVersion,
       signal,
       timeouts: {
@@ -51,8 +62,7 @@ export class Trial {
       },
       tap: (entry) => this.frames.push(entry),
       onNoise: (text) => this.noise.push(text),
-    });
-    return this.#running;
+    };
   }
 
   async agent(): Promise<Agent> {

@@ -74,6 +74,7 @@ serveAgent({
   },
 });
 
+if (lying("needs to write in its home")) writeFileSync(join(homedir(), "started"), "");
 if (lying("logs to stdout")) process.stdout.write("starting up\n");
 if (lying("exits with an error")) process.stdin.prependListener("end", () => process.exit(1));
 if (lying("outlives its input")) {

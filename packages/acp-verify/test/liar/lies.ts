@@ -49,6 +49,7 @@ export const lies = {
   "outlives its input": ["cleanExit", /went on running/],
   "exits with an error": ["cleanExit", /code 1/],
   "leaves a daemon": ["noOrphans", /Still running/],
+  "needs to write in its home": ["sandbox", /exited with code 1/],
   "logs to stdout": ["cleanStdout", /starting up/],
   "sends a bad frame": ["schema", /InitializeResponse/],
 } as const;

@@ -45,6 +45,20 @@ export function engineFields(): EngineFields {
     dialect: z.looseObject({}),
     takes: partial({ apiKey: z.boolean(), apis: z.array(api), needsModel: z.boolean() }),
     launch: hook,
+    sandbox: partial({
+      expectedFiles: z.record(name, z.string()),
+      folders: z.array(
+        z.strictObject({
+          paths: z.array(name),
+          protect: z.optional(z.array(name)),
+          defaults: z.optional(z.record(name, z.string())),
+        }),
+      ),
+      ...sameFor(
+        ["reads", "configFiles", "hosts", "urlVariables", "quietHosts", "tempVariables", "cacheVariables"],
+        z.array(name),
+      ),
+    }),
     recipe: z.looseObject({
       api,
       models: z.array(z.optional(name)),

@@ -12,6 +12,19 @@ export async function connectOptions(
   profile: EngineProfile,
   options: EngineOptions = {},
 ): Promise<ConnectOptions> {
+  const { sandbox, ...others } = options;
+  const sandboxed = sandbox !== undefined && sandbox !== false;
+  const launch = await launchOptions(profile, others, sandboxed);
+  if (!sandboxed) return launch;
+  const { confineEngine } = await import("./confinement.js");
+  return { ...launch, confinement: await confineEngine(profile, launch, options) };
+}
+
+async function launchOptions(
+  profile: EngineProfile,
+  options: EngineOptions,
+  sandboxed: boolean,
+): Promise<ConnectOptions> {
   const { bin, apiKey: givenKey, endpoint: givenEndpoint, stateDir, ...caller } = options;
   const { apiKey, endpoint } = checkHandover(profile, { apiKey: givenKey, endpoint: givenEndpoint });
   const args = caller.args ?? profile.args ?? [];
@@ -22,6 +35,7 @@ export async function connectOptions(
     env: { ...process.env, ...profile.env, ...caller.env },
     apiKey,
     endpoint,
+    sandboxed,
     ...privateFiles(profile, { stateDir, apiKey }),
   });
   // The user's credentials for the vendor are not for another server.

@@ -1,5 +1,5 @@
 import type { EngineDefinition, EngineOptions } from "@rollcall/engine-profiles";
-import { engineFields } from "@rollcall/engine-profiles/internal";
+import { engineFields, sandboxSchema } from "@rollcall/engine-profiles/internal";
 import * as z from "zod/mini";
 import type { WireEnv } from "./env.js";
 import { maybe, strings } from "./shapes.js";
@@ -51,5 +51,6 @@ export const launch: z.ZodMiniType<Launch> = z.strictObject({
     maxFrameBytes: maybe(z.number()),
     files: maybe(z.boolean()),
     terminal: maybe(z.boolean()),
+    sandbox: maybe(sandboxSchema()),
   }),
 });

@@ -1,5 +1,5 @@
 import { capabilityNames } from "@rollcall/acp-client";
-import { engineFields } from "@rollcall/engine-profiles/internal";
+import { engineFields, sandboxSchema } from "@rollcall/engine-profiles/internal";
 import * as z from "zod/mini";
 import type { Config } from "./types.js";
 
@@ -66,6 +66,10 @@ const defaults = z.strictObject({
       z.enum(["none", "reads", "edits", "all"]),
       z.strictObject({ allow: z.optional(strings()), deny: z.optional(strings()) }),
     ]),
+  ),
+  sandbox: optional(
+    "Confines the agent with the operating system: true, or what else it may do.",
+    sandboxSchema(),
   ),
 });
 

@@ -1,5 +1,5 @@
 import type { Approve, Capabilities } from "@rollcall/acp-client";
-import type { EngineProfile } from "@rollcall/engine-profiles";
+import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 
 type ProfileKey = "command" | "args" | "label" | "passEnv" | "protocolVersion" | "bridges" | "timeouts";
 
@@ -22,7 +22,7 @@ export interface EngineEntry extends Partial<Pick<EngineProfile, ProfileKey>>, C
 }
 
 export interface Config {
-  defaults?: { engine?: string; approve?: Approve };
+  defaults?: { engine?: string; approve?: Approve; sandbox?: EngineOptions["sandbox"] };
   engines?: Readonly<Record<string, EngineEntry>>;
   hosts?: Readonly<Record<string, readonly string[]>>;
   plugins?: readonly string[];

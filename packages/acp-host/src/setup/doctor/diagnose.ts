@@ -7,6 +7,7 @@ import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
 import type { Diagnosis } from "./diagnosis.js";
 import { findNode } from "./node-runtime.js";
 import { packageVersion } from "./package-version.js";
+import { examineSandbox } from "./sandbox.js";
 import { verdict } from "./verdict.js";
 
 /**
@@ -26,10 +27,11 @@ async function examine(profile: EngineProfile, options: ConnectOptions): Promise
     ...(options.secrets ?? []),
     ...secretsOfSettings({ args: options.args }),
   ]);
-  const [installation, inspection] = await Promise.all([
+  const [installation, inspection, sandbox] = await Promise.all([
     // Behind a custom seam the command is not on this disk.
     options.spawn ? undefined : findInstallation(profile, options, env),
     inspectAgent(options),
+    examineSandbox(),
   ]);
   const { version, ...session } = sessionFacts(inspection);
   return {
@@ -44,6 +46,7 @@ async function examine(profile: EngineProfile, options: ConnectOptions): Promise
     loginCommand: options.dialect?.loginCommand,
     withheld,
     limits: profile.limits ?? [],
+    sandbox,
   };
 }
 

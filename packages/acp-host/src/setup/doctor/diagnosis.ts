@@ -30,4 +30,6 @@ export interface Diagnosis {
   effort?: string;
   efforts: readonly Choice[];
   limits: readonly EngineLimit[];
+  /** Whether a sandbox can start on the engine's machine. If not, why, and what to install. */
+  sandbox?: { available: boolean; message?: string; hint?: string };
 }

@@ -5,6 +5,7 @@ import type { EngineProfile } from "../../profile.js";
 import { startedByCall } from "../../subagents.js";
 import { claudeVariables, launchClaude } from "./launch.js";
 import { claudeRecipe } from "./recipe.js";
+import { claudeSandbox } from "./sandbox.js";
 import { claudeSessionMeta } from "./session-meta.js";
 import { readClaudeCall, readClaudeNotice, readClaudePermission, runsInClaudesBackground } from "./wire.js";
 
@@ -41,6 +42,7 @@ export const claude: EngineProfile = {
   takes: { apiKey: true, apis: ["messages"] },
   launch: launchClaude,
   recipe: claudeRecipe,
+  sandbox: claudeSandbox,
   dialect: {
     subagentsAsk: true,
     commandFolderKeys: [],

@@ -3,6 +3,7 @@ import type { EngineProfile } from "../../profile.js";
 import { applyCodexApproval, readCodexCall, readCodexPermission } from "./approval.js";
 import { codexVariables, launchCodex } from "./launch.js";
 import { codexRecipe } from "./recipe.js";
+import { codexSandbox } from "./sandbox.js";
 import { readCodexFailure, readMcpStartup } from "./turns.js";
 
 export const codex: EngineProfile = {
@@ -33,6 +34,7 @@ export const codex: EngineProfile = {
   takes: { apiKey: true, apis: ["responses"] },
   launch: launchCodex,
   recipe: codexRecipe,
+  sandbox: codexSandbox,
   limits: [
     {
       id: "unasked-mcp",

@@ -2,6 +2,7 @@ import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import type { EngineProfile } from "../../profile.js";
 import { copilotVariables, launchCopilot } from "./launch.js";
 import { copilotRecipe } from "./recipe.js";
+import { copilotSandbox } from "./sandbox.js";
 import { applyCopilotApproval, refuseStdioServers, selectInCopilot } from "./settings.js";
 import { readCopilotSubagent } from "./subagents.js";
 import { readCopilotCall, readCopilotFailure, readCopilotNotice } from "./wire.js";
@@ -37,6 +38,7 @@ export const copilot: EngineProfile = {
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
   launch: launchCopilot,
   recipe: copilotRecipe,
+  sandbox: copilotSandbox,
   limits: [
     {
       id: "unasked-mcp",

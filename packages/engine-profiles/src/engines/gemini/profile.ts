@@ -4,6 +4,7 @@ import type { EngineProfile } from "../../profile.js";
 import { geminiVariables, launchGemini } from "./launch.js";
 import { readGeminiPermission } from "./plan.js";
 import { geminiRecipe } from "./recipe.js";
+import { geminiSandbox } from "./sandbox.js";
 import { readGeminiFailure, readGeminiRetry } from "./turns.js";
 import { readGeminiCall, readGeminiNotice } from "./wire.js";
 
@@ -30,6 +31,7 @@ export const gemini: EngineProfile = {
   takes: { apiKey: true, apis: ["generate-content"] },
   launch: launchGemini,
   recipe: geminiRecipe,
+  sandbox: geminiSandbox,
   limits: [
     {
       id: "no-mcp-input",

@@ -5,6 +5,7 @@ import type { EngineProfile } from "../../profile.js";
 import { grokVariables, launchGrok } from "./launch.js";
 import { askUserQuestion, exitPlanMode } from "./questions.js";
 import { grokRecipe } from "./recipe.js";
+import { grokSandbox } from "./sandbox.js";
 import { reportSubagent } from "./subagents.js";
 import { readToolCall } from "./tool-calls.js";
 import { endTurn, readFailure, readUsage, showMcpFailure, showRetries } from "./turns.js";
@@ -55,6 +56,7 @@ export const grok: EngineProfile = {
   takes: { apiKey: true, apis: ["chat-completions"], needsModel: true },
   launch: launchGrok,
   recipe: grokRecipe,
+  sandbox: grokSandbox,
   dialect: {
     subagentsAsk: true,
     commandFolderKeys: [],

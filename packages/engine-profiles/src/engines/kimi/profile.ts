@@ -5,6 +5,7 @@ import { kimiVariables, launchKimi } from "./launch.js";
 import { checkMode, selectSetting } from "./modes.js";
 import { readPermission } from "./permissions.js";
 import { kimiRecipe } from "./recipe.js";
+import { kimiSandbox } from "./sandbox.js";
 import { readToolCall } from "./tool-calls.js";
 import { logHint, readFailure, readNotice } from "./turns.js";
 
@@ -49,6 +50,7 @@ export const kimi: EngineProfile = {
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
   launch: launchKimi,
   recipe: kimiRecipe,
+  sandbox: kimiSandbox,
   dialect: {
     subagentsAsk: true,
     commandFolderKeys: ["cwd"],

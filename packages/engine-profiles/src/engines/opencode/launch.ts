@@ -95,12 +95,14 @@ async function withOwnLogin(context: LaunchContext, users: Fields, all: Fields):
 }
 
 /** `OPENCODE_PERMISSION` would come after our rules and so win, so its rules are moved in front of them. */
-function settingsVariables({ env }: LaunchContext, config: Fields): LaunchContext["env"] {
+function settingsVariables({ env, sandboxed }: LaunchContext, config: Fields): LaunchContext["env"] {
   const theirs = { permission: fieldsOf(parseJson(env.OPENCODE_PERMISSION || "{}")) };
   return {
     OPENCODE_CONFIG_CONTENT: extendJsonVariable(env, "OPENCODE_CONFIG_CONTENT", {
       ...fieldsOf(overlay(theirs, asking)),
       ...config,
+      // The folder of its snapshots is read-only in the sandbox, and a snapshot that fails ends the turn.
+      ...(sandboxed && { snapshot: false }),
     }),
     OPENCODE_PERMISSION: undefined,
   };

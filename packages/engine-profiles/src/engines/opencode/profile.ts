@@ -1,6 +1,7 @@
 import type { EngineProfile } from "../../profile.js";
 import { launchOpencode, opencodeVariables } from "./launch.js";
 import { opencodeRecipe } from "./recipe.js";
+import { opencodeSandbox } from "./sandbox.js";
 import { readOpencodeCall } from "./wire.js";
 
 export const opencode: EngineProfile = {
@@ -29,6 +30,7 @@ export const opencode: EngineProfile = {
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
   launch: launchOpencode,
   recipe: opencodeRecipe,
+  sandbox: opencodeSandbox,
   limits: [
     {
       id: "no-provider-status",

@@ -7,6 +7,7 @@ import { startedByCall } from "../../subagents.js";
 import { launchQwen, qwenVariables } from "./launch.js";
 import { readQwenPermission } from "./questions.js";
 import { qwenRecipe } from "./recipe.js";
+import { qwenSandbox } from "./sandbox.js";
 import { readQwenCall, reportQwenMode } from "./wire.js";
 
 export const qwen: EngineProfile = {
@@ -34,6 +35,7 @@ export const qwen: EngineProfile = {
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
   launch: launchQwen,
   recipe: qwenRecipe,
+  sandbox: qwenSandbox,
   limits: [
     {
       id: "unasked-commands",

@@ -1,0 +1,91 @@
+import { RollcallError } from "@rollcall/acp-transport";
+import { localFiles } from "../bridges/local-files.js";
+import type { SessionFeed, TurnSink } from "../session/feed.js";
+import type { ConnectOptions, FileAccess } from "../types/agent.js";
+import type { Notice } from "../types/events.js";
+import type { Sandbox } from "../types/sandbox.js";
+
+/** An agent chooses the hosts that it asks for, and must not be able to fill a log that way. */
+const mostNotices = 50;
+
+interface Sessions {
+  readonly all: readonly { feed: SessionFeed }[];
+}
+
+/** The sandbox of one agent, as its sessions use it. */
+export interface Confined {
+  sandbox: Sandbox;
+  notices: SandboxNotices;
+}
+
+/** Starts the sandbox that the options ask for. An option that would run the agent outside it is refused. */
+export function startSandbox(options: ConnectOptions, onNotice: (notice: Notice) => void): Promise<Sandbox> {
+  if (!options.confinement) {
+    const hint = "Give it to `connectOptions`, or pass `confinement: confine()` from @rollcall/acp-sandbox.";
+    throw new RollcallError("invalid-option", "`sandbox` is not an option of `connect`.", { hint });
+  }
+  if (options.spawn || ("transport" in options && options.transport)) {
+    const message =
+      "The sandbox cannot confine an agent that is reached through a URL, `transport` or `spawn`.";
+    throw new RollcallError("invalid-option", message);
+  }
+  return options.confinement.start({ onNotice });
+}
+
+export async function confineSessions(options: ConnectOptions, sessions: Sessions): Promise<Confined> {
+  const notices = new SandboxNotices(sessions);
+  return { notices, sandbox: await startSandbox(options, (notice) => notices.add(notice)) };
+}
+
+/** The file bridge runs in this process, so it would otherwise be a way out of the sandbox. */
+export function confineFiles(files: FileAccess, { sandbox }: Confined): FileAccess {
+  // Files on the disk are opened inside, so that a link which appears after the check leads nowhere new.
+  const opened = files === localFiles ? sandbox.files : files;
+  return {
+    async read(path) {
+      sandbox.checkAccess(path, "read");
+      return opened.read(path);
+    },
+    async write(path, content) {
+      sandbox.checkAccess(path, "write");
+      return opened.write(path, content);
+    },
+  };
+}
+
+/** Shows each of the sandbox's notices once in a turn. Those that come between turns wait for the next. */
+export class SandboxNotices {
+  readonly #sessions: Sessions;
+  readonly #waiting = new Map<string, Notice>();
+  readonly #shown = new WeakMap<TurnSink, Set<string>>();
+
+  constructor(sessions: Sessions) {
+    this.#sessions = sessions;
+  }
+
+  add(notice: Notice): void {
+    if (this.#waiting.size < mostNotices) this.#waiting.set(notice.text, notice);
+    this.show();
+  }
+
+  show(): void {
+    const turns = this.#sessions.all.flatMap(({ feed }) => feed.turn ?? []);
+    for (const turn of turns) {
+      const shown = this.#shown.get(turn) ?? new Set();
+      this.#shown.set(turn, shown);
+      for (const [text, notice] of this.#waiting) {
+        if (shown.has(text) || shown.size >= mostNotices) continue;
+        shown.add(text);
+        turn.push({ type: "notice", ...notice });
+      }
+    }
+    if (turns.length > 0) this.#waiting.clear();
+  }
+
+  /** A blocked host is a likely reason for an agent to fail before its first turn. */
+  explain(error: unknown): unknown {
+    if (!(error instanceof RollcallError) || this.#waiting.size === 0) return error;
+    const hint = [error.hint ?? [], ...this.#waiting.keys()].flat().join("\n");
+    return new RollcallError(error.code, error.message, { ...error.toJSON(), hint, cause: error.cause });
+  }
+}

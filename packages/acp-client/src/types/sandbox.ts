@@ -1,0 +1,23 @@
+import type { Spawn } from "@rollcall/acp-transport";
+import type { Notice } from "./events.js";
+import type { FileAccess } from "./files.js";
+
+/** A running sandbox. */
+export interface Sandbox {
+  /** Starts a process inside. The sandbox closes when a process whose purpose is `agent` is terminated. */
+  spawn: Spawn;
+  /** Reads and writes files from inside. */
+  files: FileAccess;
+  /** Throws if the path is beyond the sandbox's limits. It is for files that are opened outside, as by an editor. */
+  checkAccess(path: string, access: "read" | "write"): void;
+  /** Makes a session's MCP servers reachable. Rejects if its folders are outside the sandbox's. */
+  prepareSession(session: { folders: readonly string[]; urls: readonly string[] }): Promise<void>;
+  /** Resolves once its processes and temporary files are gone. */
+  close(): Promise<void>;
+}
+
+/** The limits of a sandbox, from which any number of sandboxes can be started. */
+export interface Confinement {
+  /** `onNotice` is called for each connection that is blocked. */
+  start(options?: { onNotice?: (notice: Notice) => void }): Promise<Sandbox>;
+}

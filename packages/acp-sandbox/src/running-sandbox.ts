@@ -1,0 +1,172 @@
+import { PassThrough } from "node:stream";
+import type { FileAccess, Sandbox } from "@rollcall/acp-client";
+import { realPath } from "@rollcall/acp-client/internal";
+import {
+  type ChildHandle,
+  createPeer,
+  type ExitStatus,
+  type Peer,
+  RollcallError,
+  RpcError,
+  type SpawnRequest,
+} from "@rollcall/acp-transport";
+import { type Fields, fieldsOf, messageOf, textOf, waitAtMost } from "@rollcall/acp-transport/internal";
+import { checkAccess } from "./check-access.js";
+import type { Plan } from "./messages.js";
+import { isAtOrUnder } from "./paths.js";
+import { hostsOfUrls, loopbackPorts, proxyExceptions } from "./plan/hosts.js";
+import { cannotStart } from "./requirements.js";
+import { remoteStream, StreamReceivers } from "./streams.js";
+import type { SupervisorProcess } from "./supervisor-process.js";
+
+const startLimitMs = 60_000;
+/** The program inside can be stopped by the agent, so nothing waits for it for ever. */
+const answerLimitMs = 6000;
+/** The shell that starts the sandbox sets these for itself. */
+const shellVariables = new Set(["PATH", "PWD", "OLDPWD", "SHLVL", "_"]);
+
+export class RunningSandbox implements Sandbox {
+  readonly files: FileAccess = {
+    read: async (path) => String(await this.#call("read", { path })),
+    write: async (path, content) => {
+      await this.#call("write", { path, content });
+    },
+  };
+  readonly #supervisor: SupervisorProcess;
+  readonly #plan: Plan;
+  readonly #inside: Peer;
+  readonly #outputs = new StreamReceivers();
+  readonly #awaitingExit = new Map<unknown, (status: ExitStatus) => void>();
+  readonly #forwarded = new Map<string, Promise<unknown>>();
+  #env: Record<string, string> = {};
+  #spawned = 0;
+
+  constructor(supervisor: SupervisorProcess, plan: Plan) {
+    this.#supervisor = supervisor;
+    this.#plan = plan;
+    this.#inside = createPeer({
+      label: "The sandbox",
+      input: supervisor.child.stdout,
+      output: supervisor.child.stdin,
+      onRequest: (_stream, params) => this.#outputs.receive(fieldsOf(params)),
+      onNotification: (_exited, params) => this.#noteExit(fieldsOf(params)),
+    });
+    void this.#inside.closed.then(() => {
+      this.#outputs.endAll();
+      for (const id of this.#awaitingExit.keys()) this.#noteExit({ id, signal: "SIGKILL" });
+      return supervisor.stop();
+    });
+  }
+
+  /** Resolves once processes can be started inside. On failure nothing is left. */
+  async open(variables: Readonly<Record<string, string>>): Promise<this> {
+    const signal = AbortSignal.timeout(startLimitMs);
+    const inside = await this.#inside.request("environment", {}, { signal }).catch(() => undefined);
+    if (!inside) {
+      await this.close();
+      throw cannotStart(this.#supervisor.failure.trim() || "it did not answer");
+    }
+    this.#supervisor.send({ type: "mounted" });
+    const fromRuntime = Object.entries(inside as Record<string, string>);
+    const direct = proxyExceptions(this.#plan.hosts);
+    this.#env = {
+      ...Object.fromEntries(fromRuntime.filter(([name]) => !shellVariables.has(name))),
+      NO_PROXY: direct,
+      no_proxy: direct,
+      NODE_USE_ENV_PROXY: "1",
+      ...variables,
+    };
+    await this.#forward(this.#plan.hosts).catch(async (error: unknown) => {
+      await this.close();
+      throw error;
+    });
+    return this;
+  }
+
+  readonly spawn = async (request: SpawnRequest): Promise<ChildHandle> => {
+    const id = ++this.#spawned;
+    const isAgent = request.purpose === "agent";
+    const [stdout, stderr] = [new PassThrough(), new PassThrough()];
+    this.#outputs.add(`${id}.stdout`, stdout);
+    this.#outputs.add(`${id}.stderr`, stderr);
+    const exited = new Promise<ExitStatus>((resolve) => this.#awaitingExit.set(id, resolve));
+    try {
+      await this.#call("spawn", { id, request: { ...request, env: { ...request.env, ...this.#env } } });
+    } catch (error) {
+      this.#awaitingExit.delete(id);
+      for (const stream of [stdout, stderr]) stream.destroy();
+      if (isAgent) await this.close();
+      throw error;
+    }
+    return {
+      // A process's own id means nothing outside the sandbox.
+      pid: isAgent ? this.#supervisor.pid : undefined,
+      stdin: remoteStream(this.#inside, `${id}.stdin`),
+      stdout,
+      stderr,
+      exited,
+      terminate: async ({ graceMs }) => {
+        const signal = AbortSignal.timeout(graceMs + answerLimitMs);
+        await this.#inside.request("terminate", { id, graceMs }, { signal }).catch(() => this.close());
+        if (!isAgent) return;
+        // Its status follows its last output, and would be lost with the sandbox.
+        await waitAtMost(answerLimitMs, exited);
+        await this.close();
+      },
+    };
+  };
+
+  checkAccess(path: string, access: "read" | "write"): void {
+    checkAccess(this.#plan, path, access);
+  }
+
+  async prepareSession({ folders, urls }: Parameters<Sandbox["prepareSession"]>[0]): Promise<void> {
+    const { workspace, writable } = this.#plan;
+    const outside = folders.find(
+      (folder) => ![workspace, ...writable].some((root) => isAtOrUnder(realPath(folder), root)),
+    );
+    if (outside !== undefined && writable.includes(workspace)) {
+      const message = `The session's folder ${outside} is outside the sandbox's workspace, ${workspace}`;
+      const hint = `Start the agent in that folder, or add --allow-write ${outside}`;
+      throw new RollcallError("invalid-option", message, { hint });
+    }
+    const hosts = await hostsOfUrls(urls);
+    if (hosts.length === 0) return;
+    await this.#supervisor.allowHosts(hosts);
+    await this.#forward(hosts);
+  }
+
+  close(): Promise<void> {
+    this.#inside.close();
+    return this.#supervisor.stop();
+  }
+
+  async #forward(hosts: readonly string[]): Promise<void> {
+    for (const { address, host, port } of loopbackPorts(hosts)) {
+      const listening = this.#forwarded.get(address) ?? this.#call("forward", { host, port });
+      this.#forwarded.set(address, listening);
+      await listening.catch((error: unknown) => {
+        const message = `${host}:${port} cannot be made reachable in the sandbox: ${messageOf(error)}`;
+        const hint = "Move that server to a free port above 1023, other than 1080 and 3128.";
+        throw new RollcallError("sandbox-unavailable", message, { hint });
+      });
+    }
+  }
+
+  #noteExit({ id, code, signal }: Fields): void {
+    const status = { code: typeof code === "number" ? code : null, signal: textOf(signal) ?? null };
+    this.#awaitingExit.get(id)?.(status);
+    this.#awaitingExit.delete(id);
+  }
+
+  /** Rejects with the error as it was thrown inside. */
+  #call(method: string, params: Fields): Promise<unknown> {
+    return this.#inside.request(method, params).catch((error: unknown) => {
+      if (!(error instanceof RpcError)) throw error;
+      const { code, hint, isOurs } = fieldsOf(error.rpc.data);
+      throw isOurs
+        ? new RollcallError(String(code), error.message, { hint: textOf(hint) })
+        : Object.assign(new Error(error.message), { code });
+    });
+  }
+}

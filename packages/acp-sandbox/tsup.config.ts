@@ -1,0 +1,29 @@
+import { cp } from "node:fs/promises";
+import { buildConfig } from "../../tsup.base.js";
+
+const vendor = "node_modules/@anthropic-ai/sandbox-runtime/vendor";
+const nativeFiles = [
+  "seccomp/arm64/apply-seccomp",
+  "seccomp/x64/apply-seccomp",
+  "java-proxy-agent/srt-proxy-agent.jar",
+];
+
+export default [
+  buildConfig({ entry: ["src/index.ts"] }),
+  // `dist/sandbox` needs nothing outside itself, so the bundled command can ship a copy of it. Bundling also
+  // leaves out the sandbox runtime's Windows programs, and its demand for a newer Node than it needs.
+  buildConfig({
+    entry: { "sandbox/supervisor": "src/supervisor/main.ts", "sandbox/inside": "src/inside/main.ts" },
+    clean: false,
+    splitting: false,
+    minify: true,
+    metafile: true,
+    noExternal: [/./],
+    banner: {
+      js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+    },
+    async onSuccess() {
+      for (const file of nativeFiles) await cp(`${vendor}/${file}`, `dist/sandbox/vendor/${file}`);
+    },
+  }),
+];

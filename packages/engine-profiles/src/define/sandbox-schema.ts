@@ -1,0 +1,11 @@
+import * as z from "zod/mini";
+import type { EngineOptions } from "../profile.js";
+
+/** The `sandbox` option, as a caller, the config file, a host and a stored conversation all take it. */
+export function sandboxSchema(): z.ZodMiniType<NonNullable<EngineOptions["sandbox"]>> {
+  const list = z.optional(z.array(z.string()));
+  const settings = { allowWrite: list, readOnly: z.optional(z.boolean()), allowRead: list, allowHosts: list };
+  const rule =
+    "must be true, false, or an object with readOnly and the lists allowWrite, allowRead and allowHosts";
+  return z.union([z.boolean(), z.strictObject(settings)], rule);
+}
