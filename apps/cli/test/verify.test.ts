@@ -36,6 +36,34 @@ it("proves an agent with the scripted model and the schema, from a copy of the b
   expect(readFileSync(join(cwd, "kept", report.engine, "fork.jsonl"), "utf8")).toContain("session/fork");
 });
 
+it("runs the tool checks that a recipe file has tools for, and writes JUnit", async () => {
+  const shell = { name: "shell", input: { command: "{command}" } };
+  const read = { name: "read", input: { path: "{path}" } };
+  const recipe = { models: ["small"], env: { MODEL_URL: "{url}/v1" }, tools: { read, shell } };
+  const cwd = scratch({ "recipe.jsonc": JSON.stringify(recipe) });
+  const flags = [
+    "--recipe",
+    "recipe.jsonc",
+    "--junit",
+    "out/junit.xml",
+    "--check",
+    "read",
+    "--check",
+    "edit",
+  ];
+  const { exitCode, stdout } = await rollcall(["verify", "--json", ...flags, "--", command, ...args], {
+    cwd,
+  });
+  expect(JSON.parse(stdout)[0].checks).toMatchObject({
+    read: { status: "verified" },
+    edit: { status: "untested", evidence: "The recipe has no edit tool." },
+  });
+  expect(readFileSync(join(cwd, "out/junit.xml"), "utf8")).toContain(
+    'tests="2" failures="0" errors="0" skipped="1"',
+  );
+  expect(exitCode).toBe(0);
+});
+
 it("exits 1 on a broken cell, and says why", async () => {
   const { exitCode, stdout } = await rollcall([
     "verify",
@@ -83,6 +111,8 @@ it.for([
   [["--concurrency", "0"], "whole number"],
   [["--timeout", "0"], "above 0"],
   [["--html", "."], "Cannot write the page"],
+  [["--recipe", "none.jsonc"], "There is no file none.jsonc"],
+  [["--recipe", "none.jsonc", "demo"], "describes one agent"],
   [["nobody"], "nobody"],
 ] as const)("refuses %j before it starts an agent", async ([flags, message]) => {
   const agent = scriptedAgent({});

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { resolveExecutable } from "@rollcall/executable-resolver";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished } from "vitest";
-import { type EngineReport, renderHtml } from "../src/index.js";
+import { type EngineReport, renderHtml, renderJunit } from "../src/index.js";
 import { folder, markup, missing, report, saying, withCodes } from "./reports.js";
 
 const reports = [
@@ -35,7 +35,7 @@ async function open(
   options?: BrowserContextOptions,
 ): Promise<{ page: Page; loads: string[] }> {
   const file = join(folder(), "matrix.html");
-  writeFileSync(file, renderHtml(shown));
+  writeFileSync(file, renderHtml(shown, { date: new Date("2026-03-04T05:06:07Z") }));
   const page = await browser.newPage(options);
   onTestFinished(() => page.close());
   const loads: string[] = [];
@@ -61,6 +61,38 @@ it("opens each cell to its own evidence, by mouse and by keyboard, with no scrip
   expect(await shown()).toEqual([]);
   expect(await page.innerText("main")).toContain("gone, unreachable: It is not on PATH.");
   expect(loads).toEqual([page.url()]);
+});
+
+it("gives the date, then the findings with the worst first, the totals, and what each row means", async () => {
+  const { page } = await open([...reports, report("three", { text: "untested" })]);
+  expect(await page.innerText("time")).toBe("2026-03-04 05:06 UTC");
+  expect(await page.innerText(".warning")).toContain("1 of 1 checks were untested on three");
+  expect(await page.locator("main > h2").allInnerTexts()).toEqual(["Findings", "Totals", "Checks"]);
+  const findings = await page.locator(".findings .status").allInnerTexts();
+  expect(findings).toEqual(["unreachable", "broken", "untested", "untested", "unadvertised"]);
+  expect(await page.locator(".totals tbody tr").first().innerText()).toBe("one\t1.0.0\tv1\t1\t0\t1\t1\t0");
+  expect(await page.getByRole("rowheader", { name: /^fork/ }).innerText()).toContain(
+    "copied with its history",
+  );
+});
+
+it("writes JUnit that a strict XML parser reads, with an agent's text as text", async () => {
+  const { page } = await open([]);
+  const xml = JSON.stringify(renderJunit([...reports, saying(`${withCodes}\uffff`)]));
+  const cases = await page.evaluate(`[...new DOMParser().parseFromString(${xml}, "text/xml").querySelectorAll(
+    "parsererror, testsuites, testcase")].map((node) => node.tagName === "testcase"
+      ? [node.getAttribute("classname"), node.getAttribute("name"), node.firstChild.tagName]
+      : ["tests", "failures", "errors", "skipped"].map((name) => node.getAttribute(name)))`);
+  expect(cases).toEqual([
+    ["7", "2", "1", "2"],
+    ["one", "text", "system-out"],
+    ["one", "fork", "failure"],
+    ["one", "list", "skipped"],
+    ["two", "text", "skipped"],
+    ["two", "fork", "system-out"],
+    ["gone", "start", "error"],
+    [markup, markup, "failure"],
+  ]);
 });
 
 /** As WCAG defines it, of a CSS `rgb(…)`. */

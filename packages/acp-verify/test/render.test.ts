@@ -98,3 +98,8 @@ describe("Markdown", () => {
     expect(htmlUnescape(html)).toBe(harmless.replaceAll("word", () => markup));
   });
 });
+
+it.for([renderTable, renderMarkdown])("says first that most was untested, in %o", (render) => {
+  const little = report("mine", { text: "untested", fork: "untested", schema: "verified" });
+  expect(render([little]).split("\n")[0]).toContain("2 of 3 checks were untested on mine");
+});

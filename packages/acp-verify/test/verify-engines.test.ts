@@ -103,3 +103,16 @@ it.for([{ checks: ["frok"] }, { concurrency: 0 }, { timeoutMs: Number.NaN }, { p
     expect(agent.launches()).toEqual([]);
   },
 );
+
+it("does not pass an agent that opens no session, although nothing points it at the model", async () => {
+  const { agent, profile } = engine("shut", {
+    on: { "session/new": [{ error: { code: -32603, message: "No room" } }] },
+  });
+  const report = await verifyEngine(profile, { checks: ["fork", "list", "schema"] });
+  expect(report.checks).toMatchObject({
+    fork: { status: "broken", evidence: expect.stringMatching(/^No session could be opened.*No room/) },
+    list: { status: "untested" },
+    schema: { status: "verified" },
+  });
+  expect(agent.received("session/new")).toHaveLength(1);
+});

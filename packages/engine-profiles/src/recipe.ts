@@ -27,7 +27,7 @@ export interface Recipe {
   models: readonly [first: string, second?: string];
   /**
    * Turns off retries, updates and side requests. In a value, `{url}` is the scripted model's origin,
-   * `{home}` the agent's throwaway home, and `{cache}` a folder in which the agent may unpack or compile itself.
+   * `{model}` the first model, `{home}` the agent's throwaway home, and `{cache}` a folder in which the agent may unpack or compile itself.
    */
   env?: Readonly<Record<string, string>>;
   /** Settings files, by their path within that home. Their text takes the same placeholders. */
@@ -35,6 +35,9 @@ export interface Recipe {
   /** A workspace's settings files that turn retries down, for an agent with no variable for that. */
   fewerRetries?: Readonly<Record<string, string>>;
   rivalSettings?: RivalSettings;
+  /** Laid over the profile's, for an agent that has no profile of its own. */
+  bridges?: { files?: boolean; terminal?: boolean };
+  limits?: readonly { id: string; text: string }[];
   tools: {
     read: (path: string) => ToolUse;
     write: (path: string, content: string) => ToolUse;

@@ -48,7 +48,8 @@ async function replayTools(profile: EngineProfile, name: string, options: Engine
     { ...asked[3], status: "failed" },
   ]);
   expect(denied).toEqual(toolCalls.slice(-1));
-  expect(events.filter(({ type }) => type === "notice")).toEqual([]);
+  // The warning that the file bridge is off is ours, and has no frame behind it.
+  expect(events.filter(({ type, raw }) => type === "notice" && raw)).toEqual([]);
   return { agent, names: toolCalls.map(({ name }) => name), usage, notes };
 }
 

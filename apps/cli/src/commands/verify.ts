@@ -1,5 +1,12 @@
 import { installedEngines } from "@rollcall/acp-host/setup";
-import { type CheckStatus, type EngineReport, renderMarkdown, renderTable } from "@rollcall/acp-verify";
+import {
+  type CheckStatus,
+  type EngineReport,
+  renderHtml,
+  renderJunit,
+  renderMarkdown,
+  renderTable,
+} from "@rollcall/acp-verify";
 import { readSetup } from "../launch/setup.js";
 import { namedTargets } from "../launch/target.js";
 import { stdout } from "../output/channel.js";
@@ -7,13 +14,14 @@ import { jsonLine } from "../output/json.js";
 import type { Style } from "../output/style.js";
 import { exitCodes, usageError } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";
-import { preparePage } from "../verify/page.js";
+import { prepareReportFile } from "../verify/report-file.js";
 import { type LabFlags, runChecks } from "../verify/run-checks.js";
 
 interface VerifyFlags extends LabFlags {
   json?: boolean;
   markdown?: boolean;
   html?: string;
+  junit?: string;
 }
 
 const colours: Record<CheckStatus, keyof Style> = {
@@ -31,11 +39,12 @@ export async function verify(invocation: Invocation<VerifyFlags>): Promise<numbe
   const setup = await readSetup(flags);
   const named = namedTargets(setup, invocation);
   const engines = named.length > 0 ? named : installedEngines(setup);
-  const writePage = flags.html === undefined ? undefined : await preparePage(flags.html);
+  const writePage = await prepareReportFile("the page", flags.html, renderHtml);
+  const writeJunit = await prepareReportFile("the JUnit report", flags.junit, renderJunit);
 
   const reports = await runChecks(engines, flags);
   stdout.write(render(reports, flags));
-  await writePage?.(reports);
+  await Promise.all([writePage(reports), writeJunit(reports)]);
 
   const results = reports.flatMap(({ checks }) => Object.values(checks));
   if (results.some(({ status }) => status === "broken")) return exitCodes.failed;

@@ -21,6 +21,7 @@ const byErrorCode: Readonly<Record<string, number>> = {
   "invalid-baseline": exitCodes.usage,
   "baseline-too-new": exitCodes.usage,
   "invalid-report": exitCodes.usage,
+  "invalid-recipe": exitCodes.usage,
   "invalid-ref": exitCodes.usage,
   "unknown-engine": exitCodes.usage,
   "unknown-host": exitCodes.usage,

@@ -14,6 +14,7 @@ function positiveSeconds(value: string): number {
 
 /** How the agents are run. They arrive as `LabFlags`. */
 const labFlags: readonly Flag[] = [
+  { syntax: "--recipe <file>", help: "the agent's settings and tool shapes, as JSONC" },
   {
     syntax: "--env <name[=value]>",
     help: "set a variable for the agent; {url} is the scripted model",
@@ -43,13 +44,14 @@ export const verifyCommands: readonly CommandSpec[] = [
       jsonFlag,
       { syntax: "--markdown", help: "print Markdown" },
       { syntax: "--html <file>", help: "also write a page, with the evidence for each cell" },
+      { syntax: "--junit <file>", help: "also write JUnit XML, for CI" },
       { syntax: "--check <name>", help: "run only this check", repeatable: true },
       ...labFlags,
     ],
     examples: [
       "rollcall verify --html matrix.html",
       "rollcall verify grok --check fork --transcripts evidence",
-      "rollcall verify --env 'BASE_URL={url}/v1' -- my-agent --acp",
+      "rollcall verify --recipe recipe.jsonc -- my-agent --acp",
     ],
     load: async () => (await import("../commands/verify.js")).verify,
   },

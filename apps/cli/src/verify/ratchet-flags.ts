@@ -19,7 +19,9 @@ export function checkRatchetFlags(flags: RatchetFlags): void {
   if (flags.drop && !flags.acceptLoss) {
     throw usageError("--drop needs --write --accept-loss", "To leave an engine out of one run, give --skip.");
   }
-  const idle = (["env", "concurrency", "timeout", "transcripts"] as const).find((name) => flags[name]);
+  const idle = (["env", "recipe", "concurrency", "timeout", "transcripts"] as const).find(
+    (name) => flags[name],
+  );
   if (flags.from !== undefined && idle)
     throw usageError(`--${idle} has no effect with --from, which runs no agent`);
 }

@@ -1,6 +1,7 @@
-import { type EngineReport, verifyEngines } from "@rollcall/acp-verify";
+import { type EngineReport, readRecipe, type VerifyOptions, verifyEngines } from "@rollcall/acp-verify";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { readVariable } from "../launch/flags.js";
+import { usageError } from "../program/exit-codes.js";
 import { interruptible } from "../program/interrupts.js";
 import { showProgress } from "./progress.js";
 
@@ -9,6 +10,7 @@ export interface LabFlags {
   concurrency?: number;
   env?: string[];
   protocol?: number;
+  recipe?: string;
   timeout?: number;
   transcripts?: string;
 }
@@ -22,6 +24,7 @@ export async function runChecks(engines: readonly EngineProfile[], flags: LabFla
     checks,
     concurrency,
     protocolVersion,
+    recipes: await recipesFor(engines, flags.recipe),
     transcripts,
     timeoutMs: timeout && timeout * 1000,
   };
@@ -29,4 +32,15 @@ export async function runChecks(engines: readonly EngineProfile[], flags: LabFla
   return interruptible(({ cancel: signal }) =>
     verifyEngines(engines, { ...options, onProgress: progress.update, signal }),
   ).finally(() => progress.stop());
+}
+
+async function recipesFor(
+  engines: readonly EngineProfile[],
+  file: string | undefined,
+): Promise<VerifyOptions["recipes"]> {
+  if (file === undefined) return undefined;
+  const [engine, another] = engines;
+  if (!engine || another)
+    throw usageError("--recipe describes one agent", "Name just that one, or give its command after --.");
+  return { [engine.id]: await readRecipe(file) };
 }

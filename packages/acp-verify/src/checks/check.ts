@@ -1,5 +1,5 @@
 import { messageOf } from "@rollcall/acp-transport/internal";
-import type { Recipe } from "@rollcall/engine-profiles/recipes";
+import type { Recipe, ToolUse } from "@rollcall/engine-profiles/recipes";
 import type { Trial } from "../trial/trial.js";
 
 export interface Check {
@@ -28,6 +28,16 @@ export function ensure(condition: unknown, otherwise: string): asserts condition
 export function toolsOf({ recipe }: Trial): Recipe["tools"] {
   if (!recipe) throw new Finding("untested", "There is no recipe with this agent's tool names.");
   return recipe.tools;
+}
+
+/** For a check that can do without the tool, which a recipe may lack. */
+export function toolIfAny(trial: Trial, use: (tools: Recipe["tools"]) => ToolUse): ToolUse | undefined {
+  try {
+    return use(toolsOf(trial));
+  } catch (error) {
+    if (error instanceof Finding) return undefined;
+    throw error;
+  }
 }
 
 /** What to add to the evidence, if the engine's profile records this limit. */

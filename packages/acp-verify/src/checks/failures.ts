@@ -6,7 +6,7 @@ import type { Reply, Step } from "../model/script.js";
 import type { Trial } from "../trial/trial.js";
 import { describeEnd, play, token } from "../trial/turns.js";
 import { labFile } from "../trial/workspace.js";
-import { type Check, ensure, Finding, quote } from "./check.js";
+import { type Check, ensure, Finding, quote, toolIfAny } from "./check.js";
 
 interface Failure {
   name: string;
@@ -100,7 +100,7 @@ async function provoke(trial: Trial, session: Session, failure: Failure): Promis
     outlasted ||= failure.retryable && performance.now() - firstAskedAt > patienceMs(trial);
     return outlasted ? answer(400) : failure.reply;
   };
-  const tool = failure.afterTool && trial.recipe?.tools.read(labFile(session.cwd, "text\n").path);
+  const tool = failure.afterTool && toolIfAny(trial, ({ read }) => read(labFile(session.cwd, "text\n").path));
   const ending = await play(trial, session, tool ? [{ tool }, fail] : [fail]).then(
     ({ result }) => result,
     (error: unknown) => {

@@ -13,7 +13,9 @@ export const model: Check = {
     if (handed)
       ensure(first.includes(handed), `The endpoint was asked for ${quote(first)}, not ${quote(handed)}.`);
 
-    const other = handed ? named : session.models.find(({ id }) => id !== session.model)?.id;
+    const other = handed
+      ? named && idOf(session, named)
+      : session.models.find(({ id }) => id !== session.model)?.id;
     if (other === undefined) {
       if (handed) return `The endpoint was asked for ${quote(first)}, the model that was handed over.`;
       throw new Finding("absent", "The session offers no other model.");
@@ -44,6 +46,12 @@ export const unknownModel: Check = {
     throw new Finding(limit ? "absent" : "failed", `A made-up model was accepted.${limit ?? ""}`);
   },
 };
+
+/** A session may list the endpoint's model under its provider's name. */
+function idOf({ models }: Session, name: string): string {
+  const ids = models.map(({ id }) => id);
+  return ids.includes(name) ? name : (ids.find((id) => id.endsWith(`/${name}`)) ?? name);
+}
 
 /** The model that the endpoint is asked for while `choice` is selected. */
 async function withModel(trial: Trial, session: Session, choice: string): Promise<string> {

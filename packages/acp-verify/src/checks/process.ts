@@ -3,7 +3,7 @@ import { auditFrames } from "../schema/audit.js";
 import { oncePerTrial, type Trial } from "../trial/trial.js";
 import { play } from "../trial/turns.js";
 import { endlessJob } from "../trial/workspace.js";
-import { type Check, ensure, Finding, quote } from "./check.js";
+import { type Check, ensure, Finding, quote, toolIfAny } from "./check.js";
 
 /** Closes the agent, but gives it ample time before any signal. Resolves with how it exited unaided, if it did. */
 export const exitAtEndOfInput: (trial: Trial) => Promise<ExitStatus | undefined> = oncePerTrial(
@@ -69,14 +69,15 @@ export const schema: Check = {
 
 /** Leaves a turn in the middle of a command, where there is a recipe and the agent runs commands at all. */
 async function startCommand(trial: Trial): Promise<boolean> {
-  const session = trial.recipe && trial.lab.pointed && (await trial.session().catch(() => undefined));
-  if (!trial.recipe || !session) return false;
   const { command, started } = endlessJob(trial);
+  const tool = trial.lab.pointed && toolIfAny(trial, ({ shell }) => shell(command));
+  const session = tool && (await trial.session().catch(() => undefined));
+  if (!tool || !session) return false;
   let over = false;
   const end = () => {
     over = true;
   };
-  play(trial, session, [{ tool: trial.recipe.tools.shell(command) }]).then(end, end);
+  play(trial, session, [{ tool }]).then(end, end);
   await trial.eventually(() => over || started(), 4);
   return started();
 }

@@ -1,4 +1,5 @@
 import { rm } from "node:fs/promises";
+import { sep } from "node:path";
 import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import type { Recipe } from "@rollcall/engine-profiles/recipes";
 import { execa } from "execa";
@@ -36,7 +37,11 @@ export async function openLab({ profile, recipe, env = {}, cache }: LabOptions):
   const folders = await makeFolders();
   const model = await startModel(recipe?.models.filter((name) => name !== undefined) ?? ["scripted"]);
   const variables = { ...recipe?.env, ...env };
-  const places = { url: model.origin, home: folders.home, cache: cache ?? folders.temp };
+  // Forward slashes need no escaping inside JSON, and Windows takes them.
+  const [home = "", unpacked = ""] = [folders.home, cache ?? folders.temp].map((path) =>
+    path.replaceAll(sep, "/"),
+  );
+  const places = { url: model.origin, model: recipe?.models[0] ?? "scripted", home, cache: unpacked };
   const explicit = Object.fromEntries(
     Object.entries(variables).map(([name, text]) => [name, fillIn(text, places)]),
   );
@@ -52,7 +57,7 @@ export async function openLab({ profile, recipe, env = {}, cache }: LabOptions):
     pointed:
       endpoint !== undefined ||
       [variables, recipe?.files ?? {}].flatMap(Object.values).some((value) => value.includes("{url}")),
-    profile: confine(profile, whole),
+    profile: confine(withRecipe(profile, recipe), whole),
     options: { cwd: folders.workspace, stateDir: folders.state, env: explicit, endpoint },
     processes: () => listProcesses(folders.root),
     async close() {
@@ -64,4 +69,9 @@ export async function openLab({ profile, recipe, env = {}, cache }: LabOptions):
 
 function endpointFor({ api, basePath, models }: Recipe, origin: string): Endpoint {
   return { url: origin + basePath, apiKey: "scripted-model-key", model: models[0], api };
+}
+
+function withRecipe(profile: EngineProfile, recipe: Recipe | undefined): EngineProfile {
+  const limits = [...(profile.limits ?? []), ...(recipe?.limits ?? [])];
+  return { ...profile, bridges: { ...profile.bridges, ...recipe?.bridges }, limits };
 }

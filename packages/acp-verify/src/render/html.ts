@@ -1,18 +1,35 @@
 import { htmlEscape } from "escape-goat";
-import type { EngineReport } from "../report.js";
+import packageJson from "../../package.json" with { type: "json" };
+import { checks as allChecks } from "../checks/all.js";
+import type { CheckStatus, EngineReport } from "../report.js";
 import { legible } from "./legible.js";
-import { type Matrix, type MatrixNote, statusLegend, toMatrix, versionOf } from "./matrix.js";
+import { countOf, type Matrix, type MatrixNote, statusLegend, toMatrix, versionOf } from "./matrix.js";
 import { pageStyle } from "./page-style.js";
 
-/** The matrix as one page that loads nothing and runs no script. Each cell opens to its evidence. */
-export function renderHtml(reports: readonly EngineReport[]): string {
+const statuses = Object.keys(statusLegend) as CheckStatus[];
+const worstFirst: readonly MatrixNote["status"][] = ["unreachable", "broken", "untested", "unadvertised"];
+
+/**
+ * The findings, the totals and the matrix as one page that loads nothing and runs no script. Each cell opens to its
+ * evidence. `date` is when the checks ran, by default now.
+ */
+export function renderHtml(
+  reports: readonly EngineReport[],
+  { date = new Date() }: { date?: Date } = {},
+): string {
   const matrix = toMatrix(reports);
   const legend = Object.entries(statusLegend).map(
     ([status, { mark, meaning }]) =>
       `<li><span class="status ${status}">${mark} ${status}</span> ${meaning}</li>`,
   );
-  const notes =
-    matrix.notes.length > 0 ? `<h2>What stands out</h2>\n<ul>${matrix.notes.map(note).join("\n")}</ul>` : "";
+  const warnings = matrix.warnings.map((warning) => `<p class="warning">${text(warning)}</p>`);
+  const when = `<time datetime="${date.toISOString()}">${date.toISOString().slice(0, 16).replace("T", " ")} UTC</time>`;
+  const tables = `<h2>Totals</h2>
+${totals(matrix)}
+<h2>Checks</h2>
+<p>Open a cell for its evidence.</p>
+<ul class="legend">${legend.join("\n")}</ul>
+${table(matrix)}`;
   return `<!doctype html>
 <html lang="en">
 <head>
@@ -25,14 +42,35 @@ export function renderHtml(reports: readonly EngineReport[]): string {
 <body>
 <main>
 <h1>What the agents can do</h1>
-<p>Rollcall ran each agent against a scripted model, and judged the effect of each check. Open a cell for its evidence.</p>
-<ul class="legend">${legend.join("\n")}</ul>
-${matrix.columns.length > 0 ? table(matrix) : ""}
-${notes}
+<p>On ${when}, Rollcall ${packageJson.version} ran each agent against a scripted model, and judged the effect of each check.</p>
+${warnings.join("\n")}
+<h2>Findings</h2>
+${findings(matrix)}
+${matrix.columns.length > 0 ? tables : ""}
 </main>
 </body>
 </html>
 `;
+}
+
+function findings({ notes }: Matrix): string {
+  if (notes.length === 0) return "<p>Nothing is broken or untested.</p>";
+  const sorted = worstFirst.flatMap((status) => notes.filter((one) => one.status === status));
+  return `<ul class="findings">${sorted.map(note).join("\n")}</ul>`;
+}
+
+function totals({ columns }: Matrix): string {
+  const heads = ["Agent", "Version", "ACP", ...statuses].map((head) => `<th scope="col">${head}</th>`);
+  const rows = columns.map((report) => {
+    const { engine, version = "?", protocolVersion = 1 } = report;
+    const counts = statuses.map((status) => {
+      const count = countOf(report, status);
+      return count > 0 ? `<span class="status ${status}">${count}</span>` : "0";
+    });
+    const cells = [text(version), `v${protocolVersion}`, ...counts].map((one) => `<td>${one}</td>`);
+    return `<tr><th scope="row">${text(engine)}</th>${cells.join("")}</tr>`;
+  });
+  return `<table class="totals">\n<thead><tr>${heads.join("")}</tr></thead>\n<tbody>${rows.join("\n")}</tbody>\n</table>`;
 }
 
 function table({ columns, sections }: Matrix): string {
@@ -42,7 +80,8 @@ function table({ columns, sections }: Matrix): string {
   const bodies = sections.map(({ title, checks }, section) => {
     const rows = checks.map((name, row) => {
       const cells = columns.map((report, column) => cell(report, name, `cell-${section}-${row}-${column}`));
-      return `<tr><th scope="row">${text(name)}</th>${cells.join("")}</tr>`;
+      const about = text(allChecks[name]?.about ?? "");
+      return `<tr><th scope="row">${text(name)} <small>${about}</small></th>${cells.join("")}</tr>`;
     });
     return `<tbody><tr><th scope="rowgroup" colspan="${columns.length + 1}">${title}</th></tr>\n${rows.join("\n")}</tbody>`;
   });
@@ -63,7 +102,8 @@ function cell({ engine, checks }: EngineReport, name: string, id: string): strin
 
 function note({ engine, status, checks, evidence }: MatrixNote): string {
   const where = checks.length > 0 ? ` (${text(checks.join(", "))})` : "";
-  return `<li><strong>${text(engine)}</strong>, ${status}${where}: ${text(evidence)}</li>`;
+  const look = status === "unreachable" ? "broken" : status;
+  return `<li><strong>${text(engine)}</strong>, <span class="status ${look}">${status}</span>${where}: ${text(evidence)}</li>`;
 }
 
 function text(raw: string): string {

@@ -8,6 +8,7 @@ export function renderMarkdown(reports: readonly EngineReport[]): string {
   const legend = Object.entries(statusLegend).map(([status, { mark }]) => `\`${mark}\` ${status}`);
   const blocks = matrix.columns.length > 0 ? [table(matrix), legend.join(", ")] : [];
   if (matrix.notes.length > 0) blocks.push(matrix.notes.map(note).join("\n"));
+  blocks.unshift(...matrix.warnings.map((warning) => `> **Warning:** ${text(warning)}`));
   return `${blocks.join("\n\n")}\n`;
 }
 

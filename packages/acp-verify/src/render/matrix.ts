@@ -26,6 +26,8 @@ export interface Matrix {
   sections: { title: string; checks: string[] }[];
   /** What a reader will want explained: all but the `verified` and the `absent`. */
   notes: MatrixNote[];
+  /** For each engine of which most was untested, a warning to put first. */
+  warnings: string[];
 }
 
 export function toMatrix(reports: readonly EngineReport[]): Matrix {
@@ -41,7 +43,21 @@ export function toMatrix(reports: readonly EngineReport[]): Matrix {
     columns,
     sections: sections.filter(({ checks }) => checks.length > 0),
     notes: reports.flatMap(notesOn),
+    warnings: columns.flatMap((report) => mostlyUntested(report) ?? []),
   };
+}
+
+export function countOf({ checks }: EngineReport, status: CheckStatus): number {
+  return Object.values(checks).filter((result) => result.status === status).length;
+}
+
+function mostlyUntested(report: EngineReport): string | undefined {
+  const [untested, total] = [countOf(report, "untested"), Object.keys(report.checks).length];
+  if (untested * 2 <= total) return undefined;
+  const reasons = notesOn(report).filter(({ status }) => status === "untested");
+  const commonest =
+    reasons.sort((left, right) => right.checks.length - left.checks.length)[0]?.evidence ?? "";
+  return `${untested} of ${total} checks were untested on ${report.engine}, so this run shows little. ${commonest}`;
 }
 
 /** Such as "2.1.0", or "2.1.0 (v2)" over another version of the protocol. */

@@ -25,6 +25,8 @@ export function renderTable(reports: readonly EngineReport[], options: TableOpti
       ? [...tables(matrix, columns, paint), wrapAnsi(legend.join("  "), columns)]
       : [];
   if (matrix.notes.length > 0) blocks.push(matrix.notes.map((one) => note(one, columns, paint)).join("\n"));
+  const warn = (text: string) => `${paint("Warning:", "untested")} ${legible(text)}`;
+  blocks.unshift(...matrix.warnings.map((text) => wrapAnsi(warn(text), columns, { hard: true })));
   return `${blocks.join("\n\n")}\n`;
 }
 

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { type Agent, capabilityNames, RollcallError } from "@rollcall/acp-client";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { recipes } from "@rollcall/engine-profiles/recipes";
 import { checks } from "../checks/all.js";
 import { openLab } from "../lab/lab.js";
 import type { EngineReport } from "../report.js";
 import { Trial } from "../trial/trial.js";
-import { judge, obstacle } from "./judge.js";
+import { blockedResult, judge } from "./judge.js";
 import { checkOptions, type VerifyOptions } from "./options.js";
 import { keepTranscripts } from "./transcripts.js";
 
@@ -17,7 +18,9 @@ export async function verifyEngine(
   checkOptions(options);
   stopIfAborted(options);
   const { env, protocolVersion, timeoutMs = 60_000, signal } = options;
-  const recipe = options.recipes?.[profile.id] ?? profile.recipe;
+  // A profile that replaces a built-in one, and takes an endpoint as that does, is driven in the same way.
+  const builtIn = profile.takes?.apis && recipes[profile.id];
+  const recipe = options.recipes?.[profile.id] ?? profile.recipe ?? builtIn;
   const lab = await openLab({ profile, recipe, env });
   const trial = new Trial({ lab, recipe, protocolVersion, timeoutMs, signal });
   try {
@@ -60,14 +63,8 @@ async function runChecks(
   for (const [done, [name, check]] of chosen.entries()) {
     const progress = { engine, check: name, done, total: chosen.length };
     options.onProgress?.(progress);
-    const evidence = obstacle(check, {
-      recipe: !!trial.recipe,
-      model: trial.lab.pointed,
-      text: results.text,
-    });
-    const result = evidence
-      ? ({ status: "untested", evidence } as const)
-      : await judge(trial, name, check, claims[name]);
+    const result =
+      (await blockedResult(trial, check, results)) ?? (await judge(trial, name, check, claims[name]));
     stopIfAborted(options);
     if (keep) await keep(name);
     results[name] = result;
