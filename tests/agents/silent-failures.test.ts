@@ -59,7 +59,10 @@ it.for(["kimi", "gemini"])(
   },
 );
 
-it("doctor says that Claude needs a login when it has none, and not when it has a key", async (test) => {
+// On a busy machine Claude can give up on finding out.
+it("doctor says that Claude needs a login when it has none, and not when it has a key", {
+  retry: 2,
+}, async (test) => {
   test.skip(!chosenEngines.includes("claude"), "AGENTS_ONLY leaves out claude");
   const lab = await labFor("claude");
   const runs = await Promise.all([

@@ -26,12 +26,13 @@ export type Inspection = (Reachable & SessionFindings) | Unreachable;
 
 async function lookAtSession(
   agent: Agent,
-  isLoggedOut: (session: Session) => Promise<boolean>,
+  isLoggedOut: (session: Session) => Promise<boolean | undefined>,
 ): Promise<SessionFindings> {
   try {
     const session = await agent.newSession({ approve: "none" });
     const { id, model, models, mode, modes, effort, efforts } = session;
-    const login = (await isLoggedOut(session)) ? "needed" : "ok";
+    const loggedOut = await isLoggedOut(session);
+    const login = loggedOut === undefined ? "unknown" : loggedOut ? "needed" : "ok";
     // Else each inspection would leave an empty session in the user's history.
     if (agent.capabilities.delete) await agent.deleteSession(id).catch(() => {});
     return { login, model, models, mode, modes, effort, efforts };
@@ -51,8 +52,8 @@ export async function inspectAgent(options: ConnectOptions): Promise<Inspection>
   try {
     const { tap, notified } = watchNotifications(options.tap);
     const agent = await connect({ ...options, tap });
-    const isLoggedOut = async (session: Session) =>
-      options.dialect?.isLoggedOut?.(session, notified) ?? false;
+    const { isLoggedOut: hook = () => false } = options.dialect ?? {};
+    const isLoggedOut = async (session: Session) => hook(session, notified);
     const inspection = { ...reachable(agent, startedAt), ...(await lookAtSession(agent, isLoggedOut)) };
     await agent.close();
     return inspection;

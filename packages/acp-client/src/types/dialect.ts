@@ -196,8 +196,15 @@ export interface Dialect {
   lookUpFailure?(turn: { sessionId: string; sentAt: number }): Promise<HiddenFailure | undefined>;
   /** Recognises a call whose command can go on after the turn has ended. */
   runsInBackground?(call: ToolCall): boolean;
-  /** For an agent that opens a session with no login. `notified` gives a notification's latest params, if one comes. */
-  isLoggedOut?(session: Session, notified: (method: string) => Promise<unknown>): boolean | Promise<boolean>;
+  /**
+   * For an agent that opens a session with no login. `notified` gives a notification's latest params, if one comes.
+   * Nothing means that it cannot be told.
+   */
+  isLoggedOut?(
+    this: void,
+    session: Session,
+    notified: (method: string) => Promise<unknown>,
+  ): boolean | Promise<boolean | undefined>;
   requests?: Readonly<Record<string, (params: unknown, context: VendorContext) => unknown>>;
   notifications?: Readonly<Record<string, (params: unknown, context: VendorContext) => void>>;
 }

@@ -17,8 +17,8 @@ import { instructions, text, thoughts, usage } from "./text.js";
 import { edit, failedCommand, read, shell, write } from "./tools.js";
 
 /**
- * In the order in which they run. The first process lasts until `loadSession`, and `endpoint` has one to itself.
- * MCP comes in the last, so that `noOrphans` covers its servers. The last two judge all that came before.
+ * In the order in which they run. The first process lasts until `loadSession`, and the second until `noOrphans`, which so
+ * covers its MCP servers. A check that needs a process of its own comes after that. The last two judge all that came before.
  */
 export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   text,
@@ -50,7 +50,6 @@ export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   resume,
   deniedAfterResume,
   cleanExit,
-  endpoint,
   mcpStdio,
   mcpHttp,
   mcpSse,
@@ -60,6 +59,7 @@ export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   providerError,
   providerFailures,
   noOrphans,
+  endpoint,
   sandbox,
   cleanStdout,
   schema,

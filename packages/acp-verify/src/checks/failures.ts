@@ -6,7 +6,7 @@ import type { Reply, Step } from "../model/script.js";
 import type { Trial } from "../trial/trial.js";
 import { describeEnd, play, token } from "../trial/turns.js";
 import { labFile } from "../trial/workspace.js";
-import { type Check, ensure, Finding, quote, toolIfAny } from "./check.js";
+import { type Check, ensure, Finding, quote, reasonOf, toolIfAny } from "./check.js";
 
 interface Failure {
   name: string;
@@ -107,7 +107,7 @@ async function provoke(trial: Trial, session: Session, failure: Failure): Promis
       // A turn that we gave up on, or an agent that died, has reported no failure.
       if (error instanceof RollcallError && !["timeout", "closed", "exited"].includes(error.code))
         return error;
-      throw error;
+      throw new Finding("failed", `The provider answered with ${failure.name}. ${reasonOf(error)}`);
     },
   );
   ensure(firstAskedAt !== undefined, `The prompt for ${failure.name} never reached the model.`);

@@ -7,7 +7,13 @@ import { claudeVariables, launchClaude } from "./launch.js";
 import { claudeRecipe } from "./recipe.js";
 import { claudeSandbox } from "./sandbox.js";
 import { claudeSessionMeta } from "./session-meta.js";
-import { readClaudeCall, readClaudeNotice, readClaudePermission, runsInClaudesBackground } from "./wire.js";
+import {
+  isClaudeLoggedOut,
+  readClaudeCall,
+  readClaudeNotice,
+  readClaudePermission,
+  runsInClaudesBackground,
+} from "./wire.js";
 
 export const claude: EngineProfile = {
   id: "claude",
@@ -47,8 +53,7 @@ export const claude: EngineProfile = {
     subagentsAsk: true,
     commandFolderKeys: [],
     loginCommand: "claude-agent-acp --cli auth login",
-    isLoggedOut: async (_session, notified) =>
-      textAt(await notified("_auth/status_update"), "authStatus", "kind") === "none",
+    isLoggedOut: isClaudeLoggedOut,
     runsInBackground: runsInClaudesBackground,
     // Only for a client that announces this does it report a command's exit code.
     clientMeta: { terminal_output: true },

@@ -1,4 +1,11 @@
-import type { Notice, PermissionReading, PermissionWire, ToolCall, ToolCallWire } from "@rollcall/acp-client";
+import type {
+  Dialect,
+  Notice,
+  PermissionReading,
+  PermissionWire,
+  ToolCall,
+  ToolCallWire,
+} from "@rollcall/acp-client";
 import { textAt } from "@rollcall/acp-transport/internal";
 import { planFromPermission } from "../../questions/plan-permission.js";
 
@@ -46,3 +53,9 @@ export function readClaudeNotice(text: string): Notice | undefined {
 export function runsInClaudesBackground({ kind, output = "" }: ToolCall): boolean {
   return kind === "execute" && /^Command [^\n]{0,100}background(ed by user)? (with |\()ID: /.test(output);
 }
+
+/** It says who is logged in soon after it starts, and nothing if that takes it over five seconds to find out. */
+export const isClaudeLoggedOut: NonNullable<Dialect["isLoggedOut"]> = async (_session, notified) => {
+  const kind = textAt(await notified("_auth/status_update"), "authStatus", "kind");
+  return kind === undefined ? undefined : kind === "none";
+};
