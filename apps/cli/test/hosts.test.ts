@@ -32,6 +32,8 @@ describe.skipIf(process.platform === "win32")("--host", () => {
   });
 
   it("passes a frame at the depth limit, and fails the turn for one beyond it", async () => {
+    const rawInput = `{"a":${"[".repeat(20_000)}${"]".repeat(20_000)}}`;
+    const asText = { sessionUpdate: "tool_call", toolCallId: "text", status: "completed", rawInput };
     const call = (depth: number) => {
       const input = "[".repeat(depth - 3) + "]".repeat(depth - 3);
       const update = `{"sessionUpdate":"tool_call","toolCallId":"${depth}","status":"completed","rawInput":${input}}`;
@@ -40,7 +42,7 @@ describe.skipIf(process.platform === "win32")("--host", () => {
       };
     };
     const { here } = twoHomes({
-      engines: { far: entry(scriptedAgent({ prompt: [call(512), call(20_000)] })) },
+      engines: { far: entry(scriptedAgent({ prompt: [call(512), { update: asText }, call(20_000)] })) },
     });
     const { exitCode, stdout } = await here(
       "run",
@@ -56,6 +58,7 @@ describe.skipIf(process.platform === "win32")("--host", () => {
     expect(exitCode).toBe(1);
     expect(jsonLines(stdout)).toMatchObject([
       { call: { id: "512" } },
+      { call: { input: rawInput } },
       { type: "error", code: "frame-too-large" },
     ]);
   });

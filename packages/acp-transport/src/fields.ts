@@ -46,9 +46,9 @@ export function listAt(value: unknown, ...path: readonly string[]): readonly unk
 }
 
 /** Returns nothing for text that is not JSON, is only the start of it, or is nested too deeply. */
-export function parseJson(text: string | undefined): unknown {
+export function parseJson(text: string | undefined, maxDepth?: number): unknown {
   try {
-    return text === undefined || isNestedTooDeeply(text) ? undefined : JSON.parse(text);
+    return text === undefined || isNestedTooDeeply(text, maxDepth) ? undefined : JSON.parse(text);
   } catch {
     return undefined;
   }

@@ -1,4 +1,11 @@
-import { type Fields, fieldsOf, numberOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import {
+  type Fields,
+  fieldsOf,
+  numberOf,
+  parseJson,
+  textOf,
+  withoutUndefined,
+} from "@rollcall/acp-transport/internal";
 import { absolutePath } from "../permissions/paths.js";
 import { readKinds } from "../permissions/rules.js";
 import { joinWords, unwrapShell } from "../permissions/shell/words.js";
@@ -30,11 +37,7 @@ const folderKeys = [
 /** Some agents send the arguments as the JSON text that the model wrote. */
 function inputOf(rawInput: unknown): unknown {
   if (typeof rawInput !== "string" || !rawInput.startsWith("{")) return rawInput;
-  try {
-    return JSON.parse(rawInput);
-  } catch {
-    return rawInput;
-  }
+  return parseJson(rawInput) ?? rawInput;
 }
 
 function commandOf({ command, cmd, args }: Fields): string | undefined {

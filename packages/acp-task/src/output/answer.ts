@@ -1,5 +1,5 @@
 import type { TurnResult } from "@rollcall/acp-client";
-import { messageOf } from "@rollcall/acp-transport/internal";
+import { isNestedTooDeeply, MAX_DEPTH, messageOf } from "@rollcall/acp-transport/internal";
 import type { Validation, Validator } from "./schema.js";
 
 /** What is added to a prompt. Engines with a route of their own get it too, since a model server may ignore that. */
@@ -34,6 +34,7 @@ export function findJson(message: string): Validation<unknown> {
 }
 
 function parse(text: string): Validation<unknown> {
+  if (isNestedTooDeeply(text)) return { problem: `the final message is nested more than ${MAX_DEPTH} deep` };
   try {
     return { value: JSON.parse(text) };
   } catch (error) {

@@ -58,7 +58,8 @@ export function isCredentialField(name: string): boolean {
 
 /** What to mask of a variable, a header or a flag. A password that is a plain word is masked only after its name. */
 export function secretsOfVariable(name: string, value: string): string[] {
-  const inJson = [...value.matchAll(JSON_PAIR)].filter(([, key = ""]) => isCredentialField(key));
+  const jsonPairs = value.includes('"') ? [...value.matchAll(JSON_PAIR)] : [];
+  const inJson = jsonPairs.filter(([, key = ""]) => isCredentialField(key));
   const secrets = [...secretsWithin(value), ...inJson.flatMap(([, , text = ""]) => withoutScheme(text))];
   if (ALWAYS_NEEDED.test(name) || !(hasCredentialName(name, value) || isKeyShaped(value))) return secrets;
   const words = underscored(name);
@@ -77,6 +78,8 @@ export function secretsWithin(text: string): string[] {
 }
 
 function credentialsWithin(text: string): { value: string; inPlace: string }[] {
+  // Every start looks at every variable, and few have either sign.
+  if (!text.includes("@") && !text.includes("=")) return [];
   const logins = [...LOGINS, TOKEN_AS_USER].flatMap((pattern) => [...text.matchAll(pattern)]);
   const pairs = [...text.matchAll(PAIR)].filter(({ 1: name = "", index }) => {
     const inQuery = /[?&]/.test(text.charAt(index - 1));
