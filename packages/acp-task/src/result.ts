@@ -8,6 +8,7 @@ export function combineTurns(turns: readonly TurnResult[]): TurnResult {
       ...turn,
       toolCalls: [...all.toolCalls, ...turn.toolCalls],
       denied: [...all.denied, ...turn.denied],
+      unapproved: all.unapproved ? [...all.unapproved, ...(turn.unapproved ?? [])] : turn.unapproved,
       usage: addUsage(all.usage, turn.usage),
       cost:
         all.cost && turn.cost

@@ -105,7 +105,7 @@ test("tools need no rule, and bad input or a throw is a failed call", async () =
   } as const;
   const { text } = await run({
     engine: agentThat([...call("find", { id: "7" }), ...call("find", { id: 7 }), ...call("broken")]),
-    approve: "all",
+    approve: "none",
     tools: {
       find: defineTool({
         description: "Finds",

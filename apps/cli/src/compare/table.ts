@@ -1,9 +1,11 @@
+import type { ToolCall } from "@rollcall/acp-client";
 import type { CompareProgress, CompareResult } from "@rollcall/acp-task";
 import type { Channel } from "../output/channel.js";
 import { clip, duration, hang, pad, plural, width } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";
 import { count } from "../render/summary.js";
 import { checkLines, describeChanges } from "../render/task.js";
+import { callInBrief } from "../render/unapproved.js";
 
 /** One engine, while it works and afterwards. */
 export interface Row {
@@ -78,17 +80,14 @@ function describeCost({ amount, currency }: { amount: number; currency: string }
 
 /** Why an engine did not pass, and what it was refused. */
 export function problemLines(result: CompareResult, { style, columns }: Page): string[] {
-  const { engine, error, check, denied, hint } = result;
+  const { engine, error, check, denied, unapproved = [], hint } = result;
   const say = (text: string) => hang("", `${style.bold(plainLine(engine))}: ${plain(text).trim()}`, columns);
   const lines: string[] = [];
   if (error) lines.push(...say(`${error.message}\n${error.hint ?? ""}`));
   else if (hint) lines.push(...say(hint));
-  if (denied[0]) {
-    const first = clip(plainLine(denied[0].command ?? denied[0].title), 60);
-    lines.push(
-      ...say(`${plural(denied.length, "step")} denied, such as "${first}". See --approve and --allow.`),
-    );
-  }
+  const sample = (calls: readonly ToolCall[]) => `${plural(calls.length, "call")}, such as "${clip(callInBrief(calls[0] as ToolCall), 60)}"`;
+  if (denied.length > 0) lines.push(...say(`The policy denied ${sample(denied)}. See --approve and --allow.`));
+  if (unapproved.length > 0) lines.push(...say(`It ran ${sample(unapproved)}, unasked and against the policy.`));
   if (check && !check.passed && !error && result.outcome !== "cancelled") {
     lines.push(...say("The check failed."), ...checkLines(check, { style, columns }));
   }

@@ -1,7 +1,6 @@
 import { jsonRenderer } from "./json.js";
-import { quietRenderer } from "./quiet.js";
+import { quietRenderer, resultRenderer } from "./quiet.js";
 import type { Format, Renderer } from "./renderer.js";
-import { resultRenderer } from "./result.js";
 
 /** `typed` says that the answer is JSON for a schema, and no text. */
 export async function createRenderer(

@@ -1,4 +1,6 @@
+import type { AgentEvent, TurnResult } from "@rollcall/acp-client";
 import { stdout } from "../output/channel.js";
+import { jsonLine } from "../output/json.js";
 import { warn } from "../program/report.js";
 import { createAnswer } from "./answer.js";
 import { explainOutcome } from "./outcome.js";
@@ -11,9 +13,7 @@ export function quietRenderer(): Renderer {
   return {
     waiting() {},
     event(event) {
-      if (event.type === "notice" && event.level !== "info") warn(event.text);
-      if (event.type === "permission" && event.decision === "deny" && event.by !== "handler")
-        warn(`denied ${callInBrief(event.call)}`, event.reason);
+      warnOfEvent(event);
       stdout.write(answer.read(event));
       return stdout.backlog();
     },
@@ -22,8 +22,32 @@ export function quietRenderer(): Renderer {
     },
     end(result) {
       stdout.write(answer.end());
-      if (result) warnOfUnapproved(result);
-      if (result && result.outcome !== "completed") warn(explainOutcome(result));
+      if (result) warnOfResult(result);
     },
   };
+}
+
+/** As quiet, with one JSON value at the end in place of the answer. */
+export function resultRenderer(valueOf: (result: TurnResult) => unknown): Renderer {
+  return {
+    waiting() {},
+    event: (event) => void warnOfEvent(event),
+    pause() {},
+    end(result) {
+      const value = result && valueOf(result);
+      if (value !== undefined) stdout.write(jsonLine(value));
+      if (result) warnOfResult(result);
+    },
+  };
+}
+
+function warnOfEvent(event: AgentEvent): void {
+      if (event.type === "notice" && event.level !== "info") warn(event.text);
+      if (event.type === "permission" && event.decision === "deny" && event.by !== "handler")
+        warn(`denied ${callInBrief(event.call)}`, event.reason);
+}
+
+function warnOfResult(result: TurnResult): void {
+  warnOfUnapproved(result);
+  if (result.outcome !== "completed") warn(explainOutcome(result));
 }

@@ -30,7 +30,7 @@ export async function serveTools(tools: Tools, options: ToolServerOptions = {}):
   }
   const { url } = forwarded ?? listener;
   return {
-    mcpServer: { name, type: "http", url, headers: listener.headers },
+    mcpServer: { name, type: "http", url, headers: listener.headers, allowed: true },
     close,
     [Symbol.asyncDispose]: close,
   };

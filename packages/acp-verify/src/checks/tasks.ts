@@ -27,7 +27,7 @@ export const tools: Check = {
       }),
     });
     try {
-      const session = await trial.newSession({ approve: "all", mcpServers: [server.mcpServer] });
+      const session = await trial.newSession({ approve: "reads", mcpServers: [server.mcpServer] });
       const steps = stepsToCall(trial, server.mcpServer.name, "find_ticket", { id: ticket });
       const { prompt, requests } = trial.lab.model.script(...steps);
       const result = await runTask({ session, prompt }).finally(() => session.close());
