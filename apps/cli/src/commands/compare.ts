@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { isatty } from "node:tty";
+import { planSession } from "@rollcall/acp-host/setup";
 import { applyResult, type CompareResult, smallestPassing } from "@rollcall/acp-task";
 import { compareEngines } from "@rollcall/acp-task/internal";
 import { problemLines, type Row, tableLines, updateRow } from "../compare/table.js";
@@ -10,6 +11,7 @@ import { jsonLine } from "../output/json.js";
 import { joinLines } from "../output/layout.js";
 import { createLive } from "../output/live.js";
 import { plainLine } from "../output/plain.js";
+import { maskSecretsOf } from "../output/secret.js";
 import { exitCodeFor, exitCodes, usageError } from "../program/exit-codes.js";
 import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
 import { warn } from "../program/report.js";
@@ -70,6 +72,8 @@ async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cance
   }
   checkUseOfStdin(readsStdin, flags, "put - after the prompt");
   const request = toRequest(flags);
+  // An engine that cannot be planned is reported in its own row.
+  await Promise.allSettled(engines.map((engine) => planSession(setup, { ...request, engine }).then(maskSecretsOf)));
   const rows = engines.map((engine): Row => ({ engine, activity: "" }));
   const live = createLive(stderr, (spinner) => tableLines(rows, stderr, spinner));
   const options = {
