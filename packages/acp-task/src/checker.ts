@@ -1,4 +1,5 @@
-import { type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
+import { RollcallError } from "@rollcall/acp-client";
+import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { runCheck } from "./check.js";
 import type { CheckResult, Task } from "./types.js";
 
@@ -15,14 +16,22 @@ export interface CheckPlace {
   engineOptions?: EngineOptions;
 }
 
+/** The check runs code that the agent wrote, so it gets a sandbox with the same limits as the agent's. */
 export async function openChecker(
   line: string,
-  { checkTimeoutMs, signal }: Pick<Task, "checkTimeoutMs" | "signal" | "onEvent">,
-  { cwd, engineOptions = {} }: CheckPlace,
+  { checkTimeoutMs, signal, onEvent }: Pick<Task, "checkTimeoutMs" | "signal" | "onEvent">,
+  { cwd, engine, engineOptions = {} }: CheckPlace,
 ): Promise<Checker> {
-  const { env, passEnv, secrets, spawn } = engineOptions;
+  const { env, passEnv, secrets, sandbox } = engineOptions;
+  const launch = sandbox && engine ? await connectOptions(engine, { ...engineOptions, cwd }) : undefined;
+  if (sandbox && !launch)
+    throw new RollcallError("invalid-option", "A check in the sandbox needs the `engine`.");
+  const box = await launch?.confinement?.start({
+    onNotice: (notice) => onEvent?.({ type: "notice", ...notice }),
+  });
+  const spawn = box?.spawn ?? engineOptions.spawn;
   return {
     run: () => runCheck(line, { cwd, env, passEnv, secrets, spawn, signal, timeoutMs: checkTimeoutMs }),
-    close: async () => {},
+    close: async () => box?.close(),
   };
 }

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { RollcallError, type Session } from "@rollcall/acp-client";
 import type { Host } from "@rollcall/acp-host";
 import {
   loadSetup,
@@ -10,9 +9,9 @@ import {
   type Setup,
 } from "@rollcall/acp-host/setup";
 import { onAbort } from "@rollcall/acp-transport/internal";
-import type { EngineProfile } from "@rollcall/engine-profiles";
-import { notify, type Promptable } from "./attempts.js";
+import { notify } from "./attempts.js";
 import { prepareTask, type TaskContext } from "./prepare-task.js";
+import { runOnSession, type SessionTaskOptions } from "./run-on-session.js";
 import type { Tools } from "./tools/define-tool.js";
 import { serveTools, type ToolServer } from "./tools/serve-tools.js";
 import type { Task, TaskResult } from "./types.js";
@@ -22,20 +21,6 @@ export interface TaskOptions<Output = unknown> extends Task<Output>, SessionRequ
   tools?: Tools;
   /** The engines, hosts and defaults. Default: those of the user's config. */
   setup?: Setup;
-}
-
-/** A task for a session or a conversation that is open already, and stays open. */
-export interface SessionTaskOptions<Output = unknown> extends Task<Output> {
-  session: Pick<Session, "prompt" | "cwd" | "model" | "usage"> | ConversationLike;
-  /** Its profile says which limits it can keep. A conversation knows its engine. */
-  engine?: EngineProfile;
-}
-
-interface ConversationLike extends Pick<Session, "prompt"> {
-  readonly engine: string;
-  readonly cwd?: string;
-  readonly host?: string;
-  readonly session: Pick<Session, "model" | "usage"> | undefined;
 }
 
 const taskOptionNames: Record<Exclude<keyof TaskOptions, keyof SessionRequest> | "signal", true> = {
@@ -97,33 +82,4 @@ export async function planTask(setup: Setup, options: TaskOptions): Promise<Sess
     Object.entries(options).filter(([name]) => !Object.hasOwn(taskOptionNames, name)),
   );
   return { ...(await planSession(setup, request)), cwd: resolve(options.cwd ?? ".") };
-}
-
-async function runOnSession<Output>(options: SessionTaskOptions<Output>): Promise<TaskResult<Output>> {
-  const { session } = options;
-  if ("tools" in options && options.tools !== undefined) {
-    throw new RollcallError("invalid-option", "A session takes its `tools` when it is opened.", {
-      hint: "Call serveTools(tools), and put its mcpServer in the session's mcpServers.",
-    });
-  }
-  const task = await prepareTask(options, { cwd: session.cwd ?? "", engine: options.engine });
-  try {
-    return await task.run(asPromptable(session));
-  } finally {
-    await task.close();
-  }
-}
-
-/** A conversation keeps its model and its usage in the session that it has at the moment. */
-export function asPromptable(target: SessionTaskOptions["session"]): Promptable {
-  if (!("session" in target)) return target;
-  return {
-    prompt: (text, options) => target.prompt(text, options),
-    get model() {
-      return target.session?.model;
-    },
-    get usage() {
-      return target.session?.usage;
-    },
-  };
 }

@@ -73,7 +73,9 @@ async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cance
   checkUseOfStdin(readsStdin, flags, "put - after the prompt");
   const request = toRequest(flags);
   // An engine that cannot be planned is reported in its own row.
-  await Promise.allSettled(engines.map((engine) => planSession(setup, { ...request, engine }).then(maskSecretsOf)));
+  await Promise.allSettled(
+    engines.map((engine) => planSession(setup, { ...request, engine }).then(maskSecretsOf)),
+  );
   const rows = engines.map((engine): Row => ({ engine, activity: "" }));
   const live = createLive(stderr, (spinner) => tableLines(rows, stderr, spinner));
   const options = {

@@ -85,9 +85,12 @@ export function problemLines(result: CompareResult, { style, columns }: Page): s
   const lines: string[] = [];
   if (error) lines.push(...say(`${error.message}\n${error.hint ?? ""}`));
   else if (hint) lines.push(...say(hint));
-  const sample = (calls: readonly ToolCall[]) => `${plural(calls.length, "call")}, such as "${clip(callInBrief(calls[0] as ToolCall), 60)}"`;
-  if (denied.length > 0) lines.push(...say(`The policy denied ${sample(denied)}. See --approve and --allow.`));
-  if (unapproved.length > 0) lines.push(...say(`It ran ${sample(unapproved)}, unasked and against the policy.`));
+  const sample = (calls: readonly ToolCall[]) =>
+    `${plural(calls.length, "call")}, such as "${clip(callInBrief(calls[0] as ToolCall), 60)}"`;
+  if (denied.length > 0)
+    lines.push(...say(`The policy denied ${sample(denied)}. See --approve and --allow.`));
+  if (unapproved.length > 0)
+    lines.push(...say(`It ran ${sample(unapproved)}, unasked and against the policy.`));
   if (check && !check.passed && !error && result.outcome !== "cancelled") {
     lines.push(...say("The check failed."), ...checkLines(check, { style, columns }));
   }

@@ -42,9 +42,9 @@ export function resultRenderer(valueOf: (result: TurnResult) => unknown): Render
 }
 
 function warnOfEvent(event: AgentEvent): void {
-      if (event.type === "notice" && event.level !== "info") warn(event.text);
-      if (event.type === "permission" && event.decision === "deny" && event.by !== "handler")
-        warn(`denied ${callInBrief(event.call)}`, event.reason);
+  if (event.type === "notice" && event.level !== "info") warn(event.text);
+  if (event.type === "permission" && event.decision === "deny" && event.by !== "handler")
+    warn(`denied ${callInBrief(event.call)}`, event.reason);
 }
 
 function warnOfResult(result: TurnResult): void {

@@ -97,6 +97,9 @@ export class LiveSession implements Session, GatedScope {
   get usage(): SessionUsage {
     return this.feed.usage;
   }
+  get sandboxed(): boolean {
+    return this.context.confined !== undefined;
+  }
   get replayed(): number {
     return this.feed.replayed;
   }

@@ -65,6 +65,10 @@ export interface Session extends AsyncDisposable {
   readonly usage: SessionUsage;
   /** How many message and tool events a load replayed. Zero means that the agent showed no history. */
   readonly replayed: number;
+  /** Whether its agent runs in the sandbox. */
+  readonly sandboxed?: boolean;
+  /** Whether its agent, and so its workspace, is on a host. */
+  readonly remote?: boolean;
   /** Prompts on one session queue. */
   prompt(text: string, options?: PromptOptions): Turn;
   /** Each takes a choice's id or its name. */

@@ -24,7 +24,12 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
     const { id, cwd, model, models, mode, modes, effort, efforts, config, commands, usage, replayed } =
       session;
     const state = { id, cwd, model, models, mode, modes, effort, efforts, config, commands, usage, replayed };
-    worker.caller().tell("session/state", { session: handle, state });
+    worker
+      .caller()
+      .tell("session/state", {
+        session: handle,
+        state: { ...state, sandboxed: session.sandboxed, remote: true },
+      });
   }
 
   function listen(handle: number, stream: number | undefined): AgentEventHandler {
