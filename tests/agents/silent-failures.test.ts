@@ -14,6 +14,8 @@ const background: Record<string, object> = {
 };
 
 const noStdioServers = ["copilot"];
+/** Gemini leaves no trace of a server that starts and then exits. */
+const silentOnExit = [...noStdioServers, "gemini"];
 
 for (const id of chosenEngines) {
   it.concurrent(`${id} tells of MCP servers that do not work, and of a command left running`, async (test) => {
@@ -25,6 +27,7 @@ for (const id of chosenEngines) {
     const mcpServers = [
       { name: "failing", type: "http", url: `${failing.origin}/mcp` } as const,
       ...(noStdioServers.includes(id) ? [] : [{ name: "missing", command: "/no/such/server" }]),
+      ...(silentOnExit.includes(id) ? [] : [{ name: "exiting", command: "false" }]),
     ];
     const warnings: string[] = [];
     const onEvent = (event: AgentEvent) => {

@@ -39,7 +39,10 @@ describe.skipIf(process.platform !== "linux")(
 
     it("catches a sandbox that is opened too wide", async (test) => {
       skipWithoutSandbox(test);
-      const wide = { ...liar, sandbox: { folders: [{ paths: ["~/../outside"] }] } };
+      const wide = {
+        ...liar,
+        sandbox: { folders: [{ paths: ["~/sessions"] }, { paths: ["~/../outside"] }] },
+      };
       const { checks } = await verify({ checks: ["sandbox"] }, wide);
       expect(checks.sandbox).toEqual({
         status: "broken",

@@ -63,6 +63,8 @@ export class SessionFeed {
   commands: readonly SlashCommand[] = [];
   usage: SessionUsage = {};
   turn: TurnSink | undefined;
+  /** Runs once, while it can still add to that turn's events. */
+  beforeNextTurnEnds: (() => Promise<void>) | undefined;
   replaying = false;
   replayed = 0;
   frames = 0;

@@ -50,6 +50,7 @@ async function warnOfBrokenServers(
   session: LiveSession,
   servers: readonly McpServer[],
   context: AgentContext,
+  since: number,
 ) {
   const { dialect, peer } = context.link;
   const hidden = servers.filter((server) =>
@@ -57,11 +58,21 @@ async function warnOfBrokenServers(
   );
   if (hidden.length === 0 || !context.sharesDisk) return;
   const { findMcpFault } = await import("./check-mcp-servers.js");
+  const warn = (name: string, fault: string) => {
+    const text = peer.mask(`The MCP server "${name}" ${fault}, so its tools may be missing.`);
+    session.feed.emit({ type: "notice", level: "warning", text });
+  };
   const faults = await Promise.all(hidden.map((server) => findMcpFault(server, session.cwd)));
-  for (const [index, fault] of faults.entries()) {
-    const text = `The MCP server "${hidden[index]?.name}" ${fault}, so its tools may be missing.`;
-    if (fault) session.feed.emit({ type: "notice", level: "warning", text: peer.mask(text) });
+  const unsuspected: string[] = [];
+  for (const [index, { name }] of hidden.entries()) {
+    if (faults[index]) warn(name, faults[index]);
+    else unsuspected.push(name);
   }
+  // Some agents start their servers only at the first prompt.
+  session.feed.beforeNextTurnEnds = async () => {
+    const failed = await dialect.findFailedServers?.({ since, stderr: peer.tails().stderr });
+    for (const name of unsuspected) if (failed?.includes(name)) warn(name, "did not start");
+  };
 }
 
 function openParams(session: LiveSession, { id, options }: OpenRequest, context: AgentContext): OpenParams {
@@ -88,6 +99,7 @@ export async function openSession(
 ): Promise<Session> {
   const { link, protocol } = context;
   const { how, options } = request;
+  const startedAt = Date.now();
   const session = new LiveSession(context, options, () => table.remove(session));
   if (!Array.isArray(options.mcpServers ?? []))
     throw new RollcallError("invalid-option", "`mcpServers` is a list, in which each server has its `name`.");
@@ -138,7 +150,7 @@ export async function openSession(
   try {
     await session.applyApproval();
     await applySettings(session, options, link);
-    await warnOfBrokenServers(session, options.mcpServers ?? [], context);
+    await warnOfBrokenServers(session, options.mcpServers ?? [], context, startedAt);
   } catch (error) {
     await session.close();
     throw error;

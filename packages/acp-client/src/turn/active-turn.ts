@@ -130,6 +130,8 @@ export class ActiveTurn implements TurnSink {
     if (!withdrawn.aborted) await waitUntilQuiet(quietMs, longestExtraWaitMs, () => summary.outputEvents);
     if (withdrawn.aborted || textAt(end, "stopReason") !== "end_turn") return end;
 
+    await this.#feed.beforeNextTurnEnds?.();
+    this.#feed.beforeNextTurnEnds = undefined;
     for (const notice of this.#background.notices(end)) this.push(notice);
     if (link.dialect.lookUpFailure && !this.mayBeEmpty) {
       this.#recordedFailure = await link.dialect.lookUpFailure({

@@ -135,6 +135,8 @@ export interface Dialect {
   hidesMcpFailures?: readonly ("stdio" | "http" | "sse")[];
   /** Default: `_session/steering` if the agent advertises that, and otherwise a message is queued. */
   steering?: SteeringRoute;
+  /** Names the MCP servers that its log or its stderr says did not start. `since` is a `Date.now()`. */
+  findFailedServers?(clues: { since: number; stderr: string }): string[] | Promise<string[]>;
   /** Retry a config value as `{ value }` after -32602. */
   wrapsConfigValue?: boolean;
   /** The file bridge answers a missing file with empty text. */

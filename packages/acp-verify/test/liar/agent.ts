@@ -11,7 +11,7 @@ import { type OpenSession, runTurn } from "./turn.js";
 const sessions = new Map<string, OpenSession>();
 const models = ["small", "large"];
 const hidden = new Set<string>();
-const historyFile = (id: unknown) => join(homedir(), `${String(id)}.json`);
+const historyFile = (id: unknown) => join(homedir(), "sessions", `${String(id)}.history`);
 const savedHistory = (id: unknown): object[] => JSON.parse(readFileSync(historyFile(id), "utf8"));
 
 async function open(call: Call, history: object[], trusted?: boolean): Promise<undefined> {

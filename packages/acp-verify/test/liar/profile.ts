@@ -39,6 +39,7 @@ export async function buildLiar(): Promise<EngineProfile> {
     args: [join(outDir, "agent.mjs")],
     takes: { apiKey: true, apis: ["chat-completions"] },
     recipe,
+    sandbox: { folders: [{ paths: ["~/sessions"] }] },
     // The agent judges a model's name, where otherwise the client would.
     dialect: { select: ({ value }, send) => send(value, { unlisted: true }) },
     launch: ({ endpoint, apiKey }) =>

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Dialect } from "@rollcall/acp-client";
 import { RollcallError } from "@rollcall/acp-transport";
 import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
+import { failedServersIn } from "../../agent-logs.js";
 import { placeholderKey } from "../../launch/handover.js";
 import { dataFolder, filesUnder } from "../../launch/plan-files.js";
 import { cloudVariables } from "../../launch/provider-variables.js";
@@ -26,6 +27,8 @@ const keysByType: Readonly<Record<string, readonly string[]>> = {
 
 /** Kimi passes over a key that comes with no model's name. */
 const modelForKey = "kimi-k3";
+
+const failedServerLines = /^(?<time>\S+) ERROR mcp server unavailable +server="?(?<name>.+?)"? transport=/gm;
 
 const planFile = /^sessions\/[^/]+\/[^/]+\/agents\/[^/]+\/plans\/[^/]+\.md$/;
 
@@ -60,7 +63,11 @@ export async function launchKimi(context: LaunchContext): Promise<LaunchSettings
 }
 
 function readingFrom(home: string): Dialect {
-  return { isPlanFile: filesUnder(home, planFile), lookUpFailure: lookUpFailureIn(home) };
+  return {
+    isPlanFile: filesUnder(home, planFile),
+    lookUpFailure: lookUpFailureIn(home),
+    findFailedServers: failedServersIn(join(home, "logs", "kimi-code.log"), failedServerLines),
+  };
 }
 
 function providerVariables({ providers }: Fields): string[] {

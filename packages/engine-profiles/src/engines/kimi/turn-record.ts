@@ -1,10 +1,10 @@
-import { open, readdir } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dialect, HiddenFailure } from "@rollcall/acp-client";
 import { numberAt, textAt, valueAt } from "@rollcall/acp-transport/internal";
+import { readTail } from "../../agent-logs.js";
 
-const tailBytes = 256 * 1024;
 /** Kimi writes its record a moment after it has answered. */
 const patienceMs = 2000;
 
@@ -52,16 +52,4 @@ function lastRecord(tail: string, lines: RegExp, since: number): unknown {
   const line = tail.match(lines)?.at(-1);
   const record: unknown = line && JSON.parse(line);
   return (numberAt(record, "time") ?? 0) >= since ? record : undefined;
-}
-
-async function readTail(path: string): Promise<string | undefined> {
-  const file = await open(path).catch(() => undefined);
-  if (!file) return undefined;
-  try {
-    const position = Math.max(0, (await file.stat()).size - tailBytes);
-    const { buffer, bytesRead } = await file.read({ buffer: Buffer.allocUnsafe(tailBytes), position });
-    return buffer.toString("utf8", 0, bytesRead);
-  } finally {
-    await file.close();
-  }
 }

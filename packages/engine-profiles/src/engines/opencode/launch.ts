@@ -1,7 +1,10 @@
+import { join } from "node:path";
 import type { Dialect } from "@rollcall/acp-client";
 import { type Fields, fieldsOf, parseJson } from "@rollcall/acp-transport/internal";
+import { failedServersIn } from "../../agent-logs.js";
 import { keyWouldBeIgnored, placeholderKey } from "../../launch/handover.js";
 import { extendJsonVariable, overlay } from "../../launch/json-variable.js";
+import { dataFolder } from "../../launch/plan-files.js";
 import { modelVendorKeys } from "../../launch/provider-variables.js";
 import { findKey, variablesNamedIn } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings, ModelApi, WorkspaceSettings } from "../../profile.js";
@@ -44,7 +47,19 @@ const asking = {
   agent: { build: { permission }, plan: { permission: { ...permission, "edit*": "deny" } } },
 };
 
+const failedServerLines =
+  /^timestamp=(?<time>\S+) .*message="server unavailable" key="?(?<name>.+?)"? type=/gm;
+
 export async function launchOpencode(context: LaunchContext): Promise<LaunchSettings> {
+  const settings = await chooseAccount(context);
+  const log = join(dataFolder(context, "XDG_DATA_HOME", ".local/share"), "opencode", "log", "opencode.log");
+  return {
+    ...settings,
+    dialect: { ...settings.dialect, findFailedServers: failedServersIn(log, failedServerLines) },
+  };
+}
+
+async function chooseAccount(context: LaunchContext): Promise<LaunchSettings> {
   const { apiKey, endpoint } = context;
   const users = await readUsersSettings(context);
   const all = fieldsOf(overlay(users, inlineSettings(context)));

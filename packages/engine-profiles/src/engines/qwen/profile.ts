@@ -8,7 +8,7 @@ import { launchQwen, qwenVariables } from "./launch.js";
 import { readQwenPermission } from "./questions.js";
 import { qwenRecipe } from "./recipe.js";
 import { qwenSandbox } from "./sandbox.js";
-import { readQwenCall, reportQwenMode } from "./wire.js";
+import { findFailedQwenServers, readQwenCall, reportQwenMode } from "./wire.js";
 
 export const qwen: EngineProfile = {
   id: "qwen",
@@ -49,6 +49,7 @@ export const qwen: EngineProfile = {
     // No `authMethods`: each rewrites the user's settings.
     loginCommand: "qwen",
     hidesMcpFailures: ["stdio", "http", "sse"],
+    findFailedServers: findFailedQwenServers,
     runsInBackground: backgroundFlag("is_background"),
     usage: "chunks",
     steering: { by: "poll", method: "craft/drainMidTurnQueue", answer: (messages) => ({ messages }) },

@@ -11,3 +11,8 @@ export function reportQwenMode(params: unknown, context: VendorContext): void {
   const mode = textAt(params, "currentModeId");
   if (mode !== undefined) context.reportMode(mode);
 }
+
+export function findFailedQwenServers({ stderr }: { stderr: string }): string[] {
+  const lines = stderr.matchAll(/MCP server\(s\) failed to start: (.*?)\. Continuing/g);
+  return [...lines].flatMap(([, names = ""]) => names.split(", "));
+}
