@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createRuntime } from "@rollcall/acp-runtime";
@@ -56,6 +57,69 @@ describe.concurrent("a conversation", () => {
       const log = await readFile(join(stateOf(lab), "conversations", "s.jsonl"), "utf8");
       expect(log).not.toContain(lab.cliEnv.ROLLCALL_API_KEY);
       expect(await lab.processes()).toEqual([]);
+    },
+  );
+});
+
+describe.concurrent("/clear", () => {
+  it.for(["claude", "qwen"])(
+    "on %s is a quiet success, and lasts into the next process",
+    async (id, context) => {
+      skipUnlessReal(id, context);
+      const lab = await labFor(id, context);
+      const [alpha, bravo, later] = [turnOf(lab, "ALPHA"), turnOf(lab, "BRAVO"), turnOf(lab, "Later")];
+      const input = `${alpha.prompt}\n/clear\n${bravo.prompt}\n`;
+      const chat = await lab.cli(["chat", id, "--session", "s", ...lab.endpointFlags], { input });
+      expect(chat).toMatchObject({ exitCode: 0, stderr: expect.not.stringContaining("!") });
+      expect((await lab.run(later.prompt, ["--session", "s"])).stderr).toContain("by resume");
+      expectHistory(later, [bravo]);
+      expect(bravo.sent() + later.sent()).not.toContain(alpha.prompt);
+    },
+  );
+});
+
+describe.concurrent("a conversation in the background", () => {
+  it.for(chosenEngines)(
+    "on %s holds a request for another process to answer, and stays warm",
+    async (id, context) => {
+      skipUnlessReal(id, context);
+      const lab = await labFor(id, context);
+      const sessions = (...args: string[]) => lab.cli(["sessions", ...args]);
+      context.onTestFinished(async () => void (await sessions("stop", "s")));
+      const file = join(lab.workspace, "made.txt");
+      const { prompt } = lab.model.script(
+        { tool: lab.recipe.tools.shell("touch made.txt") },
+        { text: "It is made" },
+      );
+      expect(await lab.run(prompt, ["--session", "s", "--detach"])).toMatchObject({ exitCode: 0 });
+
+      const runtime = createRuntime({ stateDir: stateOf(lab) });
+      for await (const { type } of runtime.events("s", { until: "idle" })) if (type === "request") break;
+      const status = JSON.parse(String((await sessions("status", "s", "--json")).stdout));
+      expect(status).toMatchObject({
+        state: "waiting",
+        pending: [{ call: { command: expect.stringContaining("made.txt") } }],
+        queue: [],
+      });
+      expect(existsSync(file)).toBe(false);
+      expect(await sessions("answer", "s", status.pending[0].id, "allow")).toMatchObject({ exitCode: 0 });
+      expect(await sessions("wait", "s", "--format", "quiet", "--timeout", "90")).toMatchObject({
+        exitCode: 0,
+        stdout: "It is made",
+      });
+      expect(existsSync(file)).toBe(true);
+
+      // The endpoint and the model are left out, as people do in a follow-up.
+      const next = turnOf(lab, "Still warm");
+      const followUp = await lab.cli(["run", next.prompt, "--session", "s"]);
+      expect(followUp).toMatchObject({
+        exitCode: 0,
+        stdout: next.answer,
+        stderr: expect.not.stringContaining("Continuing"),
+      });
+      expect(next.sent()).toContain("It is made");
+      expect(await sessions("stop", "s")).toMatchObject({ exitCode: 0 });
+      await vi.waitFor(async () => expect(await lab.processes()).toEqual([]), { timeout: 10_000 });
     },
   );
 });

@@ -88,7 +88,7 @@ describe("sessions", () => {
     expect(files()).toEqual(["s.jsonl"]);
     expect(await cli("sessions", "fork", "s", "t", "--replay")).toMatchObject({ exitCode: 0 });
     expect((await cli("sessions", "list")).stdout).toMatch(
-      /^t +demo +1 turn +just now +Fix the build\ns +demo /,
+      /^t +demo +stopped +1 turn +just now +\S+scratch-\w+ +Fix the build\ns +demo /,
     );
     expect(await cli("sessions", "rm", "absent", "s")).toMatchObject({ exitCode: 2, stdout: "Removed s\n" });
     expect(JSON.parse((await cli("sessions", "list", "--json")).stdout)).toMatchObject([

@@ -7,15 +7,17 @@ export { listProtectedPaths } from "./permissions/protected-paths.js";
 export { checkApproveFor, withoutDeadRules } from "./permissions/rules.js";
 
 export { findBrokenLimit } from "./questions/answer-limits.js";
+export { checkAnswers } from "./questions/ask-question.js";
 export { type RelayedAgent, relayAgent } from "./relay/agent.js";
 export { Settings } from "./session/settings.js";
 export { SetupChecks } from "./session/setup-checks.js";
 export { isFinal } from "./tools/call-state.js";
 export { maskDeltas } from "./turn/mask-deltas.js";
+export { mediaTypeOf } from "./turn/media-type.js";
 export { MessageFold } from "./turn/message-fold.js";
 export { OrderedListener } from "./turn/ordered-listener.js";
 export { checkPrompt, isSlashCommand } from "./turn/prompt-text.js";
-export { asTurnError, unsentResult } from "./turn/turn-error.js";
+export { asFailure, asTurnError, unsentResult } from "./turn/turn-error.js";
 export { injectInto, promptUnattended, TurnStream } from "./turn/turn-stream.js";
 export { TurnSummary } from "./turn/turn-summary.js";
 export type { DisguisedQuestion } from "./types/dialect.js";

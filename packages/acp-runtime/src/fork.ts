@@ -5,7 +5,7 @@ import { findLauncher } from "./conversation/launcher.js";
 import { type ConversationLocation, newLocation } from "./conversation/location.js";
 import { settingsToStore, withStoredSettings } from "./conversation/settings.js";
 import { lockLog } from "./lock/lock.js";
-import { createLog, newHeader, toLines } from "./log/create.js";
+import { createLog, newHeader, now, toLines } from "./log/create.js";
 import { readSummary } from "./log/folder.js";
 import type { LogFile } from "./log/names.js";
 import { readLog } from "./log/read.js";
@@ -33,11 +33,12 @@ export async function fork(request: ForkRequest): Promise<ConversationSummary> {
   const state = new LogState();
   const pieces: Buffer[] = [];
   const keep = (piece: Buffer) => pieces.push(Buffer.from(piece));
-  const { header, bodyStart, bodyEnd } = await readLog(parent, (record) => state.apply(record), keep);
+  const { bodyStart, bodyEnd, ...scan } = await readLog(parent, (record) => state.apply(record), keep);
+  const header = state.locate(scan.header);
   const body = Buffer.concat(pieces).subarray(bodyStart, bodyEnd);
 
   await checkNameIsFree(target);
-  const unlock = await lockLog(target);
+  const lock = await lockLog(target);
   try {
     await checkNameIsFree(target);
     const { location, records } = await (options.replay ? forkByReplay : forkNatively)(
@@ -47,11 +48,23 @@ export async function fork(request: ForkRequest): Promise<ConversationSummary> {
     );
     const lineFeed = Buffer.from(body.length === 0 || body.at(-1) === 0x0a ? "" : "\n");
     const headerLine = toLines([newHeader({ ...location, forkedFrom: parent.name })]);
-    await createLog(target, Buffer.concat([headerLine, body, lineFeed, toLines(records)]));
+    await createLog(
+      target,
+      Buffer.concat([headerLine, body, lineFeed, toLines([...endOfParentsWork(state), ...records])]),
+    );
     return await readSummary(target);
   } finally {
-    await unlock();
+    await lock.release();
   }
+}
+
+/** The parent's queue and open requests are the parent's alone, or its prompts would run twice. */
+function endOfParentsWork(state: LogState): LogRecord[] {
+  const queued = [...state.queue.keys()];
+  const cancelled = queued.map(
+    (id): LogRecord => ({ type: "abandoned", id, at: now(), outcome: "cancelled" }),
+  );
+  return [...state.interruptionRecords(), ...cancelled];
 }
 
 async function checkNameIsFree({ name, path }: LogFile): Promise<void> {

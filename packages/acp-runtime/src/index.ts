@@ -6,6 +6,24 @@ export type {
   ConversationSettings,
   SessionState,
 } from "./types/conversation.js";
+export type {
+  ConversationEvent,
+  ConversationState,
+  ConversationStatus,
+  EventOptions,
+  PendingRequest,
+  QueuedPrompt,
+  RequestAnswer,
+} from "./types/events.js";
+export type {
+  CloseOptions,
+  ConversationPromptOptions,
+  ConversationTurn,
+  JoinedConversation,
+  LiveConversation,
+  LiveRuntime,
+  ServeOptions,
+} from "./types/live.js";
 export type { ForkOptions, Runtime, RuntimeOptions } from "./types/runtime.js";
 export type {
   ConversationSummary,

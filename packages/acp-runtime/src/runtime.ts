@@ -1,48 +1,73 @@
 import { resolve } from "node:path";
-import { checkApprove, RollcallError } from "@rollcall/acp-client";
-import { findLauncher } from "./conversation/launcher.js";
-import { LiveConversation } from "./conversation/live-conversation.js";
+import { RollcallError } from "@rollcall/acp-client";
+import { TurnStream } from "@rollcall/acp-client/internal";
+import { findLauncher, findProfile } from "./conversation/launcher.js";
 import { newLocation, storedLocation } from "./conversation/location.js";
-import { withStoredSettings } from "./conversation/settings.js";
+import { OpenConversation } from "./conversation/open-conversation.js";
+import { checkPolicy, withStoredSettings } from "./conversation/settings.js";
+import { dropQueued } from "./conversation/stored-prompt.js";
 import { WarmPool } from "./conversation/warm-pool.js";
 import { fork } from "./fork.js";
 import { lockLog } from "./lock/lock.js";
-import { listConversations, readConversation, readSummary, removeConversation } from "./log/folder.js";
+import { newHeader } from "./log/create.js";
+import {
+  listConversations,
+  readConversation,
+  readState,
+  readStatus,
+  readSummary,
+  removeConversation,
+} from "./log/folder.js";
 import { logFile } from "./log/names.js";
 import { LogWriter } from "./log/writer.js";
-import type { Runtime, RuntimeOptions } from "./types/runtime.js";
+import { stopOwner } from "./owner/connection.js";
+import { joinOwner } from "./owner/join.js";
+import { serveConversation } from "./owner/serve.js";
+import { followTurn } from "./stream/follow-turn.js";
+import { readEvents } from "./stream/read-events.js";
+import type { LiveRuntime } from "./types/live.js";
+import type { RuntimeOptions } from "./types/runtime.js";
 
 /** Touches no file and starts no process until it is used. */
-export function createRuntime(options: RuntimeOptions): Runtime {
-  const { stateDir, idleMs = 600_000, maxWarm = 8, replayLimit = 100_000 } = options;
+export function createRuntime(options: RuntimeOptions): LiveRuntime {
+  const { stateDir, idleMs = 600_000, maxWarm = 8, replayLimit = 100_000, maxQueue = 10_000 } = options;
   checkOption(Boolean(stateDir), "stateDir must name a folder");
   checkOption(!Number.isNaN(Number(idleMs)), "idleMs must be a number");
   checkOption(maxWarm >= 0, "maxWarm must be zero or more");
   checkOption(replayLimit >= 1000, "replayLimit must be 1000 or more");
+  checkOption(maxQueue >= 0, "maxQueue must be zero or more");
 
   const folder = resolve(stateDir, "conversations");
+  const fileOf = (name: string) => logFile(folder, name);
   const pool = new WarmPool({ idleMs, maxWarm });
-  const opened = new Map<string, LiveConversation>();
+  const opened = new Map<string, OpenConversation>();
   let closed = false;
 
-  const open: Runtime["open"] = async (name, { engine, cwd, host, ...given } = {}) => {
-    if (given.approve !== undefined) checkApprove(given.approve);
-    const log = await LogWriter.open(logFile(folder, name));
+  const open: LiveRuntime["open"] = async (name, { engine, cwd, host, ...given } = {}) => {
+    checkPolicy(given);
+    const log = await LogWriter.open(fileOf(name));
     try {
       const asked = { engine, cwd, host };
       const location = log.header ? await storedLocation(name, log.header, asked) : newLocation(name, asked);
       const launcher = await findLauncher(options, location);
-      if (closed) throw new RollcallError("closed", "The runtime is closed");
+      const checkOpen = () => checkOption(!closed, "The runtime is closed", "closed");
+      checkOpen();
+      const isNew = !log.header;
+      if (isNew) await log.create(newHeader({ ...location, cwd: location.cwd ?? "." }));
+      checkOpen();
+      log.append(...log.state.interruptionRecords());
       const settings = withStoredSettings(given, log.state.settings);
       const onClosed = () => opened.delete(name);
-      const conversation = new LiveConversation({
+      const limits = { replayLimit, maxQueue };
+      const conversation = new OpenConversation({
         log,
+        isNew,
         location,
         launcher,
         settings,
-        replayLimit,
         pool,
         onClosed,
+        ...limits,
       });
       opened.set(name, conversation);
       return conversation;
@@ -53,13 +78,8 @@ export function createRuntime(options: RuntimeOptions): Runtime {
   };
 
   /** A native fork locks the parent, so that its log and its agent's session hold the same history. */
-  const forkOf: Runtime["fork"] = async (name, newName, given = {}) => {
-    const request = {
-      parent: logFile(folder, name),
-      target: logFile(folder, newName),
-      options: given,
-      runtime: options,
-    };
+  const forkOf: LiveRuntime["fork"] = async (name, newName, given = {}) => {
+    const request = { parent: fileOf(name), target: fileOf(newName), options: given, runtime: options };
     if (given.replay) return fork(request);
     const conversation = opened.get(name);
     if (conversation) {
@@ -68,28 +88,52 @@ export function createRuntime(options: RuntimeOptions): Runtime {
       );
     }
     await readSummary(request.parent);
-    const unlock = await lockLog(request.parent);
-    return fork(request).finally(unlock);
+    const lock = await lockLog(request.parent);
+    return fork(request).finally(() => lock.release());
   };
 
-  const close = async () => {
+  const turn: LiveRuntime["turn"] = (name, { id: given, collect, ...listeners } = {}) =>
+    new TurnStream(listeners, async (stream) => {
+      const file = fileOf(name);
+      const id = given ?? (await readState(file)).state.lastPromptId;
+      if (id === undefined)
+        throw new RollcallError("turn-not-found", `The conversation ${name} has had no prompt`);
+      return followTurn(stream, { file, id, collect, signal: stream.cancelled });
+    });
+
+  const serve: LiveRuntime["serve"] = async (name, given = {}) => {
+    const conversation = opened.get(name);
+    if (!conversation)
+      throw new RollcallError("invalid-option", `Open the conversation ${name} before serving it`);
+    return serveConversation(fileOf(name), conversation, given);
+  };
+
+  const close: LiveRuntime["close"] = async (given) => {
     closed = true;
-    const closings = [...opened.values()].map((conversation) => conversation.close());
+    const closings = [...opened.values()].map((conversation) => conversation.close(given));
     await Promise.allSettled(closings);
     await Promise.all(closings);
   };
 
   return {
     open,
+    get: (name) => opened.get(name),
     fork: forkOf,
     list: () => listConversations(folder),
-    read: async (name) => readConversation(logFile(folder, name)),
-    remove: async (name) => removeConversation(logFile(folder, name)),
+    read: async (name) => readConversation(fileOf(name)),
+    status: async (name) => readStatus(fileOf(name)),
+    events: (name, given) => readEvents(fileOf(name), given),
+    turn,
+    serve,
+    join: async (name, given = {}) => joinOwner(fileOf(name), given, (id) => findProfile(options, id)),
+    stop: async (name) => stopOwner(fileOf(name)),
+    dropQueued: async (name, turnIds) => dropQueued(fileOf(name), turnIds),
+    remove: async (name) => removeConversation(fileOf(name)),
     close,
-    [Symbol.asyncDispose]: close,
+    [Symbol.asyncDispose]: () => close(),
   };
 }
 
-function checkOption(isValid: boolean, message: string): void {
-  if (!isValid) throw new RollcallError("invalid-option", message);
+function checkOption(isValid: boolean, message: string, code = "invalid-option"): void {
+  if (!isValid) throw new RollcallError(code, message);
 }

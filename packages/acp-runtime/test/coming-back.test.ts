@@ -1,6 +1,6 @@
 import type { AgentScript } from "@rollcall/acp-testkit";
 import { describe, expect, it, vi } from "vitest";
-import { eventsOf, header, lines, rig, turnRecords } from "./rig.js";
+import { collect, header, lines, rig, turnRecords } from "./rig.js";
 
 const answering = [{ say: "Answer of launch {{launch}}" }];
 const internalError = { error: { code: -32603, message: "Internal error" } };
@@ -13,7 +13,7 @@ async function twoTurns(script: AgentScript) {
   await first.close();
   const heard: unknown[] = [];
   const conversation = await setup.runtime.open("s", { onEvent: (event) => heard.push(event) });
-  const events = await eventsOf(conversation.prompt("Second question"));
+  const events = await collect(conversation.prompt("Second question"));
   return { ...setup, conversation, events, heard };
 }
 
@@ -133,7 +133,7 @@ describe("coming back", () => {
 
   it("sends a slash command alone, which does not use up the replay, here or in a later process", async () => {
     const { conversation, prompts } = await owingReplay({});
-    const events = await eventsOf(conversation.prompt("/status"));
+    const events = await collect(conversation.prompt("/status"));
     expect(events[1]).toMatchObject({ type: "notice", text: expect.stringContaining("alone") });
     await conversation.release();
     await conversation.prompt("/compact now").result;
@@ -237,5 +237,40 @@ describe("settings", () => {
     await expect(runtime.open("s", { cwd: `${header.cwd}/.` })).resolves.toMatchObject({
       engine: "scripted",
     });
+  });
+});
+
+describe("a command that clears the history", () => {
+  const answering = [{ if: "text", equals: "/clear", steps: [], else: [{ say: "Noted" }] }];
+
+  it.each([
+    ["its own session", ["resume"] as const, "resume"],
+    ["a replay", [], "replay"],
+  ])("leaves what came before it out of %s", async (_, capabilities, via) => {
+    const { newRuntime, engine, agent, prompts } = rig({ capabilities, prompt: answering });
+    const runtime = newRuntime({ engines: [{ ...engine, clearCommands: ["clear"] }] });
+    const conversation = await runtime.open("s", { engine: "scripted" });
+    await conversation.prompt("ALPHA").result;
+    expect(await collect(conversation.prompt("/clear"))).toEqual([]);
+    await conversation.prompt("BRAVO").result;
+    const sessionOfBravo = conversation.session?.id;
+    await conversation.release();
+    await conversation.prompt("CHARLIE").result;
+    expect(conversation.continuation?.via).toBe(via);
+    expect(agent.received("session/new").length).toBeGreaterThan(1);
+    expect(agent.received("session/resume").map(({ params }) => params?.sessionId)).toEqual(
+      via === "resume" ? [sessionOfBravo] : [],
+    );
+    expect(prompts().slice(2)).toEqual([
+      "BRAVO",
+      expect.stringMatching(via === "resume" ? /^CHARLIE$/ : /^(?!.*ALPHA).*BRAVO/s),
+    ]);
+  });
+
+  it("gets a warning from an agent that neither lists nor answers it", async () => {
+    const turn = (await rig({ prompt: answering }).open()).prompt("/clear");
+    expect(await collect(turn)).toMatchObject([
+      { level: "warning", text: expect.stringContaining("done nothing") },
+    ]);
   });
 });

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { appendFileSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { header, lines, rig, turnRecords } from "./rig.js";
@@ -25,12 +25,14 @@ describe("a stored log", () => {
     expect(turns.map(({ entries }) => entries)).toEqual(Array(2).fill([{ type: "text", text: answer }]));
   });
 
-  it("reads the same with a BOM, CRLF and blank lines", async () => {
+  it("reads the same with a BOM, CRLF and blank lines, also ahead of the header", async () => {
     const { runtime, writeLog } = rig();
     writeLog(fixture);
     const clean = await runtime.read("s");
-    writeLog(`\ufeff${fixture.replaceAll("\n", "\r\n\r\n")}`);
+    writeLog(`\ufeff\r\n \n${fixture.replaceAll("\n", "\r\n\r\n")}`);
     expect(await runtime.read("s")).toEqual(clean);
+    await runtime.fork("s", "t", { replay: true });
+    expect((await runtime.read("t")).turns).toEqual(clean.turns);
   });
 
   it.each([
@@ -49,8 +51,8 @@ describe("a stored log", () => {
       { outcome: "completed" },
       { prompt: "Two", outcome: "completed" },
     ]);
-    expect(log().startsWith(`${whole}{"type":"session"`)).toBe(true);
-    expect(log()).toMatch(/"outcome":"completed"}\n$/);
+    expect(log().startsWith(`${whole}{"type":"queued"`)).toBe(true);
+    expect(log()).toMatch(/"outcome":"completed".*}\n$/);
   });
 
   it.each([
@@ -95,6 +97,37 @@ describe("a stored log", () => {
     await (await open()).prompt("Two").result;
     await runtime.fork("s", "t", { replay: true });
     expect(log("t")).toContain(unknown);
+  });
+});
+
+describe.skipIf(process.platform === "win32")("a log that is changed while it is open (POSIX)", () => {
+  const replace = (path: string) => {
+    writeFileSync(`${path}.edited`, readFileSync(path));
+    renameSync(`${path}.edited`, path);
+  };
+  const changes: [string, (path: string) => void][] = [
+    ["replaced, as sed -i does", replace],
+    ["removed", (path) => rmSync(path)],
+    ["rewritten in place", (path) => writeFileSync(path, whole)],
+    ["added to", (path) => appendFileSync(path, lines({ type: "note" }))],
+  ];
+
+  it.each(changes)("fails the next prompt before it is sent, when it was %s", async (_, change) => {
+    const { open, writeLog, pathOf, agent } = rig();
+    writeLog(whole + whole.slice(whole.indexOf("\n") + 1));
+    const conversation = await open();
+    change(pathOf("s"));
+    await expect(conversation.prompt("Lost?").result).rejects.toMatchObject({
+      code: "storage-failed",
+      message: expect.stringContaining("changed or removed"),
+    });
+    expect(agent.launches()).toEqual([]);
+  });
+
+  it("fails the turn in which it happens", async () => {
+    const { open, pathOf } = rig({ prompt: [{ say: "Said" }] });
+    const turn = (await open()).prompt("One", { onEvent: () => replace(pathOf("s")) });
+    await expect(turn.result).rejects.toMatchObject({ code: "storage-failed", partial: { text: "Said" } });
   });
 });
 

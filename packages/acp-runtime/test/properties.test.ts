@@ -1,28 +1,43 @@
 import { readFileSync } from "node:fs";
 import { type AgentEvent, RollcallError } from "@rollcall/acp-client";
+import { defineEngine } from "@rollcall/engine-profiles";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import type { Header, LogRecord } from "../src/log/records.js";
 import { Scanner } from "../src/log/scan.js";
 import { LogState } from "../src/log/state.js";
-import { TurnFold } from "../src/log/turns.js";
 import { EventFold } from "../src/record/event-fold.js";
+import { maskFor } from "../src/record/secrets.js";
 import { renderReplay } from "../src/restore/replay.js";
+import { toEvent } from "../src/stream/to-event.js";
 import type { StoredTurn } from "../src/types/stored.js";
+import { type ConversationView, emptyView, reduceView } from "../src/view.js";
+import { header } from "./rig.js";
 
+const mask = maskFor({ launch: { secrets: ["open sesame 1234"] } }, defineEngine({ id: "e", command: "e" }));
 const seeded = { seed: 4, numRuns: 300 };
-const fixture = readFileSync(new URL("fixtures/format-1.jsonl", import.meta.url));
+const fixture = Buffer.concat(
+  ["format-1.jsonl", "live-records.jsonl"].map((name) =>
+    readFileSync(new URL(`fixtures/${name}`, import.meta.url)),
+  ),
+);
 
 function read(bytes: Buffer, pieceSize = bytes.length) {
   const records: unknown[] = [];
-  const [state, fold] = [new LogState(), new TurnFold()];
-  const scanner = new Scanner({ name: "s", path: "s.jsonl" }, (record) => {
+  const state = new LogState();
+  let view = emptyView;
+  const scanner = new Scanner({ name: "s", path: "s.jsonl" }, (record, header) => {
     records.push(record);
-    state.apply(record);
-    fold.apply(record);
+    view = reduceView(view, toEvent(state, record, header));
   });
   for (let at = 0; at < bytes.length; at += pieceSize) scanner.push(bytes.subarray(at, at + pieceSize));
   const scan = scanner.end();
-  return { ...scan, records, turns: fold.turns(), summary: state.summary("s", scan.header) };
+  return {
+    ...scan,
+    records,
+    turns: view.turns as readonly StoredTurn[],
+    summary: state.summary("s", scan.header),
+  };
 }
 
 /** The code of the error, or `read`. Anything else is thrown. */
@@ -42,6 +57,27 @@ describe("the log's reader", () => {
       const whole = fixture.subarray(0, fixture.lastIndexOf("\n", length) + 1);
       expect(read(fixture.subarray(0, length)).records).toEqual(read(whole).records);
     }
+  });
+
+  it("refuses a record that is nested too deep, and reads any that is not", () => {
+    const property = fc.property(
+      fc.oneof(fc.integer({ min: 1, max: 998 }), fc.integer({ min: 5000, max: 40_000 })),
+      fc.constantFrom("[]", '{"a":}'),
+      (depth, pair) => {
+        const input = `${pair.slice(0, -1).repeat(depth)}0${pair.slice(-1).repeat(depth)}`;
+        const call = `{"id":"t","title":"","kind":"","status":"","paths":[],"diffs":[],"input":${input}}`;
+        const log = Buffer.from(`${fixture.toString()}{"type":"tool","call":${call}}\n`);
+        expect(verdictOn(log)).toBe(depth > 998 ? "log-damaged" : "read");
+      },
+    );
+    fc.assert(property, {
+      ...seeded,
+      numRuns: 20,
+      examples: [
+        [998, "[]"],
+        [5000, "[]"],
+      ],
+    });
   });
 
   it("reads the same in pieces of any size", () => {
@@ -83,6 +119,14 @@ describe("the log's reader", () => {
   });
 });
 
+function viewOf(records: readonly LogRecord[]): ConversationView {
+  const state = new LogState();
+  return reduceView(
+    emptyView,
+    records.map((record) => toEvent(state, record, header as Header)),
+  );
+}
+
 describe("folding", () => {
   const call = fc.record({
     id: fc.constantFrom("a", "b"),
@@ -98,23 +142,92 @@ describe("folding", () => {
     call.map((fields) => ({ type: "tool", call: { ...fields, kind: "other", paths: [], diffs: [] } })),
   );
 
-  it("keeps all text in order, and each tool call once as it last stood", () => {
+  it("keeps all text in order, and each tool call once as it last stood, however often it writes for live readers", () => {
     const textOf = (items: readonly { type: string; text?: string }[], type: string) =>
       items.map((item) => (item.type === type ? item.text : "")).join("");
-    const property = fc.property(fc.array(event, { maxLength: 30 }), (events) => {
-      const [fold, turns] = [new EventFold(), new TurnFold()];
-      turns.apply({ type: "prompt", at: "", text: "" });
-      for (const record of [...events.flatMap((each) => fold.add(each)), ...fold.flush()])
-        turns.apply(record);
-      const entries = turns.turns()[0]?.entries ?? [];
-      for (const type of ["text", "thought"]) expect(textOf(entries, type)).toBe(textOf(events, type));
-      const calls = entries.flatMap((entry) => (entry.type === "tool" ? [entry.call] : []));
-      const latest = new Map(
-        events.flatMap((each) => (each.type === "tool" ? [[each.call.id, each.call] as const] : [])),
-      );
-      expect(new Set(calls)).toEqual(new Set(latest.values()));
-    });
+    const property = fc.property(
+      fc.array(event, { maxLength: 30 }),
+      fc.func(fc.boolean()),
+      (events, pausesAfter) => {
+        const entriesOf = (pauses: (index: number) => boolean) => {
+          const fold = new EventFold(() => mask.filter());
+          const records = events.flatMap((each, index) => [
+            ...fold.add(each),
+            ...(pauses(index) ? fold.progress() : []),
+          ]);
+          return (
+            viewOf([{ type: "prompt", at: "", text: "" }, ...records, ...fold.flush()]).turns[0]?.entries ??
+            []
+          );
+        };
+        const entries = entriesOf(pausesAfter);
+        expect(entries).toEqual(entriesOf(() => false));
+        for (const type of ["text", "thought"]) expect(textOf(entries, type)).toBe(textOf(events, type));
+        const calls = entries.flatMap((entry) => (entry.type === "tool" ? [entry.call] : []));
+        const latest = new Map(
+          events.flatMap((each) => (each.type === "tool" ? [[each.call.id, each.call] as const] : [])),
+        );
+        expect(new Set(calls)).toEqual(new Set(latest.values()));
+      },
+    );
     fc.assert(property, seeded);
+  });
+
+  it("hides a credential wherever a write for live readers cuts it", () => {
+    const whole = `Use open sesame 1234 or sk-${"a1".repeat(12)} today`;
+    for (let cut = 1; cut < whole.length; cut++) {
+      const fold = new EventFold(() => mask.filter());
+      const say = (text: string) => [...fold.add({ type: "text", text }), ...fold.progress()];
+      const records = [...say(whole.slice(0, cut)), ...say(whole.slice(cut)), ...fold.flush()];
+      expect(records.map((record) => ("text" in record ? record.text : "")).join("")).toBe(
+        "Use *** or *** today",
+      );
+    }
+  });
+
+  it("keeps apart what a parent and its subagents say at once, and masks each", () => {
+    const fold = new EventFold(() => mask.filter());
+    const chunks = [
+      ["a", "open ses"],
+      ["", "Par"],
+      ["b", "Other"],
+      ["a", "ame 1234"],
+      ["", "ent"],
+    ] as const;
+    const records = chunks.flatMap(([id, text]) => [
+      ...fold.add(id ? { type: "subagent", subagent: { id }, text } : { type: "text", text }),
+      ...fold.progress(),
+    ]);
+    expect(viewOf([{ type: "prompt", at: "", text: "" }, ...records, ...fold.flush()]).turns).toMatchObject([
+      {
+        entries: [{ text: "Parent" }],
+        subagents: [
+          { id: "b", text: "Other" },
+          { id: "a", text: "***" },
+        ],
+      },
+    ]);
+  });
+
+  it("writes a call's growing output in linear space", () => {
+    const bytesFor = (pieces: number) => {
+      const fold = new EventFold(() => mask.filter());
+      const records = Array.from({ length: pieces }, (_, index) => {
+        const output = "x".repeat(100 * index);
+        const running = {
+          id: "a",
+          title: "",
+          kind: "execute",
+          status: "in_progress",
+          paths: [],
+          diffs: [],
+          output,
+        };
+        return [...fold.add({ type: "tool", call: running }), ...fold.progress()];
+      });
+      return JSON.stringify([...records.flat(), ...fold.flush()]).length;
+    };
+    expect(bytesFor(1000) / bytesFor(100)).toBeLessThan(12);
   });
 });
 

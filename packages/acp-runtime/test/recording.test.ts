@@ -38,6 +38,7 @@ describe("the log", () => {
         .map((line) => JSON.parse(line)),
     ).toMatchObject([
       { type: "conversation", format: 1, engine: "scripted", cwd: process.cwd() },
+      { type: "queued", id: "t1", text: "What is here?" },
       { type: "session", via: "new", id: "session-1" },
       { type: "prompt", text: "What is here?", attachments: ["https://example.com/spec"] },
       { type: "thought", text: "Let me look" },

@@ -13,7 +13,12 @@ import type { AgentEvent, Turn } from "@rollcall/acp-client";
 import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
 import { defineEngine } from "@rollcall/engine-profiles";
 import { onTestFinished } from "vitest";
-import { type ConversationOptions, createRuntime, type RuntimeOptions } from "../src/index.js";
+import {
+  type ConversationEvent,
+  type ConversationOptions,
+  createRuntime,
+  type RuntimeOptions,
+} from "../src/index.js";
 
 export const header = {
   type: "conversation",
@@ -78,10 +83,19 @@ export function rig(script: AgentScript = {}, options: Partial<RuntimeOptions> =
   };
 }
 
-export async function eventsOf(turn: Turn): Promise<AgentEvent[]> {
-  const events: AgentEvent[] = [];
-  for await (const event of turn) events.push(event);
+export async function collect<Event>(source: AsyncIterable<Event>): Promise<Event[]> {
+  const events: Event[] = [];
+  for await (const event of source) events.push(event);
   return events;
+}
+
+export async function firstEvent<Type extends ConversationEvent["type"]>(
+  events: AsyncIterable<ConversationEvent>,
+  type: Type,
+) {
+  for await (const event of events)
+    if (event.type === type) return event as ConversationEvent & { type: Type };
+  throw new Error(`The events ended with no ${type}`);
 }
 
 /** Resolves once the turn has said something. */

@@ -2,7 +2,7 @@ import { connect } from "@rollcall/acp-client";
 import { execa } from "execa";
 import { describe, expect, it, vi } from "vitest";
 import type { Conversation } from "../src/index.js";
-import { eventsOf, rig, whenSpeaking } from "./rig.js";
+import { collect, rig, whenSpeaking } from "./rig.js";
 
 const patiently = { timeout: 30_000 };
 const stalling = [
@@ -30,7 +30,7 @@ describe("the warm agent", () => {
     const { open, agent } = rig({ prompt: [edit, { say: "{{answer}}" }] });
     const conversation = await open();
     const decided = async () =>
-      (await eventsOf(conversation.prompt("Go"))).find(({ type }) => type === "permission");
+      (await collect(conversation.prompt("Go"))).find(({ type }) => type === "permission");
     expect(await decided()).toMatchObject({ decision: "deny", by: "policy" });
     await conversation.configure({ onPermission: () => "allow", onQuestion: () => undefined, onEvent() {} });
     expect(await decided()).toMatchObject({ decision: "allow", by: "handler" });
@@ -54,7 +54,7 @@ describe("the warm agent", () => {
     const { open, runtime } = rig({ capabilities: "all", prompt: dying });
     const conversation = await open();
     await conversation.prompt("One").result;
-    await expect(eventsOf(conversation.prompt("Die"))).rejects.toMatchObject({
+    await expect(collect(conversation.prompt("Die"))).rejects.toMatchObject({
       code: "exited",
       partial: { text: "Die" },
     });
@@ -106,11 +106,13 @@ describe("a conversation's turn", () => {
 
   it("is cancelled while its agent starts, and leaves nothing", async () => {
     const { open, agent, runtime } = rig({ on: { "session/new": [{ hang: true }] } });
-    const turn = (await open()).prompt("One");
+    const conversation = await open();
+    const turn = conversation.prompt("One");
     await vi.waitFor(() => expect(agent.received("session/new")).toHaveLength(1), patiently);
     turn.cancel();
     expect((await turn.result).outcome).toBe("cancelled");
     expect(agent.running()).toEqual([]);
+    await conversation.close();
     expect(await runtime.list()).toEqual([]);
   });
 

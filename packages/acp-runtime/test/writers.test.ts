@@ -1,4 +1,5 @@
-import { utimesSync, writeFileSync } from "node:fs";
+import { rmSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { thisProcess } from "../src/lock/holder.js";
@@ -51,6 +52,29 @@ describe("one writer at a time", () => {
       await expect(open()).resolves.toBeDefined();
     },
   );
+
+  it("goes by the heartbeat of a writer whose start time the system did not tell", async () => {
+    const { open, writeLog, pathOf } = rig();
+    const { machine } = await thisProcess();
+    const claim = `${pathOf("s")}@${machine}-${process.ppid}--0.lock`;
+    writeLog(lines(header));
+    writeFileSync(claim, "");
+    await expect(open()).rejects.toMatchObject(busy);
+    utimesSync(claim, 0, 0);
+    await expect(open()).resolves.toBeDefined();
+  });
+
+  it("stops a writer whose lock was taken over, before it writes", async () => {
+    const { open, newRuntime, files, pathOf, log } = rig({ prompt: [{ say: "{{text}}" }] });
+    const first = await open();
+    // This is what a second writer does with the claim of one in another container, after 30 seconds of silence.
+    rmSync(join(dirname(pathOf("s")), String(files().find((file) => file.endsWith(".lock")))));
+    await (await newRuntime().open("s")).prompt("Second").result;
+    const before = log();
+    await expect(first.prompt("First").result).rejects.toMatchObject({ code: "lock-lost" });
+    await first.close();
+    expect(log()).toBe(before);
+  });
 
   it("goes by the heartbeat of a writer in another container", async () => {
     const { open, writeLog, pathOf } = rig();

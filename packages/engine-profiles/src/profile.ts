@@ -148,6 +148,8 @@ export interface EngineProfile {
   limits?: readonly EngineLimit[];
   /** When it gives the figures that a task's limits need. Where this is left out, that is not known. */
   reports?: { tokens?: ReportTime; cost?: ReportTime };
+  /** The slash commands that make it forget the conversation. Default: `clear`, if the agent lists it. */
+  clearCommands?: readonly string[];
   dialect?: Dialect;
   sandbox?: SandboxNeeds;
   /** What `launch` can hand over. Anything else is refused. */

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
 import type { Agent, AgentEvent, SessionOptions } from "@rollcall/acp-client";
-import type { Conversation } from "@rollcall/acp-runtime";
-import { type Named, openConversation } from "../conversations/open.js";
+import { type AnyConversation, type Named, openConversation } from "../conversations/open.js";
 import type { Launch } from "../launch/launch.js";
 import { stderr } from "../output/channel.js";
 import { joinLines } from "../output/layout.js";
@@ -33,7 +32,7 @@ export class Chat {
   readonly #terminal: Terminal;
   readonly #input: Input;
   readonly #late: LateEvents;
-  #conversation: Conversation | undefined;
+  #conversation: AnyConversation | undefined;
   #agent: Agent | undefined;
   #interrupts: Interrupts | undefined;
   #exitCode: number = exitCodes.ok;
@@ -77,7 +76,7 @@ export class Chat {
     });
   }
 
-  async #open(signal: AbortSignal): Promise<Conversation> {
+  async #open(signal: AbortSignal): Promise<AnyConversation> {
     const { named, kept, engine, host, stored, sessionOptions, renderer } = this.#plan;
     const connect: typeof host.connect = async (profile, options) =>
       (this.#agent = await host.connect(profile, options));
@@ -107,7 +106,7 @@ export class Chat {
     return this.#late.showWhile(() => this.#input.read(signal));
   }
 
-  async #answer(conversation: Conversation, message: string, signal: AbortSignal): Promise<void> {
+  async #answer(conversation: AnyConversation, message: string, signal: AbortSignal): Promise<void> {
     if (!message.trim() || (await runOwnCommand(message, conversation, signal))) return;
     const { renderer } = this.#plan;
     const onEvent = this.#terminal.event;

@@ -30,7 +30,7 @@ export function isExit(message: string): boolean {
 /** Carries out one of our own commands. Resolves with false for any other message, which is the agent's. */
 export async function runOwnCommand(
   message: string,
-  conversation: Conversation,
+  conversation: Pick<Conversation, "session" | "start" | "configure">,
   signal: AbortSignal,
 ): Promise<boolean> {
   const [, name, value] = /^\/(model|mode|effort|help)(?:[ \t]+(.+))?$/.exec(message.trim()) ?? [];

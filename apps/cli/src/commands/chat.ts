@@ -9,7 +9,7 @@ import { createRenderer } from "../render/create-renderer.js";
 export async function chat(invocation: Invocation<SessionFlags>): Promise<number> {
   const { flags, operands } = invocation;
   const setup = await readSetup(flags);
-  const plan = await planLaunch(setup, operands[0], invocation);
+  const plan = await planLaunch(setup, operands[0], invocation, "chat");
   const renderer = await createRenderer("text", { cwd: flags.cwd });
   const kept = flags.session !== undefined;
   // A chat with no name has a log too while it lasts, to come back by if its agent dies.

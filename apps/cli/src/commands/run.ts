@@ -1,4 +1,4 @@
-import { RollcallError } from "@rollcall/acp-client";
+import { RollcallError, type TurnResult } from "@rollcall/acp-client";
 import type { SessionFlags } from "../launch/flags.js";
 import { planLaunch, withHost } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
@@ -14,7 +14,7 @@ import { readPrompt, splitOperands } from "../run/prompt.js";
 import { checkUseOfStdin } from "../run/stdin.js";
 import { isTask, type TaskFlags } from "../task/flags.js";
 
-interface RunFlags extends SessionFlags, TaskFlags {
+export interface RunFlags extends SessionFlags, TaskFlags {
   format?: Format;
   attach?: string[];
   timeout?: number;
@@ -22,14 +22,23 @@ interface RunFlags extends SessionFlags, TaskFlags {
 }
 
 export async function run(invocation: Invocation<RunFlags>): Promise<number> {
-  const { format = "text", cwd, timeout, schema } = invocation.flags;
+  if (invocation.flags.detach) return (await import("../conversations/owner/detach.js")).detach(invocation);
+  return showTurn(invocation.flags, (renderer, interrupts) => runTurn(invocation, renderer, interrupts));
+}
+
+/** Shows a turn in the format that was asked for, and gives its exit code. */
+export async function showTurn(
+  flags: RunFlags,
+  work: (renderer: Renderer, interrupts: Interrupts) => Promise<TurnResult>,
+): Promise<number> {
+  const { format = "text", cwd, timeout, schema } = flags;
   const renderer = await createRenderer(format, { cwd, typed: schema !== undefined });
   const interrupts = watchInterrupts();
   const deadline = timeout ? startDeadline(timeout, interrupts) : undefined;
   try {
-    const result = await runTurn(invocation, renderer, interrupts);
+    const result = await work(renderer, interrupts);
     renderer.end(result);
-    return exitCodeForResult(result, invocation.flags);
+    return exitCodeForResult(result, flags);
   } catch (error) {
     renderer.end();
     // Whatever failed after an interruption failed because of it.

@@ -1,5 +1,5 @@
 import { planSession } from "@rollcall/acp-host/setup";
-import { createRuntime } from "@rollcall/acp-runtime";
+import { createRuntime, type LiveRuntime } from "@rollcall/acp-runtime";
 import { toMarkdown } from "../conversations/markdown.js";
 import { withStoredEndpoint } from "../conversations/stored.js";
 import { conversationTable, engineOf } from "../conversations/table.js";
@@ -70,12 +70,19 @@ export async function fork({
     engines: [engine],
     connect: (profile, asked) => opened.connect(profile, asked),
   });
+  if (!flags.replay) await stopIfIdle(runtime, name);
   const options = { replay: flags.replay, engine: moves ? engine.id : undefined, cwd, host, launch };
   const forked = await runtime.fork(name, newName, options).finally(() => opened.close());
   const how = flags.replay ? "by replay" : "natively";
   const sentence = `Forked ${name} as ${newName} ${how}: ${plural(forked.turnCount, "turn")}, on ${engineOf(forked)}\n`;
   stdout.write(flags.json ? jsonLine(forked, 2) : sentence);
   return exitCodes.ok;
+}
+
+/** An owner that only keeps an agent warm must not stand in the way. */
+async function stopIfIdle(runtime: LiveRuntime, name: string): Promise<void> {
+  const status = await runtime.status(name).catch(() => undefined);
+  if (status?.state === "idle") await runtime.stop(name);
 }
 
 /** One that cannot be removed does not save the others. */
@@ -85,6 +92,7 @@ export async function remove({ operands, flags }: Invocation): Promise<number> {
   let exitCode: number = exitCodes.ok;
   for (const name of operands) {
     try {
+      await stopIfIdle(runtime, name);
       await runtime.remove(name);
       stdout.write(`Removed ${name}\n`);
     } catch (error) {

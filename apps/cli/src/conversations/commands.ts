@@ -1,7 +1,125 @@
-import { agentFlags, conversationFlag, jsonFlag, launchFlags, sessionFlags } from "../program/flags.js";
-import type { CommandSpec } from "../program/types.js";
+import { InvalidArgumentError } from "commander";
+import {
+  agentFlags,
+  conversationFlag,
+  jsonFlag,
+  launchFlags,
+  seconds,
+  sessionFlags,
+} from "../program/flags.js";
+import type { CommandSpec, Flag } from "../program/types.js";
 
 const sessions = () => import("../commands/sessions.js");
+const live = () => import("../commands/live-sessions.js");
+
+function seq(value: string): number {
+  if (/^\d{1,15}$/.test(value)) return Number(value);
+  throw new InvalidArgumentError("Give an event's seq, which is a whole number.");
+}
+
+const formatFlag: Flag = {
+  syntax: "--format <format>",
+  help: "what to print, by default text",
+  choices: ["text", "quiet", "json"],
+};
+
+const warmForFlag: Flag = {
+  syntax: "--warm-for <seconds>",
+  help: "how long the owner stays when idle, by default 600; 0 is for ever",
+  parse: seconds,
+};
+
+/** The flags of `run` for a conversation's owner process. */
+export const ownerFlags: readonly Flag[] = [
+  { syntax: "--warm", help: "with --session: leave an owner process running, for the next command" },
+  { syntax: "--no-warm", help: "start no owner, whatever the config says" },
+  warmForFlag,
+  { syntax: "--detach", help: "with --session: return once the prompt is stored, and let an owner run it" },
+  {
+    syntax: "--answer-timeout <seconds>",
+    help: "with --detach: deny an unanswered request after this long, by default 600",
+    parse: seconds,
+  },
+];
+
+const liveCommands: readonly CommandSpec[] = [
+  {
+    name: "status",
+    summary: "print its state, its open requests and its queue",
+    operands: "<name>",
+    flags: [jsonFlag],
+    load: async () => (await live()).status,
+  },
+  {
+    name: "watch",
+    summary: "print its events, until it is idle",
+    operands: "<name>",
+    flags: [
+      { syntax: "--after <seq>", help: "start after this event", parse: seq },
+      { syntax: "--follow", help: "go on when it is idle" },
+      formatFlag,
+    ],
+    load: async () => (await live()).watch,
+  },
+  {
+    name: "wait",
+    summary: "wait for the last prompt, and give its result and exit code as run would",
+    operands: "<name>",
+    flags: [
+      { syntax: "--turn <id>", help: "wait for this turn" },
+      { ...formatFlag, choices: ["text", "quiet", "json", "result"] },
+      { syntax: "--strict", help: "exit with 7 if a call was denied, or ran without approval" },
+      {
+        syntax: "--timeout <seconds>",
+        help: "stop waiting after this long; the turn goes on",
+        parse: seconds,
+      },
+    ],
+    examples: ['rollcall run kimi "Fix the build" --session fix --detach', "rollcall sessions wait fix"],
+    load: async () => (await live()).wait,
+  },
+  {
+    name: "answer",
+    summary: "answer an open request with allow, always, deny or text",
+    operands: "<name> <id> <answer>",
+    flags: [jsonFlag],
+    load: async () => (await live()).answer,
+  },
+  {
+    name: "steer",
+    summary: "add text to the running turn, or else queue it",
+    operands: "<name> <text>",
+    flags: [jsonFlag],
+    load: async () => (await live()).steer,
+  },
+  {
+    name: "cancel",
+    summary: "cancel the running turn, or the one with this id",
+    operands: "<name> [turn]",
+    flags: [{ syntax: "--all", help: "cancel the queue too" }, jsonFlag],
+    load: async () => (await live()).cancel,
+  },
+  {
+    name: "start",
+    summary: "start its owner process, which runs what is in its queue",
+    operands: "<name> [target]",
+    takesArgv: true,
+    flags: [
+      warmForFlag,
+      ...sessionFlags,
+      ...agentFlags.filter(({ syntax }) => !syntax.startsWith("--record")),
+      jsonFlag,
+    ],
+    load: async () => (await live()).start,
+  },
+  {
+    name: "stop",
+    summary: "end its owner process and its agent",
+    operands: "<name>",
+    flags: [jsonFlag],
+    load: async () => (await live()).stop,
+  },
+];
 
 export const conversationCommands: readonly CommandSpec[] = [
   {
@@ -15,7 +133,7 @@ export const conversationCommands: readonly CommandSpec[] = [
   },
   {
     name: "sessions",
-    summary: "list, show, fork or remove stored conversations",
+    summary: "list, show, fork, remove, watch or steer conversations",
     subcommands: [
       {
         name: "list",
@@ -56,6 +174,7 @@ export const conversationCommands: readonly CommandSpec[] = [
         operands: "<name...>",
         load: async () => (await sessions()).remove,
       },
+      ...liveCommands,
     ],
   },
 ];

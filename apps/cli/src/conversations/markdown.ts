@@ -3,6 +3,7 @@ import type { StoredConversation, StoredEntry, StoredTurn } from "@rollcall/acp-
 import { plain, plainLine } from "../output/plain.js";
 import { diffLines } from "../render/diff.js";
 import { engineOf } from "./table.js";
+import { outcomeOf } from "./transcript.js";
 
 /** All stored text goes into code, so none of it becomes a heading, a link, an image or HTML. */
 export function toMarkdown(conversation: StoredConversation): string {
@@ -20,7 +21,7 @@ export function toMarkdown(conversation: StoredConversation): string {
 function turnBlocks(turn: StoredTurn, index: number): string[] {
   return [
     `## Turn ${index + 1}`,
-    [turn.startedAt, turn.engine, turn.outcome].map(span).join(" · "),
+    [turn.startedAt, turn.engine, outcomeOf(turn)].map(span).join(" · "),
     "**Prompt**",
     fence(turn.prompt),
     ...turn.attachments.map((name) => `Attached: ${span(name)}`),
@@ -50,7 +51,10 @@ function entryBlocks(entry: StoredEntry): string[] {
         entry.answers ? fence(entry.answers.join("\n")) : "Declined.",
       ];
     case "notice":
-      return [`**Notice** ${span(entry.level)}`, fence(entry.text)];
+      return [
+        entry.level === "steer" ? "**Added by the user**" : `**Notice** ${span(entry.level)}`,
+        fence(entry.text),
+      ];
   }
 }
 

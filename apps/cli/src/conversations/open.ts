@@ -1,9 +1,20 @@
 import type { AgentEvent } from "@rollcall/acp-client";
-import { type Conversation, createRuntime } from "@rollcall/acp-runtime";
+import {
+  createRuntime,
+  type JoinedConversation,
+  type LiveConversation,
+  type LiveRuntime,
+} from "@rollcall/acp-runtime";
+import { onAbort } from "@rollcall/acp-transport/internal";
 import type { Launch } from "../launch/launch.js";
+import { plural } from "../output/layout.js";
 import { warn } from "../program/report.js";
 import type { Promptable } from "../run/open.js";
+import { reachOwner } from "./owner/reach.js";
 import { withStoredEndpoint } from "./stored.js";
+
+/** Whoever fills a queue through the command is a script gone wrong, and should hear of it soon. */
+const maxQueue = 100;
 
 export interface Named {
   name: string;
@@ -11,7 +22,21 @@ export interface Named {
   stateDir: string;
 }
 
-export function openConversation(named: Named, options: Launch): Promise<Conversation> {
+export type AnyConversation = LiveConversation | JoinedConversation;
+
+/** In this process, or through its owner if the plan says so. */
+export async function openConversation(named: Named, launch: Launch): Promise<AnyConversation> {
+  if (!launch.owner) return (await openHere(named, launch)).conversation;
+  const joined = await reachOwner(named.name, launch);
+  // The agent is the owner's, so what would end it here only disconnects.
+  onAbort(launch.engineOptions.signal, () => void joined.close());
+  return joined;
+}
+
+export async function openHere(
+  named: Named,
+  options: Launch,
+): Promise<{ runtime: LiveRuntime; conversation: LiveConversation }> {
   const { name, stateDir } = named;
   const { host, hostName, stored, engine, engineOptions, sessionOptions } = options;
   const { cwd, ...launch } = withStoredEndpoint(engineOptions, stored);
@@ -23,36 +48,63 @@ export function openConversation(named: Named, options: Launch): Promise<Convers
     engines: [engine],
     connect: (profile, asked) => host.connect(profile, asked),
     idleMs: 0,
+    maxQueue,
   });
-  return runtime.open(name, { ...sessionOptions, engine: engine.id, cwd, host: hostName, launch });
+  const conversation = await runtime.open(name, {
+    ...sessionOptions,
+    engine: engine.id,
+    cwd,
+    host: hostName,
+    launch,
+  });
+  const { length } = conversation.status.queue;
+  if (length > 0) {
+    warn(
+      `${name} still has ${plural(length, "queued prompt")} to run first`,
+      `To see the results: rollcall sessions watch ${name}`,
+    );
+  }
+  return { runtime, conversation };
 }
 
-/** For one turn. The notice of how it came back gains a field for JSON, and a replay is told even when `quiet`. */
-export async function openForTurn(named: Named, options: Launch, quiet: boolean): Promise<Promptable> {
+/** For one turn. The notice of how it came back gains a field for JSON. */
+export async function openForTurn(named: Named, options: Launch): Promise<Promptable> {
+  if (options.owner) return joinForTurn(named, options);
   function onEvent(event: AgentEvent) {
     const { continuation } = conversation;
     const tellsIt = event.type === "notice" && continuation && event.raw === continuation;
-    if (tellsIt && quiet && continuation.via === "replay") warn(event.text);
     return options.sessionOptions.onEvent?.(tellsIt ? Object.assign({ ...event }, { continuation }) : event);
   }
-  const conversation = await openConversation(named, {
+  const { conversation } = await openHere(named, {
     ...options,
     sessionOptions: { ...options.sessionOptions, onEvent },
   });
   try {
     await conversation.start();
-    return {
-      prompt: (text, promptOptions) => conversation.prompt(text, promptOptions),
-      close: () => conversation.close(),
-      get model() {
-        return conversation.session?.model;
-      },
-      get usage() {
-        return conversation.session?.usage;
-      },
-    };
+    return asPromptable(conversation);
   } catch (error) {
-    await conversation.close();
+    await conversation.close({ keepQueue: true });
     throw error;
   }
+}
+
+/** An owner starts its agent when the prompt's turn comes, and logs the notice of how it came back. */
+async function joinForTurn(named: Named, launch: Launch): Promise<Promptable> {
+  const joined = await openConversation(named, launch);
+  // As without an owner, a new conversation whose agent does not start is not kept.
+  if (!launch.stored) await joined.start();
+  return asPromptable(joined);
+}
+
+function asPromptable(conversation: AnyConversation): Promptable {
+  return {
+    prompt: (text, options) => conversation.prompt(text, options),
+    close: () => conversation.close(),
+    get model() {
+      return conversation.session?.model;
+    },
+    get usage() {
+      return conversation.session?.usage;
+    },
+  };
 }

@@ -32,11 +32,15 @@ export function turnLines(turn: StoredTurn, page: Page): string[] {
     return [...(joinsLast ? [] : [""]), ...entryLines(entry, inner)];
   });
   const failure = turn.error ? wrap(turn.error.message, inner).map(yellow) : [];
-  const ending = dim(plainLine([turn.outcome, turn.engine, localTime(turn.startedAt)].join(" · ")));
+  const ending = dim(plainLine([outcomeOf(turn), turn.engine, localTime(turn.startedAt)].join(" · ")));
   return [
     ...prompt.map((line) => `${cyan("›")} ${line}`),
     ...[...blocks, "", ...failure, ending].map((line) => line && `  ${line}`),
   ];
+}
+
+export function outcomeOf({ outcome, state }: StoredTurn): string {
+  return state === undefined ? outcome : `${outcome} (${state})`;
 }
 
 function entryLines(entry: StoredEntry, page: Page): string[] {
@@ -50,6 +54,8 @@ function entryLines(entry: StoredEntry, page: Page): string[] {
     case "question":
       return wrap(`? ${entry.text}\n  ${entry.answers?.join(", ") ?? "Declined"}`, page);
     default:
+      if (entry.type === "notice" && entry.level === "steer")
+        return wrap(`+ ${entry.text}`, page).map(page.style.bold);
       return asideLines(entry, page);
   }
 }

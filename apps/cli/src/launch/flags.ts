@@ -15,6 +15,10 @@ export interface EngineFlags extends SandboxFlags {
 
 export interface SessionFlags extends EngineFlags {
   session?: string;
+  warm?: boolean;
+  warmFor?: number;
+  detach?: boolean;
+  answerTimeout?: number;
   approve?: "none" | "reads" | "edits" | "all";
   allow?: string[];
   deny?: string[];

@@ -1,7 +1,9 @@
 import type { Host } from "@rollcall/acp-host";
 import { planSession, type SessionPlan, type Setup } from "@rollcall/acp-host/setup";
 import type { StoredConversation } from "@rollcall/acp-runtime";
+import type { OwnerPlan, Purpose } from "../conversations/owner/types.js";
 import { maskSecretsOf } from "../output/secret.js";
+import { usageError } from "../program/exit-codes.js";
 import type { Interrupts } from "../program/interrupts.js";
 import { warn } from "../program/report.js";
 import type { Invocation } from "../program/types.js";
@@ -16,6 +18,8 @@ export interface LaunchPlan extends SessionPlan {
   hostName: string | undefined;
   /** The conversation that `--session` names, if it exists already. */
   stored: StoredConversation | undefined;
+  /** Set when that conversation runs in an owner process. */
+  owner?: OwnerPlan;
   record: string | undefined;
 }
 
@@ -28,13 +32,15 @@ export async function planLaunch(
   setup: Setup,
   name: string | undefined,
   { flags, argv }: Invocation<SessionFlags>,
+  purpose: Purpose = "run",
 ): Promise<LaunchPlan> {
-  const stored =
-    flags.session === undefined
-      ? undefined
-      : await (await import("../conversations/stored.js")).findStored(setup, flags.session);
+  const { stored, owner } = await findConversation(
+    setup,
+    { operands: name === undefined ? [] : [name], flags, argv },
+    purpose,
+  );
   const hostName = flags.host ?? stored?.host;
-  const engine = chooseTarget(setup, { name, argv, host: hostName }, stored);
+  const engine = owner?.ownersEngine ?? chooseTarget(setup, { name, argv, host: hostName }, stored);
   const earlier = stored?.engine === engine.id ? stored.settings : undefined;
   // A conversation's own sandbox takes the place of the config's, and the flags add to it.
   const defaults = { ...setup.defaults, sandbox: stored?.settings.sandbox ?? setup.defaults.sandbox };
@@ -42,17 +48,32 @@ export async function planLaunch(
   const session = await planSession({ ...setup, defaults }, request, earlier);
   for (const warning of session.warnings) warn(warning);
   maskSecretsOf(session);
-  return { ...session, setup, hostName, stored, record: flags.record };
+  return { ...session, setup, hostName, stored, owner, record: flags.record };
 }
 
-/** Keeps the transcript and the host open while `use` runs. */
+async function findConversation(
+  setup: Setup,
+  invocation: Invocation<SessionFlags>,
+  purpose: Purpose,
+): Promise<Pick<LaunchPlan, "stored" | "owner">> {
+  const { session, warm, warmFor, answerTimeout, detach } = invocation.flags;
+  if (answerTimeout !== undefined && !detach) throw usageError("--answer-timeout goes with --detach");
+  if (session !== undefined) {
+    return (await import("../conversations/plan.js")).planConversation(setup, session, invocation, purpose);
+  }
+  if (warm || warmFor !== undefined)
+    throw usageError(`${detach ? "--detach" : "--warm"} needs --session NAME`);
+  return { stored: undefined };
+}
+
+/** Keeps the transcript and the host open while `use` runs. An owner process reaches the host itself. */
 export async function withHost<Result>(
   plan: LaunchPlan,
   use: (launch: Launch) => Promise<Result>,
   interrupts?: Interrupts,
 ): Promise<Result> {
   const recording = startRecording(plan.record);
-  const host = await reachHost(plan.setup, plan.hostName, interrupts);
+  const host = await reachHost(plan.setup, plan.owner ? undefined : plan.hostName, interrupts);
   try {
     return await use({ ...plan, host, engineOptions: { ...plan.engineOptions, tap: recording.tap } });
   } finally {

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { RollcallError, type TurnResult } from "@rollcall/acp-client";
+import { textAt } from "@rollcall/acp-transport/internal";
 
 export const exitCodes = {
   ok: 0,
@@ -31,6 +32,8 @@ const byErrorCode: Readonly<Record<string, number>> = {
   "conversation-not-found": exitCodes.usage,
   "conversation-exists": exitCodes.usage,
   "conversation-mismatch": exitCodes.usage,
+  "request-not-found": exitCodes.usage,
+  "turn-not-found": exitCodes.usage,
   unsupported: exitCodes.usage,
   timeout: exitCodes.timeout,
   "not-installed": exitCodes.unreachable,
@@ -44,7 +47,9 @@ const byErrorCode: Readonly<Record<string, number>> = {
 };
 
 /** A failure before the handshake ended. The same `exited` means something else in a turn. */
-class StartError extends RollcallError {}
+class StartError extends RollcallError {
+  override name = "StartError";
+}
 
 export function throwAsStartError(cause: unknown): never {
   throw cause instanceof RollcallError
@@ -82,7 +87,9 @@ export function exitCodeForResult(
 export function exitCodeFor(error: unknown): number {
   // As a shell reports them. Windows has no number for SIGPIPE.
   if (error instanceof Interruption) return 128 + (constants.signals[error.signal] ?? 13);
-  const fallback = error instanceof StartError ? exitCodes.unreachable : exitCodes.failed;
+  // One that happened in an owner process comes from the log, as the cause.
+  const failedToStart = error instanceof StartError || textAt(error, "cause", "name") === "StartError";
+  const fallback = failedToStart ? exitCodes.unreachable : exitCodes.failed;
   return byErrorCode[describeError(error).code] ?? fallback;
 }
 

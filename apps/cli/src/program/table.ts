@@ -1,6 +1,6 @@
 import { run } from "../commands/run.js";
 import { compareCommand } from "../compare/command.js";
-import { conversationCommands } from "../conversations/commands.js";
+import { conversationCommands, ownerFlags } from "../conversations/commands.js";
 import { taskFlags } from "../task/flags.js";
 import { verifyCommands } from "../verify/commands.js";
 import {
@@ -45,6 +45,7 @@ export const commands: readonly CommandSpec[] = [
         repeatable: true,
       },
       conversationFlag,
+      ...ownerFlags,
       ...taskFlags,
       ...sessionFlags,
       { syntax: "--strict", help: "exit with 7 if a call was denied, or ran without approval" },

@@ -1,8 +1,9 @@
 import { select } from "@clack/prompts";
-import type { PermissionDecision, PermissionRequest, ToolCall } from "@rollcall/acp-client";
+import type { PermissionDecision, PermissionRequest } from "@rollcall/acp-client";
 import { stderr } from "../output/channel.js";
 import { literal, plainLine } from "../output/plain.js";
-import { describeChanges, type Page, shortPath } from "../render/tool.js";
+import { describeCall } from "../render/describe-call.js";
+import { describeChanges, type Page } from "../render/tool.js";
 import { ask } from "./ask.js";
 import type { Asking } from "./at-terminal.js";
 
@@ -47,25 +48,4 @@ export async function askPermission(request: PermissionRequest, asking: Asking):
   }
 
   return askWith(firstLines);
-}
-
-/** All that is known of what the call would do. Nothing is cut, since a person approves what they see. */
-function describeCall(call: ToolCall, page: Page): string[] {
-  const { name, kind, command, cwd, env = {}, mcp, paths, diffs } = call;
-  const title = mcp ? `The tool ${mcp.tool} of the MCP server ${mcp.server || "(not named)"}` : call.title;
-  const input = mcp ? mcp.input : call.input;
-  const { bold, cyan, dim } = page.style;
-  const lines = (text: string) => literal(text).split("\n");
-  const heading =
-    command !== undefined && title.includes(command) ? [] : lines(title || name || kind).map(bold);
-  const files = new Set([...paths, ...diffs.map(({ path }) => path)].map((path) => shortPath(path, page)));
-  const unexplained = command === undefined && diffs.length === 0 && input !== undefined;
-  return [
-    ...heading,
-    ...(command === undefined ? [] : lines(`$ ${command}`).map(cyan)),
-    ...(cwd === undefined ? [] : [cyan(`in ${shortPath(cwd, page)}`)]),
-    ...Object.entries(env).flatMap(([variable, value]) => lines(`with ${variable}=${value}`).map(cyan)),
-    ...[...files].filter((path) => !title.endsWith(` ${path}`)).map(cyan),
-    ...(unexplained ? lines(JSON.stringify(input, undefined, 2)).map(dim) : []),
-  ];
 }

@@ -5,11 +5,11 @@ import type { Launch } from "../launch/launch.js";
 export type Promptable = Pick<Session, "prompt" | "close"> & Partial<Pick<Session, "model" | "usage">>;
 
 /** How `run` gets its session: a new one, or that of the conversation that `--session` names. */
-export async function chooseOpener(flags: { session?: string; format?: string }): Promise<typeof openFresh> {
+export async function chooseOpener(flags: { session?: string }): Promise<typeof openFresh> {
   const { session: name } = flags;
   if (name === undefined) return openFresh;
   const { openForTurn } = await import("../conversations/open.js");
-  return (launch) => openForTurn({ name, stateDir: launch.setup.stateDir }, launch, flags.format === "quiet");
+  return (launch) => openForTurn({ name, stateDir: launch.setup.stateDir }, launch);
 }
 
 async function openFresh({ host, engine, engineOptions, sessionOptions }: Launch): Promise<Promptable> {

@@ -14,7 +14,7 @@ export interface Asker {
 }
 
 /** Throws for an answer that the question does not take. A label stands for its option. */
-function checkAnswers({ questions }: QuestionRequest, answers: Answers): CheckedAnswers {
+export function checkAnswers({ questions }: QuestionRequest, answers: Answers): CheckedAnswers {
   const entries = questions.flatMap((question) => {
     const { id, options, multiple, freeText, optional } = question;
     const answered = [lookUp(answers, id) ?? []].flat();

@@ -31,6 +31,7 @@ export interface Setup {
     readonly engine?: string;
     readonly approve?: Approve;
     readonly sandbox?: EngineOptions["sandbox"];
+    readonly warm?: boolean;
   };
   /** `defaults.approve`, with the rules for folders that this machine lacks and a host may have. */
   readonly approveOnHosts?: Approve;

@@ -1,10 +1,23 @@
 import type { AgentEvent, AgentEventHandler, Approve, Session } from "@rollcall/acp-client";
+import { messageOf, withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { LogWriter } from "../log/writer.js";
+import { Recorder } from "../record/recorder.js";
+import { type Mask, maskFor } from "../record/secrets.js";
 import { continuationNotice } from "../restore/notice.js";
+import { isSameData } from "../same-data.js";
 import type { ConversationSettings } from "../types/conversation.js";
+import type { TurnPolicy } from "../types/live.js";
 import type { Launcher } from "./launcher.js";
-import { choiceNames, needsNewAgent, settingsToStore, withChanges } from "./settings.js";
-import { type StartedAgent, startAgent, withTrueDecider } from "./start-agent.js";
+import { OpenRequests } from "./open-requests.js";
+import {
+  choiceNames,
+  needsNewAgent,
+  settingsToStore,
+  withChanges,
+  withPromptSettings,
+  withStoredSettings,
+} from "./settings.js";
+import { type StartedAgent, startAgent } from "./start-agent.js";
 
 export interface AgentManagerOptions {
   log: LogWriter;
@@ -13,6 +26,8 @@ export interface AgentManagerOptions {
   replayLimit: number;
   /** Called when the agent has started, has done something between turns, or has gone. */
   onActivity(): void;
+  /** A write to the log failed that no caller was waiting for. Returns whether a turn has failed with it. */
+  failRunningTurn(error: unknown): boolean;
 }
 
 type AgentState = { status: "never-started" } | { status: "running" | "ended"; started: StartedAgent };
@@ -20,14 +35,28 @@ type AgentState = { status: "never-started" } | { status: "running" | "ended"; s
 /** Starts, reconfigures and ends a conversation's one agent. Calls to its async methods must not overlap. */
 export class AgentManager {
   settings: ConversationSettings;
+  readonly recorder: Recorder;
+  readonly requests: OpenRequests;
   #state: AgentState = { status: "never-started" };
   readonly #options: AgentManagerOptions;
+  /** What the latest prompt had for itself. */
+  turnPolicy: TurnPolicy = {};
   /** What the session showed once our choices were applied. */
   #applied: Partial<Pick<Session, (typeof choiceNames)[number]>> = {};
+  #mask: { settings: ConversationSettings; mask: Mask } | undefined;
 
   constructor(options: AgentManagerOptions) {
+    const { log, settings } = options;
+    const onFailure = (error: unknown) => void (options.failRunningTurn(error) || this.#reportFailure(error));
     this.#options = options;
-    this.settings = options.settings;
+    this.settings = settings;
+    this.recorder = new Recorder({ log, currentMask: () => this.mask, onFailure });
+    this.requests = new OpenRequests({
+      state: log.state,
+      recorder: this.recorder,
+      currentPolicy: () => this.policy,
+      onFailure,
+    });
   }
 
   /** The latest agent, whether it still runs or not. */
@@ -39,44 +68,102 @@ export class AgentManager {
     return this.#state.status === "running" ? this.#state.started : undefined;
   }
 
+  get mask(): Mask {
+    const { settings } = this;
+    if (this.#mask?.settings !== settings)
+      this.#mask = { settings, mask: maskFor(settings, this.#options.launcher.profile) };
+    return this.#mask.mask;
+  }
+
+  get policy(): TurnPolicy & { approve: Approve } {
+    const { approve = "reads", onPermission, onQuestion, holdRequests, answerTimeoutMs } = this.settings;
+    return { approve, onPermission, onQuestion, holdRequests, answerTimeoutMs, ...this.turnPolicy };
+  }
+
+  setTurnPolicy({ approve, onPermission, onQuestion, holdRequests, answerTimeoutMs }: TurnPolicy): void {
+    this.turnPolicy = withoutUndefined({ approve, onPermission, onQuestion, holdRequests, answerTimeoutMs });
+    this.#applyApprove();
+  }
+
+  /** Work that a turn leaves running keeps its policy, but not its handlers, whose caller has gone on. */
+  dropTurnHandlers(): void {
+    this.setTurnPolicy({ ...this.turnPolicy, onPermission: undefined, onQuestion: undefined });
+  }
+
+  /** Takes effect at once, also in a turn that had a policy of its own. */
   setApprove(approve: Approve): void {
     this.settings = { ...this.settings, approve };
-    if (this.running) this.running.session.approve = approve;
+    this.setTurnPolicy({ ...this.turnPolicy, approve: undefined });
   }
 
   /** Gives the running agent, or starts one. `onNotice` is told how a new one got the history. */
-  async ensure(
-    signal?: AbortSignal,
-    onNotice: AgentEventHandler = this.#betweenTurns,
-  ): Promise<StartedAgent> {
+  async ensure(signal?: AbortSignal, onNotice: AgentEventHandler = this.#notify): Promise<StartedAgent> {
     if (this.running && !this.running.mustBeReplaced) return this.running;
     await this.release();
-    const currentSettings = () => this.settings;
-    const started = await startAgent({
-      ...this.#options,
-      currentSettings,
-      signal,
-      onEvent: this.#betweenTurns,
-    });
+    const { log, launcher } = this.#options;
+    const { onPermission, onQuestion } = this.requests;
+    const settings = { ...this.settings, approve: this.policy.approve, onPermission, onQuestion };
+    this.recorder.agentStarting();
+    const started = await startAgent({ ...this.#options, settings, signal, onEvent: this.#betweenTurns });
+    const { session, continuation } = started;
     this.#state = { status: "running", started };
+    const cwd = log.header?.host !== undefined && session.cwd !== log.header.cwd ? session.cwd : undefined;
+    this.recorder.sessionOpened({
+      type: "session",
+      engine: launcher.profile.id,
+      via: continuation.via,
+      id: session.id,
+      cwd,
+    });
     // The policy may have changed while the agent started.
-    started.session.approve = this.settings.approve ?? started.session.approve;
+    this.#applyApprove();
     void started.agent.closed.then(() => this.#onExit(started));
-    this.#noteApplied(started.session);
+    this.#noteApplied(session);
     this.#options.onActivity();
-    const { continuation } = started;
-    if (continuation.via !== "new")
-      await onNotice(continuationNotice(this.#options.log.file.name, continuation));
+    if (continuation.via !== "new") {
+      const notice = continuationNotice(log.file.name, continuation);
+      this.recorder.event(Object.assign({ continuation }, notice));
+      await onNotice(notice);
+    }
     return started;
+  }
+
+  /** As `ensure`, with a prompt's own settings. They are kept only if the agent takes them. */
+  async ensureWith(
+    given: ConversationSettings | undefined,
+    signal: AbortSignal,
+    onNotice?: AgentEventHandler,
+  ): Promise<StartedAgent> {
+    if (!given) return this.ensure(signal, onNotice);
+    const before = this.settings;
+    const next = withPromptSettings(before, given);
+    if (needsNewAgent(before, next)) await this.release();
+    if (this.running && !this.running.mustBeReplaced) {
+      const changed = [...choiceNames, "config" as const].filter((name) => next[name] !== before[name]);
+      await this.configure(Object.fromEntries(changed.map((name) => [name, next[name]])));
+      return this.ensure(signal, onNotice);
+    }
+    this.settings = { ...next, approve: this.settings.approve };
+    return this.ensure(signal, onNotice).catch((error: unknown) => {
+      this.settings = { ...before, approve: this.settings.approve };
+      throw error;
+    });
+  }
+
+  /** Goes back to earlier settings, but for the policy. The next start applies them. */
+  async restoreSettings(earlier: ConversationSettings): Promise<void> {
+    if (isSameData(settingsToStore(earlier), settingsToStore(this.settings))) return;
+    await this.release();
+    const withLatest = withStoredSettings(earlier, settingsToStore(this.settings));
+    this.settings = { ...withLatest, approve: this.settings.approve };
   }
 
   /** A choice is tried on the agent before it is kept, so a wrong one fails here and not in a later prompt. */
   async configure(changes: ConversationSettings): Promise<void> {
     const { model, effort, mode, config, ...others } = changes;
-    const next = withChanges(this.settings, others);
-    if (needsNewAgent(this.settings, next)) await this.release();
+    if (needsNewAgent(this.settings, withChanges(this.settings, others))) await this.release();
     // Merged again, since `approve` may have changed during the release.
-    this.settings = withChanges(this.settings, others);
+    if (Object.keys(others).length > 0) this.settings = withChanges(this.settings, others);
     if ([model, effort, mode, config].every((choice) => choice === undefined)) return;
 
     const { session } = await this.ensure();
@@ -101,8 +188,9 @@ export class AgentManager {
     this.#noteApplied(session);
   }
 
+  /** Only settings that an agent has taken are stored. */
   storeSettings(): void {
-    if (this.#options.log.header) this.latest?.recorder.settings(settingsToStore(this.settings));
+    if (this.latest) this.recorder.settings(settingsToStore(this.settings));
   }
 
   /** Also clears up after an agent that died. */
@@ -113,7 +201,12 @@ export class AgentManager {
     await started.agent.close();
     // Only exit code 0 shows that it had time to store its session. It may have been dying, or been killed.
     const inOrder = status === "running" && (await started.agent.closed).exit?.code === 0;
-    started.recorder.close({ inOrder });
+    this.recorder.agentEnded({ inOrder });
+  }
+
+  #applyApprove(): void {
+    const { approve } = this.policy;
+    if (this.running && this.running.session.approve !== approve) this.running.session.approve = approve;
   }
 
   #noteApplied({ model, mode, effort }: Session): void {
@@ -126,9 +219,21 @@ export class AgentManager {
     this.#options.onActivity();
   }
 
-  readonly #betweenTurns = (event: AgentEvent): unknown => {
+  #reportFailure(error: unknown): unknown {
+    return this.#notify({ type: "notice", level: "error", text: messageOf(error), raw: error });
+  }
+
+  readonly #notify = (event: AgentEvent): unknown => this.settings.onEvent?.(event);
+
+  readonly #betweenTurns = (given: AgentEvent): unknown => {
+    const event = this.requests.correct(given);
+    try {
+      this.recorder.event(event);
+    } catch (error) {
+      this.#reportFailure(error);
+    }
     // An agent that works in the background is not idle.
     if (event.type === "tool") this.#options.onActivity();
-    return this.settings.onEvent?.(withTrueDecider(event, this.settings));
+    return this.#notify(event);
   };
 }

@@ -14,10 +14,8 @@ export async function findLauncher(
   options: RuntimeOptions,
   { engine, cwd, host }: ConversationLocation,
 ): Promise<Launcher> {
-  const { stateDir, engines = builtInEngines, connect: start = connectHere } = options;
-  const profile =
-    typeof engines === "function" ? await engines(engine) : engines.find(({ id }) => id === engine);
-  if (!profile) throw new RollcallError("unknown-engine", `There is no engine named ${engine}`);
+  const { stateDir, connect: start = connectHere } = options;
+  const profile = await findProfile(options, engine);
   return {
     profile,
     async start(launch) {
@@ -25,6 +23,16 @@ export async function findLauncher(
       return start(profile, { stateDir, ...launch, cwd }, { host });
     },
   };
+}
+
+export async function findProfile(
+  { engines = builtInEngines }: RuntimeOptions,
+  engine: string,
+): Promise<EngineProfile> {
+  const profile =
+    typeof engines === "function" ? await engines(engine) : engines.find(({ id }) => id === engine);
+  if (!profile) throw new RollcallError("unknown-engine", `There is no engine named ${engine}`);
+  return profile;
 }
 
 const connectHere: NonNullable<RuntimeOptions["connect"]> = async (profile, options, { host }) => {

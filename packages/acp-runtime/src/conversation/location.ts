@@ -25,7 +25,7 @@ export function newLocation(name: string, { engine, cwd, host }: RequestedLocati
 /** An agent keeps its sessions by machine and folder, so a conversation that moved would lose its own. */
 export async function storedLocation(
   name: string,
-  { engine, cwd, host }: Header,
+  { engine, cwd, host }: Pick<Header, "engine" | "cwd" | "host">,
   asked: RequestedLocation,
 ): Promise<ConversationLocation> {
   const refuse = (difference: string) =>

@@ -1,8 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { RollcallError } from "@rollcall/acp-client";
+import { checkApproveFor } from "@rollcall/acp-client/internal";
 import { withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { Endpoint } from "@rollcall/engine-profiles";
+import { isSameData } from "../same-data.js";
 import type { ConversationSettings } from "../types/conversation.js";
+import type { TurnPolicy } from "../types/live.js";
 import type { StoredSettings } from "../types/stored.js";
 
 export const choiceNames = ["model", "mode", "effort"] as const;
@@ -72,8 +75,66 @@ export function withChanges(
   return { ...settings, ...withoutUndefined(changes), config, launch };
 }
 
-const fixedAtStart = ["launch", "mcpServers", "additionalDirectories", "instructions"] as const;
+/**
+ * A prompt's settings on top of the current ones. They may have come through a socket, so a value that is the
+ * same as data keeps its identity, and restarts nothing.
+ */
+export function withPromptSettings(
+  current: ConversationSettings,
+  given: ConversationSettings,
+): ConversationSettings {
+  const before = current.launch ?? {};
+  const asked = withStoredSettings(given, { ...settingsToStore(current), endpoint: before.endpoint });
+  const { endpoint, env, timeouts, secrets = [], ...launch } = asked.launch ?? {};
+  // The key that was given for one server must not go to another.
+  const sameServer = endpoint?.url === before.endpoint?.url;
+  const merged = {
+    ...(sameServer ? before : { ...before, apiKey: undefined }),
+    ...withoutUndefined(launch),
+    endpoint: endpoint && { ...(sameServer && before.endpoint), ...withoutUndefined(endpoint) },
+    env: { ...before.env, ...env },
+    timeouts: { ...before.timeouts, ...timeouts },
+    secrets: [...new Set([...(before.secrets ?? []), ...secrets])],
+  };
+  const isSameLaunch = isSameData(merged, {
+    ...before,
+    env: { ...before.env },
+    timeouts: { ...before.timeouts },
+    secrets: before.secrets ?? [],
+  });
+  const changes = Object.entries(withoutUndefined(asked)).filter(
+    ([key, value]) => !isSameData(value, current[key as keyof ConversationSettings]),
+  );
+  return {
+    ...current,
+    ...Object.fromEntries(changes),
+    effort: asked.effort,
+    // A schema is for one answer, and must not shape the next client's.
+    ...(!isSameData(given.outputSchema, current.outputSchema) && { outputSchema: given.outputSchema }),
+    launch: isSameLaunch ? current.launch : merged,
+  };
+}
+
+export function checkPolicy({ approve, answerTimeoutMs = 0 }: TurnPolicy): void {
+  // The agent may be on a host, where a rule can name a folder that is not here.
+  if (approve !== undefined) checkApproveFor(approve, { sharesDisk: false });
+  if (!(answerTimeoutMs >= 0))
+    throw new RollcallError("invalid-option", "answerTimeoutMs must be zero or more");
+}
+
+/** Any other setting is given to the agent only as it starts. */
+const changeable = new Set([
+  ...choiceNames,
+  "config",
+  "approve",
+  "onPermission",
+  "onQuestion",
+  "onEvent",
+  "holdRequests",
+  "answerTimeoutMs",
+]);
 
 export function needsNewAgent(before: ConversationSettings, after: ConversationSettings): boolean {
-  return fixedAtStart.some((key) => !isDeepStrictEqual(before[key], after[key]));
+  const keys = Object.keys({ ...before, ...after }) as (keyof ConversationSettings)[];
+  return keys.some((key) => !changeable.has(key) && !isDeepStrictEqual(before[key], after[key]));
 }

@@ -6,7 +6,7 @@ export interface PoolMember {
   releaseIdleAgent(): void;
 }
 
-const longestTimerMs = 2 ** 31 - 1;
+export const longestTimerMs: number = 2 ** 31 - 1;
 
 /** Decides when warm agents are released: after an idle time, and the least recently used when there are too many. */
 export class WarmPool {

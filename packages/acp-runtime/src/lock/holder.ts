@@ -18,16 +18,18 @@ export async function thisProcess(): Promise<Holder> {
   return { machine, pid: process.pid, started: (await linuxStatus(process.pid))?.started ?? "" };
 }
 
-/** Only for a holder on this machine and in this container. */
-export async function isRunning({ pid, started }: Holder): Promise<boolean> {
+/** For a holder on this machine. Without a start time, a process that has its id may be another one. */
+export async function checkProcess({ pid, started }: Holder): Promise<"running" | "gone" | "unsure"> {
   try {
     process.kill(pid, 0);
   } catch (error) {
-    if (systemCode(error) !== "EPERM") return false;
+    if (systemCode(error) !== "EPERM") return "gone";
   }
   const status = await linuxStatus(pid);
   // A killed process is a zombie until its parent asks for its status, which some parents never do.
-  return !status || (status.state !== "Z" && status.started === started);
+  if (status?.state === "Z") return "gone";
+  if (!status || started === "") return "unsure";
+  return status.started === started ? "running" : "gone";
 }
 
 async function linuxStatus(pid: number): Promise<{ state?: string; started?: string } | undefined> {

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
 import { mkdir, readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
@@ -6,18 +7,30 @@ import { RollcallError } from "@rollcall/acp-client";
 import { ownerOnly } from "../log/create.js";
 import { storageFailure } from "../log/errors.js";
 import type { LogFile } from "../log/names.js";
-import { type Holder, isRunning, thisProcess } from "./holder.js";
+import { checkProcess, type Holder, thisProcess } from "./holder.js";
 
 const attempts = 4;
 const heartbeatMs = 5_000;
-/** Only for a holder on another machine or in another container, whose process we cannot see. */
+/** Only for a holder whose process we cannot identify, such as one on another machine or in another container. */
 const staleMs = 30_000;
+
+export interface Lock {
+  /** Throws if another process has taken this one for dead, and may be writing. */
+  check(): void;
+  release(): Promise<void>;
+}
+
+export interface Claim extends Holder {
+  path: string;
+  /** The name of the log's file. */
+  log: string;
+}
 
 /**
  * Each process creates a claim file with its own name, and holds the lock if no other claim's process is running.
  * Unlike a lock that expires by age, this clears at once when a writer dies, and two cannot both take it over.
  */
-export async function lockLog(file: LogFile): Promise<() => Promise<void>> {
+export async function lockLog(file: LogFile): Promise<Lock> {
   const self = await thisProcess();
   const claim = `${file.path}@${self.machine}-${self.pid}-${self.started}-${randomBytes(4).toString("hex")}.lock`;
   const withdraw = () => rm(claim, { force: true }).catch(() => {});
@@ -25,7 +38,7 @@ export async function lockLog(file: LogFile): Promise<() => Promise<void>> {
     await mkdir(dirname(claim), { recursive: true, mode: 0o700 });
     for (let attempt = 1; ; attempt++) {
       await writeFile(claim, "", { mode: ownerOnly });
-      const other = await findOtherHolder(file, claim, self);
+      const other = await removeDeadClaims(file, claim, self);
       if (!other) break;
       if (attempt === attempts) throw busy(file, other, self);
       // Two processes may have claimed it at the same moment. Each retries after a random delay.
@@ -38,30 +51,53 @@ export async function lockLog(file: LogFile): Promise<() => Promise<void>> {
   }
   const beat = () => void utimes(claim, new Date(), new Date()).catch(() => {});
   const heartbeat = setInterval(beat, heartbeatMs).unref();
-  return () => {
-    clearInterval(heartbeat);
-    return withdraw();
+  return {
+    check() {
+      if (!existsSync(claim)) throw lockLost(file);
+    },
+    release() {
+      clearInterval(heartbeat);
+      return withdraw();
+    },
   };
 }
 
-async function findOtherHolder(file: LogFile, ownClaim: string, self: Holder): Promise<Holder | undefined> {
-  const folder = dirname(file.path);
-  for (const entry of await readdir(folder)) {
-    const [, log, machine = "", pid, started = ""] = /^(.+)@(\w+)-(\d+)-(\d*)-\w+\.lock$/.exec(entry) ?? [];
-    if (log !== basename(file.path) || entry === basename(ownClaim)) continue;
-    const holder = { machine, pid: Number(pid), started };
-    const claim = join(folder, entry);
-    if (await (machine === self.machine ? isRunning(holder) : hasRecentHeartbeat(claim))) return holder;
-    await rm(claim, { force: true });
+/** The living claim on each log in a folder, by the name of the log's file. It changes nothing. */
+export async function findHolders(folder: string, onlyLog?: string): Promise<Map<string, Claim>> {
+  const holders = new Map<string, Claim>();
+  const claims = await readClaims(folder).catch(() => []);
+  for (const claim of claims.filter(({ log }) => log === (onlyLog ?? log))) {
+    if (await isAlive(claim, await thisProcess())) holders.set(claim.log, claim);
+  }
+  return holders;
+}
+
+export async function findHolder({ path }: LogFile): Promise<Claim | undefined> {
+  return (await findHolders(dirname(path), basename(path))).get(basename(path));
+}
+
+/** Resolves with another claim that is alive, if there is one. */
+async function removeDeadClaims(file: LogFile, ownClaim: string, self: Holder): Promise<Holder | undefined> {
+  for (const claim of await readClaims(dirname(file.path))) {
+    if (claim.log !== basename(file.path) || claim.path === ownClaim) continue;
+    if (await isAlive(claim, self)) return claim;
+    await rm(claim.path, { force: true });
   }
   return undefined;
 }
 
-function hasRecentHeartbeat(claim: string): Promise<boolean> {
-  return stat(claim).then(
-    ({ mtimeMs }) => Date.now() - mtimeMs < staleMs,
-    () => false,
-  );
+async function readClaims(folder: string): Promise<Claim[]> {
+  return (await readdir(folder)).flatMap((entry) => {
+    const [, log, machine = "", pid, started = ""] = /^(.+)@(\w+)-(\d+)-(\d*)-\w+\.lock$/.exec(entry) ?? [];
+    return log === undefined ? [] : { path: join(folder, entry), log, machine, pid: Number(pid), started };
+  });
+}
+
+async function isAlive(claim: Claim, self: Holder): Promise<boolean> {
+  const verdict = claim.machine === self.machine ? await checkProcess(claim) : "unsure";
+  if (verdict !== "unsure") return verdict === "running";
+  const lastBeat = await stat(claim.path).catch(() => undefined);
+  return lastBeat !== undefined && Date.now() - lastBeat.mtimeMs < staleMs;
 }
 
 function busy({ name }: LogFile, other: Holder, self: Holder): RollcallError {
@@ -69,8 +105,15 @@ function busy({ name }: LogFile, other: Holder, self: Holder): RollcallError {
   const local = other.pid === self.pid ? "this process" : `process ${other.pid}`;
   const holder = here ? local : `process ${other.pid} on another machine or in another container`;
   return new RollcallError("conversation-busy", `The conversation ${name} is open in ${holder}`, {
-    hint: here
-      ? "Close it there first, or fork it by replay."
-      : `Close it there first. If that process is gone, its lock clears within ${staleMs / 1000} seconds.`,
+    hint:
+      here && other.started
+        ? "Close it there first, or fork it by replay."
+        : `Close it there first. If that process is gone, its lock clears within ${staleMs / 1000} seconds.`,
+  });
+}
+
+function lockLost({ name }: LogFile): RollcallError {
+  return new RollcallError("lock-lost", `This process has lost its lock on the conversation ${name}`, {
+    hint: "Its lock file was removed, as another writer does after a long pause. Open the conversation again to go on.",
   });
 }

@@ -6,8 +6,12 @@ import { type Header, type LogRecord, logFormat } from "./records.js";
 
 export const ownerOnly = 0o600;
 
+export function now(): string {
+  return new Date().toISOString();
+}
+
 export function newHeader(fields: Pick<Header, "engine" | "cwd" | "host" | "forkedFrom">): Header {
-  return { type: "conversation", format: logFormat, at: new Date().toISOString(), ...fields };
+  return { type: "conversation", format: logFormat, at: now(), ...fields };
 }
 
 export function toLines(records: readonly (Header | LogRecord)[]): Buffer {

@@ -18,6 +18,12 @@ export function tooNew({ name, path }: LogFile, format: number): RollcallError {
   return new RollcallError("log-too-new", message, { hint: `Upgrade Rollcall. ${path} was left as it is.` });
 }
 
+export function changedOnDisk({ name, path }: LogFile): RollcallError {
+  return new RollcallError("storage-failed", `The log of ${name} was changed or removed while it was open`, {
+    hint: `Nothing more was written to ${path}. Open the conversation again to go on.`,
+  });
+}
+
 /** Wraps an error of the file system. Our own errors pass through. */
 export function storageFailure(file: LogFile, verb: string, cause: unknown): RollcallError {
   if (cause instanceof RollcallError) return cause;

@@ -1,28 +1,61 @@
-import { readdir, unlink } from "node:fs/promises";
+import { readdir, rm, unlink } from "node:fs/promises";
+import { basename } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import { lockLog } from "../lock/lock.js";
-import type { ConversationSummary, StoredConversation, UnreadableConversation } from "../types/stored.js";
+import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import { findHolder, findHolders, lockLog } from "../lock/lock.js";
+import { removeAddress } from "../owner/address.js";
+import { toEvent } from "../stream/to-event.js";
+import type { ConversationEvent, ConversationStatus } from "../types/events.js";
+import type {
+  ConversationSummary,
+  StoredConversation,
+  StoredTurn,
+  UnreadableConversation,
+} from "../types/stored.js";
+import { emptyView, reduceView, type TurnView } from "../view.js";
 import { storageFailure, systemCode } from "./errors.js";
-import { type LogFile, logFile, nameOfFile } from "./names.js";
+import { attachmentFolder, type LogFile, logFile, nameOfFile } from "./names.js";
 import { readLog } from "./read.js";
+import type { Header } from "./records.js";
 import { LogState } from "./state.js";
-import { TurnFold } from "./turns.js";
 
 export async function readConversation(file: LogFile): Promise<StoredConversation> {
+  // Asked first: a writer that ends during the read has then written its turn's end.
+  const hasWriter = (await findHolder(file)) !== undefined;
   const state = new LogState();
-  const fold = new TurnFold();
-  const { header } = await readLog(file, (record) => {
-    state.apply(record);
-    fold.apply(record);
-  });
-  const turns = fold.turns().map((turn) => ({ ...turn, engine: turn.engine || header.engine }));
+  const events: ConversationEvent[] = [];
+  const { header } = await readLog(file, (record, top) => events.push(toEvent(state, record, top)));
+  const turns = reduceView(emptyView, events).turns.flatMap((turn) => toStoredTurn(turn, hasWriter));
   return { ...state.summary(file.name, header), settings: state.settings, turns };
 }
 
-export async function readSummary(file: LogFile): Promise<ConversationSummary> {
+/** A prompt that was never sent is no part of the history. */
+function toStoredTurn(turn: TurnView, hasWriter: boolean): StoredTurn[] {
+  const { startedAt, engine, prompt, attachments, entries, outcome, usage, error } = turn;
+  if (startedAt === undefined || engine === undefined) return [];
+  const stored = { startedAt, engine, prompt, attachments, entries };
+  if (outcome === "running" || outcome === "interrupted") {
+    return [{ ...stored, outcome: "unfinished", state: hasWriter ? outcome : "interrupted" }];
+  }
+  const failure =
+    error && withoutUndefined({ code: error.code, message: error.message, retryable: error.retryable });
+  return [withoutUndefined({ ...stored, outcome, usage, error: failure })];
+}
+
+export async function readState(file: LogFile): Promise<{ state: LogState; header: Header }> {
   const state = new LogState();
   const { header } = await readLog(file, (record) => state.apply(record));
+  return { state, header };
+}
+
+export async function readSummary(file: LogFile): Promise<ConversationSummary> {
+  const { state, header } = await readState(file);
   return state.summary(file.name, header);
+}
+
+export async function readStatus(file: LogFile): Promise<ConversationStatus> {
+  const holder = await findHolder(file);
+  return (await readState(file)).state.status(file.name, holder?.pid);
 }
 
 export async function listConversations(
@@ -30,10 +63,14 @@ export async function listConversations(
 ): Promise<(ConversationSummary | UnreadableConversation)[]> {
   const readable: ConversationSummary[] = [];
   const unreadable: UnreadableConversation[] = [];
-  for (const name of await storedNames(folder)) {
+  const names = await storedNames(folder);
+  const holders = await findHolders(folder);
+  for (const name of names) {
     const file = logFile(folder, name);
     try {
-      readable.push(await readSummary(file));
+      const { state, header } = await readState(file);
+      const isOpen = holders.has(basename(file.path));
+      readable.push({ ...state.summary(name, header), state: isOpen ? state.activity : "stopped" });
     } catch (cause) {
       const error = storageFailure(file, "read", cause);
       if (error.code !== "conversation-not-found") unreadable.push({ name, error });
@@ -47,13 +84,15 @@ export async function removeConversation(file: LogFile): Promise<void> {
   await readSummary(file).catch((error: unknown) => {
     if (systemCode(error) !== "log-damaged") throw error;
   });
-  const unlock = await lockLog(file);
+  const lock = await lockLog(file);
   try {
     await unlink(file.path);
+    await rm(attachmentFolder(file), { recursive: true, force: true });
+    await removeAddress(file);
   } catch (error) {
     throw storageFailure(file, "remove", error);
   } finally {
-    await unlock();
+    await lock.release();
   }
 }
 

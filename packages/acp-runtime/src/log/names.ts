@@ -22,6 +22,11 @@ export function logFile(folder: string, name: string): LogFile {
   return { name, path: join(folder, stem + extension) };
 }
 
+/** Holds the contents of attachments while their prompt waits in the queue. */
+export function attachmentFolder({ path }: LogFile): string {
+  return `${path}@attachments`;
+}
+
 /** The conversation that a file holds, if it is a log. */
 export function nameOfFile(fileName: string): string | undefined {
   if (!fileName.endsWith(extension) || /[A-Z]/.test(fileName)) return undefined;

@@ -1,15 +1,14 @@
 import { open } from "node:fs/promises";
 import { notFound, storageFailure, systemCode } from "./errors.js";
 import type { LogFile } from "./names.js";
-import type { LogRecord } from "./records.js";
-import { type Scan, Scanner } from "./scan.js";
+import { type RecordVisitor, type Scan, Scanner } from "./scan.js";
 
 const pieceSize = 512 * 1024;
 
 /** Reads through one small buffer, so memory does not grow with the log. `copy` sees the same bytes. */
 export async function readLog(
   file: LogFile,
-  visit: (record: LogRecord) => void,
+  visit: RecordVisitor,
   copy?: (piece: Buffer) => void,
 ): Promise<Scan> {
   const scanner = new Scanner(file, visit);

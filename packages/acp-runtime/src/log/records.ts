@@ -1,6 +1,7 @@
 import type { TurnUsage } from "@rollcall/acp-client";
 import { sandboxSchema } from "@rollcall/engine-profiles/internal";
 import * as z from "zod/mini";
+import type { LifecycleEvent, LoggedAgentEvent, QueuedPrompt, StoredError } from "../types/events.js";
 import type { StoredEntry, StoredSettings } from "../types/stored.js";
 
 /** Raised only for a change that an older reader would misread. New record types and fields need none. */
@@ -21,24 +22,61 @@ export interface EndRecord {
   at: string;
   outcome: string;
   usage?: TurnUsage;
-  error?: { code: string; message: string };
+  error?: StoredError;
+  result?: Readonly<Record<string, unknown>>;
 }
+
+/** A prompt that was accepted, with all that is needed to run it after a crash. */
+export interface QueuedRecord extends QueuedPrompt {
+  type: "queued";
+  /** Its options that are plain data, such as its policy. */
+  options?: Readonly<Record<string, unknown>>;
+  /** Set where they differ from the stored ones. */
+  settings?: StoredSettings;
+}
+
+export type MessageRecord = Extract<StoredEntry, { type: "text" | "thought" }> & { continues?: boolean };
 
 export type LogRecord =
   /** The agent's session for the turns that follow. A fork by replay has none yet. */
-  | { type: "session"; engine: string; via: string; id?: string }
+  | { type: "session"; engine: string; via: string; id?: string; cwd?: string }
   | ({ type: "settings" } & StoredSettings)
-  | { type: "prompt"; at: string; text: string; attachments?: readonly string[]; command?: boolean }
-  | StoredEntry
+  | QueuedRecord
+  | {
+      type: "prompt";
+      id?: string;
+      at: string;
+      text: string;
+      attachments?: readonly string[];
+      command?: boolean;
+      model?: string;
+    }
+  | MessageRecord
+  | Exclude<StoredEntry, { type: "text" | "thought" }>
   | { type: "revision"; of: "text" | "thought"; text: string; messageId: string }
+  /** An agent's event that has no record of its own. */
+  | { type: "event"; event: LoggedAgentEvent }
+  | (Extract<LifecycleEvent, { type: "steer" }> & { turnId?: string })
+  | Extract<LifecycleEvent, { type: "request" | "answer" | "cleared" }>
   | EndRecord
+  /** Ends a turn that was never sent, or whose process died. */
+  | { type: "abandoned"; id: string; at: string; outcome: string; error?: StoredError }
   /** The agent was ended in order, and so had the time to store its session. */
   | { type: "release" };
+
+/** Stands for a record of a later version, which still takes its `seq`. */
+export interface UnknownRecord {
+  type: "unknown";
+  name: string;
+}
 
 const text = z.string();
 const maybeText = z.optional(text);
 const maybeNumber = z.optional(z.number());
-const message = { text, messageId: maybeText };
+const maybeBoolean = z.optional(z.boolean());
+const maybeFields = z.optional(z.record(text, z.unknown()));
+const message = { text, messageId: maybeText, continues: maybeBoolean };
+const error = z.optional(z.looseObject({ code: text, message: text }));
 
 export const headerShape: z.ZodMiniType<Header> = z.object({
   type: z.literal("conversation"),
@@ -50,7 +88,7 @@ export const headerShape: z.ZodMiniType<Header> = z.object({
   forkedFrom: maybeText,
 });
 
-const toolCall = z.object({
+const toolCall = z.looseObject({
   id: text,
   title: text,
   name: maybeText,
@@ -73,17 +111,68 @@ const usage = z.object({
   totalTokens: maybeNumber,
 });
 
+const settings = {
+  model: maybeText,
+  mode: maybeText,
+  effort: maybeText,
+  instructions: maybeText,
+  endpoint: z.optional(z.object({ url: text, api: maybeText, model: maybeText })),
+  sandbox: z.optional(sandboxSchema()),
+};
+
+const openRequest = { id: text, turnId: maybeText, at: text, expiresAt: maybeText };
+const question = z.looseObject({
+  id: text,
+  text,
+  options: z.array(z.looseObject({ id: text, label: text })),
+});
+
+/** The fields that our readers rely on are checked. Other events pass as they are. */
+const eventsWithFields = [
+  "permission",
+  "notice",
+  "usage",
+  "subagent",
+  "text",
+  "thought",
+  "tool",
+  "plan",
+  "question",
+  "revision",
+];
+const event = z.union([
+  z.looseObject({ type: z.literal("permission"), call: toolCall, decision: text, by: text, reason: text }),
+  z.looseObject({ type: z.literal("notice"), level: text, text }),
+  z.looseObject({
+    type: z.literal("subagent"),
+    subagent: z.looseObject({ id: text }),
+    state: maybeText,
+    text: maybeText,
+    thought: maybeText,
+  }),
+  z.looseObject({ type: z.literal("usage"), usage: z.looseObject({}) }),
+  z.looseObject({ type: text.check(z.refine((type) => !eventsWithFields.includes(type))) }),
+]);
+
 const fieldsByType = {
-  session: { engine: text, via: text, id: maybeText },
-  settings: {
-    model: maybeText,
-    mode: maybeText,
-    effort: maybeText,
-    instructions: maybeText,
-    endpoint: z.optional(z.object({ url: text, api: maybeText, model: maybeText })),
-    sandbox: z.optional(sandboxSchema()),
+  session: { engine: text, via: text, id: maybeText, cwd: maybeText },
+  settings,
+  queued: {
+    id: text,
+    at: text,
+    text,
+    needs: z.optional(z.array(text)),
+    options: maybeFields,
+    settings: z.optional(z.object(settings)),
   },
-  prompt: { at: text, text, attachments: z.optional(z.array(text)), command: z.optional(z.boolean()) },
+  prompt: {
+    id: maybeText,
+    at: text,
+    text,
+    attachments: z.optional(z.array(text)),
+    command: maybeBoolean,
+    model: maybeText,
+  },
   text: message,
   thought: message,
   revision: { of: z.enum(["text", "thought"]), text, messageId: text },
@@ -98,8 +187,29 @@ const fieldsByType = {
     at: text,
     outcome: text,
     usage: z.optional(usage),
-    error: z.optional(z.object({ code: text, message: text })),
+    error,
+    result: maybeFields,
   },
+  abandoned: { id: text, at: text, outcome: text, error },
+  event: { event },
+  steer: { turnId: maybeText, at: text, text, delivery: text },
+  request: {
+    request: z.union([
+      z.looseObject({
+        ...openRequest,
+        kind: z.literal("permission"),
+        call: toolCall,
+        canAlways: z.boolean(),
+      }),
+      z.object({
+        ...openRequest,
+        kind: z.literal("question"),
+        question: z.looseObject({ kind: text, questions: z.array(question) }),
+      }),
+    ]),
+  },
+  answer: { at: text, id: text, by: text, answer: z.optional(z.unknown()) },
+  cleared: {},
   release: {},
 } satisfies Record<LogRecord["type"], unknown>;
 

@@ -1,9 +1,20 @@
-import { fieldsOf, parseJson } from "@rollcall/acp-transport/internal";
+import { fieldsOf, isNestedTooDeeply, parseJson } from "@rollcall/acp-transport/internal";
 import { damaged, tooNew } from "./errors.js";
 import type { LogFile } from "./names.js";
-import { type Header, headerShape, type LogRecord, logFormat, recordShapes } from "./records.js";
+import {
+  type Header,
+  headerShape,
+  type LogRecord,
+  logFormat,
+  recordShapes,
+  type UnknownRecord,
+} from "./records.js";
 
 const lineFeed = 0x0a;
+/** Deeper JSON would overflow the stack of whatever masks, compares or prints it. */
+const maxDepth = 1000;
+
+export type RecordVisitor = (record: LogRecord | UnknownRecord, header: Header) => void;
 
 export interface Scan {
   header: Header;
@@ -14,16 +25,17 @@ export interface Scan {
   lacksLineFeed: boolean;
 }
 
-/** Checks every line of a log that arrives in pieces, and hands over each record of a type that it knows. */
+/** Checks every line of a log that arrives in pieces, and hands over each record. */
 export class Scanner {
   readonly #file: LogFile;
-  readonly #visit: (record: LogRecord) => void;
+  readonly #visit: RecordVisitor;
   readonly #unfinished: Buffer[] = [];
   #scan: Scan | undefined;
+  #bytesBeforeHeader = 0;
   #lineNumber = 0;
   #tornLine = 0;
 
-  constructor(file: LogFile, visit: (record: LogRecord) => void) {
+  constructor(file: LogFile, visit: RecordVisitor) {
     this.#file = file;
     this.#visit = visit;
   }
@@ -39,48 +51,55 @@ export class Scanner {
     if (start < piece.length) this.#unfinished.push(Buffer.from(piece.subarray(start)));
   }
 
+  /** Call it at the end of the file. If the file grows, push again from `bodyEnd`, since a torn line gets cut off. */
   end(): Scan {
-    const rest = Buffer.concat(this.#unfinished);
-    return this.#scan && rest.length === 0 ? this.#scan : this.#read(rest);
+    if (this.#unfinished.length > 0) this.#read(Buffer.concat(this.#unfinished.splice(0)));
+    if (!this.#scan) throw damaged(this.#file, 1, "is no conversation's header");
+    const scan = { ...this.#scan };
+    if (scan.torn) this.#lineNumber = this.#tornLine - 1;
+    this.#scan.torn = false;
+    return scan;
   }
 
-  #read(line: Buffer): Scan {
+  #read(line: Buffer): void {
     const text = line.toString().trim();
     const lacksLineFeed = line.at(-1) !== lineFeed;
     const scan = this.#scan;
     this.#lineNumber++;
     if (!scan) {
-      const header = checkHeader(this.#file, parseJson(text));
-      this.#scan = { header, bodyStart: line.length, bodyEnd: line.length, torn: false, lacksLineFeed };
-      return this.#scan;
+      const bodyStart = (this.#bytesBeforeHeader += line.length);
+      if (text === "") return;
+      const header = this.#checkHeader(parseJson(text));
+      this.#scan = { header, bodyStart, bodyEnd: bodyStart, torn: false, lacksLineFeed };
+      return;
     }
     if (text !== "") {
       if (scan.torn) throw damaged(this.#file, this.#tornLine, "is not JSON");
       const value = parseJson(text);
       scan.torn = value === undefined;
       this.#tornLine = this.#lineNumber;
-      const record = scan.torn ? undefined : checkRecord(this.#file, value, this.#lineNumber);
-      if (record) this.#visit(record);
+      if (!scan.torn) this.#visit(this.#checkRecord(value, text), scan.header);
     }
-    if (scan.torn) return scan;
+    if (scan.torn) return;
     scan.bodyEnd += line.length;
     scan.lacksLineFeed = lacksLineFeed;
-    return scan;
   }
-}
 
-function checkHeader(file: LogFile, value: unknown): Header {
-  const { format } = fieldsOf(value);
-  if (typeof format === "number" && format > logFormat) throw tooNew(file, format);
-  const { data } = headerShape.safeParse(value);
-  if (!data) throw damaged(file, 1, "is no conversation's header");
-  return data;
-}
+  #checkHeader(value: unknown): Header {
+    const { format } = fieldsOf(value);
+    if (typeof format === "number" && format > logFormat) throw tooNew(this.#file, format);
+    const { data } = headerShape.safeParse(value);
+    if (!data) throw damaged(this.#file, this.#lineNumber, "is no conversation's header");
+    return data;
+  }
 
-function checkRecord(file: LogFile, value: unknown, line: number): LogRecord | undefined {
-  const { type } = fieldsOf(value);
-  if (typeof type !== "string") throw damaged(file, line, "has no type");
-  const checked = recordShapes.get(type)?.safeParse(value);
-  if (checked?.error) throw damaged(file, line, `has no valid ${checked.error.issues[0]?.path.join(".")}`);
-  return checked?.data;
+  #checkRecord(value: unknown, text: string): LogRecord | UnknownRecord {
+    const refuse = (fault: string) => damaged(this.#file, this.#lineNumber, fault);
+    const { type } = fieldsOf(value);
+    if (typeof type !== "string") throw refuse("has no type");
+    if (isNestedTooDeeply(text, maxDepth)) throw refuse(`is nested more than ${maxDepth} deep`);
+    const checked = recordShapes.get(type)?.safeParse(value);
+    if (checked?.error) throw refuse(`has no valid ${checked.error.issues[0]?.path.join(".")}`);
+    return checked?.data ?? { type: "unknown", name: type };
+  }
 }

@@ -1,5 +1,7 @@
+import type { ConversationStatus, PendingRequest } from "../types/events.js";
 import type { ConversationSummary, StoredSettings } from "../types/stored.js";
-import type { Header, LogRecord } from "./records.js";
+import { now } from "./create.js";
+import type { Header, LogRecord, QueuedRecord, UnknownRecord } from "./records.js";
 
 const titleLength = 80;
 
@@ -8,53 +10,128 @@ export function agentKeptTurn(outcome: string): boolean {
   return outcome === "completed" || outcome === "denied" || outcome === "limit";
 }
 
-/** All that a writer needs of a log. Its size does not grow with the log's. */
+/** Where a conversation stands after the records so far. Its size does not grow with the log's. */
 export class LogState {
+  /** The number of records. */
+  seq = 0;
   settings: StoredSettings = {};
   turnCount = 0;
+  /** The turns before the last `/clear`, which the agent is not told of again. */
+  clearedTurns = 0;
   /** The latest session, once it is known to hold the whole history. */
   sessionId: string | undefined;
   /** Whether the agent of the latest turn was ended in order. */
   released = false;
+  /** The engine of the latest session. */
+  engine: string | undefined;
+  /** The latest turn that started. Its outcome is `running` until it has ended. */
+  turn: { id: string; outcome: string } | undefined;
+  /** The turn of the latest prompt, whether it has started or not. */
+  lastPromptId: string | undefined;
+  readonly queue: Map<string, QueuedRecord> = new Map();
+  readonly pending: Map<string, PendingRequest> = new Map();
   #latestSessionId: string | undefined;
+  #resolvedCwd: string | undefined;
   #inCommand = false;
   #title = "";
   #updatedAt = "";
 
-  apply(record: LogRecord): void {
-    if (record.type === "session") {
-      this.#latestSessionId = record.id;
-      this.sessionId = record.via === "new" || record.via === "replay" ? undefined : record.id;
-    } else if (record.type === "settings") {
-      const { type: _, ...settings } = record;
-      this.settings = settings;
-    } else if (record.type === "release") {
-      this.released = true;
-    } else if (record.type === "prompt") {
-      if (this.turnCount++ === 0) this.#title = titleOf(record.text);
-      this.released = false;
-      this.#inCommand = record.command === true;
-      this.#updatedAt = record.at;
-    } else if (record.type === "end") {
-      if (agentKeptTurn(record.outcome) && !this.#inCommand) this.sessionId = this.#latestSessionId;
-      this.#updatedAt = record.at;
+  /** An id for the turn or request that the next record begins. */
+  nextId(kind: "turn" | "request"): string {
+    return `${kind.charAt(0)}${this.seq + 1}`;
+  }
+
+  apply(record: LogRecord | UnknownRecord): void {
+    switch (record.type) {
+      case "session":
+        this.engine = record.engine;
+        this.#resolvedCwd ??= record.cwd;
+        this.#latestSessionId = record.id;
+        this.sessionId = record.via === "new" || record.via === "replay" ? undefined : record.id;
+        break;
+      case "settings": {
+        const { type: _, ...settings } = record;
+        this.settings = settings;
+        break;
+      }
+      case "release":
+        this.released = true;
+        break;
+      case "cleared":
+        this.clearedTurns = this.turnCount;
+        this.sessionId = this.#latestSessionId = undefined;
+        break;
+      case "queued":
+        this.queue.set(record.id, record);
+        this.lastPromptId = record.id;
+        break;
+      case "prompt":
+        this.turn = { id: record.id ?? this.nextId("turn"), outcome: "running" };
+        if (!this.queue.delete(this.turn.id)) this.lastPromptId = this.turn.id;
+        if (this.turnCount++ === 0) this.#title = titleOf(record.text);
+        this.released = false;
+        this.#inCommand = record.command === true;
+        this.#updatedAt = record.at;
+        break;
+      case "end":
+        if (agentKeptTurn(record.outcome) && !this.#inCommand) this.sessionId = this.#latestSessionId;
+        this.turn &&= { id: this.turn.id, outcome: record.outcome };
+        this.#updatedAt = record.at;
+        break;
+      case "abandoned":
+        this.queue.delete(record.id);
+        if (this.turn?.id === record.id) this.turn = { id: record.id, outcome: record.outcome };
+        break;
+      case "request":
+        this.pending.set(record.request.id, record.request);
+        break;
+      case "answer":
+        this.pending.delete(record.id);
+        break;
+      default:
     }
+    this.seq++;
+  }
+
+  /** What the records say. Whether a process is still at work on it is for the lock to tell. */
+  get activity(): "running" | "waiting" | "idle" {
+    if (this.pending.size > 0) return "waiting";
+    return this.turn?.outcome === "running" || this.queue.size > 0 ? "running" : "idle";
+  }
+
+  /** The records that end what a writer left open when it died. */
+  interruptionRecords(): LogRecord[] {
+    const at = now();
+    const records: LogRecord[] = [...this.pending.keys()].map((id) => ({
+      type: "answer",
+      at,
+      id,
+      by: "withdrawn",
+    }));
+    if (this.turn?.outcome !== "running") return records;
+    return [...records, { type: "abandoned", id: this.turn.id, at, outcome: "interrupted" }];
+  }
+
+  /** A host resolves the folder only once the agent has started, which is after the header was written. */
+  locate(header: Header): Header {
+    return header.forkedFrom === undefined ? { ...header, cwd: this.#resolvedCwd ?? header.cwd } : header;
+  }
+
+  /** `pid` is that of the process which has the lock, if any does. */
+  status(name: string, pid: number | undefined): ConversationStatus {
+    const { seq, turn } = this;
+    const queue = [...this.queue.values()].map(({ id, at, text, needs }) => ({ id, at, text, needs }));
+    if (pid !== undefined)
+      return { name, state: this.activity, pid, seq, turn, pending: [...this.pending.values()], queue };
+    const lastTurn = turn?.outcome === "running" ? { ...turn, outcome: "interrupted" } : turn;
+    return { name, state: "stopped", seq, turn: lastTurn, pending: [], queue };
   }
 
   summary(name: string, header: Header): ConversationSummary {
-    const { engine, cwd, host, at: createdAt, forkedFrom } = header;
+    const { engine, cwd, host, at: createdAt, forkedFrom } = this.locate(header);
     const updatedAt = this.#updatedAt > createdAt ? this.#updatedAt : createdAt;
-    return {
-      name,
-      engine,
-      cwd,
-      host,
-      createdAt,
-      updatedAt,
-      forkedFrom,
-      turnCount: this.turnCount,
-      title: this.#title,
-    };
+    const { turnCount } = this;
+    return { name, engine, cwd, host, createdAt, updatedAt, forkedFrom, turnCount, title: this.#title };
   }
 }
 

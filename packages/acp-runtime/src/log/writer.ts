@@ -1,29 +1,34 @@
-import { ftruncateSync, writeSync } from "node:fs";
-import { type FileHandle, open } from "node:fs/promises";
-import { lockLog } from "../lock/lock.js";
+import { constants, statSync, truncateSync, writeSync } from "node:fs";
+import { type FileHandle, open, rm } from "node:fs/promises";
+import { type Lock, lockLog } from "../lock/lock.js";
 import { createLog, ownerOnly, toLines } from "./create.js";
-import { notFound, storageFailure, systemCode } from "./errors.js";
+import { changedOnDisk, notFound, storageFailure, systemCode } from "./errors.js";
 import type { LogFile } from "./names.js";
 import { readLog } from "./read.js";
 import type { Header, LogRecord } from "./records.js";
 import { LogState } from "./state.js";
+
+interface OpenFile {
+  handle: FileHandle;
+  inode: bigint;
+  /** The length of the whole records. */
+  size: number;
+  /** The length of a torn line that lies beyond them. */
+  tornBytes: number;
+  lacksLineFeed: boolean;
+}
 
 /** The one writer of a log, which need not exist yet. */
 export class LogWriter {
   readonly file: LogFile;
   readonly state: LogState = new LogState();
   header: Header | undefined;
-  readonly #unlock: () => Promise<void>;
-  #handle: FileHandle | undefined;
-  /** The length of the whole records. */
-  #size = 0;
-  /** Whether a torn line lies beyond them. */
-  #torn = false;
-  #lacksLineFeed = false;
+  readonly #lock: Lock;
+  #open: OpenFile | undefined;
 
-  private constructor(file: LogFile, unlock: () => Promise<void>) {
+  private constructor(file: LogFile, lock: Lock) {
     this.file = file;
-    this.#unlock = unlock;
+    this.#lock = lock;
   }
 
   static async open(file: LogFile): Promise<LogWriter> {
@@ -47,59 +52,82 @@ export class LogWriter {
 
   /** Synchronous, so that records keep their order and a kill loses none that was appended. */
   append(...records: LogRecord[]): void {
-    if (!this.#handle) throw notFound(this.file);
-    const { fd } = this.#handle;
+    if (records.length === 0) return;
     try {
+      const file = this.checkStillOurs();
       const lines = toLines(records);
-      const bytes = this.#lacksLineFeed ? Buffer.concat([Buffer.from("\n"), lines]) : lines;
-      if (this.#torn) ftruncateSync(fd, this.#size);
-      writeWhole(fd, bytes, this.#size);
-      this.#torn = this.#lacksLineFeed = false;
-      this.#size += bytes.length;
+      const bytes = file.lacksLineFeed ? Buffer.concat([Buffer.from("\n"), lines]) : lines;
+      if (file.tornBytes > 0) truncateSync(this.file.path, file.size);
+      file.tornBytes = 0;
+      this.#writeWhole(file, bytes);
+      file.lacksLineFeed = false;
+      file.size += bytes.length;
     } catch (error) {
       throw storageFailure(this.file, "write", error);
     }
     for (const record of records) this.state.apply(record);
   }
 
+  /** A file that was replaced or removed would still take our writes, and nobody would ever read them. */
+  checkStillOurs(): OpenFile {
+    const file = this.#open;
+    if (!file) throw notFound(this.file);
+    this.#lock.check();
+    const found = statSync(this.file.path, { bigint: true, throwIfNoEntry: false });
+    if (found?.ino !== file.inode || Number(found.size) !== file.size + file.tornBytes)
+      throw changedOnDisk(this.file);
+    return file;
+  }
+
   /** Resolves once all that was appended would survive a power cut. */
   async sync(): Promise<void> {
     try {
-      await this.#handle?.datasync();
+      await this.#open?.handle.datasync();
     } catch (error) {
       throw storageFailure(this.file, "write", error);
     }
   }
 
-  async close(): Promise<void> {
+  async close({ remove = false }: { remove?: boolean } = {}): Promise<void> {
     try {
-      await this.#handle?.close();
+      // By now it may be another writer's.
+      const removes = remove && this.#isStillOurs();
+      await this.#open?.handle.close();
+      if (removes) await rm(this.file.path, { force: true });
     } finally {
-      this.#handle = undefined;
-      await this.#unlock();
+      this.#open = undefined;
+      await this.#lock.release();
+    }
+  }
+
+  #isStillOurs(): boolean {
+    try {
+      this.checkStillOurs();
+      return true;
+    } catch {
+      return false;
     }
   }
 
   async #load(): Promise<void> {
     const scan = await readLog(this.file, (record) => this.state.apply(record));
-    // Not in append mode, in which Windows cannot cut off a torn line.
-    this.#handle = await open(this.file.path, "r+");
-    await this.#handle.chmod(ownerOnly);
-    this.header = scan.header;
-    this.#size = scan.bodyEnd;
-    this.#torn = scan.torn;
-    this.#lacksLineFeed = scan.lacksLineFeed;
+    // In append mode, a writer that loses the lock between its check and its write still overwrites nothing.
+    const handle = await open(this.file.path, constants.O_RDWR | constants.O_APPEND);
+    const { ino: inode, size } = await handle.stat({ bigint: true });
+    const tornBytes = scan.torn ? Number(size) - scan.bodyEnd : 0;
+    this.#open = { handle, inode, size: scan.bodyEnd, tornBytes, lacksLineFeed: scan.lacksLineFeed };
+    await handle.chmod(ownerOnly);
+    this.header = this.state.locate(scan.header);
   }
-}
 
-/** A disk that is nearly full takes part of a write and refuses the rest, so that part is taken back. */
-function writeWhole(fd: number, bytes: Buffer, position: number): void {
-  try {
-    for (let done = 0; done < bytes.length; ) {
-      done += writeSync(fd, bytes, done, bytes.length - done, position + done);
+  /** A disk that is nearly full takes part of a write and refuses the rest, so that part is taken back. */
+  #writeWhole({ handle, size }: OpenFile, bytes: Buffer): void {
+    try {
+      for (let done = 0; done < bytes.length; ) done += writeSync(handle.fd, bytes, done);
+    } catch (error) {
+      // By path, since Windows cannot cut a file through a handle in append mode.
+      truncateSync(this.file.path, size);
+      throw error;
     }
-  } catch (error) {
-    ftruncateSync(fd, position);
-    throw error;
   }
 }

@@ -1,80 +1,107 @@
-import { isDeepStrictEqual } from "node:util";
-import type { AgentEvent, Attachment } from "@rollcall/acp-client";
+import type { AgentEvent } from "@rollcall/acp-client";
+import { now } from "../log/create.js";
 import type { EndRecord, LogRecord } from "../log/records.js";
 import type { LogWriter } from "../log/writer.js";
+import { isSameData } from "../same-data.js";
 import type { StoredSettings } from "../types/stored.js";
 import { EventFold } from "./event-fold.js";
 import { type Mask, maskRecord } from "./secrets.js";
 
-export interface SentPrompt {
-  text: string;
-  attachments: readonly Attachment[];
-  command: boolean;
+/** How long streamed text is gathered before live readers get it. */
+const progressMs = 50;
+const maxStartupNotices = 100;
+
+export interface RecorderOptions {
+  log: LogWriter;
+  currentMask(this: void): Mask;
+  /** A write failed that no caller was waiting for. */
+  onFailure(this: void, error: unknown): void;
 }
 
-/** Writes what one agent does to the log. Masking follows folding, so a key that came in two chunks is hidden too. */
+/** Writes what happens in a conversation to its log, in order and masked. */
 export class Recorder {
-  readonly #log: LogWriter;
-  readonly #mask: Mask;
-  readonly #fold = new EventFold();
-  /** Written with the first prompt, so that a session which is opened and never used does not replace the one before it. */
-  #session: LogRecord | undefined;
+  readonly #options: RecorderOptions;
+  readonly #fold: EventFold;
+  #timer: NodeJS.Timeout | undefined;
+  /** Written with the agent's first prompt, so that a session which is never used does not replace the one before it. */
+  #unusedAgent: { session?: LogRecord; notices: LogRecord[] } | undefined;
 
-  constructor(log: LogWriter, mask: Mask, session: LogRecord) {
-    this.#log = log;
-    this.#mask = mask;
-    this.#session = session;
+  constructor(options: RecorderOptions) {
+    this.#options = options;
+    this.#fold = new EventFold(() => options.currentMask().filter());
+  }
+
+  agentStarting(): void {
+    this.#unusedAgent = { notices: [] };
+  }
+
+  sessionOpened(session: Extract<LogRecord, { type: "session" }>): void {
+    if (this.#unusedAgent) this.#unusedAgent.session = session;
   }
 
   settings(settings: StoredSettings): void {
-    const record = maskRecord({ type: "settings" as const, ...settings }, this.#mask);
-    const stored = { type: "settings", ...this.#log.state.settings };
-    if (!isDeepStrictEqual(asJson(record), asJson(stored))) this.#log.append(record);
+    const { log, currentMask } = this.#options;
+    const record = maskRecord({ type: "settings" as const, ...settings }, currentMask());
+    if (!isSameData(record, { type: "settings", ...log.state.settings })) log.append(record);
   }
 
-  prompt({ text, attachments, command }: SentPrompt): void {
-    const names = attachments.length > 0 ? attachments.map(nameOf) : undefined;
-    const prompt: LogRecord = {
-      type: "prompt",
-      at: now(),
-      text,
-      attachments: names,
-      command: command || undefined,
-    };
-    this.#write([...this.#fold.flush(), ...(this.#session ? [this.#session] : []), prompt]);
-    this.#session = undefined;
+  prompt(prompt: Omit<Extract<LogRecord, { type: "prompt" }>, "type" | "at">): void {
+    const { session, notices = [] } = this.#unusedAgent ?? {};
+    const before = [...this.#fold.flush(), ...(session ? [session] : [])];
+    this.#append([...before, { type: "prompt", at: now(), ...prompt }, ...notices]);
+    this.#unusedAgent = undefined;
   }
 
   event(event: AgentEvent): void {
-    if (!this.#session) this.#write(this.#fold.add(event));
+    if (this.#unusedAgent) return this.#keepStartupNotice(this.#unusedAgent.notices, event);
+    this.#append(this.#fold.add(event));
+    this.#timer ??= setTimeout(this.#writeProgress, progressMs).unref();
   }
 
-  async end(ending: Omit<EndRecord, "type" | "at">): Promise<void> {
-    this.#write([...this.#fold.flush(), { type: "end", at: now(), ...ending }]);
-    await this.#log.sync();
+  /** Writes a record of Rollcall's own after what the agent has done so far. It is made late, so that it knows its `seq`. */
+  write<Written extends LogRecord>(make: () => Written): Written {
+    this.#append(this.#fold.progress());
+    const record = make();
+    this.#append([record]);
+    return record;
   }
 
-  /** Once the agent has gone: writes what came after its last turn's end. */
-  close({ inOrder }: { inOrder: boolean }): void {
-    const release: LogRecord[] = inOrder && !this.#session ? [{ type: "release" }] : [];
-    this.#write([...this.#fold.flush(), ...release]);
+  async end(ending: Omit<EndRecord, "type" | "at">, { cleared }: { cleared: boolean }): Promise<void> {
+    const { log } = this.#options;
+    const after: LogRecord[] = cleared ? [{ type: "cleared" }] : [];
+    this.#append([...this.#fold.flush(), { type: "end", at: now(), ...ending }, ...after]);
+    await log.sync();
   }
 
-  #write(records: readonly LogRecord[]): void {
-    if (records.length > 0) this.#log.append(...records.map((record) => maskRecord(record, this.#mask)));
+  /** Writes what came after the agent's last turn. */
+  agentEnded({ inOrder }: { inOrder: boolean }): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#append(this.#fold.flush());
+    try {
+      if (inOrder && !this.#unusedAgent) this.#append([{ type: "release" }]);
+    } catch {
+      // Without this record the next start only takes the more careful way back.
+    }
   }
-}
 
-function nameOf(attachment: Attachment): string {
-  if (attachment.type === "file") return attachment.path;
-  // A `data:` URI is the contents.
-  return "uri" in attachment ? attachment.uri.replace(/^(data:[^,]*),.*/s, "$1") : attachment.mimeType;
-}
+  #keepStartupNotice(notices: LogRecord[], event: AgentEvent): void {
+    if (event.type !== "notice" || notices.length >= maxStartupNotices) return;
+    const { raw: _raw, ...notice } = event;
+    notices.push({ type: "event", event: { ...notice, startup: true } });
+  }
 
-function asJson(value: unknown): unknown {
-  return JSON.parse(JSON.stringify(value));
-}
+  readonly #writeProgress = (): void => {
+    this.#timer = undefined;
+    try {
+      this.#append(this.#fold.progress());
+    } catch (error) {
+      this.#options.onFailure(error);
+    }
+  };
 
-function now(): string {
-  return new Date().toISOString();
+  #append(records: readonly LogRecord[]): void {
+    const { log, currentMask } = this.#options;
+    log.append(...records.map((record) => maskRecord(record, currentMask())));
+  }
 }

@@ -16,3 +16,9 @@ export const commandAloneNotice: AgentEvent = {
   level: "warning",
   text: "This command goes to the agent alone. The history follows with the next prompt that is no command",
 };
+
+/** Some agents ignore a command that they do not know, which would look like success. */
+export function unansweredCommandNotice(label: string, command: string): AgentEvent {
+  const text = `${label} does not list /${command} and gave no answer to it, so it may have done nothing`;
+  return { type: "notice", level: "warning", text };
+}

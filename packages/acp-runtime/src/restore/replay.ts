@@ -62,6 +62,8 @@ function linesOfEntry(entry: StoredEntry): ReplayLine[] {
   switch (entry.type) {
     case "text":
       return [{ from: "assistant", text: entry.text }];
+    case "notice":
+      return entry.level === "steer" ? [{ from: "user", text: entry.text }] : [];
     case "tool": {
       const { title, status, command, input, output = "" } = entry.call;
       return [

@@ -18,6 +18,8 @@ export interface RuntimeOptions {
   maxWarm?: number;
   /** The most characters of history that a replay sends, 1,000 at least. Default: 100,000. */
   replayLimit?: number;
+  /** How many prompts may wait in one conversation. One more fails with `queue-full`. Default: 10,000. */
+  maxQueue?: number;
 }
 
 export interface ForkOptions extends Pick<ConversationOptions, "launch"> {
@@ -32,7 +34,7 @@ export interface ForkOptions extends Pick<ConversationOptions, "launch"> {
 }
 
 export interface Runtime extends AsyncDisposable {
-  /** Becomes the one writer of a conversation. A new one is stored at its first prompt. Starts no agent. */
+  /** Becomes the one writer of a conversation. Starts no agent, unless prompts were left in its queue. */
   open(name: string, options?: ConversationOptions): Promise<Conversation>;
   /** Stores a copy of a conversation under a new name. A refusal creates nothing. */
   fork(name: string, newName: string, options?: ForkOptions): Promise<ConversationSummary>;

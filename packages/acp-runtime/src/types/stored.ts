@@ -1,5 +1,6 @@
 import type { PlanEntry, RollcallError, ToolCall, TurnUsage } from "@rollcall/acp-client";
 import type { EngineOptions } from "@rollcall/engine-profiles";
+import type { ConversationState } from "./events.js";
 
 /** What was chosen for a conversation, and applies again whenever it comes back. */
 export interface StoredSettings {
@@ -20,6 +21,7 @@ export type StoredEntry =
   | { type: "plan"; entries: readonly PlanEntry[]; markdown?: string }
   /** `answers` is absent when the question was declined. */
   | { type: "question"; text: string; answers?: readonly string[] }
+  /** The level `steer` marks what the user added while the turn ran. */
   | { type: "notice"; level: string; text: string };
 
 export interface StoredTurn {
@@ -32,8 +34,10 @@ export interface StoredTurn {
   entries: readonly StoredEntry[];
   /** A turn's outcome, `failed` if it rejected, or `unfinished` if it still runs or its process died. */
   outcome: string;
+  /** Set when `outcome` is `unfinished`, to tell which. */
+  state?: "running" | "interrupted";
   usage?: TurnUsage;
-  error?: { code: string; message: string };
+  error?: { code: string; message: string; retryable?: boolean };
 }
 
 export interface ConversationSummary {
@@ -47,6 +51,8 @@ export interface ConversationSummary {
   turnCount: number;
   /** The start of the first prompt. */
   title: string;
+  /** Set by `list`. */
+  state?: ConversationState;
 }
 
 export interface StoredConversation extends ConversationSummary {

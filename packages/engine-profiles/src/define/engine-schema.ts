@@ -42,6 +42,7 @@ export function engineFields(): EngineFields {
     timeouts: partial(sameFor(timeouts, z.number())),
     limits: z.array(z.strictObject({ id: name, text: name })),
     reports: partial(sameFor(["tokens", "cost"], z.enum(["during-turn", "after-turn", "never"]))),
+    clearCommands: z.array(name),
     dialect: z.looseObject({}),
     takes: partial({ apiKey: z.boolean(), apis: z.array(api), needsModel: z.boolean() }),
     launch: hook,

@@ -60,6 +60,7 @@ const engine = z.strictObject({
 
 const defaults = z.strictObject({
   engine: optional("The engine that run and chat use when none is named.", name()),
+  warm: optional("Whether run --session leaves an owner process running.", z.boolean()),
   approve: optional(
     "What is allowed without asking: a level, or rules of the form KIND[:PATTERN].",
     z.union([

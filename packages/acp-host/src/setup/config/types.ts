@@ -22,7 +22,7 @@ export interface EngineEntry extends Partial<Pick<EngineProfile, ProfileKey>>, C
 }
 
 export interface Config {
-  defaults?: { engine?: string; approve?: Approve; sandbox?: EngineOptions["sandbox"] };
+  defaults?: { engine?: string; approve?: Approve; sandbox?: EngineOptions["sandbox"]; warm?: boolean };
   engines?: Readonly<Record<string, EngineEntry>>;
   hosts?: Readonly<Record<string, readonly string[]>>;
   plugins?: readonly string[];

@@ -49,6 +49,7 @@ export const claude: EngineProfile = {
   launch: launchClaude,
   recipe: claudeRecipe,
   sandbox: claudeSandbox,
+  clearCommands: ["clear", "reset", "new"],
   dialect: {
     subagentsAsk: true,
     commandFolderKeys: [],

@@ -42,6 +42,7 @@ export const qwen: EngineProfile = {
       text: "It runs commands that it takes to be read-only, such as `ls`, unasked.",
     },
   ],
+  clearCommands: ["clear", "reset", "new"],
   dialect: {
     subagentsAsk: true,
     commandFolderKeys: ["directory"],

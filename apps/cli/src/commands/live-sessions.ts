@@ -1,0 +1,220 @@
+import { RollcallError } from "@rollcall/acp-client";
+import {
+  createRuntime,
+  type JoinedConversation,
+  type LiveRuntime,
+  type RequestAnswer,
+} from "@rollcall/acp-runtime";
+import { isFields, parseJson } from "@rollcall/acp-transport/internal";
+import { becomeOwner } from "../conversations/owner/become-owner.js";
+import { ownerMarker, reachOwner } from "../conversations/owner/reach.js";
+import { requestLines, statusLines } from "../conversations/status.js";
+import { printEvents } from "../conversations/watch.js";
+import type { SessionFlags } from "../launch/flags.js";
+import { planLaunch } from "../launch/launch.js";
+import { readSetup } from "../launch/setup.js";
+import { stderr, stdout } from "../output/channel.js";
+import { jsonLine } from "../output/json.js";
+import { joinLines, plural } from "../output/layout.js";
+import { apiKey } from "../output/secret.js";
+import { exitCodes } from "../program/exit-codes.js";
+import { watchInterrupts } from "../program/interrupts.js";
+import { warn } from "../program/report.js";
+import type { Invocation, SetupFlags } from "../program/types.js";
+import type { Format } from "../render/renderer.js";
+import { type RunFlags, showTurn } from "./run.js";
+
+type JsonInvocation<Flags = object> = Invocation<Flags & { json?: boolean }>;
+
+export async function status({ operands: [name = ""], flags }: JsonInvocation): Promise<number> {
+  const found = await (await runtimeOf(flags)).status(name);
+  const page = { style: stdout.style, columns: stdout.columns };
+  stdout.write(flags.json ? jsonLine(found, 2) : joinLines(statusLines(found, page)));
+  return exitCodes.ok;
+}
+
+export async function watch(
+  invocation: Invocation<{ after?: number; follow?: boolean; format?: Format }>,
+): Promise<number> {
+  const {
+    operands: [name = ""],
+    flags,
+  } = invocation;
+  const { after, follow, format = "text" } = flags;
+  const runtime = await runtimeOf(flags);
+  const { cancel } = watchInterrupts();
+  await printEvents(
+    name,
+    runtime.events(name, { after, until: follow ? undefined : "idle", signal: cancel }),
+    format,
+  );
+  cancel.throwIfAborted();
+  const { state, turn } = await runtime.status(name);
+  if (state === "stopped" && turn?.outcome === "interrupted")
+    warn(`The last turn of ${name} was interrupted: its process ended`);
+  return exitCodes.ok;
+}
+
+/** An interruption or `--timeout` ends the wait, and not the turn. */
+export async function wait(invocation: Invocation<RunFlags & { turn?: string }>): Promise<number> {
+  const {
+    operands: [name = ""],
+    flags,
+  } = invocation;
+  return showTurn(flags, async (renderer, { cancel }) => {
+    const runtime = await runtimeOf(flags);
+    const { state, seq, pending, queue } = await runtime.status(name);
+    if (state === "stopped" && queue.some(({ id }) => id === (flags.turn ?? id))) {
+      refuseUnstored(
+        name,
+        queue.flatMap(({ needs = [] }) => needs),
+      );
+      await startOwner(name, {
+        operands: [],
+        argv: [],
+        flags: { config: flags.config, plugin: flags.plugin },
+      });
+    }
+    const ended = new AbortController();
+    const showRequests = async () => {
+      const show = (request: (typeof pending)[number]) => {
+        renderer.pause();
+        stderr.write(
+          joinLines(requestLines(name, request, { style: stderr.style, columns: stderr.columns })),
+        );
+      };
+      for (const request of pending) show(request);
+      for await (const event of runtime.events(name, { after: seq, until: "idle", signal: ended.signal })) {
+        if (event.type === "request") show(event.request);
+      }
+    };
+    // The turn's own reader reports a log that cannot be read.
+    if ((flags.format ?? "text") === "text") showRequests().catch(() => {});
+    renderer.waiting("Waiting");
+    return runtime
+      .turn(name, { id: flags.turn, signal: cancel, onEvent: renderer.event })
+      .result.finally(() => ended.abort());
+  });
+}
+
+export async function start(invocation: JsonInvocation<SessionFlags>): Promise<number> {
+  if (process.env[ownerMarker] && process.send) return becomeOwner();
+  const [name = "", ...target] = invocation.operands;
+  const pid = await startOwner(name, { ...invocation, operands: target });
+  return report(invocation, { name, pid }, `${name} is open in process ${pid}`);
+}
+
+export async function answer(invocation: JsonInvocation): Promise<number> {
+  const [, id = "", text = ""] = invocation.operands;
+  const fields = parseJson(text);
+  await withOwner(invocation, (owner) =>
+    owner.answer(id, isFields(fields) ? (fields as RequestAnswer) : text),
+  );
+  return report(invocation, { id }, `Answered ${id}`);
+}
+
+export async function steer(invocation: JsonInvocation): Promise<number> {
+  const delivery = await withOwner(invocation, (owner) => owner.steer(invocation.operands[1] ?? ""));
+  return report(invocation, { delivery }, delivery);
+}
+
+export async function cancel(invocation: JsonInvocation<{ all?: boolean }>): Promise<number> {
+  const {
+    operands: [name = "", turnId],
+    flags,
+  } = invocation;
+  const runtime = await runtimeOf(flags);
+  const { state, queue } = await runtime.status(name);
+  const queued = queue.map(({ id }) => id);
+  // The queue goes first, or its next prompt would start.
+  const wanted = flags.all ? [...queued.toReversed(), undefined] : [turnId];
+  const results =
+    state === "stopped"
+      ? await runtime.dropQueued(name, flags.all ? queued : [turnId ?? queued[0] ?? ""])
+      : await withOwner(invocation, (owner) => Promise.all(wanted.map((id) => owner.cancel(id))));
+  const cancelled = results.filter((id) => id !== undefined);
+  if (turnId !== undefined && cancelled.length === 0) {
+    throw new RollcallError("turn-not-found", `No turn ${turnId} is running or queued in ${name}`);
+  }
+  return report(
+    invocation,
+    { cancelled },
+    cancelled.length > 0 ? `Cancelled ${cancelled.join(", ")}` : `Nothing was running in ${name}`,
+  );
+}
+
+export async function stop(invocation: JsonInvocation): Promise<number> {
+  const [name = ""] = invocation.operands;
+  const runtime = await runtimeOf(invocation.flags);
+  const stopped = await runtime.stop(name);
+  const { pid, queue } = await runtime.status(name);
+  if (!stopped && pid !== undefined) throw noOwner(name, pid);
+  if (queue.length > 0) {
+    warn(
+      `${name} keeps ${plural(queue.length, "queued prompt")} for its next start`,
+      `To drop them: rollcall sessions cancel ${name} --all`,
+    );
+  }
+  return report(invocation, { stopped }, stopped ? `Stopped ${name}` : `${name} was not running`);
+}
+
+async function runtimeOf(flags: SetupFlags): Promise<LiveRuntime> {
+  return createRuntime({ stateDir: (await readSetup(flags)).stateDir });
+}
+
+/** Resolves with the owner's process id, once it has an agent or a queue to work on. */
+async function startOwner(name: string, invocation: Invocation<SessionFlags>): Promise<number> {
+  const flags = { ...invocation.flags, session: name, warm: true };
+  const setup = await readSetup(flags);
+  const plan = await planLaunch(setup, invocation.operands[0], { ...invocation, flags }, "start");
+  const owner = await reachOwner(name, plan);
+  try {
+    const { state } = await createRuntime({ stateDir: setup.stateDir }).status(name);
+    if (state === "idle") await owner.start();
+    return owner.ownerPid;
+  } finally {
+    await owner.close();
+  }
+}
+
+async function withOwner<Result>(
+  { operands: [name = ""], flags }: Invocation,
+  use: (owner: JoinedConversation) => Promise<Result>,
+): Promise<Result> {
+  const runtime = await runtimeOf(flags);
+  const owner = await runtime.join(name);
+  if (!owner) throw noOwner(name, (await runtime.status(name)).pid);
+  return use(owner).finally(() => owner.close());
+}
+
+function noOwner(name: string, pid: number | undefined): RollcallError {
+  if (pid === undefined) {
+    const hint = `To give it a prompt: rollcall run --session ${name} --detach PROMPT`;
+    return new RollcallError("conversation-stopped", `The conversation ${name} is not running`, { hint });
+  }
+  return new RollcallError(
+    "conversation-busy",
+    `The conversation ${name} is open in process ${pid}, which is no owner`,
+    {
+      hint: "Only a conversation that was started with --warm or --detach can be reached from another command.",
+    },
+  );
+}
+
+/** An owner that was started without these would give the prompts up. */
+function refuseUnstored(name: string, needs: readonly string[]): void {
+  const missing = [...new Set(needs)].filter((need) => need !== "apiKey" || !apiKey);
+  if (missing.length === 0) return;
+  throw new RollcallError(
+    "conversation-stopped",
+    `${name} is stopped, and its queue needs what is not stored: ${missing.join(", ")}`,
+    {
+      hint: `Give the same flags and key as before to: rollcall sessions start ${name}`,
+    },
+  );
+}
+
+function report({ flags }: JsonInvocation, fields: object, sentence: string): number {
+  stdout.write(flags.json ? jsonLine(fields) : `${sentence}\n`);
+  return exitCodes.ok;
+}

@@ -1,0 +1,80 @@
+import { TurnSummary } from "@rollcall/acp-client/internal";
+import type { ConversationEvent } from "@rollcall/acp-runtime";
+import { stderr, stdout } from "../output/channel.js";
+import { jsonLine } from "../output/json.js";
+import { joinLines } from "../output/layout.js";
+import { plain } from "../output/plain.js";
+import { warn } from "../program/report.js";
+import { createRenderer } from "../render/create-renderer.js";
+import type { Format } from "../render/renderer.js";
+import { requestLines } from "./status.js";
+
+/** Prints a conversation's events. JSON has each as it is, and the other formats show each turn as `run` does. */
+export async function printEvents(
+  name: string,
+  events: AsyncIterable<ConversationEvent>,
+  format: Format,
+): Promise<void> {
+  if (format === "json") {
+    for await (const event of events) {
+      stdout.write(jsonLine(event));
+      await stdout.backlog();
+    }
+    return;
+  }
+  const renderer = await createRenderer(format);
+  const page = { style: stderr.style, columns: stderr.columns };
+  const aside = (lines: readonly string[]) => {
+    renderer.pause();
+    if (format === "text") stderr.write(joinLines(lines));
+  };
+  const fromUser = (mark: string, text: string) =>
+    plain(text)
+      .split("\n")
+      .map((line) => `${page.style.cyan(mark)} ${page.style.bold(line)}`);
+  let summary = new TurnSummary(false);
+  const queued = new Set<string | undefined>();
+
+  for await (const event of events) {
+    switch (event.type) {
+      case "turn-queued":
+        queued.add(event.turnId);
+        break;
+      case "turn-started":
+        queued.delete(event.turnId);
+        renderer.end();
+        summary = new TurnSummary(false);
+        aside(fromUser("›", event.text));
+        break;
+      case "turn-ended":
+        // A prompt that leaves the queue does so in the middle of another's turn.
+        if (queued.delete(event.turnId)) {
+          renderer.pause();
+          warn(`The queued prompt ${event.turnId} was not run: ${event.error?.message ?? event.outcome}`);
+        } else if (event.error || event.outcome === "interrupted") {
+          renderer.end();
+          warn(event.error?.message ?? "The turn was interrupted: its process ended");
+        } else renderer.end({ ...summary.result(event.outcome), usage: event.usage, ...event.result });
+        break;
+      case "steer":
+        if (event.delivery === "injected") aside(fromUser("+", event.text));
+        break;
+      case "request":
+        aside(requestLines(name, event.request, page));
+        break;
+      case "answer":
+        aside([
+          page.style.dim(
+            plain(`· Request ${event.id}: ${typeof event.answer === "string" ? event.answer : event.by}`),
+          ),
+        ]);
+        break;
+      case "cleared":
+        break;
+      default:
+        summary.add(event);
+        await renderer.event(event);
+    }
+  }
+  renderer.end();
+}

@@ -1,0 +1,227 @@
+import { setMaxListeners } from "node:events";
+import { RollcallError } from "@rollcall/acp-client";
+import type { EngineProfile } from "@rollcall/engine-profiles";
+import { readEvents } from "../stream/read-events.js";
+import type { Continuation, ConversationSettings, SessionState } from "../types/conversation.js";
+import type {
+  ConversationEvent,
+  ConversationStatus,
+  EventOptions,
+  PendingRequest,
+  RequestAnswer,
+} from "../types/events.js";
+import type {
+  CloseOptions,
+  ConversationPromptOptions,
+  ConversationTurn,
+  LiveConversation,
+} from "../types/live.js";
+import type { StoredSettings } from "../types/stored.js";
+import { AgentManager, type AgentManagerOptions } from "./agent-manager.js";
+import type { ConversationLocation } from "./location.js";
+import { PromptQueue, type SteerResult } from "./prompt-queue.js";
+import { checkPolicy, settingsToStore } from "./settings.js";
+import { TaskQueue } from "./task-queue.js";
+import type { PoolMember, WarmPool } from "./warm-pool.js";
+
+export interface ConversationDependencies
+  extends Omit<AgentManagerOptions, "onActivity" | "failRunningTurn"> {
+  location: ConversationLocation;
+  /** Whether its log was created for this opening. */
+  isNew: boolean;
+  maxQueue: number;
+  pool: WarmPool;
+  onClosed(): void;
+}
+
+/** A conversation whose lock this process holds. */
+export class OpenConversation implements LiveConversation, PoolMember {
+  readonly name: string;
+  readonly engine: string;
+  readonly host: string | undefined;
+  readonly #dependencies: ConversationDependencies;
+  readonly #agents: AgentManager;
+  readonly #tasks: TaskQueue;
+  readonly #prompts: PromptQueue;
+  /** Fires on a close that does not drain. */
+  readonly #closing = new AbortController();
+  /** Fires when the last record is written. */
+  readonly #ended = new AbortController();
+  #closed: Promise<void> | undefined;
+  #beforeUnlock: (() => Promise<void>) | undefined;
+  #wasUsed = false;
+
+  constructor(dependencies: ConversationDependencies) {
+    const { log, location, pool, launcher, maxQueue } = dependencies;
+    const touch = () => pool.touch(this);
+    const failRunningTurn = (error: unknown) => this.#prompts.failRunningTurn(error);
+    this.name = log.file.name;
+    this.engine = location.engine;
+    this.host = location.host;
+    this.#dependencies = dependencies;
+    this.#agents = new AgentManager({ ...dependencies, onActivity: touch, failRunningTurn });
+    this.#tasks = new TaskQueue(touch);
+    this.#prompts = new PromptQueue({
+      log,
+      profile: launcher.profile,
+      agents: this.#agents,
+      tasks: this.#tasks,
+      maxQueue,
+      checkOpen: () => this.#checkOpen(),
+    });
+    setMaxListeners(0, this.#ended.signal);
+    this.#prompts.recover();
+  }
+
+  get profile(): EngineProfile {
+    return this.#dependencies.launcher.profile;
+  }
+  get cwd(): string {
+    return this.#agents.latest?.session.cwd ?? this.#dependencies.location.cwd ?? ".";
+  }
+  get settings(): StoredSettings {
+    return settingsToStore(this.#prompts.finalSettings);
+  }
+  get warm(): boolean {
+    return this.#agents.running !== undefined;
+  }
+  get busy(): boolean {
+    // The agent may wait for an answer between turns, and releasing it would withdraw the request.
+    return this.#tasks.busy || this.#dependencies.log.state.pending.size > 0;
+  }
+  get pid(): number | undefined {
+    return this.#agents.running?.agent.pid;
+  }
+  get session(): SessionState | undefined {
+    return this.#agents.latest?.session;
+  }
+  get continuation(): Continuation | undefined {
+    return this.#agents.latest?.continuation;
+  }
+  get status(): ConversationStatus {
+    return this.#dependencies.log.state.status(
+      this.name,
+      this.#ended.signal.aborted ? undefined : process.pid,
+    );
+  }
+  get pending(): readonly PendingRequest[] {
+    return [...this.#dependencies.log.state.pending.values()];
+  }
+
+  prompt(text: string, options: ConversationPromptOptions = {}): ConversationTurn {
+    this.#wasUsed = true;
+    return this.#prompts.add({ text, options });
+  }
+
+  async steer(text: string): Promise<"injected" | "queued"> {
+    return (await this.steerTurn(text)).delivery;
+  }
+
+  steerTurn(text: string, turnId?: string): Promise<SteerResult> {
+    return this.#prompts.steer(text, turnId);
+  }
+
+  cancel(turnId?: string): Promise<string | undefined> {
+    return this.#prompts.cancel(turnId);
+  }
+
+  async answer(id: string, answer: RequestAnswer): Promise<void> {
+    this.#agents.requests.answer(id, answer);
+  }
+
+  events(options?: EventOptions): AsyncIterable<ConversationEvent> {
+    return readEvents(this.#dependencies.log.file, options, this.#ended.signal);
+  }
+
+  start({
+    signal,
+    settings,
+  }: Pick<ConversationPromptOptions, "signal" | "settings"> = {}): Promise<SessionState> {
+    const stop = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
+    this.#wasUsed = true;
+    return this.#enqueue(async () => {
+      const { session } = await this.#agents.ensureWith(settings, stop);
+      if (settings) this.#agents.storeSettings();
+      return session;
+    });
+  }
+
+  async configure({ approve, ...changes }: ConversationSettings): Promise<void> {
+    const agents = this.#agents;
+    checkPolicy({ ...changes, approve });
+    if (approve !== undefined) agents.setApprove(approve);
+    if (Object.keys(changes).length === 0) return;
+    await this.#enqueue(() => agents.configure(changes).finally(() => agents.storeSettings()));
+  }
+
+  release(): Promise<void> {
+    return this.#tasks.add(() => this.#agents.release());
+  }
+
+  releaseIdleAgent(): void {
+    // Nobody waits for this. If the log cannot be written, the next prompt reports it.
+    this.release().catch(() => {});
+  }
+
+  /** Runs a task while no agent is running, so that the agent has stored its whole session. */
+  runWithoutAgent<Result>(task: (settings: ConversationSettings) => Promise<Result>): Promise<Result> {
+    return this.#enqueue(async () => {
+      await this.#agents.release();
+      return task(this.#agents.settings);
+    });
+  }
+
+  /** Throws if the log can no longer be written, as when it was removed. */
+  checkLog(): void {
+    this.#dependencies.log.checkStillOurs();
+  }
+
+  /** For clearing up files that the next writer will create again. */
+  beforeUnlock(clearUp: () => Promise<void>): void {
+    this.#checkOpen();
+    if (this.#beforeUnlock) throw new RollcallError("invalid-option", `${this.name} is served already`);
+    this.#beforeUnlock = clearUp;
+  }
+
+  close({ drain = false, keepQueue = false }: CloseOptions = {}): Promise<void> {
+    this.#closed ??= this.#finish();
+    if (drain) return this.#closed;
+    this.#closing.abort();
+    this.#prompts.cancelAll({ keepQueue });
+    return this.#closed;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #finish(): Promise<void> {
+    const { log, isNew } = this.#dependencies;
+    try {
+      await this.#prompts.allEnded();
+      await this.release();
+    } finally {
+      await this.#beforeUnlock?.().catch(() => {});
+      // A first try with an agent that does not start must not tie the name to that engine.
+      const neverStarted = isNew && this.#wasUsed && !this.#agents.latest;
+      await log
+        .close({ remove: neverStarted && !this.#prompts.wasAcknowledged && log.state.queue.size === 0 })
+        .finally(() => {
+          this.#ended.abort();
+          this.#dependencies.onClosed();
+        });
+    }
+  }
+
+  async #enqueue<Result>(task: () => Promise<Result>): Promise<Result> {
+    this.#checkOpen();
+    return this.#tasks.add(() => {
+      if (this.#closing.signal.aborted) this.#checkOpen();
+      return task();
+    });
+  }
+
+  #checkOpen(): void {
+    if (this.#closed) throw new RollcallError("closed", `The conversation ${this.name} is closed`);
+  }
+}

@@ -1,0 +1,179 @@
+import {
+  type AgentEvent,
+  type Answers,
+  type PermissionDecision,
+  type PermissionHandler,
+  type QuestionHandler,
+  type QuestionRequest,
+  RollcallError,
+} from "@rollcall/acp-client";
+import { checkAnswers } from "@rollcall/acp-client/internal";
+import { isFields, messageOf } from "@rollcall/acp-transport/internal";
+import { now } from "../log/create.js";
+import type { LogState } from "../log/state.js";
+import type { Recorder } from "../record/recorder.js";
+import type { PendingRequest, RequestAnswer } from "../types/events.js";
+import type { TurnPolicy } from "../types/live.js";
+import { longestTimerMs } from "./warm-pool.js";
+
+const defaultAnswerTimeoutMs = 600_000;
+
+type Answer = PermissionDecision | Answers | undefined;
+type Subject = PendingRequest extends infer Each
+  ? Each extends unknown
+    ? Omit<Each, "id" | "at">
+    : never
+  : never;
+
+export interface OpenRequestsOptions {
+  state: LogState;
+  recorder: Recorder;
+  currentPolicy(this: void): TurnPolicy;
+  onFailure(this: void, error: unknown): void;
+}
+
+/** The session's handlers. They log each request, and settle it by the first of a handler, `answer` and the time limit. */
+export class OpenRequests {
+  readonly #options: OpenRequestsOptions;
+  readonly #open = new Map<string, { subject: Subject; settle(by: string, answer: Answer): void }>();
+  /** By call id. The session takes every ruling of ours for a handler's, so its event needs correcting. */
+  readonly #corrections = new Map<string, { by: string; reason?: string }>();
+
+  constructor(options: OpenRequestsOptions) {
+    this.#options = options;
+  }
+
+  readonly onPermission: PermissionHandler = async (request, { signal }) => {
+    const { onPermission, holdRequests } = this.#options.currentPolicy();
+    const { raw: _raw, ...shown } = request;
+    if (!onPermission && !holdRequests) {
+      this.#corrections.set(request.call.id, { by: "policy" });
+      return "deny";
+    }
+    const ask = onPermission && ((context: { signal: AbortSignal }) => onPermission(request, context));
+    const { by, answer } = await this.#wait({ kind: "permission", ...shown }, signal, ask);
+    if (by === "timeout") this.#corrections.set(request.call.id, { by, reason: "nobody answered in time" });
+    return typeof answer === "string" ? answer : "deny";
+  };
+
+  readonly onQuestion: QuestionHandler = async (question, { signal }) => {
+    const { onQuestion, holdRequests } = this.#options.currentPolicy();
+    if (!onQuestion && !holdRequests) return undefined;
+    const ask = onQuestion && ((context: { signal: AbortSignal }) => onQuestion(question, context));
+    const { answer } = await this.#wait({ kind: "question", question }, signal, ask);
+    return typeof answer === "string" ? undefined : answer;
+  };
+
+  /** Gives a `permission` event its true `by`. Call it once for each event. */
+  correct(event: AgentEvent): AgentEvent {
+    if (event.type !== "permission") return event;
+    const correction = this.#corrections.get(event.call.id);
+    this.#corrections.delete(event.call.id);
+    return { ...event, ...correction };
+  }
+
+  answer(id: string, given: RequestAnswer): void {
+    const request = this.#open.get(id);
+    if (!request) {
+      const open = [...this.#open.keys()];
+      throw new RollcallError(
+        "request-not-found",
+        `No request ${id} is open: it may have been answered already`,
+        {
+          hint: open.length > 0 ? `These are open: ${open.join(", ")}.` : undefined,
+        },
+      );
+    }
+    const { subject } = request;
+    request.settle(
+      "answer",
+      subject.kind === "question" ? toAnswers(subject.question, given) : toDecision(given),
+    );
+  }
+
+  #wait(
+    subject: Subject,
+    withdrawn: AbortSignal,
+    askHandler: ((context: { signal: AbortSignal }) => Answer | Promise<Answer>) | undefined,
+  ): Promise<{ by: string; answer: Answer }> {
+    const { state, recorder, currentPolicy, onFailure } = this.#options;
+    const { holdRequests, answerTimeoutMs = defaultAnswerTimeoutMs } = currentPolicy();
+    const limitMs =
+      holdRequests && answerTimeoutMs > 0 ? Math.min(answerTimeoutMs, longestTimerMs) : undefined;
+    const expiresAt = limitMs === undefined ? undefined : new Date(Date.now() + limitMs).toISOString();
+    const { id } = recorder.write(() => ({
+      type: "request",
+      request: { id: state.nextId("request"), turnId: state.turn?.id, at: now(), expiresAt, ...subject },
+    })).request;
+
+    return new Promise((resolve, reject) => {
+      const settledElsewhere = new AbortController();
+      const settle = (by: string, answer: Answer) => {
+        if (!this.#open.delete(id)) return;
+        clearTimeout(timer);
+        withdrawn.removeEventListener("abort", withdraw);
+        if (by !== "handler") settledElsewhere.abort(withdrawn.reason);
+        try {
+          recorder.write(() => ({ type: "answer", at: now(), id, by, answer }));
+          resolve({ by, answer });
+        } catch (error) {
+          // The agent must not act on an approval of which there is no record.
+          onFailure(error);
+          resolve({ by, answer: undefined });
+        }
+      };
+      const withdraw = () => settle("withdrawn", undefined);
+      const timer =
+        limitMs === undefined ? undefined : setTimeout(() => settle("timeout", undefined), limitMs);
+      this.#open.set(id, { subject, settle });
+      withdrawn.addEventListener("abort", withdraw);
+      if (withdrawn.aborted) return withdraw();
+      if (!askHandler) return;
+      (async () => askHandler({ signal: settledElsewhere.signal }))().then(
+        (answer) => settle("handler", answer),
+        (error: unknown) => {
+          reject(error);
+          settle("handler", undefined);
+        },
+      );
+    });
+  }
+}
+
+function toDecision(given: RequestAnswer): PermissionDecision {
+  if (given === "allow" || given === "always" || given === "deny") return given as PermissionDecision;
+  throw new RollcallError("invalid-option", "This request is for a permission: answer allow, always or deny");
+}
+
+/** Checked here, so that a wrong answer is an error for who gave it, and leaves the request open. */
+function toAnswers(request: QuestionRequest, given: RequestAnswer): Answers | undefined {
+  const { questions } = request;
+  const isOption = questions.some(({ options }) =>
+    options.some(({ id, label }) => given === id || given === label),
+  );
+  if (given === "deny" && !isOption) return undefined;
+  try {
+    return checkAnswers(
+      request,
+      isFields(given) ? (given as Answers) : answerOnlyQuestion(request, given, isOption),
+    );
+  } catch (error) {
+    const choices = questions.map(
+      ({ id, options }) => `${id}: ${options.map(({ label }) => label).join(" | ") || "any text"}`,
+    );
+    throw new RollcallError("invalid-option", `That answer does not fit: ${messageOf(error)}`, {
+      hint: `Answer deny, or give ${questions.length > 1 ? "an object with these keys" : "one of these"}. ${choices.join("; ")}`,
+    });
+  }
+}
+
+function answerOnlyQuestion({ questions }: QuestionRequest, given: unknown, isOption: boolean): Answers {
+  const required = questions.filter(({ optional }) => !optional);
+  const [question, second] = required.length > 0 ? required : questions;
+  if (!question || second) throw new Error(`there are ${questions.length} questions`);
+  if (typeof given !== "string") throw new Error("it is neither text nor an object");
+  if (isOption || (given !== "allow" && given !== "always")) return { [question.id]: given };
+  const approving = question.options.find(({ approves }) => approves);
+  if (!approving) throw new Error("this is a question, with nothing to allow");
+  return { [question.id]: approving.id };
+}

@@ -1,0 +1,253 @@
+import { type PromptOptions, RollcallError, type Turn, type TurnResult } from "@rollcall/acp-client";
+import {
+  asFailure,
+  checkPrompt,
+  injectInto,
+  promptUnattended,
+  TurnStream,
+  unsentResult,
+} from "@rollcall/acp-client/internal";
+import type { EngineProfile } from "@rollcall/engine-profiles";
+import { now } from "../log/create.js";
+import type { LogWriter } from "../log/writer.js";
+import { maskFor } from "../record/secrets.js";
+import type { ConversationSettings } from "../types/conversation.js";
+import type { ConversationTurn } from "../types/live.js";
+import type { AgentManager } from "./agent-manager.js";
+import { runTurn, toStoredError } from "./run-turn.js";
+import { checkPolicy, withPromptSettings } from "./settings.js";
+import { forgetAttachments, type Prompt, recoverPrompt, storePrompt } from "./stored-prompt.js";
+import type { TaskQueue } from "./task-queue.js";
+
+export interface PromptQueueOptions {
+  log: LogWriter;
+  profile: EngineProfile;
+  agents: AgentManager;
+  tasks: TaskQueue;
+  maxQueue: number;
+  checkOpen(this: void): void;
+}
+
+export interface SteerResult {
+  delivery: "injected" | "queued";
+  queuedId?: string;
+}
+
+/** A prompt that is in the log, and whose turn has not ended. */
+interface AcceptedPrompt extends Prompt {
+  id: string;
+  stream: TurnStream;
+  /** The conversation's settings once this prompt's own are applied, if it has any. */
+  settings?: ConversationSettings;
+  /** Someone was told that it is on disk. */
+  acknowledged: boolean;
+  /** The agent's own turn, once the prompt is sent. */
+  sent?: Turn;
+}
+
+/** Takes each prompt from the queue on disk to the end of its turn, one at a time. */
+export class PromptQueue {
+  wasAcknowledged = false;
+  readonly #options: PromptQueueOptions;
+  /** In the order in which they run. */
+  readonly #accepted = new Map<string, AcceptedPrompt>();
+  #lastWithSettings = "";
+  #keepsQueue = false;
+
+  constructor(options: PromptQueueOptions) {
+    this.#options = options;
+  }
+
+  /** The settings that a new prompt starts from: those of the prompts ahead of it. */
+  get finalSettings(): ConversationSettings {
+    return this.#accepted.get(this.#lastWithSettings)?.settings ?? this.#options.agents.settings;
+  }
+
+  add(prompt: Prompt): ConversationTurn {
+    let accepted: AcceptedPrompt | undefined;
+    let refusal: unknown;
+    const turn = new TurnStream(prompt.options, async (stream) => {
+      try {
+        accepted = { ...prompt, ...this.#store(prompt), stream, acknowledged: false };
+      } catch (error) {
+        refusal = error;
+        throw error;
+      }
+      return this.#waitAndRun(accepted);
+    });
+    const stored = async () => {
+      if (!accepted) throw refusal;
+      accepted.acknowledged = this.wasAcknowledged = true;
+      await this.#options.log.sync();
+      return accepted.id;
+    };
+    const steer = async (text: string) => (await this.steer(text, accepted?.id ?? "")).delivery;
+    return Object.assign(turn, { stored, steer });
+  }
+
+  /** Runs what an earlier process left in the queue. Its results are in the log, since no caller holds these turns. */
+  recover(): void {
+    const { log, agents, tasks } = this.#options;
+    const opened = agents.settings;
+    const records = [...log.state.queue.values()];
+    for (const record of records) {
+      const { id } = record;
+      const turn = new TurnStream({}, async (stream) => {
+        try {
+          const prompt = recoverPrompt(log.file, record, opened);
+          return await this.#waitAndRun({ ...prompt, id, stream, acknowledged: true });
+        } catch (error) {
+          this.#abandon(id, asFailure(error));
+          throw error;
+        }
+      });
+      turn.result.catch(() => {});
+    }
+    // Their settings must not replace those that the conversation was just opened with.
+    if (records.some(({ settings }) => settings))
+      tasks.add(() => agents.restoreSettings(opened)).catch(() => {});
+  }
+
+  /** Steers the given turn, or else the first in line. `queuedId` is the turn of a message that had to be queued. */
+  async steer(text: string, turnId?: string): Promise<SteerResult> {
+    const { agents, checkOpen } = this.#options;
+    checkOpen();
+    checkPrompt(text, {});
+    const target = this.#find(turnId);
+    const record = (delivery: SteerResult["delivery"], id: string | undefined) =>
+      agents.recorder.write(() => ({ type: "steer", turnId: id, at: now(), text, delivery }));
+    if (await injectInto(target?.sent, text)) {
+      record("injected", target?.id);
+      return { delivery: "injected" };
+    }
+    // It continues the same work, so it has the same policy.
+    const { approve, holdRequests, answerTimeoutMs, onPermission, onQuestion } =
+      target?.options ?? agents.turnPolicy;
+    const policy = { approve, holdRequests, answerTimeoutMs, onPermission, onQuestion };
+    let queued: ConversationTurn | undefined;
+    const prompt = (_text: string, options?: PromptOptions) =>
+      (queued = this.add({ text, options: { ...options, ...policy } }));
+    promptUnattended({ prompt }, text, (event) => agents.settings.onEvent?.(event));
+    const queuedId = await queued?.stored();
+    record("queued", queuedId);
+    return { delivery: "queued", queuedId };
+  }
+
+  async cancel(turnId: string | undefined): Promise<string | undefined> {
+    const prompt = this.#find(turnId);
+    prompt?.stream.cancel();
+    await prompt?.stream.ended;
+    return prompt?.id;
+  }
+
+  cancelAll({ keepQueue }: { keepQueue: boolean }): void {
+    const { log } = this.#options;
+    this.#keepsQueue ||= keepQueue;
+    for (const { id, stream } of this.#accepted.values()) {
+      if (!keepQueue || !log.state.queue.has(id)) stream.cancel();
+      else
+        stream.fail(
+          new RollcallError("closed", `${log.file.name} was closed, and this prompt stays in its queue`),
+        );
+    }
+  }
+
+  async allEnded(): Promise<void> {
+    await Promise.all([...this.#accepted.values()].map(({ stream }) => stream.ended));
+  }
+
+  failRunningTurn(error: unknown): boolean {
+    const first = this.#find();
+    if (first?.sent) first.stream.fail(error);
+    return first?.sent !== undefined;
+  }
+
+  /** The prompt with this id, or else the first in line. */
+  #find(turnId?: string): AcceptedPrompt | undefined {
+    return turnId === undefined ? this.#accepted.values().next().value : this.#accepted.get(turnId);
+  }
+
+  #store(prompt: Prompt): Pick<AcceptedPrompt, "id" | "settings"> {
+    const { log, agents, profile, maxQueue, checkOpen } = this.#options;
+    const given = prompt.options.settings;
+    checkOpen();
+    checkPrompt(prompt.text, prompt.options);
+    checkPolicy(prompt.options);
+    // The first in line does not wait for any other.
+    if (this.#accepted.size > maxQueue) {
+      throw new RollcallError(
+        "queue-full",
+        `The queue of ${log.file.name} is full: ${maxQueue} prompts are waiting`,
+        {
+          hint: "This prompt was not stored. Wait for some to end, or cancel them.",
+        },
+      );
+    }
+    const settings = given ? withPromptSettings(this.finalSettings, given) : this.finalSettings;
+    const mask = settings === agents.settings ? agents.mask : maskFor(settings, profile);
+    const { id } = agents.recorder.write(() => storePrompt(log, prompt, settings, mask));
+    if (given) this.#lastWithSettings = id;
+    return { id, settings: given && settings };
+  }
+
+  async #waitAndRun(prompt: AcceptedPrompt): Promise<TurnResult> {
+    const { id, stream } = prompt;
+    this.#accepted.set(id, prompt);
+    let failure: RollcallError | undefined;
+    try {
+      return await this.#options.tasks.addCancellable(stream.cancelled, unsentResult(), () =>
+        this.#run(prompt),
+      );
+    } catch (error) {
+      failure = asFailure(error);
+      throw error;
+    } finally {
+      this.#accepted.delete(id);
+      if (!this.#keepsQueue) this.#abandon(id, failure ?? stream.failure);
+    }
+  }
+
+  async #run(prompt: AcceptedPrompt): Promise<TurnResult> {
+    const { log, agents, profile } = this.#options;
+    const { recorder, requests } = agents;
+    const { id, options, stream } = prompt;
+    agents.setTurnPolicy(options);
+    try {
+      const started = await agents
+        .ensureWith(options.settings, stream.cancelled, (notice) => stream.push(notice))
+        .catch((error: unknown) => {
+          if (!stream.cancelled.aborted) throw error;
+        });
+      if (!started || stream.cancelled.aborted) return unsentResult();
+      agents.storeSettings();
+      const beforeSending = () => {
+        if (options.attachments?.length) forgetAttachments(log.file, id);
+        // After a power cut, the log must not show as queued what the agent has already run.
+        return prompt.acknowledged ? log.sync() : undefined;
+      };
+      const onSent = (sent: Turn) => (prompt.sent = sent);
+      const result = await runTurn(started, {
+        ...prompt,
+        profile,
+        recorder,
+        requests,
+        beforeSending,
+        onSent,
+      });
+      agents.forgetMovedChoices(started.session);
+      agents.storeSettings();
+      return result;
+    } finally {
+      agents.dropTurnHandlers();
+    }
+  }
+
+  /** Takes a prompt that was never sent out of the queue on disk. */
+  #abandon(id: string, failure: RollcallError | undefined): void {
+    const { log, agents } = this.#options;
+    if (!log.state.queue.has(id)) return;
+    const ending = failure ? { outcome: "failed", error: toStoredError(failure) } : { outcome: "cancelled" };
+    agents.recorder.write(() => ({ type: "abandoned", id, at: now(), ...ending }));
+    forgetAttachments(log.file, id);
+  }
+}

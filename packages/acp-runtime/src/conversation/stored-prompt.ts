@@ -1,0 +1,142 @@
+import { mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Attachment, RollcallError } from "@rollcall/acp-client";
+import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import { now, ownerOnly } from "../log/create.js";
+import { storageFailure } from "../log/errors.js";
+import { attachmentFolder, type LogFile } from "../log/names.js";
+import type { QueuedRecord } from "../log/records.js";
+import { LogWriter } from "../log/writer.js";
+import { type Mask, maskRecord } from "../record/secrets.js";
+import { isSameData } from "../same-data.js";
+import type { ConversationSettings } from "../types/conversation.js";
+import type { ConversationPromptOptions } from "../types/live.js";
+import { settingsToStore, withStoredSettings } from "./settings.js";
+
+/** In `needs`: the log has this prompt only in masked form, so nothing can make it run after a crash. */
+const maskedPrompt = "a credential in the prompt";
+
+export interface Prompt {
+  text: string;
+  options: ConversationPromptOptions;
+}
+
+/** The record of a prompt that will run with these settings. It also stores the prompt's attachments. */
+export function storePrompt(
+  log: LogWriter,
+  prompt: Prompt,
+  settings: ConversationSettings,
+  mask: Mask,
+): QueuedRecord {
+  const { signal: _signal, settings: _settings, attachments = [], ...rest } = prompt.options;
+  const options = withoutUndefined(
+    Object.fromEntries(Object.entries(rest).filter(([, value]) => typeof value !== "function")),
+  );
+  const id = log.state.nextId("turn");
+  const whole = {
+    type: "queued" as const,
+    id,
+    at: now(),
+    text: prompt.text,
+    options: { ...options, attachments },
+  };
+  const masked = maskRecord(whole, mask);
+  if (attachments.length > 0) writeAttachments(log.file, id, masked.options.attachments);
+
+  const { type: _type, ...toStore } = maskRecord(
+    { type: "settings" as const, ...settingsToStore(settings) },
+    mask,
+  );
+  const needs = [...namesOfUnstored(settings), ...(isSameData(whole, masked) ? [] : [maskedPrompt])];
+  const stored = attachments.length > 0 ? { ...options, attachments: attachments.length } : options;
+  return {
+    ...whole,
+    needs: needs.length > 0 ? needs : undefined,
+    options: Object.keys(stored).length > 0 ? stored : undefined,
+    settings: isSameData(toStore, log.state.settings) ? undefined : toStore,
+  };
+}
+
+/** A prompt that an earlier process left in the queue. It throws if that cannot run as it was asked for. */
+export function recoverPrompt(file: LogFile, record: QueuedRecord, opened: ConversationSettings): Prompt {
+  const given = namesOfUnstored(opened);
+  const missing = (record.needs ?? []).filter((name) => !given.includes(name));
+  if (missing.length > 0) {
+    const message = `The queued prompt ${record.id} was not run: it needs what is not stored (${missing.join(", ")})`;
+    throw new RollcallError("prompt-not-recovered", message, {
+      hint: "Its text is in the log. Send it again.",
+    });
+  }
+  const { attachments, ...options } = record.options ?? {};
+  return {
+    text: record.text,
+    options: {
+      ...options,
+      attachments: attachments ? readAttachments(file, record.id) : undefined,
+      settings: record.settings && withStoredSettings({}, record.settings),
+    },
+  };
+}
+
+export async function dropQueued(file: LogFile, turnIds: readonly string[]): Promise<string[]> {
+  const log = await LogWriter.open(file);
+  try {
+    log.checkStillOurs();
+    const ids = [...log.state.queue.keys()].filter((id) => turnIds.includes(id));
+    const dropped = ids.map((id) => ({ type: "abandoned" as const, id, at: now(), outcome: "cancelled" }));
+    log.append(...log.state.interruptionRecords(), ...dropped);
+    await log.sync();
+    for (const id of ids) forgetAttachments(file, id);
+    return ids;
+  } finally {
+    await log.close();
+  }
+}
+
+/** Call it when the prompt has left the queue. */
+export function forgetAttachments(file: LogFile, id: string): void {
+  try {
+    rmSync(attachmentsFile(file, id), { force: true });
+    rmdirSync(attachmentFolder(file));
+  } catch {
+    // Another prompt's are still in the folder.
+  }
+}
+
+/** These can hold credentials, so only their names are stored. */
+function namesOfUnstored({
+  launch = {},
+  mcpServers,
+  additionalDirectories,
+  config,
+}: ConversationSettings): string[] {
+  const { apiKey = launch.endpoint?.apiKey, env, bin, args, spawn } = launch;
+  const all = { apiKey, env, bin, args, spawn, mcpServers, additionalDirectories, config };
+  const isGiven = (value: unknown) =>
+    typeof value === "object"
+      ? Object.values(value ?? {}).some((each) => each !== undefined)
+      : value !== undefined;
+  return Object.entries(all).flatMap(([name, value]) => (isGiven(value) ? name : []));
+}
+
+function attachmentsFile(file: LogFile, id: string): string {
+  // The id comes from the log, and must not lead out of the folder.
+  return join(attachmentFolder(file), `${id.replace(/\W/g, "")}.json`);
+}
+
+function writeAttachments(file: LogFile, id: string, attachments: readonly Attachment[]): void {
+  try {
+    mkdirSync(attachmentFolder(file), { recursive: true, mode: 0o700 });
+    writeFileSync(attachmentsFile(file, id), JSON.stringify(attachments), { mode: ownerOnly, flush: true });
+  } catch (error) {
+    throw storageFailure(file, "write", error);
+  }
+}
+
+function readAttachments(file: LogFile, id: string): Attachment[] {
+  try {
+    return JSON.parse(readFileSync(attachmentsFile(file, id), "utf8")) as Attachment[];
+  } catch (error) {
+    throw storageFailure(file, "read an attachment in", error);
+  }
+}

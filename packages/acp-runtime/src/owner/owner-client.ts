@@ -1,0 +1,250 @@
+import { setMaxListeners } from "node:events";
+import { type AgentEventHandler, type PromptOptions, RollcallError } from "@rollcall/acp-client";
+import { checkPrompt, promptUnattended, TurnStream, unsentResult } from "@rollcall/acp-client/internal";
+import { messageOf, onAbort, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { checkPolicy, withChanges } from "../conversation/settings.js";
+import type { LogFile } from "../log/names.js";
+import { followTurn, toAgentEvent } from "../stream/follow-turn.js";
+import { readEvents } from "../stream/read-events.js";
+import type { ConversationSettings, SessionState } from "../types/conversation.js";
+import type { ConversationEvent, EventOptions, PendingRequest, RequestAnswer } from "../types/events.js";
+import type {
+  ConversationPromptOptions,
+  ConversationTurn,
+  JoinedConversation,
+  TurnPolicy,
+} from "../types/live.js";
+import type { StoredSettings } from "../types/stored.js";
+import type { OwnerConnection } from "./connection.js";
+import type { OwnerState } from "./contract.js";
+
+type PromptSettings = NonNullable<ConversationPromptOptions["settings"]>;
+
+/** A conversation in its owner process. Calls go through the socket, and events come from the log. */
+export class OwnerClient implements JoinedConversation {
+  readonly name: string;
+  readonly engine: string;
+  readonly cwd: string;
+  readonly host: string | undefined;
+  readonly ownerPid: number;
+  settings: StoredSettings;
+  session: SessionState | undefined;
+  readonly #file: LogFile;
+  readonly #connection: OwnerConnection;
+  #given: ConversationSettings;
+  #isListening = false;
+
+  constructor(file: LogFile, connection: OwnerConnection, given: ConversationSettings) {
+    const { hello, address } = connection;
+    this.name = file.name;
+    this.engine = hello.engine;
+    this.cwd = hello.cwd;
+    this.host = hello.host;
+    this.ownerPid = address.pid;
+    this.settings = hello.settings;
+    this.session = hello.session;
+    this.#file = file;
+    this.#connection = connection;
+    this.#given = given;
+    setMaxListeners(0, connection.ended);
+  }
+
+  prompt(text: string, options: ConversationPromptOptions = {}): ConversationTurn {
+    const all = { ...this.#policy(), ...withoutUndefined(options) };
+    return this.#follow(this.#send(text, all), all);
+  }
+
+  async start({
+    signal,
+    settings,
+  }: Pick<ConversationPromptOptions, "signal" | "settings"> = {}): Promise<SessionState> {
+    const { onEvent } = this.#given;
+    if (onEvent && !this.#isListening) void this.#listenBetweenTurns(onEvent);
+    this.#update(
+      await this.#connection.call(
+        "start",
+        { settings: this.#settingsWith(settings), ifIdle: !settings },
+        signal,
+      ),
+    );
+    return this.session as SessionState;
+  }
+
+  async configure(changes: ConversationSettings): Promise<void> {
+    checkPolicy(changes);
+    const settings = withoutPolicy(changes);
+    if (Object.keys(settings).length > 0) await this.start({ settings });
+    this.#given = withChanges(this.#given, changes);
+    if (Object.keys(settings).length > 0) this.#forgetChoices();
+  }
+
+  events(options?: EventOptions): AsyncIterable<ConversationEvent> {
+    return readEvents(this.#file, options, this.#connection.ended);
+  }
+
+  answer(id: string, answer: RequestAnswer): Promise<void> {
+    return this.#connection.call("answer", { id, answer });
+  }
+
+  steer(text: string): Promise<"injected" | "queued"> {
+    return this.#steer(text, undefined, this.#policy());
+  }
+
+  cancel(turnId?: string): Promise<string | undefined> {
+    return this.#connection.call("cancel", { turnId });
+  }
+
+  async close(): Promise<void> {
+    this.#connection.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #policy(): TurnPolicy {
+    const { approve, onPermission, onQuestion, holdRequests, answerTimeoutMs } = this.#given;
+    return { approve, onPermission, onQuestion, holdRequests, answerTimeoutMs };
+  }
+
+  #follow(stored: Promise<string>, options: ConversationPromptOptions): ConversationTurn {
+    const { call, ended } = this.#connection;
+    const turn = new TurnStream(options, async (stream) => {
+      const id = await stored.catch((error: unknown) =>
+        options.signal?.aborted ? undefined : Promise.reject(error),
+      );
+      if (id === undefined) return unsentResult();
+      onAbort(stream.cancelled, () => void this.cancel(id).catch(() => {}));
+      const asking = new Map<string, AbortController>();
+      const onEvent = (event: ConversationEvent) => {
+        if (event.type === "answer") asking.get(event.id)?.abort();
+        if (event.type !== "request") return;
+        const controller = new AbortController();
+        asking.set(event.request.id, controller);
+        void this.#askHandler(event.request, options, controller.signal);
+      };
+      try {
+        const result = await followTurn(stream, {
+          file: this.#file,
+          id,
+          collect: options.collect,
+          signal: ended,
+          onEvent,
+        });
+        // The result stands even if the owner has gone by now.
+        await call("state", {}, AbortSignal.timeout(1000)).then(this.#update, () => {});
+        return result;
+      } finally {
+        for (const controller of asking.values()) controller.abort();
+      }
+    });
+    const steer = async (text: string) => this.#steer(text, await stored, options);
+    return Object.assign(turn, { stored: () => stored, steer });
+  }
+
+  async #steer(text: string, turnId: string | undefined, policy: TurnPolicy): Promise<"injected" | "queued"> {
+    const { delivery, queuedId } = await this.#connection.call("steer", { text, turnId });
+    const { onPermission, onQuestion } = policy;
+    const { onEvent = () => {} } = this.#given;
+    if (queuedId !== undefined && (this.#given.onEvent || onPermission || onQuestion)) {
+      // The owner decides which of its requests are held, so those that have no handler here are left open.
+      const handlers = { onPermission, onQuestion, holdRequests: true };
+      const prompt = (_text: string, options?: PromptOptions) =>
+        this.#follow(Promise.resolve(queuedId), { ...options, ...handlers });
+      promptUnattended({ prompt }, text, (event) => this.#connection.ended.aborted || onEvent(event));
+    }
+    return delivery;
+  }
+
+  async #send(text: string, all: ConversationPromptOptions): Promise<string> {
+    const { signal, onEvent: _onEvent, onPermission, onQuestion, settings, attachments, ...rest } = all;
+    signal?.throwIfAborted();
+    checkPrompt(text, all);
+    // A handler here can only answer a request that the owner holds.
+    const holdRequests = Boolean(rest.holdRequests || onPermission || onQuestion);
+    // The owner must not fall back on the policy of whoever started it.
+    const options = { approve: "reads" as const, ...withoutUndefined(rest), holdRequests, attachments };
+    refuseUnsendable(options);
+    const id = await this.#connection.call("prompt", {
+      text,
+      options: { ...options, settings: this.#settingsWith(settings) },
+    });
+    this.#forgetChoices();
+    return id;
+  }
+
+  #settingsWith(changes: PromptSettings = {}): PromptSettings {
+    const settings = withChanges(withoutPolicy(this.#given), changes);
+    refuseUnsendable({ ...settings, launch: undefined, ...settings.launch });
+    const variables = Object.entries(settings.launch?.env ?? {}).map(([name, value]) => [
+      name,
+      value ?? null,
+    ]);
+    return { ...settings, launch: { ...settings.launch, env: Object.fromEntries(variables) } };
+  }
+
+  /** They are sent once, since the agent or another client may move on from them. */
+  #forgetChoices(): void {
+    this.#given = { ...this.#given, model: undefined, mode: undefined, effort: undefined, config: undefined };
+  }
+
+  async #askHandler(request: PendingRequest, policy: TurnPolicy, signal: AbortSignal): Promise<void> {
+    const { onPermission, onQuestion, holdRequests } = policy;
+    if (holdRequests && !(request.kind === "permission" ? onPermission : onQuestion)) return;
+    try {
+      const answer =
+        request.kind === "permission"
+          ? await onPermission?.({ ...request, raw: undefined }, { signal })
+          : await onQuestion?.(request.question, { signal });
+      if (!signal.aborted) await this.answer(request.id, answer ?? "deny");
+    } catch {
+      // As in a session, a handler that throws or answers wrongly denies. Someone else may have answered first.
+      if (!signal.aborted) await this.answer(request.id, "deny").catch(() => {});
+    }
+  }
+
+  async #listenBetweenTurns(onEvent: AgentEventHandler): Promise<void> {
+    this.#isListening = true;
+    let isInTurn = false;
+    try {
+      for await (const event of this.events()) {
+        if (event.type === "turn-started") isInTurn = true;
+        else if (event.type === "turn-ended" && event.result) isInTurn = false;
+        const agentEvent =
+          isInTurn || event.seq <= this.#connection.hello.seq ? undefined : toAgentEvent(event);
+        if (agentEvent) await onEvent(agentEvent);
+      }
+    } catch (error) {
+      onEvent({ type: "notice", level: "error", text: messageOf(error), raw: error });
+    }
+  }
+
+  readonly #update = ({ settings, session }: OwnerState): void => {
+    this.settings = settings;
+    // The same object stays current, as a local session does.
+    const unset = { model: undefined, mode: undefined, effort: undefined };
+    if (session) this.session = Object.assign(this.session ?? {}, unset, session);
+  };
+}
+
+function withoutPolicy(settings: ConversationSettings): PromptSettings {
+  const { approve: _approve, onPermission: _onPermission, onQuestion: _onQuestion, ...others } = settings;
+  const {
+    onEvent: _onEvent,
+    holdRequests: _holdRequests,
+    answerTimeoutMs: _answerTimeoutMs,
+    ...rest
+  } = others;
+  return rest;
+}
+
+function refuseUnsendable(options: object): void {
+  const isData = (value: unknown): boolean =>
+    typeof value === "object" && value !== null
+      ? [Object.prototype, Array.prototype, null].includes(Object.getPrototypeOf(value)) &&
+        Object.values(value).every(isData)
+      : typeof value !== "function";
+  const [name] = Object.entries(options).find(([, value]) => !isData(value)) ?? [];
+  if (name !== undefined)
+    throw new RollcallError("unsupported", `The option ${name} cannot be sent to an owner process`);
+}

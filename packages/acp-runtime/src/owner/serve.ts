@@ -1,0 +1,127 @@
+import { randomBytes, timingSafeEqual } from "node:crypto";
+import { once } from "node:events";
+import { chmod } from "node:fs/promises";
+import { createServer, type Socket } from "node:net";
+import { RollcallError } from "@rollcall/acp-client";
+import { asFailure } from "@rollcall/acp-client/internal";
+import { createPeer, type Peer } from "@rollcall/acp-transport";
+import { lookUp, messageOf, onAbort, textAt } from "@rollcall/acp-transport/internal";
+import type { OpenConversation } from "../conversation/open-conversation.js";
+import { toStoredError } from "../conversation/run-turn.js";
+import { ownerOnly } from "../log/create.js";
+import type { LogFile } from "../log/names.js";
+import type { ServeOptions } from "../types/live.js";
+import { prepareSocket, removeAddress, writeAddress } from "./address.js";
+import { logFailed, ownerVersion, type Reply } from "./contract.js";
+import { ownerHandlers } from "./handlers.js";
+
+const longestCheckMs = 1000;
+
+/** Lets other processes join a conversation until it is idle, stopped or closed. It is closed when this ends. */
+export async function serveConversation(
+  file: LogFile,
+  conversation: OpenConversation,
+  options: ServeOptions,
+): Promise<void> {
+  const { idleMs = 600_000, dedicated = false, signal, onListening } = options;
+  const token = randomBytes(32).toString("hex");
+  const connections = new Map<Socket, Peer>();
+  const server = createServer(accept);
+  let isStopping = false;
+  let hadClient = false;
+  let lastActivity = { at: performance.now(), seq: 0 };
+
+  function stop(): void {
+    isStopping = true;
+    server.close();
+    // Whoever awaits `serve` gets the error.
+    conversation.close({ keepQueue: true }).catch(() => {});
+  }
+
+  function stopForLog(error: unknown): void {
+    for (const peer of connections.values()) peer.notify(logFailed, toStoredError(asFailure(error)));
+    stop();
+  }
+
+  const handlers = ownerHandlers(conversation, { stop, stopForLog });
+
+  function accept(socket: Socket): void {
+    let isTrusted = false;
+    const onRequest = async (method: string, params: unknown): Promise<Reply> => {
+      isTrusted ||= method === "hello" && isToken(textAt(params, "token"), token);
+      // A client that is turned away from a stopping owner waits for it to end.
+      if (!isTrusted || (isStopping && method === "hello")) {
+        socket.destroy();
+        return {};
+      }
+      hadClient = true;
+      try {
+        return { value: await lookUp<(params: never) => unknown>(handlers, method)?.(params as never) };
+      } catch (error) {
+        return { error: toStoredError(asFailure(error)) };
+      }
+    };
+    connections.set(socket, createPeer({ input: socket, output: socket, onRequest }));
+    socket.on("close", () => {
+      connections.delete(socket);
+      lastActivity.at = performance.now();
+      check();
+    });
+  }
+
+  function check(): void {
+    if (isStopping) return;
+    const { state, seq } = conversation.status;
+    try {
+      conversation.checkLog();
+    } catch (error) {
+      return stopForLog(error);
+    }
+    if (conversation.busy || connections.size > 0 || seq !== lastActivity.seq)
+      lastActivity = { at: performance.now(), seq };
+    if (conversation.busy || connections.size > 0) return;
+    // The log shows work that nothing is doing, so a write has failed. Readers see that once the lock is gone.
+    const isStuck = state !== "idle";
+    const agentNeverStarted = hadClient && !conversation.session;
+    if (isStuck || agentNeverStarted || (idleMs > 0 && performance.now() - lastActivity.at >= idleMs)) stop();
+  }
+
+  let socket: string | undefined;
+  const closing = new AbortController();
+  conversation.beforeUnlock(async () => {
+    closing.abort();
+    server.close();
+    await removeAddress(file, socket);
+  });
+  const timer = setInterval(check, idleMs > 0 ? Math.min(idleMs, longestCheckMs) : longestCheckMs);
+  let stopListening = () => {};
+  try {
+    try {
+      socket = await prepareSocket(file);
+      await once(server.listen(socket), "listening");
+      if (process.platform !== "win32") await chmod(socket, ownerOnly);
+      await writeAddress(file, { version: ownerVersion, pid: process.pid, socket, token, dedicated });
+    } catch (cause) {
+      throw new RollcallError(
+        "owner-failed",
+        `Cannot listen for the conversation ${file.name}: ${messageOf(cause)}`,
+        { cause },
+      );
+    }
+    onListening?.();
+    stopListening = onAbort(signal, stop);
+    if (!closing.signal.aborted) await once(closing.signal, "abort");
+  } finally {
+    isStopping = true;
+    clearInterval(timer);
+    stopListening();
+    await conversation.close({ keepQueue: true }).finally(() => {
+      for (const each of connections.keys()) each.destroySoon();
+    });
+  }
+}
+
+function isToken(given: string | undefined, token: string): boolean {
+  const bytes = Buffer.from(given ?? "");
+  return bytes.length === token.length && timingSafeEqual(bytes, Buffer.from(token));
+}

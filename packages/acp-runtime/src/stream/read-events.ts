@@ -1,0 +1,166 @@
+import { closeSync, type FSWatcher, fstatSync, openSync, readSync, statSync, watch } from "node:fs";
+import { setImmediate as yieldToOthers } from "node:timers/promises";
+import { RollcallError } from "@rollcall/acp-client";
+import { findHolder } from "../lock/lock.js";
+import { changedOnDisk, notFound, storageFailure, systemCode } from "../log/errors.js";
+import type { LogFile } from "../log/names.js";
+import { Scanner } from "../log/scan.js";
+import { LogState } from "../log/state.js";
+import type { ConversationEvent, EventOptions } from "../types/events.js";
+import { toEvent } from "./to-event.js";
+
+/** Finds what the file system does not announce: a writer's death, or a write on a network drive. */
+const pollMs = 250;
+/** Readers share it, which is safe because each read is scanned before any other code runs. */
+const buffer = Buffer.allocUnsafe(64 * 1024);
+
+/**
+ * The log is the stream: each reader reads the file at its own pace, so it holds nothing back and nothing piles up.
+ * Once `closed` has fired, the reader gives what is left and ends.
+ */
+export function readEvents(
+  file: LogFile,
+  options: EventOptions = {},
+  closed?: AbortSignal,
+): AsyncIterable<ConversationEvent> {
+  const { after = 0, until, signal } = options;
+  if (!Number.isSafeInteger(after) || after < 0) {
+    throw new RollcallError("invalid-option", "after must be an event's seq, which is a whole number");
+  }
+  if (until !== undefined && until !== "now" && until !== "idle") {
+    throw new RollcallError("invalid-option", 'until must be "now" or "idle"');
+  }
+  return {
+    [Symbol.asyncIterator]() {
+      const left = new AbortController();
+      const stops = [left.signal, ...(signal ? [signal] : [])];
+      const events = follow(file, { after, until, stops, closed });
+      return {
+        next: () => events.next(),
+        // A generator's own `return` would wait behind a `next` that is waiting for news.
+        return: () => (left.abort(), events.return()),
+      };
+    },
+  };
+}
+
+interface Following extends Pick<EventOptions, "until"> {
+  after: number;
+  stops: readonly AbortSignal[];
+  closed: AbortSignal | undefined;
+}
+
+async function* follow(
+  file: LogFile,
+  { after, until, stops, closed }: Following,
+): AsyncGenerator<ConversationEvent, void> {
+  const isStopped = () => stops.some(({ aborted }) => aborted);
+  const tail = new LogTail(file);
+  const changes = new ChangeWatcher(file.path, closed ? [...stops, closed] : stops);
+  try {
+    for (let isLastRead = until === "now"; !isStopped(); ) {
+      isLastRead ||= closed?.aborted === true;
+      const { events, atEnd } = tail.read();
+      for (const event of events) {
+        if (isStopped()) return;
+        if (event.seq > after) yield event;
+      }
+      if (!atEnd) await yieldToOthers();
+      else if (isLastRead || (until === "idle" && tail.state.activity === "idle")) return;
+      else if ((await changes.next()) === "poll") {
+        if (!closed?.aborted) tail.checkStillThere();
+        isLastRead = until === "idle" && !(await findHolder(file));
+      }
+    }
+  } finally {
+    changes.close();
+    tail.close();
+  }
+}
+
+/** Reads a growing log, one piece at a time. */
+class LogTail {
+  readonly state = new LogState();
+  readonly #file: LogFile;
+  readonly #descriptor: number;
+  readonly #scanner: Scanner;
+  readonly #events: ConversationEvent[] = [];
+  #position = 0;
+
+  constructor(file: LogFile) {
+    this.#file = file;
+    this.#scanner = new Scanner(file, (record, header) =>
+      this.#events.push(toEvent(this.state, record, header)),
+    );
+    try {
+      this.#descriptor = openSync(file.path, "r");
+    } catch (error) {
+      throw systemCode(error) === "ENOENT" ? notFound(file) : storageFailure(file, "read", error);
+    }
+  }
+
+  read(): { events: ConversationEvent[]; atEnd: boolean } {
+    try {
+      const length = readSync(this.#descriptor, buffer, 0, buffer.length, this.#position);
+      const atEnd = length < buffer.length;
+      this.#scanner.push(buffer.subarray(0, length));
+      this.#position = atEnd ? this.#scanner.end().bodyEnd : this.#position + length;
+      return { events: this.#events.splice(0), atEnd };
+    } catch (error) {
+      throw storageFailure(this.#file, "read", error);
+    }
+  }
+
+  checkStillThere(): void {
+    const found = statSync(this.#file.path, { throwIfNoEntry: false });
+    if (found?.ino !== fstatSync(this.#descriptor).ino || found.size < this.#position)
+      throw changedOnDisk(this.#file);
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+}
+
+/** Tells when there may be more to read. */
+class ChangeWatcher {
+  readonly #signals: readonly AbortSignal[];
+  readonly #timer = setInterval(() => this.#notify("poll"), pollMs);
+  readonly #watcher: FSWatcher | undefined;
+  #reason: "change" | "poll" | undefined;
+  #wake: (() => void) | undefined;
+
+  constructor(path: string, signals: readonly AbortSignal[]) {
+    this.#signals = signals;
+    for (const signal of signals) signal.addEventListener("abort", this.#onChange);
+    try {
+      this.#watcher = watch(path, this.#onChange).on("error", () => {});
+    } catch {
+      // The system's limit on watches is reached. The poll still finds every change.
+    }
+  }
+
+  /** `poll` comes only after a while with no change, so that a busy reader pays nothing for it. */
+  async next(): Promise<"change" | "poll"> {
+    if (!this.#reason) await new Promise<void>((resolve) => (this.#wake = resolve));
+    const reason = this.#reason ?? "change";
+    this.#reason = undefined;
+    return reason;
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+    this.#watcher?.close();
+    for (const signal of this.#signals) signal.removeEventListener("abort", this.#onChange);
+  }
+
+  readonly #onChange = (): void => {
+    this.#timer.refresh();
+    this.#notify("change");
+  };
+
+  #notify(reason: "change" | "poll"): void {
+    this.#reason = reason;
+    this.#wake?.();
+  }
+}

@@ -1,0 +1,115 @@
+import type {
+  AgentEvent,
+  Answers,
+  PermissionDecision,
+  PermissionRequest,
+  QuestionRequest,
+  TurnUsage,
+} from "@rollcall/acp-client";
+
+/** A request of the agent's that nobody has answered yet. */
+export type PendingRequest = {
+  id: string;
+  turnId?: string;
+  at: string;
+  /** When it will be denied. Absent if only a handler is waited for. */
+  expiresAt?: string;
+} & (
+  | ({ kind: "permission" } & Omit<PermissionRequest, "raw">)
+  | { kind: "question"; question: QuestionRequest }
+);
+
+/** For a question, a string is the answer to its only question. `deny` declines, and `allow` approves a plan. */
+export type RequestAnswer = PermissionDecision | Answers | (string & {});
+
+export interface QueuedPrompt {
+  /** The id that its turn will have. */
+  id: string;
+  at: string;
+  text: string;
+  /** What it was given that is not stored, such as `env`. After a crash it runs only if they are given again. */
+  needs?: readonly string[];
+}
+
+/** An error as `RollcallError.toJSON()` gives it. */
+export interface StoredError {
+  code: string;
+  message: string;
+  hint?: string;
+  retryable?: boolean;
+}
+
+/** What Rollcall adds to the agent's own events. */
+export type LifecycleEvent =
+  | { type: "turn-queued"; at: string; text: string; needs?: readonly string[] }
+  | {
+      type: "turn-started";
+      at: string;
+      text: string;
+      attachments: readonly string[];
+      engine: string;
+      model?: string;
+    }
+  | {
+      type: "turn-ended";
+      at: string;
+      /** The turn's own outcome, `failed` if it rejected, or `interrupted` if its process died. */
+      outcome: string;
+      usage?: TurnUsage;
+      error?: StoredError;
+      /** The other fields of its result that the events do not hold, such as `stopReason` and `cost`. */
+      result?: Readonly<Record<string, unknown>>;
+    }
+  | { type: "steer"; at: string; text: string; delivery: "injected" | "queued" | (string & {}) }
+  | { type: "request"; request: PendingRequest }
+  | {
+      type: "answer";
+      at: string;
+      /** The request's. */
+      id: string;
+      by: "answer" | "handler" | "timeout" | "withdrawn" | (string & {});
+      answer?: PermissionDecision | Answers;
+    }
+  /** The agent forgot all that came before, as after `/clear`. */
+  | { type: "cleared" };
+
+/** An agent's event as the log keeps it: without `raw`, and with credentials masked. */
+export type LoggedAgentEvent = AgentEvent & {
+  /** On text and thoughts: this is more of the message before it. */
+  continues?: boolean;
+  /** On a notice: it is about the agent's start, and no part of the turn's history. */
+  startup?: boolean;
+};
+
+/** New types can appear in any release. */
+export type ConversationEvent = (LifecycleEvent | LoggedAgentEvent) & {
+  /** Counts from 1 with no gaps, and is the same for every reader. */
+  seq: number;
+  /** What the agent does between turns has the id of the turn before. */
+  turnId?: string;
+};
+
+export interface EventOptions {
+  /** Start after the event with this `seq`. Default: 0, the whole history. */
+  after?: number;
+  /** `now` ends with the history, and `idle` once nothing runs or waits. Default: go on. */
+  until?: "now" | "idle";
+  /** Ends the loop, with no error. */
+  signal?: AbortSignal;
+}
+
+/** `waiting` means that a request is open, and `stopped` that no process has the conversation open. */
+export type ConversationState = "running" | "waiting" | "idle" | "stopped" | (string & {});
+
+export interface ConversationStatus {
+  name: string;
+  state: ConversationState;
+  /** The process that has it open. */
+  pid?: number;
+  /** Of the latest event. */
+  seq: number;
+  /** The latest turn that started. Its `outcome` is `running` or `interrupted` if it has none of its own. */
+  turn?: { id: string; outcome: string };
+  pending: readonly PendingRequest[];
+  queue: readonly QueuedPrompt[];
+}
