@@ -149,7 +149,9 @@ describe("any secrets", () => {
       .tuple(fc.nat(parts.length), fc.nat(15))
       .map(([at, length]) => parts.slice(at, at + length));
     fc.assert(
-      fc.property(fc.array(part), (secrets) => expect(maskJson(event, new Masker(secrets))).toEqual(event)),
+      fc.property(fc.array(part), (secrets) => {
+        expect(maskJson(event, new Masker(secrets))).toEqual(event);
+      }),
       { seed: 6 },
     );
   });
