@@ -75,7 +75,8 @@ export class Scanner {
     }
     if (text !== "") {
       if (scan.torn) throw damaged(this.#file, this.#tornLine, "is not JSON");
-      const value = parseJson(text);
+      // Its depth is checked below, so that a deep last line is not cut off as a torn one.
+      const value = parseJson(text, Number.POSITIVE_INFINITY);
       scan.torn = value === undefined;
       this.#tornLine = this.#lineNumber;
       if (!scan.torn) this.#visit(this.#checkRecord(value, text), scan.header);

@@ -102,6 +102,8 @@ async function open(file: LogFile, address: OwnerAddress): Promise<OwnerConnecti
   const peer = createPeer({
     input: socket,
     output: socket,
+    // An agent's frames have their limit where they are read.
+    maxFrameDepth: Number.POSITIVE_INFINITY,
     onNotification: (method, error) =>
       method === logFailed && ended.abort(fromStoredError(error as StoredError)),
   });
