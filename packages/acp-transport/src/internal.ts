@@ -5,7 +5,7 @@ export { messageOf } from "./errors.js";
 export * from "./fields.js";
 export { isNestedTooDeeply, MAX_DEPTH } from "./framing/depth.js";
 export { formatPath } from "./key-path.js";
-export { onAbort, waitAtMost } from "./process/deadline.js";
+export { elapsedMs, onAbort, waitAtMost } from "./process/deadline.js";
 export { createLauncher } from "./process/launcher.js";
 export { rpcCodes } from "./rpc/codes.js";
 export { Masker, type TextFilter } from "./secrets/mask.js";

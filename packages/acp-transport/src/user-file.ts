@@ -1,6 +1,5 @@
 import { isUtf8 } from "node:buffer";
 import { constants, createReadStream, openSync, statSync } from "node:fs";
-import { Socket } from "node:net";
 import { addAbortSignal, type Readable } from "node:stream";
 import { RollcallError } from "./errors.js";
 
@@ -51,5 +50,6 @@ function openInput(file: string): Readable {
   if (namesStdin(file)) return process.stdin;
   if (process.platform === "win32" || !statSync(file).isFIFO()) return createReadStream(file);
   // Read as a file, a silent pipe would block a thread, and the process could not exit.
+  const { Socket } = process.getBuiltinModule("node:net");
   return new Socket({ fd: openSync(file, constants.O_RDONLY | constants.O_NONBLOCK), writable: false });
 }

@@ -1,6 +1,6 @@
 import type { AgentEvent, PromptOptions, TurnResult } from "@rollcall/acp-client";
 import type { PreparedTask } from "@rollcall/acp-task/internal";
-import { byteSizeOf } from "@rollcall/acp-transport/internal";
+import { byteSizeOf, elapsedMs } from "@rollcall/acp-transport/internal";
 import type { Launch } from "../launch/launch.js";
 import type { WithPartial } from "../program/exit-codes.js";
 import type { Interrupts } from "../program/interrupts.js";
@@ -29,7 +29,7 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
     cwd: engineOptions.cwd,
     onInterrupt: interrupt,
   });
-  const startedAt = performance.now();
+  const startedAt = elapsedMs();
   const endAgent = new AbortController();
   let phase: "starting" | "turn" | "closing" = "starting";
   let lateBytes = 0;
@@ -82,7 +82,7 @@ export async function oneTurn(plan: TurnPlan): Promise<TurnResult> {
       ...turn,
       engine: engine.id,
       model,
-      durationMs: Math.round(performance.now() - startedAt),
+      durationMs: Math.round(elapsedMs() - startedAt),
     };
     if (cancel.aborted) throw Object.assign(cancel.reason as WithPartial, { partial: result });
     return result;

@@ -1,4 +1,11 @@
-import { entriesOf, type Fields, fieldsOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import {
+  entriesOf,
+  type Fields,
+  fieldsOf,
+  lookUp,
+  textOf,
+  withoutUndefined,
+} from "@rollcall/acp-transport/internal";
 import type { Flow } from "../agent/flow.js";
 import { textOfBlock } from "../tools/call-state.js";
 import { SnapshotLimiter } from "../tools/snapshot-limiter.js";
@@ -83,6 +90,7 @@ export class SessionFeed {
   readonly #options: FeedOptions;
   readonly #messagesOutsideTurns = new MessageFold({ keepsText: false });
   readonly #snapshots = new SnapshotLimiter((call) => this.emit({ type: "tool", call }));
+  #latest: { name?: string; reader?: UpdateReaders[string] } = {};
   /** These two describe the update that is being read. */
   #isHistory = false;
   #owner: CallOwner | undefined;
@@ -104,12 +112,14 @@ export class SessionFeed {
     this.lastFrame = name;
     this.#isHistory = this.replaying || fieldsOf(update._meta).isReplay === true;
     const { readers, dialect } = this.#options;
+    // Updates come in long runs of one kind, and a look-up must hash the name each time.
+    if (name !== this.#latest.name) this.#latest = { name, reader: lookUp(readers, name) };
     const marked = dialect.readSubagent?.(update, this.#openCalls);
     this.#owner = this.ownerOf(sessionId) ?? (marked && this.#markedOwner(marked));
-    const isRead = Object.hasOwn(readers, name) && (!this.#owner || subagentUpdates.test(name));
+    const reader = !this.#owner || subagentUpdates.test(name) ? this.#latest.reader : undefined;
     const notice = dialect.readUpdateNotice?.(update);
     if (notice) this.emit({ type: "notice", ...notice, raw: update });
-    else if (isRead) readers[name]?.(update, this);
+    else if (reader) reader(update, this);
     else this.emit({ type: "other", name, raw: update });
     this.#isHistory = false;
     this.#owner = undefined;

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { type Fields, fieldsOf, numberOf, textOf } from "@rollcall/acp-transport/internal";
 import type { Subagent, ToolCall } from "../types/events.js";
 import {
@@ -77,7 +76,9 @@ export class ToolCalls {
     const latestId = this.#latestIds.get(key) ?? key;
     const refused = isAnnouncement && this.#refused.has(latestId) ? this.#open.get(latestId) : undefined;
     const isAnother =
-      refused && patch.rawInput !== undefined && !isDeepStrictEqual(patch.rawInput, refused.state.rawInput);
+      refused &&
+      patch.rawInput !== undefined &&
+      JSON.stringify(patch.rawInput) !== JSON.stringify(refused.state.rawInput);
     const ended = isAnother ? [this.#end(refused, "failed")] : [];
 
     const startsAgain = isAnnouncement || patch.status === "pending";

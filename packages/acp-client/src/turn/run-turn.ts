@@ -52,7 +52,7 @@ export function runTurn(
   const turn = new ActiveTurn(context, feed, {
     collect: options.collect !== false,
     outputSchema: options.outputSchema,
-    onEvent: (event) => void stream.push(event)?.then(flow.hold()),
+    onEvent: (event) => flow.holdUntil(stream.push(event)),
     onTimeout: stream.fail,
   });
 

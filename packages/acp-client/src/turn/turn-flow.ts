@@ -6,7 +6,7 @@ import type { Flow } from "../agent/flow.js";
  */
 export class TurnFlow {
   readonly #flow: Flow;
-  #holds = 0;
+  #awaited: Promise<unknown> | undefined;
   #undo: (() => void) | undefined;
 
   constructor(flow: Flow) {
@@ -17,12 +17,16 @@ export class TurnFlow {
     this.#replace(this.#flow.keepReading());
   }
 
-  /** Call the result once to let go. */
-  hold(): () => void {
-    if (++this.#holds === 1 && this.#undo) this.#replace(this.#flow.hold());
-    return () => {
-      if (--this.#holds === 0 && this.#undo) this.#replace(this.#flow.keepReading());
-    };
+  /** Holds the agent back until the consumer has caught up. */
+  holdUntil(caughtUp: Promise<unknown> | undefined): void {
+    if (!caughtUp || caughtUp === this.#awaited) return;
+    if (!this.#awaited && this.#undo) this.#replace(this.#flow.hold());
+    this.#awaited = caughtUp;
+    void caughtUp.then(() => {
+      if (this.#awaited !== caughtUp) return;
+      this.#awaited = undefined;
+      if (this.#undo) this.#replace(this.#flow.keepReading());
+    });
   }
 
   end(): void {

@@ -19,3 +19,8 @@ export function onAbort(signal: AbortSignal | undefined, listener: () => void): 
   signal?.addEventListener("abort", listener);
   return () => signal?.removeEventListener("abort", listener);
 }
+
+/** Milliseconds since this process began. `performance.now()` would do, but its first use loads eight of Node's modules. */
+export function elapsedMs(): number {
+  return process.uptime() * 1000;
+}

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { waitAtMost } from "../process/deadline.js";
+import { elapsedMs, waitAtMost } from "../process/deadline.js";
 import { findMembers } from "./members.js";
 import { earliestStart, listProcesses, listProcessesSync } from "./process-table.js";
 import type { ProcessEntry, ProcessTree } from "./types.js";
@@ -65,9 +65,9 @@ export class PosixTree implements ProcessTree {
 
   /** The root's exit is an event. Only what outlives it has to be polled. */
   async #waitUntilGone(ms: number, signal: Signal): Promise<void> {
-    const deadline = performance.now() + ms;
+    const deadline = elapsedMs() + ms;
     await waitAtMost(ms, this.#exited);
-    for (let pause = 2; this.#resolveGone && performance.now() < deadline; pause *= 2) {
+    for (let pause = 2; this.#resolveGone && elapsedMs() < deadline; pause *= 2) {
       await waitAtMost(Math.min(pause, MAX_POLL_MS), this.gone);
       if (this.#root === "forgotten" && (await this.#signal(signal)) === 0) this.#declareGone();
     }

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { elapsedMs } from "../process/deadline.js";
 import { readStat, scanProc } from "./proc.js";
 import { listFromPs, listFromPsSync } from "./ps.js";
 import type { ProcessEntry } from "./types.js";
@@ -11,10 +12,10 @@ const SLICE_MS = 2;
 export async function listProcesses(since: number): Promise<ProcessEntry[]> {
   if (!hasProc) return listFromPs();
   const scan = scanProc(since);
-  for (let pauseAt = performance.now() + SLICE_MS; ; ) {
+  for (let pauseAt = elapsedMs() + SLICE_MS; ; ) {
     const { done, value } = scan.next();
     if (done) return value;
-    if (performance.now() > pauseAt) pauseAt = await nextTurn().then(() => performance.now() + SLICE_MS);
+    if (elapsedMs() > pauseAt) pauseAt = await nextTurn().then(() => elapsedMs() + SLICE_MS);
   }
 }
 
