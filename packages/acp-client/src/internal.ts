@@ -3,7 +3,7 @@
 export { startSandbox } from "./agent/confined.js";
 export { localFiles } from "./bridges/local-files.js";
 export { realPath } from "./permissions/paths.js";
-export { listProtectedPaths } from "./permissions/protected-paths.js";
+export { hasVariableName, listProtectedPaths } from "./permissions/protected-paths.js";
 export { checkApproveFor, withoutDeadRules } from "./permissions/rules.js";
 
 export { findBrokenLimit } from "./questions/answer-limits.js";

@@ -52,6 +52,7 @@ describe("with the defaults", () => {
     if (!hasSandbox) return;
     folders = makeFolders();
     plant(`${folders.workspace}/vendor/tool/.husky/pre-commit`, "true\n");
+    plant(`${folders.workspace}/vendor/tool.code-workspace`, "{}\n");
     git(folders.workspace, "add", ".");
     git(folders.workspace, "commit", "--message=Add a hook");
     [model, other] = await Promise.all([countingServer(), countingServer()]);
@@ -90,6 +91,7 @@ describe("with the defaults", () => {
     ".github/hooks/a.json",
     "agent.json",
     "vendor/tool/.husky/pre-commit",
+    "vendor/tool.code-workspace",
     "~/.agent/settings.json",
     "~/.agent/hooks/a",
   ])("cannot write %s, or put something else in its place", async (path) => {

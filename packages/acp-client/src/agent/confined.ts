@@ -56,7 +56,7 @@ export function confineFiles(files: FileAccess, { sandbox }: Confined): FileAcce
 /** Shows each of the sandbox's notices once in a turn. Those that come between turns wait for the next. */
 export class SandboxNotices {
   readonly #sessions: Sessions;
-  readonly #waiting = new Map<string, Notice>();
+  readonly #waiting = new Set<string>();
   readonly #shown = new WeakMap<TurnSink, Set<string>>();
 
   constructor(sessions: Sessions) {
@@ -64,28 +64,26 @@ export class SandboxNotices {
   }
 
   add(notice: Notice): void {
-    if (this.#waiting.size < mostNotices) this.#waiting.set(notice.text, notice);
-    this.show();
-  }
-
-  show(): void {
     const turns = this.#sessions.all.flatMap(({ feed }) => feed.turn ?? []);
+    if (turns.length === 0 && this.#waiting.size < mostNotices) this.#waiting.add(notice.text);
     for (const turn of turns) {
       const shown = this.#shown.get(turn) ?? new Set();
-      this.#shown.set(turn, shown);
-      for (const [text, notice] of this.#waiting) {
-        if (shown.has(text) || shown.size >= mostNotices) continue;
-        shown.add(text);
-        turn.push({ type: "notice", ...notice });
-      }
+      if (shown.has(notice.text) || shown.size >= mostNotices) continue;
+      this.#shown.set(turn, shown.add(notice.text));
+      turn.push({ type: "notice", ...notice });
     }
-    if (turns.length > 0) this.#waiting.clear();
+  }
+
+  takeWaiting(): string[] {
+    const texts = [...this.#waiting];
+    this.#waiting.clear();
+    return texts;
   }
 
   /** A blocked host is a likely reason for an agent to fail before its first turn. */
   explain(error: unknown): unknown {
     if (!(error instanceof RollcallError) || this.#waiting.size === 0) return error;
-    const hint = [error.hint ?? [], ...this.#waiting.keys()].flat().join("\n");
+    const hint = [error.hint ?? [], ...this.#waiting].flat().join("\n");
     return new RollcallError(error.code, error.message, { ...error.toJSON(), hint, cause: error.cause });
   }
 }

@@ -49,6 +49,11 @@ const inHomeFolder = [
 const variableName =
   /\/(?:\.[^/]+\/(?:(?:settings(?:\.local)?|mcp|hooks)\.json|config\.toml|hooks)|[^/]+\.code-workspace|\.(?:husky|lintstaged)rc[^/]*|(?:husky|lint-staged)\.config\.[^/]+|\.?simple-git-hooks\.[^/]+)\//;
 
+/** Whether this path, relative to the workspace, has a protected name that no list can hold. */
+export function hasVariableName(path: string): boolean {
+  return variableName.test(comparable(`/${path}`));
+}
+
 const isName = (entry: string) => !isAbsolute(entry) && !entry.startsWith("~");
 
 /**

@@ -184,8 +184,8 @@ export class LiveSession implements Session, GatedScope {
       applyApproval: () => this.applyApproval(),
       checkSetup: () => {
         this.#warnOfUnguardedEdits();
-        context.confined?.notices.show();
-        return this.checks.beforePrompt(feed.settings, this.#approve);
+        const warnings = this.checks.beforePrompt(feed.settings, this.#approve);
+        return [...warnings, ...(context.confined?.notices.takeWaiting() ?? [])];
       },
       onCancelled: (turn) => void this.terminals.stopTurn(turn),
       findUnapproved: () => this.gate.takeUnapproved(),

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
-import { listProtectedPaths, realPath } from "@rollcall/acp-client/internal";
+import { basename, join } from "node:path";
+import { hasVariableName, listProtectedPaths, realPath } from "@rollcall/acp-client/internal";
 import { RollcallError } from "@rollcall/acp-transport";
 import type { ProtectedPath } from "../messages.js";
 import { isAtOrUnder } from "../paths.js";
@@ -22,12 +22,11 @@ export async function protectedPathsOf(request: Request): Promise<ProtectedPath[
   const roots = [...(readOnly ? [] : [workspace]), ...allowWrite];
   if (roots.length === 0) return [];
   const ofWorkspace = await listProtectedPaths([workspace], protectedPaths);
-  const names = new Set(
-    ofWorkspace.filter((path) => dirname(path) === workspace).map((path) => basename(path)),
-  );
+  const names = ofWorkspace.filter((path) => isAtOrUnder(path, workspace)).map((path) => path.slice(workspace.length));
+  const isProtected = (relative: string) => hasVariableName(relative) || names.some((name) => relative.endsWith(name));
   // Only the workspace is worth a placeholder for every name. Elsewhere, what exists is protected.
   const elsewhere = allowWrite.length > 0 ? await listProtectedPaths(allowWrite, protectedPaths) : [];
-  const nested = await Promise.all(roots.map((root) => findNames(root, names, searchDepth)));
+  const nested = await Promise.all(roots.map((root) => search(root, isProtected)));
   const ofGit = allowWrite.filter(isGitFolder).flatMap((folder) => [`${folder}/hooks`, `${folder}/config`]);
 
   const paths = [...new Set([...ofWorkspace, ...elsewhere.filter(existsSync), ...nested.flat(), ...ofGit])]
@@ -49,14 +48,14 @@ function isGitFolder(folder: string): boolean {
   return ["HEAD", "objects", "refs"].every((name) => existsSync(join(folder, name)));
 }
 
-async function findNames(folder: string, names: ReadonlySet<string>, depth: number): Promise<string[]> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+/** The protected paths that exist under `root`. `isProtected` gets each path from there, with a leading slash. */
+async function search(root: string, isProtected: (relative: string) => boolean, folder = "", depth = searchDepth): Promise<string[]> {
+  const entries = await readdir(join(root, folder), { withFileTypes: true }).catch(() => []);
   const found = entries.map(async (entry) => {
-    const path = join(folder, entry.name);
-    if (names.has(entry.name)) return [path];
-    return depth > 0 && entry.isDirectory() && entry.name !== "node_modules"
-      ? findNames(path, names, depth - 1)
-      : [];
+    const path = `${folder}/${entry.name}`;
+    if (isProtected(path)) return [join(root, path)];
+    const descends = depth > 0 && entry.isDirectory() && entry.name !== "node_modules";
+    return descends ? search(root, isProtected, path, depth - 1) : [];
   });
   return (await Promise.all(found)).flat();
 }
