@@ -68,22 +68,30 @@ test.for(chosenEngines)(
   },
 );
 
-test.for(chosenEngines)("%s leaves nothing after Ctrl-C or SIGKILL in the middle of a command", async (id, test) => {
-  skipUnlessReal(id, test);
-  const lab = await labFor(id, test);
-  plant(`${lab.workspace}/wait.sh`, 'echo "$TMPDIR" > "$1"; setsid sleep 600 & sleep 600\n');
+test.for(chosenEngines)(
+  "%s leaves nothing after Ctrl-C or SIGKILL in the middle of a command",
+  async (id, test) => {
+    skipUnlessReal(id, test);
+    const lab = await labFor(id, test);
+    plant(`${lab.workspace}/wait.sh`, 'echo "$TMPDIR" > "$1"; setsid sleep 600 & sleep 600\n');
 
-  for (const signal of ["SIGINT", "SIGKILL"] as const) {
-    const started = `${lab.workspace}/${signal}`;
-    const { prompt } = lab.model.script({ tool: lab.recipe.tools.shell(`sh wait.sh ${signal}`) });
-    const running = lab.run(prompt, ["--approve", "all", "--sandbox"], { input: "" });
-    const temp = () => (existsSync(started) ? readFileSync(started, "utf8") : "");
-    await expect.poll(temp, { timeout: 120_000 }).toContain("rollcall-sandbox-");
-    const folder = temp().replace(/(?<=rollcall-sandbox-\w+)\/.*/s, "");
-    running.kill(signal);
-    await running;
-    rmSync(started);
-    const left = () => [processesNaming(folder), processesNaming(lab.root), existsSync(folder), readdirSync(lab.workspace)];
-    await expect.poll(left, { timeout: 30_000 }).toEqual([[], [], false, [".git", "wait.sh"]]);
-  }
-});
+    for (const signal of ["SIGINT", "SIGKILL"] as const) {
+      const started = `${lab.workspace}/${signal}`;
+      const { prompt } = lab.model.script({ tool: lab.recipe.tools.shell(`sh wait.sh ${signal}`) });
+      const running = lab.run(prompt, ["--approve", "all", "--sandbox"], { input: "" });
+      const temp = () => (existsSync(started) ? readFileSync(started, "utf8") : "");
+      await expect.poll(temp, { timeout: 120_000 }).toContain("rollcall-sandbox-");
+      const folder = temp().replace(/(?<=rollcall-sandbox-\w+)\/.*/s, "");
+      running.kill(signal);
+      await running;
+      rmSync(started);
+      const left = () => [
+        processesNaming(folder),
+        processesNaming(lab.root),
+        existsSync(folder),
+        readdirSync(lab.workspace),
+      ];
+      await expect.poll(left, { timeout: 30_000 }).toEqual([[], [], false, [".git", "wait.sh"]]);
+    }
+  },
+);

@@ -1,16 +1,18 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { realPath } from "@rollcall/acp-client/internal";
 import type { FromSupervisor, Plan, ProtectedPath, ToSupervisor } from "./messages.js";
+import { isAtOrUnder } from "./paths.js";
 import { removePlaceholders } from "./placeholders.js";
 
 /** This path is right from the source, from the built package and from the bundled command. */
 export const programsFolder: string = fileURLToPath(new URL("../dist/sandbox", import.meta.url));
 
-/** The supervisor needs to find programs, and the user's own proxy. */
-const inherited = /^(PATH|HOME|(HTTPS?|ALL|NO)_PROXY|JAVA_TOOL_OPTIONS)$/i;
+/** What the runtime reads, such as the user's own proxy. */
+const inherited = /^(HOME|(HTTPS?|ALL|NO)_PROXY|JAVA_TOOL_OPTIONS)$/i;
 const keptOfStderr = 2000;
 
 /** Holds the proxy's sockets, and in `tmp` the sandbox's temporary files. */
@@ -20,6 +22,14 @@ export async function createPrivateFolder(): Promise<string> {
   const folder = await realpath(await mkdtemp(join(parent, "rollcall-sandbox-")));
   await mkdir(join(folder, "tmp"));
   return folder;
+}
+
+/** `npx` puts the workspace's `node_modules/.bin` on PATH, where an earlier agent could have left a `bwrap`. */
+function trustedPath({ workspace, writable }: Plan): string {
+  const isTrusted = (folder: string) =>
+    isAbsolute(folder) &&
+    ![workspace, ...writable].some((root) => root !== "/" && isAtOrUnder(realPath(folder), root));
+  return (process.env.PATH ?? "").split(":").filter(isTrusted).join(":");
 }
 
 /** The caller's end of the supervisor. Its stdin and stdout are those of the program inside the sandbox. */
@@ -40,7 +50,7 @@ export class SupervisorProcess {
     this.child = spawn(process.execPath, [join(programsFolder, "supervisor.js"), folder], {
       // The runtime protects a list of its own in this folder. The plan has the one list that counts.
       cwd: folder,
-      env: { ...env, TMPDIR: folder },
+      env: { ...env, PATH: trustedPath(plan), TMPDIR: folder },
       stdio: ["pipe", "pipe", "pipe", "ipc"],
       detached: true,
     }) as ChildProcessWithoutNullStreams;

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Notice, Sandbox } from "@rollcall/acp-client";
@@ -193,14 +193,20 @@ test("sandboxes in one workspace have their own settings, and one's end leaves t
   expect(readdirSync(workspace)).toEqual([".git", "a"]);
 });
 
-test("git works in a worktree, whose .git file cannot be changed", async (test) => {
+test("git works in a worktree, whose .git file cannot be changed, and a bwrap in the workspace is not used", async (test) => {
   skipWithoutSandbox(test);
   const folders = freshFolders();
   const cwd = `${folders.root}/tree`;
   git(folders.workspace, "worktree", "add", cwd);
+  mkdirSync(`${cwd}/bin`);
+  symlinkSync("/bin/false", `${cwd}/bin/bwrap`);
+  vi.stubEnv("PATH", `${cwd}/bin:${process.env.PATH}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
   const { sandbox, run } = await start(folders, { cwd });
   onTestFinished(() => sandbox.close());
-  expect((await run("echo a > a; git status --short; echo a > .git")).output).toMatch(/^\?\? a\n.*Read-only/);
+  expect((await run("echo a > a; git status --short; echo a > .git")).output).toMatch(
+    /^\?\? a\n\?\? bin\/\n.*Read-only/,
+  );
 });
 
 describe("refuses", () => {

@@ -22,8 +22,11 @@ export async function protectedPathsOf(request: Request): Promise<ProtectedPath[
   const roots = [...(readOnly ? [] : [workspace]), ...allowWrite];
   if (roots.length === 0) return [];
   const ofWorkspace = await listProtectedPaths([workspace], protectedPaths);
-  const names = ofWorkspace.filter((path) => isAtOrUnder(path, workspace)).map((path) => path.slice(workspace.length));
-  const isProtected = (relative: string) => hasVariableName(relative) || names.some((name) => relative.endsWith(name));
+  const names = ofWorkspace
+    .filter((path) => isAtOrUnder(path, workspace))
+    .map((path) => path.slice(workspace.length));
+  const isProtected = (relative: string) =>
+    hasVariableName(relative) || names.some((name) => relative.endsWith(name));
   // Only the workspace is worth a placeholder for every name. Elsewhere, what exists is protected.
   const elsewhere = allowWrite.length > 0 ? await listProtectedPaths(allowWrite, protectedPaths) : [];
   const nested = await Promise.all(roots.map((root) => search(root, isProtected)));
@@ -49,7 +52,12 @@ function isGitFolder(folder: string): boolean {
 }
 
 /** The protected paths that exist under `root`. `isProtected` gets each path from there, with a leading slash. */
-async function search(root: string, isProtected: (relative: string) => boolean, folder = "", depth = searchDepth): Promise<string[]> {
+async function search(
+  root: string,
+  isProtected: (relative: string) => boolean,
+  folder = "",
+  depth = searchDepth,
+): Promise<string[]> {
   const entries = await readdir(join(root, folder), { withFileTypes: true }).catch(() => []);
   const found = entries.map(async (entry) => {
     const path = `${folder}/${entry.name}`;
