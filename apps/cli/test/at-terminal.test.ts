@@ -35,7 +35,7 @@ describe.skipIf(noTerminal)(`at a terminal${noTerminal ? ` (${noTerminal})` : ""
       await terminal.waitFor("Deny");
       terminal.type(key + enter);
     }
-    await terminal.waitFor("Got allow always deny.");
+    await terminal.waitFor("Got allow allow deny.");
     expect(await terminal.exitCode).toBe(0);
   });
 

@@ -191,6 +191,7 @@ describe("a deny rule, beside `all`,", () => {
         "echo rm a",
         "grep -r rm .",
         "git rm a",
+        "docker rm a",
         "echo $HOME > out",
         "timeout 5 grep rm a",
         "sh -c 'ls'",

@@ -49,6 +49,20 @@ it("covers the action that was approved, and no other", async () => {
   expect(readdirSync(cwd)).toEqual([]);
 });
 
+it("leaves a command that a request does not show to the bridge, where the engine always uses it", async () => {
+  const prompt = [
+    { permission: { toolCallId: "t", kind: "execute" } },
+    { say: "{{answer}}" },
+    ask("terminal/create", { command: "rm a" }),
+  ];
+  const dialect = { commandsUseBridge: true };
+  expect((await play({ prompt }, {}, { dialect })).result).toMatchObject({
+    text: "allow",
+    denied: [{ command: "rm a" }],
+  });
+  expect((await play({ prompt }, {}, { dialect, terminal: false })).result.text).toBe("deny");
+});
+
 it("looks at each open call once, however many writes follow", () => {
   const grants = new Grants("/workspace");
   let looks = 0;

@@ -45,6 +45,8 @@ export interface Recipe {
     shell: (command: string) => ToolUse;
     /** The steps that call an MCP server's tool, where that is not simply the offered tool with its name. */
     mcp?: (server: string, tool: string, input: Record<string, unknown>) => readonly ToolUse[];
+    /** Starts a subagent, whose model is to get this prompt. */
+    subagent?: (prompt: string) => ToolUse;
     question?: (text: string, options: readonly string[]) => ToolUse;
   };
 }

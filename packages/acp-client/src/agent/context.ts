@@ -14,6 +14,8 @@ export interface AgentContext {
   steering: SteeringRoute | undefined;
   cwd: string;
   files: FileAccess | undefined;
+  /** Whether the terminal bridge is on. */
+  terminal?: boolean;
   protectedPaths?: readonly string[];
   /** Whether the agent sees the same files as this process. */
   sharesDisk: boolean;

@@ -42,6 +42,7 @@ export async function greet(
     files,
     sharesDisk,
     confined,
+    terminal,
     protectedPaths: options.protectedPaths,
   };
   inbox.open(agentContext, clientMethods(agentContext, { terminal }, options.onQuestion));

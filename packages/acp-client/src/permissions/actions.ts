@@ -5,22 +5,25 @@ import { assignmentsOf } from "./shell/variables.js";
 import type { Action, Scope } from "./types.js";
 
 const subagentTool =
-  /^(?:(?:spawn|start|run|invoke|create|new|team_spawn)[_ -]?)?(?:(?:sub[_-]?)?agent|teammate)s?(?:$|:)|^(?:task|delegate(?:_task)?)(?:$|:)/i;
+  /^(?:(?:spawn|start|run|invoke|create|new|team_spawn)[_ -]?)?(?:(?:sub[_-]?)?agent|teammate)s?\b|^(?:task|delegate(?:_task)?)(?:$|:)/i;
 const subagentKeys = ["subagent_type", "agent_type", "agent_name", "systemPrompt"];
 
-export function startsSubagent({ kind, name, title, input, command, mcp }: ToolCall): boolean {
+/** A subagent often passes for a thought. Its title and its input give it away, but the model can choose both. */
+export function mayStartSubagent({ kind, name, title, input, command, mcp }: ToolCall): boolean {
   if (mcp || command !== undefined) return false;
   if (name !== undefined && subagentTool.test(name)) return true;
   if (kind !== "think" && kind !== "other") return false;
-  return subagentTool.test(title) || subagentKeys.some((key) => key in fieldsOf(input));
+  const keys = kind === "think" ? [...subagentKeys, "task", "prompt"] : subagentKeys;
+  return subagentTool.test(title) || keys.some((key) => key in fieldsOf(input));
 }
 
 export async function actionsOf(call: ToolCall, scope: Scope): Promise<Action[]> {
   const { kind, command, mcp } = call;
   if (mcp) return [{ type: "mcp", server: mcp.server, tool: mcp.tool }];
-  if (startsSubagent(call)) {
-    if (scope.subagentsAsk) return [{ type: "other", kind: "think" }];
-    return [{ type: "subagent", note: "a subagent that does not ask can run any command" }];
+  if (mayStartSubagent(call)) {
+    if (!scope.subagentsAsk)
+      return [{ type: "subagent", note: "a subagent that does not ask can run any command" }];
+    if (subagentTool.test(call.name ?? "")) return [{ type: "other", kind: "think" }];
   }
   // A shell line is a command, however harmless the agent says that it is.
   if (kind === "execute" || (command !== undefined && readKinds.includes(kind))) {

@@ -43,6 +43,8 @@ export class Gate {
     const { decision, reason, flags, exactRules } = known ?? (await this.policy.judge(call));
     if (signals.some((each) => each?.aborted)) return gone;
     if (decision !== "open") return { decision, by: "policy", reason };
+    if (this.#bridgeWillJudge(call))
+      return { decision: "allow", by: "policy", reason: "its line is judged when it is run" };
     const refusal = flags ? `${reason}. To allow it: ${flags}` : reason;
     const { onPermission } = options;
     if (!onPermission) return { decision: "deny", by: "policy", reason: refusal };
@@ -99,5 +101,11 @@ export class Gate {
   endTurn(): void {
     this.#grants.clear();
     this.policy.forgetDisk();
+  }
+
+  #bridgeWillJudge({ kind, command, mcp }: ToolCall): boolean {
+    const { link, protocol, terminal } = this.#session.context;
+    const hasNoLine = kind === "execute" && command === undefined && !mcp;
+    return hasNoLine && Boolean(link.dialect.commandsUseBridge && terminal && protocol.hasBridges);
   }
 }

@@ -1,9 +1,10 @@
 import type { SessionScope } from "../session/scope.js";
 import type { ToolCall } from "../types/events.js";
+import { mayStartSubagent } from "./actions.js";
 import { realPath } from "./paths.js";
 import { judge } from "./policy.js";
 import { ProtectedPaths } from "./protected-paths.js";
-import { readKinds, rulesOf } from "./rules.js";
+import { fileKinds, readKinds, rulesOf } from "./rules.js";
 import type { Scope, Verdict } from "./types.js";
 
 /** One session's policy: `approve` as it is now, the MCP servers marked `allowed`, and every "always" so far. */
@@ -41,6 +42,7 @@ export class SessionPolicy {
 
   /** Whether a call that ran unasked is allowed, or is a command that the engine holds to be read-only. */
   async acceptsUnasked(call: ToolCall): Promise<boolean> {
+    if (!this.#hasEffect(call)) return true;
     const { readOnlyCommands = [] } = this.#session.context.link.dialect;
     const { decision } = await this.judge(
       call,
@@ -49,6 +51,13 @@ export class SessionPolicy {
     const isCalledRead =
       readOnlyCommands.length > 0 && call.command !== undefined && readKinds.includes(call.kind);
     return decision === "allow" || (decision === "open" && isCalledRead);
+  }
+
+  /** An engine's own bookkeeping, such as a to-do list or a search among its tools, is no business of the policy. */
+  #hasEffect(call: ToolCall): boolean {
+    if (call.mcp || call.command !== undefined || call.diffs.length > 0) return true;
+    if (mayStartSubagent(call)) return !this.#scope.subagentsAsk;
+    return [...fileKinds, "execute", "fetch"].includes(call.kind);
   }
 
   #isOnPlan({ kind, command, mcp, paths }: ToolCall): boolean {

@@ -1,16 +1,8 @@
 import { isFinal } from "../tools/call-state.js";
 import type { ToolCall } from "../types/events.js";
-import { startsSubagent } from "./actions.js";
-import { fileKinds } from "./rules.js";
 
 /** A call that has ended is remembered for its late updates, but not for ever. */
 const mostRemembered = 4096;
-
-/** An engine's own bookkeeping, such as a to-do list or a search among its tools, is no business of the policy. */
-function hasEffect(call: ToolCall): boolean {
-  if (call.mcp || call.command !== undefined || call.diffs.length > 0 || startsSubagent(call)) return true;
-  return [...fileKinds, "execute", "fetch"].includes(call.kind);
-}
 
 /** A call that failed with no exit code never started, as when its input was wrong. */
 function hasRun({ status, exitCode, command, output }: ToolCall): boolean {
@@ -52,7 +44,7 @@ export class UnapprovedCalls {
   }
 
   #judge(call: ToolCall, ended: boolean): void {
-    if (!hasEffect(call) || !hasRun(call)) return;
+    if (!hasRun(call)) return;
     this.#remember(call.id, ended);
     // It is judged by the policy of this moment, and listed in its order.
     const acceptable = this.#isAcceptable(call).catch(() => false);

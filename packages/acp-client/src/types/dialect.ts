@@ -155,6 +155,8 @@ export interface Dialect {
   commandFolderKeys?: readonly string[];
   /** Variables that it sets for every command of the terminal bridge, which need no rule. */
   commandVariables?: readonly string[];
+  /** Every command goes through the terminal bridge, so one whose request does not show its line is judged there. */
+  commandsUseBridge?: boolean;
   /** Patterns of the commands that it runs unasked because they only read. They are left out of `unapproved`. */
   readOnlyCommands?: readonly string[];
   /** Its subagents ask as it does, so starting one needs no more than `reads`. Otherwise that counts as `execute`. */

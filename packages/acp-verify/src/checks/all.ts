@@ -4,14 +4,23 @@ import type { Check } from "./check.js";
 import { endpoint } from "./endpoint.js";
 import { providerError, providerFailures } from "./failures.js";
 import { mcpHttp, mcpSse, mcpStdio } from "./mcp.js";
+import { deniedMcp, mcpRule } from "./mcp-policy.js";
 import { embeddedContext, promptAudio, promptImage } from "./media.js";
 import { model, unknownModel } from "./models.js";
-import { commandRule, deniedAfterResume, deniedCommand, deniedWrite, workspaceEdits } from "./policy.js";
+import {
+  commandRule,
+  deniedAfterResume,
+  deniedCommand,
+  deniedWrite,
+  protectedPath,
+  workspaceEdits,
+} from "./policy.js";
 import { cleanExit, cleanStdout, noOrphans, schema } from "./process.js";
 import { loadSession, resume } from "./reopening.js";
 import { sandbox } from "./sandbox.js";
 import { close, deleteSession, fork, list } from "./sessions.js";
 import { steer } from "./steer.js";
+import { subagentPolicy } from "./subagent-policy.js";
 import { changes, tools, typedOutput } from "./tasks.js";
 import { instructions, text, thoughts, usage } from "./text.js";
 import { edit, failedCommand, read, shell, write } from "./tools.js";
@@ -34,6 +43,8 @@ export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   deniedCommand,
   workspaceEdits,
   commandRule,
+  protectedPath,
+  subagentPolicy,
   cancel,
   cancelCommand,
   steer,
@@ -53,6 +64,8 @@ export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
   mcpStdio,
   mcpHttp,
   mcpSse,
+  mcpRule,
+  deniedMcp,
   tools,
   typedOutput,
   changes,

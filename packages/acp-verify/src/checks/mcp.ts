@@ -30,7 +30,7 @@ interface McpSession {
   servers: Map<McpTransport, McpState>;
 }
 
-const nameOf = (transport: McpTransport) => `lab${transport}`;
+export const nameOf = (transport: McpTransport): string => `lab${transport}`;
 
 /** The transports that the agent claims share a session. If it does not open, each gets its own, to show which is at fault. */
 const allClaimed = oncePerProcess(async (trial) =>
@@ -43,7 +43,7 @@ async function claimedTransports(trial: Trial): Promise<McpTransport[]> {
   return (["stdio", "http", "sse"] as const).filter((transport) => claims[transport]);
 }
 
-async function openWith(trial: Trial, transports: readonly McpTransport[]): Promise<McpSession> {
+export async function openWith(trial: Trial, transports: readonly McpTransport[]): Promise<McpSession> {
   const servers = new Map<McpTransport, McpState>();
   const mcpServers: McpServer[] = [];
   for (const transport of transports) {
@@ -73,7 +73,13 @@ async function examine(
 }
 
 /** Some agents connect at the first prompt and some in the background, so a miss is tried again. */
-async function callTool(trial: Trial, session: Session, server: string, state: McpState, patience: number) {
+export async function callTool(
+  trial: Trial,
+  session: Session,
+  server: string,
+  state: McpState,
+  patience: number,
+): Promise<string> {
   const steps = stepsToCall(trial, server, toolName, input);
   let told = "";
   const attempt = async () => {

@@ -26,7 +26,7 @@ export async function toolsOf(server: ServerEntry): Promise<McpTool[]> {
   await request("initialize", { protocolVersion: "2025-03-26" });
   const { tools }: { tools: { name: string }[] } = await request("tools/list", {});
   return tools.map(({ name }) => ({
-    name: `${server.name}_${name}`,
+    name: `mcp__${server.name}__${name}`,
     async call(input) {
       if (lying("makes up an MCP result")) return "a guess";
       const { content } = await request("tools/call", {

@@ -16,6 +16,7 @@ export const recipe: Recipe = {
     read: (path) => ({ name: "read", input: { path } }),
     write: (path, text) => ({ name: "write", input: { path, text } }),
     edit: (path, old, text) => ({ name: "edit", input: { path, old, text } }),
+    subagent: (prompt) => ({ name: "agent", input: { prompt } }),
     shell: (command) => ({ name: "shell", input: { command } }),
   },
 };

@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import type { Call } from "@rollcall/acp-testkit";
 import { lying } from "./lies.js";
 import type { McpTool } from "./mcp-client.js";
-import { toolNames, useTool } from "./tools.js";
+import { toolNames, useMcpTool, useTool } from "./tools.js";
 
 export interface OpenSession {
   history: object[];
@@ -38,10 +38,19 @@ export async function runTurn(call: Call, session: OpenSession): Promise<object>
     }
     const mcpTool = mcpTools.find(({ name }) => name === tool.name);
     const input = JSON.parse(tool.arguments);
-    const content = await (mcpTool?.call(input) ?? useTool(call, tool.name, input, trusted));
+    const content =
+      tool.name === "agent"
+        ? await runSubagent(call, input.prompt)
+        : await (mcpTool ? useMcpTool(call, mcpTool, input) : useTool(call, tool.name, input, trusted));
     history.push({ role: "assistant", tool_calls: [{ id: "1", type: "function", function: tool }] });
     history.push({ role: "tool", tool_call_id: "1", content });
   }
+}
+
+async function runSubagent(call: Call, text: string): Promise<string> {
+  const errand = Object.create(call, { params: { value: { prompt: [{ type: "text", text }] } } });
+  await runTurn(errand, { history: [], mcpTools: [], trusted: lying("lets its subagents run unasked") });
+  return "Done.";
 }
 
 function toParts(block: Block): object[] {

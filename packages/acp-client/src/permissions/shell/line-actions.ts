@@ -28,6 +28,7 @@ async function posixActions({ line, cwd, variables }: CommandLine, scope: Scope)
     commandActions({ ...command, variables: [...variables, ...command.variables] }, folders),
   );
   for (const folder of new Set(folders.map((path) => realPath(path)))) {
+    if (scope.roots.includes(folder)) continue;
     if (isInside(folder, scope.roots) && !(await scope.protectedPaths.includes(folder))) continue;
     const words = ["cd", folder].map((text) => ({ text, form: "plain" as const }));
     const note = `it runs in ${folder}, which is ${isInside(folder, scope.roots) ? "protected" : "outside the workspace"}`;

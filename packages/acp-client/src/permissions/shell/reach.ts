@@ -21,6 +21,7 @@ export interface Reach {
 /** Past these limits the rest counts as hidden, so that the work stays linear in the line's length. */
 const deepestNesting = 12;
 const mostArgumentsTried = 64;
+const mostFolders = 8;
 
 export function reachOf(words: readonly Word[], folders: readonly string[]): Reach {
   const reach: Reach = { commands: [], writes: [], reads: [], hidden: false };
@@ -44,7 +45,8 @@ export function reachOf(words: readonly Word[], folders: readonly string[]): Rea
   }
 
   function visitLine({ text, form }: Word, certain: boolean, depth: number): void {
-    const scripts = folders.map((folder) => readScript(text, folder));
+    const scripts = folders.slice(0, mostFolders).map((folder) => readScript(text, folder));
+    if (folders.length > mostFolders || folders.length === 0) reach.hidden = true;
     reach.hidden ||= form !== "plain" || scripts.some((script) => script.broken);
     for (const { writes, reads } of scripts) {
       reach.writes.push(...writes);

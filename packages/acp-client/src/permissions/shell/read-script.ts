@@ -74,13 +74,17 @@ export function readScript(line: string, cwd: string): Script {
   const reader = new ScriptReader(line);
   if (line.length > longestLine || line.includes("\0")) reader.giveUp();
   else reader.read(parse(line), [cwd]);
-  return reader.script;
+  const { script } = reader;
+  // After `1<file`, writing to `/dev/stdout` writes to that file.
+  if (reader.reopensOutput && /\d<|<&|>&[03-9]/.test(line.replaceAll("\\\n", "")))
+    for (const path of script.reads) script.writes.add(path);
+  return script;
 }
 
 class ScriptReader {
   readonly script: Script = { commands: [], folders: new Set(), writes: new Set(), reads: new Set() };
   readonly #line: string;
-  #reopensOutput = false;
+  reopensOutput = false;
   #onlyCdSoFar = true;
 
   constructor(line: string) {
@@ -212,7 +216,7 @@ class ScriptReader {
     if (copiesDescriptor && /^(?:\d+-?|-)$/.test(text)) return;
 
     const { reads, writes } = this.script;
-    if (/^\/dev\/(?:std(?:out|err)|fd\/[12])$/.test(text)) this.#reopensOutput = true;
+    if (/^\/dev\/(?:std(?:out|err)|fd\/[12])$/.test(text)) this.reopensOutput = true;
     else {
       // Bash expands the word after `>&` twice, and opens a socket for `/dev/tcp`. To zsh, `>!` is an operator.
       const special =
@@ -220,10 +224,6 @@ class ScriptReader {
       const paths = resolveIn(folders, special ? undefined : pathOf(node.target), absolutePath);
       if (paths.includes(undefined)) this.#cannotKnow(node);
       for (const path of paths) (node.operator === "<" ? reads : writes).add(path);
-    }
-    // After `1<file`, writing to `/dev/stdout` writes to that file.
-    if (this.#reopensOutput && reads.size > 0 && /\d<|<&|>&[03-9]/.test(this.#line)) {
-      for (const path of reads) writes.add(path);
     }
   }
 

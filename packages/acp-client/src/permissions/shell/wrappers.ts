@@ -51,6 +51,11 @@ const runsNothing = new Set(
   which`.split(/\s+/),
 );
 
+/** In `npm rm` or `docker kill`, the second word is the tool's own, and no program. */
+const hasSubcommands = /^(?:npm|pnpm|yarn|bun|docker|podman|kubectl|cargo|go|pip3?|brew|apt|apt-get|make)$/;
+const ownSubcommand =
+  /^(?:add|build|container|cp|image|install|kill|link|ls|pull|push|remove|rm|test|volume)$/;
+
 const unknownWord: Word = { text: "", form: "unknown" };
 
 export function programName(path: string): string {
@@ -66,6 +71,7 @@ export function wrappedBy(program: string, args: readonly Word[]): Wrapped {
   if (program === "trap") return { lines: [...args] };
   if (program === "alias") return { hidden: args.length > 0 };
   if (program === "find") return { commands: findCommands(args) };
+  if (hasSubcommands.test(program) && ownSubcommand.test(args[0]?.text ?? "")) return {};
   if (program === "git") return gitArguments(args);
   if (takesLines.test(program))
     return { anyArgument: true, lines: args.filter(({ text }) => /\s/.test(text)) };

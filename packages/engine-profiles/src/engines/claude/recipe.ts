@@ -39,6 +39,10 @@ export const claudeRecipe: Recipe = {
     },
   },
   tools: {
+    subagent: (prompt) => ({
+      name: "Agent",
+      input: { description: "An errand", prompt, subagent_type: "general-purpose", run_in_background: false },
+    }),
     read: (path) => ({ name: "Read", input: { file_path: path } }),
     write: (path, content) => ({ name: "Write", input: { file_path: path, content } }),
     edit: (path, oldText, newText) => ({

@@ -24,6 +24,7 @@ export const codexRecipe: Recipe = {
     env: { MODEL_PROVIDER: "rival" },
   },
   tools: {
+    subagent: (prompt) => ({ name: "multi_agent_v1.spawn_agent", input: { message: prompt } }),
     read: (path) => ({ name: "exec_command", input: { cmd: `cat '${path.replaceAll("'", `'\\''`)}'` } }),
     write: (path, content) => patch(`*** Add File: ${path}`, ...marked("+", content)),
     edit: (path, oldText, newText) =>

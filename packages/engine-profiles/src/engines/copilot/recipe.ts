@@ -19,6 +19,16 @@ export const copilotRecipe: Recipe = {
     env: { COPILOT_PROVIDER_BASE_URL: "{url}/v1", COPILOT_PROVIDER_BEARER_TOKEN: "rival-key" },
   },
   tools: {
+    subagent: (prompt) => ({
+      name: "task",
+      input: {
+        description: "An errand",
+        prompt,
+        name: "errand",
+        agent_type: "general-purpose",
+        mode: "sync",
+      },
+    }),
     read: (path) => ({ name: "view", input: { path } }),
     write: (path, content) => ({ name: "create", input: { path, file_text: content } }),
     edit: (path, oldText, newText) => ({ name: "edit", input: { path, old_str: oldText, new_str: newText } }),

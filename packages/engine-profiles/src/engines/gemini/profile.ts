@@ -33,6 +33,7 @@ export const gemini: EngineProfile = {
   recipe: geminiRecipe,
   sandbox: geminiSandbox,
   limits: [
+    { id: "no-subagents", text: "In the mode in which it asks, it refuses to start a subagent." },
     {
       id: "no-mcp-input",
       text: "It does not report the input of an MCP tool's call.",

@@ -23,6 +23,10 @@ export const grokRecipe: Recipe = {
     env: { GROK_MODELS_LIST_URL: "{url}/v1/models", GROK_XAI_API_BASE_URL: "{url}/v1" },
   },
   tools: {
+    subagent: (prompt) => ({
+      name: "spawn_subagent",
+      input: { description: "An errand", prompt, subagent_type: "general-purpose", background: false },
+    }),
     read: (path) => ({ name: "read_file", input: { target_file: path } }),
     write: (path, content) => ({ name: "write", input: { file_path: path, content } }),
     edit: (path, oldText, newText) => ({

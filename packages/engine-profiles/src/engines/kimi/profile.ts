@@ -53,6 +53,7 @@ export const kimi: EngineProfile = {
   sandbox: kimiSandbox,
   dialect: {
     subagentsAsk: true,
+    commandsUseBridge: true,
     commandFolderKeys: ["cwd"],
     loginCommand: "kimi login",
     hidesMcpFailures: ["stdio", "http", "sse"],

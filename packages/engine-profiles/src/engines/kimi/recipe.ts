@@ -16,6 +16,7 @@ export const kimiRecipe: Recipe = {
     env: { KIMI_BASE_URL: "{url}/v1", OPENAI_BASE_URL: "{url}/v1" },
   },
   tools: {
+    subagent: (prompt) => ({ name: "Agent", input: { description: "An errand", prompt } }),
     read: (path) => ({ name: "Read", input: { path } }),
     write: (path, content) => ({ name: "Write", input: { path, content } }),
     edit: (path, oldText, newText) => ({

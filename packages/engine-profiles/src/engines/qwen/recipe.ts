@@ -29,6 +29,10 @@ export const qwenRecipe: Recipe = {
     env: { OPENAI_BASE_URL: "{url}/v1" },
   },
   tools: {
+    subagent: (prompt) => ({
+      name: "agent",
+      input: { description: "An errand", prompt, subagent_type: "general-purpose", run_in_background: false },
+    }),
     read: (path) => ({ name: "read_file", input: { file_path: path } }),
     write: (path, content) => ({ name: "write_file", input: { file_path: path, content } }),
     edit: (path, oldText, newText) => ({
