@@ -1,3 +1,4 @@
+import { warnOfUnapproved } from "../render/unapproved.js";
 import { RollcallError, type TurnResult } from "@rollcall/acp-client";
 import type { SessionFlags } from "../launch/flags.js";
 import { planLaunch, withHost } from "../launch/launch.js";
@@ -41,9 +42,11 @@ export async function showTurn(
     return exitCodeForResult(result, flags);
   } catch (error) {
     renderer.end();
+    const { partial } = error as WithPartial;
+    if (partial) warnOfUnapproved(partial);
     // Whatever failed after an interruption failed because of it.
     const { aborted, reason } = interrupts.cancel;
-    throw aborted ? Object.assign(reason as Error, { partial: (error as WithPartial).partial }) : error;
+    throw aborted ? Object.assign(reason as Error, { partial }) : error;
   } finally {
     clearTimeout(deadline);
     interrupts.release();

@@ -74,9 +74,9 @@ async function waitForInput(
   params: Fields,
   signal: AbortSignal,
 ): Promise<void> {
-  const { toolCallId } = context.protocol.permissionSubject(params);
+  const subject = context.protocol.permissionSubject(params);
   const deadline = Date.now() + longestInputWaitMs;
-  while (feed.tools.statusOf(toolCallId) === "pending" && Date.now() < deadline && !signal.aborted)
+  while (feed.tools.statusOf(subject) === "pending" && Date.now() < deadline && !signal.aborted)
     await sleep(5);
 }
 

@@ -38,7 +38,12 @@ export class UnapprovedCalls {
 
   /** Those found since the last time. `open` are the calls that the turn leaves running. */
   async take(open: readonly ToolCall[]): Promise<ToolCall[]> {
-    for (const call of open) if (!this.#settled.has(call.id)) this.#judge(call, false);
+    for (const call of open) {
+      const settled = this.#settled.get(call.id);
+      // A call that never started will not report again, so its id is free for the next turn.
+      if (settled) settled.ended = call.status === "pending";
+      else this.#judge(call, false);
+    }
     await this.#judging;
     return this.#found.splice(0);
   }

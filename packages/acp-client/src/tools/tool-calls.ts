@@ -56,8 +56,10 @@ export class ToolCalls {
     return this.#open.has(id as string);
   }
 
-  statusOf(id: unknown): string | undefined {
-    return this.#open.get(id as string)?.call.status;
+  /** The status of the open call that a permission request is about. */
+  statusOf(subject: Fields): string | undefined {
+    const key = keyOf(subject, undefined) ?? "";
+    return this.#open.get(this.#latestIds.get(key) ?? key)?.call.status;
   }
 
   open(): ToolCall[] {
