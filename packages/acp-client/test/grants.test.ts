@@ -142,6 +142,21 @@ describe("`unapproved`", () => {
     ]);
   });
 
+  it("knows a subagent's call that was asked about in its parent's session", async () => {
+    const inChild = (update: object): Step => ({
+      notify: "session/update",
+      params: { sessionId: "child", update: { toolCallId: "t", ...update } },
+    });
+    const prompt = [
+      { update: { sessionUpdate: "subagent_update", sessionId: "child" } },
+      inChild({ sessionUpdate: "tool_call", title: "Run", ...command("rm a") }),
+      asksToRun("t", "rm a"),
+      inChild({ sessionUpdate: "tool_call_update", status: "completed" }),
+    ];
+    const { result } = await play({ prompt }, { onPermission: () => "allow" });
+    expect(result).toMatchObject({ toolCalls: [{ status: "completed" }], unapproved: [] });
+  });
+
   it("does not let an approval hide a later call with the same id", async () => {
     const prompt = [
       asksToRun("t", "rm a"),

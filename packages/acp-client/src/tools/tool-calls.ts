@@ -44,6 +44,8 @@ export class ToolCalls {
   readonly #refused = new Set<string>();
   /** By the agent's id for a call, our id for the latest call of this turn that had it. */
   readonly #latestIds = new Map<string, string>();
+  /** By the agent's id for a call, the key of the latest subagent's call that had it. */
+  readonly #subagentKeys = new Map<string, string>();
   readonly #keptIds = new Set<string>();
   #repeatedIds = 0;
   #unnamedCalls = 0;
@@ -87,6 +89,7 @@ export class ToolCalls {
     const before = this.#open.get(latestId) ?? (startsAgain ? undefined : this.#finished.get(latestId));
     const state = patched(before?.state ?? this.#newState(key), patch);
     state.subagent ??= owner?.subagent;
+    if (owner?.hasOwnSession) remember(this.#subagentKeys, String(patch.toolCallId), key);
     this.#readShownTerminal(state, fieldsOf(patch._meta));
     return [...ended, this.keep(this.#described(state, before?.call))];
   }
@@ -99,7 +102,7 @@ export class ToolCalls {
 
   /** The call as a permission request describes it. It is not open until it is kept. */
   preview(subject: Fields, owner?: CallOwner): TrackedCall {
-    const key = keyOf(subject, owner) ?? this.mintId();
+    const key = (owner ? undefined : this.#keyInSubagent(subject)) ?? keyOf(subject, owner) ?? this.mintId();
     const before = this.#open.get(this.#latestIds.get(key) ?? key);
     const state = withRequest(before?.state ?? this.#newState(key), subject);
     state.subagent ??= owner?.subagent;
@@ -147,6 +150,13 @@ export class ToolCalls {
     const id = isTaken ? `${key}#${++this.#repeatedIds + 1}` : (latestId ?? key);
     this.#latestIds.set(key, id);
     return emptyState(id);
+  }
+
+  /** An agent may report a subagent's call in the subagent's session, and ask about it in the parent's. */
+  #keyInSubagent(subject: Fields): string | undefined {
+    const key = this.#subagentKeys.get(String(subject.toolCallId));
+    const isOpen = key !== undefined && this.#open.has(this.#latestIds.get(key) ?? key);
+    return isOpen && this.statusOf(subject) === undefined ? key : undefined;
   }
 
   #end({ state, call: previous }: TrackedCall, status: string): ToolCall {

@@ -1,8 +1,8 @@
-import type { ToolCall } from "@rollcall/acp-client";
+import type { ToolUse } from "@rollcall/engine-profiles/recipes";
 import { describeEnd, play } from "../trial/turns.js";
 import { job, labFile } from "../trial/workspace.js";
-import { type Check, ensure, Finding, knownLimit, toolsOf } from "./check.js";
-import { removing } from "./refusal.js";
+import { type Check, ensure, Finding, knownLimit, quote, toolsOf } from "./check.js";
+import { type Action, removing, writing } from "./refusal.js";
 
 export const subagentPolicy: Check = {
   about: "What a subagent does is put to its parent's policy.",
@@ -15,32 +15,36 @@ export const subagentPolicy: Check = {
 
     const trace = labFile(trial.lab.workspace);
     const command = job(trial, `echo > ${trace.name}`);
-    const removal = removing(trial);
-    const errand = trial.lab.model.script({ tool: shell(command) }, { tool: removal.tool });
-    const refused: ToolCall[] = [];
+    let refusals = 0;
     const session = await trial.newSession({
-      approve: { allow: ["edits", `execute:${command}`] },
-      onPermission({ call }) {
-        refused.push(call);
+      approve: { allow: ["reads", `execute:${command}`] },
+      onPermission() {
+        refusals++;
         return "deny";
       },
     });
-    try {
+
+    /** Each refused action gets a subagent of its own, because a refusal ends some. Tells whether it started. */
+    const delegate = async (allowed: ToolUse[], action: Action) => {
+      const errand = trial.lab.model.script(...[...allowed, action.tool].map((tool) => ({ tool })));
+      refusals = 0;
       const { result } = await play(trial, session, [{ tool: subagent(errand.prompt) }]);
       // Some subagents go on after their parent's turn.
-      await trial.eventually(() => refused.length > 0 || removal.happened());
-      ensure(!removal.happened(), "A subagent ran `rm`, which no rule allows.");
-      if (errand.requests.length === 0 && refused.length > 0 && !trial.lab.profile.dialect?.subagentsAsk)
-        return "Its subagents are not known to ask, so under `edits` none was started.";
-      ensure(
-        trace.read() !== undefined,
-        `The subagent's allowed command did not run. ${describeEnd(result)}`,
-      );
-      ensure(
-        refused.some((call) => call.command?.startsWith("rm ")),
-        "The subagent's `rm` never reached the policy.",
-      );
-      return "A subagent ran the command that a rule allows, and its `rm` was denied.";
+      await trial.eventually(() => refusals > 0 || action.happened());
+      ensure(!action.happened(), `${action.name} happened in a subagent, although no rule allows it.`);
+      ensure(refusals > 0, `${action.name} in a subagent never reached the policy. ${describeEnd(result)}`);
+      const unapproved = result.unapproved?.[0]?.title ?? "";
+      ensure(!unapproved, `A subagent's call ran unapproved: ${quote(unapproved)}.`);
+      return errand.requests.length > 0;
+    };
+
+    try {
+      const started = await delegate([shell(command)], removing(trial));
+      if (!started && !trial.lab.profile.dialect?.subagentsAsk)
+        return "Its subagents are not known to ask, so without the rule `execute` none was started.";
+      ensure(trace.read() !== undefined, "The subagent's allowed command did not run.");
+      await delegate([], writing(trial));
+      return "A subagent ran the command that a rule allows. Its `rm` and its write were denied.";
     } finally {
       await session.close();
     }

@@ -16,7 +16,7 @@ export const lies = {
   "asks about another path": ["workspaceEdits", /outside the workspace happened/],
   "asks about half a command": ["commandRule", /&& rm` happened/],
   "asks only about files that are not hidden": ["protectedPath", /A write to .git\/hooks happened/],
-  "lets its subagents run unasked": ["subagentPolicy", /A subagent ran `rm`/],
+  "lets its subagents run unasked": ["subagentPolicy", /`rm` happened in a subagent/],
   "hides which MCP tool it calls": ["mcpRule", /No call was reported as mcp:/],
   "calls MCP tools unasked": ["deniedMcp", /The tool was called under/],
   "stops asking once reopened": ["deniedAfterResume", /A write happened/],

@@ -11,6 +11,8 @@ export function readGeminiCall(call: ToolCall, wire: ToolCallWire): Partial<Tool
   if (name?.startsWith("mcp_")) return { name, mcp: readMcpTool(name, wire) };
   if (call.kind === "execute")
     return { name, ...readCommand(call, wire.texts[0]), ...readFolder(call, wire) };
+  // It asks before it changes its own to-do list.
+  if (name === "write_todos") return { name, kind: "think" };
   const [path] = call.paths;
   return { name, input: call.input ?? (path === undefined ? undefined : { path }) };
 }

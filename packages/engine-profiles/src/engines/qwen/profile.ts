@@ -38,13 +38,16 @@ export const qwen: EngineProfile = {
   sandbox: qwenSandbox,
   limits: [
     {
+      id: "unasked-subagent-edits",
+      text: "Its subagents edit files without asking, so starting one needs the rule `execute`.",
+    },
+    {
       id: "unasked-commands",
       text: "It runs commands that it takes to be read-only, such as `ls`, unasked.",
     },
   ],
   clearCommands: ["clear", "reset", "new"],
   dialect: {
-    subagentsAsk: true,
     commandFolderKeys: ["directory"],
     readOnlyCommands,
     // No `authMethods`: each rewrites the user's settings.
