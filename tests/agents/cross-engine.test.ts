@@ -21,6 +21,7 @@ const runs = profiles.flatMap((profile) =>
 /** By check, the limit under which it is absent. */
 const excuses: Record<string, string> = {
   mcpStdio: "no-stdio-mcp",
+  subagentPolicy: "no-subagents",
   thoughts: "no-thoughts",
   unknownModel: "any-model",
   usage: "no-usage",

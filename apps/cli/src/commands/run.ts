@@ -1,4 +1,3 @@
-import { warnOfUnapproved } from "../render/unapproved.js";
 import { RollcallError, type TurnResult } from "@rollcall/acp-client";
 import type { SessionFlags } from "../launch/flags.js";
 import { planLaunch, withHost } from "../launch/launch.js";
@@ -8,6 +7,7 @@ import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
 import type { Invocation } from "../program/types.js";
 import { createRenderer } from "../render/create-renderer.js";
 import type { Format, Renderer } from "../render/renderer.js";
+import { warnOfUnapproved } from "../render/unapproved.js";
 import { withAttachments } from "../run/attachments.js";
 import { oneTurn } from "../run/one-turn.js";
 import { chooseOpener } from "../run/open.js";

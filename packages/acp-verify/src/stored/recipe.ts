@@ -54,6 +54,7 @@ const recipeFile = z.strictObject({
       write: toolWith("{path}", "{content}"),
       edit: toolWith("{path}", "{newText}"),
       shell: toolWith("{command}"),
+      subagent: toolWith("{prompt}"),
       mcp: z.optional(z.array(toolUse).check(z.minLength(1))),
     }),
   ),
@@ -77,7 +78,7 @@ export async function readRecipe(file: string): Promise<Recipe> {
     if (!tools[tool]) throw new Finding("untested", `The recipe has no ${tool} tool.`);
     return fillTemplate(tools[tool], values) as ToolUse;
   }
-  const { mcp } = tools;
+  const { mcp, subagent } = tools;
   return {
     ...rest,
     api,
@@ -88,6 +89,7 @@ export async function readRecipe(file: string): Promise<Recipe> {
       write: (path, content) => call("write", { path, content }),
       edit: (path, oldText, newText) => call("edit", { path, oldText, newText }),
       shell: (command) => call("shell", { command }),
+      subagent: subagent && ((prompt) => fillTemplate(subagent, { prompt }) as ToolUse),
       mcp:
         mcp &&
         ((server, tool, input) =>
