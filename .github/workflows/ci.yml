@@ -20,24 +20,34 @@ jobs:
       # The real agents get a network namespace of their own, and an init reaps what the tests orphan.
       options: --privileged --init
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
+      - name: Choose the commit whose capabilities must still hold
+        # After a first push there is none before it. After a forced one it must be fetched, and may be gone.
+        run: |
+          is_commit() { git cat-file -e "$1^{commit}" 2>/dev/null; }
+          if [ -n "$BEFORE" ] && { is_commit "$BEFORE" || git fetch --quiet --no-tags origin "$BEFORE"; }; then
+            echo "BASE=$BEFORE" >> "$GITHUB_ENV"
+          else
+            echo "::warning::No earlier commit was found, so the baseline is held to this commit's parent."
+          fi
+        env:
+          BEFORE: ${{ github.event.pull_request.base.sha || github.event.before }}
       - run: .ci/run
         env:
-          BASE: ${{ github.event.pull_request.base.sha }}
           AGENTS_QUICK: ${{ github.event_name == 'pull_request' && '1' || '0' }}
 
   macos:
     runs-on: macos-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
       - run: npx -y pnpm@12.30.1 test
@@ -47,8 +57,8 @@ jobs:
     timeout-minutes: 20
     steps:
       - run: git config --global core.autocrlf false
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
       - run: npx -y pnpm@12.30.1 test packages/executable-resolver

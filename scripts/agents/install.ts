@@ -22,7 +22,12 @@ export async function installAgents(folder: string, home: string, nodeBin: strin
   if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== wanted) {
     console.error(`Installing the pinned agents into ${folder} (2 GB, once)`);
     mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, dependencies: pinned }));
+    // From npm 12, only the install scripts that are named here run.
+    const allowScripts = Object.fromEntries(Object.keys(pinned).map((name) => [name, true]));
+    writeFileSync(
+      join(folder, "package.json"),
+      JSON.stringify({ private: true, dependencies: pinned, allowScripts }),
+    );
     await execa("npm", ["install", "--no-audit", "--no-fund", "--no-package-lock", "--loglevel=error"], {
       cwd: folder,
       stdout: 2,

@@ -13,16 +13,29 @@ export interface User {
   nodeBin: string;
 }
 
-/** Runs a module or a shell script in a new folder and home, with none of this machine's own settings. */
-function runAs({ project, nodeBin }: User, language: string, code: string): Promise<string> {
+/** Runs a program in a new folder with these files, and a new home, with none of this machine's own settings. */
+export function runAsUser(
+  { project, nodeBin }: User,
+  command: string,
+  args: readonly string[],
+  files: Record<string, string> = {},
+): Promise<string> {
   const cwd = mkdtempSync(join(project, "run-"));
+  writeFiles(cwd, files);
   const PATH = [join(project, "node_modules/.bin"), join(project, "bin"), nodeBin, "/usr/bin", "/bin"].join(
     delimiter,
   );
-  const options = { cwd, extendEnv: false, env: { PATH, HOME: mkdtempSync(join(project, "home-")) } };
-  if (language === "sh") return run("sh", ["-ec", code], options);
-  writeFiles(cwd, { "example.mjs": code });
-  return run(join(nodeBin, "node"), ["example.mjs"], options);
+  return run(command, args, {
+    cwd,
+    extendEnv: false,
+    env: { PATH, HOME: mkdtempSync(join(project, "home-")) },
+  });
+}
+
+/** Runs a module or a shell script. */
+function runAs(user: User, language: string, code: string): Promise<string> {
+  if (language === "sh") return runAsUser(user, "sh", ["-ec", code]);
+  return runAsUser(user, join(user.nodeBin, "node"), ["example.mjs"], { "example.mjs": code });
 }
 
 function importAll(manifest: Manifest): string {

@@ -7,11 +7,16 @@ import { readPackages, root } from "../workspace/packages.js";
 import { type Check, runChecks } from "../workspace/run-checks.js";
 import { checkFromGit } from "./from-git.js";
 import { checkInstalled, runExamples } from "./installed-package.js";
+import { checkRuntimes } from "./runtimes.js";
+import { sandboxedTask } from "./sandboxed-task.js";
 import { installPacked } from "./tarballs.js";
 
 const packages = readPackages();
 const examples = examplesIn(readPages(root)).filter(({ runs }) => runs);
-const examplesOf = (folder: string) => examples.filter(({ file }) => file === `${folder}/README.md`);
+const examplesOf = (folder: string) => [
+  ...examples.filter(({ file }) => file === `${folder}/README.md`),
+  ...(folder === "apps/cli" ? [sandboxedTask] : []),
+];
 const inOtherPages = examples.filter(({ file }) => !/^(packages|apps)\//.test(file));
 const nodeBins = [...new Set([dirname(process.execPath), await findNode(join(root, ".agents/node"))])];
 
@@ -20,6 +25,7 @@ process.exitCode = await inScratch(async (everything) => {
   const checks: Record<string, Check> = {
     // First, as it takes the longest.
     "git-url": () => checkFromGit(root, nodeBins, examplesOf("apps/cli")),
+    runtimes: () => checkRuntimes(everything),
     docs: () => runExamples(everything, nodeBins, inOtherPages),
   };
   for (const pkg of packages) checks[pkg.name] = () => checkInstalled(release, pkg, examplesOf(pkg.folder));

@@ -11,10 +11,17 @@ async function packAll(dir: string): Promise<Map<string, string>> {
   return new Map(packed.map(({ name, filename }) => [name, filename]));
 }
 
+export const quietFlags: readonly string[] = [
+  "--no-audit",
+  "--no-fund",
+  "--prefer-offline",
+  "--loglevel=error",
+];
+
 /** Makes `project` a user's project, and installs tarballs or URLs there with npm. */
 export async function npmInstall(project: string, wanted: Iterable<string>): Promise<void> {
-  writeFiles(project, { "package.json": { private: true, type: "module" } });
-  const args = ["install", "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error", ...wanted];
+  writeFiles(project, { "package.json": { private: true, type: "module", allowScripts: { bun: true } } });
+  const args = ["install", ...quietFlags, ...wanted];
   // Under `pnpm run`, npm would take pnpm's name for its own, which the root's `prepare` goes by.
   await run("npm", args, { cwd: project, env: { npm_config_user_agent: undefined } });
 }

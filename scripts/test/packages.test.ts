@@ -1,8 +1,13 @@
+import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { checkPackageReadmes } from "../checks/docs/package-readmes.js";
+import { readPages } from "../checks/docs/pages.js";
 import { declarationErrors, exampleFaults, loadEntryPoints } from "../release/as-user.js";
 import { contentFaults, lintTarball } from "../release/contents.js";
 import { noticesFor } from "../release/notices.js";
+import { pointAtRepository } from "../release/repository.js";
+import { readManifest } from "../workspace/packages.js";
 import { run } from "../workspace/tools.js";
 import { workspaceWith } from "./workspace.js";
 
@@ -26,6 +31,28 @@ test("finds what a package lacks, and what it should not ship", () => {
     "its license is not MIT",
     expect.stringContaining("engines.node"),
   ]);
+});
+
+test("holds a package's README to pages that its reader can open, and links them for a release", () => {
+  const workspace = workspaceWith({
+    "docs/here.md": "",
+    "packages/a/package.json": manifest,
+    "packages/a/README.md": "`docs/here.md` and `code`\n\n[Out](../../docs/here.md)\n\n`docs/gone.md`\n",
+  });
+  expect(checkPackageReadmes(workspace, readPages(workspace))).toEqual([
+    expect.stringContaining("README.md:3: ../../docs/here.md is outside the package"),
+    "packages/a/README.md:5: docs/gone.md does not exist",
+  ]);
+
+  pointAtRepository(workspace, "https://code.test/o/r", "c0ffee");
+  const dir = join(workspace, "packages/a");
+  expect(readFileSync(join(dir, "README.md"), "utf8").split("\n")[0]).toBe(
+    "[`docs/here.md`](https://code.test/o/r/blob/c0ffee/docs/here.md) and `code`",
+  );
+  expect(readManifest(dir)).toEqual({
+    ...manifest,
+    repository: { type: "git", url: "git+https://code.test/o/r.git", directory: "packages/a" },
+  });
 });
 
 test.each([

@@ -4,7 +4,7 @@ import { root } from "./packages.js";
 type RunOptions = Pick<Options, "cwd" | "env" | "extendEnv">;
 
 /** Long enough for a whole install and build on a busy machine. */
-const timeout = 600_000;
+const timeout = 1_200_000;
 
 /** Resolves with stdout. A failure's message has the command and all its output. */
 export async function run(file: string, args: readonly string[], options: RunOptions): Promise<string> {

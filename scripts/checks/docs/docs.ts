@@ -2,6 +2,7 @@ import { readPackages } from "../../workspace/packages.js";
 import { checkCommandLines } from "./command-lines.js";
 import { checkExampleTypes } from "./example-types.js";
 import { checkLinks } from "./links.js";
+import { checkPackageReadmes } from "./package-readmes.js";
 import { type Example, examplesIn, promisedOutput, readPages } from "./pages.js";
 
 /** Checks the docs without running them. The package check runs the examples that are marked. */
@@ -11,6 +12,7 @@ export async function checkDocs(workspace: string): Promise<string[]> {
   const runnable = examples.filter(({ runs }) => runs);
   return [
     ...checkLinks(workspace, pages),
+    ...checkPackageReadmes(workspace, pages),
     ...checkCommandLines(examples),
     ...runnableFaults(workspace, runnable),
     ...(await checkExampleTypes(examples)),

@@ -29,7 +29,7 @@ export const grok: EngineProfile = {
     unadvertised: [{ capability: "promptImage", from: "1.0.0" }],
   },
   install: {
-    command: "npm install -g @xai-official/grok",
+    command: "npm install -g --allow-scripts=@xai-official/grok @xai-official/grok",
     npmPackage: "@xai-official/grok",
     dirs: ["~/.grok/bin"],
   },

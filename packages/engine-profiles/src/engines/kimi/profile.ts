@@ -30,7 +30,7 @@ export const kimi: EngineProfile = {
     mcpSse: true,
   },
   install: {
-    command: "npm install -g @moonshot-ai/kimi-code",
+    command: "npm install -g --allow-scripts=@moonshot-ai/kimi-code @moonshot-ai/kimi-code",
     npmPackage: "@moonshot-ai/kimi-code",
     dirs: ["~/.kimi-code/bin"],
     minNode: "22.19.0",

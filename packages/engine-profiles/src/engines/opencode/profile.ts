@@ -23,7 +23,11 @@ export const opencode: EngineProfile = {
     mcpHttp: true,
     mcpSse: true,
   },
-  install: { command: "npm install -g opencode-ai", npmPackage: "opencode-ai", dirs: ["~/.opencode/bin"] },
+  install: {
+    command: "npm install -g --allow-scripts=opencode-ai opencode-ai",
+    npmPackage: "opencode-ai",
+    dirs: ["~/.opencode/bin"],
+  },
   passEnv: opencodeVariables,
   // It writes each file itself, so the bridge would write it a second time.
   bridges: { files: false },
