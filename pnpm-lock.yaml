@@ -189,6 +189,9 @@ catalogs:
     '@anthropic-ai/sandbox-runtime':
       specifier: 0.0.83
       version: 0.0.83
+    '@clack/core':
+      specifier: ~1.6.0
+      version: 1.6.0
     '@clack/prompts':
       specifier: ~1.9.0
       version: 1.9.0
@@ -234,6 +237,9 @@ catalogs:
     leven:
       specifier: ^4.1.0
       version: 4.1.0
+    marked:
+      specifier: ^18.4.2
+      version: 18.4.2
     p-map:
       specifier: ^7.0.3
       version: 7.1.2
@@ -353,6 +359,9 @@ importers:
 
   apps/cli:
     devDependencies:
+      '@clack/core':
+        specifier: 'catalog:'
+        version: 1.6.0
       '@clack/prompts':
         specifier: 'catalog:'
         version: 1.9.0
@@ -398,6 +407,9 @@ importers:
       fast-wrap-ansi:
         specifier: 'catalog:'
         version: 0.2.4
+      marked:
+        specifier: 'catalog:'
+        version: 18.4.2
 
   bench:
     devDependencies:

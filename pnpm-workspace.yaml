@@ -10,6 +10,7 @@ allowBuilds:
 catalog:
   "@agentclientprotocol/sdk": 2.12.1
   "@anthropic-ai/sandbox-runtime": 0.0.83
+  "@clack/core": ~1.6.0
   "@clack/prompts": ~1.9.0
   "@copilotkit/aimock": 1.44.0
   "@types/picomatch": ^4.0.3
@@ -25,6 +26,7 @@ catalog:
   fast-wrap-ansi: ^0.2.4
   # Version 3 is UMD, whose imports a bundler cannot follow. This is the same parser as ES modules.
   jsonc-parser: 4.0.0-next.2
+  marked: ^18.4.2
   leven: ^4.1.0
   p-map: ^7.0.3
   picomatch: ^4.0.3

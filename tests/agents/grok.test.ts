@@ -37,6 +37,27 @@ describe.runIf(realEngines.includes("grok"))("Grok", () => {
     }
   });
 
+  it("lists a session that was begun in its own program, and picks it up", async () => {
+    const lab = await labFor("grok");
+    // The command's state folder holds the home in which Grok keeps an endpoint's sessions.
+    const { env } = await lab.connectOptions({ stateDir: join(lab.cliEnv.ROLLCALL_HOME ?? "", "state") });
+    const before = lab.model.script({ text: "Remember the heron." });
+    await execa("grok", ["-p", before.prompt], {
+      cwd: lab.workspace,
+      env: { ...lab.env, ...env },
+      extendEnv: false,
+      stdin: "ignore",
+    });
+
+    const listed = await lab.cli(["sessions", "list", "--native", "grok", "--json", ...lab.endpointFlags]);
+    const [{ id }] = JSON.parse(String(listed.stdout));
+    const after = lab.model.script({ text: "I do." });
+    const resumed = await lab.run(after.prompt, ["--resume", id]);
+    expect(resumed.exitCode, String(resumed.stderr)).toBe(0);
+    expect(after.requests.at(-1)?.body).toContain("Remember the heron.");
+    expect((await lab.run("Go", ["--resume", "01900000-0000-7000-8000-000000000000"])).exitCode).toBe(2);
+  });
+
   it("sends each endpoint its own model and key, and resumes from one to the other", async () => {
     const lab = await loggedInLab();
     const url = `${lab.model.origin}/v1`;

@@ -31,10 +31,13 @@ async function chatWith(script: AgentScript, flags: string[] = [], env = {}) {
 describe.skipIf(noTerminal)(`chat at a terminal${noTerminal ? ` (${noTerminal})` : ""}`, () => {
   it("edits lines, recalls them, takes a paste as one message, and shows the context's use", async () => {
     const usage = { update: { sessionUpdate: "usage_update", used: 2000, size: 8000 } };
-    const { terminal, say, leave } = await chatWith({ prompt: [echo, usage] });
+    const { agent, terminal, say, leave } = await chatWith({ prompt: [echo, usage] });
     await say("world\x01hello ", "Heard <hello world>", "context 25% of 8k");
     await say(`${keys.up}!`, "Heard <hello world!>");
-    await say(`see ${paste("one\r\ttwo")}`, "[paste 1: 2 lines]", "Heard <see one\n\ttwo>");
+    await say(`see ${paste("one\r\ttwo")}`, "[paste 1: 2 lines]", "Heard <see one\ntwo>");
+    expect(agent.received("session/prompt").at(-1)?.params?.prompt).toMatchObject([
+      { text: "see one\n\ttwo" },
+    ]);
     await say(`junk${keys.ctrlC}first\\${keys.enter}second`, "Heard <first\nsecond>");
     await leave();
     expect(terminal.raw().lastIndexOf("\x1b[?2004l")).toBeGreaterThan(

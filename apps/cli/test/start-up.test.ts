@@ -7,6 +7,7 @@ import { cliPath, rollcall, scratch } from "./rollcall.js";
 /** A phrase from each part of the bundle that is costly to load. */
 const heavy = {
   prompts: "Decline to answer",
+  marked: "Infinite loop on byte",
   clack: "to navigate",
   "the JSONC parser": "InvalidCommentToken",
   conversations: "cannot name a conversation",

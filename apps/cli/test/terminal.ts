@@ -29,7 +29,12 @@ export function inTerminal(
   options: RunOptions & { columns?: number } = {},
 ): Terminal {
   const quoted = [process.execPath, cliPath, ...args].map((arg) => `'${arg.replaceAll("'", "'\\''")}'`);
-  const line = `stty cols ${options.columns ?? 100} rows 40; exec ${quoted.join(" ")}`;
+  return inPseudoTerminal(quoted.join(" "), options);
+}
+
+/** As `inTerminal`, for any shell command. */
+export function inPseudoTerminal(command: string, options: RunOptions & { columns?: number }): Terminal {
+  const line = `stty cols ${options.columns ?? 100} rows 40; exec ${command}`;
   const child = execa("script", ["--quiet", "--return", "--flush", "--command", line, "/dev/null"], {
     cwd: options.cwd ?? scratch(),
     env: cleanEnv({ TERM: "xterm-256color", SHELL: "/bin/sh", LANG: "C.UTF-8", ...options.env }),

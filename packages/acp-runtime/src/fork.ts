@@ -67,7 +67,7 @@ function endOfParentsWork(state: LogState): LogRecord[] {
   return [...state.interruptionRecords(), ...cancelled];
 }
 
-async function checkNameIsFree({ name, path }: LogFile): Promise<void> {
+export async function checkNameIsFree({ name, path }: LogFile): Promise<void> {
   const [found] = await Promise.allSettled([access(path)]);
   if (found.status === "rejected") return;
   throw new RollcallError("conversation-exists", `There is already a conversation named ${name}`);

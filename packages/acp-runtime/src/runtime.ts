@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { TurnStream } from "@rollcall/acp-client/internal";
 import { findLauncher, findProfile } from "./conversation/launcher.js";
-import { newLocation, storedLocation } from "./conversation/location.js";
+import { findLatest, newLocation, storedLocation } from "./conversation/location.js";
 import { OpenConversation } from "./conversation/open-conversation.js";
 import { checkPolicy, withStoredSettings } from "./conversation/settings.js";
 import { dropQueued } from "./conversation/stored-prompt.js";
@@ -20,6 +20,7 @@ import {
 } from "./log/folder.js";
 import { logFile } from "./log/names.js";
 import { LogWriter } from "./log/writer.js";
+import { moveConversation } from "./move.js";
 import { stopOwner } from "./owner/connection.js";
 import { joinOwner } from "./owner/join.js";
 import { serveConversation } from "./owner/serve.js";
@@ -43,10 +44,15 @@ export function createRuntime(options: RuntimeOptions): LiveRuntime {
   const opened = new Map<string, OpenConversation>();
   let closed = false;
 
-  const open: LiveRuntime["open"] = async (name, { engine, cwd, host, ...given } = {}) => {
+  const open: LiveRuntime["open"] = async (name, { engine, cwd, host, resume, ...given } = {}) => {
     checkPolicy(given);
     const log = await LogWriter.open(fileOf(name));
     try {
+      checkOption(
+        resume === undefined || !log.header,
+        `There is already a conversation named ${name}`,
+        "conversation-exists",
+      );
       const asked = { engine, cwd, host };
       const location = log.header ? await storedLocation(name, log.header, asked) : newLocation(name, asked);
       const launcher = await findLauncher(options, location);
@@ -55,6 +61,8 @@ export function createRuntime(options: RuntimeOptions): LiveRuntime {
       const isNew = !log.header;
       if (isNew) await log.create(newHeader({ ...location, cwd: location.cwd ?? "." }));
       checkOpen();
+      if (resume !== undefined)
+        log.append({ type: "session", engine: location.engine, via: "native", id: resume });
       log.append(...log.state.interruptionRecords());
       const settings = withStoredSettings(given, log.state.settings);
       const onClosed = () => opened.delete(name);
@@ -120,6 +128,12 @@ export function createRuntime(options: RuntimeOptions): LiveRuntime {
     get: (name) => opened.get(name),
     fork: forkOf,
     list: () => listConversations(folder),
+    latest: async (where = {}) => findLatest(await listConversations(folder), where),
+    move: async (name, target) =>
+      moveConversation(
+        fileOf(name),
+        logFile(resolve(target.stateDir ?? stateDir, "conversations"), target.name),
+      ),
     read: async (name) => readConversation(fileOf(name)),
     status: async (name) => readStatus(fileOf(name)),
     events: (name, given) => readEvents(fileOf(name), given),

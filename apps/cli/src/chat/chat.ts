@@ -1,34 +1,45 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
-import type { Agent, AgentEvent, SessionOptions } from "@rollcall/acp-client";
+import type { Agent, AgentEvent, Approve, SessionOptions } from "@rollcall/acp-client";
+import { createRuntime, type StoredConversation } from "@rollcall/acp-runtime";
 import { type AnyConversation, type Named, openConversation } from "../conversations/open.js";
+import { findStored } from "../conversations/stored.js";
 import type { Launch } from "../launch/launch.js";
-import { stderr } from "../output/channel.js";
+import { stderr, stdout } from "../output/channel.js";
 import { joinLines } from "../output/layout.js";
-import { exitCodes, Interruption } from "../program/exit-codes.js";
+import { plain } from "../output/plain.js";
+import { exitCodes, Interruption, usageError } from "../program/exit-codes.js";
 import { type Interrupts, interruptible } from "../program/interrupts.js";
-import { reportError } from "../program/report.js";
+import { reportError, warn } from "../program/report.js";
 import { atTerminal, type Terminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";
+import { createScreen } from "../render/screen.js";
+import { textRenderer } from "../render/text.js";
+import { shortPath } from "../render/tool.js";
+import { findMentions } from "./attachments.js";
+import { type ChatState, runOwnCommand } from "./commands.js";
+import { Exchange } from "./exchange.js";
 import { greetingLines } from "./greeting.js";
-import { type Input, pipedInput } from "./input.js";
+import { type Input, type Message, pipedInput } from "./input.js";
 import { LateEvents } from "./late-events.js";
-import { completions, isExit, runOwnCommand } from "./slash.js";
+import { createChatScreen } from "./screen.js";
+import { completions, isExit, toAgent } from "./slash.js";
 import { TerminalInput } from "./terminal-input.js";
-
-const lateUsageMs = 50;
+import { TurnChanges } from "./turn-changes.js";
 
 export interface ChatPlan extends Launch {
   named: Named;
   /** Whether the conversation outlasts the chat. */
   kept: boolean;
-  renderer: Renderer;
 }
 
 /** A person goes on after a failure or a Ctrl-C. A script does not, since its later lines build on this one. */
-export class Chat {
-  readonly #plan: ChatPlan;
+export class Chat implements ChatState {
+  readonly attached: Set<string> = new Set();
+  readonly changes: TurnChanges = new TurnChanges();
+  approve: Approve;
+  #plan: ChatPlan;
   readonly #attended = isatty(0) && stderr.isTerminal;
+  readonly #renderer: Renderer;
   readonly #terminal: Terminal;
   readonly #input: Input;
   readonly #late: LateEvents;
@@ -40,30 +51,75 @@ export class Chat {
   constructor(plan: ChatPlan) {
     const onInterrupt = () => this.#interrupts?.interrupt();
     const history = plan.stored?.turns.map(({ prompt }) => prompt) ?? [];
-    const complete = (line: string) => completions(line, this.#conversation?.session);
+    const complete = (line: string) => completions(line, this.#conversation?.session, this.folder);
+    const cwd = plan.engineOptions.cwd ?? plan.stored?.cwd;
     this.#plan = plan;
-    this.#terminal = atTerminal(plan.renderer, { cwd: plan.engineOptions.cwd, onInterrupt });
+    this.approve = plan.sessionOptions.approve ?? "reads";
     this.#input = this.#attended ? new TerminalInput({ history, complete, onInterrupt }) : pipedInput();
-    this.#late = new LateEvents(plan.renderer, this.#input);
+    // An answer that goes to a file or a pipe stays the Markdown that it is.
+    const draws = this.#attended && stdout.isTerminal;
+    this.#renderer = textRenderer(
+      { cwd },
+      draws ? (status) => createChatScreen(status, () => this.#input.draftLines()) : createScreen,
+    );
+    this.#terminal = atTerminal(this.#renderer, { cwd, onInterrupt });
+    this.#late = new LateEvents(this.#renderer, this.#input);
+  }
+
+  get conversation(): AnyConversation {
+    if (this.#conversation) return this.#conversation;
+    throw new Error("The conversation is not open");
+  }
+
+  /** Attachments are read on this machine, so with a host they start from the current folder. */
+  get folder(): string {
+    return (this.#plan.hostName === undefined && this.#conversation?.cwd) || ".";
   }
 
   /** Resolves with the exit code. */
-  async run(): Promise<number> {
+  async run(firstMessage: string | undefined): Promise<number> {
     try {
-      const conversation = await this.#step((signal) => this.#open(signal));
+      await this.#step((signal) => this.#start(signal));
+      if (firstMessage !== undefined) {
+        if (this.#attended) stderr.write(`\n${stderr.style.cyan("›")} ${plain(firstMessage)}\n\n`);
+        await this.#handle({ text: firstMessage, typed: firstMessage });
+      }
       for (;;) {
-        const message = await this.#step((signal) => this.#read(signal));
-        if (message === undefined || isExit(message)) return this.#exitCode;
-        await this.#step((signal) => this.#answer(conversation, message, signal)).catch((error: unknown) => {
-          const mustEnd = error instanceof Interruption && error.signal !== "SIGINT";
-          if (mustEnd || !this.#attended) throw error;
-          if (!(error instanceof Interruption)) reportError(error);
-        });
+        const message = await this.#step((signal) => this.#late.showWhile(() => this.#input.read(signal)));
+        if (message === undefined || isExit(message.text)) return this.#exitCode;
+        await this.#handle(message);
       }
     } finally {
       this.#input.close();
-      await this.#step(async () => this.#conversation?.close());
+      await this.#step(() => Promise.all([this.#conversation?.close(), this.changes.close()]));
       this.#late.flush();
+    }
+  }
+
+  read(): Promise<StoredConversation> {
+    const { name, stateDir } = this.#plan.named;
+    return createRuntime({ stateDir }).read(name);
+  }
+
+  /** A log can move only while it is closed, so the agent starts again at the next message. */
+  async saveAs(name: string): Promise<void> {
+    const { kept, named, setup, sessionOptions } = this.#plan;
+    if (kept)
+      throw usageError(
+        `This chat is stored already, as ${named.name}`,
+        "rollcall sessions fork makes a copy.",
+      );
+    if (await findStored(setup, name)) throw usageError(`There is already a conversation named ${name}`);
+    const target = { name, stateDir: setup.stateDir };
+    await this.conversation.close();
+    try {
+      await createRuntime({ stateDir: named.stateDir }).move(named.name, target);
+      this.#plan = { ...this.#plan, named: target, kept: true };
+    } finally {
+      // The log has the choices as they are now.
+      const current = { model: undefined, mode: undefined, effort: undefined, approve: this.approve };
+      this.#plan = { ...this.#plan, sessionOptions: { ...sessionOptions, ...current } };
+      await this.#open();
     }
   }
 
@@ -76,8 +132,8 @@ export class Chat {
     });
   }
 
-  async #open(signal: AbortSignal): Promise<AnyConversation> {
-    const { named, kept, engine, host, stored, sessionOptions, renderer } = this.#plan;
+  async #open(): Promise<void> {
+    const { named, host, sessionOptions } = this.#plan;
     const connect: typeof host.connect = async (profile, options) =>
       (this.#agent = await host.connect(profile, options));
     const onEvent = (event: AgentEvent) => this.#late.add(event);
@@ -86,41 +142,67 @@ export class Chat {
       host: { ...host, connect },
       sessionOptions: { ...sessionOptions, ...this.#handlers(), onEvent },
     });
-    renderer.waiting(`Starting ${engine.label}`);
-    const session = await this.#conversation.start({ signal }).finally(() => renderer.end());
+  }
+
+  async #start(signal: AbortSignal): Promise<void> {
+    const { named, kept, engine, stored } = this.#plan;
+    await this.#open();
+    this.#renderer.waiting(`Starting ${engine.label}`);
+    const session = await this.conversation.start({ signal }).finally(() => this.#renderer.end());
     if (this.#attended)
       stderr.write(joinLines(greetingLines(engine, session, kept ? named.name : undefined, stored)));
-    return this.#conversation;
   }
 
   /** The keys go to a prompt while it is open, also one that comes between turns. */
   #handlers(): Pick<SessionOptions, "onPermission" | "onQuestion"> {
     const { onPermission, onQuestion } = this.#terminal.handlers;
+    const withKeys = <Answer>(ask: () => Answer | Promise<Answer>) =>
+      this.#input.typingPaused().then(() => this.#input.lend(ask));
     return {
-      onPermission: onPermission && ((...asked) => this.#input.lend(() => onPermission(...asked))),
-      onQuestion: onQuestion && ((...asked) => this.#input.lend(() => onQuestion(...asked))),
+      onPermission: onPermission && ((...asked) => withKeys(() => onPermission(...asked))),
+      onQuestion: onQuestion && ((...asked) => withKeys(() => onQuestion(...asked))),
     };
   }
 
-  #read(signal: AbortSignal): Promise<string | undefined> {
-    return this.#late.showWhile(() => this.#input.read(signal));
+  #handle(message: Message): Promise<void> {
+    return this.#step((signal) => this.#answer(message, signal)).catch((error: unknown) => {
+      const mustEnd = error instanceof Interruption && error.signal !== "SIGINT";
+      if (mustEnd || !this.#attended) throw error;
+      if (!(error instanceof Interruption)) reportError(error);
+    });
   }
 
-  async #answer(conversation: AnyConversation, message: string, signal: AbortSignal): Promise<void> {
-    if (!message.trim() || (await runOwnCommand(message, conversation, signal))) return;
-    const { renderer } = this.#plan;
-    const onEvent = this.#terminal.event;
-    signal.addEventListener("abort", () => renderer.waiting("Cancelling; Ctrl-C again ends the agent"));
-    renderer.waiting("Working");
-    try {
-      const result = await conversation.prompt(message.trim(), { signal, onEvent, collect: false }).result;
-      // Some agents report the context's use just after the turn, and the summary should have it.
-      if (this.#attended) await sleep(lateUsageMs);
-      renderer.end(result);
-      if (!this.#attended && result.outcome !== "completed") this.#exitCode = exitCodes.otherOutcome;
-    } catch (error) {
-      renderer.end();
-      throw error;
-    }
+  async #answer(message: Message, signal: AbortSignal): Promise<void> {
+    const text = message.text.trim();
+    if (!text || (await runOwnCommand(text, this, signal))) return;
+    const { conversation } = this;
+    const attachments = this.#takeAttached(message).map((path) => ({ type: "file" as const, path }));
+    const exchange = new Exchange({
+      conversation,
+      renderer: this.#renderer,
+      onEvent: this.#terminal.event,
+      signal,
+      attended: this.#attended,
+    });
+    // Only text can steer, so a command, or a message that names a file, waits for the end of the turn.
+    const steer = (added: Message) =>
+      !/^\s*\/|(^|\s)@\S/.test(added.typed) && exchange.steer(added.text.trim());
+    await this.changes.record(conversation, async () => {
+      const { outcome } = await this.#input.listenDuring(
+        () => exchange.run(toAgent(text), attachments),
+        steer,
+      );
+      if (!this.#attended && outcome !== "completed") this.#exitCode = exitCodes.otherOutcome;
+    });
+  }
+
+  #takeAttached({ typed }: Message): string[] {
+    const { paths, missing } = findMentions(typed, this.folder);
+    for (const name of missing) warn(`@${name} is not a file here, so it is sent as text alone.`);
+    const all = [...new Set([...this.attached, ...paths])];
+    const page = { style: stderr.style, columns: stderr.columns, cwd: this.folder };
+    for (const path of all) stderr.write(`${page.style.dim(`+ ${shortPath(path, page)}`)}\n`);
+    this.attached.clear();
+    return all;
   }
 }

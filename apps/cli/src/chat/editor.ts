@@ -1,5 +1,5 @@
 import { createInterface, type Interface } from "node:readline";
-import { PassThrough } from "node:stream";
+import { PassThrough, Writable } from "node:stream";
 import { stderr, stdout } from "../output/channel.js";
 
 const historySize = 500;
@@ -7,7 +7,7 @@ const historySize = 500;
 export interface EditorOptions {
   /** Newest first. */
   history: string[];
-  complete(line: string): string[];
+  complete(line: string): [string[], string];
   onLine(line: string): void;
   onCtrlC(): void;
   onCtrlD(): void;
@@ -17,7 +17,7 @@ export interface EditorOptions {
 /** One line of editing by readline, on keys that we hand it, so that it can step aside for other output. */
 export class Editor {
   readonly #options: EditorOptions;
-  #shown: { lines: Interface; keys: PassThrough } | undefined;
+  #shown: { lines: Interface; keys: PassThrough; draws: boolean } | undefined;
   #draft = "";
   #history: string[];
 
@@ -30,23 +30,31 @@ export class Editor {
     return this.#shown !== undefined;
   }
 
-  show(prompt: string): void {
-    if (this.#shown) return;
+  /** What has been typed so far. */
+  get line(): string {
+    return this.#shown?.lines.line ?? this.#draft;
+  }
+
+  /** Without a prompt it edits and draws nothing, for a caller that shows `line` itself. */
+  show(prompt?: string): void {
+    const draws = prompt !== undefined;
+    if (this.#shown?.draws === draws) return;
+    this.hide();
     const options = this.#options;
     const keys = new PassThrough();
     stdout.flush();
     stderr.flush();
     const lines = createInterface({
       input: keys,
-      output: process.stderr,
+      output: draws ? process.stderr : new Writable({ write: (_chunk, _encoding, done) => done() }),
       terminal: true,
       prompt,
       history: this.#history,
       historySize,
       removeHistoryDuplicates: true,
-      completer: (line: string) => [options.complete(line), line],
+      completer: (line: string) => options.complete(line),
     });
-    this.#shown = { lines, keys };
+    this.#shown = { lines, keys, draws };
     lines.on("history", (history) => (this.#history = history));
     lines.on("line", (line) => {
       this.#close();
@@ -69,10 +77,11 @@ export class Editor {
   /** Erases the line, which `show` brings back. */
   hide(): void {
     if (!this.#shown) return;
+    const { draws } = this.#shown;
     const { rows } = this.#shown.lines.getCursorPos();
     this.#draft = this.#shown.lines.line;
     this.#close();
-    stderr.write(`\r${rows > 0 ? `\x1b[${rows}A` : ""}\x1b[J`);
+    if (draws) stderr.write(`\r${rows > 0 ? `\x1b[${rows}A` : ""}\x1b[J`);
   }
 
   /** Erases the line for good, and gives what it held. */

@@ -18,7 +18,7 @@ export function greetingLines(
   const { style, columns } = stderr;
   const mode = chosenName("mode", session);
   const facts = [chosenName("model", session), mode && `mode ${mode}`].filter(Boolean);
-  const keeping = name === undefined ? "Not stored: --session NAME keeps a chat." : `Stored as ${name}.`;
+  const keeping = name === undefined ? "/save NAME keeps this chat." : `Stored as ${name}.`;
   const lines = [
     ...hang("", [style.bold(plainLine(engine.label)), ...facts].join(" · "), columns),
     ...hang("", `${keeping} /help lists the commands, and Ctrl-D leaves.`, columns).map(style.dim),

@@ -3,10 +3,22 @@ import { createInterface } from "node:readline";
 import { usageError } from "../program/exit-codes.js";
 import { maxInputMiB } from "../run/prompt.js";
 
+export interface Message {
+  text: string;
+  /** The part that a person typed, without long pastes. Only there does `@path` attach a file. */
+  typed: string;
+}
+
 /** Where a chat's messages come from. */
 export interface Input {
   /** The next message, or nothing at the end. */
-  read(signal: AbortSignal): Promise<string | undefined>;
+  read(signal: AbortSignal): Promise<Message | undefined>;
+  /** Offers what is entered during the task to `take`. What that declines is kept for `read`. */
+  listenDuring<Result>(task: () => Promise<Result>, take: (message: Message) => boolean): Promise<Result>;
+  /** Resolves once nobody is in the middle of typing, so that a letter of a message cannot answer a prompt. */
+  typingPaused(): Promise<void>;
+  /** What is being typed during a turn. */
+  draftLines(): string[];
   /** Leaves the screen and the keys to a task, such as a permission prompt. */
   lend<Result>(task: () => Result | Promise<Result>): Promise<Result>;
   close(): void;
@@ -35,8 +47,11 @@ export function pipedInput(): Input {
       count += 1;
       const bytes = Buffer.from(value, "latin1");
       if (!isUtf8(bytes)) throw usageError(`Line ${count} of stdin is not UTF-8 text`);
-      return bytes.toString();
+      return { text: bytes.toString(), typed: "" };
     },
+    listenDuring: (task) => task(),
+    async typingPaused() {},
+    draftLines: () => [],
     lend: async (task) => task(),
     close,
   };

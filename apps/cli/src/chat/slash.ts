@@ -1,13 +1,21 @@
 import type { Choice } from "@rollcall/acp-client";
-import type { Conversation, SessionState } from "@rollcall/acp-runtime";
+import type { SessionState } from "@rollcall/acp-runtime";
 import { stderr } from "../output/channel.js";
-import { clip, joinLines, pad, width } from "../output/layout.js";
+import { clip, hang, pad, width } from "../output/layout.js";
 import { plainLine } from "../output/plain.js";
+import { completePath } from "./attachments.js";
 
 const choicesOf = { model: "models", mode: "modes", effort: "efforts" } as const;
-type Setting = keyof typeof choicesOf;
+export type Setting = keyof typeof choicesOf;
+
+export const approvalLevels: readonly string[] = ["none", "reads", "edits", "all"];
 
 const ownCommands = [
+  ["/attach", "PATH", "send a file with the next message, as @PATH in it does"],
+  ["/diff", "", "show what the last turn changed"],
+  ["/undo", "", "put back the files that the last turn changed"],
+  ["/approve", "[level|rule]", "show or change what is allowed without asking"],
+  ["/save", "NAME|FILE.md", "store this chat, or write it as Markdown"],
   ["/model", "[name]", "show the models, or choose one"],
   ["/mode", "[name]", "show the modes, or choose one"],
   ["/effort", "[name]", "show the reasoning efforts, or choose one"],
@@ -16,9 +24,10 @@ const ownCommands = [
 ] as const;
 
 const keyHelp = [
+  ["Enter in a turn", "steer the turn with what you have typed"],
   ["Ctrl-C", "cancel the turn, or clear the line"],
   ["Ctrl-D", "leave"],
-  ["Tab", "complete a command"],
+  ["Tab", "complete a command or a path"],
   ["Up, Down", "earlier messages"],
   ["\\ Enter", "go on in a new line"],
 ] as const;
@@ -27,28 +36,13 @@ export function isExit(message: string): boolean {
   return /^\/(exit|quit)$/.test(message.trim());
 }
 
-/** Carries out one of our own commands. Resolves with false for any other message, which is the agent's. */
-export async function runOwnCommand(
-  message: string,
-  conversation: Pick<Conversation, "session" | "start" | "configure">,
-  signal: AbortSignal,
-): Promise<boolean> {
-  const [, name, value] = /^\/(model|mode|effort|help)(?:[ \t]+(.+))?$/.exec(message.trim()) ?? [];
-  if (name === undefined) return false;
-  if (name === "help") {
-    stderr.write(joinLines(helpLines(conversation.session)));
-    return true;
-  }
-  const setting = name as Setting;
-  const session = await conversation.start({ signal });
-  if (value === undefined) stderr.write(joinLines(choiceLines(setting, session)));
-  else {
-    await conversation.configure({ [setting]: value });
-    stderr.write(
-      `${stderr.style.green("✓")} The ${setting} is now ${chosenName(setting, session) ?? plainLine(value)}\n`,
-    );
-  }
-  return true;
+function isOwn(name: string): boolean {
+  return ownCommands.some(([own]) => own === name);
+}
+
+/** A second slash sends the agent a command that has the name of one of ours. */
+export function toAgent(message: string): string {
+  return isOwn(/^\/(\/\w+)(?:\s|$)/.exec(message)?.[1] ?? "") ? message.slice(1) : message;
 }
 
 export function chosenName(setting: Setting, session: SessionState): string | undefined {
@@ -57,8 +51,23 @@ export function chosenName(setting: Setting, session: SessionState): string | un
   return name && plainLine(name);
 }
 
-export function completions(line: string, session: SessionState | undefined): string[] {
-  if (!line.startsWith("/")) return [];
+/** The ways to finish the end of a line, and the part of it that they replace. */
+export function completions(
+  line: string,
+  session: SessionState | undefined,
+  folder: string,
+): [string[], string] {
+  const [, path] = /^\/attach +(.*)$/.exec(line) ?? /(?:^|\s)@((?:\\ |\S)*)$/.exec(line) ?? [];
+  if (path !== undefined) return [completePath(path, folder), path];
+  if (line.startsWith("/approve "))
+    return [
+      approvalLevels.map((level) => `/approve ${level}`).filter((whole) => whole.startsWith(line)),
+      line,
+    ];
+  return [line.startsWith("/") ? commandCompletions(line, session) : [], line];
+}
+
+function commandCompletions(line: string, session: SessionState | undefined): string[] {
   const [, setting] = /^\/(model|mode|effort) /.exec(line) ?? [];
   const candidates = setting
     ? (session?.[choicesOf[setting as Setting]] ?? []).map((choice) => `/${setting} ${typedName(choice)}`)
@@ -77,10 +86,10 @@ function agentCommands(session: SessionState | undefined): (readonly [string, st
       ({ name, hint = "", description = "" }) =>
         [`/${plainLine(name)}`, plainLine(hint), plainLine(description)] as const,
     )
-    .filter(([name]) => !ownCommands.some(([own]) => own === name));
+    .map(([name, ...rest]) => [isOwn(name) ? `/${name}` : name, ...rest]);
 }
 
-function helpLines(session: SessionState | undefined): string[] {
+export function helpLines(session: SessionState | undefined): string[] {
   const rows = (commands: readonly (readonly [string, string, string])[]) =>
     commands.map(([name, hint, help]) => [clip(`${name} ${hint}`, 32), help] as const);
   const agents = rows(agentCommands(session));
@@ -91,7 +100,7 @@ function helpLines(session: SessionState | undefined): string[] {
   ];
 }
 
-function choiceLines(setting: Setting, session: SessionState): string[] {
+export function choiceLines(setting: Setting, session: SessionState): string[] {
   const choices = session[choicesOf[setting]];
   if (choices.length === 0) return [`This agent lists no ${choicesOf[setting]}.`];
   const rows = choices.map((choice) => {
@@ -104,7 +113,7 @@ function choiceLines(setting: Setting, session: SessionState): string[] {
 
 function columns(rows: readonly (readonly [string, string])[]): string[] {
   const first = Math.max(...rows.map(([term]) => width(term))) + 2;
-  return rows.map(([term, about]) =>
-    (pad(term, first) + stderr.style.dim(clip(about, stderr.columns - first - 1))).trimEnd(),
+  return rows.flatMap(([term, about]) =>
+    hang(pad(term, first), stderr.style.dim(clip(about, 160)), stderr.columns).map((line) => line.trimEnd()),
   );
 }

@@ -1,12 +1,17 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { stderr } from "../output/channel.js";
+import { hang } from "../output/layout.js";
+import { literal, plain } from "../output/plain.js";
 import { Editor } from "./editor.js";
-import type { Input } from "./input.js";
+import type { Input, Message } from "./input.js";
 import { Keyboard } from "./keyboard.js";
+
+const typingPauseMs = 800;
 
 export interface TerminalOptions {
   /** Earlier messages, oldest first. */
   history: readonly string[];
-  complete(this: void, line: string): string[];
+  complete(this: void, line: string): [string[], string];
   /** Ctrl-C or Esc was pressed while no line was being edited. */
   onInterrupt(): void;
 }
@@ -17,7 +22,12 @@ export class TerminalInput implements Input {
   #typedAhead = "";
   /** The lines so far of a message that a backslash has continued. */
   #earlier: string[] = [];
-  #deliver: ((message: string | undefined) => void) | undefined;
+  #deliver: ((message: Message | undefined) => void) | undefined;
+  /** Set during a turn. */
+  #take: ((message: Message) => boolean) | undefined;
+  /** What was entered during a turn and waits for its end. `undefined` is Ctrl-D. */
+  #waiting: (Message | undefined)[] = [];
+  #lastKeyAt = 0;
   #borrowers = 0;
   #closed = false;
 
@@ -33,15 +43,51 @@ export class TerminalInput implements Input {
     });
     keyboard.onKeys = (keys) => {
       const interrupts = !this.#deliver && (keys.includes("\x03") || keys === "\x1b");
-      // Who stops a turn does not want the message that was to follow it.
-      this.#typedAhead = interrupts ? "" : this.#typedAhead + keys;
-      if (interrupts) options.onInterrupt();
-      else this.#feed();
+      this.#lastKeyAt = performance.now();
+      if (!interrupts) {
+        this.#typedAhead += keys;
+        return this.#edit();
+      }
+      // Someone who stops a turn does not want the messages that were to follow it.
+      this.#typedAhead = "";
+      this.#waiting = [];
+      this.#earlier = [];
+      this.#editor.discard();
+      options.onInterrupt();
     };
     keyboard.take();
   }
 
-  read(signal: AbortSignal): Promise<string | undefined> {
+  async listenDuring<Result>(
+    task: () => Promise<Result>,
+    take: (message: Message) => boolean,
+  ): Promise<Result> {
+    this.#take = take;
+    return task().finally(() => {
+      this.#take = undefined;
+      this.#editor.hide();
+    });
+  }
+
+  async typingPaused(): Promise<void> {
+    while (this.#editor.line !== "" && performance.now() - this.#lastKeyAt < typingPauseMs) await sleep(50);
+  }
+
+  draftLines(): string[] {
+    const { style, columns } = stderr;
+    const waiting = this.#waiting.flatMap((message) =>
+      message ? style.dim(`Waits for this turn: ${literal(message.typed)}`) : [],
+    );
+    const draft = literal([...this.#earlier, this.#editor.line].join("\n"));
+    return [...waiting, ...(draft ? hang(`${style.cyan("›")} `, draft, columns).slice(-5) : [])];
+  }
+
+  async read(signal: AbortSignal): Promise<Message | undefined> {
+    if (this.#waiting.length > 0) {
+      const message = this.#waiting.shift();
+      if (message) stderr.write(`\n${stderr.style.cyan("›")} ${plain(message.typed)}\n\n`);
+      return message;
+    }
     return new Promise((resolve) => {
       this.#deliver = resolve;
       signal.addEventListener("abort", () => this.#deliver === resolve && this.#finish(undefined));
@@ -71,8 +117,8 @@ export class TerminalInput implements Input {
   #edit(): void {
     if (this.#borrowers > 0 || this.#closed) return;
     this.#keyboard.take();
-    if (!this.#deliver) return;
-    this.#editor.show(`${stderr.style.cyan(this.#earlier.length > 0 ? "…" : "›")} `);
+    if (!this.#deliver && !this.#take) return;
+    this.#editor.show(this.#deliver && `${stderr.style.cyan(this.#earlier.length > 0 ? "…" : "›")} `);
     this.#feed();
   }
 
@@ -91,8 +137,12 @@ export class TerminalInput implements Input {
       if (!continues) this.#earlier = [];
       return this.#edit();
     }
-    this.#finish(this.#keyboard.pastes.expand(this.#earlier.splice(0).join("\n")));
-    stderr.write("\n");
+    const typed = this.#earlier.splice(0).join("\n");
+    const message = { text: this.#keyboard.pastes.expand(typed), typed };
+    if (this.#deliver) stderr.write("\n");
+    // It must not overtake a message that waits.
+    else if (this.#waiting.length === 0 && this.#take?.(message)) return this.#edit();
+    this.#finish(message);
   }
 
   #clear(): void {
@@ -102,9 +152,12 @@ export class TerminalInput implements Input {
     this.#edit();
   }
 
-  #finish(message: string | undefined): void {
+  #finish(message: Message | undefined): void {
+    const deliver = this.#deliver;
     this.#editor.discard();
-    this.#deliver?.(message);
     this.#deliver = undefined;
+    if (deliver) return deliver(message);
+    this.#waiting.push(message);
+    this.#edit();
   }
 }

@@ -1,6 +1,6 @@
 import { RollcallError, type TurnResult } from "@rollcall/acp-client";
 import type { SessionFlags } from "../launch/flags.js";
-import { planLaunch, withHost } from "../launch/launch.js";
+import { planLaunch, withChosenConversation, withHost } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
 import { exitCodeForResult, type WithPartial } from "../program/exit-codes.js";
 import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
@@ -53,10 +53,11 @@ export async function showTurn(
   }
 }
 
-async function runTurn(invocation: Invocation<RunFlags>, renderer: Renderer, interrupts: Interrupts) {
+async function runTurn(given: Invocation<RunFlags>, renderer: Renderer, interrupts: Interrupts) {
+  const setup = await readSetup(given.flags);
+  const { name, ...source } = splitOperands(given, setup);
+  const invocation = await withChosenConversation(setup, name, given);
   const { flags } = invocation;
-  const setup = await readSetup(flags);
-  const { name, ...source } = splitOperands(invocation, setup);
   const plan = await planLaunch(setup, name, invocation);
   checkUseOfStdin(source.readsStdin, flags, "put - after the prompt, or give --attach -");
   const prompt = await readPrompt(source, interrupts.cancel);

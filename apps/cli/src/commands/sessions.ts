@@ -1,19 +1,21 @@
+import { resolve } from "node:path";
 import { planSession } from "@rollcall/acp-host/setup";
 import { createRuntime, type LiveRuntime } from "@rollcall/acp-runtime";
 import { toMarkdown } from "../conversations/markdown.js";
 import { withStoredEndpoint } from "../conversations/stored.js";
-import { conversationTable, engineOf } from "../conversations/table.js";
+import { conversationTable, engineOf, nativeSessionTable } from "../conversations/table.js";
 import { transcriptLines } from "../conversations/transcript.js";
 import { type EngineFlags, refuseModelAlone, toRequest } from "../launch/flags.js";
-import { reachHost } from "../launch/host.js";
+import { reachHost, withEachEngine } from "../launch/host.js";
 import { readSetup } from "../launch/setup.js";
 import { chooseTarget } from "../launch/target.js";
 import { stderr, stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { joinLines, plural } from "../output/layout.js";
+import { plainLine } from "../output/plain.js";
 import { exitCodeFor, exitCodes, usageError } from "../program/exit-codes.js";
 import { reportError } from "../program/report.js";
-import type { Invocation } from "../program/types.js";
+import type { Invocation, SetupFlags } from "../program/types.js";
 
 interface ForkFlags extends EngineFlags {
   replay?: boolean;
@@ -21,12 +23,41 @@ interface ForkFlags extends EngineFlags {
   json?: boolean;
 }
 
-export async function list({ flags }: Invocation<{ json?: boolean }>): Promise<number> {
+export async function list({
+  flags,
+}: Invocation<EngineFlags & { json?: boolean; native?: string }>): Promise<number> {
+  if (flags.native !== undefined) return listNative(flags.native, flags);
+  const idle = (["cwd", "endpoint", "model", "env", "protocol", "host"] as const).find((name) => flags[name]);
+  if (idle) throw usageError(`--${idle} goes with --native`);
   const { stateDir } = await readSetup(flags);
   const listed = await createRuntime({ stateDir }).list();
   if (flags.json) stdout.write(jsonLine(listed, 2));
   else if (listed.length > 0) stdout.write(joinLines(conversationTable(listed)));
   else stderr.write("There are no conversations. Give --session NAME to run or chat to begin one.\n");
+  return exitCodes.ok;
+}
+
+async function listNative(
+  name: string,
+  flags: EngineFlags & SetupFlags & { json?: boolean },
+): Promise<number> {
+  refuseModelAlone(flags, "Choose the model when you resume the session.");
+  const setup = await readSetup(flags);
+  const engine = chooseTarget(setup, { name, argv: [], host: flags.host });
+  const cwd = flags.host === undefined ? resolve(flags.cwd ?? ".") : flags.cwd;
+  const listed = await withEachEngine(setup, [engine], toRequest(flags), async (host, [plan]) =>
+    (await host.connect(engine, plan?.engineOptions)).listSessions({ cwd }),
+  );
+  const newestFirst = listed.toSorted((left, right) =>
+    (right.updatedAt ?? "").localeCompare(left.updatedAt ?? ""),
+  );
+  if (flags.json) stdout.write(jsonLine(newestFirst, 2));
+  else if (listed.length === 0)
+    stderr.write(`${plainLine(engine.label)} has no sessions in ${cwd ?? "any folder"}.\n`);
+  else {
+    stdout.write(joinLines(nativeSessionTable(newestFirst)));
+    stderr.write(`${stderr.style.dim(`To pick one up: rollcall chat ${engine.id} --resume ID`)}\n`);
+  }
   return exitCodes.ok;
 }
 

@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import {
   agentFlags,
-  conversationFlag,
+  conversationFlags,
   jsonFlag,
   launchFlags,
   seconds,
@@ -125,10 +125,14 @@ export const conversationCommands: readonly CommandSpec[] = [
   {
     name: "chat",
     summary: "hold a conversation at the terminal",
-    operands: "[target]",
+    operands: "[target] [message]",
     takesArgv: true,
-    flags: [conversationFlag, ...sessionFlags, ...agentFlags],
-    examples: ["rollcall chat demo", "rollcall chat kimi --session refactor --approve edits"],
+    flags: [...conversationFlags, ...sessionFlags, ...agentFlags],
+    examples: [
+      "rollcall chat demo",
+      'rollcall chat kimi "Explain @src/main.ts" --session tour',
+      "rollcall chat --continue",
+    ],
     load: async () => (await import("../commands/chat.js")).chat,
   },
   {
@@ -138,7 +142,17 @@ export const conversationCommands: readonly CommandSpec[] = [
       {
         name: "list",
         summary: "list them, newest first",
-        flags: [jsonFlag],
+        flags: [
+          {
+            syntax: "--native <engine>",
+            help: "list this folder's sessions in the engine's own program, for --resume",
+          },
+          { syntax: "--cwd <dir>", help: "with --native: those of this folder" },
+          { syntax: "--endpoint <url>", help: "with --native: start the engine with this model server" },
+          { syntax: "--model <model>", help: "the endpoint's model" },
+          ...launchFlags,
+          jsonFlag,
+        ],
         load: async () => (await sessions()).list,
       },
       {

@@ -55,6 +55,7 @@ export async function openHere(
     engine: engine.id,
     cwd,
     host: hostName,
+    resume: options.resume,
     launch,
   });
   const { length } = conversation.status.queue;

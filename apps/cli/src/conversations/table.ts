@@ -1,10 +1,12 @@
 import { homedir } from "node:os";
 import { sep } from "node:path";
+import type { SessionSummary } from "@rollcall/acp-client";
 import type { ConversationSummary, UnreadableConversation } from "@rollcall/acp-runtime";
 import { stdout } from "../output/channel.js";
-import { clip, pad, plural, width } from "../output/layout.js";
+import { hang, pad, plural, width } from "../output/layout.js";
 import { plainLine } from "../output/plain.js";
 
+const leastRoom = 24;
 const units = [
   ["day", 86_400_000],
   ["hour", 3_600_000],
@@ -30,12 +32,31 @@ export function conversationTable(
           last: each.title,
         },
   );
-  const widths = [0, 1, 2, 3, 4, 5].map((index) =>
+  return align(rows);
+}
+
+export function nativeSessionTable(listed: readonly SessionSummary[]): string[] {
+  const { bold, dim } = stdout.style;
+  return align(
+    listed.map(({ id, updatedAt, title = "" }) => ({
+      cells: [bold(plainLine(id)), dim(updatedAt ? ago(updatedAt) : "")],
+      last: title.slice(0, 160),
+    })),
+  );
+}
+
+/** The last cell wraps at words. It goes below its row where the others leave it little room. */
+function align(rows: readonly { cells: readonly string[]; last: string }[]): string[] {
+  const widths = (rows[0]?.cells ?? []).map((_, index) =>
     Math.max(...rows.map(({ cells }) => width(cells[index] ?? ""))),
   );
-  return rows.map(({ cells, last }) => {
-    const start = cells.map((cell, index) => pad(cell, widths[index] ?? 0)).join("  ");
-    return `${start}  ${clip(plainLine(last), stdout.columns - width(start) - 2)}`;
+  return rows.flatMap(({ cells, last }) => {
+    const start = `${cells.map((cell, index) => pad(cell, widths[index] ?? 0)).join("  ")}  `;
+    if (stdout.columns - width(start) >= leastRoom) return hang(start, plainLine(last), stdout.columns);
+    return [
+      ...hang("", start.trimEnd(), stdout.columns),
+      ...(last ? hang("  ", plainLine(last), stdout.columns) : []),
+    ];
   });
 }
 

@@ -78,7 +78,7 @@ function fieldsOf(diagnosis: Diagnosis, brief: boolean): Field[] {
   const choices = (all: readonly Choice[], current: string | undefined) => choiceList(all, current, brief);
   return [
     ["problem", problem && tellingLines(problem.message).slice(0, mostProblemLines).join("\n")],
-    ["mend", problem?.hint && plain(problem.hint)],
+    ["fix", problem?.hint && plain(problem.hint)],
     ["command", literal([path ?? command, ...args].map(quoted).join(" "))],
     ["searched", literal(atMost(mostPlaces, searched).join(", "))],
     ["node", node && literal(`${node.version} (${node.path}); it needs ${node.needs} or later`)],

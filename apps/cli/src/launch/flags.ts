@@ -15,6 +15,8 @@ export interface EngineFlags extends SandboxFlags {
 
 export interface SessionFlags extends EngineFlags {
   session?: string;
+  continue?: boolean;
+  resume?: string;
   warm?: boolean;
   warmFor?: number;
   detach?: boolean;

@@ -21,11 +21,25 @@ export interface LaunchPlan extends SessionPlan {
   /** Set when that conversation runs in an owner process. */
   owner?: OwnerPlan;
   record: string | undefined;
+  /** The agent's own session that a new conversation picks up. */
+  resume: string | undefined;
 }
 
 /** A plan whose host is ready. */
 export interface Launch extends LaunchPlan {
   host: Host;
+}
+
+/** Puts `--session` in place of `--continue`, and beside `--resume`. */
+export async function withChosenConversation<Flags extends SessionFlags>(
+  setup: Setup,
+  name: string | undefined,
+  invocation: Invocation<Flags>,
+): Promise<Invocation<Flags>> {
+  const { flags } = invocation;
+  if (!flags.continue && flags.resume === undefined) return invocation;
+  const { chooseConversation } = await import("../conversations/choose.js");
+  return { ...invocation, flags: { ...flags, ...(await chooseConversation(setup, name, invocation)) } };
 }
 
 export async function planLaunch(
@@ -48,7 +62,15 @@ export async function planLaunch(
   const session = await planSession({ ...setup, defaults }, request, earlier);
   for (const warning of session.warnings) warn(warning);
   maskSecretsOf(session);
-  return { ...session, setup, hostName, stored, owner, record: flags.record };
+  return {
+    ...session,
+    setup,
+    hostName,
+    stored,
+    owner,
+    record: flags.record,
+    resume: stored ? undefined : flags.resume,
+  };
 }
 
 async function findConversation(

@@ -10,6 +10,8 @@ export interface Live {
   start(): void;
   /** Erases the lines. Call it before any other output. */
   stop(): void;
+  /** Erases the lines, which the next tick draws again below any other output. */
+  erase(): void;
 }
 
 /** Off a terminal it draws nothing. */
@@ -38,6 +40,7 @@ export function createLive(channel: Channel, draw: (spinner: string) => readonly
     start() {
       if (channel.isTerminal) timer ??= setInterval(redraw, frameMs).unref();
     },
+    erase: () => replaceWith([]),
     stop() {
       clearInterval(timer);
       timer = undefined;

@@ -1,7 +1,7 @@
 // An import would load all that `util` leaves for later, worker threads included.
 const { styleText } = process.getBuiltinModule("node:util");
 
-const names = ["bold", "dim", "red", "green", "yellow", "cyan"] as const;
+const names = ["bold", "dim", "italic", "red", "green", "yellow", "cyan"] as const;
 
 export type Style = Record<(typeof names)[number], (text: string) => string>;
 

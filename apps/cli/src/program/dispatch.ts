@@ -4,6 +4,7 @@ import { stderr, stdout } from "../output/channel.js";
 import { commandFirst } from "./command-first.js";
 import { exitCodes, usageError } from "./exit-codes.js";
 import { path, setupFlags } from "./flags.js";
+import { exitCodeHelp, groupFlags, helpAfterFlags } from "./help.js";
 import { commands } from "./table.js";
 import type { CommandSpec, Flag } from "./types.js";
 
@@ -16,12 +17,15 @@ export async function dispatch(ownArgs: readonly string[], argv: string[] | unde
   function add(parent: Command, spec: CommandSpec) {
     const command = parent.command(spec.name).description(spec.summary);
     for (const subcommand of spec.subcommands ?? []) add(command, subcommand);
-    const { load, operands, takesArgv, flags = [], examples } = spec;
+    const { load, operands, takesArgv, flags = [] } = spec;
     if (!load) return;
     if (operands) command.arguments(operands);
     if (takesArgv) command.usage(`${command.usage()} [-- command...]`);
-    for (const flag of [...flags, ...setupFlags]) command.addOption(toOption(flag));
-    if (examples) command.addHelpText("after", `\nExamples:\n  ${examples.join("\n  ")}`);
+    for (const { flag, heading } of groupFlags([...flags, ...setupFlags])) {
+      const option = toOption(flag);
+      command.addOption(heading ? option.helpGroup(heading) : option);
+    }
+    command.addHelpText("after", () => helpAfterFlags(spec));
     command.action(async () => {
       if (argv && !takesArgv) throw usageError(`${spec.name} takes no command after --`);
       if (argv && !argv[0]) throw usageError("There is no command after --");
@@ -34,6 +38,7 @@ export async function dispatch(ownArgs: readonly string[], argv: string[] | unde
     .description(
       `${manifest.description}.\nA target is an engine's id. Give any other agent's command after --.`,
     )
+    .addHelpText("after", `\n${exitCodeHelp}`)
     .version(manifest.version)
     .enablePositionalOptions()
     .exitOverride()
@@ -68,12 +73,12 @@ function fromCommander({ code, message }: CommanderError, command: string | unde
   const text = message
     .replace(/^error: (.)/, (_, letter: string) => letter.toUpperCase())
     .replace("\n(", " (");
-  const mend = code === "commander.excessArguments" ? "Put quotes around text with spaces. " : "";
+  const advice = code === "commander.excessArguments" ? "Put quotes around text with spaces. " : "";
   const help = `See rollcall ${command ? `${command} ` : ""}--help.`;
-  return usageError(text, `${mend}${command === "run" ? mendForRun(text) : ""}${help}`);
+  return usageError(text, `${advice}${command === "run" ? adviceForRun(text) : ""}${help}`);
 }
 
-function mendForRun(complaint: string): string {
+function adviceForRun(complaint: string): string {
   if (complaint.startsWith("Unknown option '--json'")) return "For JSON, give --format json. ";
   const isProse = /^Unknown option '[^'=]*\s/.test(complaint);
   return isProse ? "Send a prompt that starts with a dash on stdin, with - in its place. " : "";

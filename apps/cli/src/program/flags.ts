@@ -33,10 +33,11 @@ export const protocolFlag: Flag = {
   parse: protocolVersion,
 };
 
-export const conversationFlag: Flag = {
-  syntax: "--session <name>",
-  help: "store the conversation under this name, or go on with it",
-};
+export const conversationFlags: readonly Flag[] = [
+  { syntax: "--session <name>", help: "store the conversation under this name, or go on with it" },
+  { syntax: "--continue", help: "go on with this folder's latest conversation" },
+  { syntax: "--resume <id>", help: "pick up one of the agent's own sessions; see sessions list --native" },
+];
 
 /** How any engine is started. They arrive as `EngineFlags`, as `agentFlags` do. */
 export const launchFlags: readonly Flag[] = [

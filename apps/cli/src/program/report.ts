@@ -17,11 +17,10 @@ export function reportError(error: unknown, options: { json?: boolean } = {}): v
 
   const { message, hint, stderr: tail } = details;
   printHeaded("error:", stderr.style.red, message);
-  if (tail && !message.includes(tail.trim())) {
-    for (const line of tellingLines(tail).slice(-stderrLines))
-      stderr.write(`${stderr.style.dim(`  │ ${line}`)}\n`);
-  }
   if (hint) stderr.write(`  ${paragraph(hint)}\n`);
+  const log = tail && !message.includes(tail.trim()) ? tellingLines(tail).slice(-stderrLines) : [];
+  if (log.length > 0) stderr.write(`${stderr.style.dim("  The end of its log:")}\n`);
+  for (const line of log) stderr.write(`${stderr.style.dim(`  │ ${line}`)}\n`);
 }
 
 /** Prints a problem that the command can go on after. */

@@ -5,14 +5,14 @@ import { taskFlags } from "../task/flags.js";
 import { verifyCommands } from "../verify/commands.js";
 import {
   agentFlags,
-  conversationFlag,
+  conversationFlags,
   jsonFlag,
   launchFlags,
   sandboxFlags,
   seconds,
   sessionFlags,
 } from "./flags.js";
-import type { CommandSpec } from "./types.js";
+import type { CommandSpec, Invocation } from "./types.js";
 
 export const commands: readonly CommandSpec[] = [
   {
@@ -44,7 +44,7 @@ export const commands: readonly CommandSpec[] = [
         help: "send a file or a pipe with the prompt, or - for stdin",
         repeatable: true,
       },
-      conversationFlag,
+      ...conversationFlags,
       ...ownerFlags,
       ...taskFlags,
       ...sessionFlags,
@@ -104,5 +104,20 @@ export const commands: readonly CommandSpec[] = [
     summary: "list the known engines, and where each is installed",
     flags: [jsonFlag],
     load: async () => (await import("../commands/engines.js")).engines,
+  },
+  {
+    name: "completion",
+    summary: "print a script that completes commands, flags, engines and conversations",
+    operands: "<shell>",
+    takesArgv: true,
+    examples: [
+      'eval "$(rollcall completion bash)"',
+      'eval "$(rollcall completion zsh)"',
+      "rollcall completion fish | source",
+    ],
+    async load() {
+      const { completion } = await import("../commands/completion.js");
+      return (invocation: Invocation) => completion(invocation, commands);
+    },
   },
 ];

@@ -1,4 +1,3 @@
-import { select } from "@clack/prompts";
 import type { PermissionDecision, PermissionRequest } from "@rollcall/acp-client";
 import { stderr } from "../output/channel.js";
 import { literal, plainLine } from "../output/plain.js";
@@ -6,6 +5,7 @@ import { describeCall } from "../render/describe-call.js";
 import { describeChanges, type Page } from "../render/tool.js";
 import { ask } from "./ask.js";
 import type { Asking } from "./at-terminal.js";
+import { chooseOrPress } from "./choose.js";
 
 const firstLines = 40;
 
@@ -32,17 +32,16 @@ export async function askPermission(request: PermissionRequest, asking: Asking):
   async function askWith(limit: number): Promise<PermissionDecision> {
     const changes = describeChanges(call, page, limit);
     const choice = await ask(asking, [...describeCall(call, page), ...changes.lines, ...why], (options) =>
-      select<PermissionDecision | "more">({
-        ...options,
-        message:
-          !call.mcp && Object.hasOwn(questions, call.kind) ? String(questions[call.kind]) : "Allow this?",
-        options: [
-          { value: "allow", label: "Allow once" },
+      chooseOrPress<PermissionDecision | "more">(
+        !call.mcp && Object.hasOwn(questions, call.kind) ? String(questions[call.kind]) : "Allow this?",
+        [
+          { value: "allow", label: "Allow once", key: "y" },
           ...(canAlways ? [always] : []),
           ...(changes.cut ? [{ value: "more" as const, label: "Show the whole change" }] : []),
-          { value: "deny", label: "Deny" },
+          { value: "deny", label: "Deny", key: "n" },
         ],
-      }),
+        options,
+      ),
     );
     return choice === "more" ? askWith(Number.POSITIVE_INFINITY) : (choice ?? "deny");
   }

@@ -30,6 +30,30 @@ export function paintDiffLine(line: string, style: Style, fit: (text: string) =>
   return sign === "-" ? style.red(fit(`- ${literal(body)}`)) : style.dim(fit(`  ${literal(body)}`));
 }
 
+/** A patch from git, with a heading for each file, and without the data of binary ones. */
+export function patchLines(patch: string, style: Style): string[] {
+  return patch
+    .split(/^diff --git /m)
+    .slice(1)
+    .flatMap((file) => {
+      const [names = "", ...lines] = splitLines(file);
+      const start = lines.findIndex((line) => /^(@@|GIT binary patch)/.test(line));
+      const facts = (start === -1 ? lines : lines.slice(0, start)).filter((line) =>
+        /^(new|deleted|rename from) /.test(line),
+      );
+      const name =
+        /^a\/(.*) b\/\1$/.exec(names)?.[1] ??
+        lines.find((line) => line.startsWith("rename to "))?.slice(10) ??
+        names;
+      const notes = facts.map((fact) => ` · ${fact.replace(/ file mode \d+$/, "")}`).join("");
+      const heading = style.bold(literal(name)) + style.dim(literal(notes));
+      if (start === -1) return [heading];
+      if (!lines[start]?.startsWith("@@")) return [heading, style.dim("  binary")];
+      const body = lines.slice(start + 1).filter((line) => !line.startsWith("\\"));
+      return [heading, ...body.map((line) => paintDiffLine(line, style, String))];
+    });
+}
+
 function splitLines(text: string): string[] {
   return text === "" ? [] : text.replace(/\n$/, "").split("\n");
 }

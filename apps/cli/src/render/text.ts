@@ -5,12 +5,16 @@ import { clip } from "../output/layout.js";
 import { asideLines } from "./asides.js";
 import type { Renderer } from "./renderer.js";
 import { createScreen } from "./screen.js";
+import { SubagentLines } from "./subagents.js";
 import { summaryLines } from "./summary.js";
 import { type Page, toolLines, toolTitle } from "./tool.js";
 import { warnOfUnapproved } from "./unapproved.js";
 
 /** For people: the answer as it streams, and a line for each step. */
-export function textRenderer({ cwd }: { cwd?: string }): Renderer {
+export function textRenderer(
+  { cwd }: { cwd?: string },
+  openScreen: typeof createScreen = createScreen,
+): Renderer {
   const page = (): Page => ({ style: stderr.style, columns: stderr.columns, cwd });
   const open = new Map<string, ToolCall>();
   const printed = new Set<string>();
@@ -19,18 +23,20 @@ export function textRenderer({ cwd }: { cwd?: string }): Renderer {
   let startedAt: number | undefined;
   let activity = "";
 
-  const screen = createScreen((spinner) => {
-    const titles = open.size > 0 ? [...open.values()].map((call) => toolTitle(call, page())) : [activity];
+  const subagents = new SubagentLines(page, (id) => open.get(id));
+  const screen = openScreen((spinner) => {
+    const titleOf = (call: ToolCall) => `${call.subagent ? "  " : ""}${toolTitle(call, page())}`;
+    const titles = open.size > 0 ? [...open.values()].map(titleOf) : [activity];
     return titles.map(
       (title) => `${stderr.style.cyan(spinner)} ${stderr.style.dim(clip(title, stderr.columns - 3))}`,
     );
   });
 
   function settle(call: ToolCall, denial?: string) {
-    open.delete(call.id);
-    if (printed.has(call.id)) return;
+    const draw = (indented: Page) => toolLines(call, indented, { denial, diffs: !reviewed.has(call.id) });
+    if (!printed.has(call.id)) screen.steps(subagents.ofCall(call, draw));
     printed.add(call.id);
-    screen.steps(toolLines(call, page(), { denial, diffs: !reviewed.has(call.id) }));
+    open.delete(call.id);
   }
 
   function show(event: AgentEvent) {
@@ -45,7 +51,13 @@ export function textRenderer({ cwd }: { cwd?: string }): Renderer {
       if (event.by === "handler") reviewed.add(event.call.id);
       if (event.decision === "deny") settle(event.call, event.by === "handler" ? "" : event.reason);
       screen.animate();
-    } else if (event.type !== "text") screen.steps(asideLines(event, page()));
+    } else if (event.type === "subagent") screen.steps(subagents.ofEvent(event));
+    else if (event.type === "text") subagents.interrupt();
+    else {
+      const lines = asideLines(event, page());
+      if (lines.length > 0) subagents.interrupt();
+      screen.steps(lines);
+    }
   }
 
   return {
@@ -65,6 +77,7 @@ export function textRenderer({ cwd }: { cwd?: string }): Renderer {
     pause: () => screen.pause(),
     end(result) {
       const elapsedMs = performance.now() - (startedAt ?? performance.now());
+      screen.steps(subagents.end());
       screen.end(result ? summaryLines(result, usage, elapsedMs, page()) : []);
       if (result) warnOfUnapproved(result);
       for (const calls of [open, printed, reviewed]) calls.clear();

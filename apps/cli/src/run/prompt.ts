@@ -27,9 +27,7 @@ export function splitOperands(
     throw usageError("Too many arguments for run", `Put quotes around text with spaces. ${form}`);
   }
   if (first !== undefined && second === "-") {
-    // A single word is taken for an engine, so that a mistyped name is an error and not a prompt.
-    const isPrompt = argv.length > 0 || (/\s/.test(first) && flags.host === undefined);
-    return { [isPrompt && !namesEngine(setup, first) ? "typed" : "name"]: first, readsStdin: true };
+    return { [readsAsPrompt(setup, first, { argv, flags }) ? "typed" : "name"]: first, readsStdin: true };
   }
   if (second !== undefined) return { name: first, typed: second, readsStdin: false };
   if (first === undefined) throw usageError("There is no prompt", form);
@@ -39,6 +37,17 @@ export function splitOperands(
     throw usageError(`There is no prompt for ${first}${why}`, form);
   }
   return first === "-" ? { readsStdin: true } : { typed: first, readsStdin: false };
+}
+
+/** For an operand that could be either. A single word is taken for an engine, so that a mistyped name is an error. */
+export function readsAsPrompt(
+  setup: Setup,
+  operand: string,
+  { argv, flags }: Pick<Invocation<{ host?: string }>, "argv" | "flags">,
+): boolean {
+  return (
+    (argv.length > 0 || (/\s/.test(operand) && flags.host === undefined)) && !namesEngine(setup, operand)
+  );
 }
 
 /** By any spelling that works as a target. */

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import type { Header } from "../log/records.js";
 import type { ConversationOptions } from "../types/conversation.js";
+import type { ConversationSummary, UnreadableConversation } from "../types/stored.js";
 
 /** Where a conversation runs. On a host, `cwd` is that machine's to resolve. */
 export interface ConversationLocation {
@@ -41,6 +42,20 @@ export async function storedLocation(
     if (!same) throw refuse(`in ${cwd}, not ${asked.cwd}`);
   }
   return { engine, cwd, host };
+}
+
+/** `listed` is newest first. On a host, any folder will do unless one is asked for. */
+export async function findLatest(
+  listed: readonly (ConversationSummary | UnreadableConversation)[],
+  { cwd, host, engine }: RequestedLocation,
+): Promise<ConversationSummary | undefined> {
+  const folder = host === undefined ? await realFolder(cwd ?? ".") : cwd;
+  for (const found of listed) {
+    if ("error" in found || found.host !== host || found.engine !== (engine ?? found.engine)) continue;
+    if (folder === undefined || folder === (host === undefined ? await realFolder(found.cwd) : found.cwd))
+      return found;
+  }
+  return undefined;
 }
 
 function realFolder(path: string): Promise<string> {

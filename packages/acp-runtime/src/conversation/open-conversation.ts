@@ -117,6 +117,10 @@ export class OpenConversation implements LiveConversation, PoolMember {
     return (await this.steerTurn(text)).delivery;
   }
 
+  injectIntoTurn(text: string, turnId: string): Promise<boolean> {
+    return this.#prompts.inject(text, turnId);
+  }
+
   steerTurn(text: string, turnId?: string): Promise<SteerResult> {
     return this.#prompts.steer(text, turnId);
   }

@@ -82,6 +82,7 @@ export class PromptQueue {
       return accepted.id;
     };
     const steer = async (text: string) => (await this.steer(text, accepted?.id ?? "")).delivery;
+    turn.inject = (text) => this.inject(text, accepted?.id ?? "");
     return Object.assign(turn, { stored, steer });
   }
 
@@ -108,18 +109,21 @@ export class PromptQueue {
       tasks.add(() => agents.restoreSettings(opened)).catch(() => {});
   }
 
-  /** Steers the given turn, or else the first in line. `queuedId` is the turn of a message that had to be queued. */
-  async steer(text: string, turnId?: string): Promise<SteerResult> {
-    const { agents, checkOpen } = this.#options;
-    checkOpen();
+  /** Puts text into the given turn, or else the first in line. Resolves with false, and queues nothing, if it cannot. */
+  async inject(text: string, turnId?: string): Promise<boolean> {
+    this.#options.checkOpen();
     checkPrompt(text, {});
     const target = this.#find(turnId);
-    const record = (delivery: SteerResult["delivery"], id: string | undefined) =>
-      agents.recorder.write(() => ({ type: "steer", turnId: id, at: now(), text, delivery }));
-    if (await injectInto(target?.sent, text)) {
-      record("injected", target?.id);
-      return { delivery: "injected" };
-    }
+    const injected = await injectInto(target?.sent, text);
+    if (injected) this.#recordSteer(text, "injected", target?.id);
+    return injected;
+  }
+
+  /** Steers the given turn, or else the first in line. `queuedId` is the turn of a message that had to be queued. */
+  async steer(text: string, turnId?: string): Promise<SteerResult> {
+    const { agents } = this.#options;
+    const target = this.#find(turnId);
+    if (await this.inject(text, turnId)) return { delivery: "injected" };
     // It continues the same work, so it has the same policy.
     const { approve, holdRequests, answerTimeoutMs, onPermission, onQuestion } =
       target?.options ?? agents.turnPolicy;
@@ -129,7 +133,7 @@ export class PromptQueue {
       (queued = this.add({ text, options: { ...options, ...policy } }));
     promptUnattended({ prompt }, text, (event) => agents.settings.onEvent?.(event));
     const queuedId = await queued?.stored();
-    record("queued", queuedId);
+    this.#recordSteer(text, "queued", queuedId);
     return { delivery: "queued", queuedId };
   }
 
@@ -160,6 +164,10 @@ export class PromptQueue {
     const first = this.#find();
     if (first?.sent) first.stream.fail(error);
     return first?.sent !== undefined;
+  }
+
+  #recordSteer(text: string, delivery: SteerResult["delivery"], turnId: string | undefined): void {
+    this.#options.agents.recorder.write(() => ({ type: "steer", turnId, at: now(), text, delivery }));
   }
 
   /** The prompt with this id, or else the first in line. */

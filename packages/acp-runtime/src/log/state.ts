@@ -30,6 +30,8 @@ export class LogState {
   lastPromptId: string | undefined;
   readonly queue: Map<string, QueuedRecord> = new Map();
   readonly pending: Map<string, PendingRequest> = new Map();
+  /** Whether it began as a session of the agent's own, whose earlier turns the log does not have. */
+  beganInAgent = false;
   #latestSessionId: string | undefined;
   #resolvedCwd: string | undefined;
   #inCommand = false;
@@ -45,6 +47,7 @@ export class LogState {
     switch (record.type) {
       case "session":
         this.engine = record.engine;
+        this.beganInAgent ||= record.via === "native";
         this.#resolvedCwd ??= record.cwd;
         this.#latestSessionId = record.id;
         this.sessionId = record.via === "new" || record.via === "replay" ? undefined : record.id;
@@ -59,6 +62,7 @@ export class LogState {
         break;
       case "cleared":
         this.clearedTurns = this.turnCount;
+        this.beganInAgent = false;
         this.sessionId = this.#latestSessionId = undefined;
         break;
       case "queued":

@@ -37,6 +37,7 @@ export interface OwnerCalls {
   /** Answers with the turn's id once the prompt is on disk. */
   prompt(params: { text: string; options: ConversationPromptOptions }): string;
   answer(params: { id: string; answer: RequestAnswer }): void;
+  inject(params: { text: string; turnId: string }): boolean;
   steer(params: { text: string; turnId?: string }): SteerResult;
   cancel(params: { turnId?: string }): string | undefined;
   stop(params: object): void;

@@ -53,6 +53,7 @@ export function ownerHandlers(
       return stored;
     },
     answer: ({ id, answer }) => conversation.answer(id, answer),
+    inject: ({ text, turnId }) => conversation.injectIntoTurn(text, turnId),
     steer: ({ text, turnId }) => conversation.steerTurn(text, turnId),
     cancel: ({ turnId }) => conversation.cancel(turnId),
     stop: owner.stop,

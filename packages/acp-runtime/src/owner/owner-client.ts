@@ -138,6 +138,7 @@ export class OwnerClient implements JoinedConversation {
         for (const controller of asking.values()) controller.abort();
       }
     });
+    turn.inject = async (text) => call("inject", { text, turnId: await stored });
     const steer = async (text: string) => this.#steer(text, await stored, options);
     return Object.assign(turn, { stored: () => stored, steer });
   }

@@ -8,6 +8,8 @@ export interface History {
   sessionId: string | undefined;
   /** Whether that session's agent ended in order. One that was killed may not have stored its last turn. */
   released: boolean;
+  /** The session has earlier turns, which `readTurns` does not give. */
+  beganInAgent?: boolean;
   readTurns(): Promise<readonly StoredTurn[]>;
 }
 
@@ -19,10 +21,10 @@ type Reopen = (
   history: History,
 ) => Promise<Session | string>;
 
-export const resume: Reopen = async (agent, id, options, { released }) => {
+export const resume: Reopen = async (agent, id, options, { released, beganInAgent }) => {
   if (!agent.capabilities.resume) return "resume is not offered";
   if (!released && agent.capabilities.loadSession)
-    return "the agent was cut off, and only a load shows what it kept";
+    return `${beganInAgent ? "" : "the agent was cut off, and "}only a load shows what it kept`;
   return agent.resumeSession(id, options);
 };
 

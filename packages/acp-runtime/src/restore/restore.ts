@@ -48,7 +48,17 @@ export async function restore({ connect, options, history, replayLimit }: Restor
 
   async function replay(past: History): Promise<Restored> {
     if (reasons.length === 0) reasons.push("no session of this engine is known to hold the history");
-    const { text, cut } = renderReplay(await past.readTurns(), replayLimit);
+    const turns = await past.readTurns();
+    if (past.beganInAgent && turns.length === 0) {
+      const hint = "The id must be one of this engine's sessions, in this folder.";
+      throw new RollcallError(
+        "conversation-not-found",
+        `The agent cannot pick up the session ${past.sessionId}: ${reasons.at(-1)}`,
+        { hint },
+      );
+    }
+    if (past.beganInAgent) reasons.push("what was said in the agent's own program is not in the replay");
+    const { text, cut } = renderReplay(turns, replayLimit);
     const session = await agent.newSession(options);
     return { agent, session, continuation: { via: "replay", reasons, cut }, replay: text };
   }

@@ -17,6 +17,8 @@ export interface ConversationOptions extends ConversationSettings {
   cwd?: string;
   /** Your name for the machine that it runs on, which the runtime's `connect` gets. Stored as `cwd` is. */
   host?: string;
+  /** Begins a new conversation from this session of the agent's own, which `agent.listSessions` gives. */
+  resume?: string;
 }
 
 /** How the agent's session came by the conversation's history. */

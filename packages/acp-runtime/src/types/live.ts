@@ -13,7 +13,7 @@ import type {
   RequestAnswer,
 } from "./events.js";
 import type { Runtime } from "./runtime.js";
-import type { StoredSettings } from "./stored.js";
+import type { ConversationSummary, StoredSettings } from "./stored.js";
 
 /** What one prompt can have for itself. Work that its turn leaves running keeps its policy until the next turn. */
 export type TurnPolicy = Pick<
@@ -90,6 +90,12 @@ export interface LiveRuntime extends Runtime {
   open(name: string, options?: ConversationOptions): Promise<LiveConversation>;
   /** The conversation of this name, if this runtime has it open. */
   get(name: string): LiveConversation | undefined;
+  /** The conversation of this folder that was used last. Default: the current folder, on this machine, with any engine. */
+  latest(
+    where?: Pick<ConversationOptions, "cwd" | "host" | "engine">,
+  ): Promise<ConversationSummary | undefined>;
+  /** Gives a conversation that nobody has open another name, in another `stateDir` if one is given. */
+  move(name: string, target: { name: string; stateDir?: string }): Promise<void>;
   /** Like `events` and `turn`, it reads the log, and so works whichever process has the conversation. */
   status(name: string): Promise<ConversationStatus>;
   events(name: string, options?: EventOptions): AsyncIterable<ConversationEvent>;

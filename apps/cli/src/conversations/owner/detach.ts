@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import type { Attachment } from "@rollcall/acp-client";
 import { mediaTypeOf } from "@rollcall/acp-client/internal";
 import type { SessionFlags } from "../../launch/flags.js";
-import { planLaunch } from "../../launch/launch.js";
+import { planLaunch, withChosenConversation } from "../../launch/launch.js";
 import { readSetup } from "../../launch/setup.js";
 import { stderr, stdout } from "../../output/channel.js";
 import { jsonLine } from "../../output/json.js";
@@ -37,12 +37,13 @@ const needsWaiting = [
 ];
 
 /** `run --detach`: hands the prompt to the owner, and returns once it is on disk. */
-export async function detach(invocation: Invocation<DetachFlags>): Promise<number> {
+export async function detach(given: Invocation<DetachFlags>): Promise<number> {
+  const setup = await readSetup(given.flags);
+  const { name, ...source } = splitOperands(given, setup);
+  const invocation = await withChosenConversation(setup, name, given);
   const { flags } = invocation;
   const { session = "", format = "text" } = flags;
   checkFlags(flags);
-  const setup = await readSetup(flags);
-  const { name, ...source } = splitOperands(invocation, setup);
   const plan = await planLaunch(setup, name, { ...invocation, flags: { ...flags, warm: true } });
   checkUseOfStdin(source.readsStdin, flags, "put - after the prompt, or give --attach -");
   const { signal } = new AbortController();

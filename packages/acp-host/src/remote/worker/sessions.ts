@@ -24,12 +24,10 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
     const { id, cwd, model, models, mode, modes, effort, efforts, config, commands, usage, replayed } =
       session;
     const state = { id, cwd, model, models, mode, modes, effort, efforts, config, commands, usage, replayed };
-    worker
-      .caller()
-      .tell("session/state", {
-        session: handle,
-        state: { ...state, sandboxed: session.sandboxed, remote: true },
-      });
+    worker.caller().tell("session/state", {
+      session: handle,
+      state: { ...state, sandboxed: session.sandboxed, remote: true },
+    });
   }
 
   function listen(handle: number, stream: number | undefined): AgentEventHandler {

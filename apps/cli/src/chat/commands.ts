@@ -1,0 +1,132 @@
+import { writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import type { Approve } from "@rollcall/acp-client";
+import type { StoredConversation } from "@rollcall/acp-runtime";
+import { messageOf } from "@rollcall/acp-transport/internal";
+import { toMarkdown } from "../conversations/markdown.js";
+import type { AnyConversation } from "../conversations/open.js";
+import { stderr } from "../output/channel.js";
+import { joinLines, plural } from "../output/layout.js";
+import { literal, plainLine } from "../output/plain.js";
+import { usageError } from "../program/exit-codes.js";
+import { patchLines } from "../render/diff.js";
+import { describeChanges } from "../render/task.js";
+import { findFile } from "./attachments.js";
+import { approvalLevels, choiceLines, chosenName, helpLines, type Setting } from "./slash.js";
+import type { TurnChanges } from "./turn-changes.js";
+
+const longestDiff = 2000;
+
+/** What our own commands read and change. */
+export interface ChatState {
+  readonly conversation: AnyConversation;
+  /** Where the paths that the user types start from. */
+  readonly folder: string;
+  /** The files that go with the next message. */
+  readonly attached: Set<string>;
+  readonly changes: TurnChanges;
+  approve: Approve;
+  read(): Promise<StoredConversation>;
+  /** Stores an unnamed chat, and goes on under that name. */
+  saveAs(name: string): Promise<void>;
+}
+
+/** Gives the lines to print. `value` is what follows the command's name, and may be empty. */
+type Action = (value: string, chat: ChatState, signal: AbortSignal) => string[] | Promise<string[]>;
+
+const done = (text: string) => [`${stderr.style.green("✓")} ${text}`];
+
+const choose =
+  (setting: Setting): Action =>
+  async (value, { conversation }, signal) => {
+    const session = await conversation.start({ signal });
+    if (!value) return choiceLines(setting, session);
+    await conversation.configure({ [setting]: value });
+    return done(
+      `The ${setting} is now ${chosenName(setting, conversation.session ?? session) ?? plainLine(value)}`,
+    );
+  };
+
+const actions: Readonly<Record<string, Action>> = {
+  model: choose("model"),
+  mode: choose("mode"),
+  effort: choose("effort"),
+  help: (_value, { conversation }) => helpLines(conversation.session),
+
+  attach(value, { attached, folder }) {
+    if (value) attached.add(findFile(value, folder));
+    if (attached.size === 0) return ["Nothing is attached. Write /attach PATH, or @PATH in a message."];
+    return done(`The next message will have ${literal([...attached].join(", "))}`);
+  },
+
+  async diff(_value, { changes }) {
+    const found = await changes.diff();
+    if (found.changes.length === 0) return ["The last turn changed no files."];
+    const lines = patchLines(found.patch, stderr.style);
+    const cut = lines.length > longestDiff ? [`… ${plural(lines.length - longestDiff, "more line")}`] : [];
+    return [...lines.slice(0, longestDiff), ...cut, "", stderr.style.dim(describeChanges(found.changes))];
+  },
+
+  async undo(_value, { changes }) {
+    const undone = await changes.undo();
+    if (undone.length === 0) return ["The last turn changed no files."];
+    return done(`Undid ${describeChanges(undone)}. The agent has not been told.`);
+  },
+
+  async approve(value, chat) {
+    const { allow = [], deny = [] } =
+      typeof chat.approve === "string" ? { allow: [chat.approve] } : chat.approve;
+    if (value) {
+      // As with the flags, a level replaces what is allowed, a rule adds to it, and what is denied stays denied.
+      const wanted = approvalLevels.includes(value)
+        ? [value]
+        : [...allow, value.replace(/^(["'])(.*)\1$/, "$2")];
+      const approve = { allow: wanted.filter((rule) => rule !== "none"), deny };
+      await chat.conversation.configure({ approve });
+      chat.approve = approve;
+      return done(describePolicy(approve));
+    }
+    return [
+      describePolicy({ allow, deny }),
+      stderr.style.dim(`/approve takes ${approvalLevels.join(", ")}, or a rule such as execute:npm test`),
+    ];
+  },
+
+  async save(value, chat) {
+    if (!value)
+      throw usageError(
+        "/save needs a name",
+        "Write /save NAME to store this chat, or /save FILE.md for a transcript.",
+      );
+    if (!value.endsWith(".md")) {
+      await chat.saveAs(value);
+      return done(`Stored as ${value}. To come back: rollcall chat --session ${value}`);
+    }
+    const file = resolve(chat.folder, value);
+    await writeFile(file, toMarkdown(await chat.read()), { flag: "wx" }).catch(
+      (error: NodeJS.ErrnoException) => {
+        throw usageError(
+          `Cannot write ${file}: ${error.code === "EEXIST" ? "it exists already" : messageOf(error)}`,
+        );
+      },
+    );
+    return done(`Wrote ${literal(file)}`);
+  },
+};
+
+function describePolicy({ allow, deny }: { allow: readonly string[]; deny: readonly string[] }): string {
+  const denied = deny.length > 0 ? `. Denied: ${deny.join(", ")}` : "";
+  return literal(`Allowed without asking: ${allow.join(", ") || "none"}${denied}`);
+}
+
+/** Carries out one of our own commands. Resolves with false for any other message, which is the agent's. */
+export async function runOwnCommand(message: string, chat: ChatState, signal: AbortSignal): Promise<boolean> {
+  const [, name = "", value = ""] = /^\/(\w+)(?:[ \t]+(.+))?$/.exec(message) ?? [];
+  const action = Object.hasOwn(actions, name) ? actions[name] : undefined;
+  if (!action) return false;
+  if (value && (name === "diff" || name === "undo")) {
+    throw usageError(`/${name} is for the whole of the last turn, and takes nothing after it`);
+  }
+  stderr.write(joinLines(await action(value, chat, signal)));
+  return true;
+}
