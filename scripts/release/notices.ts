@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readManifest } from "../workspace/packages.js";
 
@@ -10,15 +10,26 @@ export interface Metafile {
 }
 
 const libraryFolder = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/;
+const siblingBuild = /^(?!.*node_modules\/).*\/dist(?=\/)/;
+const separator = `\n\n${"=".repeat(80)}\n`;
 
 /** The licence of each library in a bundle that was built in `dir`. Throws if one has none. */
 export function noticesFor({ outputs }: Metafile, dir: string): string {
-  const folders = Object.values(outputs)
-    .flatMap(({ inputs }) => Object.keys(inputs))
-    .flatMap((input) => libraryFolder.exec(input) ?? []);
-  const notices = new Set([...new Set(folders)].map((folder) => noticeOf(resolve(dir, folder))));
+  const inputs = Object.values(outputs).flatMap((output) => Object.keys(output.inputs));
+  const foldersOf = (pattern: RegExp) =>
+    [...new Set(inputs.flatMap((input) => pattern.exec(input) ?? []))].map((folder) => resolve(dir, folder));
+  const notices = new Set([
+    ...foldersOf(libraryFolder).map(noticeOf),
+    ...foldersOf(siblingBuild).flatMap(noticesIn),
+  ]);
   const heading = "This program is bundled with the libraries below, each under its own licence.";
-  return `${[heading, ...[...notices].sort()].join(`\n\n${"=".repeat(80)}\n`)}\n`;
+  return `${[heading, ...[...notices].sort()].join(separator)}\n`;
+}
+
+/** A package of ours can have libraries bundled in it already, as the client has its shell parser. */
+function noticesIn(build: string): string[] {
+  const file = join(build, noticesFile);
+  return existsSync(file) ? readFileSync(file, "utf8").trimEnd().split(separator).slice(1) : [];
 }
 
 function noticeOf(library: string): string {

@@ -201,9 +201,7 @@ describe.for(["/bin/bash", "/bin/dash"])("with stub programs in %s", (shell) => 
     for (const name of Object.keys(files)) chmodSync(join(base, name), 0o755);
     spawnSync("ln", ["-s", join(base, "other"), join(root, "away")]);
     const lines = [];
-    for (const text of new Set(
-      fc.sample(damaged, { ...seeded, numRuns: Number(process.env.SHELL_LINES ?? 1200) }),
-    )) {
+    for (const text of new Set(fc.sample(damaged, { ...seeded, numRuns: 1200 }))) {
       if ((await decide(approve, run(text), root)) === "allow") lines.push(text);
     }
     const listing = () =>
