@@ -1,5 +1,8 @@
 import { once } from "node:events";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
 import { execa } from "execa";
 import fc from "fast-check";
 import { expect, it, vi } from "vitest";
@@ -26,15 +29,27 @@ async function killAtEach(lanePoints: typeof points) {
     ignore: ["eof"],
   });
   const program = `
-    import { createRuntime } from ${JSON.stringify(new URL("../dist/index.js", import.meta.url))};
+    import { createRuntime } from ${JSON.stringify(fileURLToPath(new URL("../dist/index.js", import.meta.url)))};
     const runtime = createRuntime(${JSON.stringify({ stateDir, engines: [engine] })});
     await runtime.open("s", { engine: "scripted" });
     await runtime.serve("s", { onListening: () => console.log("listening") });`;
+  // One file starts several times as fast as the packages do.
+  const outfile = join(stateDir, "owner.mjs");
+  const banner = { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' };
+  await build({
+    stdin: { contents: program, resolveDir: stateDir },
+    outfile,
+    banner,
+    bundle: true,
+    minify: true,
+    platform: "node",
+    format: "esm",
+  });
   const acknowledged = { prompts: [] as string[], answers: [] as string[] };
 
   for (const [round, { events, delayMs }] of lanePoints.entries()) {
     const { seq: after = 0, queue = [] } = round > 0 ? await runtime.status("s") : {};
-    const owner = execa(process.execPath, ["--input-type=module", "-e", program], { reject: false });
+    const owner = execa(process.execPath, [outfile], { reject: false });
     await once(owner.stdout, "data");
     const joined = await runtime.join("s", { holdRequests: true });
     if (!joined) throw new Error("The owner cannot be joined");

@@ -61,7 +61,7 @@ describe("the log's reader", () => {
 
   it("refuses a record that is nested too deep, and reads any that is not", () => {
     const property = fc.property(
-      fc.oneof(fc.integer({ min: 1, max: 998 }), fc.integer({ min: 5000, max: 40_000 })),
+      fc.integer({ min: 1, max: 40_000 }),
       fc.constantFrom("[]", '{"a":}'),
       (depth, pair) => {
         const input = `${pair.slice(0, -1).repeat(depth)}0${pair.slice(-1).repeat(depth)}`;
@@ -75,7 +75,7 @@ describe("the log's reader", () => {
       numRuns: 20,
       examples: [
         [998, "[]"],
-        [5000, "[]"],
+        [999, "[]"],
       ],
     });
   });

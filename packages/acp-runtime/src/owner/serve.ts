@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { chmod } from "node:fs/promises";
-import { createServer, type Socket } from "node:net";
+import { createServer, type Server, type Socket } from "node:net";
 import { RollcallError } from "@rollcall/acp-client";
 import { asFailure } from "@rollcall/acp-client/internal";
 import { createPeer, type Peer } from "@rollcall/acp-transport";
@@ -86,38 +86,48 @@ export async function serveConversation(
     if (isStuck || agentNeverStarted || (idleMs > 0 && performance.now() - lastActivity.at >= idleMs)) stop();
   }
 
-  let socket: string | undefined;
   const closing = new AbortController();
+  let listening: Promise<string> | undefined;
   conversation.beforeUnlock(async () => {
     closing.abort();
+    const socket = await listening?.catch(() => undefined);
     server.close();
     await removeAddress(file, socket);
   });
-  const timer = setInterval(check, idleMs > 0 ? Math.min(idleMs, longestCheckMs) : longestCheckMs);
-  let stopListening = () => {};
+  let timer: NodeJS.Timeout | undefined;
+  let stopWatchingSignal = () => {};
   try {
-    try {
-      socket = await prepareSocket(file);
-      await once(server.listen(socket), "listening");
-      if (process.platform !== "win32") await chmod(socket, ownerOnly);
-      await writeAddress(file, { version: ownerVersion, pid: process.pid, socket, token, dedicated });
-    } catch (cause) {
-      throw new RollcallError(
-        "owner-failed",
-        `Cannot listen for the conversation ${file.name}: ${messageOf(cause)}`,
-        { cause },
-      );
-    }
+    listening = listen(server, file, { token, dedicated });
+    await listening;
     onListening?.();
-    stopListening = onAbort(signal, stop);
+    timer = setInterval(check, idleMs > 0 ? Math.min(idleMs, longestCheckMs) : longestCheckMs);
+    stopWatchingSignal = onAbort(signal, stop);
     if (!closing.signal.aborted) await once(closing.signal, "abort");
   } finally {
     isStopping = true;
     clearInterval(timer);
-    stopListening();
+    stopWatchingSignal();
     await conversation.close({ keepQueue: true }).finally(() => {
       for (const each of connections.keys()) each.destroySoon();
     });
+  }
+}
+
+/** Resolves with the socket's path, once clients can find it. */
+async function listen(
+  server: Server,
+  file: LogFile,
+  fields: { token: string; dedicated: boolean },
+): Promise<string> {
+  try {
+    const socket = await prepareSocket(file);
+    await once(server.listen(socket), "listening");
+    if (process.platform !== "win32") await chmod(socket, ownerOnly);
+    await writeAddress(file, { version: ownerVersion, pid: process.pid, socket, ...fields });
+    return socket;
+  } catch (cause) {
+    const message = `Cannot listen for the conversation ${file.name}: ${messageOf(cause)}`;
+    throw new RollcallError("owner-failed", message, { cause });
   }
 }
 
