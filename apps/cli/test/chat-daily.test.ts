@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type AgentScript, type Step, scriptedAgent } from "@rollcall/acp-testkit";
 import { execa } from "execa";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { argvOf, rollcall, scratch } from "./rollcall.js";
 import { inTerminal, keys, noTerminal } from "./terminal.js";
 
@@ -115,24 +115,34 @@ describe.skipIf(noTerminal)(`chat at a terminal${noTerminal ? ` (${noTerminal})`
   it.for([
     ["queued", undefined, ["Queued for after this turn: more", "Got", "completed", "› more", "Heard more."]],
     ["injected", { by: "prompt" }, ["Injected into this turn: more", "completed"]],
-  ] as const)("shows what is typed during a turn, and says that it was %s", async ([, steering, shown]) => {
-    const script: AgentScript = {
-      prompt: [[{ say: "Busy" }, { sleep: 1500 }, command("a"), { say: "Got {{answer}}." }], [echo]],
-    };
-    const { command: program, args } = scriptedAgent(script);
-    const engine = { id: "mine", command: program, args, dialect: { steering } };
-    const cwd = scratch({
-      "plugin.mjs": `export default ${JSON.stringify({ name: "mine", engines: [engine] })}`,
-    });
-    const { terminal, see } = chatWith(["mine", "Go", "--plugin", "./plugin.mjs", "--approve", "all"], {
-      cwd,
-    });
-    await see("Busy");
-    terminal.type("more");
-    await see("› more");
-    terminal.type(`${keys.enter}/exit${keys.enter}`);
-    await see(...shown);
-    expect(await terminal.exitCode).toBe(0);
-    expect(terminal.text()).toContain("Heard more.");
-  });
+    ["injected through an owner", { by: "prompt" }, ["Injected into this turn: more", "completed"]],
+  ] as const)(
+    "shows what is typed during a turn, and says that it was %s",
+    async ([how, steering, shown]) => {
+      const script: AgentScript = {
+        prompt: [[{ say: "Busy" }, { sleep: 1500 }, command("a"), { say: "Got {{answer}}." }], [echo]],
+      };
+      const { command: program, args } = scriptedAgent(script);
+      const engine = { id: "mine", command: program, args, dialect: { steering } };
+      const cwd = scratch({
+        "plugin.mjs": `export default ${JSON.stringify({ name: "mine", engines: [engine] })}`,
+      });
+      const options = { cwd, env: { ROLLCALL_HOME: scratch() } };
+      const flags = ["--plugin", "./plugin.mjs", "--approve", "all"];
+      const owner =
+        how.includes("owner") && (await rollcall(["sessions", "start", "s", "mine", ...flags], options));
+      if (owner && owner.failed) throw new Error(owner.stderr);
+      onTestFinished(async () => {
+        await rollcall(["sessions", "stop", "s"], options);
+      });
+      const { terminal, see } = chatWith(["mine", "Go", "--session", "s", ...flags], options);
+      await see("Busy");
+      terminal.type("more");
+      await see("› more");
+      terminal.type(`${keys.enter}/exit${keys.enter}`);
+      await see(...shown);
+      expect(await terminal.exitCode).toBe(0);
+      expect(terminal.text()).toContain("Heard more.");
+    },
+  );
 });

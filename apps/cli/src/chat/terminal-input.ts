@@ -63,7 +63,9 @@ export class TerminalInput implements Input {
     take: (message: Message) => boolean,
   ): Promise<Result> {
     this.#take = take;
-    return task().finally(() => {
+    const running = task();
+    this.#edit();
+    return running.finally(() => {
       this.#take = undefined;
       this.#editor.hide();
     });
