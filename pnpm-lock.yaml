@@ -204,6 +204,9 @@ catalogs:
     '@types/write-file-atomic':
       specifier: ^4.0.3
       version: 4.0.3
+    '@types/ws':
+      specifier: ^8.18.1
+      version: 8.18.2
     ajv:
       specifier: ^8.17.1
       version: 8.20.0
@@ -258,6 +261,9 @@ catalogs:
     write-file-atomic:
       specifier: ^7.0.0
       version: 7.0.1
+    ws:
+      specifier: ^8.18.3
+      version: 8.23.4
     zod:
       specifier: ^4.6.7
       version: 4.6.7
@@ -517,13 +523,28 @@ importers:
       leven:
         specifier: 'catalog:'
         version: 4.1.0
+      write-file-atomic:
+        specifier: 'catalog:'
+        version: 7.0.1
       zod:
         specifier: 'catalog:'
         version: 4.6.7
     devDependencies:
+      '@agentclientprotocol/sdk':
+        specifier: 'catalog:'
+        version: 2.12.1(@modelcontextprotocol/server@2.6.0)(zod@4.6.7)
       '@rollcall/acp-testkit':
         specifier: workspace:*
         version: link:../acp-testkit
+      '@types/write-file-atomic':
+        specifier: 'catalog:'
+        version: 4.0.3
+      '@types/ws':
+        specifier: 'catalog:'
+        version: 8.18.2
+      ws:
+        specifier: 'catalog:'
+        version: 8.23.4
 
   packages/acp-probe:
     dependencies:
@@ -696,6 +717,9 @@ importers:
 
   packages/engine-profiles:
     dependencies:
+      '@agentclientprotocol/sdk':
+        specifier: 'catalog:'
+        version: 2.12.1(@modelcontextprotocol/server@2.6.0)(zod@4.6.7)
       '@rollcall/acp-client':
         specifier: workspace:*
         version: link:../acp-client
@@ -711,6 +735,9 @@ importers:
       smol-toml:
         specifier: 'catalog:'
         version: 1.9.1
+      ws:
+        specifier: 'catalog:'
+        version: 8.23.4
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -718,6 +745,9 @@ importers:
       '@rollcall/acp-testkit':
         specifier: workspace:*
         version: link:../acp-testkit
+      '@types/ws':
+        specifier: 'catalog:'
+        version: 8.18.2
 
   packages/executable-resolver: {}
 
@@ -1987,6 +2017,9 @@ packages:
 
   '@types/write-file-atomic@4.0.3':
     resolution: {integrity: sha512-qdo+vZRchyJIHNeuI1nrpsLw+hnkgqP/8mlaN6Wle/NKhydHmUN9l4p3ZE8yP90AJNJW4uB8HQhedb4f1vNayQ==}
+
+  '@types/ws@8.18.2':
+    resolution: {integrity: sha512-67MQl+fpWKVTT1NYdnmo3U4sc/xPo/zQBncVnI74qmQa0z/b+1g6iYqNmGCPbxO+zz2aklb08a0oHfegiVd0/w==}
 
   '@typescript/typescript-aix-ppc64@7.1.2':
     resolution: {integrity: sha512-YsNgZa+GznqU44qLeZgixR7cwSCJO9WHuI0bf7CtPV8Z1knfzy5kIU/I+P5b4BLtNNLyz6OAbDHLzCFN+jJLpg==}
@@ -3327,6 +3360,18 @@ packages:
     resolution: {integrity: sha512-OTIk8iR8/aCRWBqvxrzxR0hgxWpnYBblY1S5hDWBQfk/VFmJwzmJgQFN3WsoUKHISv2eAwe+PpbUzyL1CKTLXg==}
     engines: {node: ^20.17.0 || >=22.9.0}
 
+  ws@8.23.4:
+    resolution: {integrity: sha512-fCvBW950sCPQdxt9hnxMvBNfEuoVX+yoX47AfFV1lrNkH2UVa51ek9M44MbNYqJ8yL6akB3JNdzSYGjeDv3DMw==}
+    engines: {node: '>=10.0.0'}
+    peerDependencies:
+      bufferutil: ^4.0.1
+      utf-8-validate: '>=5.0.2'
+    peerDependenciesMeta:
+      bufferutil:
+        optional: true
+      utf-8-validate:
+        optional: true
+
   y18n@5.0.8:
     resolution: {integrity: sha512-0pfFzegeDWJHJIAmTLRP2DwHjdF5s7jo9tuztdQxAhINCdvS+3nGINqPd00AphqJR/0LhANUS6/+7SCb98YOfA==}
     engines: {node: '>=10'}
@@ -4206,6 +4251,10 @@ snapshots:
   '@types/unist@3.0.3': {}
 
   '@types/write-file-atomic@4.0.3':
+    dependencies:
+      '@types/node': 26.6.12
+
+  '@types/ws@8.18.2':
     dependencies:
       '@types/node': 26.6.12
 
@@ -5532,6 +5581,8 @@ snapshots:
   write-file-atomic@7.0.1:
     dependencies:
       signal-exit: 4.1.0
+
+  ws@8.23.4: {}
 
   y18n@5.0.8: {}
 

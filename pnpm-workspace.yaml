@@ -15,6 +15,7 @@ catalog:
   "@copilotkit/aimock": 1.44.0
   "@types/picomatch": ^4.0.3
   "@types/write-file-atomic": ^4.0.3
+  "@types/ws": ^8.18.1
   ajv: ^8.17.1
   commander: ^14.0.3
   diff: ^8.0.1
@@ -34,4 +35,5 @@ catalog:
   smol-toml: ^1.4.2
   unbash: ^6.0.6
   write-file-atomic: ^7.0.0
+  ws: ^8.18.3
   zod: ^4.6.7

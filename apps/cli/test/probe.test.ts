@@ -6,7 +6,9 @@ describe.concurrent("probe", () => {
   it("is what a bare rollcall does, and absence is no failure", async () => {
     const { stdout, exitCode } = await rollcall([]);
     expect(stdout).toMatch(/^● demo +1\.0\.0 .*✓/m);
-    expect(stdout).toMatch(/^○ kimi +not installed +npm install -g @moonshot-ai\/kimi-code$/m);
+    expect(stdout).toMatch(/^○ not installed: kimi, grok, /m);
+    expect(stdout).toContain("own claims");
+    expect(stdout.split("\n").length).toBeLessThan(14);
     expect(stdout).toMatch(/^1 present · \d+ not installed$/m);
     expect(exitCode).toBe(0);
   });

@@ -13,6 +13,7 @@ const heavy = {
   conversations: "cannot name a conversation",
   tasks: "needs a git work tree",
   "the checks": "Verification was aborted",
+  "network agents": "Redirects are never followed",
   aimock: "No fixture matched",
   ajv: "must NOT have additional properties",
   "the schemas": "x-side",

@@ -5,7 +5,8 @@ export { localFiles } from "./bridges/local-files.js";
 export { realPath } from "./permissions/paths.js";
 export { hasVariableName, listProtectedPaths } from "./permissions/protected-paths.js";
 export { checkApproveFor, withoutDeadRules } from "./permissions/rules.js";
-
+export { splitWords } from "./permissions/shell/words.js";
+export { readTerminalLogin } from "./protocol/shared.js";
 export { findBrokenLimit } from "./questions/answer-limits.js";
 export { checkAnswers } from "./questions/ask-question.js";
 export { type RelayedAgent, relayAgent } from "./relay/agent.js";

@@ -18,8 +18,11 @@ export type {
 } from "./registry/types.js";
 export { connectHost } from "./remote/caller/connect-host.js";
 export { serveHost } from "./remote/worker/serve.js";
+export { addEngine } from "./setup/add/add-engine.js";
+export type { AddEngineOptions, AddedEngine } from "./setup/add/types.js";
 export { diagnose } from "./setup/doctor/diagnose.js";
 export type { Diagnosis } from "./setup/doctor/diagnosis.js";
+export { type LoginOptions, login, logout } from "./setup/login.js";
 export { defineHandler, definePlugin } from "./setup/plugins/define.js";
 export type { BridgedEngine, Plugin, PluginHandler, PluginHandlerContext } from "./setup/plugins/types.js";
 export {

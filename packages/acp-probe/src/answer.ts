@@ -24,6 +24,7 @@ export type ProbeAnswer = Reachable | Unreachable;
 
 const codes = new Map([
   ["not-installed", "not-installed"],
+  ["unreachable", "unreachable"],
   ["exited", "exited"],
   ["closed", "exited"],
   ["timeout", "timeout"],

@@ -1,7 +1,7 @@
 import { access, constants, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { RollcallError, type SessionOptions, type TurnResult } from "@rollcall/acp-client";
-import { messageOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { messageOf, refuseRemoteUrl, withoutUndefined } from "@rollcall/acp-transport/internal";
 import { notify, type Progress, type Promptable, runAttempts, type Watchers } from "./attempts.js";
 import { ensureCheckExists } from "./check.js";
 import { type Checker, type CheckPlace, openChecker } from "./checker.js";
@@ -52,6 +52,8 @@ export async function prepareTask<Output>(
   checkBasics(task, nameOf);
   if (until !== undefined) refuseOnHost(nameOf("until"), context);
   if (wantsChanges) refuseOnHost(nameOf("changes"), context);
+  if (context.engine && (until !== undefined || wantsChanges))
+    refuseRemoteUrl(context.engine, nameOf(wantsChanges ? "changes" : "until"));
   const notices = checkLimits(limits, context.engine, nameOf);
   const validator =
     task.output === undefined ? undefined : await createValidator(task.output, nameOf("output"));

@@ -8,7 +8,7 @@ import {
   type SessionRequest,
   type Setup,
 } from "@rollcall/acp-host/setup";
-import { onAbort } from "@rollcall/acp-transport/internal";
+import { onAbort, refuseRemoteUrl } from "@rollcall/acp-transport/internal";
 import { notify } from "./attempts.js";
 import { prepareTask, type TaskContext } from "./prepare-task.js";
 import { runOnSession, type SessionTaskOptions } from "./run-on-session.js";
@@ -51,6 +51,7 @@ export async function runOnNewAgent<Output>(
 ): Promise<TaskResult<Output>> {
   const { tools, signal, setup = await loadSetup() } = options;
   const { cwd, engine, engineOptions, sessionOptions, warnings } = await planTask(setup, options);
+  if (tools) refuseRemoteUrl(engine, "`tools`");
   const task = await prepareTask(options, { cwd, host: options.host, engine, engineOptions, ...context });
 
   // While the agent starts, the signal ends it. After that it cancels the turn, which keeps the result.

@@ -15,6 +15,8 @@ export interface MessageTransport {
 export type MessagePeerOptions = Omit<LaunchOptions, "command" | "args" | "install"> & PeerHandlers;
 
 const FLUSH_MS = 2000;
+/** Long enough to tell a nearby server that we have left. */
+const KILL_FLUSH_MS = 200;
 
 /** A peer that has no process. Messages pass as lines of JSON inside, so every limit on a frame holds for them. */
 export function createMessagePeer(transport: MessageTransport, options: MessagePeerOptions = {}): ChildPeer {
@@ -47,6 +49,6 @@ export function createMessagePeer(transport: MessageTransport, options: MessageP
     addSecrets,
     spawnTerminal,
     shutdown,
-    kill: () => shutdown({ graceMs: 0 }),
+    kill: () => shutdown({ graceMs: KILL_FLUSH_MS }),
   };
 }

@@ -2,4 +2,5 @@
 
 export { engineFields } from "./define/engine-schema.js";
 export { sandboxSchema } from "./define/sandbox-schema.js";
-export { type Jsonc, type JsoncSource, parseJsonc } from "./jsonc.js";
+export { insertIntoJsonc, type Jsonc, type JsoncSource, parseJsonc } from "./jsonc.js";
+export { countRunnerArguments } from "./launch/runner.js";

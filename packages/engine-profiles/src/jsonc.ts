@@ -1,6 +1,14 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { formatPath } from "@rollcall/acp-transport/internal";
-import { findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode, visit } from "jsonc-parser";
+import {
+  applyEdits,
+  findNodeAtLocation,
+  getNodeValue,
+  modify,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from "jsonc-parser";
 
 /** A file's name and text, with the `code` and the usual `hint` of an error in it. */
 export interface JsoncSource {
@@ -70,4 +78,18 @@ function checkSyntax(text: string, errorOn: (offset: number, message: string, hi
     },
   };
   visit(text, visitor, options);
+}
+
+/** Adds a key, and keeps the text's comments, indentation and line ends. It goes first, so no comment changes its line. */
+export function insertIntoJsonc(text: string, path: readonly string[], value: unknown): string {
+  const eol = text.includes("\r\n") ? "\r\n" : "\n";
+  const indent = /^([ \t]+)"/m.exec(text)?.[1] ?? "  ";
+  const formattingOptions = { eol, insertSpaces: !indent.includes("\t"), tabSize: indent.length };
+  const whole = parseTree(text, [], options)
+    ? text
+    : `${text}${text.endsWith("\n") || !text ? "" : eol}{}${eol}`;
+  return applyEdits(
+    whole,
+    modify(whole, [...path], value, { formattingOptions, getInsertionIndex: () => 0 }),
+  );
 }

@@ -118,6 +118,9 @@ export interface SandboxNeeds {
 export interface EngineProfile {
   id: string;
   label: string;
+  /** Its id in the ACP registry, where that lists this very program. */
+  registryId?: string;
+  /** The executable, or the URL of an agent that is served over WebSocket or HTTP. */
   command: string;
   args?: readonly string[];
   protocolVersion?: number;

@@ -18,12 +18,11 @@ export function commandSurface(): string {
 
 function usages(
   parent: string,
-  { name, operands, takesArgv, flags = [], subcommands }: CommandSpec,
+  { name, operands, takesArgv, flags = [], subcommands = [], load }: CommandSpec,
 ): string[][] {
-  if (subcommands) return subcommands.flatMap((subcommand) => usages(`${parent} ${name}`, subcommand));
-  return [
-    [[parent, name, operands, takesArgv && "[-- command...]"].filter(Boolean).join(" "), ...flagLines(flags)],
-  ];
+  const line = [parent, name, operands, takesArgv && "[-- command...]"].filter(Boolean).join(" ");
+  const own = load ? [[line, ...flagLines(flags)]] : [];
+  return [...own, ...subcommands.flatMap((subcommand) => usages(`${parent} ${name}`, subcommand))];
 }
 
 function flagLines(flags: readonly Flag[]): string[] {

@@ -1,4 +1,5 @@
 import { type KnownEngine, locateEngine } from "@rollcall/acp-host/setup";
+import { isAgentUrl } from "@rollcall/acp-transport/internal";
 import { demo, readSetup } from "../launch/setup.js";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
@@ -25,7 +26,7 @@ function toJson(engine: Listed) {
     label,
     origin,
     source,
-    command,
+    command: isAgentUrl(command) ? path : command,
     args,
     installed,
     path,

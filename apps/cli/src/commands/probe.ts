@@ -33,7 +33,9 @@ export async function probe(invocation: Invocation<ProbeFlags>): Promise<number>
       );
       // An interruption may come while the view is still loading.
       answered.catch(() => {});
-      await (flags.json ? answered : (await import("../probe/view.js")).showRollCall(rows, answered));
+      await (flags.json
+        ? answered
+        : (await import("../probe/view.js")).showRollCall(rows, answered, { brief: targets.length === 0 }));
       return rows;
     },
   );

@@ -1,13 +1,14 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { chooseEngine, type Setup } from "@rollcall/acp-host/setup";
 import type { StoredConversation } from "@rollcall/acp-runtime";
+import { isAgentUrl } from "@rollcall/acp-transport/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { plainLine } from "../output/plain.js";
 import { describeError, usageError } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";
 
 export interface Target {
-  /** An engine's id. */
+  /** An engine's id, or a URL. */
   name?: string;
   /** The command line after `--`. */
   argv: readonly string[];
@@ -26,6 +27,7 @@ export function chooseTarget(setup: Setup, target: Target, stored?: StoredConver
     stored &&
     name === undefined &&
     host === undefined &&
+    !isAgentUrl(stored.engine) &&
     !setup.engines.some(({ id }) => id === stored.engine)
   ) {
     throw usageError(

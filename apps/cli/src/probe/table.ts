@@ -16,6 +16,8 @@ interface Page {
   style: Style;
   columns: number;
   spinner?: string;
+  /** Only names those that are not installed, as when nobody asked for them by name. */
+  brief?: boolean;
 }
 
 interface Layout extends Page {
@@ -33,15 +35,28 @@ const timeWidth = "999 ms".length;
 
 /** The roll call: those who are here, then those who are not installed. */
 export function rollCall(rows: readonly Row[], page: Page): string[] {
-  const layout = layOut(rows, page);
+  const listed = page.brief ? rows.filter(isAbsent) : [];
+  const shown = rows.filter((row) => !listed.includes(row));
+  const layout = layOut(shown, page);
   const { nameWidth, versionWidth, gap, spare } = layout;
   const margin = " ".repeat(2 + nameWidth + versionWidth + 2 * gap.length);
   const hasGrid = spare >= 0 && rows.some(({ answer }) => !answer || answer.reachable);
   const header = hasGrid ? gridHeader(gap).map((line) => page.style.dim(margin + line)) : [];
 
   const here = rows.filter((row) => !isAbsent(row)).flatMap((row) => rowLines(row, layout));
-  const absent = rows.filter(isAbsent).flatMap((row) => rowLines(row, layout));
+  const absent = [
+    ...shown.filter(isAbsent).flatMap((row) => rowLines(row, layout)),
+    ...absentLines(listed, page),
+  ];
   return [...header, ...here, ...(here.length > 0 && absent.length > 0 ? [""] : []), ...absent];
+}
+
+function absentLines(rows: readonly Row[], { style, columns }: Page): string[] {
+  if (rows.length === 0) return [];
+  const room = Math.min(columns, 80);
+  const names = rows.map(({ engine }) => nameOf(engine)).join(", ");
+  const hint = hang("  ", "rollcall engines shows how to install each.", room).map(style.dim);
+  return [...hang(style.dim("○ not installed: "), names, room), ...hint];
 }
 
 /** Such as "2 present · 1 not answering · 9 not installed". */
@@ -59,7 +74,7 @@ export function tally(rows: readonly Row[]): string {
 
 /** As the terminal narrows, the grid loses its times, then its wide gaps, and then becomes a list. */
 function layOut(rows: readonly Row[], page: Page): Layout {
-  const nameWidth = Math.max(...rows.map(({ engine }) => width(nameOf(engine))));
+  const nameWidth = Math.max(0, ...rows.map(({ engine }) => width(nameOf(engine))));
   const versionWidth = Math.max(
     7,
     ...rows.map(({ answer }) => (answer?.reachable ? width(versionOf(answer)) : 0)),

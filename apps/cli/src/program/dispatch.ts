@@ -36,7 +36,7 @@ export async function dispatch(ownArgs: readonly string[], argv: string[] | unde
 
   const program = new Command("rollcall")
     .description(
-      `${manifest.description}.\nA target is an engine's id. Give any other agent's command after --.`,
+      `${manifest.description}.\nA target is an engine's id or a URL. Give any other agent's command after --.`,
     )
     .addHelpText("after", `\n${exitCodeHelp}`)
     .version(manifest.version)

@@ -23,6 +23,8 @@ const byErrorCode: Readonly<Record<string, number>> = {
   "baseline-too-new": exitCodes.usage,
   "invalid-report": exitCodes.usage,
   "invalid-recipe": exitCodes.usage,
+  "invalid-source": exitCodes.usage,
+  "engine-exists": exitCodes.usage,
   "invalid-ref": exitCodes.usage,
   "unknown-engine": exitCodes.usage,
   "unknown-host": exitCodes.usage,

@@ -14,6 +14,8 @@ import {
 } from "./flags.js";
 import type { CommandSpec, Invocation } from "./types.js";
 
+const variableFlags = agentFlags.filter(({ syntax }) => syntax.startsWith("--env "));
+
 export const commands: readonly CommandSpec[] = [
   {
     name: "probe",
@@ -104,6 +106,43 @@ export const commands: readonly CommandSpec[] = [
     summary: "list the known engines, and where each is installed",
     flags: [jsonFlag],
     load: async () => (await import("../commands/engines.js")).engines,
+    subcommands: [
+      {
+        name: "add",
+        summary: "add an agent to the config, from the ACP registry or another program's settings",
+        operands: "<id>",
+        flags: [
+          {
+            syntax: "--from <source>",
+            help: "a file or a URL: a registry, or Zed's, JetBrains' or acpx's settings",
+          },
+          { syntax: "--as <id>", help: "give it another id here" },
+          jsonFlag,
+        ],
+        examples: [
+          "rollcall engines add goose",
+          'rollcall engines add "My Agent" --from ~/.config/zed/settings.json',
+        ],
+        load: async () => (await import("../commands/add-engine.js")).add,
+      },
+    ],
+  },
+  {
+    name: "login",
+    summary: "run an agent's own login at this terminal",
+    operands: "[target]",
+    takesArgv: true,
+    flags: [{ syntax: "--method <id>", help: "which of its login methods to use" }, ...variableFlags],
+    examples: ["rollcall login kimi"],
+    load: async () => (await import("../commands/login.js")).login,
+  },
+  {
+    name: "logout",
+    summary: "have an agent forget its login",
+    operands: "[target]",
+    takesArgv: true,
+    flags: variableFlags,
+    load: async () => (await import("../commands/login.js")).logout,
   },
   {
     name: "completion",

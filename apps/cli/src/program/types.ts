@@ -36,6 +36,6 @@ export interface CommandSpec {
   examples?: readonly string[];
   /** Imports the command only when it runs, so that no command pays for another. */
   load?: () => Promise<Action>;
-  /** In place of `load`. */
+  /** In place of `load`, or beside it. */
   subcommands?: readonly CommandSpec[];
 }

@@ -52,7 +52,7 @@ export function readsAsPrompt(
 
 /** By any spelling that works as a target. */
 export function namesEngine(setup: Setup, operand: string): boolean {
-  if (setup.engines.some(({ id }) => id === operand)) return true;
+  if (setup.engines.some(({ id }) => id === operand) || /^wss?:\/\/\S+$/i.test(operand)) return true;
   try {
     return nameLike.test(operand) && Boolean(setup.engine(operand));
   } catch {

@@ -1,3 +1,4 @@
+import { refuseUrl } from "@rollcall/acp-transport/internal";
 import { type EngineReport, readRecipe, type VerifyOptions, verifyEngines } from "@rollcall/acp-verify";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { readVariable } from "../launch/flags.js";
@@ -17,6 +18,7 @@ export interface LabFlags {
 
 /** Verifies the engines, with progress on stderr. An interruption is thrown once the agents and their labs are gone. */
 export async function runChecks(engines: readonly EngineProfile[], flags: LabFlags): Promise<EngineReport[]> {
+  for (const engine of engines) refuseUrl(engine, "Verifying");
   const env = Object.fromEntries((flags.env ?? []).map(readVariable));
   const { check: checks, concurrency, protocol: protocolVersion, timeout, transcripts } = flags;
   const options = {

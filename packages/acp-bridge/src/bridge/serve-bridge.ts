@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { onAbort } from "@rollcall/acp-transport/internal";
+import { onAbort, refuseUrl } from "@rollcall/acp-transport/internal";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import type { AcpStreams } from "../server/serve-acp.js";
 import { reserveStdout } from "../server/stdout.js";
@@ -27,6 +27,7 @@ export interface BridgeEnd {
  * and rejects if the engine did not get through its handshake.
  */
 export async function serveBridge(engine: EngineProfile, options: BridgeOptions = {}): Promise<BridgeEnd> {
+  refuseUrl(engine, "The bridge");
   const { input = process.stdin, output, onLog, ...engineOptions } = options;
   const { signal, env } = options;
   const launchOptions = await connectOptions(engine, {

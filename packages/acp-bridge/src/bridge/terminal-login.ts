@@ -1,5 +1,5 @@
 import { type ConnectOptions, RollcallError } from "@rollcall/acp-client";
-import { createLauncher, fieldsOf, onAbort, parseJson } from "@rollcall/acp-transport/internal";
+import { fieldsOf, logInAtTerminal, parseJson } from "@rollcall/acp-transport/internal";
 
 // For a terminal login, an editor runs its agent's command again with more arguments. That command is now the
 // bridge's, which would not know them, so they travel in a variable instead.
@@ -25,20 +25,7 @@ export function loginArguments(): string[] | undefined {
 }
 
 /** Runs the engine's login at this process's terminal, through `spawn`. */
-export async function logIn(options: ConnectOptions, loginArgs: readonly string[]): Promise<void> {
-  const { command, args = [], label, signal } = options;
-  const launcher = createLauncher({ ...options, env: { ...options.env, [loginVariable]: undefined } });
-  const child = await launcher.spawnAgent({ command, args: [...args, ...loginArgs], interactive: true });
-  // A custom `spawn` may give the login pipes in place of the terminal.
-  if (child.stdin.writable) process.stdin.pipe(child.stdin).on("error", () => {});
-  child.stdout.pipe(process.stdout);
-  child.stderr?.pipe(process.stderr);
-
-  const stop = () => child.terminate({ graceMs: 2000 });
-  const stopListening = onAbort(signal, () => void stop());
-  const { code } = await child.exited;
-  stopListening();
-  process.stdin.unpipe(child.stdin);
-  await stop();
-  if (code !== 0) throw new RollcallError("auth-required", `The login to ${label} failed`, { engine: label });
+export function logIn(options: ConnectOptions, loginArgs: readonly string[]): Promise<void> {
+  const args = [...(options.args ?? []), ...loginArgs];
+  return logInAtTerminal({ ...options, args, env: { ...options.env, [loginVariable]: undefined } });
 }

@@ -41,7 +41,7 @@ export async function connect(given: ConnectOptions | TransportOptions): Promise
   const spawn = confined?.sandbox.spawn ?? options.spawn;
   const peerOptions = { ...options, label, cwd, spawn, ...inbox.handlers };
   const peer = transport
-    ? createMessagePeer(transport, peerOptions)
+    ? createMessagePeer(typeof transport === "function" ? transport() : transport, peerOptions)
     : await launch(peerOptions).catch(async (error: unknown) => {
         await confined?.sandbox.close();
         throw error;

@@ -73,3 +73,16 @@ export function namedValues(
 ): { name: string; value: string }[] {
   return Object.entries(values).map(([name, value]) => ({ name, value }));
 }
+
+/** What to run for this method of an answer to `initialize`. Without a `command`, `args` follow the agent's own. */
+export function readTerminalLogin(
+  handshake: unknown,
+  id: string,
+): { command?: string; args: string[]; env?: Record<string, string> } | undefined {
+  const method = authMethods
+    .parse(fieldsOf(handshake).authMethods)
+    .find((each) => (each.id ?? each.methodId) === id);
+  return method?.type === "terminal"
+    ? { args: method.args, env: method.env }
+    : method?._meta?.["terminal-auth"];
+}

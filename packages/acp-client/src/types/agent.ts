@@ -57,7 +57,8 @@ export interface ConnectOptions extends LaunchOptions {
 
 /** For an agent that is no child process. The file and terminal bridges are then off by default. */
 export interface TransportOptions extends Omit<ConnectOptions, "command" | "args" | "install"> {
-  transport: MessageTransport;
+  /** A function is called once for each connection. */
+  transport: MessageTransport | (() => MessageTransport);
 }
 
 export interface AgentInfo {

@@ -1,5 +1,6 @@
 import { basename, resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
+import { isAgentUrl, maskUrl } from "@rollcall/acp-transport/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
 import type { HostEngine } from "../host.js";
@@ -7,7 +8,7 @@ import type { Setup } from "./load-setup.js";
 import type { KnownEngine } from "./merge-engines.js";
 
 export interface EngineChoice {
-  /** An id, a profile or a command. Default: the config's `defaults.engine`, else the only one installed. */
+  /** An id, a URL, a profile or a command. Default: the config's `defaults.engine`, else the only one installed. */
   engine?: HostEngine;
   /** The name of the host in the config that it will run on. Default: this machine. */
   host?: string;
@@ -16,7 +17,8 @@ export interface EngineChoice {
 /** The profile to start. Throws `unknown-engine`, `not-installed`, or `usage` where it would have to guess. */
 export function chooseEngine(setup: Setup, choice: EngineChoice = {}): EngineProfile {
   const { engine = setup.defaults.engine, host } = choice;
-  if (typeof engine === "string") return engineById(setup, engine, host);
+  if (typeof engine === "string")
+    return isAgentUrl(engine) ? urlEngine(engine) : engineById(setup, engine, host);
   if (engine) return "id" in engine ? (engine as EngineProfile) : commandEngine(engine, host);
   if (host !== undefined) {
     const hint = `rollcall probe --host ${host} lists them.`;
@@ -43,6 +45,11 @@ function engineById(setup: Setup, id: string, host: string | undefined): KnownEn
   }
 }
 
+function urlEngine(url: string): KnownEngine {
+  const id = maskUrl(url);
+  return { id, label: id, command: url, capabilities: {}, source: "documented", origin: "url" };
+}
+
 function commandEngine(given: Exclude<HostEngine, string>, host: string | undefined): KnownEngine {
   const id = basename(given.command);
   const { args, label = id } = given;
@@ -54,15 +61,16 @@ function commandEngine(given: Exclude<HostEngine, string>, host: string | undefi
 /** The engines on this machine, without the command's scripted demo. Throws `not-installed` if there is none. */
 export function installedEngines({ engines }: Setup): [KnownEngine, ...KnownEngine[]] {
   const [first, ...others] = engines.filter(
-    (engine) => engine.id !== "demo" && locateEngine(engine).installed,
+    (engine) => engine.id !== "demo" && !isAgentUrl(engine.command) && locateEngine(engine).installed,
   );
   if (first) return [first, ...others];
-  const hint = 'rollcall probe shows how to install each. Its engine "demo" needs no install.';
+  const hint = 'rollcall engines shows how to install each. The engine "demo" needs no install.';
   throw new RollcallError("not-installed", "No engine is installed", { hint });
 }
 
 /** Where an engine is on this machine, without starting it. `problem` is why one that is here cannot start. */
 export function locateEngine(engine: EngineProfile): { installed: boolean; path?: string; problem?: string } {
+  if (isAgentUrl(engine.command)) return { installed: true, path: maskUrl(engine.command) };
   const { dirs, npmPackage } = engine.install ?? {};
   const env = { ...process.env, ...engine.env };
   try {

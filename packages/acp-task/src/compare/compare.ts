@@ -3,7 +3,12 @@ import { basename, join, relative, resolve } from "node:path";
 import { type AgentEvent, checkApprove, RollcallError } from "@rollcall/acp-client";
 import type { HostEngine } from "@rollcall/acp-host";
 import { chooseEngine, loadSetup } from "@rollcall/acp-host/setup";
-import { createTemporaryFolder, messageOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import {
+  createTemporaryFolder,
+  messageOf,
+  refuseUrl,
+  withoutUndefined,
+} from "@rollcall/acp-transport/internal";
 import { ensureCheckExists } from "../check.js";
 import { openChecker } from "../checker.js";
 import { withoutGitVariables } from "../git/git.js";
@@ -60,6 +65,7 @@ export async function compareEngines<Output>(
   if (engines.length === 0) throw new RollcallError("invalid-option", "There is no engine to compare.");
   checkApprove({ allow: task.allow, deny: task.deny });
   const profiles = engines.map((engine) => chooseEngine(setup, { engine }));
+  for (const profile of profiles) refuseUrl(profile, "A comparison");
   const cwd = resolve(task.cwd ?? ".");
   const repository = await findRepository(cwd, "compare");
   const subfolder = relative(repository.root, await realpath(cwd));

@@ -96,6 +96,8 @@ export class Connection {
 
   #streamEnded(stream: "input" | "output", cause: unknown): void {
     if (this.#options.onBroken) return this.#options.onBroken(stream);
+    // A transport that knows the cause has put it in our terms already.
+    if (cause instanceof RollcallError) return this.#close(cause);
     this.#close(this.#closedError(cause === undefined ? "ended" : `failed: ${messageOf(cause)}`, cause));
   }
 

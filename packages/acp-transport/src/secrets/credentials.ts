@@ -86,7 +86,7 @@ function credentialsWithin(text: string): { value: string; inPlace: string }[] {
     return (
       isCredentialField(name) ||
       /^pwd$|signature$/i.test(name) ||
-      (inQuery && /^(?:key|sig|auth|pass)$/i.test(name))
+      (inQuery && /^(?:(?:(?:server|auth|app|client)[_-]?)?key|sig|auth|pass)$/i.test(name))
     );
   });
   const found = [

@@ -5,11 +5,12 @@ import { isRandom, isSecretValue } from "./values.js";
 /** The secrets in how a program is started or reached: its `env`, `args`, `url` and `headers`. */
 export function secretsOfSettings(settings: unknown): string[] {
   const { env, headers } = fieldsOf(settings);
+  const command = textAt(settings, "command") ?? "";
   const named = [...pairsOf(env), ...pairsOf(headers)];
   return [
     ...named.flatMap(([name, value]) => secretsOfVariable(name, value)),
     ...secretsOfArguments(listAt(settings, "args").map(String)),
-    ...secretsOfUrl(textAt(settings, "url") ?? ""),
+    ...secretsOfUrl(textAt(settings, "url") ?? (command.includes("://") ? command : "")),
   ];
 }
 

@@ -29,6 +29,7 @@ export function engineFields(): EngineFields {
   return {
     id: z.string().check(z.regex(idPattern, `must be ${idRule}`)),
     label: name,
+    registryId: name,
     command: name,
     args: z.array(z.string()),
     protocolVersion: z.number(),

@@ -1,10 +1,11 @@
 import { resolve } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
-import { isSecretValue, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { isAgentUrl, isSecretValue, withoutUndefined } from "@rollcall/acp-transport/internal";
 import { engines } from "../engines/list.js";
 import type { EngineOptions, EngineProfile } from "../profile.js";
 import { checkHandover, keyHint } from "./handover.js";
 import { privateFiles } from "./private-files.js";
+import { countRunnerArguments } from "./runner.js";
 import { guardWorkspace } from "./workspace-guard.js";
 
 /** The options with which `connect` and `probeAgent` start this engine. */
@@ -12,6 +13,8 @@ export async function connectOptions(
   profile: EngineProfile,
   options: EngineOptions = {},
 ): Promise<ConnectOptions> {
+  if (isAgentUrl(profile.command))
+    return (await import("../network/options.js")).networkOptions(profile, options);
   const { sandbox, ...others } = options;
   const sandboxed = sandbox !== undefined && sandbox !== false;
   const launch = await launchOptions(profile, others, sandboxed);
@@ -27,7 +30,10 @@ async function launchOptions(
 ): Promise<ConnectOptions> {
   const { bin, apiKey: givenKey, endpoint: givenEndpoint, stateDir, ...caller } = options;
   const { apiKey, endpoint } = checkHandover(profile, { apiKey: givenKey, endpoint: givenEndpoint });
-  const args = caller.args ?? profile.args ?? [];
+  const allArgs = caller.args ?? profile.args ?? [];
+  // A profile may put flags first, and those are for the agent, not for `npx`.
+  const runnerArgs = allArgs.slice(0, countRunnerArguments(bin ?? profile.command, allArgs));
+  const args = allArgs.slice(runnerArgs.length);
   const cwd = resolve(caller.cwd ?? ".");
   const launch = await profile.launch?.({
     cwd,
@@ -49,7 +55,7 @@ async function launchOptions(
   return {
     ...caller,
     command: bin ?? profile.command,
-    args: launch?.args ?? args,
+    args: [...runnerArgs, ...(launch?.args ?? args)],
     label: caller.label ?? profile.label,
     env,
     passEnv,

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import { refuseUrl, withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { EngineOptions } from "@rollcall/engine-profiles";
 import { checked } from "../../boundary.js";
 import type { Host, HostEngine, HostOptions } from "../../host.js";
@@ -49,6 +49,7 @@ function toLaunch(engine: HostEngine, options: EngineOptions): Launch {
 
 /** The id that the host looks up, and the definition to use where it has no such engine. */
 export function identify(engine: HostEngine): Pick<Launch, "id" | "definition"> {
+  refuseUrl(typeof engine === "string" ? { command: engine } : engine, "A host");
   if (typeof engine === "string") return { id: engine };
   const { origin, ...profile } = engine as KnownEngine;
   const { id, command, args, label } = profile;

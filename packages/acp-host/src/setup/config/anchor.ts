@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import { fieldsOf } from "@rollcall/acp-transport/internal";
+import { fieldsOf, isAgentUrl } from "@rollcall/acp-transport/internal";
 import type { Config } from "./types.js";
 
 /**
@@ -8,7 +8,8 @@ import type { Config } from "./types.js";
  * `./agent.js` would otherwise be whatever a cloned repository put there.
  */
 export function anchorPaths(config: Config, folder: string): Config {
-  const command = (name: string) => (/[\\/]/.test(name) ? anchorPath(name, folder) : name);
+  const command = (name: string) =>
+    /[\\/]/.test(name) && !isAgentUrl(name) ? anchorPath(name, folder) : name;
   const argument = (text: string) => (/^\.\.?[\\/]/.test(text) ? resolve(folder, text) : text);
   // A server's entry is checked when it is used, so here its fields can be anything.
   function anchorServer(server: unknown): unknown {

@@ -28,8 +28,8 @@ async function examine(profile: EngineProfile, options: ConnectOptions): Promise
     ...secretsOfSettings({ args: options.args }),
   ]);
   const [installation, inspection, sandbox] = await Promise.all([
-    // Behind a custom seam the command is not on this disk.
-    options.spawn ? undefined : findInstallation(profile, options, env),
+    // Behind a custom seam or a URL, the command is not on this disk.
+    options.spawn || "transport" in options ? undefined : findInstallation(profile, options, env),
     inspectAgent(options),
     examineSandbox(),
   ]);

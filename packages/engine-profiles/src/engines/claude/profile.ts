@@ -18,6 +18,7 @@ import {
 export const claude: EngineProfile = {
   id: "claude",
   label: "Claude Code",
+  registryId: "claude-acp",
   command: "claude-agent-acp",
   source: "measured",
   reports: { tokens: "during-turn", cost: "after-turn" },

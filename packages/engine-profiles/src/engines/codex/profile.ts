@@ -9,6 +9,7 @@ import { readCodexFailure, readMcpStartup } from "./turns.js";
 export const codex: EngineProfile = {
   id: "codex",
   label: "Codex",
+  registryId: "codex-acp",
   command: "codex-acp",
   source: "measured",
   reports: { tokens: "during-turn", cost: "never" },

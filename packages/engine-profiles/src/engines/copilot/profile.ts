@@ -10,6 +10,7 @@ import { readCopilotCall, readCopilotFailure, readCopilotNotice } from "./wire.j
 export const copilot: EngineProfile = {
   id: "copilot",
   label: "GitHub Copilot",
+  registryId: "github-copilot-cli",
   command: "copilot",
   args: ["--acp"],
   source: "measured",

@@ -5,6 +5,7 @@ import { readCursorFailure } from "./turns.js";
 export const cursor: EngineProfile = {
   id: "cursor",
   label: "Cursor",
+  registryId: "cursor",
   command: "cursor-agent",
   args: ["acp"],
   source: "documented",

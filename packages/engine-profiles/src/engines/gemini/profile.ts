@@ -11,6 +11,7 @@ import { readGeminiCall, readGeminiNotice } from "./wire.js";
 export const gemini: EngineProfile = {
   id: "gemini",
   label: "Gemini CLI",
+  registryId: "gemini",
   command: "gemini",
   args: ["--acp"],
   source: "measured",

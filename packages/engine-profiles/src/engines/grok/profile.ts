@@ -13,6 +13,7 @@ import { endTurn, readFailure, readUsage, showMcpFailure, showRetries } from "./
 export const grok: EngineProfile = {
   id: "grok",
   label: "Grok Build",
+  registryId: "grok-build",
   command: "grok",
   args: ["agent", "stdio"],
   source: "measured",

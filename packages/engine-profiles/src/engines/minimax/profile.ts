@@ -7,6 +7,7 @@ import { readPermission, readToolCall } from "./tool-calls.js";
 export const minimax: EngineProfile = {
   id: "minimax",
   label: "MiniMax Code",
+  registryId: "minimax-code",
   command: "mcode",
   args: ["acp"],
   source: "documented",

@@ -7,6 +7,7 @@ import { readOpencodeCall } from "./wire.js";
 export const opencode: EngineProfile = {
   id: "opencode",
   label: "OpenCode",
+  registryId: "opencode",
   command: "opencode",
   args: ["acp"],
   source: "measured",

@@ -13,6 +13,7 @@ import { findFailedQwenServers, readQwenCall, reportQwenMode } from "./wire.js";
 export const qwen: EngineProfile = {
   id: "qwen",
   label: "Qwen Code",
+  registryId: "qwen-code",
   command: "qwen",
   args: ["--acp"],
   source: "measured",

@@ -1,0 +1,75 @@
+import { RollcallError } from "@rollcall/acp-client";
+import {
+  decodeUserText,
+  formatPath,
+  isLoopback,
+  maskUrl,
+  messageOf,
+  readUserFile,
+  textAt,
+} from "@rollcall/acp-transport/internal";
+import { type Jsonc, parseJsonc } from "@rollcall/engine-profiles/internal";
+import type { Schema } from "../plugins/types.js";
+
+const code = "invalid-source";
+const maxMebibytes = 16;
+const timeoutMs = 30_000;
+
+/** A registry or a settings file, parsed. */
+export interface Source extends Jsonc {
+  name: string;
+}
+
+export async function readSource(from: string, signal?: AbortSignal): Promise<Source> {
+  const isUrl = /^https?:\/\//i.test(from);
+  const name = isUrl ? maskUrl(from) : from;
+  const text = isUrl
+    ? decodeUserText(await download(from, name, signal), name, code)
+    : await readUserFile(from, code);
+  if (text === undefined) throw new RollcallError(code, `Cannot read ${name}: there is no such file`);
+  return { name, ...parseJsonc({ name, text, code }) };
+}
+
+/** The value at `path` as the schema reads it, or an error with the line where it departs from that. */
+export function readEntry<Value>(source: Source, path: readonly PropertyKey[], schema: Schema<Value>): Value {
+  const result = schema.safeParse(path.reduce<unknown>((value, key) => Object(value)[key], source.value));
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  const place = [...path, ...(issue?.path ?? [])];
+  const expected = textAt(issue, "expected");
+  throw source.errorAt(
+    place,
+    `${formatPath(place)} has the wrong shape${expected ? ` (expected ${expected})` : ""}`,
+  );
+}
+
+async function download(address: string, name: string, signal: AbortSignal | undefined): Promise<Buffer> {
+  const limit = AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]);
+  try {
+    const response = await fetch(encrypted(address), { signal: limit });
+    encrypted(response.url);
+    if (!response.ok) throw new Error(`it answered HTTP ${response.status}`);
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
+      size += chunk.length;
+      if (size > maxMebibytes * 2 ** 20) throw new Error(`it is larger than ${maxMebibytes} MiB`);
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks);
+  } catch (cause) {
+    signal?.throwIfAborted();
+    const reason = textAt(cause, "cause", "message") || textAt(cause, "cause", "code") || messageOf(cause);
+    const hint = "You can also download it yourself, and give the file to --from.";
+    throw new RollcallError("unreachable", `Cannot read ${name}: ${reason.replaceAll(address, name)}`, {
+      hint,
+    });
+  }
+}
+
+/** What it says will be run as a command, so nobody on the way may change it. */
+function encrypted(address: string): URL {
+  const url = new URL(address);
+  if (url.protocol === "https:" || isLoopback(url)) return url;
+  throw new Error("only https:// is read from another machine");
+}
