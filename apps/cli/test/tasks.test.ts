@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
-import { expect, it, vi } from "vitest";
-import { rollcall, runScript, scratch } from "./rollcall.js";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { argvOf, rollcall, runScript, scratch } from "./rollcall.js";
 
 function repository(files: Record<string, string>): string {
   const cwd = scratch(files);
@@ -64,6 +64,19 @@ it("gives a plain run's result its engine, model, time and cost", async () => {
     durationMs: expect.any(Number),
     cost: { amount: 0.5, currency: "USD" },
   });
+});
+
+it("counts only a turn's own cost against its limit, when a conversation is reopened or has an owner", async () => {
+  const agent = scriptedAgent({ capabilities: "all", prompt: [{ usage: { cost: 0.4 } }, { say: "[1]" }] });
+  const options = { cwd: scratch({ "s.json": '{"type":"array"}' }), env: { ROLLCALL_HOME: scratch() } };
+  onTestFinished(async () => void (await rollcall(["sessions", "stop", "s"], options)));
+  const flags = ["--session", "s", "--schema", "s.json", "--max-cost", "0.5", "--format", "result"];
+  const run = (...more: string[]) => rollcall(["run", "Go", ...flags, ...more, ...argvOf(agent)], options);
+  for (const more of [[], ["--warm"]]) {
+    const result = JSON.parse((await run(...more)).stdout);
+    expect(result).toMatchObject({ outcome: "completed", output: [1], cost: { amount: 0.4 } });
+  }
+  expect((await run("--detach")).stderr).toContain("--schema cannot go with --detach");
 });
 
 it("refuses by the flag's name before the agent starts", async () => {

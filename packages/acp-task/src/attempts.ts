@@ -1,4 +1,4 @@
-import type { AgentEvent, Notice, Session, SessionUsage, TurnResult } from "@rollcall/acp-client";
+import type { AgentEvent, Notice, Session, TurnResult } from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { Budget } from "./limits.js";
 import { describeOutput, readOutput } from "./output/answer.js";
@@ -8,7 +8,6 @@ import type { CheckResult, Task, TaskResult } from "./types.js";
 /** What a task needs of a session or a conversation. */
 export interface Promptable extends Pick<Session, "prompt"> {
   readonly model?: string;
-  readonly usage?: SessionUsage;
 }
 
 export interface Watchers extends Pick<Task, "onEvent"> {
@@ -91,7 +90,6 @@ async function runTurn<Output>(
     }
     return task.onEvent?.(event);
   }
-  budget.startTurn(session.usage?.cost?.amount);
   const { attachments, signal } = task;
   const turn = session.prompt(
     prompt,

@@ -1,4 +1,5 @@
 import { type AgentEvent, type Notice, RollcallError, type TurnResult } from "@rollcall/acp-client";
+import { isFinal } from "@rollcall/acp-client/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import type { Limits } from "./types.js";
 
@@ -6,7 +7,6 @@ type LimitName = keyof Limits;
 type NameOf = (limit: LimitName) => string;
 
 const units: Readonly<Record<LimitName, string>> = { steps: "tool calls", tokens: "tokens", cost: "USD" };
-const finalStatuses = new Set(["completed", "failed", "cancelled"]);
 
 /** Refuses a limit that cannot be kept, and gives a notice for each that can only be checked late. */
 export function checkLimits(limits: Limits, engine: EngineProfile | undefined, nameOf: NameOf): Notice[] {
@@ -42,16 +42,11 @@ export class Budget {
   readonly #nameOf: NameOf;
   /** By the turns that have ended. Absent until the engine gives a figure. */
   readonly #spent: Limits = {};
-  #turn = new TurnCount(0);
+  #turn = new TurnCount();
 
   constructor(limits: Limits, nameOf: NameOf) {
     this.#limits = limits;
     this.#nameOf = nameOf;
-  }
-
-  /** `sessionCost` is what the session has cost so far. */
-  startTurn(sessionCost = 0): void {
-    this.#turn = new TurnCount(sessionCost);
   }
 
   add(event: AgentEvent): void {
@@ -68,7 +63,7 @@ export class Budget {
         outcome === "cancelled" ? (used[name] ?? reported[name]) : (reported[name] ?? used[name]);
       if (amount !== undefined) this.#spent[name] = (this.#spent[name] ?? 0) + amount;
     }
-    this.startTurn();
+    this.#turn = new TurnCount();
   }
 
   /** The first limit that has been passed. */
@@ -98,21 +93,16 @@ export class Budget {
  */
 class TurnCount {
   readonly used: Limits = {};
-  readonly #costBefore: number;
   readonly #calls = new Set<string>();
   readonly #openCalls = new Set<string>();
   #earlierRequests = 0;
   #roundEnded = false;
 
-  constructor(costBefore: number) {
-    this.#costBefore = costBefore;
-  }
-
   add(event: AgentEvent): void {
-    if (event.type === "tool") this.#addCall(event.call.id, finalStatuses.has(event.call.status));
+    if (event.type === "tool") this.#addCall(event.call.id, isFinal(event.call.status));
     if (event.type !== "usage") return;
-    const { contextUsed, cost } = event.usage;
-    if (cost?.currency === "USD") this.used.cost = Math.max(0, cost.amount - this.#costBefore);
+    const { contextUsed } = event.usage;
+    if (event.turnCost?.currency === "USD") this.used.cost = event.turnCost.amount;
     if (contextUsed === undefined) return;
     if (this.#roundEnded) this.#earlierRequests = this.used.tokens ?? 0;
     this.#roundEnded = false;
@@ -120,8 +110,7 @@ class TurnCount {
   }
 
   #addCall(id: string, ended: boolean): void {
-    // Some models give every call the same id.
-    const isNew = !this.#calls.has(id) || (!ended && !this.#openCalls.has(id));
+    const isNew = !this.#calls.has(id);
     if (isNew) this.used.steps = (this.used.steps ?? 0) + 1;
     this.#calls.add(id);
     if (!ended) this.#openCalls.add(id);

@@ -19,7 +19,7 @@ interface OpenConversation extends Pick<Session, "prompt"> {
   readonly cwd?: string;
   readonly host?: string;
   readonly settings?: Pick<EngineOptions, "sandbox">;
-  readonly session: Pick<Session, "model" | "usage"> | undefined;
+  readonly session: Pick<Session, "model"> | undefined;
 }
 
 export async function runOnSession<Output>(options: SessionTaskOptions<Output>): Promise<TaskResult<Output>> {
@@ -70,15 +70,12 @@ function conversationContext(conversation: OpenConversation, options: SessionTas
   };
 }
 
-/** A conversation keeps its model and its usage in the session that it has at the moment. */
+/** A conversation keeps its model in the session that it has at the moment. */
 function asPromptable(conversation: OpenConversation): Promptable {
   return {
     prompt: (text, options) => conversation.prompt(text, options),
     get model() {
       return conversation.session?.model;
-    },
-    get usage() {
-      return conversation.session?.usage;
     },
   };
 }

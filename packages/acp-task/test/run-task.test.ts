@@ -181,7 +181,7 @@ test("works on a conversation, with tools and a question", async () => {
     mcpServers: [tools.mcpServer],
     onQuestion: () => ({ answer: "b.txt" }),
   });
-  const result = await runTask({ session, prompt: "Go", output: z.array(z.number()) });
-  expect(result).toMatchObject({ engine: "mine", model: "small", output: [1] });
+  const result = await runTask({ session, prompt: "Go", output: z.array(z.number()), changes: true });
+  expect(result).toMatchObject({ engine: "mine", model: "small", output: [1], changes: [{ path: "b.txt" }] });
   expect(repository.read("b.txt")).toBe("Hello");
 });

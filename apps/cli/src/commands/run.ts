@@ -2,7 +2,7 @@ import { RollcallError, type TurnResult } from "@rollcall/acp-client";
 import type { SessionFlags } from "../launch/flags.js";
 import { planLaunch, withChosenConversation, withHost } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
-import { exitCodeForResult, type WithPartial } from "../program/exit-codes.js";
+import { exitCodeForResult, usageError, type WithPartial } from "../program/exit-codes.js";
 import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
 import type { Invocation } from "../program/types.js";
 import { createRenderer } from "../render/create-renderer.js";
@@ -13,7 +13,7 @@ import { oneTurn } from "../run/one-turn.js";
 import { chooseOpener } from "../run/open.js";
 import { readPrompt, splitOperands } from "../run/prompt.js";
 import { checkUseOfStdin } from "../run/stdin.js";
-import { isTask, type TaskFlags } from "../task/flags.js";
+import { givenTaskFlag, type TaskFlags } from "../task/flags.js";
 
 export interface RunFlags extends SessionFlags, TaskFlags {
   format?: Format;
@@ -23,6 +23,10 @@ export interface RunFlags extends SessionFlags, TaskFlags {
 }
 
 export async function run(invocation: Invocation<RunFlags>): Promise<number> {
+  const taskFlag = givenTaskFlag(invocation.flags);
+  if (taskFlag && invocation.flags.detach) {
+    throw usageError(`${taskFlag} cannot go with --detach, since this command is what would see to it`, "Use --warm, and put the command in the background.");
+  }
   if (invocation.flags.detach) return (await import("../conversations/owner/detach.js")).detach(invocation);
   return showTurn(invocation.flags, (renderer, interrupts) => runTurn(invocation, renderer, interrupts));
 }
@@ -66,7 +70,7 @@ async function runTurn(given: Invocation<RunFlags>, renderer: Renderer, interrup
     // Only JSON repeats the answer at its end.
     const promptOptions = { attachments, collect: flags.format === "json" || flags.format === "result" };
     const turn = { prompt, promptOptions, open, renderer, interrupts };
-    const tasks = isTask(flags) ? await import("../task/prepare.js") : undefined;
+    const tasks = givenTaskFlag(flags) ? await import("../task/prepare.js") : undefined;
     const task = await tasks?.prepareRunTask(flags, { ...plan, ...turn }, interrupts.cancel);
     const running = withHost(plan, (launch) => oneTurn({ ...launch, ...turn, task }), interrupts);
     return running.finally(() => task?.close());

@@ -104,8 +104,5 @@ function asPromptable(conversation: AnyConversation): Promptable {
     get model() {
       return conversation.session?.model;
     },
-    get usage() {
-      return conversation.session?.usage;
-    },
   };
 }

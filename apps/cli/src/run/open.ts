@@ -2,7 +2,7 @@ import type { Session } from "@rollcall/acp-client";
 import type { Launch } from "../launch/launch.js";
 
 /** Something that takes a prompt. Closing it ends the agent. */
-export type Promptable = Pick<Session, "prompt" | "close"> & Partial<Pick<Session, "model" | "usage">>;
+export type Promptable = Pick<Session, "prompt" | "close"> & Partial<Pick<Session, "model">>;
 
 /** How `run` gets its session: a new one, or that of the conversation that `--session` names. */
 export async function chooseOpener(flags: { session?: string }): Promise<typeof openFresh> {
@@ -23,9 +23,6 @@ async function openFresh({ host, engine, engineOptions, sessionOptions }: Launch
     close: () => agent.close(),
     get model() {
       return session.model;
-    },
-    get usage() {
-      return session.usage;
     },
   };
 }

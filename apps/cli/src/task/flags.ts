@@ -61,11 +61,11 @@ export const flagNames = {
   cost: "--max-cost",
 } as const;
 
-export function isTask(flags: TaskFlags): boolean {
-  const { schema, until, attempts, patch, maxSteps, maxTokens, maxCost, checkTimeout } = flags;
-  return [schema, until, attempts, patch, maxSteps, maxTokens, maxCost, checkTimeout].some(
-    (flag) => flag !== undefined,
-  );
+/** The first of the task flags that was given, as it is typed. */
+export function givenTaskFlag(flags: TaskFlags): string | undefined {
+  const names = taskFlags.map(({ syntax }) => syntax.slice(0, syntax.indexOf(" ")));
+  const keyOf = (name: string) => name.slice(2).replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+  return names.find((name) => flags[keyOf(name) as keyof TaskFlags] !== undefined);
 }
 
 export function toLimits(flags: LimitFlags): { limits: Limits; checkTimeoutMs: number | undefined } {

@@ -69,6 +69,8 @@ export class SessionFeed {
   readonly tokens: TokenMeter;
   commands: readonly SlashCommand[] = [];
   usage: SessionUsage = {};
+  /** Whether it had turns before this process opened it. Agents count their cost into its total. */
+  reopened = false;
   turn: TurnSink | undefined;
   /** Runs once, while it can still add to that turn's events. */
   beforeNextTurnEnds: (() => Promise<void>) | undefined;

@@ -120,6 +120,8 @@ export async function openSession(
     throw link.refusal("invalid-option", `already has the session ${knownId} open. Close it first.`);
   }
   session.feed.replaying = how !== "new" && (how !== "resume" || protocol.replaysLate);
+  session.feed.reopened = how !== "new";
+  if (how !== "new" && options.costSoFar) session.feed.usage = { cost: options.costSoFar };
   session.id = knownId ?? "";
   if (knownId === undefined) table.expect(session);
   else table.add(session);

@@ -74,7 +74,8 @@ export class ActiveTurn implements TurnSink {
     if (this.#state.phase === "cancelling") this.#state.request.countAfterCancel(event);
     this.summary.add(event);
     if (event.type === "tool") this.#background.add(event.call);
-    this.#options.onEvent?.(event);
+    const turnCost = event.type === "usage" ? this.#costSoFar() : undefined;
+    this.#options.onEvent?.(turnCost ? Object.assign({ turnCost }, event) : event);
   }
 
   endSoon(stopReason: string): void {
@@ -154,7 +155,7 @@ export class ActiveTurn implements TurnSink {
       empty: this.#looksEmpty(),
     });
     const usage = end === undefined ? undefined : this.#feed.tokens.endTurn(end);
-    const cost = end === undefined ? undefined : costSince(this.#costBefore, this.#feed.usage.cost);
+    const cost = end === undefined ? undefined : this.#costSoFar();
     const summary = this.summary.result(outcome);
     const output = dialect.readOutput?.(end, summary);
     const result = withoutUndefined({ ...summary, stopReason, usage, cost, output });
@@ -188,6 +189,11 @@ export class ActiveTurn implements TurnSink {
     // Some agents answer a cancel with an error, and one that ignores it is killed.
     if (cancelled) return {};
     throw ending.reason;
+  }
+
+  #costSoFar(): TurnResult["cost"] {
+    if (this.#feed.reopened && !this.#costBefore) return undefined;
+    return costSince(this.#costBefore, this.#feed.usage.cost);
   }
 
   #looksEmpty(): boolean {

@@ -106,7 +106,8 @@ type EventBody =
       thought?: string;
     }
   | { type: "plan"; entries: readonly PlanEntry[]; markdown?: string }
-  | { type: "usage"; usage: SessionUsage }
+  /** `turnCost` is the part of the session's cost that the running turn has added. */
+  | { type: "usage"; usage: SessionUsage; turnCost?: SessionUsage["cost"] }
   | {
       type: "permission";
       call: ToolCall;

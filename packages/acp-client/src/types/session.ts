@@ -26,6 +26,8 @@ export interface SessionOptions {
   instructions?: string;
   /** A JSON Schema for every answer, for an engine that takes one only when a session opens. */
   outputSchema?: Readonly<Record<string, unknown>>;
+  /** For a session that is reopened: the last `usage.cost` that it had. Without it, its next turn's cost is not known. */
+  costSoFar?: SessionUsage["cost"];
   /** Default: `reads`. */
   approve?: Approve;
   onPermission?: PermissionHandler;

@@ -29,12 +29,12 @@ export async function startAgent(request: StartRequest): Promise<StartedAgent> {
   const starting = new AbortController();
   const stopListening = onAbort(signal, () => starting.abort());
   const ending = launch.signal ? AbortSignal.any([launch.signal, starting.signal]) : starting.signal;
-  const { turnCount, clearedTurns, sessionId, released, beganInAgent } = log.state;
+  const { turnCount, clearedTurns, sessionId, released, beganInAgent, sessionCost } = log.state;
   const readTurns = async () => (await readConversation(log.file)).turns.slice(clearedTurns);
 
   return restore({
     connect: () => launcher.start({ ...launch, signal: ending }),
-    options: { ...options, onEvent: (event: AgentEvent) => (event.replay ? undefined : onEvent(event)) },
+    options: { ...options, ...(sessionCost && { costSoFar: sessionCost }), onEvent: (event: AgentEvent) => (event.replay ? undefined : onEvent(event)) },
     history:
       turnCount > clearedTurns || beganInAgent ? { sessionId, released, readTurns, beganInAgent } : undefined,
     replayLimit,

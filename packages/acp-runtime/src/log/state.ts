@@ -1,3 +1,4 @@
+import type { SessionUsage } from "@rollcall/acp-client";
 import type { ConversationStatus, PendingRequest } from "../types/events.js";
 import type { ConversationSummary, StoredSettings } from "../types/stored.js";
 import { now } from "./create.js";
@@ -22,6 +23,8 @@ export class LogState {
   sessionId: string | undefined;
   /** Whether the agent of the latest turn was ended in order. */
   released = false;
+  /** What the latest session has cost in all, as its agent last reported it. */
+  sessionCost: SessionUsage["cost"];
   /** The engine of the latest session. */
   engine: string | undefined;
   /** The latest turn that started. Its outcome is `running` until it has ended. */
@@ -48,6 +51,7 @@ export class LogState {
       case "session":
         this.engine = record.engine;
         this.beganInAgent ||= record.via === "native";
+        if (record.id !== this.#latestSessionId) this.sessionCost = undefined;
         this.#resolvedCwd ??= record.cwd;
         this.#latestSessionId = record.id;
         this.sessionId = record.via === "new" || record.via === "replay" ? undefined : record.id;
@@ -57,6 +61,9 @@ export class LogState {
         this.settings = settings;
         break;
       }
+      case "event":
+        if (record.event.type === "usage") this.sessionCost = record.event.usage.cost ?? this.sessionCost;
+        break;
       case "release":
         this.released = true;
         break;

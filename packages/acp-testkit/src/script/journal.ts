@@ -15,6 +15,7 @@ interface Entries {
   launches: AgentLaunch;
   frames: Frame;
   pids: number;
+  costs: { sessionId: string; cost: number };
 }
 
 /** What the agent's processes write down for the test to read. */

@@ -26,7 +26,7 @@ export async function playScript(folder: string, argv: string[]): Promise<void> 
   journal.add("launches", { pid: process.pid, argv, cwd: process.cwd(), env: process.env });
 
   const mcpServers = new Map<string, Fields[]>();
-  const usage = new UsageMeter();
+  const usage = new UsageMeter(journal);
 
   async function play(steps: readonly Step[], call: Call) {
     const scope = { ...named, ...call };

@@ -122,6 +122,7 @@ export const sessionOptions: z.ZodMiniType<Opening["options"]> = z.strictObject(
   effort: maybe(text),
   config: maybe(z.record(text, configValue)),
   instructions: maybe(text),
+  costSoFar: maybe(z.object({ amount: z.number(), currency: text })),
   outputSchema: maybe(z.record(text, anything)),
   approve: maybe(approve),
 });

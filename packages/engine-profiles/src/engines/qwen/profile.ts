@@ -30,6 +30,8 @@ export const qwen: EngineProfile = {
     mcpSse: true,
   },
   install: { command: "npm install -g @qwen-code/qwen-code", npmPackage: "@qwen-code/qwen-code" },
+  // Without this it connects to MCP servers in the background, and the first turn can lack their tools.
+  env: { QWEN_CODE_LEGACY_MCP_BLOCKING: "1" },
   passEnv: qwenVariables,
   // It sends every path to the bridge, which would refuse one outside the workspace that the policy allowed.
   bridges: { files: false },
