@@ -25,7 +25,10 @@ export interface RunFlags extends SessionFlags, TaskFlags {
 export async function run(invocation: Invocation<RunFlags>): Promise<number> {
   const taskFlag = givenTaskFlag(invocation.flags);
   if (taskFlag && invocation.flags.detach) {
-    throw usageError(`${taskFlag} cannot go with --detach, since this command is what would see to it`, "Use --warm, and put the command in the background.");
+    throw usageError(
+      `${taskFlag} cannot go with --detach, since this command is what would see to it`,
+      "Use --warm, and put the command in the background.",
+    );
   }
   if (invocation.flags.detach) return (await import("../conversations/owner/detach.js")).detach(invocation);
   return showTurn(invocation.flags, (renderer, interrupts) => runTurn(invocation, renderer, interrupts));

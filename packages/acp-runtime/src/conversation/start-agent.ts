@@ -34,7 +34,11 @@ export async function startAgent(request: StartRequest): Promise<StartedAgent> {
 
   return restore({
     connect: () => launcher.start({ ...launch, signal: ending }),
-    options: { ...options, ...(sessionCost && { costSoFar: sessionCost }), onEvent: (event: AgentEvent) => (event.replay ? undefined : onEvent(event)) },
+    options: {
+      ...options,
+      ...(sessionCost && { costSoFar: sessionCost }),
+      onEvent: (event: AgentEvent) => (event.replay ? undefined : onEvent(event)),
+    },
     history:
       turnCount > clearedTurns || beganInAgent ? { sessionId, released, readTurns, beganInAgent } : undefined,
     replayLimit,
