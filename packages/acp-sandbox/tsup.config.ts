@@ -19,6 +19,9 @@ export default [
     minify: true,
     metafile: true,
     noExternal: [/./],
+    esbuildOptions(options) {
+      options.alias = { "node-forge": "./src/supervisor/no-certificates.ts" };
+    },
     banner: {
       js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
     },

@@ -48,11 +48,13 @@ export async function removePlaceholders(
 ): Promise<void> {
   if (placeholders.length === 0) return;
   const isMounted = (path: string, mounts: string[]) => mounts.some((mount) => isAtOrUnder(mount, path));
-  const deadline = performance.now() + exitWaitMs;
-  while (isMounted(folder, mountPoints()) && performance.now() < deadline) await sleep(10);
-
   const unlock = await lockPlaceholders();
-  const mounts = mountPoints();
+  const deadline = performance.now() + exitWaitMs;
+  let mounts = mountPoints();
+  while (isMounted(folder, mounts) && performance.now() < deadline) {
+    await sleep(10);
+    mounts = mountPoints();
+  }
   // A folder comes before its contents in the list.
   for (const placeholder of placeholders.toReversed()) {
     if (!isMounted(placeholder.path, mounts)) remove(placeholder);

@@ -38,7 +38,8 @@ async function start(command: string[]): Promise<void> {
   }
   const line = await SandboxManager.wrapWithSandbox(`exec ${quote(command)}`);
   // What is inside can read this environment, so it holds nothing of the user's.
-  const env = { PATH: process.env.PATH };
+  // Without SHLVL, a bash whose stdin is a socket takes itself for a remote shell, and runs ~/.bashrc.
+  const env = { PATH: process.env.PATH, SHLVL: "2" };
   const child = spawn("/bin/sh", ["-c", `exec ${line}`], { env, stdio: "inherit", detached: true });
   sandbox = { child, exited: once(child, "exit").then(stop, stop) };
   await send({ type: "started", pid: child.pid, placeholders });
