@@ -4,6 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { type Approve, checkApprove, RollcallError } from "../src/index.js";
+import { ProtectedPaths } from "../src/permissions/protected-paths.js";
 import { joinWords, splitLeadingCd, splitWords, unwrapShell } from "../src/permissions/shell/words.js";
 import { matchesWildcard } from "../src/permissions/wildcard.js";
 import { decide, edit, run } from "./support/judge.js";
@@ -180,6 +181,8 @@ const damaged = fc
   )
   .filter((text) => !/(?<!logs)\//.test(text));
 
+const samples = new Set(fc.sample(damaged, { ...seeded, numRuns: 1200 }));
+
 describe.for(["/bin/bash", "/bin/dash"])("with stub programs in %s", (shell) => {
   /** Runs each line that the policy allows. Gives what ran, as `PROGRAM FOLDER MARK`, and the files made. */
   async function runAllowed(approve: Approve) {
@@ -200,9 +203,10 @@ describe.for(["/bin/bash", "/bin/dash"])("with stub programs in %s", (shell) => 
     const root = join(base, "work");
     for (const name of Object.keys(files)) chmodSync(join(base, name), 0o755);
     spawnSync("ln", ["-s", join(base, "other"), join(root, "away")]);
+    const scope = { protectedPaths: new ProtectedPaths([root]) };
     const lines = [];
-    for (const text of new Set(fc.sample(damaged, { ...seeded, numRuns: 1200 }))) {
-      if ((await decide(approve, run(text), root)) === "allow") lines.push(text);
+    for (const text of samples) {
+      if ((await decide(approve, run(text), root, scope)) === "allow") lines.push(text);
     }
     const listing = () =>
       ["work", "work/sub", "work/sub/logs", "other", "other/logs"].flatMap((name) =>
