@@ -59,3 +59,8 @@ test.for<unknown>([
 ])("refuses %j as a schema", async (schema) => {
   await expect(createValidator(schema as Schema, "It")).rejects.toThrow(/^It is not a (JSON )?schema: /i);
 });
+
+test("says where a schema is wrong, and what would be right", async () => {
+  const schema = { properties: { cause: { type: "text" } } };
+  await expect(createValidator(schema, "It")).rejects.toThrow(/properties\.cause\.type must be .*"string"/);
+});

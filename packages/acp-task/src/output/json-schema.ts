@@ -27,14 +27,13 @@ export function compileJsonSchema<Value>(
     const validate = ajv.compile<Value>({ ...schema, $async: false });
     return (value) => (validate(value) ? { value } : { issues: (validate.errors ?? []).map(toIssue) });
   } catch (cause) {
-    const reason = messageOf(cause)
-      .replace(/^schema is invalid: /, "")
-      .replaceAll(/\bdata\//g, "");
+    const issue = ajv.errors?.[0] && toIssue(ajv.errors[0]);
+    const reason = issue ? `${issue.path.join(".")} ${issue.message}` : messageOf(cause);
     throw new RollcallError("invalid-option", `${name} is not a JSON Schema: ${reason}.`, { cause });
   }
 }
 
-function toIssue({ instancePath, message, params }: ErrorObject): StandardSchemaV1.Issue {
+function toIssue({ instancePath, message, params }: ErrorObject): { path: string[]; message: string } {
   const detail: unknown = params.allowedValues ?? params.allowedValue ?? params.additionalProperty;
   return {
     path: instancePath.split("/").slice(1),
