@@ -69,7 +69,9 @@ it("gives a plain run's result its engine, model, time and cost", async () => {
 it("counts only a turn's own cost against its limit, when a conversation is reopened or has an owner", async () => {
   const agent = scriptedAgent({ capabilities: "all", prompt: [{ usage: { cost: 0.4 } }, { say: "[1]" }] });
   const options = { cwd: scratch({ "s.json": '{"type":"array"}' }), env: { ROLLCALL_HOME: scratch() } };
-  onTestFinished(async () => void (await rollcall(["sessions", "stop", "s"], options)));
+  onTestFinished(async () => {
+    await rollcall(["sessions", "stop", "s"], options);
+  });
   const flags = ["--session", "s", "--schema", "s.json", "--max-cost", "0.5", "--format", "result"];
   const run = (...more: string[]) => rollcall(["run", "Go", ...flags, ...more, ...argvOf(agent)], options);
   for (const more of [[], ["--warm"]]) {

@@ -31,7 +31,10 @@ export function quietRenderer(): Renderer {
 export function resultRenderer(valueOf: (result: TurnResult) => unknown): Renderer {
   return {
     waiting() {},
-    event: (event) => void warnOfEvent(event),
+    event(event) {
+      warnOfEvent(event);
+      return undefined;
+    },
     pause() {},
     end(result) {
       const value = result && valueOf(result);
