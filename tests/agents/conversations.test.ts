@@ -85,7 +85,9 @@ describe.concurrent("a conversation in the background", () => {
       skipUnlessReal(id, context);
       const lab = await labFor(id, context);
       const sessions = (...args: string[]) => lab.cli(["sessions", ...args]);
-      context.onTestFinished(async () => void (await sessions("stop", "s")));
+      context.onTestFinished(async () => {
+        await sessions("stop", "s");
+      });
       const file = join(lab.workspace, "made.txt");
       const { prompt } = lab.model.script(
         { tool: lab.recipe.tools.shell("touch made.txt") },

@@ -36,7 +36,7 @@ export interface EngineLab extends Lab {
   cliEnv: Record<string, string>;
   connectOptions(overrides?: EngineOptions): Promise<ConnectOptions>;
   /** The agent is closed with the test. */
-  connect(overrides?: EngineOptions): Promise<Agent>;
+  connect(this: void, overrides?: EngineOptions): Promise<Agent>;
   /** Runs the built command in the workspace. A failure resolves too, with its `exitCode`. */
   cli(args: readonly string[], options?: CliOptions): ResultPromise<{ reject: false }>;
   /** `rollcall run ENGINE PROMPT` against the scripted model. */

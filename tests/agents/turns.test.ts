@@ -2,7 +2,7 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentEvent } from "@rollcall/acp-client";
-import { it, type TestContext } from "vitest";
+import { expect, it, type TestContext } from "vitest";
 import { chosenEngines, labFor } from "./harness.js";
 
 function labUnlessLeftOut(id: string, test: TestContext) {
@@ -35,12 +35,12 @@ it.concurrent.for([
     const { prompt } = model.script({ tool: start }, { text: "PARENT" });
     const result = await session.prompt(prompt, { onEvent: (event) => void events.push(event) }).result;
 
-    test.expect(result).toMatchObject({ outcome: "completed", text: "PARENT" });
+    expect(result).toMatchObject({ outcome: "completed", text: "PARENT" });
     const command = result.toolCalls.find((call) => call.command?.includes("echo ran"));
-    test.expect(command).toMatchObject({ status: "completed", subagent: { title: "Help" } });
+    expect(command).toMatchObject({ status: "completed", subagent: { title: "Help" } });
     // Over v2 Claude does not send the call that starts a subagent.
     const parent = result.toolCalls.find((call) => call.id === command?.subagent?.parentCallId);
-    test.expect(parent !== undefined).toBe(protocolVersion === 1);
+    expect(parent !== undefined).toBe(protocolVersion === 1);
   },
 );
 
@@ -59,9 +59,8 @@ it.concurrent.for(["gemini", "qwen"])("%s gets attachments whose names have spac
   await (await (await connect()).newSession()).prompt(prompt, { attachments }).result;
 
   const sent = requests.map(({ body }) => body).join("");
-  for (const bytes of files.values())
-    test.expect.soft(sent.includes(bytes.toString("base64")), sent.slice(-1500)).toBe(true);
-  test.expect(sent.includes("Linked words")).toBe(true);
+  for (const bytes of files.values()) expect(sent.includes(bytes.toString("base64"))).toBe(true);
+  expect(sent.includes("Linked words")).toBe(true);
 });
 
 it.concurrent("codex lists a session whose workspace is behind a link", async (test) => {
@@ -71,7 +70,7 @@ it.concurrent("codex lists a session whose workspace is behind a link", async (t
   const agent = await connect();
   const session = await agent.newSession({ cwd });
   await session.prompt(model.script({ text: "Hello" }).prompt).result;
-  test.expect(await agent.listSessions({ cwd })).toMatchObject([{ id: session.id }]);
+  expect(await agent.listSessions({ cwd })).toMatchObject([{ id: session.id }]);
 });
 
 it.concurrent.for(["grok", "opencode"])(
@@ -81,7 +80,7 @@ it.concurrent.for(["grok", "opencode"])(
     const call = (command: string) => ({ tool: recipe.tools.shell(command), id: "call_0" });
     const { prompt } = model.script(call("sh -c 'echo one'"), call("rm -f two"));
     const session = await (await connect()).newSession({ approve: { allow: ["all"], deny: ["execute:rm"] } });
-    test.expect(await session.prompt(prompt).result).toMatchObject({
+    expect(await session.prompt(prompt).result).toMatchObject({
       toolCalls: [
         { id: "call_0", status: "completed" },
         { id: "call_0#2", command: "rm -f two", status: "failed" },

@@ -78,7 +78,8 @@ it.for(Object.entries(servers))(
         const decisions = String(stdout).match(/(?<="decision":")\w+/g);
         expect(decisions, `${target}: ${String(stderr)}`).toEqual([approve === "all" ? "allow" : "deny"]);
         expect(existsSync(file)).toBe(approve === "none");
-        if (approve === "all") expect(exitCode).toBe(0);
+        // After a denial, one engine goes on and another ends its turn.
+        expect(exitCode).toBeOneOf(approve === "all" ? [0] : [0, 6]);
       }
       expect(
         (await lab.cli(["run", target, "Hello"], { env: { ROLLCALL_AGENT_TOKEN: "wrong-token" } })).exitCode,

@@ -28,7 +28,9 @@ function project({ onTestFinished }: TestContext, defaults: object = {}) {
   });
   const cwd = scratch();
   const runtime = createRuntime({ stateDir: join(home, "state") });
-  onTestFinished(async () => void (await runtime.stop("s")));
+  onTestFinished(async () => {
+    await runtime.stop("s");
+  });
   const cli = (args: string[], options: RunOptions = {}) =>
     rollcall(args, { cwd, ...options, env: { ROLLCALL_HOME: home, ...options.env } });
   return {
@@ -38,7 +40,7 @@ function project({ onTestFinished }: TestContext, defaults: object = {}) {
     cli,
     run: (...args: string[]) => cli(["run", "--session", "s", ...args]),
     sessions: (command: string, ...args: string[]) => cli(["sessions", command, "s", ...args]),
-    async until(type: ConversationEvent["type"], after = 0) {
+    async until(this: void, type: ConversationEvent["type"], after = 0) {
       for await (const event of runtime.events("s", { after })) if (event.type === type) return;
     },
   };

@@ -84,7 +84,9 @@ async function killAtEach(lanePoints: typeof points) {
   for await (const event of last.events({ after: last.status.seq, until: "idle" })) {
     if (event.type === "request") await last.answer(event.request.id, "allow");
   }
-  await Promise.all([runtime.serve("s", { idleMs: 1 }), last.pid && process.kill(last.pid)]);
+  const serving = runtime.serve("s", { idleMs: 1 });
+  if (last.pid) process.kill(last.pid);
+  await serving;
   const all = await collect(runtime.events("s", { until: "now" }));
   const { turns, queue } = reduceView(emptyView, all);
   // A prompt that follows a replay has the history ahead of it.

@@ -47,7 +47,9 @@ export class AgentManager {
 
   constructor(options: AgentManagerOptions) {
     const { log, settings } = options;
-    const onFailure = (error: unknown) => void (options.failRunningTurn(error) || this.#reportFailure(error));
+    const onFailure = (error: unknown) => {
+      if (!options.failRunningTurn(error)) this.#reportFailure(error);
+    };
     this.#options = options;
     this.settings = settings;
     this.recorder = new Recorder({ log, currentMask: () => this.mask, onFailure });

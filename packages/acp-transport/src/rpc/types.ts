@@ -36,7 +36,7 @@ export interface PeerOptions extends PeerHandlers, FramingOptions {
 export interface RequestOptions {
   signal?: AbortSignal;
   /** Gets the result before any later message is handled, while the promise can settle after them. */
-  onResponse?(result: unknown): void;
+  onResponse?(this: void, result: unknown): void;
 }
 
 export interface Peer {
