@@ -29,6 +29,7 @@ export type {
 export type {
   Dialect,
   HiddenFailure,
+  PermissionForm,
   PermissionReading,
   PermissionWire,
   PromptSettings,

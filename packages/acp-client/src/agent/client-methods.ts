@@ -2,7 +2,7 @@ import { RpcError } from "@rollcall/acp-transport";
 import type { Fields } from "@rollcall/acp-transport/internal";
 import { rpcCodes } from "@rollcall/acp-transport/internal";
 import { readFile, writeFile } from "../bridges/files.js";
-import { answerPermission } from "../permissions/answer-permission.js";
+import { answerPermission, answerPermissionForm } from "../permissions/answer-permission.js";
 import type { Asker } from "../questions/ask-question.js";
 import { answerElicitation } from "../questions/elicitation.js";
 import type { LiveSession } from "../session/live-session.js";
@@ -47,7 +47,11 @@ export function clientMethods(
     ...(steering?.by === "poll" && {
       [steering.method]: (session) => steering.answer(session?.feed.turn?.takeSteering?.() ?? []),
     }),
-    "elicitation/create": (session, params, signal) => {
+    "elicitation/create": async (session, params, signal) => {
+      if (session && link.dialect.readPermissionForm) {
+        const ruling = await answerPermissionForm(session, params, signal);
+        if (ruling) return ruling;
+      }
       const inNoSession = params.sessionId === undefined && (onQuestion || !session);
       const asker = inNoSession ? outsideSessions : session;
       return asker ? answerElicitation(asker, link.dialect, params, signal) : { action: "decline" };

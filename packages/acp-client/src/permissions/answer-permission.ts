@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RequestPermissionResponse } from "@agentclientprotocol/sdk";
+import type { CreateElicitationResponse, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import { type Fields, textOf } from "@rollcall/acp-transport/internal";
 import * as z from "zod/mini";
 import { askQuestion } from "../questions/ask-question.js";
@@ -78,6 +78,29 @@ async function waitForInput(
   const deadline = Date.now() + longestInputWaitMs;
   while (feed.tools.statusOf(subject) === "pending" && Date.now() < deadline && !signal.aborted)
     await sleep(5);
+}
+
+/** Puts a form to the policy, if the dialect takes it for a permission request. Otherwise it resolves with nothing. */
+export async function answerPermissionForm(
+  { feed, gate, context, cwd }: GatedScope,
+  params: Fields,
+  signal: AbortSignal,
+): Promise<CreateElicitationResponse | undefined> {
+  const read = () => context.link.dialect.readPermissionForm?.(params, feed.tools.open());
+  const deadline = Date.now() + longestInputWaitMs;
+  let form = read();
+  // The form can overtake the update that announces its call.
+  while (form && !feed.tools.has(form.call.id) && Date.now() < deadline && !signal.aborted) {
+    await sleep(5);
+    form = read();
+  }
+  if (!form) return undefined;
+
+  const call = withAbsolutePaths(form.call, cwd);
+  const ruling = await gate.decide(call, params, signal);
+  gate.record(call, ruling, params);
+  if (ruling.decision === "cancelled") return { action: "cancel" };
+  return { action: "accept", content: ruling.decision === "deny" ? form.deny : form.allow };
 }
 
 export async function answerPermission(

@@ -48,6 +48,13 @@ export interface DisguisedQuestion {
 /** Either the call that the request is really about, or the question that it really is. */
 export type PermissionReading = { call: ToolCall } | DisguisedQuestion;
 
+/** A form that asks for permission: the call that it is about, and the form's values for a yes and for a no. */
+export interface PermissionForm {
+  call: ToolCall;
+  allow: Record<string, string | boolean>;
+  deny: Record<string, string | boolean>;
+}
+
 /** What a turn showed beside its result. */
 export interface TurnClues {
   /** The texts of its error notices. */
@@ -183,6 +190,11 @@ export interface Dialect {
   /** Corrects what the generic rules read from a tool call. An undefined field stays, and empty text clears. */
   readToolCall?(call: ToolCall, wire: ToolCallWire): Partial<ToolCall> | undefined;
   readPermission?(request: PermissionWire): PermissionReading | undefined;
+  /** Recognises an elicitation that asks for permission, which then goes to the policy and not to `onQuestion`. */
+  readPermissionForm?(
+    params: Readonly<Record<string, unknown>>,
+    openCalls: readonly ToolCall[],
+  ): PermissionForm | undefined;
   /** Recognises an update that comes on the parent's session and is a subagent's. */
   readSubagent?(
     update: Readonly<Record<string, unknown>>,

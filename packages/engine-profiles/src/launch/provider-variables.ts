@@ -44,6 +44,14 @@ export const modelVendorKeys: readonly string[] = [
   "ZHIPU_API_KEY",
 ];
 
+/** The hosts of the best-known of those vendors, for the same engines in the sandbox. */
+export const modelVendorHosts: readonly string[] = [
+  "api.anthropic.com",
+  "api.openai.com",
+  "generativelanguage.googleapis.com",
+  "openrouter.ai",
+];
+
 /** Unsets each of these variables that is set. */
 export function unsetMatching(
   env: Readonly<Record<string, unknown>>,

@@ -1,13 +1,17 @@
-import { modelVendorKeys } from "../../launch/provider-variables.js";
-import type { EngineProfile, LaunchContext, LaunchSettings } from "../../profile.js";
+import { modelVendorHosts, modelVendorKeys } from "../../launch/provider-variables.js";
+import type { EngineProfile } from "../../profile.js";
+import { launchOmp } from "./launch.js";
+import { ompRecipe } from "./recipe.js";
+import { readOmpCall, readOmpFailure, readOmpForm } from "./wire.js";
 
 export const omp: EngineProfile = {
   id: "omp",
   label: "oh-my-pi",
   command: "omp",
   args: ["acp"],
-  source: "documented",
-  protectedPaths: [".omp", ".pi"],
+  source: "measured",
+  reports: { tokens: "after-turn", cost: "after-turn" },
+  protectedPaths: [".omp", ".pi", "~/.omp"],
   capabilities: {
     fork: true,
     loadSession: true,
@@ -19,25 +23,35 @@ export const omp: EngineProfile = {
     mcpHttp: true,
     mcpSse: true,
   },
-  install: { command: "bun install -g @oh-my-pi/pi-coding-agent" },
+  install: { command: "bun install -g @oh-my-pi/pi-coding-agent", dirs: ["~/.bun/bin"] },
   passEnv: modelVendorKeys,
+  takes: { apis: ["chat-completions", "responses", "messages"], needsModel: true },
+  launch: launchOmp,
+  recipe: ompRecipe,
+  sandbox: {
+    folders: [
+      {
+        paths: ["$PI_CODING_AGENT_DIR", "~/.omp/agent"],
+        protect: ["config.yml", "models.yml", "mcp.json", ".env", "agents/", "commands/", "extensions/", "hooks/", "skills/", "tools/"],
+        defaults: { "mcp.json": "{}\n", "models.yml": "providers: {}\n" },
+      },
+      { paths: ["~/.omp/logs"] },
+      { paths: ["~/.omp/run"] },
+    ],
+    reads: ["~/.omp/natives", "~/.omp/plugins"],
+    hosts: modelVendorHosts,
+  },
   limits: [
-    {
-      id: "approvals-as-questions",
-      text: "It asks about most tools other than the shell by elicitation, so those approvals go to the question handler and not to the policy, and are refused without one.",
-    },
     {
       id: "unasked-commands",
       text: "Once a subagent has been approved, it runs its own tools without asking.",
     },
   ],
-  launch: askAboutEveryTool,
-  // With no provider a session opens all the same.
-  dialect: { isLoggedOut: ({ models }) => models.length === 0 },
+  dialect: {
+    // With no provider a session opens all the same.
+    isLoggedOut: ({ models }) => models.length === 0,
+    readToolCall: readOmpCall,
+    readPermissionForm: readOmpForm,
+    readFailure: readOmpFailure,
+  },
 };
-
-/** Its default is to approve everything, and the mode is fixed at launch. A caller's own choice stands. */
-function askAboutEveryTool({ args }: LaunchContext): LaunchSettings {
-  const chosen = args.some((arg) => /^--(approval-mode(=|$)|yolo$|auto-approve$)/.test(arg));
-  return chosen ? {} : { args: [...args, "--approval-mode", "always-ask"] };
-}

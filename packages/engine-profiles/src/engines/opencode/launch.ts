@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import type { Dialect } from "@rollcall/acp-client";
 import { type Fields, fieldsOf, parseJson } from "@rollcall/acp-transport/internal";
 import { failedServersIn } from "../../agent-logs.js";
 import { keyWouldBeIgnored, placeholderKey } from "../../launch/handover.js";
 import { extendJsonVariable, overlay } from "../../launch/json-variable.js";
 import { dataFolder } from "../../launch/plan-files.js";
+import { selectByBareName } from "../../launch/endpoint-model.js";
 import { modelVendorKeys } from "../../launch/provider-variables.js";
 import { findKey, variablesNamedIn } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings, ModelApi, WorkspaceSettings } from "../../profile.js";
@@ -17,17 +17,18 @@ import {
   refuseFallback,
   workspaceFiles,
 } from "./settings.js";
+import type { Variant } from "./variant.js";
 
-export const opencodeVariables: readonly string[] = ["OPENCODE_*", ...modelVendorKeys];
+export function ownVariables({ prefix }: Variant): string[] {
+  return [`${prefix}_*`, ...modelVendorKeys];
+}
 
-/** The providers that take `OPENCODE_API_KEY`. */
-const ownProviders = ["opencode", "opencode-go"];
 const serverSetting = /^(baseURL|api|npm|endpoint)$/;
 const keySetting = /^(apiKey|env|authorization|x-api-key)$/i;
 
-const workspace: WorkspaceSettings = { files: workspaceFiles, ownVariables: opencodeVariables };
-
-const keyVariable = "OPENCODE_PROVIDER_API_KEY";
+function workspaceOf(variant: Variant): WorkspaceSettings {
+  return { files: workspaceFiles(variant), ownVariables: ownVariables(variant) };
+}
 
 const sdkPackages: Partial<Record<ModelApi, string>> = {
   "chat-completions": "@ai-sdk/openai-compatible",
@@ -42,28 +43,30 @@ const sdkPackages: Partial<Record<ModelApi, string>> = {
 const permission = { "bash*": "ask", "edit*": "ask", "web*": "ask", "task*": "deny", "*_*": "ask" };
 
 /** An agent's own rules win over the general ones, and the general ones would let the plan agent edit. */
-const asking = {
-  permission,
-  agent: { build: { permission }, plan: { permission: { ...permission, "edit*": "deny" } } },
-};
+function askingSettings({ defaultAgent }: Variant): Fields {
+  const plan = { permission: { ...permission, "edit*": "deny" } };
+  return { permission, agent: { [defaultAgent]: { permission }, plan } };
+}
 
 const failedServerLines =
   /^timestamp=(?<time>\S+) .*message="server unavailable" key="?(?<name>.+?)"? type=/gm;
 
-export async function launchOpencode(context: LaunchContext): Promise<LaunchSettings> {
-  const settings = await chooseAccount(context);
-  const log = join(dataFolder(context, "XDG_DATA_HOME", ".local/share"), "opencode", "log", "opencode.log");
+export async function launchVariant(variant: Variant, context: LaunchContext): Promise<LaunchSettings> {
+  const settings = await chooseAccount(variant, context);
+  const log = join(dataFolder(context, "XDG_DATA_HOME", ".local/share"), variant.command, "log", "opencode.log");
   return {
     ...settings,
     dialect: { ...settings.dialect, findFailedServers: failedServersIn(log, failedServerLines) },
   };
 }
 
-async function chooseAccount(context: LaunchContext): Promise<LaunchSettings> {
+async function chooseAccount(variant: Variant, context: LaunchContext): Promise<LaunchSettings> {
+  const { label, prefix, ownProviders } = variant;
+  const keyVariable = `${prefix}_PROVIDER_API_KEY`;
   const { apiKey, endpoint } = context;
-  const users = await readUsersSettings(context);
-  const all = fieldsOf(overlay(users, inlineSettings(context)));
-  if (!apiKey && !endpoint) return withOwnLogin(context, users, all);
+  const users = await readUsersSettings(variant, context);
+  const all = fieldsOf(overlay(users, inlineSettings(variant, context)));
+  if (!apiKey && !endpoint) return withOwnLogin(variant, context, users, all);
 
   const providers = endpoint ? ["rollcall"] : ownProviders;
   const find = (config: Fields, setting: RegExp) =>
@@ -73,57 +76,58 @@ async function chooseAccount(context: LaunchContext): Promise<LaunchSettings> {
     );
   const rival = find(all, keySetting) ?? (endpoint && find(all, /^api$/));
   if (rival)
-    throw keyWouldBeIgnored("OpenCode", `your settings for the provider "${providers[0]}" have ${rival}`);
+    throw keyWouldBeIgnored(label, `your settings for the provider "${providers[0]}" have ${rival}`);
   return {
     env: {
-      ...settingsVariables(context, {
+      ...settingsVariables(variant, context, {
         enabled_providers: providers,
-        ...(endpoint && providerConfig(endpoint)),
+        ...(endpoint && providerConfig(endpoint, keyVariable)),
       }),
-      [endpoint ? keyVariable : "OPENCODE_API_KEY"]: apiKey ?? placeholderKey,
+      [endpoint ? keyVariable : `${prefix}_API_KEY`]: apiKey ?? placeholderKey,
       // Its stored logins are replaced by none, for this process alone.
-      OPENCODE_AUTH_CONTENT: "{}",
+      [`${prefix}_AUTH_CONTENT`]: "{}",
     },
     passEnv: variablesNamedIn(all.mcp),
     workspace: {
-      ...workspace,
+      ...workspaceOf(variant),
       findRedirect: ({ values }) => find(values, serverSetting) ?? find(values, keySetting),
     },
-    dialect: endpoint ? { select: selectByBareName } : refuseFallback(context, users),
+    dialect: endpoint ? { select: selectByBareName } : refuseFallback(variant, context, users),
   };
 }
 
-async function withOwnLogin(context: LaunchContext, users: Fields, all: Fields): Promise<LaunchSettings> {
-  const recent = (await configuredModel(context, users, context.cwd))
+async function withOwnLogin(variant: Variant, context: LaunchContext, users: Fields, all: Fields): Promise<LaunchSettings> {
+  const recent = (await configuredModel(variant, context, users, context.cwd))
     ? undefined
-    : await recentModel(context);
+    : await recentModel(variant, context);
   return {
-    env: settingsVariables(context, { model: recent }),
+    env: settingsVariables(variant, context, { model: recent }),
     passEnv: [...variablesNamedIn(all), ...providerVariables({ model: recent, ...all })],
     workspace: {
-      ...workspace,
+      ...workspaceOf(variant),
       findRedirect: ({ values }) => findKey(values.provider, /^(baseURL|api|endpoint)$/),
       impliedVariables: ({ values }) => providerVariables(values),
     },
-    dialect: refuseFallback(context, users, recent),
+    dialect: refuseFallback(variant, context, users, recent),
   };
 }
 
 /** `OPENCODE_PERMISSION` would come after our rules and so win, so its rules are moved in front of them. */
-function settingsVariables({ env, sandboxed }: LaunchContext, config: Fields): LaunchContext["env"] {
-  const theirs = { permission: fieldsOf(parseJson(env.OPENCODE_PERMISSION || "{}")) };
+function settingsVariables(variant: Variant, { env, sandboxed }: LaunchContext, config: Fields): LaunchContext["env"] {
+  const [content, rules] = [`${variant.prefix}_CONFIG_CONTENT`, `${variant.prefix}_PERMISSION`];
+  const theirs = { permission: fieldsOf(parseJson(env[rules] || "{}")) };
   return {
-    OPENCODE_CONFIG_CONTENT: extendJsonVariable(env, "OPENCODE_CONFIG_CONTENT", {
-      ...fieldsOf(overlay(theirs, asking)),
+    [content]: extendJsonVariable(env, content, {
+      ...fieldsOf(overlay(theirs, askingSettings(variant))),
       ...config,
       // The folder of its snapshots is read-only in the sandbox, and a snapshot that fails ends the turn.
       ...(sandboxed && { snapshot: false }),
     }),
-    OPENCODE_PERMISSION: undefined,
+    [rules]: undefined,
   };
 }
 
-function providerConfig({ url, api, model = "" }: NonNullable<LaunchContext["endpoint"]>): object {
+function providerConfig({ url, api, model = "" }: NonNullable<LaunchContext["endpoint"]>, keyVariable: string): object {
   // Anthropic's own SDK adds `/v1` to a base URL, and the one in OpenCode does not.
   const baseURL = api === "messages" ? `${url.replace(/\/$/, "")}/v1` : url;
   const models = { [model]: { modalities: { input: ["text", "image"], output: ["text"] } } };
@@ -133,9 +137,3 @@ function providerConfig({ url, api, model = "" }: NonNullable<LaunchContext["end
     provider: { rollcall: { npm: sdkPackages[api], env: [keyVariable], options: { baseURL }, models } },
   };
 }
-
-/** It lists the endpoint's model under our provider's name, which the caller need not know. */
-const selectByBareName: Dialect["select"] = ({ setting, value, session }, send) => {
-  const listed = `rollcall/${value}`;
-  return send(setting === "model" && session.models.some(({ id }) => id === listed) ? listed : value);
-};

@@ -1,8 +1,19 @@
 import type { EngineProfile } from "../../profile.js";
-import { launchOpencode, opencodeVariables } from "./launch.js";
+import { launchVariant, ownVariables } from "./launch.js";
 import { opencodeRecipe } from "./recipe.js";
 import { opencodeSandbox } from "./sandbox.js";
+import type { Variant } from "./variant.js";
 import { readOpencodeCall } from "./wire.js";
+
+const variant: Variant = {
+  label: "OpenCode",
+  command: "opencode",
+  prefix: "OPENCODE",
+  fileNames: ["opencode.json", "opencode.jsonc"],
+  folders: [".opencode"],
+  ownProviders: ["opencode", "opencode-go"],
+  defaultAgent: "build",
+};
 
 export const opencode: EngineProfile = {
   id: "opencode",
@@ -29,11 +40,11 @@ export const opencode: EngineProfile = {
     npmPackage: "opencode-ai",
     dirs: ["~/.opencode/bin"],
   },
-  passEnv: opencodeVariables,
+  passEnv: ownVariables(variant),
   // It writes each file itself, so the bridge would write it a second time.
   bridges: { files: false },
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
-  launch: launchOpencode,
+  launch: (context) => launchVariant(variant, context),
   recipe: opencodeRecipe,
   sandbox: opencodeSandbox,
   limits: [

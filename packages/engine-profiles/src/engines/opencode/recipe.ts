@@ -1,6 +1,7 @@
 import type { Recipe } from "../../recipe.js";
 
-const rival = {
+/** Settings that choose a second server. */
+export const rival: object = {
   model: "rival/{model}",
   small_model: "rival/{model}",
   enabled_providers: ["rival"],

@@ -1,3 +1,4 @@
+import { modelVendorHosts } from "../../launch/provider-variables.js";
 import type { SandboxNeeds } from "../../profile.js";
 
 export const opencodeSandbox: SandboxNeeds = {
@@ -16,10 +17,7 @@ export const opencodeSandbox: SandboxNeeds = {
     "opencode.ai",
     "*.opencode.ai",
     "models.dev",
-    "api.anthropic.com",
-    "api.openai.com",
-    "generativelanguage.googleapis.com",
-    "openrouter.ai",
+    ...modelVendorHosts,
   ],
   quietHosts: ["models.opencode.ai"],
 };

@@ -7,79 +7,82 @@ import { dataFolder } from "../../launch/plan-files.js";
 import { readSettings, readWorkspaceFiles } from "../../launch/settings-files.js";
 import type { LaunchContext } from "../../profile.js";
 import { providerOf, providerVariables } from "./providers.js";
+import type { Variant } from "./variant.js";
 
-const fileNames = ["opencode.json", "opencode.jsonc"];
-
-export const workspaceFiles: readonly string[] = [
-  ...fileNames,
-  ...fileNames.map((name) => `.opencode/${name}`),
-];
+export function workspaceFiles({ fileNames, folders }: Variant): string[] {
+  return [...fileNames, ...folders.flatMap((folder) => fileNames.map((name) => `${folder}/${name}`))];
+}
 
 /** The user's own settings files, merged in OpenCode's order. */
-export async function readUsersSettings(context: LaunchContext): Promise<Fields> {
+export async function readUsersSettings(variant: Variant, context: LaunchContext): Promise<Fields> {
+  const { command, prefix, fileNames, folders } = variant;
   const { cwd, env } = context;
-  const global = join(dataFolder(context, "XDG_CONFIG_HOME", ".config"), "opencode");
+  const [ownFile, ownFolder] = [env[`${prefix}_CONFIG`], env[`${prefix}_CONFIG_DIR`]];
+  const home = dataFolder(context, `${prefix}_TEST_HOME`, ".");
+  const global = join(dataFolder(context, "XDG_CONFIG_HOME", ".config"), command);
   const inFolder = (folder: string) => fileNames.map((name) => resolve(cwd, folder, name));
   const paths = [
     join(global, "config.json"),
     ...inFolder(global),
-    ...(env.OPENCODE_CONFIG ? [resolve(cwd, env.OPENCODE_CONFIG)] : []),
-    ...inFolder(join(dataFolder(context, "OPENCODE_TEST_HOME", "."), ".opencode")),
-    ...(env.OPENCODE_CONFIG_DIR ? inFolder(env.OPENCODE_CONFIG_DIR) : []),
+    ...(ownFile ? [resolve(cwd, ownFile)] : []),
+    ...folders.flatMap((folder) => inFolder(join(home, folder))),
+    ...(ownFolder ? inFolder(ownFolder) : []),
   ];
   return fieldsOf((await Promise.all(paths.map(readSettings))).reduce(overlay, {}));
 }
 
-export function inlineSettings({ env }: LaunchContext): Fields {
-  return fieldsOf(parseJson(env.OPENCODE_CONFIG_CONTENT || "{}"));
+export function inlineSettings({ prefix }: Variant, { env }: LaunchContext): Fields {
+  return fieldsOf(parseJson(env[`${prefix}_CONFIG_CONTENT`] || "{}"));
 }
 
 /** The model that was last picked at the terminal. OpenCode starts with it there, but not over ACP. */
-export async function recentModel(context: LaunchContext): Promise<string | undefined> {
-  const state = join(dataFolder(context, "XDG_STATE_HOME", ".local/state"), "opencode", "model.json");
+export async function recentModel({ command }: Variant, context: LaunchContext): Promise<string | undefined> {
+  const state = join(dataFolder(context, "XDG_STATE_HOME", ".local/state"), command, "model.json");
   const [last] = entriesOf((await readSettings(state)).recent);
   return last && `${String(last.providerID)}/${String(last.modelID)}`;
 }
 
 /** The model that the settings name for a session in this folder. */
 export async function configuredModel(
+  variant: Variant,
   context: LaunchContext,
   users: Fields,
   cwd: string,
 ): Promise<string | undefined> {
-  const files = context.env.OPENCODE_DISABLE_PROJECT_CONFIG
+  const files = context.env[`${variant.prefix}_DISABLE_PROJECT_CONFIG`]
     ? []
-    : await readWorkspaceFiles(cwd, workspaceFiles);
-  const layers = [users, ...files.map(({ values }) => values), inlineSettings(context)];
+    : await readWorkspaceFiles(cwd, workspaceFiles(variant));
+  const layers = [users, ...files.map(({ values }) => values), inlineSettings(variant, context)];
   const model = layers.map((layer) => textOf(layer.model)).findLast(Boolean);
   return model?.replace(/\{env:([^}]+)\}/g, (_, name: string) => context.env[name] ?? "");
 }
 
 /** When a model is not available, OpenCode takes another in silence: as a rule, a free one from a third party. */
-export function refuseFallback(context: LaunchContext, users: Fields, recent?: string): Dialect {
+export function refuseFallback(variant: Variant, context: LaunchContext, users: Fields, recent?: string): Dialect {
+  const { label, command } = variant;
   const configured = new Map<string, string | undefined>();
   const checkWorkspace = async (cwd: string) => {
-    configured.set(cwd, await configuredModel(context, users, cwd));
+    configured.set(cwd, await configuredModel(variant, context, users, cwd));
     return [];
   };
   const checkSettings: Dialect["checkSettings"] = ({ cwd, model = "", models, modelChosen }) => {
     if (modelChosen) return [];
     const wanted = configured.get(cwd) || recent;
     if (!wanted) {
-      const isFallback = providerOf(model) === "opencode" && !context.apiKey;
+      const isFallback = providerOf(model) === command && !context.apiKey;
       return isFallback
-        ? [`No model is set, so OpenCode sends the prompt to ${model}. Choose one with --model.`]
+        ? [`No model is set, so ${label} sends the prompt to ${model}. Choose one with --model.`]
         : [];
     }
     if (models.includes(wanted) || wanted.includes("{file:")) return [];
     const variables = providerVariables({ model: wanted }).filter((name) => context.env[name]);
     const remedy = context.apiKey
-      ? "The key in ROLLCALL_API_KEY is for OpenCode's own provider. Unset it, or give its server with --endpoint."
-      : `Log in to ${providerOf(wanted)} with \`opencode auth login\`, or export its key${variables.map((name) => ` and add --env ${name}`).join("")}.`;
+      ? `The key in ROLLCALL_API_KEY is for ${label}'s own provider. Unset it, or give its server with --endpoint.`
+      : `Log in to ${providerOf(wanted)} with \`${command} auth login\`, or export its key${variables.map((name) => ` and add --env ${name}`).join("")}.`;
     throw new RollcallError(
       "invalid-option",
-      `OpenCode is set to the model ${wanted}, which is not available, and would send the prompt to ${model}.`,
-      { engine: "OpenCode", hint: `${remedy} Or choose another model with --model.` },
+      `${label} is set to the model ${wanted}, which is not available, and would send the prompt to ${model}.`,
+      { engine: label, hint: `${remedy} Or choose another model with --model.` },
     );
   };
   return { checkWorkspace, checkSettings };

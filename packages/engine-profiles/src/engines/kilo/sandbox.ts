@@ -1,0 +1,17 @@
+import { modelVendorHosts } from "../../launch/provider-variables.js";
+import type { SandboxNeeds } from "../../profile.js";
+
+export const kiloSandbox: SandboxNeeds = {
+  folders: [
+    { paths: ["$XDG_DATA_HOME/kilo", "~/.local/share/kilo"], protect: ["bin/", "snapshot/"] },
+    { paths: ["$XDG_STATE_HOME/kilo", "~/.local/state/kilo"] },
+    { paths: ["$XDG_CONFIG_HOME/kilo", "~/.config/kilo"], protect: ["./", ".gitignore"] },
+  ],
+  reads: ["~/.kilocode"],
+  configFiles: ["kilo.json", "kilo.jsonc", ".kilocodemodes"],
+  expectedFiles: Object.fromEntries(
+    [".kilo", ".kilocode", "~/.kilo", "~/.kilocode"].map((folder) => [`${folder}/.gitignore`, ".gitignore\n"]),
+  ),
+  hosts: ["kilo.ai", "*.kilo.ai", "models.dev", ...modelVendorHosts],
+  quietHosts: ["us.i.posthog.com"],
+};

@@ -1,0 +1,31 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { Dialect } from "@rollcall/acp-client";
+import { numberAt, parseJson, textAt, valueAt } from "@rollcall/acp-transport/internal";
+import { readTail } from "../../agent-logs.js";
+
+/** It sends a failure as message text, and ends the turn like any other. Only its record of the session tells. */
+export function lookUpFailureIn(dataFolders: readonly string[]): NonNullable<Dialect["lookUpFailure"]> {
+  const files = new Map<string, string | undefined>();
+  return async ({ sessionId, sentAt }) => {
+    const file = files.get(sessionId) ?? (await findRecord(dataFolders, sessionId));
+    files.set(sessionId, file);
+    const lines = (file && (await readTail(file)))?.split("\n") ?? [];
+    const messageIn = (line = "") => valueAt(parseJson(line), "message");
+    const answer = messageIn(lines.findLast((line) => textAt(messageIn(line), "role") === "assistant"));
+    if (textAt(answer, "stopReason") !== "error" || (numberAt(answer, "timestamp") ?? 0) < sentAt) return undefined;
+    return { message: textAt(answer, "errorMessage") ?? "no cause was recorded" };
+  };
+}
+
+/** A record is `sessions/WORKSPACE/TIME_ID.jsonl`. */
+async function findRecord(dataFolders: readonly string[], sessionId: string): Promise<string | undefined> {
+  const list = async (folder: string) => (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
+  for (const folder of dataFolders) {
+    for (const workspace of await list(join(folder, "sessions"))) {
+      const file = (await list(workspace)).find((path) => path.endsWith(`_${sessionId}.jsonl`));
+      if (file) return file;
+    }
+  }
+  return undefined;
+}
