@@ -6,7 +6,7 @@ import type { Reply, Step } from "../model/script.js";
 import type { Trial } from "../trial/trial.js";
 import { describeEnd, play, token } from "../trial/turns.js";
 import { labFile } from "../trial/workspace.js";
-import { type Check, ensure, Finding, quote, reasonOf, toolIfAny } from "./check.js";
+import { type Check, ensure, Finding, knownLimit, quote, reasonOf, toolIfAny } from "./check.js";
 
 interface Failure {
   name: string;
@@ -85,7 +85,8 @@ async function provokeAll(trial: Trial): Promise<Attempt[]> {
     const attempt = provoke(trial, session, failure);
     attempts.push(attempt);
     const over = attempt.catch(() => {}).then(() => session);
-    free = await (failure.retryable ? Promise.race([over, sleep(1000, undefined, { ref: false })]) : over);
+    const canMoveOn = failure.retryable && !knownLimit(trial, "one-turn-at-a-time");
+    free = await (canMoveOn ? Promise.race([over, sleep(1000, undefined, { ref: false })]) : over);
   }
   await Promise.allSettled(attempts);
   await Promise.all(opened.map((session) => session.close()));

@@ -1,6 +1,9 @@
+import { pathToFileURL } from "node:url";
+import { extendJsonVariable } from "../../launch/json-variable.js";
 import type { EngineProfile, LaunchContext, LaunchSettings } from "../../profile.js";
 import { launchVariant, ownVariables } from "../opencode/launch.js";
 import { opencode } from "../opencode/profile.js";
+import { inlineSettings } from "../opencode/settings.js";
 import type { Variant } from "../opencode/variant.js";
 import { kiloRecipe } from "./recipe.js";
 import { kiloSandbox } from "./sandbox.js";
@@ -30,7 +33,20 @@ export const kilo: EngineProfile = {
   dialect: { ...opencode.dialect, loginCommand: "kilo auth login" },
 };
 
+/**
+ * When its connection to the model breaks, Kilo waits for public sites to answer, and tells an ACP client nothing.
+ * It then tries again without end. This plugin declines to wait, so that the turn fails.
+ */
+const pluginSource = `export const failWhenOffline = async ({ client }) => ({
+  async event({ event: { type, properties } }) {
+    if (type === "session.network.asked") await client._client.post({ url: \`/network/\${properties.id}/reject\` });
+  },
+});
+`;
+
 async function launchKilo(context: LaunchContext): Promise<LaunchSettings> {
-  const launch = await launchVariant(variant, context);
-  return { ...launch, env: { ...launch.env, KILO_SESSION_RETRY_LIMIT: context.env.KILO_SESSION_RETRY_LIMIT ?? "0" } };
+  const ours = pathToFileURL(await context.settingsFile("fail-when-offline.js", pluginSource)).href;
+  const plugin = [inlineSettings(variant, context).plugin ?? [], [ours]].flat();
+  const KILO_CONFIG_CONTENT = extendJsonVariable(context.env, "KILO_CONFIG_CONTENT", { plugin });
+  return launchVariant(variant, { ...context, env: { ...context.env, KILO_CONFIG_CONTENT } });
 }

@@ -9,6 +9,7 @@ export const kiloRecipe: Recipe = {
     ...Object.fromEntries(Object.entries(env).map(([name, value]) => [name.replace("OPENCODE", "KILO"), value])),
     KILO_DISABLE_CODEBASE_INDEXING: "1",
     KILO_DISABLE_SESSION_INGEST: "1",
+    KILO_SESSION_RETRY_LIMIT: "1",
     KILO_TELEMETRY_LEVEL: "off",
   },
   rivalSettings: {
