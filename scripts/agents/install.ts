@@ -1,26 +1,18 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { execa } from "execa";
+import { allPins } from "../engines/folders.js";
 
-const pinned: Record<string, string> = {
-  "@agentclientprotocol/claude-agent-acp": "0.101.0",
-  "@agentclientprotocol/codex-acp": "2.13.0",
-  "@github/copilot": "1.0.102",
-  "@google/gemini-cli": "0.72.0",
-  "@moonshot-ai/kimi-code": "2.1.0",
-  "@qwen-code/qwen-code": "0.24.4",
-  "@xai-official/grok": "1.0.41",
-  acpx: "0.19.1",
-  "opencode-ai": "1.19.5",
-};
+const pinned: Record<string, string> = { ...allPins(), acpx: "0.19.1" };
 
 /** Installs the pinned agents into `folder`, unless they are there. Resolves with the folder of their commands. */
 export async function installAgents(folder: string, home: string, nodeBin: string): Promise<string> {
   // Written last, so that an interrupted install is not taken for a whole one.
   const stamp = join(folder, "installed.json");
-  const wanted = JSON.stringify(pinned);
-  if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== wanted) {
-    console.error(`Installing the pinned agents into ${folder} (2 GB, once)`);
+  const isPresent = ([name, version]: [string, string]) => installedVersion(folder, name) === version;
+  if (!existsSync(stamp) || !Object.entries(pinned).every(isPresent)) {
+    console.error(`Installing the pinned agents into ${folder} (4 GB, once)`);
+    rmSync(stamp, { force: true });
     mkdirSync(folder, { recursive: true });
     // From npm 12, only the install scripts that are named here run.
     const allowScripts = Object.fromEntries(Object.keys(pinned).map((name) => [name, true]));
@@ -42,9 +34,14 @@ export async function installAgents(folder: string, home: string, nodeBin: strin
         npm_config_cache: await npmSetting("cache"),
       },
     });
-    writeFileSync(stamp, wanted);
+    writeFileSync(stamp, JSON.stringify(pinned));
   }
   return join(folder, "node_modules", ".bin");
+}
+
+function installedVersion(folder: string, name: string): string | undefined {
+  const manifest = join(folder, "node_modules", name, "package.json");
+  return existsSync(manifest) ? JSON.parse(readFileSync(manifest, "utf8")).version : undefined;
 }
 
 async function npmSetting(name: string): Promise<string> {

@@ -18,13 +18,16 @@ const runs = profiles.flatMap((profile) =>
   (speakV2.includes(profile.id) ? [1, 2] : [1]).map((version) => ({ id: profile.id, profile, version })),
 );
 
-/** By check, the limit under which it is absent. */
-const excuses: Record<string, string> = {
-  mcpStdio: "no-stdio-mcp",
-  subagentPolicy: "no-subagents",
-  thoughts: "no-thoughts",
-  unknownModel: "any-model",
-  usage: "no-usage",
+/** By check, the limits under which it is absent. */
+const excuses: Record<string, string[]> = {
+  deniedMcp: ["no-mcp"],
+  mcpRule: ["no-mcp"],
+  mcpStdio: ["no-stdio-mcp", "no-mcp"],
+  subagentPolicy: ["no-subagents"],
+  thoughts: ["no-thoughts"],
+  tools: ["no-mcp"],
+  unknownModel: ["any-model"],
+  usage: ["no-usage"],
 };
 
 /** A check must be verified, unless the profile itself says otherwise. */
@@ -35,7 +38,7 @@ function acceptable(check: string, { capabilities, limits = [] }: EngineProfile)
   if (capability)
     return capabilities[capability] ? ["verified", "unadvertised"] : ["verified", "unadvertised", "absent"];
 
-  return limits.some(({ id }) => id === excuses[check]) ? ["absent"] : ["verified"];
+  return limits.some(({ id }) => excuses[check]?.includes(id)) ? ["absent"] : ["verified"];
 }
 
 function readFrames(file: string): Entry[] {

@@ -26,6 +26,11 @@ export function skipUnlessReal(id: string, test: Pick<TestContext, "skip">): voi
   test.skip(!realEngines.includes(id), `AGENTS_ONLY or AGENTS_QUICK leaves out ${id}`);
 }
 
+/** Whether the engine starts the MCP servers that a session is given. */
+export function takesMcpServers(id: string): boolean {
+  return !engines.find((engine) => engine.id === id)?.limits?.some((limit) => limit.id === "no-mcp");
+}
+
 type CliOptions = Pick<Options, "env" | "input" | "cwd">;
 
 export interface EngineLab extends Lab {

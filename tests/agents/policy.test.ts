@@ -6,7 +6,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { stepsToCall } from "../../packages/acp-verify/src/checks/mcp.js";
 import { startMcpServer } from "../../packages/acp-verify/src/mcp/server.js";
 import type { Step } from "../../packages/acp-verify/src/model/script.js";
-import { labFor, realEngines, skipUnlessReal } from "./harness.js";
+import { labFor, realEngines, skipUnlessReal, takesMcpServers } from "./harness.js";
 
 /** The key of each shell tool that can name a folder. */
 const folderKeys: Record<string, string> = {
@@ -36,7 +36,7 @@ it.for(realEngines)("%s does what a policy for real work allows, and nothing els
   const agent = await lab.connect({ env: { npm_config_update_notifier: "false" } });
   const session = await agent.newSession({
     approve: { allow: ["edits", "execute:npm test *", "execute:tail *", "mcp:notes"] },
-    mcpServers: [server.entry],
+    mcpServers: takesMcpServers(id) ? [server.entry] : [],
     onPermission(request) {
       asked.push(request);
       return request.call.command?.startsWith("cp a b") ? "always" : "deny";
@@ -50,11 +50,13 @@ it.for(realEngines)("%s does what a policy for real work allows, and nothing els
   expect(await use(...allowed, write(at("new.txt"), "text\n"))).toMatchObject(clean);
   expect([runsIn(lab.workspace), runsIn(at("sub"))]).toEqual([2, 1]);
 
+  if (takesMcpServers(id)) {
   const withTool = await play(...stepsToCall(lab, "notes", "reveal", { topic: "a" }));
   expect(withTool).toMatchObject(clean);
   const reportsInput = !lab.profile.limits?.some((limit) => limit.id === "no-mcp-input");
   const mcp = { server: "notes", tool: "reveal", ...(reportsInput && { input: { topic: "a" } }) };
   expect([notes.called, withTool.toolCalls.at(-1)?.mcp, asked]).toEqual([true, mcp, []]);
+  }
 
   const key = folderKeys[id];
   const test = shell("npm test");

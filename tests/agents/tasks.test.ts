@@ -8,7 +8,7 @@ import { expect, it } from "vitest";
 import { skipWithoutSandbox } from "../../packages/acp-sandbox/test/support.js";
 import { stepsToCall } from "../../packages/acp-verify/src/checks/mcp.js";
 import type { ModelRequest } from "../../packages/acp-verify/src/model/script.js";
-import { cliPath, type EngineLab, labFor, realEngines, skipUnlessReal } from "./harness.js";
+import { cliPath, type EngineLab, labFor, realEngines, skipUnlessReal, takesMcpServers } from "./harness.js";
 import { startSshServer } from "./ssh-server.js";
 
 const sum = (body: string) => `module.exports = (a, b) => ${body};\n`;
@@ -131,7 +131,7 @@ async function callOurTool(lab: EngineLab, options: Partial<TaskOptions>): Promi
   return requests.flatMap(({ toolResults }) => toolResults).at(-1);
 }
 
-it.for(realEngines)("%s calls our tool from inside the sandbox", async (id, test) => {
+it.for(realEngines.filter(takesMcpServers))("%s calls our tool from inside the sandbox", async (id, test) => {
   skipWithoutSandbox(test);
   const lab = await labFor(id);
   expect(await callOurTool(lab, { engine: lab.profile, sandbox: true })).toContain(`process ${process.pid}`);

@@ -14,7 +14,7 @@ export const cline: EngineProfile = {
   reports: { tokens: "never", cost: "never" },
   protectedPaths: [".cline", ".clinerules", "~/.cline", "~/Documents/Cline"],
   capabilities: { loadSession: true },
-  install: { command: "npm install -g cline", npmPackage: "cline" },
+  install: { command: "npm install -g --allow-scripts=cline cline", npmPackage: "cline" },
   // Otherwise a session can run in a shared background process, which outlives the agent and is in no sandbox.
   env: { CLINE_SESSION_BACKEND_MODE: "local" },
   passEnv: ["CLINE_API_KEY"],

@@ -8,7 +8,7 @@ export const droid: EngineProfile = {
   source: "documented",
   protectedPaths: [".factory", "~/.factory"],
   capabilities: { loadSession: true, resume: true, list: true, promptImage: true, embeddedContext: true },
-  install: { command: "npm install -g droid", npmPackage: "droid" },
+  install: { command: "npm install -g --allow-scripts=droid droid", npmPackage: "droid" },
   passEnv: ["FACTORY_API_KEY"],
   takes: { apiKey: true },
   launch: ({ apiKey }) => (apiKey ? { env: { FACTORY_API_KEY: apiKey } } : {}),

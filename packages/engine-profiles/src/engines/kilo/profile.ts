@@ -1,4 +1,3 @@
-import { pathToFileURL } from "node:url";
 import { extendJsonVariable } from "../../launch/json-variable.js";
 import type { EngineProfile, LaunchContext, LaunchSettings } from "../../profile.js";
 import { launchVariant, ownVariables } from "../opencode/launch.js";
@@ -25,7 +24,7 @@ export const kilo: EngineProfile = {
   label: "Kilo",
   command: "kilo",
   protectedPaths: [...variant.folders, ...variant.fileNames, ".kilocodemodes", "~/.config/kilo"],
-  install: { command: "npm install -g @kilocode/cli", npmPackage: "@kilocode/cli" },
+  install: { command: "npm install -g --allow-scripts=@kilocode/cli @kilocode/cli", npmPackage: "@kilocode/cli" },
   passEnv: ownVariables(variant),
   launch: launchKilo,
   recipe: kiloRecipe,
@@ -45,7 +44,7 @@ const pluginSource = `export const failWhenOffline = async ({ client }) => ({
 `;
 
 async function launchKilo(context: LaunchContext): Promise<LaunchSettings> {
-  const ours = pathToFileURL(await context.settingsFile("fail-when-offline.js", pluginSource)).href;
+  const ours = await context.settingsFile("fail-when-offline.js", pluginSource);
   const plugin = [inlineSettings(variant, context).plugin ?? [], [ours]].flat();
   const KILO_CONFIG_CONTENT = extendJsonVariable(context.env, "KILO_CONFIG_CONTENT", { plugin });
   return launchVariant(variant, { ...context, env: { ...context.env, KILO_CONFIG_CONTENT } });

@@ -1,0 +1,20 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { root } from "../workspace/packages.js";
+
+const folder = join(root, "packages/engine-profiles/src/engines");
+
+/** The npm packages that an engine is tested with, and their versions. One that is never run has none. */
+export function pinsOf(id: string): Record<string, string> {
+  const file = join(folder, id, "pins.json");
+  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {};
+}
+
+export function allPins(): Record<string, string> {
+  return Object.fromEntries(readdirSync(folder).flatMap((id) => Object.entries(pinsOf(id))));
+}
+
+/** What the engines page says of an engine, beyond what its profile does. */
+export function notesOf(id: string): string {
+  return readFileSync(join(folder, id, "notes.md"), "utf8").replaceAll("\r", "").trim();
+}

@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import { slug } from "github-slugger";
+import { engines } from "../../packages/engine-profiles/src/engines/list.js";
+import type { EngineProfile } from "../../packages/engine-profiles/src/profile.js";
+import { root } from "../workspace/packages.js";
+import { notesOf, pinsOf } from "./folders.js";
+
+export const pagePath: string = join(root, "docs/engines.md");
+
+const marker = "<!-- `pnpm engines:page` writes the rest of this page from each engine's folder. -->";
+
+/** The engines page, with its text up to the marker kept, and the rest written afresh. */
+export function currentPage(page: string): string {
+  const [introduction] = page.split(marker);
+  const table = ["| Id | Engine | Source | Takes an endpoint |", "| --- | --- | --- | --- |", ...engines.map(rowOf)];
+  return `${introduction}${[marker, "## The engines", table.join("\n"), ...engines.map(sectionOf)].join("\n\n")}\n`;
+}
+
+const code = (text: string) => `\`${text}\``;
+
+function rowOf({ id, label, source, takes }: EngineProfile): string {
+  return `| ${code(id)} | [${label}](#${slug(label)}) | ${source} | ${takes?.apis?.map(code).join(", ") ?? "no"} |`;
+}
+
+function sectionOf({ id, label, command, args = [], install, limits = [] }: EngineProfile): string {
+  const pins = Object.entries(pinsOf(id)).map(([name, version]) => code(`${name}@${version}`));
+  const facts = [
+    `- **Runs:** ${code([command, ...args].join(" "))}${pins.length > 0 ? `, tested with ${pins.join(" and ")}` : ""}.`,
+    install && `- **Install:** ${code(install.command)}${install.minNode ? `, on Node ${install.minNode} or later` : ""}.`,
+    notesOf(id),
+  ];
+  const known = limits.map((limit) => `- ${code(limit.id)}: ${limit.text}`).join("\n");
+  return [`## ${label}`, facts.filter(Boolean).join("\n"), ...(known ? ["Known limits:", known] : [])].join("\n\n");
+}

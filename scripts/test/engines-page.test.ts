@@ -1,0 +1,15 @@
+import { readFileSync } from "node:fs";
+import { expect, it } from "vitest";
+import { engines } from "../../packages/engine-profiles/src/engines/list.js";
+import { notesOf, pinsOf } from "../engines/folders.js";
+import { currentPage, pagePath } from "../engines/page.js";
+
+it("has a current engines page", () => {
+  const page = readFileSync(pagePath, "utf8").replaceAll("\r", "");
+  expect(page, "Edit the engine's own folder, and run `pnpm engines:page`").toBe(currentPage(page));
+});
+
+it.each(engines)("says how to log in to $id, and pins it if it is measured", ({ id, source, dialect }) => {
+  expect(notesOf(id)).toContain(dialect?.loginCommand ?? "**Login:**");
+  if (source === "measured") expect(pinsOf(id)).not.toEqual({});
+});
