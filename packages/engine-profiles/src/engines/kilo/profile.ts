@@ -38,12 +38,14 @@ export const kilo: EngineProfile = {
  */
 const pluginSource = `export const failWhenOffline = async ({ client }) => ({
   async event({ event: { type, properties } }) {
-    if (type === "session.network.asked") await client._client.post({ url: \`/network/\${properties.id}/reject\` });
+    if (type !== "session.status" || properties.status.type !== "offline") return;
+    await client._client.post({ url: "/network/" + properties.status.requestID + "/reject" });
   },
 });
 `;
 
 async function launchKilo(context: LaunchContext): Promise<LaunchSettings> {
+  // Given as a `file:` URL, it would make Kilo install packages into the user's folder of settings.
   const ours = await context.settingsFile("fail-when-offline.js", pluginSource);
   const plugin = [inlineSettings(variant, context).plugin ?? [], [ours]].flat();
   const KILO_CONFIG_CONTENT = extendJsonVariable(context.env, "KILO_CONFIG_CONTENT", { plugin });

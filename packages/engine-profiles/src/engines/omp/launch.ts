@@ -8,7 +8,7 @@ import { lookUpFailureIn } from "./session-record.js";
 
 export async function launchOmp(context: LaunchContext): Promise<LaunchSettings> {
   const { endpoint } = context;
-  const args = withAskingMode(context.args);
+  const args = [...withAskingMode(context.args), ...(await sandboxArguments(context))];
   if (!endpoint) return { args, dialect: { lookUpFailure: lookUpFailureIn(usersDataFolders(context)) } };
 
   const home = await context.privateHome();
@@ -33,6 +33,22 @@ export async function launchOmp(context: LaunchContext): Promise<LaunchSettings>
 function withAskingMode(args: readonly string[]): readonly string[] {
   const chosen = args.some((arg) => /^--(approval-mode(=|$)|yolo$|auto-approve$)/.test(arg));
   return chosen ? args : [...args, "--approval-mode", "always-ask"];
+}
+
+/**
+ * On Linux it locks a session's file twice: with a lock file, and with an abstract Unix socket. The sandbox allows no
+ * such socket, and no process outside could see one, so there this extension leaves the work to the lock file.
+ */
+const lockFileOnly = `import { FileLock } from "@oh-my-pi/pi-natives";
+
+export default () => {
+  FileLock.tryAcquire = () => ({ acquired: true, release() {} });
+};
+`;
+
+async function sandboxArguments({ sandboxed, settingsFile }: LaunchContext): Promise<string[]> {
+  if (!sandboxed || process.platform !== "linux") return [];
+  return ["--extension", await settingsFile("lock-file-only.js", lockFileOnly)];
 }
 
 function usersDataFolders(context: LaunchContext): string[] {
