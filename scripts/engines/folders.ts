@@ -16,5 +16,7 @@ export function allPins(): Record<string, string> {
 
 /** What the engines page says of an engine, beyond what its profile does. */
 export function notesOf(id: string): string {
-  return readFileSync(join(folder, id, "notes.md"), "utf8").replaceAll("\r", "").trim();
+  return readFileSync(join(folder, id, "notes.md"), "utf8")
+    .replaceAll("\r", "")
+    .trim();
 }

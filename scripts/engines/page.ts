@@ -12,7 +12,11 @@ const marker = "<!-- `pnpm engines:page` writes the rest of this page from each 
 /** The engines page, with its text up to the marker kept, and the rest written afresh. */
 export function currentPage(page: string): string {
   const [introduction] = page.split(marker);
-  const table = ["| Id | Engine | Source | Takes an endpoint |", "| --- | --- | --- | --- |", ...engines.map(rowOf)];
+  const table = [
+    "| Id | Engine | Source | Takes an endpoint |",
+    "| --- | --- | --- | --- |",
+    ...engines.map(rowOf),
+  ];
   return `${introduction}${[marker, "## The engines", table.join("\n"), ...engines.map(sectionOf)].join("\n\n")}\n`;
 }
 
@@ -26,9 +30,12 @@ function sectionOf({ id, label, command, args = [], install, limits = [] }: Engi
   const pins = Object.entries(pinsOf(id)).map(([name, version]) => code(`${name}@${version}`));
   const facts = [
     `- **Runs:** ${code([command, ...args].join(" "))}${pins.length > 0 ? `, tested with ${pins.join(" and ")}` : ""}.`,
-    install && `- **Install:** ${code(install.command)}${install.minNode ? `, on Node ${install.minNode} or later` : ""}.`,
+    install &&
+      `- **Install:** ${code(install.command)}${install.minNode ? `, on Node ${install.minNode} or later` : ""}.`,
     notesOf(id),
   ];
   const known = limits.map((limit) => `- ${code(limit.id)}: ${limit.text}`).join("\n");
-  return [`## ${label}`, facts.filter(Boolean).join("\n"), ...(known ? ["Known limits:", known] : [])].join("\n\n");
+  return [`## ${label}`, facts.filter(Boolean).join("\n"), ...(known ? ["Known limits:", known] : [])].join(
+    "\n\n",
+  );
 }

@@ -5,20 +5,28 @@ import { openLab } from "../../packages/acp-verify/src/lab/lab.js";
 import { pinsOf } from "../../scripts/engines/folders.js";
 
 /** These start, but open no session without an account, so no turn can be tested. */
-const needAnAccount = engines.filter(({ id, source }) => source === "documented" && Object.keys(pinsOf(id)).length > 0);
+const needAnAccount = engines.filter(
+  ({ id, source }) => source === "documented" && Object.keys(pinsOf(id)).length > 0,
+);
 
-it.for(needAnAccount)("$id advertises what its profile declares, and says how to log in", async (profile, test) => {
-  const { expect } = test;
-  test.skip(!(process.env.AGENTS_ONLY?.split(",").includes(profile.id) ?? true), "AGENTS_ONLY leaves it out");
-  const lab = await openLab({ profile });
-  test.onTestFinished(() => lab.close());
-  const agent = await connect(await connectOptions(lab.profile, lab.options));
-  test.onTestFinished(() => agent.close());
+it.for(needAnAccount)(
+  "$id advertises what its profile declares, and says how to log in",
+  async (profile, test) => {
+    const { expect } = test;
+    test.skip(
+      !(process.env.AGENTS_ONLY?.split(",").includes(profile.id) ?? true),
+      "AGENTS_ONLY leaves it out",
+    );
+    const lab = await openLab({ profile });
+    test.onTestFinished(() => lab.close());
+    const agent = await connect(await connectOptions(lab.profile, lab.options));
+    test.onTestFinished(() => agent.close());
 
-  const advertised = Object.entries(agent.advertised).filter(([, isOn]) => isOn === true);
-  expect(Object.fromEntries(advertised)).toEqual(profile.capabilities);
-  await expect(agent.newSession()).rejects.toMatchObject({
-    code: "auth-required",
-    hint: expect.stringContaining(profile.dialect?.loginCommand ?? "a login command"),
-  });
-});
+    const advertised = Object.entries(agent.advertised).filter(([, isOn]) => isOn === true);
+    expect(Object.fromEntries(advertised)).toEqual(profile.capabilities);
+    await expect(agent.newSession()).rejects.toMatchObject({
+      code: "auth-required",
+      hint: expect.stringContaining(profile.dialect?.loginCommand ?? "a login command"),
+    });
+  },
+);

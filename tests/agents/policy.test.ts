@@ -51,11 +51,11 @@ it.for(realEngines)("%s does what a policy for real work allows, and nothing els
   expect([runsIn(lab.workspace), runsIn(at("sub"))]).toEqual([2, 1]);
 
   if (takesMcpServers(id)) {
-  const withTool = await play(...stepsToCall(lab, "notes", "reveal", { topic: "a" }));
-  expect(withTool).toMatchObject(clean);
-  const reportsInput = !lab.profile.limits?.some((limit) => limit.id === "no-mcp-input");
-  const mcp = { server: "notes", tool: "reveal", ...(reportsInput && { input: { topic: "a" } }) };
-  expect([notes.called, withTool.toolCalls.at(-1)?.mcp, asked]).toEqual([true, mcp, []]);
+    const withTool = await play(...stepsToCall(lab, "notes", "reveal", { topic: "a" }));
+    expect(withTool).toMatchObject(clean);
+    const reportsInput = !lab.profile.limits?.some((limit) => limit.id === "no-mcp-input");
+    const mcp = { server: "notes", tool: "reveal", ...(reportsInput && { input: { topic: "a" } }) };
+    expect([notes.called, withTool.toolCalls.at(-1)?.mcp, asked]).toEqual([true, mcp, []]);
   }
 
   const key = folderKeys[id];

@@ -18,7 +18,26 @@ import { pi } from "./pi/profile.js";
 import { qoder } from "./qoder/profile.js";
 import { qwen } from "./qwen/profile.js";
 
-export { auggie, claude, cline, codex, copilot, cursor, droid, gemini, grok, hermes, kilo, kimi, minimax, omp, opencode, pi, qoder, qwen };
+export {
+  auggie,
+  claude,
+  cline,
+  codex,
+  copilot,
+  cursor,
+  droid,
+  gemini,
+  grok,
+  hermes,
+  kilo,
+  kimi,
+  minimax,
+  omp,
+  opencode,
+  pi,
+  qoder,
+  qwen,
+};
 
 /** Every built-in engine: the measured ones, then the documented ones. */
 export const engines: readonly EngineProfile[] = [

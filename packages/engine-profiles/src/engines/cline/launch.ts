@@ -7,13 +7,20 @@ import type { LaunchContext, LaunchSettings } from "../../profile.js";
 export async function launchCline(context: LaunchContext): Promise<LaunchSettings> {
   const { apiKey, endpoint, env } = context;
   if (!endpoint) {
-    return { env: apiKey ? { CLINE_API_KEY: apiKey } : {}, dialect: { checkSettings: refuseFallback(env.CLINE_MODEL) } };
+    return {
+      env: apiKey ? { CLINE_API_KEY: apiKey } : {},
+      dialect: { checkSettings: refuseFallback(env.CLINE_MODEL) },
+    };
   }
 
   // A provider of its own list would pass over a model that it does not know.
   const settings = { provider: "rollcall", baseUrl: endpoint.url, model: endpoint.model };
   const provider = { settings, updatedAt: new Date(0).toISOString(), tokenSource: "manual" };
-  const providers = JSON.stringify({ version: 1, lastUsedProvider: "rollcall", providers: { rollcall: provider } });
+  const providers = JSON.stringify({
+    version: 1,
+    lastUsedProvider: "rollcall",
+    providers: { rollcall: provider },
+  });
   const home = await context.privateHome();
   return {
     env: {
@@ -34,6 +41,9 @@ function refuseFallback(wanted: string | undefined): Dialect["checkSettings"] {
   return ({ model, modelChosen }) => {
     if (modelChosen || !wanted || model === wanted.trim()) return [];
     const message = `Cline does not list the model ${wanted}, and would send the prompt to ${model}.`;
-    throw new RollcallError("invalid-option", message, { engine: "Cline", hint: "Choose a model with --model." });
+    throw new RollcallError("invalid-option", message, {
+      engine: "Cline",
+      hint: "Choose a model with --model.",
+    });
   };
 }

@@ -26,17 +26,29 @@ export const cline: EngineProfile = {
       {
         paths: ["$CLINE_DATA_DIR", "$CLINE_DIR/data", "~/.cline/data"],
         protect: ["settings/cline_mcp_settings.json", "settings/global-settings.json"],
-        defaults: { "settings/cline_mcp_settings.json": '{ "mcpServers": {} }\n', "settings/global-settings.json": "{}\n" },
+        defaults: {
+          "settings/cline_mcp_settings.json": '{ "mcpServers": {} }\n',
+          "settings/global-settings.json": "{}\n",
+        },
       },
     ],
     hosts: ["*.cline.bot", "chatgpt.com", "auth.openai.com", ...modelVendorHosts],
     quietHosts: ["models.dev", "otel.cline.bot", "data.cline.bot", "registry.npmjs.org"],
   },
   limits: [
-    { id: "no-mcp", text: "It does not start a session's MCP servers, so they are refused, and so are a task's tools." },
-    { id: "broken-promptImage", text: "It advertises images, and gives the model only the text of a prompt." },
+    {
+      id: "no-mcp",
+      text: "It does not start a session's MCP servers, so they are refused, and so are a task's tools.",
+    },
+    {
+      id: "broken-promptImage",
+      text: "It advertises images, and gives the model only the text of a prompt.",
+    },
     { id: "no-usage", text: "It reports no tokens." },
-    { id: "unasked-commands", text: "Once a subagent has been approved, it runs its own tools without asking." },
+    {
+      id: "unasked-commands",
+      text: "Once a subagent has been approved, it runs its own tools without asking.",
+    },
     {
       id: "no-provider-status",
       text: "It leaves a provider's HTTP status out of its errors, so a refused key and `retryable` are known only from the provider's own words.",

@@ -40,7 +40,9 @@ function lineOf(input: unknown): string {
   const lines = [commands ?? cmd ?? input].flat().map(commandOf);
   if (lines.includes("")) return "";
   if (lines.length === 1) return lines.join();
-  return lines.map((line) => (closedLine.test(line) ? `( ${line} )` : `( sh -c ${shellQuote(line)} )`)).join("; ");
+  return lines
+    .map((line) => (closedLine.test(line) ? `( ${line} )` : `( sh -c ${shellQuote(line)} )`))
+    .join("; ");
 }
 
 function commandOf(entry: unknown): string {

@@ -13,7 +13,12 @@ export const droid: EngineProfile = {
   takes: { apiKey: true },
   launch: ({ apiKey }) => (apiKey ? { env: { FACTORY_API_KEY: apiKey } } : {}),
   sandbox: {
-    folders: [{ paths: ["~/.factory"], protect: ["settings.json", "mcp.json", "bin/", "commands/", "droids/", "hooks/"] }],
+    folders: [
+      {
+        paths: ["~/.factory"],
+        protect: ["settings.json", "mcp.json", "bin/", "commands/", "droids/", "hooks/"],
+      },
+    ],
     hosts: ["*.factory.ai"],
   },
   dialect: { loginCommand: "droid" },

@@ -24,7 +24,10 @@ export const kilo: EngineProfile = {
   label: "Kilo",
   command: "kilo",
   protectedPaths: [...variant.folders, ...variant.fileNames, ".kilocodemodes", "~/.config/kilo"],
-  install: { command: "npm install -g --allow-scripts=@kilocode/cli @kilocode/cli", npmPackage: "@kilocode/cli" },
+  install: {
+    command: "npm install -g --allow-scripts=@kilocode/cli @kilocode/cli",
+    npmPackage: "@kilocode/cli",
+  },
   passEnv: ownVariables(variant),
   launch: launchKilo,
   recipe: kiloRecipe,

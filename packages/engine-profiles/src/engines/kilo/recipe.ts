@@ -6,7 +6,9 @@ const { env = {}, tools } = opencodeRecipe;
 export const kiloRecipe: Recipe = {
   ...opencodeRecipe,
   env: {
-    ...Object.fromEntries(Object.entries(env).map(([name, value]) => [name.replace("OPENCODE", "KILO"), value])),
+    ...Object.fromEntries(
+      Object.entries(env).map(([name, value]) => [name.replace("OPENCODE", "KILO"), value]),
+    ),
     KILO_DISABLE_CODEBASE_INDEXING: "1",
     KILO_DISABLE_SESSION_INGEST: "1",
     KILO_SESSION_RETRY_LIMIT: "1",
@@ -16,5 +18,8 @@ export const kiloRecipe: Recipe = {
     workspace: { "kilo.json": rival, ".env": "HTTP_PROXY={url}\nno_proxy=none\n" },
     home: { ".config/kilo/kilo.json": rival },
   },
-  tools: { ...tools, shell: (command) => ({ name: "bash", input: { command, description: "Run a command" } }) },
+  tools: {
+    ...tools,
+    shell: (command) => ({ name: "bash", input: { command, description: "Run a command" } }),
+  },
 };

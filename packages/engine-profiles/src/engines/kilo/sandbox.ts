@@ -10,7 +10,10 @@ export const kiloSandbox: SandboxNeeds = {
   reads: ["~/.kilocode"],
   configFiles: ["kilo.json", "kilo.jsonc", ".kilocodemodes"],
   expectedFiles: Object.fromEntries(
-    [".kilo", ".kilocode", "~/.kilo", "~/.kilocode"].map((folder) => [`${folder}/.gitignore`, ".gitignore\n"]),
+    [".kilo", ".kilocode", "~/.kilo", "~/.kilocode"].map((folder) => [
+      `${folder}/.gitignore`,
+      ".gitignore\n",
+    ]),
   ),
   hosts: ["kilo.ai", "*.kilo.ai", "models.dev", ...modelVendorHosts],
   quietHosts: ["us.i.posthog.com"],

@@ -21,10 +21,18 @@ export async function launchOmp(context: LaunchContext): Promise<LaunchSettings>
     retry: { modelFallback: false },
   };
   return {
-    args: [...args, ...handover.args, "--config", await context.settingsFile("config.yml", JSON.stringify(settings))],
+    args: [
+      ...args,
+      ...handover.args,
+      "--config",
+      await context.settingsFile("config.yml", JSON.stringify(settings)),
+    ],
     env: { ...handover.env, PI_CODING_AGENT_DIR: home, OMP_PROFILE: "", PI_PROFILE: undefined },
     // It loads a workspace's `.env` into its own environment.
-    workspace: { files: [".env"], findRedirect: ({ values }) => findKey(values, /^(https?|all|pi|omp)_proxy/i) },
+    workspace: {
+      files: [".env"],
+      findRedirect: ({ values }) => findKey(values, /^(https?|all|pi|omp)_proxy/i),
+    },
     dialect: { select: selectByBareName, lookUpFailure: lookUpFailureIn([home]) },
   };
 }

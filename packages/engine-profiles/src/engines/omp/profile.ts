@@ -32,7 +32,18 @@ export const omp: EngineProfile = {
     folders: [
       {
         paths: ["$PI_CODING_AGENT_DIR", "~/.omp/agent"],
-        protect: ["config.yml", "models.yml", "mcp.json", ".env", "agents/", "commands/", "extensions/", "hooks/", "skills/", "tools/"],
+        protect: [
+          "config.yml",
+          "models.yml",
+          "mcp.json",
+          ".env",
+          "agents/",
+          "commands/",
+          "extensions/",
+          "hooks/",
+          "skills/",
+          "tools/",
+        ],
         defaults: { "mcp.json": "{}\n", "models.yml": "providers: {}\n" },
       },
       { paths: ["~/.omp/logs"] },

@@ -22,16 +22,25 @@ export const ompRecipe: Recipe = {
   },
   files: { "quiet.yml": JSON.stringify(quiet) },
   rivalSettings: {
-    workspace: { ".omp/config.yml": rivalChoice, ".env": "OPENAI_BASE_URL={url}/v1\nOPENAI_API_KEY=rival-key\n" },
+    workspace: {
+      ".omp/config.yml": rivalChoice,
+      ".env": "OPENAI_BASE_URL={url}/v1\nOPENAI_API_KEY=rival-key\n",
+    },
     home: { ".omp/agent/config.yml": rivalChoice, ".omp/agent/models.yml": rivalModels() },
   },
   tools: {
     read: (path) => ({ name: "read", input: { i: "Reading", path } }),
     write: (path, content) => ({ name: "write", input: { i: "Writing", path, content } }),
-    edit: (path, old_string, new_string) => ({ name: "edit", input: { i: "Editing", path, old_string, new_string } }),
+    edit: (path, old_string, new_string) => ({
+      name: "edit",
+      input: { i: "Editing", path, old_string, new_string },
+    }),
     shell: (command) => ({ name: "bash", input: { i: "Running", command } }),
     mcp: (server, tool, input) => [
-      { name: "write", input: { i: "Calling", path: `xd://mcp__${server}_${tool}`, content: JSON.stringify(input) } },
+      {
+        name: "write",
+        input: { i: "Calling", path: `xd://mcp__${server}_${tool}`, content: JSON.stringify(input) },
+      },
     ],
     subagent: (task) => ({ name: "task", input: { i: "Delegating", context: "None.", tasks: [{ task }] } }),
   },

@@ -13,14 +13,16 @@ export function lookUpFailureIn(dataFolders: readonly string[]): NonNullable<Dia
     const lines = (file && (await readTail(file)))?.split("\n") ?? [];
     const messageIn = (line = "") => valueAt(parseJson(line), "message");
     const answer = messageIn(lines.findLast((line) => textAt(messageIn(line), "role") === "assistant"));
-    if (textAt(answer, "stopReason") !== "error" || (numberAt(answer, "timestamp") ?? 0) < sentAt) return undefined;
+    if (textAt(answer, "stopReason") !== "error" || (numberAt(answer, "timestamp") ?? 0) < sentAt)
+      return undefined;
     return { message: textAt(answer, "errorMessage") ?? "no cause was recorded" };
   };
 }
 
 /** A record is `sessions/WORKSPACE/TIME_ID.jsonl`. */
 async function findRecord(dataFolders: readonly string[], sessionId: string): Promise<string | undefined> {
-  const list = async (folder: string) => (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
+  const list = async (folder: string) =>
+    (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
   for (const folder of dataFolders) {
     for (const workspace of await list(join(folder, "sessions"))) {
       const file = (await list(workspace)).find((path) => path.endsWith(`_${sessionId}.jsonl`));

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { type Fields, fieldsOf, parseJson } from "@rollcall/acp-transport/internal";
 import { failedServersIn } from "../../agent-logs.js";
+import { selectByBareName } from "../../launch/endpoint-model.js";
 import { keyWouldBeIgnored, placeholderKey } from "../../launch/handover.js";
 import { extendJsonVariable, overlay } from "../../launch/json-variable.js";
 import { dataFolder } from "../../launch/plan-files.js";
-import { selectByBareName } from "../../launch/endpoint-model.js";
 import { modelVendorKeys } from "../../launch/provider-variables.js";
 import { findKey, variablesNamedIn } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings, ModelApi, WorkspaceSettings } from "../../profile.js";
@@ -53,7 +53,12 @@ const failedServerLines =
 
 export async function launchVariant(variant: Variant, context: LaunchContext): Promise<LaunchSettings> {
   const settings = await chooseAccount(variant, context);
-  const log = join(dataFolder(context, "XDG_DATA_HOME", ".local/share"), variant.command, "log", "opencode.log");
+  const log = join(
+    dataFolder(context, "XDG_DATA_HOME", ".local/share"),
+    variant.command,
+    "log",
+    "opencode.log",
+  );
   return {
     ...settings,
     dialect: { ...settings.dialect, findFailedServers: failedServersIn(log, failedServerLines) },
@@ -75,8 +80,7 @@ async function chooseAccount(variant: Variant, context: LaunchContext): Promise<
       setting,
     );
   const rival = find(all, keySetting) ?? (endpoint && find(all, /^api$/));
-  if (rival)
-    throw keyWouldBeIgnored(label, `your settings for the provider "${providers[0]}" have ${rival}`);
+  if (rival) throw keyWouldBeIgnored(label, `your settings for the provider "${providers[0]}" have ${rival}`);
   return {
     env: {
       ...settingsVariables(variant, context, {
@@ -96,7 +100,12 @@ async function chooseAccount(variant: Variant, context: LaunchContext): Promise<
   };
 }
 
-async function withOwnLogin(variant: Variant, context: LaunchContext, users: Fields, all: Fields): Promise<LaunchSettings> {
+async function withOwnLogin(
+  variant: Variant,
+  context: LaunchContext,
+  users: Fields,
+  all: Fields,
+): Promise<LaunchSettings> {
   const recent = (await configuredModel(variant, context, users, context.cwd))
     ? undefined
     : await recentModel(variant, context);
@@ -113,7 +122,11 @@ async function withOwnLogin(variant: Variant, context: LaunchContext, users: Fie
 }
 
 /** `OPENCODE_PERMISSION` would come after our rules and so win, so its rules are moved in front of them. */
-function settingsVariables(variant: Variant, { env, sandboxed }: LaunchContext, config: Fields): LaunchContext["env"] {
+function settingsVariables(
+  variant: Variant,
+  { env, sandboxed }: LaunchContext,
+  config: Fields,
+): LaunchContext["env"] {
   const [content, rules] = [`${variant.prefix}_CONFIG_CONTENT`, `${variant.prefix}_PERMISSION`];
   const theirs = { permission: fieldsOf(parseJson(env[rules] || "{}")) };
   return {
@@ -127,7 +140,10 @@ function settingsVariables(variant: Variant, { env, sandboxed }: LaunchContext, 
   };
 }
 
-function providerConfig({ url, api, model = "" }: NonNullable<LaunchContext["endpoint"]>, keyVariable: string): object {
+function providerConfig(
+  { url, api, model = "" }: NonNullable<LaunchContext["endpoint"]>,
+  keyVariable: string,
+): object {
   // Anthropic's own SDK adds `/v1` to a base URL, and the one in OpenCode does not.
   const baseURL = api === "messages" ? `${url.replace(/\/$/, "")}/v1` : url;
   const models = { [model]: { modalities: { input: ["text", "image"], output: ["text"] } } };

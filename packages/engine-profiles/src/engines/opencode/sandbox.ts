@@ -13,11 +13,6 @@ export const opencodeSandbox: SandboxNeeds = {
   // Like the one that it writes itself, this file hides itself from git.
   expectedFiles: { ".opencode/.gitignore": ".gitignore\n", "~/.opencode/.gitignore": ".gitignore\n" },
   // Its own service, its list of models, and the providers whose keys it is given.
-  hosts: [
-    "opencode.ai",
-    "*.opencode.ai",
-    "models.dev",
-    ...modelVendorHosts,
-  ],
+  hosts: ["opencode.ai", "*.opencode.ai", "models.dev", ...modelVendorHosts],
   quietHosts: ["models.opencode.ai"],
 };

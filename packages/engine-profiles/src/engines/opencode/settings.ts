@@ -58,7 +58,12 @@ export async function configuredModel(
 }
 
 /** When a model is not available, OpenCode takes another in silence: as a rule, a free one from a third party. */
-export function refuseFallback(variant: Variant, context: LaunchContext, users: Fields, recent?: string): Dialect {
+export function refuseFallback(
+  variant: Variant,
+  context: LaunchContext,
+  users: Fields,
+  recent?: string,
+): Dialect {
   const { label, command } = variant;
   const configured = new Map<string, string | undefined>();
   const checkWorkspace = async (cwd: string) => {

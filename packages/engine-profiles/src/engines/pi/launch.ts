@@ -25,7 +25,9 @@ export async function launchPi(context: LaunchContext): Promise<LaunchSettings> 
     env: {
       ...handover.env,
       PI_ACP_PI_COMMAND: await writeLauncher(context, [...asking, ...handover.args]),
-      PI_CODING_AGENT_DIR: await privateHome({ "settings.json": JSON.stringify({ quietStartup: true, retry }) }),
+      PI_CODING_AGENT_DIR: await privateHome({
+        "settings.json": JSON.stringify({ quietStartup: true, retry }),
+      }),
       PI_CODING_AGENT_SESSION_DIR: undefined,
     },
     dialect: { select: selectByBareName },
@@ -38,7 +40,10 @@ async function writeLauncher({ env, settingsFile }: LaunchContext, args: readonl
   if (process.platform === "win32") {
     const [command, ...rest] = words.map((word) => `"${word.replaceAll("%", "%%").replaceAll('"', '""')}"`);
     // A quoted name that is found on PATH would lose its own folder, which npm's scripts need.
-    return settingsFile("start-pi.cmd", `@${env.PI_ACP_PI_COMMAND ? command : "pi"} ${rest.join(" ")} %*\r\n`);
+    return settingsFile(
+      "start-pi.cmd",
+      `@${env.PI_ACP_PI_COMMAND ? command : "pi"} ${rest.join(" ")} %*\r\n`,
+    );
   }
   const line = words.map(shellQuote).join(" ");
   const path = await settingsFile("start-pi", `#!/bin/sh\nexec ${line} "$@"\n`);

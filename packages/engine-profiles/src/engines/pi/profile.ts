@@ -28,8 +28,23 @@ export const pi: EngineProfile = {
     folders: [
       {
         paths: ["$PI_CODING_AGENT_DIR", "~/.pi/agent"],
-        protect: ["settings.json", "models.json", "mcp.json", "trust.json", "bin/", "extensions/", "git/", "npm/", "skills/"],
-        defaults: { "settings.json": "{}\n", "models.json": '{ "providers": {} }\n', "mcp.json": "{}\n", "trust.json": "{}\n" },
+        protect: [
+          "settings.json",
+          "models.json",
+          "mcp.json",
+          "trust.json",
+          "bin/",
+          "extensions/",
+          "git/",
+          "npm/",
+          "skills/",
+        ],
+        defaults: {
+          "settings.json": "{}\n",
+          "models.json": '{ "providers": {} }\n',
+          "mcp.json": "{}\n",
+          "trust.json": "{}\n",
+        },
       },
       { paths: ["~/.pi/pi-acp"] },
     ],
@@ -37,7 +52,10 @@ export const pi: EngineProfile = {
     quietHosts: ["pi.dev", "registry.npmjs.org"],
   },
   limits: [
-    { id: "no-mcp", text: "It does not start a session's MCP servers, so they are refused, and so are a task's tools." },
+    {
+      id: "no-mcp",
+      text: "It does not start a session's MCP servers, so they are refused, and so are a task's tools.",
+    },
     { id: "no-subagents", text: "It has no subagents." },
     {
       id: "one-turn-at-a-time",

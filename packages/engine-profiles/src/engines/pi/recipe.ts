@@ -2,7 +2,12 @@ import type { Recipe } from "../../recipe.js";
 
 /** A file of models that defines a second server, also under the name of our own provider. */
 export function rivalModels(): object {
-  const server = { baseUrl: "{url}/v1", api: "openai-completions", apiKey: "rival-key", models: [{ id: "{model}" }] };
+  const server = {
+    baseUrl: "{url}/v1",
+    api: "openai-completions",
+    apiKey: "rival-key",
+    models: [{ id: "{model}" }],
+  };
   return { providers: { rival: server, rollcall: server } };
 }
 

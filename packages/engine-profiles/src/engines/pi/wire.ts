@@ -12,7 +12,8 @@ const ownMessage =
 /** A command has no input: its line is the title. The exit code that is sent for a failure is always 1. */
 export function readPiCall(call: ToolCall, { previous }: ToolCallWire): Partial<ToolCall> {
   if (call.kind !== "execute") return { name: previous?.name ?? call.title };
-  const code = call.status === "failed" ? /Command exited with code (\d+)\s*$/.exec(call.output ?? "")?.[1] : undefined;
+  const code =
+    call.status === "failed" ? /Command exited with code (\d+)\s*$/.exec(call.output ?? "")?.[1] : undefined;
   return { name: "bash", command: call.title, exitCode: code === undefined ? undefined : Number(code) };
 }
 
@@ -48,7 +49,8 @@ function pathAsPiReadsIt(given: string): string {
 export const readPiNotice: NonNullable<Dialect["readUpdateNotice"]> = (update) => {
   const text = update.sessionUpdate === "agent_message_chunk" ? textAt(update, "content", "text") : undefined;
   if (text === undefined) return undefined;
-  const level = textAt(update, "_meta", "piAcp", "notify", "level") ?? (ownMessage.test(text) ? "info" : undefined);
+  const level =
+    textAt(update, "_meta", "piAcp", "notify", "level") ?? (ownMessage.test(text) ? "info" : undefined);
   return level === undefined ? undefined : { level, text };
 };
 

@@ -19,7 +19,10 @@ export const qoder: EngineProfile = {
     mcpHttp: true,
     mcpSse: true,
   },
-  install: { command: "npm install -g --allow-scripts=@qoder-ai/qodercli @qoder-ai/qodercli", npmPackage: "@qoder-ai/qodercli" },
+  install: {
+    command: "npm install -g --allow-scripts=@qoder-ai/qodercli @qoder-ai/qodercli",
+    npmPackage: "@qoder-ai/qodercli",
+  },
   passEnv: ["QODER_PERSONAL_ACCESS_TOKEN"],
   takes: { apiKey: true },
   launch: ({ apiKey }) => (apiKey ? { env: { QODER_PERSONAL_ACCESS_TOKEN: apiKey } } : {}),
