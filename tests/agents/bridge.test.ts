@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { connect } from "@rollcall/acp-client";
 import { scriptedAgent } from "@rollcall/acp-testkit";
 import { execa } from "execa";
 import { describe, expect, it, vi } from "vitest";
@@ -114,3 +115,16 @@ describe.concurrent("an agent that glues terminal codes to its frames", () => {
     expect({ exitCode, stdout }, stderr).toEqual({ exitCode: 0, stdout: "Clean" });
   });
 });
+
+it.for(realEngines.slice(0, 2))(
+  "%s through the bridge ends a cancelled turn as cancelled",
+  async (id, test) => {
+    const lab = await labFor(id, test);
+    const [command = "", ...args] = bridge(id, ...lab.endpointFlags);
+    const agent = await connect({ command, args, ...placeOf(lab) });
+    test.onTestFinished(() => agent.close());
+    const turn = (await agent.newSession()).prompt(lab.model.script({ stall: "Thinking" }).prompt);
+    for await (const event of turn) if (event.type === "text") void turn.cancel();
+    expect(await turn.result).toMatchObject({ stopReason: "cancelled" });
+  },
+);

@@ -10,6 +10,13 @@ describe("several ways to allow once", () => {
     { say: "{{answer}}" },
   ];
 
+  it("are an approval when the first is a plain Allow for an action", async () => {
+    const permission = { toolCallId: "t", title: "Run", kind: "execute", rawInput: { command: "ls" } };
+    const plain = { kind: "allow_once", optionId: "once", name: "Allow" };
+    const asks = [{ permission, options: [plain, ...options] }, { say: "{{answer}}" }];
+    expect((await play({ prompt: asks }, { approve: "all" })).result.text).toBe("once");
+  });
+
   it("are a question", async () => {
     const onQuestion = vi.fn<QuestionHandler>(() => ({ choice: "blue" }));
     expect((await play({ prompt }, { onQuestion })).result.text).toBe("blue");

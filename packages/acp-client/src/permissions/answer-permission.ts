@@ -23,6 +23,9 @@ function response(optionId: string | undefined): RequestPermissionResponse {
 function readChoices({ call, options, texts }: PermissionWire): DisguisedQuestion | undefined {
   const choices = options.filter((option) => option.kind === "allow_once");
   if (choices.length < 2) return undefined;
+  // A plain "Allow" for an action is an approval, beside which an agent may offer to change its mode too.
+  const isAction = call.mcp !== undefined || !["other", "think", "switch_mode"].includes(call.kind);
+  if (isAction && /^allow(?: once)?$/i.test(choices[0]?.label ?? "")) return undefined;
   const text = texts.join("\n") || call.title;
   const question = { id: "choice", text, options: choices.map(({ id, label }) => ({ id, label })) };
   return {

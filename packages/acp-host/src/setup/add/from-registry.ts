@@ -14,7 +14,7 @@ const exactVersion = /^\d+(?:\.\d+)+(?:[-+.a-z][\w.+-]*)?(?<!\.x)$/;
 const packaged = z.optional(z.object({ package: z.string().check(z.regex(packageSpec)), ...launch }));
 const binary = z.object({ archive: z.string(), cmd: z.string().check(z.minLength(1)), ...launch });
 const registryAgent = z.object({
-  name: z.optional(z.string()),
+  name: z.nullish(z.string()),
   version: z.optional(z.string()),
   distribution: z.object({ npx: packaged, uvx: packaged, binary: z.optional(z.record(z.string(), binary)) }),
 });
@@ -32,7 +32,8 @@ export function fromRegistry(
   const ids = agents.map((agent) => textAt(agent, "id") ?? "");
   if (!ids.includes(id)) throw notListed(source, id, ids.filter(Boolean));
   const path = ["agents", ids.indexOf(id)];
-  const { name: label, version = "", distribution } = readEntry(source, path, registryAgent);
+  const { name: title, version = "", distribution } = readEntry(source, path, registryAgent);
+  const label = title || undefined;
   const profile = profiles.find(({ registryId }) => registryId === id);
 
   const { npx, uvx } = distribution;
