@@ -47,7 +47,8 @@ describe.runIf(realEngines.includes("kimi"))("Kimi", () => {
 
     await expect(play({ tool: read(settings) }, { status: 500 })).rejects.toMatchObject({
       code: "agent-error",
-      message: expect.stringContaining("kimi-code.log"),
+      message: expect.stringContaining("500 Scripted failure"),
+      retryable: true,
     });
 
     await agent.close();
