@@ -13,7 +13,7 @@ test("checks an example against the built packages, and names the page's line", 
       `import { connect } from "@rollcall/acp-client";\nawait connect({ command: "a", ${option} });`,
     );
   expect(await faultsOf(`# Title\n\n${example("args: []")}${example("argv: []")}`)).toEqual([
-    expect.stringMatching(/^README\.md:9: error .*'argv'/),
+    expect.stringMatching(/^README\.md:9: error .*'argv'/s),
   ]);
 });
 
