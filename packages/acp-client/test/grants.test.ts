@@ -142,6 +142,15 @@ describe("`unapproved`", () => {
     ]);
   });
 
+  it("is part of a failed turn, and not of the turn after it", async () => {
+    const failing = [ran("t", command("rm a")), { error: { code: -32603, message: "Overloaded" } }];
+    const { session } = await open({ prompt: [failing, [{ say: "Done" }]] });
+    await expect(session.prompt("Go").result).rejects.toMatchObject({
+      partial: { unapproved: [{ command: "rm a" }] },
+    });
+    expect((await session.prompt("Again").result).unapproved).toEqual([]);
+  });
+
   it("knows a subagent's call that was asked about in its parent's session", async () => {
     const inChild = (update: object): Step => ({
       notify: "session/update",

@@ -100,12 +100,23 @@ export function runTurn(
     }
   }
 
+  function findUnapproved(): Promise<ToolCall[]> {
+    return feed.turn === turn ? session.findUnapproved() : Promise.resolve([]);
+  }
+
+  /** Leaves the session at once, since the next turn does not wait. A prompt that failed ends here too. */
+  async function concludeAbandoned(): Promise<TurnResult> {
+    const unapproved = findUnapproved();
+    const result = conclude(undefined);
+    return { ...result, unapproved: await unapproved };
+  }
+
   return new Promise((resolve) => {
     function cancel(): void {
       turn.cancel();
       if (turn.phase !== "answered") session.onCancelled(turn);
       // With no prompt on the wire there is no answer to wait for. A login or a change of mode goes on alone.
-      if (turn.phase === "abandoned") resolve({ ...conclude(undefined), unapproved: [] });
+      if (turn.phase === "abandoned") resolve(concludeAbandoned());
     }
     if (stream.cancelled.aborted) return cancel();
     stream.cancelled.addEventListener("abort", cancel);
@@ -114,7 +125,7 @@ export function runTurn(
         stream.fail(context.link.explain(error, "session/prompt")),
       );
       if (turn.phase === "abandoned") return;
-      const unapproved = feed.turn === turn ? await session.findUnapproved() : [];
+      const unapproved = await findUnapproved();
       resolve({ ...conclude(end), unapproved });
     });
   });
