@@ -145,7 +145,7 @@ export class OpenConversation implements LiveConversation, PoolMember {
     this.#wasUsed = true;
     return this.#enqueue(async () => {
       const { session } = await this.#agents.ensureWith(settings, stop);
-      if (settings) this.#agents.storeSettings();
+      if (settings || this.#agents.settings.launch?.sandbox) this.#agents.storeSettings();
       return session;
     });
   }

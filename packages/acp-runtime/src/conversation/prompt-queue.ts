@@ -63,7 +63,8 @@ export class PromptQueue {
     return this.#accepted.get(this.#lastWithSettings)?.settings ?? this.#options.agents.settings;
   }
 
-  add(prompt: Prompt): ConversationTurn {
+  add(given: Prompt): ConversationTurn {
+    const prompt = this.#withSandboxOfQueue(given);
     let accepted: AcceptedPrompt | undefined;
     let refusal: unknown;
     const turn = new TurnStream(prompt.options, async (stream) => {
@@ -173,6 +174,15 @@ export class PromptQueue {
   /** The prompt with this id, or else the first in line. */
   #find(turnId?: string): AcceptedPrompt | undefined {
     return turnId === undefined ? this.#accepted.values().next().value : this.#accepted.get(turnId);
+  }
+
+  /** The prompt ahead that asks for a sandbox may be cancelled or fail, and this one must still have it. */
+  #withSandboxOfQueue({ text, options }: Prompt): Prompt {
+    const { launch, outputSchema } = this.#accepted.get(this.#lastWithSettings)?.settings ?? {};
+    const { settings = { outputSchema } } = options;
+    if (!launch?.sandbox || settings.launch?.sandbox !== undefined) return { text, options };
+    const confined = { ...settings, launch: { ...settings.launch, sandbox: launch.sandbox } };
+    return { text, options: { ...options, settings: confined } };
   }
 
   #store(prompt: Prompt): Pick<AcceptedPrompt, "id" | "settings"> {

@@ -49,11 +49,13 @@ export function storePrompt(
   );
   const needs = [...namesOfUnstored(settings), ...(isSameData(whole, masked) ? [] : [maskedPrompt])];
   const stored = attachments.length > 0 ? { ...options, attachments: attachments.length } : options;
+  // The conversation may have lost its sandbox by the time that another process runs this prompt.
+  const sandboxAlone = toStore.sandbox ? { sandbox: toStore.sandbox } : undefined;
   return {
     ...whole,
     needs: needs.length > 0 ? needs : undefined,
     options: Object.keys(stored).length > 0 ? stored : undefined,
-    settings: isSameData(toStore, log.state.settings) ? undefined : toStore,
+    settings: isSameData(toStore, log.state.settings) ? sandboxAlone : toStore,
   };
 }
 
