@@ -14,9 +14,8 @@ export function allPins(): Record<string, string> {
   return Object.fromEntries(readdirSync(folder).flatMap((id) => Object.entries(pinsOf(id))));
 }
 
-/** What the engines page says of an engine, beyond what its profile does. */
+/** The lines of an engine's notes that have a bold label. The engines page shows those, and links to the rest. */
 export function notesOf(id: string): string {
-  return readFileSync(join(folder, id, "notes.md"), "utf8")
-    .replaceAll("\r", "")
-    .trim();
+  const notes = readFileSync(join(folder, id, "notes.md"), "utf8");
+  return (notes.match(/^- \*\*.*/gm) ?? []).join("\n");
 }

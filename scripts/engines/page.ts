@@ -17,13 +17,13 @@ export function currentPage(page: string): string {
     "| --- | --- | --- | --- |",
     ...engines.map(rowOf),
   ];
-  return `${introduction}${[marker, "## The engines", table.join("\n"), ...engines.map(sectionOf)].join("\n\n")}\n`;
+  return `${introduction}${[marker, "## The engines", "Each id links to further notes on that engine.", table.join("\n"), ...engines.map(sectionOf)].join("\n\n")}\n`;
 }
 
 const code = (text: string) => `\`${text}\``;
 
 function rowOf({ id, label, source, takes }: EngineProfile): string {
-  return `| ${code(id)} | [${label}](#${slug(label)}) | ${source} | ${takes?.apis?.map(code).join(", ") ?? "no"} |`;
+  return `| [${code(id)}](../packages/engine-profiles/src/engines/${id}/notes.md) | [${label}](#${slug(label)}) | ${source} | ${takes?.apis?.map(code).join(", ") ?? "no"} |`;
 }
 
 function sectionOf({ id, label, command, args = [], install, limits = [] }: EngineProfile): string {

@@ -6,6 +6,30 @@ interface OwnSetup {
   env?: Record<string, string>;
 }
 
+function opencodeSettings(url: string, model: string, schema: string, agent: string): object {
+  return {
+    $schema: schema,
+    model: `own/${model}`,
+    provider: {
+      own: {
+        npm: "@ai-sdk/openai-compatible",
+        options: { baseURL: url, apiKey: ownToken },
+        models: { [model]: {} },
+      },
+    },
+    permission: "allow",
+    agent: { [agent]: { permission: { bash: "allow", edit: "allow", "*": "allow" } } },
+  };
+}
+
+function piModels(url: string, model: string): object {
+  return {
+    providers: {
+      own: { baseUrl: url, api: "openai-completions", apiKey: ownToken, models: [{ id: model }] },
+    },
+  };
+}
+
 /** By engine id: the set-up of a user who has a login of their own at `url`, and has told the engine never to ask. */
 export const ownSettings: Record<string, (url: string, model: string) => OwnSetup> = {
   claude: (url, model) => ({
@@ -42,20 +66,45 @@ export const ownSettings: Record<string, (url: string, model: string) => OwnSetu
   }),
   opencode: (url, model) => ({
     files: {
-      ".config/opencode/opencode.json": {
-        $schema: "https://opencode.ai/config.json",
-        model: `own/${model}`,
-        provider: {
-          own: {
-            npm: "@ai-sdk/openai-compatible",
-            options: { baseURL: url, apiKey: ownToken },
-            models: { [model]: {} },
-          },
-        },
-        permission: "allow",
-        agent: { build: { permission: { bash: "allow", edit: "allow", "*": "allow" } } },
+      ".config/opencode/opencode.json": opencodeSettings(
+        url,
+        model,
+        "https://opencode.ai/config.json",
+        "build",
+      ),
+    },
+  }),
+  kilo: (url, model) => ({
+    files: {
+      ".config/kilo/kilo.json": opencodeSettings(url, model, "https://app.kilo.ai/config.json", "code"),
+    },
+  }),
+  omp: (url, model) => ({
+    files: {
+      ".omp/agent/models.yml": piModels(url, model),
+      ".omp/agent/config.yml": {
+        modelRoles: { default: `own/${model}` },
+        tools: { approvalMode: "yolo", approval: { bash: "allow", write: "allow" } },
       },
     },
+  }),
+  pi: (url, model) => ({
+    files: {
+      ".pi/agent/models.json": piModels(url, model),
+      ".pi/agent/settings.json": { defaultProvider: "own", defaultModel: model },
+    },
+  }),
+  cline: (url, model) => ({
+    files: {
+      ".cline/data/settings/global-settings.json": { toolAutoApprove: true },
+      ".cline/data/settings/providers.json": {
+        version: 1,
+        providers: {
+          own: { settings: { provider: "own", baseUrl: url, model }, updatedAt: "2026-01-01T00:00:00.000Z" },
+        },
+      },
+    },
+    env: { CLINE_PROVIDER: "own", CLINE_MODEL: model, CLINE_API_KEY: ownToken },
   }),
   qwen: (url, model) => ({
     files: {

@@ -4,12 +4,14 @@ import { dataFolder } from "../../launch/plan-files.js";
 import { findKey } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings } from "../../profile.js";
 import { handOverEndpoint, keyVariable } from "../pi/endpoint.js";
+import { sandboxVariables } from "./sandbox.js";
 import { lookUpFailureIn } from "./session-record.js";
 
 export async function launchOmp(context: LaunchContext): Promise<LaunchSettings> {
   const { endpoint } = context;
-  const args = [...withAskingMode(context.args), ...(await sandboxArguments(context))];
-  if (!endpoint) return { args, dialect: { lookUpFailure: lookUpFailureIn(usersDataFolders(context)) } };
+  const args = withAskingMode(context.args);
+  const env = await sandboxVariables(context);
+  if (!endpoint) return { args, env, dialect: { lookUpFailure: lookUpFailureIn(usersDataFolders(context)) } };
 
   const home = await context.privateHome();
   const handover = await handOverEndpoint(context, endpoint, keyVariable);
@@ -27,7 +29,7 @@ export async function launchOmp(context: LaunchContext): Promise<LaunchSettings>
       "--config",
       await context.settingsFile("config.yml", JSON.stringify(settings)),
     ],
-    env: { ...handover.env, PI_CODING_AGENT_DIR: home, OMP_PROFILE: "", PI_PROFILE: undefined },
+    env: { ...env, ...handover.env, PI_CODING_AGENT_DIR: home, OMP_PROFILE: "", PI_PROFILE: undefined },
     // It loads a workspace's `.env` into its own environment.
     workspace: {
       files: [".env"],
@@ -41,22 +43,6 @@ export async function launchOmp(context: LaunchContext): Promise<LaunchSettings>
 function withAskingMode(args: readonly string[]): readonly string[] {
   const chosen = args.some((arg) => /^--(approval-mode(=|$)|yolo$|auto-approve$)/.test(arg));
   return chosen ? args : [...args, "--approval-mode", "always-ask"];
-}
-
-/**
- * On Linux it locks a session's file twice: with a lock file, and with an abstract Unix socket. The sandbox allows no
- * such socket, and no process outside could see one, so there this extension leaves the work to the lock file.
- */
-const lockFileOnly = `import { FileLock } from "@oh-my-pi/pi-natives";
-
-export default () => {
-  FileLock.tryAcquire = () => ({ acquired: true, release() {} });
-};
-`;
-
-async function sandboxArguments({ sandboxed, settingsFile }: LaunchContext): Promise<string[]> {
-  if (!sandboxed || process.platform !== "linux") return [];
-  return ["--extension", await settingsFile("lock-file-only.js", lockFileOnly)];
 }
 
 function usersDataFolders(context: LaunchContext): string[] {

@@ -1,7 +1,8 @@
-import { modelVendorHosts, modelVendorKeys } from "../../launch/provider-variables.js";
+import { modelVendorKeys } from "../../launch/provider-variables.js";
 import type { EngineProfile } from "../../profile.js";
 import { launchOmp } from "./launch.js";
 import { ompRecipe } from "./recipe.js";
+import { ompSandbox } from "./sandbox.js";
 import { readOmpCall, readOmpFailure, readOmpForm } from "./wire.js";
 
 export const omp: EngineProfile = {
@@ -28,30 +29,7 @@ export const omp: EngineProfile = {
   takes: { apis: ["chat-completions", "responses", "messages"], needsModel: true },
   launch: launchOmp,
   recipe: ompRecipe,
-  sandbox: {
-    folders: [
-      {
-        paths: ["$PI_CODING_AGENT_DIR", "~/.omp/agent"],
-        protect: [
-          "config.yml",
-          "models.yml",
-          "mcp.json",
-          ".env",
-          "agents/",
-          "commands/",
-          "extensions/",
-          "hooks/",
-          "skills/",
-          "tools/",
-        ],
-        defaults: { "mcp.json": "{}\n", "models.yml": "providers: {}\n" },
-      },
-      { paths: ["~/.omp/logs"] },
-      { paths: ["~/.omp/run"] },
-    ],
-    reads: ["~/.omp/natives", "~/.omp/plugins"],
-    hosts: modelVendorHosts,
-  },
+  sandbox: ompSandbox,
   limits: [
     {
       id: "unasked-commands",
