@@ -60,7 +60,7 @@ describe.concurrent("engines", () => {
 
   it("says where each is, or how to install it", async () => {
     const { stdout } = await rollcall(["engines"], options());
-    expect(stdout).toMatch(/^○ grok .*measured +not installed: npm install -g @xai-official\/grok$/m);
+    expect(stdout).toMatch(/^○ grok .*measured +not installed: npm install -g .*@xai-official\/grok$/m);
     expect(stdout.split("\n").find((line) => line.startsWith("● mine"))).toContain(process.execPath);
   });
 

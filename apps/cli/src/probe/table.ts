@@ -125,5 +125,7 @@ function nameOf({ id }: EngineProfile): string {
 }
 
 function versionOf({ agent, protocolVersion }: Present): string {
-  return clip(plainLine(agent.version ?? "?"), 16) + (protocolVersion === 1 ? "" : ` (v${protocolVersion})`);
+  // A note after the number, such as a commit, would leave the grid no room at 80 columns.
+  const version = plainLine(agent.version ?? "?").replace(/^(v?\d\S*) .*/, "$1");
+  return clip(version, 16) + (protocolVersion === 1 ? "" : ` (v${protocolVersion})`);
 }

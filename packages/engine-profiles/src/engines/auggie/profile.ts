@@ -3,6 +3,7 @@ import type { EngineProfile } from "../../profile.js";
 export const auggie: EngineProfile = {
   id: "auggie",
   label: "Auggie",
+  registryId: "auggie",
   command: "auggie",
   args: ["--acp"],
   source: "documented",

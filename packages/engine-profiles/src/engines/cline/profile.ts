@@ -8,6 +8,7 @@ import { readClineCall, readClineSubagent } from "./wire.js";
 export const cline: EngineProfile = {
   id: "cline",
   label: "Cline",
+  registryId: "cline",
   command: "cline",
   args: ["--acp"],
   source: "measured",

@@ -3,6 +3,7 @@ import type { EngineProfile } from "../../profile.js";
 export const droid: EngineProfile = {
   id: "droid",
   label: "Droid",
+  registryId: "factory-droid",
   command: "droid",
   args: ["exec", "--output-format", "acp"],
   source: "documented",

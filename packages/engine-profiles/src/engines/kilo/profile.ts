@@ -21,6 +21,7 @@ const variant: Variant = {
 export const kilo: EngineProfile = {
   ...opencode,
   id: "kilo",
+  registryId: "kilo",
   label: "Kilo",
   command: "kilo",
   protectedPaths: [...variant.folders, ...variant.fileNames, ".kilocodemodes", "~/.config/kilo"],

@@ -8,6 +8,7 @@ import { readPiCall, readPiFailure, readPiNotice, readPiPermission } from "./wir
 export const pi: EngineProfile = {
   id: "pi",
   label: "pi",
+  registryId: "pi-acp",
   command: "pi-acp",
   source: "measured",
   reports: { tokens: "never", cost: "never" },

@@ -3,6 +3,7 @@ import type { EngineProfile } from "../../profile.js";
 export const qoder: EngineProfile = {
   id: "qoder",
   label: "Qoder",
+  registryId: "qoder",
   command: "qodercli",
   args: ["--acp"],
   source: "documented",
