@@ -105,6 +105,20 @@ describe("in the sandbox", () => {
     expect(readdirSync(`${home}/.claude`)).toEqual(["history"]);
   });
 
+  it("a check cannot change the config, and a fork keeps its parent's limits", async () => {
+    const agent = scriptedAgent({ capabilities: "all" });
+    const { run, workspace, home, env } = setUp(agent, { defaults: { sandbox: true } });
+    plant(`${workspace}/team.jsonc`, readFileSync(`${home}/rollcall/config.jsonc`, "utf8"));
+    const check = ["--until", "echo >> team.jsonc", "--attempts", "1", "--format", "result"];
+    const flags = ["--config", "team.jsonc", "--session", "s", "--allow-write", recordOf(agent)];
+    const checked = await run("Go", ...flags, ...check);
+    expect.soft(JSON.parse(checked.stdout).check.output).toContain("Read-only");
+
+    await rollcall(["sessions", "fork", "s", "copy", "--replay"], { env });
+    const shown = await rollcall(["sessions", "show", "copy", "--json"], { env });
+    expect(JSON.parse(shown.stdout).settings.sandbox).toEqual({ allowWrite: [recordOf(agent)] });
+  });
+
   it.for(["SIGINT", "SIGKILL"] as const)("%s leaves no process, proxy or placeholder", async (signal) => {
     const agent = scriptedAgent({
       prompt: [

@@ -88,8 +88,10 @@ export async function fork({
   const host = flags.host ?? parent.host;
   const engine = chooseTarget(setup, { name: flags.engine, argv, host }, parent);
   const moves = flags.engine !== undefined || engine.id !== parent.engine;
+  // The parent's own sandbox takes the place of the config's.
+  const defaults = { ...setup.defaults, sandbox: parent.settings.sandbox ?? setup.defaults.sandbox };
   const { engineOptions } = await planSession(
-    setup,
+    { ...setup, defaults },
     { ...toRequest(flags), engine, host },
     moves ? undefined : parent.settings,
   );

@@ -5,6 +5,7 @@ import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-pr
 import { chooseEngine, type EngineChoice } from "./choose-engine.js";
 import { configuredServers, type EarlierSettings, withConfiguredSettings } from "./engine-settings.js";
 import type { Setup } from "./load-setup.js";
+import { protectedPathsOf } from "./protected-paths.js";
 
 export interface SessionRequest extends EngineChoice, Omit<EngineOptions, "endpoint">, SessionOptions {
   /** A model server, which gets `model` and the key. */
@@ -50,13 +51,19 @@ export async function planSession(
     ...asked,
     ...configured.servers.filter((server) => !asked.some(({ name }) => name === server.name)),
   ];
+  const confinement = mergeSandbox(request, setup.defaults.sandbox);
   return {
     engine,
     warnings: [...(fromFile?.warnings ?? []), ...configured.warnings],
     engineOptions: {
       ...withKeyAndEndpoint(engine, launch, model),
       stateDir: launch.stateDir ?? setup.stateDir,
-      ...mergeSandbox(request, setup.defaults.sandbox),
+      ...confinement,
+      // A host adds these for its agents, but a task's check is confined from these options alone.
+      ...(confinement.sandbox &&
+        host === undefined && {
+          protectedPaths: [...protectedPathsOf(setup), ...(launch.protectedPaths ?? [])],
+        }),
     },
     sessionOptions: {
       ...settings,
