@@ -30,6 +30,18 @@ it("goes on with the same turn when the agent ends without asking", async () => 
   expect(result).toEqual({ delivery: "injected", text: "First\n\nMore", prompts: 2 });
 });
 
+it("says so when the turn ends before the agent has asked for the message", async () => {
+  const prompt = [...begin, { result: { stopReason: "max_tokens" } }];
+  const { agent, session } = await open({ prompt }, {}, { dialect: { steering: poll } });
+  const turn = session.prompt("Go");
+  const notices: string[] = [];
+  for await (const event of turn) {
+    if (event.type === "notice") notices.push(event.text);
+    if (event.type === "text" && (await turn.steer?.("More"))) agent.notify("_go");
+  }
+  expect(notices).toEqual(["The turn ended before the agent had read this message: More"]);
+});
+
 it("waits for a second prompt that has joined the turn", async () => {
   const result = await steered([begin, [{ sleep: 300 }, { say: " {{text}}" }]], { by: "prompt" });
   expect(result).toEqual({ delivery: "injected", text: "First More", prompts: 2 });

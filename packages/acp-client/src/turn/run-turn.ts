@@ -81,6 +81,10 @@ export function runTurn(
     if (feed.turn !== turn) return;
     feed.turn = undefined;
     session.onEnded();
+    for (const message of turn.takeSteering()) {
+      const notice = `The turn ended before the agent had read this message: ${message}`;
+      turn.push({ type: "notice", level: "warning", text: notice });
+    }
     for (const call of feed.endOpenCalls(stream.failure ? "failed" : "cancelled"))
       turn.push({ type: "tool", call });
   }
