@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -181,4 +182,19 @@ it("ends a piped chat at a line that is too long to be a message", async () => {
     exitCode: 2,
     stderr: expect.stringContaining("larger than 32 MiB"),
   });
+});
+
+it("runs a message that a killed chat left in the queue under that chat's policy", async () => {
+  const edit = { permission: { toolCallId: "e", title: "Edit", kind: "edit" } };
+  const agent = scriptedAgent({ prompt: [edit, { say: "{{answer}}" }] });
+  const options = { cwd: scratch(), env: { ROLLCALL_HOME: scratch() } };
+  const target = ["--session", "s", ...argvOf(agent)];
+  await rollcall(["chat", "--approve", "none", ...target], { ...options, input: "Edit it\n" });
+  const file = `${options.env.ROLLCALL_HOME}/state/conversations/s.jsonl`;
+  writeFileSync(file, readFileSync(file, "utf8").replace(/("type":"queued".*\n)[\s\S]*/, "$1"));
+
+  await rollcall(["run", "Next", "--approve", "all", ...target], options);
+  const { stdout } = await rollcall(["sessions", "show", "s", "--json"], options);
+  const { turns } = JSON.parse(stdout) as { turns: { entries: object[] }[] };
+  expect(turns.map(({ entries }) => entries.at(-1))).toMatchObject([{ text: "deny" }, { text: "allow" }]);
 });

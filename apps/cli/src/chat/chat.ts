@@ -183,6 +183,7 @@ export class Chat implements ChatState {
       onEvent: this.#terminal.event,
       signal,
       attended: this.#attended,
+      approve: this.approve,
     });
     // Only text can steer, so a command, or a message that names a file, waits for the end of the turn.
     const steer = (added: Message) =>

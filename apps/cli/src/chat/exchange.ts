@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AgentEvent, Attachment, Turn, TurnResult } from "@rollcall/acp-client";
+import type { AgentEvent, Approve, Attachment, Turn, TurnResult } from "@rollcall/acp-client";
 import { injectInto } from "@rollcall/acp-client/internal";
 import { messageOf } from "@rollcall/acp-transport/internal";
 import type { AnyConversation } from "../conversations/open.js";
@@ -17,6 +17,8 @@ export interface ExchangeOptions {
   /** Cancels the turn, and those queued behind it. */
   signal: AbortSignal;
   attended: boolean;
+  /** Stored with each message, so that one left in the queue does not get the policy of a later command. */
+  approve: Approve;
 }
 
 interface SentMessage {
@@ -73,7 +75,7 @@ export class Exchange {
   }
 
   #send(text: string, attachments: readonly Attachment[]): SentMessage {
-    const { conversation, signal, onEvent } = this.#options;
+    const { conversation, approve, signal, onEvent } = this.#options;
     let show = () => {};
     let waiting: Promise<void> | undefined = new Promise((resolve) => {
       show = () => {
@@ -82,7 +84,13 @@ export class Exchange {
       };
     });
     const whenShown = (event: AgentEvent) => (waiting ? waiting.then(() => onEvent(event)) : onEvent(event));
-    const turn = conversation.prompt(text, { attachments, signal, onEvent: whenShown, collect: false });
+    const turn = conversation.prompt(text, {
+      approve,
+      attachments,
+      signal,
+      onEvent: whenShown,
+      collect: false,
+    });
     // A queued turn can fail before its result is waited for.
     turn.result.catch(() => {});
     const message = { text, turn, show };
