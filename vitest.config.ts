@@ -5,7 +5,7 @@ export default defineConfig({
   resolve: { alias: builtPackages },
   test: {
     include: [
-      "{packages,apps}/*/test/**/*.test.ts",
+      "{packages,apps,examples}/*/test/**/*.test.ts",
       "scripts/test/**/*.test.ts",
       "tests/{contract,released}/*.test.ts",
     ],

@@ -6,7 +6,7 @@ import type { Assignment } from "./assignment.js";
 import { expectedOf, type Job } from "./job.js";
 import type { Contender } from "./measure.js";
 
-const fromDist = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+export const fromDist = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 export const cli: string = fromDist("../../apps/cli/dist/rollcall.js");
 
 export function agentFor({ shape, count, size }: Job): { command: string; args: string[] } {
@@ -39,11 +39,14 @@ export function command(job: Job): Contender {
   return printing([cli, "run", "Go", "--format", "quiet", "--", agent.command, ...agent.args], job);
 }
 
+/** The start of a command line of acpx for this agent. */
+export function acpxFor({ command, args = [] }: { command: string; args?: readonly string[] }): string[] {
+  const line = [command, ...args].map((word) => JSON.stringify(word)).join(" ");
+  return [realpathSync(fromDist("../../.agents/node_modules/.bin/acpx")), "--format", "quiet", "--agent", line];
+}
+
 export function acpx(job: Job): Contender {
-  const agent = agentFor(job);
-  const line = [agent.command, ...agent.args].map((word) => JSON.stringify(word)).join(" ");
-  const program = realpathSync(fromDist("../../.agents/node_modules/.bin/acpx"));
-  return { ...printing([program, "--format", "quiet", "--agent", line, "exec", "Go"], job), slow: true };
+  return { ...printing([...acpxFor(agentFor(job)), "exec", "Go"], job), slow: true };
 }
 
 const realEngines = engines.filter(({ source }) => source === "measured");

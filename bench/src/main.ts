@@ -7,12 +7,14 @@ import { parseArgs } from "node:util";
 import { type Conditions, markdown, type Table } from "./table.js";
 import { comparison } from "./tables/comparison.js";
 import { conversations } from "./tables/conversations.js";
+import { crowd } from "./tables/crowd.js";
+import { followUps } from "./tables/follow-ups.js";
 import { growth } from "./tables/growth.js";
 import { sandbox } from "./tables/sandbox.js";
 import { streaming } from "./tables/streaming.js";
 import { tasks } from "./tables/tasks.js";
 
-const tables = [comparison, growth, streaming, conversations, tasks, sandbox];
+const tables = [comparison, growth, streaming, conversations, followUps, crowd, tasks, sandbox];
 const allNames = tables.flatMap(({ rows }) => Object.keys(rows));
 // Inside the checkout, since a temporary folder may be in memory, where a sync costs nothing.
 const cache = fileURLToPath(new URL("../node_modules/.cache", import.meta.url));

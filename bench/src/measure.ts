@@ -7,6 +7,8 @@ import { fileURLToPath } from "node:url";
 /** One way to do a job: a Node program, and a check of what it printed. */
 export interface Contender {
   argv: readonly string[];
+  /** In place of the bare environment. */
+  env?: Readonly<Record<string, string | undefined>>;
   /** Throws unless the whole job was done. */
   check(stdout: string): void;
   /** What it says on stderr when the job is past one of its limits. That is a result, not a broken run. */
@@ -30,14 +32,14 @@ export const meter: string = fileURLToPath(new URL("meter.cjs", import.meta.url)
 const limitMs = 120_000;
 
 /** Runs it once in `folder`, with its output in files. Resolves with nothing if it refused the job. */
-async function measure(contender: Contender, folder: string): Promise<Sample | undefined> {
+export async function measure(contender: Contender, folder: string): Promise<Sample | undefined> {
   const outputs = ["stdout", "stderr", "usage"].map((name) => join(folder, name));
   const descriptors = outputs.map((file) => openSync(file, "w"));
   const startedAt = performance.now();
   const child = spawn(process.execPath, ["--require", meter, ...contender.argv], {
     cwd: folder,
     // Neither the user's config nor a variable that slows every start of Node, such as NODE_EXTRA_CA_CERTS.
-    env: { PATH: process.env.PATH, HOME: folder, TMPDIR: folder },
+    env: contender.env ?? { PATH: process.env.PATH, HOME: folder, TMPDIR: folder },
     stdio: ["ignore", ...descriptors],
     timeout: limitMs,
   });
