@@ -440,9 +440,33 @@ importers:
       '@rollcall/acp-transport':
         specifier: workspace:*
         version: link:../packages/acp-transport
+      '@rollcall/acp-verify':
+        specifier: workspace:*
+        version: link:../packages/acp-verify
       '@rollcall/engine-profiles':
         specifier: workspace:*
         version: link:../packages/engine-profiles
+
+  examples/server:
+    devDependencies:
+      '@rollcall/acp-host':
+        specifier: workspace:*
+        version: link:../../packages/acp-host
+      '@rollcall/acp-runtime':
+        specifier: workspace:*
+        version: link:../../packages/acp-runtime
+      '@rollcall/acp-testkit':
+        specifier: workspace:*
+        version: link:../../packages/acp-testkit
+      '@rollcall/engine-profiles':
+        specifier: workspace:*
+        version: link:../../packages/engine-profiles
+      '@rollcall/executable-resolver':
+        specifier: workspace:*
+        version: link:../../packages/executable-resolver
+      playwright-core:
+        specifier: ^1.64.1
+        version: 1.66.1
 
   packages/acp-bridge:
     dependencies:

@@ -1,5 +1,26 @@
 import { cp } from "node:fs/promises";
+import { relative } from "node:path";
+import type { Options } from "tsup";
 import { buildConfig } from "../../tsup.base.js";
+
+/**
+ * Keeps all that the command imports at its start in one chunk. esbuild makes a chunk for each set of lazy
+ * modules that share some code, and Node pays for every chunk. So each lazy module of ours shares all of it.
+ */
+const startUpChunk: NonNullable<Options["esbuildPlugins"]>[number] = {
+  name: "start-up-chunk",
+  setup(build) {
+    build.onResolve({ filter: /^(\.|@rollcall\/)/ }, async ({ kind, path, resolveDir }) => {
+      if (kind !== "dynamic-import" || resolveDir.includes("node_modules")) return undefined;
+      const target = await build.resolve(path, { kind: "import-statement", resolveDir });
+      return { namespace: "lazy", path: `./${relative(".", target.path)}`, errors: target.errors };
+    });
+    build.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
+      contents: `import "./src/program/main.ts"; export * from ${JSON.stringify(path)};`,
+      resolveDir: ".",
+    }));
+  },
+};
 
 export default buildConfig({
   entry: {
@@ -14,6 +35,7 @@ export default buildConfig({
   },
   // write-file-atomic hashes this into the names of its temporary files.
   define: { __filename: "import.meta.url" },
+  esbuildPlugins: [startUpChunk],
   // The sandbox's programs run as processes of their own, and are bundled already.
   async onSuccess() {
     const built = "../../packages/acp-sandbox/dist";

@@ -32,7 +32,9 @@ function showRequest(/** @type {import("@rollcall/acp-runtime").PendingRequest} 
   const buttons = [...(choices ?? []), "deny"].map((answer) =>
     Object.assign(element("button", "", answer), { onclick: () => post("answer", answer, request.id) }),
   );
-  return element("section", "", element("pre", "", JSON.stringify(asked, undefined, 2)), ...buttons);
+  const heading = "questions" in asked ? (asked.questions[0]?.text ?? "") : (asked.command ?? asked.title);
+  const whole = element("pre", "", JSON.stringify(asked, undefined, 2));
+  return element("section", "", element("h2", "", heading), whole, ...buttons);
 }
 
 let view = emptyView;

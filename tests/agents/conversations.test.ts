@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createRuntime } from "@rollcall/acp-runtime";
+import { emptyView, reduceView } from "@rollcall/acp-runtime/view";
 import { describe, expect, it, vi } from "vitest";
 import { chosenEngines, type EngineLab, labFor, realEngines, skipUnlessReal } from "./harness.js";
 
@@ -124,6 +125,31 @@ describe.concurrent("a conversation in the background", () => {
       await vi.waitFor(async () => expect(await lab.processes()).toEqual([]), { timeout: 10_000 });
     },
   );
+});
+
+it("logs a steer from another process that Grok takes in its turn, and a subagent's work", async (context) => {
+  skipUnlessReal("grok", context);
+  const lab = await labFor("grok", context);
+  const runtime = createRuntime({ stateDir: stateOf(lab) });
+  context.onTestFinished(async () => void (await runtime.stop("s")));
+  const { shell, subagent = shell } = lab.recipe.tools;
+  const errand = lab.model.script({ text: "From the child" });
+  const steps = [{ tool: subagent(errand.prompt) }, { tool: shell("touch made.txt") }, { text: "From the parent" }];
+  await lab.run(lab.model.script(...steps).prompt, ["--session", "s", "--detach"]);
+
+  let view = emptyView;
+  for await (const event of runtime.events("s", { until: "idle" })) {
+    view = reduceView(view, event);
+    if (event.type !== "request") continue;
+    if (JSON.stringify(event.request).includes("made.txt")) {
+      expect((await lab.cli(["sessions", "steer", "s", "Mind the lockfile"])).stdout).toBe("injected");
+    }
+    await lab.cli(["sessions", "answer", "s", event.request.id, "allow"]);
+  }
+  expect(view.turns).toMatchObject([{ outcome: "completed", subagents: [{ text: "From the child" }] }]);
+  expect(view.turns[0]?.entries).toContainEqual({ type: "notice", level: "steer", text: "Mind the lockfile" });
+  expect(lab.model.requests.some(({ body }) => body.includes("Mind the lockfile"))).toBe(true);
+  expect((await runtime.turn("s").result).text).toBe("From the parent");
 });
 
 describe.concurrent("a conversation over ACP v2", () => {

@@ -1,8 +1,9 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type ConversationEvent, createRuntime } from "@rollcall/acp-runtime";
 import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
 import { describe, expect, it, type TestContext, vi } from "vitest";
-import { argvOf, jsonLines, type RunOptions, rollcall, scratch } from "./rollcall.js";
+import { argvOf, cliPath, jsonLines, type RunOptions, rollcall, scratch } from "./rollcall.js";
 
 const patiently = { timeout: 30_000 };
 const edit = { permission: { toolCallId: "e", title: "Edit the notes", kind: "edit" } };
@@ -20,11 +21,11 @@ const script: AgentScript = {
 };
 
 /** A home whose config knows the scripted agent as `mine`. The conversation `s` loses its owner with the test. */
-function project({ onTestFinished }: TestContext, defaults: object = {}) {
+function project({ onTestFinished }: TestContext, defaults: object = {}, hosts: object = {}) {
   const agent = scriptedAgent(script);
   const mine = { command: agent.command, args: agent.args, passEnv: ["MINE_*"] };
   const home = scratch({
-    "config.jsonc": JSON.stringify({ defaults: { engine: "mine", ...defaults }, engines: { mine } }),
+    "config.jsonc": JSON.stringify({ defaults: { engine: "mine", ...defaults }, engines: { mine }, hosts }),
   });
   const cwd = scratch();
   const runtime = createRuntime({ stateDir: join(home, "state") });
@@ -168,6 +169,16 @@ describe.concurrent("a conversation with an owner", { timeout: 180_000 }, () => 
     expect((await sessions("stop")).stderr).toMatch(/keeps \d queued prompt/);
     expect((await sessions("cancel", "--all")).stdout).toMatch(/^Cancelled t\d+/);
     expect(await runtime.status("s")).toMatchObject({ state: "stopped", queue: [] });
+  });
+
+  it("runs on a host, which its owner reaches once, in the folder that the host resolved", async (context) => {
+    if (process.platform === "win32") context.skip("The stand-in for a remote shell is a POSIX script");
+    const remote = scratch({ "bin/rollcall": `#!/bin/sh\ncd "$HOME" && echo >> reached && exec "${process.execPath}" "${cliPath}" "$@"\n` });
+    const { run, runtime, agent } = project(context, {}, { box: ["env", "-i", `PATH=${remote}/bin`, `HOME=${remote}`] });
+    expect(await run("One", "--warm", "--host", "box", ...argvOf(agent))).toMatchObject({ exitCode: 0 });
+    expect(await run("Two")).toMatchObject({ exitCode: 0, stdout: "ok\n" });
+    expect(await runtime.read("s")).toMatchObject({ host: "box", cwd: remote, turnCount: 2 });
+    expect([readFileSync(join(remote, "reached"), "utf8"), agent.launches().length]).toEqual(["\n", 1]);
   });
 
   it("leaves nothing behind when its agent does not start, and refuses flags that cannot work", async (context) => {

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
+import { connect as connectAgent } from "@rollcall/acp-client";
 import { describe, expect, it, vi } from "vitest";
 import type { ConversationOptions, JoinedConversation, LiveRuntime, ServeOptions } from "../src/index.js";
 import { collect, firstEvent, rig } from "./rig.js";
@@ -100,6 +101,19 @@ describe("an owner", () => {
     turn.cancel();
     await vi.waitFor(() => expect(said).toBe("Steered: allow"), { timeout: 30_000 });
     expect(await firstEvent(joined.events(), "steer")).toMatchObject({ text: "Hurry", delivery: "queued" });
+  });
+
+  it("starts a new agent for a sandbox, which stays, and for a schema, which does not", async () => {
+    const sandboxes: unknown[] = [];
+    const { runtime, agent } = rig(
+      { capabilities: "all", prompt: [{ say: "ok" }] },
+      { connect: ({ command, args }, { sandbox }) => (sandboxes.push(sandbox), connectAgent({ command, args })) },
+    );
+    await serve(runtime);
+    const asked: ConversationOptions[] = [{}, { launch: { sandbox: true } }, {}, { outputSchema: { type: "object" } }, {}];
+    for (const given of asked) await (await joinTo(runtime, given)).prompt("Go").result;
+    expect(sandboxes).toEqual([undefined, true, true, true]);
+    expect(agent.running()).toHaveLength(1);
   });
 
   it("of another version is refused by name", async () => {

@@ -7,7 +7,6 @@ import {
 } from "@rollcall/acp-runtime";
 import { onAbort } from "@rollcall/acp-transport/internal";
 import type { Launch } from "../launch/launch.js";
-import { plural } from "../output/layout.js";
 import { warn } from "../program/report.js";
 import type { Promptable } from "../run/open.js";
 import { reachOwner } from "./owner/reach.js";
@@ -61,7 +60,7 @@ export async function openHere(
   const { length } = conversation.status.queue;
   if (length > 0) {
     warn(
-      `${name} still has ${plural(length, "queued prompt")} to run first`,
+      `${name} has queued prompts to run first (${length})`,
       `To see the results: rollcall sessions watch ${name}`,
     );
   }

@@ -31,7 +31,7 @@ export interface OwnerConnection {
 
 /** Resolves with nothing if the conversation has no owner, or had one that was just ending. */
 export async function connectToOwner(file: LogFile): Promise<OwnerConnection | undefined> {
-  const deadline = performance.now() + endingMs;
+  const deadline = Date.now() + endingMs;
   for (let address = await findOwner(file); address; address = await findOwner(file)) {
     if (address.version !== ownerVersion) {
       const message = `The owner of ${file.name} is of version ${address.version}, and this is ${ownerVersion}`;
@@ -40,7 +40,7 @@ export async function connectToOwner(file: LogFile): Promise<OwnerConnection | u
     try {
       return await open(file, address);
     } catch (error) {
-      if (systemCode(error) === "owner-lost" && performance.now() < deadline) await delay(25);
+      if (systemCode(error) === "owner-lost" && Date.now() < deadline) await delay(25);
       else throw unresponsive(file, address, error);
     }
   }
@@ -52,9 +52,9 @@ export async function stopOwner(file: LogFile): Promise<boolean> {
   const address = await findOwner(file);
   if (!address) return false;
   const hasEnded = async (withinMs: number) => {
-    const deadline = performance.now() + withinMs;
+    const deadline = Date.now() + withinMs;
     while ((await findHolder(file))?.pid === address.pid) {
-      if (performance.now() > deadline) return false;
+      if (Date.now() > deadline) return false;
       await delay(25);
     }
     return true;
