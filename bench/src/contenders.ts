@@ -42,7 +42,13 @@ export function command(job: Job): Contender {
 /** The start of a command line of acpx for this agent. */
 export function acpxFor({ command, args = [] }: { command: string; args?: readonly string[] }): string[] {
   const line = [command, ...args].map((word) => JSON.stringify(word)).join(" ");
-  return [realpathSync(fromDist("../../.agents/node_modules/.bin/acpx")), "--format", "quiet", "--agent", line];
+  return [
+    realpathSync(fromDist("../../.agents/node_modules/.bin/acpx")),
+    "--format",
+    "quiet",
+    "--agent",
+    line,
+  ];
 }
 
 export function acpx(job: Job): Contender {

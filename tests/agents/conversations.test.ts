@@ -134,7 +134,11 @@ it("logs a steer from another process that Grok takes in its turn, and a subagen
   context.onTestFinished(async () => void (await runtime.stop("s")));
   const { shell, subagent = shell } = lab.recipe.tools;
   const errand = lab.model.script({ text: "From the child" });
-  const steps = [{ tool: subagent(errand.prompt) }, { tool: shell("touch made.txt") }, { text: "From the parent" }];
+  const steps = [
+    { tool: subagent(errand.prompt) },
+    { tool: shell("touch made.txt") },
+    { text: "From the parent" },
+  ];
   await lab.run(lab.model.script(...steps).prompt, ["--session", "s", "--detach"]);
 
   let view = emptyView;
@@ -147,7 +151,11 @@ it("logs a steer from another process that Grok takes in its turn, and a subagen
     await lab.cli(["sessions", "answer", "s", event.request.id, "allow"]);
   }
   expect(view.turns).toMatchObject([{ outcome: "completed", subagents: [{ text: "From the child" }] }]);
-  expect(view.turns[0]?.entries).toContainEqual({ type: "notice", level: "steer", text: "Mind the lockfile" });
+  expect(view.turns[0]?.entries).toContainEqual({
+    type: "notice",
+    level: "steer",
+    text: "Mind the lockfile",
+  });
   expect(lab.model.requests.some(({ body }) => body.includes("Mind the lockfile"))).toBe(true);
   expect((await runtime.turn("s").result).text).toBe("From the parent");
 });

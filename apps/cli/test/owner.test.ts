@@ -173,8 +173,14 @@ describe.concurrent("a conversation with an owner", { timeout: 180_000 }, () => 
 
   it("runs on a host, which its owner reaches once, in the folder that the host resolved", async (context) => {
     if (process.platform === "win32") context.skip("The stand-in for a remote shell is a POSIX script");
-    const remote = scratch({ "bin/rollcall": `#!/bin/sh\ncd "$HOME" && echo >> reached && exec "${process.execPath}" "${cliPath}" "$@"\n` });
-    const { run, runtime, agent } = project(context, {}, { box: ["env", "-i", `PATH=${remote}/bin`, `HOME=${remote}`] });
+    const remote = scratch({
+      "bin/rollcall": `#!/bin/sh\ncd "$HOME" && echo >> reached && exec "${process.execPath}" "${cliPath}" "$@"\n`,
+    });
+    const { run, runtime, agent } = project(
+      context,
+      {},
+      { box: ["env", "-i", `PATH=${remote}/bin`, `HOME=${remote}`] },
+    );
     expect(await run("One", "--warm", "--host", "box", ...argvOf(agent))).toMatchObject({ exitCode: 0 });
     expect(await run("Two")).toMatchObject({ exitCode: 0, stdout: "ok\n" });
     expect(await runtime.read("s")).toMatchObject({ host: "box", cwd: remote, turnCount: 2 });

@@ -24,7 +24,9 @@ createServer({ noDelay: true }, (socket) => {
     }
     if (id !== undefined) send({ id, result: results[method] ?? {} });
   }
-  createInterface({ input: socket }).on("line", (line) => void answer(line)).on("error", () => {});
+  createInterface({ input: socket })
+    .on("line", (line) => void answer(line))
+    .on("error", () => {});
 }).listen(0, "127.0.0.1", function (this: { address(): unknown }) {
   console.log(JSON.stringify(this.address()));
 });

@@ -15,13 +15,16 @@ const resolutionMs = 10;
 const spawn: Spawn = async () => {
   const socket = connect({ port, host: "127.0.0.1", noDelay: true });
   await once(socket, "connect");
-  const exited = new Promise<{ code: number; signal: null }>((resolve) => socket.on("close", () => resolve({ code: 0, signal: null })));
+  const exited = new Promise<{ code: number; signal: null }>((resolve) =>
+    socket.on("close", () => resolve({ code: 0, signal: null })),
+  );
   return { stdin: socket, stdout: socket, exited, terminate: async () => void socket.destroy() };
 };
 
 async function read(conversation: LiveConversation): Promise<void> {
   let characters = 0;
-  for await (const event of conversation.events({ until: "idle" })) if (event.type === "text") characters += event.text.length;
+  for await (const event of conversation.events({ until: "idle" }))
+    if (event.type === "text") characters += event.text.length;
   strictEqual(characters, updates * 16);
 }
 
@@ -57,7 +60,12 @@ delay.enable();
 const [early, late] = await Promise.all([
   memoryAt(0.3),
   memoryAt(0.9),
-  ...conversations.flatMap((each) => [each.prompt(`${updates}`, { collect: false }).result, read(each), read(each), read(each)]),
+  ...conversations.flatMap((each) => [
+    each.prompt(`${updates}`, { collect: false }).result,
+    read(each),
+    read(each),
+    read(each),
+  ]),
 ]);
 const { user, system } = process.cpuUsage(cpuBefore);
 const cpu = (user + system) / 1000 - collectingMs;

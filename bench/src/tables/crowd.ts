@@ -18,12 +18,18 @@ interface Cost {
 async function hold(count: number, port: number, folder: string): Promise<Cost> {
   const args = [port, count, seconds, join(folder, `${count}`)].map(String);
   const env = { PATH: process.env.PATH, HOME: folder };
-  const { stdout } = await promisify(execFile)(process.execPath, ["--expose-gc", fromDist("programs/crowd.js"), ...args], { cwd: folder, env });
+  const { stdout } = await promisify(execFile)(
+    process.execPath,
+    ["--expose-gc", fromDist("programs/crowd.js"), ...args],
+    { cwd: folder, env },
+  );
   return JSON.parse(stdout);
 }
 
 async function many({ folder }: Conditions): Promise<string[]> {
-  const agents = spawn(process.execPath, [fromDist("programs/crowd-agents.js")], { stdio: ["pipe", "pipe", "inherit"] });
+  const agents = spawn(process.execPath, [fromDist("programs/crowd-agents.js")], {
+    stdio: ["pipe", "pipe", "inherit"],
+  });
   try {
     const { port } = JSON.parse(String((await once(agents.stdout, "data"))[0]));
     const few = await hold(10, port, folder);
@@ -41,6 +47,12 @@ async function many({ folder }: Conditions): Promise<string[]> {
 }
 
 export const crowd: Table = {
-  columns: ["CPU of 100", "Against 10 (target 12)", "Memory", "Late against early (target 1.1)", "Loop delay, 99th percentile"],
+  columns: [
+    "CPU of 100",
+    "Against 10 (target 12)",
+    "Memory",
+    "Late against early (target 1.1)",
+    "Loop delay, 99th percentile",
+  ],
   rows: { crowd: many },
 };

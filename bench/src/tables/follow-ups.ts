@@ -19,7 +19,10 @@ interface FollowUp {
 }
 
 /** Times a whole command for a conversation whose agent each tool has kept running. */
-async function compare(row: FollowUp, { rounds = row.rounds, folder, peers, isolated }: Conditions): Promise<string[]> {
+async function compare(
+  row: FollowUp,
+  { rounds = row.rounds, folder, peers, isolated }: Conditions,
+): Promise<string[]> {
   const { work, target, prompt, answer, ours, theirs } = row;
   // acpx prints an agent's notices after the answer.
   const check = (stdout: string) => strictEqual(stdout.slice(0, answer.length), answer);
@@ -29,12 +32,21 @@ async function compare(row: FollowUp, { rounds = row.rounds, folder, peers, isol
   const acpx = peers && isolated ? [...acpxFor(theirs.agent), "--ttl", "120"] : undefined;
   try {
     if (acpx) await runOnce([...acpx, "sessions", "new"], theirs.env);
-    const contenders = { rollcall, ...(acpx && { acpx: { argv: [...acpx, prompt], env: theirs.env, check } }) };
+    const contenders = {
+      rollcall,
+      ...(acpx && { acpx: { argv: [...acpx, prompt], env: theirs.env, check } }),
+    };
     const samples = await race(contenders, { rounds, folder });
     const times = (name: string) => (samples[name] ?? []).map(({ wall }) => wall);
     const time = (name: string) => `${median(times(name)).toFixed(0)} ms`;
     if (!acpx) return [work, time("rollcall"), "not run", "", `${target}`];
-    return [work, time("rollcall"), time("acpx"), judged(medianRatio(times("rollcall"), times("acpx")), target), `${target}`];
+    return [
+      work,
+      time("rollcall"),
+      time("acpx"),
+      judged(medianRatio(times("rollcall"), times("acpx")), target),
+      `${target}`,
+    ];
   } finally {
     // An error here must not hide the first one. Both owners also end when they have been idle.
     await runOnce([cli, "sessions", "stop", "bench"], ours.env).catch(() => {});
@@ -45,7 +57,18 @@ async function compare(row: FollowUp, { rounds = row.rounds, folder, peers, isol
 function onScriptedAgent(conditions: Conditions): Promise<string[]> {
   const agent = agentFor({ shape: "chunks", count: 1, size: 5 });
   const ours = { target: [], flags: ["--", agent.command, ...agent.args] };
-  return compare({ work: "The scripted agent", target: 0.25, rounds: 11, prompt: "Go", answer: "lorem", ours, theirs: { agent } }, conditions);
+  return compare(
+    {
+      work: "The scripted agent",
+      target: 0.25,
+      rounds: 11,
+      prompt: "Go",
+      answer: "lorem",
+      ours,
+      theirs: { agent },
+    },
+    conditions,
+  );
 }
 
 /** acpx gets the agent's command and variables from our profile, so both talk to the same scripted model. */
@@ -62,7 +85,10 @@ async function onRealAgent(id: string, conditions: Conditions): Promise<string[]
     const ours = { target: [id], flags: ["--endpoint", url, "--model", model], env };
     const agent = await connectOptions(lab.profile, lab.options);
     const theirs = { agent, env: { ...lab.env, ...agent.env } };
-    return await compare({ work, target: 1, rounds: 7, prompt, answer, ours, theirs }, { ...conditions, folder: lab.workspace });
+    return await compare(
+      { work, target: 1, rounds: 7, prompt, answer, ours, theirs },
+      { ...conditions, folder: lab.workspace },
+    );
   } finally {
     await lab.close();
   }

@@ -107,10 +107,20 @@ describe("an owner", () => {
     const sandboxes: unknown[] = [];
     const { runtime, agent } = rig(
       { capabilities: "all", prompt: [{ say: "ok" }] },
-      { connect: ({ command, args }, { sandbox }) => (sandboxes.push(sandbox), connectAgent({ command, args })) },
+      {
+        connect: ({ command, args }, { sandbox }) => (
+          sandboxes.push(sandbox), connectAgent({ command, args })
+        ),
+      },
     );
     await serve(runtime);
-    const asked: ConversationOptions[] = [{}, { launch: { sandbox: true } }, {}, { outputSchema: { type: "object" } }, {}];
+    const asked: ConversationOptions[] = [
+      {},
+      { launch: { sandbox: true } },
+      {},
+      { outputSchema: { type: "object" } },
+      {},
+    ];
     for (const given of asked) await (await joinTo(runtime, given)).prompt("Go").result;
     expect(sandboxes).toEqual([undefined, true, true, true]);
     expect(agent.running()).toHaveLength(1);
