@@ -35,6 +35,8 @@ export class ObjectStore {
       GIT_WORK_TREE: cwd,
       GIT_INDEX_FILE: indexFile,
       GIT_OBJECT_DIRECTORY: join(this.#folder, "objects"),
+      // A partial clone would fetch what is missing, with programs that its settings name.
+      GIT_ALLOW_PROTOCOL: "none",
     };
     return { cwd, env, indexFile };
   }

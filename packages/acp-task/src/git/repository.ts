@@ -1,5 +1,5 @@
 import { copyFile, stat, utimes } from "node:fs/promises";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { fromRawPath, git } from "./git.js";
 
@@ -28,6 +28,17 @@ export async function findRepository(cwd: string, feature: string): Promise<Repo
   });
   const [root = "", gitFolder = "", commonFolder = ""] = fromRawPath(output).split("\n");
   return { root: resolve(root), gitFolder, commonFolder, indexFile: resolve(gitFolder, "index") };
+}
+
+/** A filter is a program, and would run outside any sandbox. So one that an agent may have set up is refused. */
+export async function refuseOwnFilters({ root, gitFolder }: Repository, feature: string): Promise<void> {
+  const context = { cwd: dirname(gitFolder), env: { GIT_DIR: gitFolder } };
+  const listing = await git(context, ["config", "--list", "--show-scope", "--name-only", "-z"]);
+  if (!/(?:^|\0)(?:local|worktree)\0filter\./.test(listing)) return;
+  const message = `${feature} would have to run a filter that the repository ${root} defines for itself.`;
+  throw new RollcallError("unsupported", message, {
+    hint: "An agent may have made that repository. Have git ignore it, or move the filter to your own git settings.",
+  });
 }
 
 /** Git distrusts the entries that are as new as the index itself, so the copy must not look newer than the original. */

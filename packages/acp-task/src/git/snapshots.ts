@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { realpath, writeFile } from "node:fs/promises";
 import { join, relative, resolve, sep } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
@@ -6,7 +7,7 @@ import type { FileChange } from "../types.js";
 import { diffRecordings } from "./diff.js";
 import { fromRawPath, git, toRawPath } from "./git.js";
 import { type Recorder, type Recording, startRecorder } from "./recorder.js";
-import { findRepository, type Repository } from "./repository.js";
+import { findRepository, type Repository, refuseOwnFilters } from "./repository.js";
 import { isAmong } from "./scan.js";
 
 /** The files of a work tree at one moment: one recording for the repository, and one for each submodule. */
@@ -41,7 +42,14 @@ export async function openSnapshots(cwd: string, options: SnapshotOptions): Prom
   const folder = createTemporaryFolder("rollcall-snapshots-");
   const parts: { prefix: string; recorder: Recorder }[] = [];
 
+  /** Inner repositories whose settings are outside the protected git folder, where a submodule has its own. */
+  const untrusted: Repository[] = [];
+
   async function addPart(part: Repository, prefix: string): Promise<void> {
+    if (prefix !== "" && !options.locate && pathInside(repository.commonFolder, part.gitFolder) === undefined) {
+      untrusted.push(part);
+      await refuseOwnFilters(part, feature);
+    }
     const recorder = await startRecorder(part, join(folder.path, String(parts.length)));
     parts.push({ prefix, recorder });
     for (const path of recorder.innerRepositories.map(fromRawPath)) {
@@ -79,7 +87,10 @@ export async function openSnapshots(cwd: string, options: SnapshotOptions): Prom
   return {
     root,
     first: parts.map(({ recorder }) => recorder.first),
-    take: () => Promise.all(parts.map(({ recorder }) => recorder.record())),
+    async take() {
+      for (const part of untrusted) if (existsSync(part.gitFolder)) await refuseOwnFilters(part, feature);
+      return Promise.all(parts.map(({ recorder }) => recorder.record()));
+    },
     changes,
     close: folder.remove,
   };
