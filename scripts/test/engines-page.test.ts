@@ -9,7 +9,10 @@ it("has a current engines page", () => {
   expect(page, "Edit the engine's own folder, and run `pnpm engines:page`").toBe(currentPage(page));
 });
 
-it.each(engines)("says how to log in to $id, and pins it if it is measured", ({ id, source, dialect }) => {
+it.each(engines)("says how to log in to $id", ({ id, dialect }) => {
   expect(notesOf(id)).toContain(dialect?.loginCommand ?? "**Login:**");
-  if (source === "measured") expect(pinsOf(id)).not.toEqual({});
+});
+
+it.each(engines.filter(({ source }) => source === "measured"))("pins the version of $id", ({ id }) => {
+  expect(pinsOf(id)).not.toEqual({});
 });

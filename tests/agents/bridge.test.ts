@@ -124,7 +124,7 @@ it.for(realEngines.slice(0, 2))(
     const agent = await connect({ command, args, ...placeOf(lab) });
     test.onTestFinished(() => agent.close());
     const turn = (await agent.newSession()).prompt(lab.model.script({ stall: "Thinking" }).prompt);
-    for await (const event of turn) if (event.type === "text") void turn.cancel();
+    for await (const event of turn) if (event.type === "text") turn.cancel();
     expect(await turn.result).toMatchObject({ stopReason: "cancelled" });
   },
 );

@@ -131,7 +131,9 @@ it("logs a steer from another process that Grok takes in its turn, and a subagen
   skipUnlessReal("grok", context);
   const lab = await labFor("grok", context);
   const runtime = createRuntime({ stateDir: stateOf(lab) });
-  context.onTestFinished(async () => void (await runtime.stop("s")));
+  context.onTestFinished(async () => {
+    await runtime.stop("s");
+  });
   const { shell, subagent = shell } = lab.recipe.tools;
   const errand = lab.model.script({ text: "From the child" });
   const steps = [
@@ -142,14 +144,16 @@ it("logs a steer from another process that Grok takes in its turn, and a subagen
   await lab.run(lab.model.script(...steps).prompt, ["--session", "s", "--detach"]);
 
   let view = emptyView;
+  const steered: unknown[] = [];
   for await (const event of runtime.events("s", { until: "idle" })) {
     view = reduceView(view, event);
     if (event.type !== "request") continue;
     if (JSON.stringify(event.request).includes("made.txt")) {
-      expect((await lab.cli(["sessions", "steer", "s", "Mind the lockfile"])).stdout).toBe("injected");
+      steered.push((await lab.cli(["sessions", "steer", "s", "Mind the lockfile"])).stdout);
     }
     await lab.cli(["sessions", "answer", "s", event.request.id, "allow"]);
   }
+  expect(steered).toEqual(["injected"]);
   expect(view.turns).toMatchObject([{ outcome: "completed", subagents: [{ text: "From the child" }] }]);
   expect(view.turns[0]?.entries).toContainEqual({
     type: "notice",

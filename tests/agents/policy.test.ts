@@ -50,13 +50,14 @@ it.for(realEngines)("%s does what a policy for real work allows, and nothing els
   expect(await use(...allowed, write(at("new.txt"), "text\n"))).toMatchObject(clean);
   expect([runsIn(lab.workspace), runsIn(at("sub"))]).toEqual([2, 1]);
 
-  if (takesMcpServers(id)) {
+  async function callsTheTool(): Promise<void> {
     const withTool = await play(...stepsToCall(lab, "notes", "reveal", { topic: "a" }));
     expect(withTool).toMatchObject(clean);
     const reportsInput = !lab.profile.limits?.some((limit) => limit.id === "no-mcp-input");
     const mcp = { server: "notes", tool: "reveal", ...(reportsInput && { input: { topic: "a" } }) };
     expect([notes.called, withTool.toolCalls.at(-1)?.mcp, asked]).toEqual([true, mcp, []]);
   }
+  if (takesMcpServers(id)) await callsTheTool();
 
   const key = folderKeys[id];
   const test = shell("npm test");

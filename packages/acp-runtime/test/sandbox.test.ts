@@ -11,7 +11,9 @@ function sandboxRig() {
     { capabilities: "all", prompt: [{ ...stall, else: [{ say: "{{env.ASKED_FOR}}" }] }] },
     {
       async connect(profile, { sandbox = false, ...options }) {
-        return connect(await connectOptions(profile, { ...options, env: { ASKED_FOR: String(sandbox) } }));
+        return connect(
+          await connectOptions(profile, { ...options, env: { ASKED_FOR: JSON.stringify(sandbox) } }),
+        );
       },
     },
   );

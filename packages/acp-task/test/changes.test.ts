@@ -190,25 +190,28 @@ test("refuses a folder in which git sees nothing, by the feature's name", async 
   );
 });
 
-test.for(["a filter", "a fetch"])("does not run %s that an inner repository's settings name", async (kind) => {
-  const repository = createRepository({ "a.txt": "a\n" });
-  const marker = join(temporaryFolder(), "ran");
-  repository.git("init", "--quiet", "made");
-  const made = repositoryAt(join(repository.root, "made"));
-  made.write({ ".gitattributes": "* filter=own\n" });
-  made.git("add", "--all");
-  made.git("commit", "--quiet", "--message=First");
-  made.write({ "new.txt": "new\n" });
-  if (kind === "a filter") made.git("config", "filter.own.clean", `touch '${marker}'; cat`);
-  else {
-    const tree = made.git("rev-parse", "HEAD^{tree}").trim();
-    made.git("config", "remote.origin.url", repository.root);
-    made.git("config", "remote.origin.promisor", "true");
-    made.git("config", "remote.origin.uploadpack", `touch '${marker}'; false`);
-    rmSync(join(made.root, ".git/objects", tree.slice(0, 2), tree.slice(2)));
-  }
+test.for(["a filter", "a fetch"])(
+  "does not run %s that an inner repository's settings name",
+  async (kind) => {
+    const repository = createRepository({ "a.txt": "a\n" });
+    const marker = join(temporaryFolder(), "ran");
+    repository.git("init", "--quiet", "made");
+    const made = repositoryAt(join(repository.root, "made"));
+    made.write({ ".gitattributes": "* filter=own\n" });
+    made.git("add", "--all");
+    made.git("commit", "--quiet", "--message=First");
+    made.write({ "new.txt": "new\n" });
+    if (kind === "a filter") made.git("config", "filter.own.clean", `touch '${marker}'; cat`);
+    else {
+      const tree = made.git("rev-parse", "HEAD^{tree}").trim();
+      made.git("config", "remote.origin.url", repository.root);
+      made.git("config", "remote.origin.promisor", "true");
+      made.git("config", "remote.origin.uploadpack", `touch '${marker}'; false`);
+      rmSync(join(made.root, ".git/objects", tree.slice(0, 2), tree.slice(2)));
+    }
 
-  const opening = openSnapshots(repository.root, { feature: "--patch" }).then((opened) => opened.close());
-  await expect.soft(opening).rejects.toThrow(made.root);
-  expect(existsSync(marker)).toBe(false);
-});
+    const opening = openSnapshots(repository.root, { feature: "--patch" }).then((opened) => opened.close());
+    await expect.soft(opening).rejects.toThrow(made.root);
+    expect(existsSync(marker)).toBe(false);
+  },
+);

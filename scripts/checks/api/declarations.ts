@@ -71,8 +71,13 @@ function note(found: Declarations, file: string, node: Node): string[] {
       found.exported.set("default", name);
       return [];
     }
-    case "ExportAllDeclaration":
-      throw new Error(`${file}: list each export by name, in place of \`export *\``);
+    case "ExportAllDeclaration": {
+      const { from, external } = referenceTo(file, node.source.value, "*");
+      if (external || node.exported) throw new Error(`${file}: list each export of ${from} by name`);
+      for (const name of readDeclarations(from).exported.keys())
+        found.exported.set(name, { from, name, external });
+      return [];
+    }
     default: {
       const ids =
         node.type === "VariableDeclaration"

@@ -46,7 +46,11 @@ export async function openSnapshots(cwd: string, options: SnapshotOptions): Prom
   const untrusted: Repository[] = [];
 
   async function addPart(part: Repository, prefix: string): Promise<void> {
-    if (prefix !== "" && !options.locate && pathInside(repository.commonFolder, part.gitFolder) === undefined) {
+    if (
+      prefix !== "" &&
+      !options.locate &&
+      pathInside(repository.commonFolder, part.gitFolder) === undefined
+    ) {
       untrusted.push(part);
       await refuseOwnFilters(part, feature);
     }
