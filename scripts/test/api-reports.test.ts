@@ -74,7 +74,7 @@ test("reports a command's flags and exit codes, and notices a report without a p
   const workspace = workspaceWith(packageFiles("cli", { bin: { rollcall: "a.js" } }));
   writeReports(workspace);
   expect(readFileSync(join(workspace, "api/cli.md"), "utf8")).toMatch(
-    /rollcall run .*--format <format> \(text, quiet, json\).*rollcall sessions list.*130 interrupted/s,
+    /rollcall run .*--format <format> \(text, quiet, json, result\).*rollcall sessions list.*130 interrupted/s,
   );
   writeFiles(workspace, { "api/gone.md": "" });
   expect(checkReports(workspace)).toEqual([expect.stringContaining("api/gone.md is stale")]);

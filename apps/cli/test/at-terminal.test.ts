@@ -124,6 +124,8 @@ describe.skipIf(noTerminal)(`at a terminal${noTerminal ? ` (${noTerminal})` : ""
     terminal.type(`Roll${enter}`);
     await terminal.waitFor("axe");
     terminal.type(space + down + down + space + enter);
+    await terminal.waitFor("Change them");
+    terminal.type(enter);
     await terminal.waitFor('Got {"name":"Roll","tools":["saw","axe"]}.');
     expect(terminal.text()).toContain("Two things");
   });

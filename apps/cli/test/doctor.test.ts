@@ -47,7 +47,7 @@ it("lists the key as withheld only from an engine that is not handed it", async 
 
   const handed = await rollcall(["doctor", "kimi"], { env });
   expect(handed.stdout).toContain("login needed");
-  expect(handed.stdout).not.toContain("ROLLCALL_API_KEY");
+  expect(handed.stdout).not.toMatch(/withheld +ROLLCALL_API_KEY/);
   const other = await rollcall(["doctor", ...argvOf(refusing)], { env });
   expect(other.stdout).toMatch(/withheld +ROLLCALL_API_KEY/);
 });

@@ -29,7 +29,7 @@ const busy: AgentScript = {
 
 describe.concurrent("formats", () => {
   it("text puts the answer on stdout, and the steps on stderr", async () => {
-    const { stdout, stderr, exitCode } = await runScript(busy);
+    const { stdout, stderr, exitCode } = await runScript(busy, ["--approve", "all"]);
     expect(stdout).toBe("Let me look.\n\nMended.\n");
     expect(stderr.replace(/[\d.]+ m?s/, "TIME").split("\n")).toEqual([
       "Hmm.",
@@ -49,12 +49,12 @@ describe.concurrent("formats", () => {
   });
 
   it("quiet prints the answer alone", async () => {
-    const run = await runScript(busy, ["--format", "quiet"]);
+    const run = await runScript(busy, ["--approve", "all", "--format", "quiet"]);
     expect(run).toMatchObject({ stdout: "Let me look.\n\nMended.\n", stderr: "", exitCode: 0 });
   });
 
   it("json prints an event a line, and last a flat result", async () => {
-    const { stdout, stderr } = await runScript(busy, ["--format", "json"]);
+    const { stdout, stderr } = await runScript(busy, ["--approve", "all", "--format", "json"]);
     const lines = jsonLines(stdout);
     expect(lines.map(({ type }) => type).join(" ")).toBe(
       "thought text text plan tool tool tool text usage result",

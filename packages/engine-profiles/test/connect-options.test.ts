@@ -69,17 +69,17 @@ describe("connectOptions", () => {
       args: ["serve"],
       env: { B: "caller" },
       apiKey: "general",
-      endpoint: { url, model: "m", apiKey: "specific" },
+      endpoint: { url, model: "m", apiKey: "specific-key-1234" },
     });
     expect(handed.at(-1)).toMatchObject({
-      apiKey: "specific",
+      apiKey: "specific-key-1234",
       endpoint: { url, model: "m", api: "messages" },
       env: { A: "profile", B: "caller" },
     });
     expect(options).toMatchObject({
       args: ["serve", "--flag"],
       env: { B: "launch" },
-      secrets: ["specific"],
+      secrets: ["specific-key-1234"],
       dialect: { loginCommand: "plain login", settleMs: 2 },
     });
   });

@@ -32,7 +32,7 @@ describe("Kimi", () => {
     await runTurn(session);
     expect(judged.map(({ kind, command, paths }) => [kind, command, ...paths])).toEqual([
       ["execute", "npm test"],
-      ["execute", undefined],
+      // The line that was cut short is judged whole, when the terminal bridge is asked to run it.
       ["edit", undefined, join(cwd, "notes.txt")],
       ["other", undefined],
     ]);
