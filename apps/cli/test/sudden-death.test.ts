@@ -31,7 +31,9 @@ const marks = [
   '"type":"result"',
 ];
 const point = fc.record({ mark: fc.constantFrom(...marks), delayMs: fc.nat(8) });
-const points = fc.sample(fc.noBias(point), { seed: 4, numRuns: 100 });
+/** `pnpm test:soak` asks for 100. */
+const numRuns = Number(process.env.KILL_POINTS ?? 16);
+const points = fc.sample(fc.noBias(point), { seed: 4, numRuns });
 
 /** Kills one conversation's writer at each point in turn, and gives the turns that it ends with. */
 async function killAtEach(lanePoints: typeof points): Promise<readonly StoredTurn[]> {
@@ -70,7 +72,7 @@ async function killAtEach(lanePoints: typeof points): Promise<readonly StoredTur
   return turns.slice(1);
 }
 
-it("loses no finished turn and leaves a log that opens, when it is killed at 100 points", {
+it(`loses no finished turn and leaves a log that opens, when it is killed at ${numRuns} points`, {
   timeout: 600_000,
 }, async () => {
   const shares = Array.from({ length: lanes }, (_, lane) =>

@@ -16,10 +16,12 @@ const steps = [
   { permission: { toolCallId: "e", title: "Edit", kind: "edit" } },
   { say: "Done" },
 ];
+/** `pnpm test:soak` asks for 100. */
+const numRuns = Number(process.env.KILL_POINTS ?? 16);
 /** A point is some milliseconds after the owner has written this many events. */
 const points = fc.sample(fc.noBias(fc.record({ events: fc.nat(16), delayMs: fc.nat(4) })), {
   seed: 4,
-  numRuns: 100,
+  numRuns,
 });
 
 async function killAtEach(lanePoints: typeof points) {
@@ -108,7 +110,7 @@ async function killAtEach(lanePoints: typeof points) {
 }
 
 it.skipIf(process.platform === "win32")(
-  "loses nothing acknowledged, runs nothing twice and leaves no agent, when the owner is killed at 100 points (POSIX)",
+  `loses nothing acknowledged, runs nothing twice and leaves no agent, when the owner is killed at ${numRuns} points (POSIX)`,
   { timeout: 600_000 },
   async () => {
     const shares = Array.from({ length: lanes }, (_, lane) =>

@@ -53,7 +53,7 @@ export const launchFlags: readonly Flag[] = [
 /** Each but `--no-sandbox` turns the sandbox on. */
 export const sandboxFlags: readonly Flag[] = [
   { syntax: "--sandbox", help: "confine the agent to the workspace and its model's hosts" },
-  { syntax: "--no-sandbox", help: "do not, whatever the config or the conversation says" },
+  { syntax: "--no-sandbox", help: "use no sandbox, even if one was set before" },
   { syntax: "--read-only", help: "in the sandbox, refuse writes to the workspace too" },
   { syntax: "--allow-write <dir>", help: "in the sandbox, also write here", repeatable: true },
   {

@@ -10,7 +10,7 @@ const groups: readonly (readonly [string, RegExp])[] = [
   ["Approval", /^--(approve|allow|deny|strict)$/],
   ["The sandbox", /^--((no-)?sandbox|read-only|allow-.*)$/],
   ["Conversations", /^--(session|continue|resume|(no-)?warm.*|detach|answer-timeout)$/],
-  ["Tasks", /^--(schema|until|attempts|patch|apply|check.*)$/],
+  ["Tasks", /^--(schema|until|attempts|patch|apply|check <line>|check-timeout)$/],
   ["Limits", /^--(max-.*|(idle-)?timeout)$/],
 ];
 
@@ -18,7 +18,9 @@ const groups: readonly (readonly [string, RegExp])[] = [
 export function groupFlags(flags: readonly Flag[]): { flag: Flag; heading?: string }[] {
   if (flags.length < fewFlags) return flags.map((flag) => ({ flag }));
   const placeOf = ({ syntax }: Flag) => {
-    const index = groups.findIndex(([, names]) => names.test(syntax.split(" ")[0] ?? ""));
+    const index = groups.findIndex(
+      ([, names]) => names.test(syntax) || names.test(syntax.split(" ")[0] ?? ""),
+    );
     return index === -1 ? groups.length : index;
   };
   return flags
@@ -47,7 +49,7 @@ export const exitCodeHelp = `Exit codes:
   3    a timeout
   4    the agent or its sandbox is not installed, or did not start
   5    a login is needed
-  6    the turn did not complete: cancelled, denied, refused, limit or empty
+  6    the turn did not complete: it was cancelled, denied, refused, cut short or empty
   7    a task's check did not pass, or --strict found a call
   130  interrupted by Ctrl-C`;
 
