@@ -5,6 +5,8 @@ export const kiloSandbox: SandboxNeeds = {
   folders: [
     { paths: ["$XDG_DATA_HOME/kilo", "~/.local/share/kilo"], protect: ["bin/", "snapshot/"] },
     { paths: ["$XDG_STATE_HOME/kilo", "~/.local/state/kilo"] },
+    // It notes here whether each session uses its own sandbox, and fails the prompt if it cannot.
+    { paths: ["$XDG_STATE_HOME/kilo-sandbox-policy", "~/.local/state/kilo-sandbox-policy"] },
     { paths: ["$XDG_CONFIG_HOME/kilo", "~/.config/kilo"], protect: ["./", ".gitignore"] },
   ],
   reads: ["~/.kilocode"],
