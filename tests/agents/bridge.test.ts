@@ -50,7 +50,7 @@ describe.concurrent.each(engines)("%s through the bridge", (id, { planFileIn, pr
       await play(undefined, { tool: tools.write(file, "one\n") }, { text: "Written" });
       expect({ said: saidTo(editor), written: editor.written }).toEqual({ said: "Written", written: [file] });
       expect(readFileSync(file, "utf8")).toBe("one\n");
-      expect(editor.asked).toHaveLength(1);
+      expect(editor.asked).toHaveLength(lab.profile.dialect?.editsUnasked ? 0 : 1);
 
       const question = tools.question?.("Which colour?", ["Red", "Blue"]);
       if (!question) throw new Error("The recipe has no question.");

@@ -1,7 +1,7 @@
 import type { AgentEvent } from "@rollcall/acp-client";
 import { expect, it } from "vitest";
 import { serve } from "../../packages/acp-verify/src/lab/serve.js";
-import { chosenEngines, labFor, realEngines, takesMcpServers } from "./harness.js";
+import { chosenEngines, labFor, realEngines, skipUnlessReal, takesMcpServers } from "./harness.js";
 
 /** What a model adds to the shell tool's input to leave a command running. */
 const background: Record<string, object> = {
@@ -17,7 +17,14 @@ const noStdioServers = ["copilot"];
 /** Gemini leaves no trace of a server that starts and then exits. */
 const silentOnExit = [...noStdioServers, "gemini"];
 
-for (const id of chosenEngines.filter(takesMcpServers)) {
+it("omp opens no session with an MCP server that does not work, and names it", async (test) => {
+  skipUnlessReal("omp", test);
+  const agent = await (await labFor("omp", test)).connect();
+  const opening = agent.newSession({ mcpServers: [{ name: "missing", command: "/no/such/server" }] });
+  await test.expect(opening).rejects.toThrow("missing: ENOENT");
+});
+
+for (const id of chosenEngines.filter((each) => takesMcpServers(each) && each !== "omp")) {
   it.concurrent(`${id} tells of MCP servers that do not work, and of a command left running`, async (test) => {
     const { expect } = test;
     test.skip(!realEngines.includes(id) && id !== "claude", `AGENTS_QUICK leaves out ${id}`);

@@ -27,6 +27,12 @@ describe.concurrent("probe", () => {
     expect(exitCode).toBe(4);
   });
 
+  it("asks an engine that would refuse the exported key", async () => {
+    const env = { ROLLCALL_API_KEY: "dummy-key-1234" };
+    const { stdout } = await rollcall(["probe", "minimax", "--json"], { env });
+    expect(JSON.parse(stdout)).toMatchObject([{ code: "not-installed" }]);
+  });
+
   it("asks a command, sends it nothing but the handshake, and ends it", async () => {
     const authMethods = [{ id: "browser", name: "Browser" }];
     const agent = scriptedAgent({

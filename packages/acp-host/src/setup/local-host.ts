@@ -68,10 +68,14 @@ export function createLocalHost(setup: Setup, signal?: AbortSignal): LocalHost {
     }),
     probe: withEngine(async (profile, options) => {
       const { probeAgent } = await import("@rollcall/acp-probe");
-      return connectOptions(profile, options).then(probeAgent, (error: unknown) => {
-        const { message: reason, hint } = asRollcallError(error, "spawn-failed");
-        return { reachable: false as const, code: "spawn-failed" as const, reason, hint };
-      });
+      // A handshake needs no key, so an engine that refuses the user's is still asked.
+      const withoutKey = () => connectOptions(profile, { ...options, apiKey: undefined });
+      return connectOptions(profile, options)
+        .catch(withoutKey)
+        .then(probeAgent, (error: unknown) => {
+          const { message: reason, hint } = asRollcallError(error, "spawn-failed");
+          return { reachable: false as const, code: "spawn-failed" as const, reason, hint };
+        });
     }),
     diagnose: withEngine(async (...given) => (await import("./doctor/diagnose.js")).diagnose(...given)),
     async call(plugin, method, input, { signal = closing.signal } = {}) {
