@@ -51,6 +51,11 @@ async function filesLoadedBy(args: string[]): Promise<string[]> {
 
 const run = ["run", "demo", "/about", "--model", "instant"];
 
+it("starts the agent before it loads the larger part of the client", async () => {
+  const [, beforeTheAgent = ""] = await filesLoadedBy(run);
+  expect(readFileSync(beforeTheAgent, "utf8")).not.toContain("session/set_config_option");
+});
+
 it.for([["probe", "demo"], run])("%s loads none of them", async (args) => {
   expect(partsIn(await filesLoadedBy(args))).toEqual([]);
 });

@@ -6,10 +6,9 @@ export { realPath } from "./permissions/paths.js";
 export { hasVariableName, listProtectedPaths } from "./permissions/protected-paths.js";
 export { checkApproveFor, withoutDeadRules } from "./permissions/rules.js";
 export { splitWords } from "./permissions/shell/words.js";
-export { readTerminalLogin } from "./protocol/shared.js";
 export { findBrokenLimit } from "./questions/answer-limits.js";
 export { checkAnswers } from "./questions/ask-question.js";
-export { type RelayedAgent, relayAgent } from "./relay/agent.js";
+export type { RelayedAgent } from "./relay/agent.js";
 export { Settings } from "./session/settings.js";
 export { SetupChecks } from "./session/setup-checks.js";
 export { isFinal } from "./tools/call-state.js";
@@ -23,4 +22,3 @@ export { injectInto, promptUnattended, TurnStream } from "./turn/turn-stream.js"
 export { TurnSummary } from "./turn/turn-summary.js";
 export type { DisguisedQuestion } from "./types/dialect.js";
 export type { RelayedTurn } from "./types/relayed-turn.js";
-export { readOpenedSession } from "./wire/session-results.js";

@@ -4,7 +4,8 @@ import {
   type ConnectOptions,
   capabilityNames,
 } from "@rollcall/acp-client";
-import { type RelayedAgent, relayAgent } from "@rollcall/acp-client/internal";
+import type { RelayedAgent } from "@rollcall/acp-client/internal";
+import { relayAgent } from "@rollcall/acp-client/wire/internal";
 import { narrow } from "@rollcall/acp-probe";
 import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
 import type { Bridge } from "./bridge.js";

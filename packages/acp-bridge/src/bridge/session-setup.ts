@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
-import { readOpenedSession, Settings, SetupChecks } from "@rollcall/acp-client/internal";
+import { Settings, SetupChecks } from "@rollcall/acp-client/internal";
+import { readOpenedSession } from "@rollcall/acp-client/wire/internal";
 import { fieldsOf, textOf } from "@rollcall/acp-transport/internal";
 
 /** What one of the editor's sessions is set to, for the profile's checks of its workspace and its model. */

@@ -194,7 +194,7 @@ export class SessionFeed {
       return;
     }
     const text = blocks.map((block) => textOfBlock(block) ?? "").join("");
-    const before = streamed.text;
+    const before = streamed.text?.toString();
     if (before !== undefined && text.startsWith(before)) {
       this.#block(speaker, { text: text.slice(before.length) }, messageId, raw);
     } else {

@@ -1,10 +1,11 @@
 import { isFinal } from "../tools/call-state.js";
 import type { AgentEvent, ToolCall } from "../types/events.js";
+import { TextBuilder } from "./text-builder.js";
 
 interface Message {
   id: string | undefined;
   /** Absent for a thought or a user's message, and when no text is kept. */
-  text?: string;
+  text?: TextBuilder;
 }
 
 const mostRememberedIds = 10_000;
@@ -23,7 +24,7 @@ export class MessageFold {
   }
 
   get texts(): string[] {
-    return this.#answer.map(({ text = "" }) => text).filter((text) => text.trim() !== "");
+    return this.#answer.map(({ text = "" }) => text.toString()).filter((text) => text.trim() !== "");
   }
 
   get(id: string): Readonly<Message> | undefined {
@@ -46,7 +47,7 @@ export class MessageFold {
         return true;
       case "revision": {
         const message = this.#byId.get(event.messageId);
-        if (message?.text !== undefined) message.text = event.text;
+        if (message?.text) message.text = new TextBuilder(event.text);
         return event.of === "text";
       }
       case "tool":
@@ -59,7 +60,7 @@ export class MessageFold {
   #addText(id: string | undefined, delta: string): boolean {
     const previous = this.#current;
     const message = previous && previous.id === id ? previous : this.#open(id);
-    if (message.text !== undefined) message.text += delta;
+    message.text?.append(delta);
     this.#current = message;
     return message !== previous;
   }
@@ -68,7 +69,7 @@ export class MessageFold {
     // Two messages can interleave. After a tool call, though, some agents start a message under the id of the last.
     const earlier = id !== undefined && this.#current ? this.#byId.get(id) : undefined;
     if (earlier?.text !== undefined) return earlier;
-    const message: Message = { id, text: this.#keepsText ? "" : undefined };
+    const message: Message = { id, text: this.#keepsText ? new TextBuilder() : undefined };
     if (this.#keepsText) this.#answer.push(message);
     if (id !== undefined) this.#remember(this.#byId, id, message);
     return message;

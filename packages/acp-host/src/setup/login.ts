@@ -6,7 +6,7 @@ import {
   connect,
   RollcallError,
 } from "@rollcall/acp-client";
-import { readTerminalLogin } from "@rollcall/acp-client/internal";
+import { readTerminalLogin } from "@rollcall/acp-client/wire/internal";
 import { isAgentUrl, logInAtTerminal } from "@rollcall/acp-transport/internal";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { countRunnerArguments } from "@rollcall/engine-profiles/internal";
