@@ -1,8 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { execa } from "execa";
 import { readBaseline } from "../../packages/acp-verify/src/index.js";
-import { root } from "../workspace/packages.js";
+import { formatMarkdown } from "../workspace/format.js";
 import { capabilitiesPage, withMatrix } from "./pages.js";
 
 /** The files under `dir` that differ from what its baseline gives, each with the text that it should have. */
@@ -20,14 +19,8 @@ export async function stalePages(dir: string): Promise<Record<string, string>> {
   const stale: Record<string, string> = {};
   for (const [name, draft] of Object.entries(pages)) {
     if (draft === read(name)) continue;
-    const text = await format(draft);
+    const text = await formatMarkdown(draft);
     if (text !== read(name)) stale[name] = text;
   }
   return stale;
-}
-
-/** Otherwise the formatter and this script would each undo the other's padding. */
-async function format(input: string): Promise<string> {
-  const options = { input, cwd: root, preferLocal: true, stripFinalNewline: false };
-  return (await execa("biome", ["format", "--stdin-file-path=docs/page.md"], options)).stdout;
 }

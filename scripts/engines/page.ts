@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { slug } from "github-slugger";
 import { engines } from "../../packages/engine-profiles/src/engines/list.js";
 import type { EngineProfile } from "../../packages/engine-profiles/src/profile.js";
+import { formatMarkdown } from "../workspace/format.js";
 import { root } from "../workspace/packages.js";
 import { notesOf, pinsOf } from "./folders.js";
 
@@ -10,14 +11,16 @@ export const pagePath: string = join(root, "docs/engines.md");
 const marker = "<!-- `pnpm engines:page` writes the rest of this page from each engine's folder. -->";
 
 /** The engines page, with its text up to the marker kept, and the rest written afresh. */
-export function currentPage(page: string): string {
+export function currentPage(page: string): Promise<string> {
   const [introduction] = page.split(marker);
   const table = [
     "| Id | Engine | Source | Takes an endpoint |",
     "| --- | --- | --- | --- |",
     ...engines.map(rowOf),
   ];
-  return `${introduction}${[marker, "## The engines", "Each id links to further notes on that engine.", table.join("\n"), ...engines.map(sectionOf)].join("\n\n")}\n`;
+  const lead = "Each id links to further notes on that engine.";
+  const parts = [marker, "## The engines", lead, table.join("\n"), ...engines.map(sectionOf)];
+  return formatMarkdown(`${introduction}${parts.join("\n\n")}\n`);
 }
 
 const code = (text: string) => `\`${text}\``;

@@ -1,4 +1,4 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { currentPage, pagePath } from "./page.js";
 
-writeFileSync(pagePath, currentPage(readFileSync(pagePath, "utf8")));
+writeFileSync(pagePath, await currentPage(readFileSync(pagePath, "utf8")));

@@ -4,9 +4,9 @@ import { engines } from "../../packages/engine-profiles/src/engines/list.js";
 import { notesOf, pinsOf } from "../engines/folders.js";
 import { currentPage, pagePath } from "../engines/page.js";
 
-it("has a current engines page", () => {
+it("has a current engines page", async () => {
   const page = readFileSync(pagePath, "utf8").replaceAll("\r", "");
-  expect(page, "Edit the engine's own folder, and run `pnpm engines:page`").toBe(currentPage(page));
+  expect(page, "Edit the engine's own folder, and run `pnpm engines:page`").toBe(await currentPage(page));
 });
 
 it.each(engines)("says how to log in to $id", ({ id, dialect }) => {

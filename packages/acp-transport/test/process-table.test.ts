@@ -1,9 +1,10 @@
-import { expect, it, vi } from "vitest";
+import { afterAll, expect, it, vi } from "vitest";
 import { launchChild } from "./children.js";
 
 const reads = vi.hoisted(() => ({ total: 0, thisTurn: 0, mostInOneTurn: 0 }));
 
 // A busy machine: a thousand more processes, each of which takes a tenth of a millisecond to read.
+afterAll(() => vi.doUnmock("node:fs"));
 vi.mock("node:fs", async (original) => {
   const fs = await original<typeof import("node:fs")>();
   const strangers = Array.from({ length: 1000 }, (_, index) => String(5_000_000 + index));
