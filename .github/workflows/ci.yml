@@ -14,7 +14,7 @@ env:
 jobs:
   linux:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 75
     container:
       image: node:20-bookworm
       # The real agents get a network namespace of their own, and an init reaps what the tests orphan.

@@ -34,7 +34,7 @@ export const cline: EngineProfile = {
       },
     ],
     hosts: ["*.cline.bot", "chatgpt.com", "auth.openai.com", ...modelVendorHosts],
-    quietHosts: ["models.dev", "otel.cline.bot", "data.cline.bot", "registry.npmjs.org"],
+    quietHosts: ["models.dev", "otel.cline.bot", "data.cline.bot"],
   },
   limits: [
     {

@@ -50,7 +50,7 @@ export const pi: EngineProfile = {
       { paths: ["~/.pi/pi-acp"] },
     ],
     hosts: modelVendorHosts,
-    quietHosts: ["pi.dev", "registry.npmjs.org"],
+    quietHosts: ["pi.dev"],
   },
   limits: [
     {
