@@ -95,15 +95,21 @@ describe("from settings", () => {
     [{ agents: { "my-agent": { command: "a 'b c'" } } }, {}],
     [{ agents: { "my-agent": { command: "a", args: ["b c"] } } }, {}],
     [{ agents: { "my-agent": { argv: ["a", "b c"] } } }, {}],
+    [{ agents: { "my-agent": { command: "a", argv: ["a", "b c"] } } }, {}],
   ])("reads %j", async (settings, more) => {
     expect(await rig(settings).add("my-agent")).toMatchObject({ command: "a", args: ["b c"], ...more });
   });
 
   it("finds a profile by registry id or by program, and a relative path from the file's folder", async () => {
     const { add, folder } = rig({
-      agent_servers: { "claude-acp": { type: "registry" }, Work: { command: "./bin/grok" } },
+      agent_servers: {
+        "claude-acp": { type: "registry" },
+        Work: { command: "./bin/grok" },
+        Bare: { command: "bin/x" },
+      },
     });
     expect(await add("claude-acp")).toMatchObject({ command: "claude-agent-acp", source: "measured" });
+    expect(await add("Bare")).toMatchObject({ command: join(folder, "bin/x") });
     expect(await add("Work")).toMatchObject({ command: join(folder, "bin/grok"), source: "measured" });
   });
 });
@@ -129,6 +135,8 @@ it.each([
   [registry, "broken", "npx.args has the wrong shape (expected array)"],
   [{ agent_servers: { x: { type: "registry" } } }, "x", "has no command"],
   [{ agents: { x: { command: "a | b" } } }, "x", "needs a shell"],
+  [{ agents: { x: { command: "KEY=value a" } } }, "x", "needs a shell"],
+  [{ agents: { x: { command: "$HOME/a" } } }, "x", "needs a shell"],
   [[], "x", "lists no agents"],
   ["<html>", "x", "not valid JSON"],
 ])("leaves the config alone for bad input %#", async (source, id, problem) => {
