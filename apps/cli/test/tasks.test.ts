@@ -124,3 +124,11 @@ it.for(["SIGINT", "SIGKILL"] as const)("compare leaves no worktree and no agent 
   await vi.waitFor(() => expect([existsSync(worktree()), agents[0]?.running()]).toEqual([false, []]), 20_000);
   expect(readFileSync(join(cwd, "sum.txt"), "utf8")).toBe("old\n");
 });
+
+it.each([
+  [["run", "demo", "Go", "--patch", "-"], "--patch needs a file"],
+  [["compare", "demo", "Go on", "--check-timeout", "5"], "--check-timeout needs --check"],
+])("refuses %j, which would not do what it says", async (args, problem) => {
+  const { exitCode, stderr } = await rollcall(args, { cwd: repository({}) });
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining(problem)]);
+});

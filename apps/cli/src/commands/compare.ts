@@ -70,6 +70,8 @@ async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cance
       'Write rollcall compare TARGET TARGET "PROMPT".',
     );
   }
+  if (flags.checkTimeout !== undefined && flags.check === undefined)
+    throw usageError("--check-timeout needs --check");
   checkUseOfStdin(readsStdin, flags, "put - after the prompt");
   const request = toRequest(flags);
   // An engine that cannot be planned is reported in its own row.

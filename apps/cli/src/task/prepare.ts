@@ -21,6 +21,8 @@ export async function prepareRunTask(
     throw usageError("--attempts needs --until or --schema, without which there is nothing to try again for");
   }
   if (checkTimeout !== undefined && until === undefined) throw usageError("--check-timeout needs --until");
+  if (patch === "-")
+    throw usageError("--patch needs a file, since stdout has the answer", "For a file named -, write ./-");
   const task = {
     ...toLimits(flags),
     prompt: plan.prompt,
