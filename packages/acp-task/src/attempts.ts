@@ -8,6 +8,12 @@ import type { CheckResult, Task, TaskResult } from "./types.js";
 /** What a task needs of a session or a conversation. */
 export interface Promptable extends Pick<Session, "prompt"> {
   readonly model?: string;
+  /** A conversation's stream, which shows the prompts that others give it. */
+  readonly events?: (options: {
+    after?: number;
+    until: "now" | "idle";
+    signal?: AbortSignal;
+  }) => AsyncIterable<{ type: string; seq: number; turnId?: string }>;
 }
 
 export interface Watchers extends Pick<Task, "onEvent"> {

@@ -5,8 +5,9 @@ import { messageOf, refuseRemoteUrl, withoutUndefined } from "@rollcall/acp-tran
 import { notify, type Progress, type Promptable, runAttempts, type Watchers } from "./attempts.js";
 import { ensureCheckExists } from "./check.js";
 import { type Checker, type CheckPlace, openChecker } from "./checker.js";
-import { openSnapshots, type SnapshotOptions, type Snapshots } from "./git/snapshots.js";
+import { openSnapshots, type Snapshot, type SnapshotOptions, type Snapshots } from "./git/snapshots.js";
 import { Budget, checkLimits } from "./limits.js";
+import { waitForEarlierTurns, warnOfOtherTurns } from "./other-turns.js";
 import { createValidator } from "./output/schema.js";
 import { combineTurns } from "./result.js";
 import type { FileChange, Limits, Task, TaskResult } from "./types.js";
@@ -67,10 +68,12 @@ export async function prepareTask<Output>(
   async function run(session: Promptable, watchers?: Watchers): Promise<TaskResult<Output>> {
     const running = { ...task, ...watchers };
     const progress: Progress<Output> = { turns: [], verdict: {} };
+    const events = snapshots && session.events;
+    let before = snapshots?.first;
     let checker: Checker | undefined;
 
     async function finish(): Promise<TaskResult<Output>> {
-      const changes = snapshots && (await collectChanges(snapshots, running));
+      const changes = snapshots && before && (await collectChanges(snapshots, before, running));
       return withoutUndefined({
         ...(combineTurns(progress.turns) as TaskResult<Output>),
         engine: context.engine?.id,
@@ -84,9 +87,12 @@ export async function prepareTask<Output>(
 
     try {
       for (const notice of notices) await notify(running, notice);
+      const after = events ? await waitForEarlierTurns(events, running) : 0;
+      if (events) before = await snapshots.take();
       checker = until === undefined ? undefined : await openChecker(until, running, context);
       const judges = { budget: new Budget(limits, nameOf), validator, check: checker?.run };
       await runAttempts(session, running, judges, progress);
+      if (events) await warnOfOtherTurns(events, running, { after, ownTurns: progress.turns.length });
     } catch (error) {
       const failure = error as Error & { partial?: TurnResult };
       if (failure.partial) progress.turns.push(failure.partial);
@@ -138,8 +144,8 @@ async function ensureWritable(file: string): Promise<void> {
   }
 }
 
-async function collectChanges(snapshots: Snapshots, task: Task): Promise<FileChange[]> {
-  const changes = await snapshots.changes(snapshots.first, await snapshots.take(), task.patchFile);
+async function collectChanges(snapshots: Snapshots, before: Snapshot, task: Task): Promise<FileChange[]> {
+  const changes = await snapshots.changes(before, await snapshots.take(), task.patchFile);
   if (task.patchFile === undefined) return changes;
   for (const { path } of changes.filter(({ tooLarge }) => tooLarge)) {
     await notify(task, { level: "warning", text: `The patch leaves out ${path}, which is over 100 MiB.` });

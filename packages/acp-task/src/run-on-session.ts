@@ -14,7 +14,7 @@ export interface SessionTaskOptions<Output = unknown> extends Task<Output> {
 }
 
 /** What a task reads of a conversation. */
-interface OpenConversation extends Pick<Session, "prompt"> {
+interface OpenConversation extends Pick<Promptable, "prompt" | "events"> {
   readonly engine: string;
   readonly cwd?: string;
   readonly host?: string;
@@ -74,6 +74,7 @@ function conversationContext(conversation: OpenConversation, options: SessionTas
 function asPromptable(conversation: OpenConversation): Promptable {
   return {
     prompt: (text, options) => conversation.prompt(text, options),
+    events: conversation.events?.bind(conversation),
     get model() {
       return conversation.session?.model;
     },

@@ -185,3 +185,24 @@ test("works on a conversation, with tools and a question", async () => {
   expect(result).toMatchObject({ engine: "mine", model: "small", output: [1], changes: [{ path: "b.txt" }] });
   expect(repository.read("b.txt")).toBe("Hello");
 });
+
+test("leaves out the changes of a conversation's earlier prompt, and warns of a later one", async () => {
+  const agent = agentThat([{ sleep: 200 }, { writeFile: "{{text}}" }, { say: "Done" }]);
+  const runtime = createRuntime({
+    stateDir: temporaryFolder(),
+    engines: [defineEngine({ id: "mine", ...agent })],
+  });
+  onTestFinished(() => runtime.close());
+  const session = await runtime.open("work", { engine: "mine", cwd: createRepository().root });
+  await session.prompt("earlier").stored();
+  const notices: string[] = [];
+  const onEvent = (event: AgentEvent) => event.type === "notice" && notices.push(event.text);
+  const { changes } = await runTask({ session, prompt: "task", changes: true, onEvent });
+  expect(changes).toMatchObject([{ path: "task" }]);
+  expect(notices.splice(0)).toEqual([expect.stringContaining("earlier prompts")]);
+
+  const queueAnother = (event: AgentEvent) =>
+    event.type === "text" ? session.prompt("later").stored() : onEvent(event);
+  await runTask({ session, prompt: "second", changes: true, onEvent: queueAnother });
+  expect(notices).toEqual([expect.stringContaining("another prompt")]);
+});

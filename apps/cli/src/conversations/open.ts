@@ -99,6 +99,7 @@ async function joinForTurn(named: Named, launch: Launch): Promise<Promptable> {
 function asPromptable(conversation: AnyConversation): Promptable {
   return {
     prompt: (text, options) => conversation.prompt(text, options),
+    events: (options) => conversation.events(options),
     close: () => conversation.close(),
     get model() {
       return conversation.session?.model;

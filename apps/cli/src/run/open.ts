@@ -1,8 +1,10 @@
 import type { Session } from "@rollcall/acp-client";
+import type { LiveConversation } from "@rollcall/acp-runtime";
 import type { Launch } from "../launch/launch.js";
 
 /** Something that takes a prompt. Closing it ends the agent. */
-export type Promptable = Pick<Session, "prompt" | "close"> & Partial<Pick<Session, "model">>;
+export type Promptable = Pick<Session, "prompt" | "close"> &
+  Partial<Pick<Session, "model"> & Pick<LiveConversation, "events">>;
 
 /** How `run` gets its session: a new one, or that of the conversation that `--session` names. */
 export async function chooseOpener(flags: { session?: string }): Promise<typeof openFresh> {
