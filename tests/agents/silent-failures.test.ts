@@ -18,10 +18,11 @@ const noStdioServers = ["copilot"];
 const silentOnExit = [...noStdioServers, "gemini"];
 
 it("omp opens no session with an MCP server that does not work, and names it", async (test) => {
+  const { expect } = test;
   skipUnlessReal("omp", test);
   const agent = await (await labFor("omp", test)).connect();
   const opening = agent.newSession({ mcpServers: [{ name: "missing", command: "/no/such/server" }] });
-  await test.expect(opening).rejects.toThrow("missing: ENOENT");
+  await expect(opening).rejects.toThrow("missing: ENOENT");
 });
 
 for (const id of chosenEngines.filter((each) => takesMcpServers(each) && each !== "omp")) {
