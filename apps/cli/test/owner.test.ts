@@ -80,6 +80,10 @@ describe.concurrent("a conversation with an owner", { timeout: 180_000 }, () => 
     ]);
     const events = jsonLines((await sessions("watch", "--after", "1", "--format", "json")).stdout);
     expect([events[0]?.seq, events.at(-1)?.type]).toEqual([2, "turn-ended"]);
+    expect(jsonLines((await sessions("watch", "--format", "result")).stdout)).toMatchObject([
+      { type: "result", text: "deny ok" },
+      { type: "result", text: "ok" },
+    ]);
     expect(await sessions("watch")).toMatchObject({
       stdout: "deny ok\nok\n",
       stderr: expect.stringMatching(/› Edit.*› Next/s),

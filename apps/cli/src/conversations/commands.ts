@@ -20,7 +20,7 @@ function seq(value: string): number {
 const formatFlag: Flag = {
   syntax: "--format <format>",
   help: "what to print, by default text",
-  choices: ["text", "quiet", "json"],
+  choices: ["text", "quiet", "json", "result"],
 };
 
 const warmForFlag: Flag = {
@@ -67,7 +67,7 @@ const liveCommands: readonly CommandSpec[] = [
     operands: "<name>",
     flags: [
       { syntax: "--turn <id>", help: "wait for this turn" },
-      { ...formatFlag, choices: ["text", "quiet", "json", "result"] },
+      formatFlag,
       { syntax: "--strict", help: "exit with 7 if a call was denied, or ran without approval" },
       {
         syntax: "--timeout <seconds>",

@@ -9,6 +9,8 @@ import { createRenderer } from "../render/create-renderer.js";
 import type { Format } from "../render/renderer.js";
 import { requestLines } from "./status.js";
 
+const interrupted = { code: "turn-interrupted", message: "The turn was interrupted: its process ended" };
+
 /** Prints a conversation's events. JSON has each as it is, and the other formats show each turn as `run` does. */
 export async function printEvents(
   name: string,
@@ -32,7 +34,8 @@ export async function printEvents(
     plain(text)
       .split("\n")
       .map((line) => `${page.style.cyan(mark)} ${page.style.bold(line)}`);
-  let summary = new TurnSummary(false);
+  const newSummary = () => new TurnSummary(format === "result");
+  let summary = newSummary();
   const queued = new Set<string | undefined>();
 
   for await (const event of events) {
@@ -43,7 +46,7 @@ export async function printEvents(
       case "turn-started":
         queued.delete(event.turnId);
         renderer.end();
-        summary = new TurnSummary(false);
+        summary = newSummary();
         aside(fromUser("›", event.text));
         break;
       case "turn-ended":
@@ -53,7 +56,9 @@ export async function printEvents(
           warn(`The queued prompt ${event.turnId} was not run: ${event.error?.message ?? event.outcome}`);
         } else if (event.error || event.outcome === "interrupted") {
           renderer.end();
-          warn(event.error?.message ?? "The turn was interrupted: its process ended");
+          const { error = interrupted } = event;
+          if (format === "result") stdout.write(jsonLine({ type: "error", ...error }));
+          warn(error.message);
         } else renderer.end({ ...summary.result(event.outcome), usage: event.usage, ...event.result });
         break;
       case "steer":

@@ -29,7 +29,10 @@ export function compileJsonSchema<Value>(
   } catch (cause) {
     const issue = ajv.errors?.[0] && toIssue(ajv.errors[0]);
     const reason = issue ? `${issue.path.join(".")} ${issue.message}` : messageOf(cause);
-    throw new RollcallError("invalid-option", `${name} is not a JSON Schema: ${reason}.`, { cause });
+    const hint = /draft-0[1-4]/.test(draft)
+      ? "It names an old draft. Draft 6 and later are supported."
+      : undefined;
+    throw new RollcallError("invalid-option", `${name} is not a JSON Schema: ${reason}.`, { cause, hint });
   }
 }
 
