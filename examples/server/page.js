@@ -19,7 +19,12 @@ async function post(path = "", body = "", id = "") {
 
 function showTurn(/** @type {import("@rollcall/acp-runtime/view").TurnView} */ turn) {
   const entries = turn.entries.map((entry) => {
-    if (entry.type === "tool") return element("p", "tool", `${entry.call.title} (${entry.call.status})`);
+    if (entry.type === "tool") {
+      const status = turn.denied.some(({ id }) => id === entry.call.id) ? "denied" : entry.call.status;
+      return element("p", "tool", `${entry.call.title} (${status})`);
+    }
+    if (entry.type === "question")
+      return element("p", "question", `${entry.text}\n› ${entry.answers?.join(", ") ?? "Declined"}`);
     return element("p", entry.type, "text" in entry ? entry.text : (entry.markdown ?? ""));
   });
   const ending = element("p", "outcome", turn.error?.message ?? turn.outcome);

@@ -78,4 +78,9 @@ it("shows one conversation in several tabs and after a reload, takes an approval
     expect(await page.locator("img, b, main script, section").count()).toBe(0);
     expect(await page.title()).toBe("Rollcall");
   }
+
+  await first.getByLabel("Prompt").fill("Again");
+  await button(first, "Send").click();
+  await button(first, "deny").click();
+  await first.locator("article").last().getByText("(denied)").waitFor();
 });
