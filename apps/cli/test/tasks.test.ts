@@ -1,9 +1,9 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { argvOf, rollcall, runScript, scratch } from "./rollcall.js";
+import { argvOf, cleanEnv, cliPath, rollcall, runScript, scratch } from "./rollcall.js";
 
 function repository(files: Record<string, string>): string {
   const cwd = scratch(files);
@@ -52,6 +52,16 @@ it("exits 7 when the attempts run out, with one result and the patch, in a conve
     changes: [{ path: "sum.txt", status: "modified", added: 1, removed: 1 }],
   });
   expect(readFileSync(join(cwd, "p"), "utf8")).toContain("-old\n+new\n");
+});
+
+it("ends the answer's line before the check's, when both outputs go to one log", () => {
+  const cwd = scratch();
+  const log = openSync(join(cwd, "log"), "a");
+  const agent = scriptedAgent({ prompt: [{ say: "Done" }] });
+  const args = [cliPath, "run", "Hello", "--until", "exit 0", ...argvOf(agent)];
+  spawnSync(process.execPath, args, { cwd, env: cleanEnv(), stdio: ["ignore", log, log], timeout: 55_000 });
+  closeSync(log);
+  expect(readFileSync(join(cwd, "log"), "utf8")).toMatch(/^Done\n. Running the check/);
 });
 
 it("gives a plain run's result its engine, model, time and cost", async () => {

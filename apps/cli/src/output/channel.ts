@@ -1,3 +1,4 @@
+import { fstatSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
 import { masker } from "./secret.js";
@@ -71,6 +72,17 @@ function createChannel(name: "stdout" | "stderr", descriptor: number): Channel {
 
 export const stdout: Channel = createChannel("stdout", 1);
 export const stderr: Channel = createChannel("stderr", 2);
+
+/** Whether both outputs go to one file or pipe, as after `2>&1`. */
+export function goToOneFile(): boolean {
+  try {
+    const [out, err] = [fstatSync(1, { bigint: true }), fstatSync(2, { bigint: true })];
+    // A pipe on Windows may have no number.
+    return out.ino !== 0n && out.ino === err.ino && out.dev === err.dev;
+  } catch {
+    return false;
+  }
+}
 
 /** Resolves once all output has left. Unless `patient`, a reader that has stalled gets one second. */
 export async function flushOutput({ patient = true }: { patient?: boolean } = {}): Promise<void> {

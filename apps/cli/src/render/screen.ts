@@ -1,5 +1,5 @@
 import type { AgentEvent } from "@rollcall/acp-client";
-import { stderr, stdout } from "../output/channel.js";
+import { goToOneFile, stderr, stdout } from "../output/channel.js";
 import { joinLines } from "../output/layout.js";
 import { createLive } from "../output/live.js";
 import { createPlainFilter } from "../output/plain.js";
@@ -23,6 +23,7 @@ export interface Screen {
 
 export function createScreen(status: (spinner: string) => string[]): Screen {
   const shared = stdout.isTerminal && stderr.isTerminal;
+  const merged = !shared && goToOneFile();
   const live = createLive(stderr, status);
   const answer = createAnswer();
   const thoughts = createPlainFilter();
@@ -38,6 +39,7 @@ export function createScreen(status: (spinner: string) => string[]): Screen {
       if (current === "thought") pause();
       return stdout.write(text);
     }
+    if (merged) stdout.write(answer.endLine());
     if (block !== current) {
       // The gap between blocks is ours to draw, so the text's own is dropped.
       text = text.replace(/^\n+/, "");
