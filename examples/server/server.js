@@ -1,5 +1,5 @@
 // Usage: node server.js [ENGINE]. The agent works in the current folder. docs/guides/server.md explains it.
-import { randomUUID, timingSafeEqual } from "node:crypto";
+import { createHash, randomUUID, timingSafeEqual } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
@@ -14,7 +14,12 @@ const plan = await planSession(setup, { engine: process.argv[2] ?? "demo" });
 for (const warning of plan.warnings) console.warn(warning);
 const runtime = createRuntime({ stateDir: setup.stateDir, engines: [plan.engine] });
 const options = { ...plan.sessionOptions, engine: plan.engine.id, cwd: ".", launch: plan.engineOptions };
-const conversation = await runtime.open(`web-${plan.engine.id}`, { ...options, holdRequests: true });
+// A conversation belongs to one folder, so each folder gets its own name.
+const folder = createHash("sha256").update(process.cwd()).digest("hex").slice(0, 8);
+const conversation = await runtime.open(`web-${plan.engine.id}-${folder}`, {
+  ...options,
+  holdRequests: true,
+});
 process.once("SIGINT", () => void runtime.close({ keepQueue: true }).finally(() => process.exit()));
 
 const token = Buffer.from(randomUUID());

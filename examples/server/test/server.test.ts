@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { scriptedAgent } from "@rollcall/acp-testkit";
 import { resolveExecutable } from "@rollcall/executable-resolver";
@@ -12,11 +11,12 @@ import { workspaceWith } from "../../../scripts/test/workspace.js";
 const fileOf = (name: string) => fileURLToPath(new URL(`../${name}`, import.meta.url));
 const markup = '<img src="x" onerror="document.title = 1"><script>document.title = 2</script>';
 
-async function startServer(engines: object = {}, ...args: string[]): Promise<URL> {
-  const cwd = workspaceWith({ "home/config.jsonc": { engines } });
+const homeWith = (engines: object = {}) => workspaceWith({ "config.jsonc": { engines } });
+
+async function startServer(home: string, ...args: string[]): Promise<URL> {
   const server = execa(process.execPath, [fileOf("server.js"), ...args], {
-    cwd,
-    env: { ROLLCALL_HOME: join(cwd, "home") },
+    cwd: workspaceWith({}),
+    env: { ROLLCALL_HOME: home },
   });
   onTestFinished(async () => {
     server.kill("SIGINT");
@@ -29,7 +29,7 @@ async function startServer(engines: object = {}, ...args: string[]): Promise<URL
 it("is under 150 lines, listens on loopback, and does nothing without its token", async () => {
   const sources = ["server.js", "page.js", "index.html"].map((name) => readFileSync(fileOf(name), "utf8"));
   expect(sources.join("").trimEnd().split("\n").length).toBeLessThan(150);
-  const address = await startServer();
+  const address = await startServer(homeWith());
   expect(address.hostname).toBe("127.0.0.1");
   const statusOf = async (path: string) =>
     (await fetch(new URL(path, address), { method: "POST", body: "Hi" })).status;
@@ -42,6 +42,12 @@ it("is under 150 lines, listens on loopback, and does nothing without its token"
     `/prompt?token=${token}`,
   ];
   expect(await Promise.all(paths.map(statusOf))).toEqual([401, 401, 401, 400, 200]);
+});
+
+it("starts in a second project", async () => {
+  const home = homeWith();
+  const first = await startServer(home);
+  expect((await startServer(home)).port).not.toBe(first.port);
 });
 
 it("shows one conversation in several tabs and after a reload, takes an approval, and keeps text as text", async ({
@@ -57,7 +63,7 @@ it("shows one conversation in several tabs and after a reload, takes an approval
   const { command, args } = scriptedAgent({
     prompt: [{ say: `${markup} ` }, edit, { say: "The answer was {{answer}}" }],
   });
-  const address = await startServer({ mine: { command, args } }, "mine");
+  const address = await startServer(homeWith({ mine: { command, args } }), "mine");
   const browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
   onTestFinished(() => browser.close());
   const [first, second] = [await browser.newPage(), await browser.newPage()];
