@@ -69,6 +69,10 @@ describe.concurrent("a conversation with an owner", { timeout: 180_000 }, () => 
       new RegExp(`Edit the notes.*sessions answer s ${id} allow.*Next`, "s"),
     );
     expect((await cli(["sessions", "list"])).stdout).toMatch(new RegExp(`waiting .*${cwd}`));
+    expect(await sessions("wait", "--format", "result", "--timeout", "3")).toMatchObject({
+      exitCode: 3,
+      stderr: expect.stringContaining(`sessions answer s ${id} allow`),
+    });
     const answers = await Promise.all([sessions("answer", id, "deny"), sessions("answer", id, "deny")]);
     expect(new Set(answers.map(({ exitCode }) => exitCode))).toEqual(new Set([0, 2]));
 

@@ -89,7 +89,7 @@ export async function wait(invocation: Invocation<RunFlags & { turn?: string }>)
       }
     };
     // The turn's own reader reports a log that cannot be read.
-    if ((flags.format ?? "text") === "text") showRequests().catch(() => {});
+    if (flags.format !== "json") showRequests().catch(() => {});
     renderer.waiting("Waiting");
     return runtime
       .turn(name, { id: flags.turn, signal: cancel, onEvent: renderer.event })
