@@ -30,7 +30,7 @@ export function groupFlags(flags: readonly Flag[]): { flag: Flag; heading?: stri
 
 const approval = `Approval levels, for --approve:
   none    nothing
-  reads   reading and searching in the workspace (the default)
+  reads   reading and searching in the workspace
   edits   also changing files there, except protected ones such as .git
   all     everything
 
