@@ -14,6 +14,9 @@ export default [
   // leaves out the sandbox runtime's Windows programs, and its demand for a newer Node than it needs.
   buildConfig({
     entry: { "sandbox/supervisor": "src/supervisor/main.ts", "sandbox/inside": "src/inside/main.ts" },
+    // Importing `node:http` from an ES module also loads all that it offers lazily, which slows each start.
+    format: "cjs",
+    shims: true,
     clean: false,
     splitting: false,
     minify: true,
@@ -21,9 +24,6 @@ export default [
     noExternal: [/./],
     esbuildOptions(options) {
       options.alias = { "node-forge": "./src/supervisor/no-certificates.ts" };
-    },
-    banner: {
-      js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
     },
     async onSuccess() {
       for (const file of nativeFiles) await cp(`${vendor}/${file}`, `dist/sandbox/vendor/${file}`);

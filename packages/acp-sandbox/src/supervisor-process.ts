@@ -47,7 +47,7 @@ export class SupervisorProcess {
   constructor(plan: Plan, folder: string, onBlocked: (host: string, port: number) => void) {
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => inherited.test(name)));
     // Not started through `spawnLocal`, whose guard would kill it before it can clean up after a killed caller.
-    this.child = spawn(process.execPath, [join(programsFolder, "supervisor.js"), folder], {
+    this.child = spawn(process.execPath, [join(programsFolder, "supervisor.cjs"), folder], {
       // The runtime protects a list of its own in this folder. The plan has the one list that counts.
       cwd: folder,
       env: { ...env, PATH: trustedPath(plan), TMPDIR: folder },
@@ -69,7 +69,7 @@ export class SupervisorProcess {
     this.ended = new Promise<number | null>((resolve) => this.child.once("close", resolve)).then((code) =>
       code === 0 ? undefined : this.#cleanUpAfterCrash(folder),
     );
-    this.send({ type: "start", plan, command: [process.execPath, join(programsFolder, "inside.js")] });
+    this.send({ type: "start", plan, command: [process.execPath, join(programsFolder, "inside.cjs")] });
   }
 
   send(message: ToSupervisor): void {
