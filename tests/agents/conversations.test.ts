@@ -62,6 +62,20 @@ describe.concurrent("a conversation", () => {
   );
 });
 
+describe.concurrent("a denied call", () => {
+  it.for(chosenEngines)("on %s is shown and replayed as denied", async (id, context) => {
+    skipUnlessReal(id, context);
+    const lab = await labFor(id, context);
+    const { prompt } = lab.model.script({ tool: lab.recipe.tools.shell("touch made.txt") }, { text: "Done" });
+    await lab.run(prompt, ["--session", "s"]);
+    expect((await lab.cli(["sessions", "show", "s"])).stdout).toMatch(/made\.txt.* · denied/);
+
+    await lab.cli(["sessions", "fork", "s", "copy", "--replay"]);
+    await lab.run(turnOf(lab, "Left alone").prompt, ["--session", "copy"]);
+    expect(lab.model.requests.some(({ body }) => body.includes("(denied)"))).toBe(true);
+  });
+});
+
 describe.concurrent("/clear", () => {
   it.for(["claude", "qwen"])(
     "on %s is a quiet success, and lasts into the next process",

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { scriptedAgent } from "@rollcall/acp-testkit";
 import { describe, expect, it } from "vitest";
@@ -94,6 +94,26 @@ describe("sessions", () => {
     expect(JSON.parse((await cli("sessions", "list", "--json")).stdout)).toMatchObject([
       { name: "t", forkedFrom: "s" },
     ]);
+  });
+
+  it("tells a denied call from a failed one, when it shows a conversation and when it replays it", async () => {
+    const call = (id: string) => ({ id, title: id, kind: "edit", status: "failed", paths: [], diffs: [] });
+    const denial = { type: "permission", decision: "deny", by: "policy", reason: "", call: call("Refused") };
+    const { cli } = homeWith(
+      ...turn(
+        "Edit both",
+        { type: "event", event: denial },
+        { type: "tool", call: call("Refused") },
+        { type: "tool", call: call("Broken") },
+      ),
+    );
+    const show = async (...flags: string[]) => (await cli("sessions", "show", "s", ...flags)).stdout;
+    expect(await show()).toMatch(/Refused · denied\n.*Broken · failed/);
+    expect(await show("--markdown")).toMatch(/`Refused` · `denied`\s+.*`Broken` · `failed`/);
+    expect(JSON.parse(await show("--json")).turns).toMatchObject([{ denied: [{ id: "Refused" }] }]);
+    const frames = join(scratch(), "frames.jsonl");
+    await cli("run", "Go on", "--session", "s", "--model", "instant", "--record", frames);
+    expect(readFileSync(frames, "utf8")).toMatch(/Refused \(denied\).*Broken \(failed\)/);
   });
 
   describe("show keeps stored text as text", () => {

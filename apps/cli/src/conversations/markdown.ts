@@ -19,25 +19,26 @@ export function toMarkdown(conversation: StoredConversation): string {
 }
 
 function turnBlocks(turn: StoredTurn, index: number): string[] {
+  const deniedIds = new Set(turn.denied?.map(({ id }) => id));
   return [
     `## Turn ${index + 1}`,
     [turn.startedAt, turn.engine, outcomeOf(turn)].map(span).join(" · "),
     "**Prompt**",
     fence(turn.prompt),
     ...turn.attachments.map((name) => `Attached: ${span(name)}`),
-    ...turn.entries.flatMap(entryBlocks),
+    ...turn.entries.flatMap((entry) => entryBlocks(entry, deniedIds)),
     ...(turn.error ? [`**Error** ${span(turn.error.code)}`, fence(turn.error.message)] : []),
   ];
 }
 
-function entryBlocks(entry: StoredEntry): string[] {
+function entryBlocks(entry: StoredEntry, deniedIds: ReadonlySet<string>): string[] {
   switch (entry.type) {
     case "text":
       return ["**Answer**", fence(entry.text)];
     case "thought":
       return ["**Thought**", fence(entry.text)];
     case "tool":
-      return toolBlocks(entry.call);
+      return toolBlocks(entry.call, deniedIds.has(entry.call.id) ? "denied" : entry.call.status);
     case "plan": {
       const steps = entry.entries.map(
         ({ content, status }) => `[${status === "completed" ? "x" : " "}] ${content}`,
@@ -58,7 +59,10 @@ function entryBlocks(entry: StoredEntry): string[] {
   }
 }
 
-function toolBlocks({ title, kind, status, command, input, diffs, output, exitCode }: ToolCall): string[] {
+function toolBlocks(
+  { title, kind, command, input, diffs, output, exitCode }: ToolCall,
+  status: string,
+): string[] {
   const json =
     input === undefined || diffs.length > 0 ? [] : [fence(JSON.stringify(input, undefined, 2), "json")];
   return [

@@ -27,9 +27,10 @@ export function turnLines(turn: StoredTurn, page: Page): string[] {
     ...wrap(turn.prompt, inner).map(bold),
     ...turn.attachments.map((name) => dim(`+ ${plainLine(name)}`)),
   ];
+  const deniedIds = new Set(turn.denied?.map(({ id }) => id));
   const blocks = turn.entries.flatMap((entry, index) => {
     const joinsLast = entry.type === "tool" && turn.entries[index - 1]?.type === "tool";
-    return [...(joinsLast ? [] : [""]), ...entryLines(entry, inner)];
+    return [...(joinsLast ? [] : [""]), ...entryLines(entry, deniedIds, inner)];
   });
   const failure = turn.error ? wrap(turn.error.message, inner).map(yellow) : [];
   const ending = dim(plainLine([outcomeOf(turn), turn.engine, localTime(turn.startedAt)].join(" · ")));
@@ -43,14 +44,17 @@ export function outcomeOf({ outcome, state }: StoredTurn): string {
   return state === undefined ? outcome : `${outcome} (${state})`;
 }
 
-function entryLines(entry: StoredEntry, page: Page): string[] {
+function entryLines(entry: StoredEntry, deniedIds: ReadonlySet<string>, page: Page): string[] {
   switch (entry.type) {
     case "text":
       return wrap(entry.text, page);
     case "thought":
       return wrap(entry.text, page).map(page.style.dim);
     case "tool":
-      return toolLines(entry.call, page, { diffs: true });
+      return toolLines(entry.call, page, {
+        diffs: true,
+        denial: deniedIds.has(entry.call.id) ? "" : undefined,
+      });
     case "question":
       return wrap(`? ${entry.text}\n  ${entry.answers?.join(", ") ?? "Declined"}`, page);
     default:

@@ -31,9 +31,9 @@ export async function readConversation(file: LogFile): Promise<StoredConversatio
 
 /** A prompt that was never sent is no part of the history. */
 function toStoredTurn(turn: TurnView, hasWriter: boolean): StoredTurn[] {
-  const { startedAt, engine, prompt, attachments, entries, outcome, usage, error } = turn;
+  const { startedAt, engine, prompt, attachments, entries, denied, outcome, usage, error } = turn;
   if (startedAt === undefined || engine === undefined) return [];
-  const stored = { startedAt, engine, prompt, attachments, entries };
+  const stored = { startedAt, engine, prompt, attachments, entries, ...(denied.length > 0 && { denied }) };
   if (outcome === "running" || outcome === "interrupted") {
     return [{ ...stored, outcome: "unfinished", state: hasWriter ? outcome : "interrupted" }];
   }

@@ -51,21 +51,24 @@ export function describeCut({ omittedTurns, shortenedEntries }: NonNullable<Cont
   return parts.filter(Boolean).join(", and ");
 }
 
-function linesOf({ prompt, attachments, entries, outcome }: StoredTurn): ReplayLine[] {
+function linesOf({ prompt, attachments, entries, denied = [], outcome }: StoredTurn): ReplayLine[] {
+  const deniedIds = new Set(denied.map(({ id }) => id));
+  const lines = entries.flatMap((entry) => linesOfEntry(entry, deniedIds));
   const notes = attachments.map((name) => `\n[attached then, and not repeated here: ${name}]`);
   const ending: ReplayLine[] =
     outcome === "completed" ? [] : [{ from: "system", text: `The turn's outcome: ${outcome}` }];
-  return [{ from: "user", text: prompt + notes.join("") }, ...entries.flatMap(linesOfEntry), ...ending];
+  return [{ from: "user", text: prompt + notes.join("") }, ...lines, ...ending];
 }
 
-function linesOfEntry(entry: StoredEntry): ReplayLine[] {
+function linesOfEntry(entry: StoredEntry, deniedIds: ReadonlySet<string>): ReplayLine[] {
   switch (entry.type) {
     case "text":
       return [{ from: "assistant", text: entry.text }];
     case "notice":
       return entry.level === "steer" ? [{ from: "user", text: entry.text }] : [];
     case "tool": {
-      const { title, status, command, input, output = "" } = entry.call;
+      const { id, title, command, input, output = "" } = entry.call;
+      const status = deniedIds.has(id) ? "denied" : entry.call.status;
       return [
         { from: "tool", text: `${title} (${status})\n${command ?? JSON.stringify(input) ?? ""}\n${output}` },
       ];

@@ -32,6 +32,8 @@ export interface StoredTurn {
   /** Their names. The contents are not stored. */
   attachments: readonly string[];
   entries: readonly StoredEntry[];
+  /** The calls that were denied, if any were. Among the entries, their status is the agent's, usually `failed`. */
+  denied?: readonly ToolCall[];
   /** A turn's outcome, `failed` if it rejected, or `unfinished` if it still runs or its process died. */
   outcome: string;
   /** Set when `outcome` is `unfinished`, to tell which. */
