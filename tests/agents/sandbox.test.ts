@@ -69,21 +69,26 @@ test.for(chosenEngines)(
 );
 
 test.for(chosenEngines)(
-  "%s leaves nothing after Ctrl-C or SIGKILL in the middle of a command",
+  "%s leaves nothing after a cancel, Ctrl-C or SIGKILL in the middle of a command",
   async (id, test) => {
     skipUnlessReal(id, test);
     const lab = await labFor(id, test);
     plant(`${lab.workspace}/wait.sh`, 'echo "$TMPDIR" > "$1"; setsid sleep 600 & sleep 600\n');
 
-    for (const signal of ["SIGINT", "SIGKILL"] as const) {
-      const started = `${lab.workspace}/${signal}`;
-      const { prompt } = lab.model.script({ tool: lab.recipe.tools.shell(`sh wait.sh ${signal}`) });
-      const running = lab.run(prompt, ["--approve", "all", "--sandbox"], { input: "" });
+    for (const ending of ["cancel", "SIGINT", "SIGKILL"] as const) {
+      const started = `${lab.workspace}/${ending}`;
+      const { prompt } = lab.model.script({ tool: lab.recipe.tools.shell(`sh wait.sh ${ending}`) });
+      // Another process can cancel only a conversation that has an owner.
+      const owner = ending === "cancel" ? ["--session", "s", "--warm"] : [];
+      const running = lab.run(prompt, ["--approve", "all", "--sandbox", ...owner], { input: "" });
       const temp = () => (existsSync(started) ? readFileSync(started, "utf8") : "");
       await expect.poll(temp, { timeout: 120_000 }).toContain("rollcall-sandbox-");
       const folder = temp().replace(/(?<=rollcall-sandbox-\w+)\/.*/s, "");
-      running.kill(signal);
-      await running;
+      if (ending === "cancel") await lab.cli(["sessions", "cancel", "s"]);
+      else running.kill(ending);
+      const { exitCode, signal } = await running;
+      if (ending === "cancel") await lab.cli(["sessions", "stop", "s"]);
+      expect(exitCode ?? signal).toBe({ cancel: 6, SIGINT: 130, SIGKILL: "SIGKILL" }[ending]);
       rmSync(started);
       const left = () => [
         processesNaming(folder),

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { loadSetup } from "@rollcall/acp-host/setup";
 import { defineTool, runTask, type TaskOptions } from "@rollcall/acp-task";
@@ -77,10 +77,11 @@ it("compares three engines, each with its own settings, and applies the smallest
     const recipe = engines.find((engine) => engine.id === id)?.recipe;
     return recipe ? { id, recipe, command, key: `the-key-of-${id}` } : [];
   });
-  const { prompt } = lab.model.script(({ headers }: ModelRequest) => {
-    const entrant = entrants.find(({ key }) => JSON.stringify(headers).includes(key));
-    return entrant ? { tool: entrant.recipe.tools.shell(entrant.command) } : { status: 401 };
-  });
+  const promptToRun = (lineOf: (entrant: (typeof entrants)[number]) => string) =>
+    lab.model.script(({ headers }: ModelRequest) => {
+      const entrant = entrants.find(({ key }) => JSON.stringify(headers).includes(key));
+      return entrant ? { tool: entrant.recipe.tools.shell(lineOf(entrant)) } : { status: 401 };
+    }).prompt;
   const { origin } = lab.model;
   const entries = entrants.map(({ id, recipe }) => {
     const env = JSON.parse(
@@ -93,17 +94,9 @@ it("compares three engines, each with its own settings, and applies the smallest
   const config = join(lab.outside, "config.json");
   writeFileSync(config, JSON.stringify({ engines: Object.fromEntries(entries) }));
   const env = Object.fromEntries(entrants.map(({ id, key }) => [`KEY_${id}`, key]));
-  const args = [
-    "compare",
-    ...Object.keys(fixes),
-    prompt,
-    "--approve",
-    "all",
-    "--check",
-    "npm test",
-    "--config",
-    config,
-  ];
+  const flags = ["--approve", "all", "--check", "npm test", "--config", config];
+  const argsFor = (prompt: string) => ["compare", ...Object.keys(fixes), prompt, ...flags];
+  const args = argsFor(promptToRun(({ command }) => command));
 
   const { exitCode, stdout, stderr } = await lab.cli(args, { env });
   expect(exitCode, stdout + stderr).toBe(0);
@@ -111,6 +104,17 @@ it("compares three engines, each with its own settings, and applies the smallest
     /✗ kimi +completed +failed .*\n✓ grok +completed +passed +2 files.*\n✓ claude +completed +passed/,
   );
   expect(await state()).toEqual(before);
+
+  const markOf = (id: string) => join(lab.outside, id);
+  const endless = promptToRun(({ id, command }) => `${command}; touch ${markOf(id)}; sleep 600`);
+  const interrupted = lab.cli(argsFor(endless), { env });
+  await expect
+    .poll(() => entrants.every(({ id }) => existsSync(markOf(id))), { timeout: 120_000 })
+    .toBe(true);
+  interrupted.kill("SIGINT");
+  await interrupted;
+  expect(await state()).toEqual(before);
+  await expect.poll(() => lab.processes(), { timeout: 30_000 }).toEqual([]);
 
   const applied = await lab.cli([...args, "--apply", "--sandbox"], { env });
   expect(applied.stderr, applied.stdout).toContain("Applied the patch of claude");
