@@ -52,10 +52,10 @@ describe("`edits`", () => {
     const root = folder({ "nested/a": "" });
     git(root, "init", "--separate-git-dir", join(root, "data"));
     git(root, "config", "core.hooksPath", "tools/hooks");
-    git(root, "config", "include.path", "../shared.cfg");
+    git(root, "config", "include.path", "../team.cfg");
     git(join(root, "nested"), "init");
     git(join(root, "nested"), "config", "core.hooksPath", "checks");
-    const named = [".git", "data/config", "tools/hooks/pre-commit", "shared.cfg", "nested/checks/pre-commit"];
+    const named = [".git", "data/config", "tools/hooks/pre-commit", "team.cfg", "nested/checks/pre-commit"];
     expect(await editable(root, ["tools/a", ...named])).toEqual(["tools/a"]);
     expect(await listProtectedPaths([root])).toEqual(
       expect.arrayContaining([join(root, "data"), join(root, "tools/hooks")]),
