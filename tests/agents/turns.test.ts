@@ -1,7 +1,7 @@
 // Faults of particular engines that only the real program shows.
-import { symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { AgentEvent } from "@rollcall/acp-client";
+import type { AgentEvent, Turn } from "@rollcall/acp-client";
 import { expect, it, type TestContext } from "vitest";
 import { chosenEngines, labFor } from "./harness.js";
 
@@ -41,6 +41,31 @@ it.concurrent.for([
     // Over v2 Claude does not send the call that starts a subagent.
     const parent = result.toolCalls.find((call) => call.id === command?.subagent?.parentCallId);
     expect(parent !== undefined).toBe(protocolVersion === 1);
+  },
+);
+
+it.concurrent.for([1, 2] as const)(
+  "codex over v%i lets a subagent do what is allowed only after its parent's turn",
+  async (protocolVersion, test) => {
+    const { model, recipe, workspace, connect } = await labUnlessLeftOut("codex", test);
+    const { subagent, shell, write } = recipe.tools;
+    if (!subagent) throw new Error("Codex's recipe has no subagent.");
+    const made = join(workspace, "made.txt");
+    writeFileSync(join(workspace, "wait.sh"), "until [ -e asked ]; do sleep 0.05; done\n");
+    const session = await (await connect({ protocolVersion })).newSession({
+      approve: { allow: ["reads", "execute:sh wait.sh"] },
+      async onPermission() {
+        writeFileSync(join(workspace, "asked"), "");
+        await turn.result;
+        return "allow" as const;
+      },
+    });
+    const child = model.script({ tool: write(made, "Made\n") });
+    const { prompt } = model.script({ tool: subagent(child.prompt) }, { tool: shell("sh wait.sh") });
+    const turn: Turn = session.prompt(prompt);
+
+    expect((await turn.result).outcome).toBe("completed");
+    await test.expect.poll(() => existsSync(made), { timeout: 30_000 }).toBe(true);
   },
 );
 

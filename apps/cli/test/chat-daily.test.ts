@@ -28,6 +28,31 @@ function chatWith(args: string[], options: { cwd?: string; env?: Record<string, 
 }
 
 describe.skipIf(noTerminal)(`chat at a terminal${noTerminal ? ` (${noTerminal})` : ""}`, () => {
+  it("keeps a subagent's prompt open after its parent's turn, and sums the turn up once it is answered", async () => {
+    const subagent = { update: { sessionUpdate: "subagent_update", sessionId: "child" } };
+    const ended = join(scratch(), "ended");
+    const agent = scriptedAgent({
+      prompt: [
+        subagent,
+        { ...command("c"), wait: false },
+        { sleep: 1000 },
+        { say: "Started it." },
+        { result: { stopReason: "end_turn" } },
+        { writeFile: ended },
+      ],
+    });
+    const { terminal, see } = chatWith(["Go", ...argvOf(agent)], {});
+    await see("Run this command?");
+    await expect.poll(() => existsSync(ended), { timeout: 30_000 }).toBe(true);
+    await sleep(300);
+    expect(terminal.text()).not.toContain("completed");
+    terminal.type("y");
+    await see("completed", "› ");
+    await expect
+      .poll(() => agent.received().at(-1), { timeout: 30_000 })
+      .toMatchObject({ result: { outcome: { optionId: "allow" } } });
+  });
+
   it("takes a first message, renders Markdown, attaches files, and shows and undoes a turn's changes", async () => {
     const cwd = scratch({ "a.txt": "old\n", "notes/my plan.md": "PLAN", "b.txt": "BEE" });
     await execa("git", ["init", "--quiet"], { cwd });

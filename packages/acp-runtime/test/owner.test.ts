@@ -30,6 +30,33 @@ const addressFile = (stateDir: string) => join(stateDir, "conversations", "s.jso
 const addressIn = (stateDir: string) => JSON.parse(readFileSync(addressFile(stateDir), "utf8"));
 
 describe("an owner", () => {
+  it("leaves a subagent's request with a client's handler after the turn, until someone answers it", async () => {
+    const subagent = { update: { sessionUpdate: "subagent_update", sessionId: "child" } };
+    const asks = ["a", "b"].map((toolCallId) => ({
+      permission: { ...edit.permission, toolCallId },
+      wait: false,
+    }));
+    const { runtime, newRuntime, agent } = rig({
+      prompt: [subagent, ...asks, { sleep: 1500 }, { say: "Done" }],
+    });
+    const { conversation } = await serve(runtime);
+    const asked: { signal: AbortSignal; allow(): void }[] = [];
+    const joined = await joinTo(newRuntime(), {
+      onPermission: (_, { signal }) =>
+        new Promise((resolve) => asked.push({ signal, allow: () => resolve("allow") })),
+    });
+    await joined.prompt("Go").result;
+    expect(asked.map(({ signal }) => signal.aborted)).toEqual([false, false]);
+
+    await conversation.answer(conversation.pending[0]?.id ?? "", "deny");
+    await vi.waitFor(() => expect(asked.map(({ signal }) => signal.aborted)).toEqual([true, false]), 30_000);
+    asked[1]?.allow();
+    const choices = () => agent.received().flatMap(({ method, result }) => (method ? [] : [result]));
+    await expect
+      .poll(choices, { timeout: 30_000 })
+      .toMatchObject([{ outcome: { optionId: "deny" } }, { outcome: { optionId: "allow" } }]);
+  });
+
   it("runs each client's prompt under that client's policy, handlers and settings, on one agent while they fit it", async () => {
     const script = {
       capabilities: "all",

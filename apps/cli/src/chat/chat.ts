@@ -180,7 +180,7 @@ export class Chat implements ChatState {
     const exchange = new Exchange({
       conversation,
       renderer: this.#renderer,
-      onEvent: this.#terminal.event,
+      terminal: this.#terminal,
       signal,
       attended: this.#attended,
       approve: this.approve,

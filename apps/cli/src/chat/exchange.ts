@@ -6,6 +6,7 @@ import type { AnyConversation } from "../conversations/open.js";
 import { stderr } from "../output/channel.js";
 import { plain, plainLine } from "../output/plain.js";
 import { reportError } from "../program/report.js";
+import type { Terminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";
 
 const lateUsageMs = 50;
@@ -13,7 +14,7 @@ const lateUsageMs = 50;
 export interface ExchangeOptions {
   conversation: AnyConversation;
   renderer: Renderer;
-  onEvent: Renderer["event"];
+  terminal: Pick<Terminal, "event" | "whenFree">;
   /** Cancels the turn, and those queued behind it. */
   signal: AbortSignal;
   attended: boolean;
@@ -61,7 +62,7 @@ export class Exchange {
     const running = this.#sent[0];
     if (!running || this.#options.signal.aborted) return false;
     const tell = (level: string, what: string) =>
-      void this.#options.onEvent({ type: "notice", level, text: `${what}: ${plainLine(text)}` });
+      void this.#options.terminal.event({ type: "notice", level, text: `${what}: ${plainLine(text)}` });
     this.#steering = this.#steering
       .then(async () => {
         // It must not overtake a message that is queued.
@@ -75,7 +76,8 @@ export class Exchange {
   }
 
   #send(text: string, attachments: readonly Attachment[]): SentMessage {
-    const { conversation, approve, signal, onEvent } = this.#options;
+    const { conversation, approve, signal, terminal } = this.#options;
+    const onEvent = terminal.event;
     let show = () => {};
     let waiting: Promise<void> | undefined = new Promise((resolve) => {
       show = () => {
@@ -99,7 +101,7 @@ export class Exchange {
   }
 
   async #show(message: SentMessage): Promise<TurnResult> {
-    const { renderer, attended } = this.#options;
+    const { renderer, terminal, attended } = this.#options;
     renderer.waiting("Working");
     message.show();
     try {
@@ -107,6 +109,7 @@ export class Exchange {
       // Some agents report the context's use just after the turn, and the summary should have it.
       if (attended && this.#sent.length === 1) await sleep(lateUsageMs);
       await this.#steering;
+      await terminal.whenFree();
       renderer.end(result);
       return result;
     } catch (error) {

@@ -19,11 +19,14 @@ export interface Terminal {
   handlers: Pick<SessionOptions, "onPermission" | "onQuestion">;
   /** In place of the renderer's own `event`: nothing is drawn over an open prompt. */
   event: Renderer["event"];
+  /** Resolves once no prompt is open. A subagent's can be, after its parent's turn. */
+  whenFree(this: void): Promise<void>;
 }
 
 /** Shares the terminal between a renderer and prompts, which come one at a time. */
 export function atTerminal(renderer: Renderer, options: Omit<Asking, "signal">): Terminal {
-  if (!isatty(0) || !stderr.isTerminal) return { handlers: {}, event: renderer.event };
+  if (!isatty(0) || !stderr.isTerminal)
+    return { handlers: {}, event: renderer.event, whenFree: async () => {} };
   let queue: Promise<unknown> = Promise.resolve();
   let waiting: AgentEvent[] | undefined;
 
@@ -61,6 +64,9 @@ export function atTerminal(renderer: Renderer, options: Omit<Asking, "signal">):
     event(event) {
       if (!waiting) return renderer.event(event);
       return waiting.push(event) > maxWaiting ? queue.then(() => {}) : undefined;
+    },
+    async whenFree() {
+      for (let awaited: unknown; awaited !== queue; ) await (awaited = queue);
     },
   };
 }

@@ -3,6 +3,7 @@ import type { SessionScope } from "../session/scope.js";
 import { withdrawable, withdrawn } from "../session/withdrawable.js";
 import { isFinal } from "../tools/call-state.js";
 import type { AgentEvent, ToolCall } from "../types/events.js";
+import { mayStartSubagent } from "./actions.js";
 import { type BridgeAction, Grants } from "./grants.js";
 import { SessionPolicy } from "./session-policy.js";
 import type { Verdict } from "./types.js";
@@ -23,6 +24,7 @@ export class Gate {
   readonly #session: SessionScope;
   readonly #grants: Grants;
   readonly #unapproved = new UnapprovedCalls((call) => this.policy.acceptsUnasked(call));
+  #sawSubagentStart = false;
 
   constructor(session: SessionScope) {
     this.#session = session;
@@ -30,9 +32,15 @@ export class Gate {
     this.#grants = new Grants(session.cwd);
   }
 
+  /** Some engines do not mark a subagent's requests, so once one has started, any request may be a subagent's. */
+  get maySubagentAsk(): boolean {
+    return this.#sawSubagentStart || this.#session.feed.subagents.count > 0;
+  }
+
   /** Must see each new state of each tool call. */
   follow(call: ToolCall): void {
     if (call.command !== undefined && isFinal(call.status)) this.policy.forgetDisk();
+    this.#sawSubagentStart ||= mayStartSubagent(call);
     this.#grants.follow(call);
     this.#unapproved.follow(call);
   }

@@ -26,7 +26,7 @@ export type Speaker = "text" | "thought" | "user";
 export interface TurnSink {
   readonly id: string;
   readonly summary: TurnSummary;
-  /** Fires when the turn is cancelled or over. */
+  /** Fires when the turn is cancelled, or is over and has left no subagent that may be asking. */
   readonly withdrawn: AbortSignal;
   push(event: AgentEvent): void;
   endSoon(stopReason: string): void;

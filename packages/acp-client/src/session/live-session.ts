@@ -19,6 +19,13 @@ import { SetupChecks } from "./setup-checks.js";
 
 const closeLimitMs = 3000;
 
+/** Any number of open requests may listen to it. */
+function sharedController(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  return controller;
+}
+
 export class LiveSession implements Session, GatedScope {
   id = "";
   readonly cwd: string;
@@ -30,7 +37,9 @@ export class LiveSession implements Session, GatedScope {
   readonly checks: SetupChecks;
   readonly terminals: Terminals;
   readonly instructions: LeadingInstructions = new LeadingInstructions();
-  readonly #closing = new AbortController();
+  readonly #closing = sharedController();
+  /** Withdraws the requests that are older than the running turn, when that is cancelled. */
+  #nextCancel = sharedController();
   readonly #turns = new Set<TurnStream>();
   readonly #onClosed: () => void;
   #queue: Promise<unknown> = Promise.resolve();
@@ -61,7 +70,6 @@ export class LiveSession implements Session, GatedScope {
     this.feed.onToolCall = (call) => this.gate.follow(call);
     this.terminals = new Terminals(this);
     this.#onClosed = onClosed;
-    setMaxListeners(0, this.#closing.signal);
   }
 
   get approve(): Approve {
@@ -105,7 +113,7 @@ export class LiveSession implements Session, GatedScope {
   }
 
   get withdrawals(): (AbortSignal | undefined)[] {
-    return [this.#closing.signal, this.feed.turn?.withdrawn];
+    return [this.#closing.signal, this.#nextCancel.signal, this.feed.turn?.withdrawn];
   }
 
   prompt(text: string, options: PromptOptions = {}): Turn {
@@ -187,10 +195,18 @@ export class LiveSession implements Session, GatedScope {
         const warnings = this.checks.beforePrompt(feed.settings, this.#approve);
         return [...warnings, ...(context.confined?.notices.takeWaiting() ?? [])];
       },
-      onCancelled: (turn) => void this.terminals.stopTurn(turn),
+      onCancelled: (turn) => this.#onCancelled(turn),
+      maySubagentAsk: () => this.gate.maySubagentAsk,
       findUnapproved: () => this.gate.takeUnapproved(),
       onEnded: () => this.gate.endTurn(),
     };
+  }
+
+  #onCancelled(turn: object): void {
+    void this.terminals.stopTurn(turn);
+    if (turn !== this.feed.turn) return;
+    this.#nextCancel.abort();
+    this.#nextCancel = sharedController();
   }
 
   #warnOfUnguardedEdits(): void {

@@ -7,6 +7,10 @@ const mostRemembered = 1000;
 export class Subagents {
   readonly #byId = new Map<unknown, Subagent>();
 
+  get count(): number {
+    return this.#byId.size;
+  }
+
   get(id: unknown): Subagent | undefined {
     return this.#byId.get(id);
   }

@@ -23,6 +23,7 @@ export interface TurnSession {
   /** Gives the warnings for this turn, or throws to refuse it. */
   checkSetup(): string[];
   onCancelled(turn: object): void;
+  maySubagentAsk(): boolean;
   findUnapproved(): Promise<ToolCall[]>;
   onEnded(): void;
 }
@@ -76,7 +77,8 @@ export function runTurn(
   }
 
   function leaveSession(): void {
-    turn.withdraw();
+    // A subagent can outlive the turn, and still waits for its answer.
+    if (stream.failure || !session.maySubagentAsk()) turn.withdraw();
     flow.end();
     if (feed.turn !== turn) return;
     feed.turn = undefined;

@@ -15,6 +15,7 @@ import type {
   TurnPolicy,
 } from "../types/live.js";
 import type { StoredSettings } from "../types/stored.js";
+import { AskedRequests } from "./asked-requests.js";
 import type { OwnerConnection } from "./connection.js";
 import type { OwnerState } from "./contract.js";
 
@@ -115,27 +116,20 @@ export class OwnerClient implements JoinedConversation {
       );
       if (id === undefined) return unsentResult();
       onAbort(stream.cancelled, () => void this.cancel(id).catch(() => {}));
-      const asking = new Map<string, AbortController>();
-      const onEvent = (event: ConversationEvent) => {
-        if (event.type === "answer") asking.get(event.id)?.abort();
-        if (event.type !== "request") return;
-        const controller = new AbortController();
-        asking.set(event.request.id, controller);
-        void this.#askHandler(event.request, options, controller.signal);
-      };
+      const asking = new AskedRequests((request, signal) => this.#askHandler(request, options, signal));
       try {
         const result = await followTurn(stream, {
           file: this.#file,
           id,
           collect: options.collect,
           signal: ended,
-          onEvent,
+          onEvent: (event) => asking.follow(event),
         });
         // The result stands even if the owner has gone by now.
         await call("state", {}, AbortSignal.timeout(1000)).then(this.#update, () => {});
         return result;
       } finally {
-        for (const controller of asking.values()) controller.abort();
+        void asking.followAfterTurn((after) => this.events({ after }));
       }
     });
     turn.inject = async (text) => call("inject", { text, turnId: await stored });
