@@ -10,7 +10,10 @@ import { demoAgent } from "@rollcall/acp-testkit";
 import { defineEngine } from "@rollcall/engine-profiles";
 
 const setup = await loadSetup({ engines: [defineEngine({ id: "demo", ...demoAgent() })] });
-const plan = await planSession(setup, { engine: process.argv[2] ?? "demo" });
+const plan = await planSession(setup, { engine: process.argv[2] ?? "demo" }).catch((error) => {
+  console.error([error.message, error.hint].filter(Boolean).join("\n"));
+  process.exit(2);
+});
 for (const warning of plan.warnings) console.warn(warning);
 const runtime = createRuntime({ stateDir: setup.stateDir, engines: [plan.engine] });
 const options = { ...plan.sessionOptions, engine: plan.engine.id, cwd: ".", launch: plan.engineOptions };

@@ -26,6 +26,14 @@ async function startServer(home: string, ...args: string[]): Promise<URL> {
   return new URL(String(line).trim());
 }
 
+it("names an engine that it does not know, with no stack trace", async () => {
+  const options = { env: { ROLLCALL_HOME: homeWith() }, reject: false };
+  const { exitCode, stderr } = await execa(process.execPath, [fileOf("server.js"), "grook"], options);
+  expect(exitCode).toBe(2);
+  expect(stderr).toContain("grook");
+  expect(stderr).not.toMatch(/^\s+at /m);
+});
+
 it("is under 150 lines, listens on loopback, and does nothing without its token", async () => {
   const sources = ["server.js", "page.js", "index.html"].map((name) => readFileSync(fileOf(name), "utf8"));
   expect(sources.join("").trimEnd().split("\n").length).toBeLessThan(150);
