@@ -53,6 +53,21 @@ describe.skipIf(noTerminal)(`chat at a terminal${noTerminal ? ` (${noTerminal})`
       .toMatchObject({ result: { outcome: { optionId: "allow" } } });
   });
 
+  it("draws nothing over a prompt that comes between turns", async () => {
+    const [asked, said] = [{ ...command("c"), wait: false }, join(scratch(), "said")];
+    const ended = [{ say: "Started." }, { result: { stopReason: "end_turn" } }, { sleep: 1000 }];
+    const agent = scriptedAgent({
+      prompt: [...ended, asked, { sleep: 1000 }, { say: "Late news." }, { writeFile: said }],
+    });
+    const { terminal, see } = chatWith(["Go", ...argvOf(agent)], {});
+    await see("Run this command?");
+    await expect.poll(() => existsSync(said), { timeout: 30_000 }).toBe(true);
+    await sleep(700);
+    expect(terminal.text()).not.toContain("Late news.");
+    terminal.type("y");
+    await see("Late news.", "› ");
+  });
+
   it("takes a first message, renders Markdown, attaches files, and shows and undoes a turn's changes", async () => {
     const cwd = scratch({ "a.txt": "old\n", "notes/my plan.md": "PLAN", "b.txt": "BEE" });
     await execa("git", ["init", "--quiet"], { cwd });

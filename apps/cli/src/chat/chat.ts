@@ -63,7 +63,7 @@ export class Chat implements ChatState {
       draws ? (status) => createChatScreen(status, () => this.#input.draftLines()) : createScreen,
     );
     this.#terminal = atTerminal(this.#renderer, { cwd, onInterrupt });
-    this.#late = new LateEvents(this.#renderer, this.#input);
+    this.#late = new LateEvents(this.#renderer, this.#input, this.#terminal);
   }
 
   get conversation(): AnyConversation {
