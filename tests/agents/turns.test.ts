@@ -36,6 +36,7 @@ it.concurrent.for([
     const result = await session.prompt(prompt, { onEvent: (event) => void events.push(event) }).result;
 
     expect(result).toMatchObject({ outcome: "completed", text: "PARENT" });
+    expect(JSON.stringify(events)).not.toContain("A subagent may still");
     const command = result.toolCalls.find((call) => call.command?.includes("echo ran"));
     expect(command).toMatchObject({ status: "completed", subagent: { title: "Help" } });
     // Over v2 Claude does not send the call that starts a subagent.
@@ -62,9 +63,14 @@ it.concurrent.for([1, 2] as const)(
     });
     const child = model.script({ tool: write(made, "Made\n") });
     const { prompt } = model.script({ tool: subagent(child.prompt) }, { tool: shell("sh wait.sh") });
-    const turn: Turn = session.prompt(prompt);
+    const events: AgentEvent[] = [];
+    const turn: Turn = session.prompt(prompt, {
+      onEvent: (event) => void events.push(event),
+    });
 
     expect((await turn.result).outcome).toBe("completed");
+    // Over v1 it does not report a subagent's state.
+    expect(JSON.stringify(events).includes("A subagent may still")).toBe(protocolVersion === 2);
     await test.expect.poll(() => existsSync(made), { timeout: 30_000 }).toBe(true);
   },
 );

@@ -1,7 +1,7 @@
 import type { Step } from "@rollcall/acp-testkit";
 import { describe, expect, it } from "vitest";
 import type { PermissionHandler } from "../src/index.js";
-import { eventsOf, open, patiently, start } from "./support/rig.js";
+import { eventsOf, open, patiently, play, start } from "./support/rig.js";
 import { option, tool, toolUpdate, update } from "./support/steps.js";
 
 const inChild = (fields: object): Step => ({
@@ -40,6 +40,23 @@ it("puts a subagent's request to its parent's policy, and keeps its work apart f
       { id: "child/t", command: "ls", status: "completed", subagent },
     ],
   });
+});
+
+it("warns of each subagent that is still at work when the turn ends", async () => {
+  const report = (title: string, state: string) =>
+    update("subagent_update", { sessionId: title, title, state: { state } });
+  const { events } = await play({
+    prompt: [
+      ...["Finished", "Busy", "Asking"].map((title) => report(title, "running")),
+      report("Finished", "idle"),
+      report("Asking", "requires_action"),
+      { say: "Done" },
+    ],
+  });
+  expect(events.flatMap((event) => (event.type === "notice" ? event.text : []))).toEqual([
+    expect.stringMatching(/^A subagent may still be running .*: Busy$/),
+    expect.stringMatching(/^A subagent may still be running .*: Asking$/),
+  ]);
 });
 
 describe("a request that is open when its turn ends", () => {

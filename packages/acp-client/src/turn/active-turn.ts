@@ -8,7 +8,7 @@ import type { SessionFeed, TurnSink } from "../session/feed.js";
 import type { HiddenFailure } from "../types/dialect.js";
 import type { AgentEvent } from "../types/events.js";
 import type { PromptOptions, TurnResult } from "../types/turn.js";
-import { BackgroundCalls } from "./background-calls.js";
+import { BackgroundWork } from "./background-work.js";
 import { costSince } from "./cost.js";
 import { outcomeOf } from "./outcome.js";
 import { PromptRequest } from "./prompt-request.js";
@@ -39,7 +39,7 @@ export class ActiveTurn implements TurnSink {
   readonly #feed: SessionFeed;
   readonly #options: ActiveTurnOptions;
   readonly #withdrawal = new AbortController();
-  readonly #background: BackgroundCalls;
+  readonly #background: BackgroundWork;
   #recordedFailure: HiddenFailure | undefined;
   readonly #steering: Steering;
   #state: State = { phase: "unsent" };
@@ -52,7 +52,7 @@ export class ActiveTurn implements TurnSink {
     this.#options = options;
     this.#steering = new Steering(context.link, context.steering);
     this.summary = new TurnSummary(options.collect);
-    this.#background = new BackgroundCalls(context.link.dialect);
+    this.#background = new BackgroundWork(context.link.dialect);
     setMaxListeners(0, this.withdrawn);
   }
 
@@ -73,7 +73,9 @@ export class ActiveTurn implements TurnSink {
   push(event: AgentEvent): void {
     if (this.#state.phase === "cancelling") this.#state.request.countAfterCancel(event);
     this.summary.add(event);
-    if (event.type === "tool") this.#background.add(event.call);
+    if (event.type === "tool") this.#background.addCall(event.call);
+    else if (event.type === "subagent" && event.state)
+      this.#background.addSubagent(event.subagent, event.state);
     const turnCost = event.type === "usage" ? this.#costSoFar() : undefined;
     this.#options.onEvent?.(turnCost ? Object.assign({ turnCost }, event) : event);
   }
