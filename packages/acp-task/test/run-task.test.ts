@@ -188,12 +188,14 @@ test("works on a conversation, with tools and a question", async () => {
 
 test("leaves out the changes of a conversation's earlier prompt, and warns of a later one", async () => {
   const agent = agentThat([{ sleep: 200 }, { writeFile: "{{text}}" }, { say: "Done" }]);
+  // Made first, so that it is removed last: the agent is still at work when the test ends.
+  const cwd = createRepository().root;
   const runtime = createRuntime({
     stateDir: temporaryFolder(),
     engines: [defineEngine({ id: "mine", ...agent })],
   });
   onTestFinished(() => runtime.close());
-  const session = await runtime.open("work", { engine: "mine", cwd: createRepository().root });
+  const session = await runtime.open("work", { engine: "mine", cwd });
   await session.prompt("earlier").stored();
   const notices: string[] = [];
   const onEvent = (event: AgentEvent) => event.type === "notice" && notices.push(event.text);
