@@ -66,7 +66,12 @@ export function atTerminal(renderer: Renderer, options: Omit<Asking, "signal">):
       return waiting.push(event) > maxWaiting ? queue.then(() => {}) : undefined;
     },
     async whenFree() {
-      for (let awaited: unknown; awaited !== queue; ) await (awaited = queue);
+      // Another prompt can join the queue while we wait.
+      let last: Promise<unknown>;
+      do {
+        last = queue;
+        await last;
+      } while (last !== queue);
     },
   };
 }
