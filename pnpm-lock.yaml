@@ -401,6 +401,9 @@ importers:
       '@rollcall/engine-profiles':
         specifier: workspace:*
         version: link:../../packages/engine-profiles
+      '@rollcall/helpers':
+        specifier: workspace:*
+        version: link:../../packages/helpers
       commander:
         specifier: 'catalog:'
         version: 14.0.3
@@ -482,6 +485,9 @@ importers:
       '@rollcall/engine-profiles':
         specifier: workspace:*
         version: link:../engine-profiles
+      '@rollcall/helpers':
+        specifier: workspace:*
+        version: link:../helpers
     devDependencies:
       '@rollcall/acp-testkit':
         specifier: workspace:*
@@ -495,6 +501,9 @@ importers:
       '@rollcall/executable-resolver':
         specifier: workspace:*
         version: link:../executable-resolver
+      '@rollcall/helpers':
+        specifier: workspace:*
+        version: link:../helpers
       picomatch:
         specifier: 'catalog:'
         version: 4.0.7
@@ -538,6 +547,9 @@ importers:
       '@rollcall/executable-resolver':
         specifier: workspace:*
         version: link:../executable-resolver
+      '@rollcall/helpers':
+        specifier: workspace:*
+        version: link:../helpers
       env-paths:
         specifier: 'catalog:'
         version: 4.0.0
@@ -575,9 +587,9 @@ importers:
       '@rollcall/acp-client':
         specifier: workspace:*
         version: link:../acp-client
-      '@rollcall/acp-transport':
+      '@rollcall/helpers':
         specifier: workspace:*
-        version: link:../acp-transport
+        version: link:../helpers
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -597,6 +609,9 @@ importers:
       '@rollcall/engine-profiles':
         specifier: workspace:*
         version: link:../engine-profiles
+      '@rollcall/helpers':
+        specifier: workspace:*
+        version: link:../helpers
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -613,6 +628,9 @@ importers:
       '@rollcall/acp-transport':
         specifier: workspace:*
         version: link:../acp-transport
+      '@rollcall/helpers':
+        specifier: workspace:*
+        version: link:../helpers
     devDependencies:
       '@anthropic-ai/sandbox-runtime':
         specifier: 'catalog:'
@@ -638,6 +656,9 @@ importers:
       '@rollcall/engine-profiles':
         specifier: workspace:*
         version: link:../engine-profiles
+      '@rollcall/helpers':
+        specifier: workspace:*
+        version: link:../helpers
       '@standard-schema/spec':
         specifier: ^1.1.0
         version: 1.1.0
@@ -671,6 +692,9 @@ importers:
       '@rollcall/executable-resolver':
         specifier: workspace:*
         version: link:../executable-resolver
+      '@rollcall/helpers':
+        specifier: workspace:*
+        version: link:../helpers
       signal-exit:
         specifier: 'catalog:'
         version: 4.1.0
@@ -698,6 +722,9 @@ importers:
       '@rollcall/executable-resolver':
         specifier: workspace:*
         version: link:../executable-resolver
+      '@rollcall/helpers':
+        specifier: workspace:*
+        version: link:../helpers
       ajv:
         specifier: 'catalog:'
         version: 8.20.0
@@ -753,6 +780,9 @@ importers:
       '@rollcall/acp-transport':
         specifier: workspace:*
         version: link:../acp-transport
+      '@rollcall/helpers':
+        specifier: workspace:*
+        version: link:../helpers
       jsonc-parser:
         specifier: 'catalog:'
         version: 4.0.0-next.2
@@ -774,6 +804,8 @@ importers:
         version: 8.18.2
 
   packages/executable-resolver: {}
+
+  packages/helpers: {}
 
 packages:
 

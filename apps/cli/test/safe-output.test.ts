@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
-import { Masker, type TextFilter } from "@rollcall/acp-transport/internal";
+import { Masker, type TextFilter } from "@rollcall/helpers";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createPlainFilter, literal, plain } from "../src/output/plain.js";

@@ -1,5 +1,5 @@
 import { isAbsolute, resolve } from "node:path";
-import type { Fields } from "@rollcall/acp-transport/internal";
+import type { Fields } from "@rollcall/helpers";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { Flow } from "../src/agent/flow.js";

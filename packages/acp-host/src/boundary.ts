@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { formatPath } from "@rollcall/acp-transport/internal";
+import { formatPath } from "@rollcall/helpers";
 import type { Schema } from "./setup/plugins/types.js";
 
 /** The value as the schema reads it, or an error that says where `what` departs from it. */

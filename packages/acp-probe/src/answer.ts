@@ -1,5 +1,5 @@
 import { type Agent, type AgentInfo, type Capabilities, RollcallError } from "@rollcall/acp-client";
-import { messageOf } from "@rollcall/acp-transport/internal";
+import { messageOf } from "@rollcall/helpers";
 
 export interface Reachable {
   reachable: true;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Tap } from "@rollcall/acp-client";
-import { textAt, valueAt } from "@rollcall/acp-transport/internal";
+import { textAt, valueAt } from "@rollcall/helpers";
 
 /** An agent may take some seconds to find out who is logged in. */
 const patienceMs = 6000;

@@ -10,7 +10,7 @@ import {
   RpcError,
   type SpawnRequest,
 } from "@rollcall/acp-transport";
-import { type Fields, fieldsOf, messageOf, textOf, waitAtMost } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, messageOf, textOf, waitAtMost } from "@rollcall/helpers";
 import { checkAccess } from "./check-access.js";
 import type { Plan } from "./messages.js";
 import { isAtOrUnder } from "./paths.js";

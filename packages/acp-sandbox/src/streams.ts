@@ -1,6 +1,6 @@
 import { Writable } from "node:stream";
 import type { Peer } from "@rollcall/acp-transport";
-import { type Fields, textOf } from "@rollcall/acp-transport/internal";
+import { type Fields, textOf } from "@rollcall/helpers";
 
 /** The sending end of a stream that travels over a peer. Each write waits for the reader, so nothing piles up. */
 export function remoteStream(peer: Peer, name: string): Writable {

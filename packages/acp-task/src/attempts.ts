@@ -1,5 +1,5 @@
 import type { AgentEvent, Notice, Session, TurnResult } from "@rollcall/acp-client";
-import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import { withoutUndefined } from "@rollcall/helpers";
 import type { Budget } from "./limits.js";
 import { describeOutput, readOutput } from "./output/answer.js";
 import type { Validator } from "./output/schema.js";

@@ -2,8 +2,8 @@ import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { RollcallError, type Spawn } from "@rollcall/acp-client";
 import { childEnvironment, createMask, spawnLocal } from "@rollcall/acp-transport";
-import { onAbort, waitAtMost } from "@rollcall/acp-transport/internal";
 import type { EngineOptions } from "@rollcall/engine-profiles";
+import { onAbort, waitAtMost } from "@rollcall/helpers";
 import { CheckOutput } from "./check-output.js";
 import type { CheckResult } from "./types.js";
 

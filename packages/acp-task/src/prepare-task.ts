@@ -1,7 +1,7 @@
 import { access, constants, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { RollcallError, type SessionOptions, type TurnResult } from "@rollcall/acp-client";
-import { messageOf, refuseRemoteUrl, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { messageOf, refuseRemoteUrl, withoutUndefined } from "@rollcall/helpers";
 import { notify, type Progress, type Promptable, runAttempts, type Watchers } from "./attempts.js";
 import { ensureCheckExists } from "./check.js";
 import { type Checker, type CheckPlace, openChecker } from "./checker.js";

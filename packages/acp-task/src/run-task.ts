@@ -8,7 +8,7 @@ import {
   type SessionRequest,
   type Setup,
 } from "@rollcall/acp-host/setup";
-import { onAbort, refuseRemoteUrl } from "@rollcall/acp-transport/internal";
+import { onAbort, refuseRemoteUrl } from "@rollcall/helpers";
 import { notify } from "./attempts.js";
 import { prepareTask, type TaskContext } from "./prepare-task.js";
 import { runOnSession, type SessionTaskOptions } from "./run-on-session.js";

@@ -1,5 +1,13 @@
-export { type ErrorCode, type ErrorDetails, type ExitStatus, RollcallError, RpcError } from "./errors.js";
+export {
+  createMask,
+  type ErrorCode,
+  type ErrorDetails,
+  type ExitStatus,
+  RollcallError,
+  RpcError,
+} from "@rollcall/helpers";
 export { createMessagePeer, type MessagePeerOptions, type MessageTransport } from "./message-peer.js";
+export { logInAtTerminal } from "./process/at-terminal.js";
 export { childEnvironment } from "./process/environment.js";
 export { launch } from "./process/launch.js";
 export { spawnLocal } from "./process/spawn-local.js";
@@ -13,5 +21,4 @@ export type {
 } from "./process/types.js";
 export { createPeer } from "./rpc/connection.js";
 export type { Peer, PeerHandlers, PeerOptions, Tap } from "./rpc/types.js";
-export { createMask } from "./secrets/mask.js";
 export { recordTranscript } from "./tap/transcript.js";

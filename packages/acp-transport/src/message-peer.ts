@@ -1,6 +1,6 @@
 import { Readable, Writable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { waitAtMost } from "./process/deadline.js";
+import { waitAtMost } from "@rollcall/helpers";
 import { createLauncher } from "./process/launcher.js";
 import type { ChildPeer, LaunchOptions } from "./process/types.js";
 import { Connection } from "./rpc/connection.js";

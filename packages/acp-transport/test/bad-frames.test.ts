@@ -1,6 +1,6 @@
+import { isNestedTooDeeply, parseJson } from "@rollcall/helpers";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { isNestedTooDeeply, parseJson } from "../src/internal.js";
 import { json, line, wire } from "./wire.js";
 
 const lists = (depth: number) => "[".repeat(depth) + "]".repeat(depth);

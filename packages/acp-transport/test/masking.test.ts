@@ -1,7 +1,7 @@
+import { Masker, maskJson, secretsOfSettings } from "@rollcall/helpers";
 import fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { childEnvironment, createMask } from "../src/index.js";
-import { Masker, maskJson, secretsOfSettings } from "../src/internal.js";
 import { launchChild } from "./children.js";
 
 afterEach(() => vi.unstubAllEnvs());

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { formatPath } from "@rollcall/acp-transport/internal";
+import { formatPath } from "@rollcall/helpers";
 import {
   applyEdits,
   findNodeAtLocation,

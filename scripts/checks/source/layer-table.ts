@@ -3,7 +3,8 @@ import { closure } from "../../workspace/packages.js";
 /** Each package may import those in its row, and whatever they may import. */
 const rows: Record<string, string[]> = {
   "executable-resolver": [],
-  "acp-transport": ["executable-resolver"],
+  helpers: [],
+  "acp-transport": ["executable-resolver", "helpers"],
   "acp-client": ["acp-transport"],
   "acp-probe": ["acp-client"],
   "acp-sandbox": ["acp-client"],

@@ -2,7 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { Approve } from "@rollcall/acp-client";
 import type { StoredConversation } from "@rollcall/acp-runtime";
-import { messageOf } from "@rollcall/acp-transport/internal";
+import { messageOf } from "@rollcall/helpers";
 import { toMarkdown } from "../conversations/markdown.js";
 import type { AnyConversation } from "../conversations/open.js";
 import { stderr } from "../output/channel.js";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentEvent, Approve, Attachment, Turn, TurnResult } from "@rollcall/acp-client";
 import { injectInto } from "@rollcall/acp-client/internal";
-import { messageOf } from "@rollcall/acp-transport/internal";
+import { messageOf } from "@rollcall/helpers";
 import type { AnyConversation } from "../conversations/open.js";
 import { stderr } from "../output/channel.js";
 import { plain, plainLine } from "../output/plain.js";

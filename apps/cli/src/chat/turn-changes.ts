@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import type { FileChange } from "@rollcall/acp-task";
 import { applyPatch, openSnapshots, type Snapshot, type Snapshots } from "@rollcall/acp-task/internal";
-import { createTemporaryFolder } from "@rollcall/acp-transport/internal";
+import { createTemporaryFolder } from "@rollcall/helpers";
 import { usageError } from "../program/exit-codes.js";
 
 interface RecordedTurn {

@@ -1,5 +1,5 @@
 import { addEngine } from "@rollcall/acp-host";
-import { secretsOfSettings } from "@rollcall/acp-transport/internal";
+import { secretsOfSettings } from "@rollcall/helpers";
 import { demo } from "../launch/setup.js";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";

@@ -1,4 +1,4 @@
-import { createTemporaryFolder } from "@rollcall/acp-transport/internal";
+import { createTemporaryFolder } from "@rollcall/helpers";
 import { Chat } from "../chat/chat.js";
 import type { SessionFlags } from "../launch/flags.js";
 import { planLaunch, withChosenConversation, withHost } from "../launch/launch.js";

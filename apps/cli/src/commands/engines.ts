@@ -1,5 +1,5 @@
 import { type KnownEngine, locateEngine } from "@rollcall/acp-host/setup";
-import { isAgentUrl } from "@rollcall/acp-transport/internal";
+import { isAgentUrl } from "@rollcall/helpers";
 import { demo, readSetup } from "../launch/setup.js";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";

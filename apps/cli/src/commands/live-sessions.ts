@@ -5,7 +5,7 @@ import {
   type LiveRuntime,
   type RequestAnswer,
 } from "@rollcall/acp-runtime";
-import { isFields, parseJson } from "@rollcall/acp-transport/internal";
+import { isFields, parseJson } from "@rollcall/helpers";
 import { becomeOwner } from "../conversations/owner/become-owner.js";
 import { ownerMarker, reachOwner } from "../conversations/owner/reach.js";
 import { requestLines, statusLines } from "../conversations/status.js";

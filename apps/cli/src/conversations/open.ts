@@ -5,7 +5,7 @@ import {
   type LiveConversation,
   type LiveRuntime,
 } from "@rollcall/acp-runtime";
-import { onAbort } from "@rollcall/acp-transport/internal";
+import { onAbort } from "@rollcall/helpers";
 import type { Launch } from "../launch/launch.js";
 import { warn } from "../program/report.js";
 import type { Promptable } from "../run/open.js";

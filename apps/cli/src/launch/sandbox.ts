@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { EngineOptions } from "@rollcall/engine-profiles";
+import { withoutUndefined } from "@rollcall/helpers";
 import { usageError } from "../program/exit-codes.js";
 
 export interface SandboxFlags {

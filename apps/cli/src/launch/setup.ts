@@ -1,7 +1,7 @@
 import { loadSetup, type Setup } from "@rollcall/acp-host/setup";
 import { demoAgent } from "@rollcall/acp-testkit";
-import { secretsOfSettings } from "@rollcall/acp-transport/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { secretsOfSettings } from "@rollcall/helpers";
 import { masker } from "../output/secret.js";
 import { warn } from "../program/report.js";
 import type { SetupFlags } from "../program/types.js";

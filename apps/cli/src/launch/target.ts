@@ -1,8 +1,8 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { chooseEngine, type Setup } from "@rollcall/acp-host/setup";
 import type { StoredConversation } from "@rollcall/acp-runtime";
-import { isAgentUrl } from "@rollcall/acp-transport/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { isAgentUrl } from "@rollcall/helpers";
 import { plainLine } from "../output/plain.js";
 import { describeError, usageError } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";

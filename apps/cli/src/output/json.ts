@@ -1,4 +1,4 @@
-import { maskJson } from "@rollcall/acp-transport/internal";
+import { maskJson } from "@rollcall/helpers";
 import { masker } from "./secret.js";
 
 /** JSON allows these raw in a string, but a terminal obeys them, and some readers split lines at them. */

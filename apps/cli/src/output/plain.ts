@@ -1,4 +1,4 @@
-import type { TextFilter } from "@rollcall/acp-transport/internal";
+import type { TextFilter } from "@rollcall/helpers";
 import { masker } from "./secret.js";
 
 /** C0 but for tab and newline, DEL, C1, and the overrides and isolates that reorder text. */

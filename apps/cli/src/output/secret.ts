@@ -1,6 +1,6 @@
 import type { SessionPlan } from "@rollcall/acp-host/setup";
 import { childEnvironment } from "@rollcall/acp-transport";
-import { isSecretValue, Masker, secretsOfSettings } from "@rollcall/acp-transport/internal";
+import { isSecretValue, Masker, secretsOfSettings } from "@rollcall/helpers";
 
 export const apiKey: string | undefined = process.env.ROLLCALL_API_KEY?.trim() || undefined;
 

@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { RollcallError, type TurnResult } from "@rollcall/acp-client";
-import { textAt } from "@rollcall/acp-transport/internal";
+import { textAt } from "@rollcall/helpers";
 
 export const exitCodes = {
   ok: 0,

@@ -1,7 +1,7 @@
 import { multiselect, select, text } from "@clack/prompts";
 import type { Answers, Question, QuestionRequest } from "@rollcall/acp-client";
 import { findBrokenLimit } from "@rollcall/acp-client/internal";
-import { lookUp } from "@rollcall/acp-transport/internal";
+import { lookUp } from "@rollcall/helpers";
 import { plain, plainLine } from "../output/plain.js";
 import { ask } from "./ask.js";
 import type { Asking } from "./at-terminal.js";

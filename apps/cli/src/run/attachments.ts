@@ -1,12 +1,7 @@
 import { stat, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { type Attachment, RollcallError } from "@rollcall/acp-client";
-import {
-  createTemporaryFolder,
-  namesStdin,
-  readBytes,
-  type TemporaryFolder,
-} from "@rollcall/acp-transport/internal";
+import { createTemporaryFolder, namesStdin, readBytes, type TemporaryFolder } from "@rollcall/helpers";
 import { warn } from "../program/report.js";
 import { maxInputMiB } from "./prompt.js";
 

@@ -1,6 +1,6 @@
 import type { AgentEvent, PromptOptions, TurnResult } from "@rollcall/acp-client";
 import type { PreparedTask } from "@rollcall/acp-task/internal";
-import { byteSizeOf, elapsedMs } from "@rollcall/acp-transport/internal";
+import { byteSizeOf, elapsedMs } from "@rollcall/helpers";
 import type { Launch } from "../launch/launch.js";
 import type { WithPartial } from "../program/exit-codes.js";
 import type { Interrupts } from "../program/interrupts.js";

@@ -1,5 +1,5 @@
 import { fstatSync } from "node:fs";
-import { namesStdin } from "@rollcall/acp-transport/internal";
+import { namesStdin } from "@rollcall/helpers";
 import { usageError } from "../program/exit-codes.js";
 import { warn } from "../program/report.js";
 

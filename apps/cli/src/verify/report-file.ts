@@ -1,8 +1,8 @@
 import { appendFile, lstat, mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import { maskJson } from "@rollcall/acp-transport/internal";
 import type { EngineReport } from "@rollcall/acp-verify";
+import { maskJson } from "@rollcall/helpers";
 import { masker } from "../output/secret.js";
 
 type Reports = readonly EngineReport[];

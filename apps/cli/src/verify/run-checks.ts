@@ -1,6 +1,6 @@
-import { refuseUrl } from "@rollcall/acp-transport/internal";
 import { type EngineReport, readRecipe, type VerifyOptions, verifyEngines } from "@rollcall/acp-verify";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { refuseUrl } from "@rollcall/helpers";
 import { readVariable } from "../launch/flags.js";
 import { usageError } from "../program/exit-codes.js";
 import { interruptible } from "../program/interrupts.js";

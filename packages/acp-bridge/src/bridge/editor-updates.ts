@@ -1,5 +1,5 @@
 import type { AgentEvent, PlanEntry } from "@rollcall/acp-client";
-import type { Fields } from "@rollcall/acp-transport/internal";
+import type { Fields } from "@rollcall/helpers";
 import type { Bridge } from "./bridge.js";
 
 const planStatuses = new Set(["pending", "in_progress", "completed"]);

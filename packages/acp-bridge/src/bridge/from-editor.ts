@@ -1,5 +1,5 @@
 import type { RelayedAgent } from "@rollcall/acp-client/internal";
-import { fieldsOf } from "@rollcall/acp-transport/internal";
+import { fieldsOf } from "@rollcall/helpers";
 import type { Bridge } from "./bridge.js";
 import { sendEvent } from "./editor-updates.js";
 import { relayInitialize } from "./handshake.js";

@@ -1,4 +1,4 @@
-import { fieldsOf, lookUp, rpcCodes, textAt } from "@rollcall/acp-transport/internal";
+import { fieldsOf, lookUp, rpcCodes, textAt } from "@rollcall/helpers";
 import { hasRpcCode, methodNotFound } from "../server/rpc-error.js";
 import type { Bridge } from "./bridge.js";
 import { sendMode } from "./editor-updates.js";

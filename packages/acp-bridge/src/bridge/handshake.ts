@@ -7,7 +7,7 @@ import {
 import type { RelayedAgent } from "@rollcall/acp-client/internal";
 import { relayAgent } from "@rollcall/acp-client/wire/internal";
 import { narrow } from "@rollcall/acp-probe";
-import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf } from "@rollcall/helpers";
 import type { Bridge } from "./bridge.js";
 import { routeLogins } from "./terminal-login.js";
 

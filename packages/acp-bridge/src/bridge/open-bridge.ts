@@ -1,7 +1,7 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { type ConnectOptions, type DeclaredCapabilities, RollcallError } from "@rollcall/acp-client";
 import { startSandbox } from "@rollcall/acp-client/internal";
-import { messageOf, waitAtMost } from "@rollcall/acp-transport/internal";
+import { messageOf, waitAtMost } from "@rollcall/helpers";
 import { type AcpHandlers, type AcpStreams, serveAcp } from "../server/serve-acp.js";
 import { WireOrder } from "../server/wire-order.js";
 import { backPressure } from "./back-pressure.js";

@@ -2,7 +2,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import { type Notice, RollcallError, RpcError, type Sandbox } from "@rollcall/acp-client";
-import { entriesOf, fieldsOf, messageOf, rpcCodes, textOf } from "@rollcall/acp-transport/internal";
+import { entriesOf, fieldsOf, messageOf, rpcCodes, textOf } from "@rollcall/helpers";
 import { methodNotFound } from "../server/rpc-error.js";
 import type { Bridge } from "./bridge.js";
 import { sendEvent } from "./editor-updates.js";

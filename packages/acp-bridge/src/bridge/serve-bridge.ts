@@ -1,6 +1,6 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { onAbort, refuseUrl } from "@rollcall/acp-transport/internal";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
+import { onAbort, refuseUrl } from "@rollcall/helpers";
 import type { AcpStreams } from "../server/serve-acp.js";
 import { reserveStdout } from "../server/stdout.js";
 import { nextBridgeDepth } from "./nesting.js";

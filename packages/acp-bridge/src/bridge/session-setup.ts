@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
 import { Settings, SetupChecks } from "@rollcall/acp-client/internal";
 import { readOpenedSession } from "@rollcall/acp-client/wire/internal";
-import { fieldsOf, textOf } from "@rollcall/acp-transport/internal";
+import { fieldsOf, textOf } from "@rollcall/helpers";
 
 /** What one of the editor's sessions is set to, for the profile's checks of its workspace and its model. */
 export class SessionSetup {

@@ -1,5 +1,5 @@
 import type { RelayedTurn } from "@rollcall/acp-client/internal";
-import { fieldsOf } from "@rollcall/acp-transport/internal";
+import { fieldsOf } from "@rollcall/helpers";
 import type { SessionSetup } from "./session-setup.js";
 
 const openingMethods = new Set(["session/new", "session/load", "session/resume", "session/fork"]);

@@ -1,7 +1,7 @@
 import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setImmediate as nextTick } from "node:timers/promises";
-import { onAbort, waitAtMost } from "@rollcall/acp-transport/internal";
+import { onAbort, waitAtMost } from "@rollcall/helpers";
 import { type AcpStreams, serveAcp } from "../server/serve-acp.js";
 import type { Bridge } from "./bridge.js";
 

@@ -1,5 +1,6 @@
 import { type ConnectOptions, RollcallError } from "@rollcall/acp-client";
-import { fieldsOf, logInAtTerminal, parseJson } from "@rollcall/acp-transport/internal";
+import { logInAtTerminal } from "@rollcall/acp-transport";
+import { fieldsOf, parseJson } from "@rollcall/helpers";
 
 // For a terminal login, an editor runs its agent's command again with more arguments. That command is now the
 // bridge's, which would not know them, so they travel in a variable instead.

@@ -1,5 +1,5 @@
 import { type Peer, RpcError } from "@rollcall/acp-transport";
-import { fieldsOf, rpcCodes, textAt } from "@rollcall/acp-transport/internal";
+import { fieldsOf, rpcCodes, textAt } from "@rollcall/helpers";
 import { methodNotFound } from "./rpc-error.js";
 import type { AcpHandlers } from "./serve-acp.js";
 

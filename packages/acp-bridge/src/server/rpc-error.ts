@@ -1,5 +1,5 @@
 import { RollcallError, RpcError } from "@rollcall/acp-transport";
-import { rpcCodes } from "@rollcall/acp-transport/internal";
+import { rpcCodes } from "@rollcall/helpers";
 
 const shownStderr = 2000;
 

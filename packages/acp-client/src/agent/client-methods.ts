@@ -1,6 +1,6 @@
 import { RpcError } from "@rollcall/acp-transport";
-import type { Fields } from "@rollcall/acp-transport/internal";
-import { rpcCodes } from "@rollcall/acp-transport/internal";
+import type { Fields } from "@rollcall/helpers";
+import { rpcCodes } from "@rollcall/helpers";
 import { readFile, writeFile } from "../bridges/files.js";
 import { answerPermission, answerPermissionForm } from "../permissions/answer-permission.js";
 import type { Asker } from "../questions/ask-question.js";

@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import { createMessagePeer, launch, RollcallError } from "@rollcall/acp-transport";
-import { onAbort } from "@rollcall/acp-transport/internal";
+import { onAbort } from "@rollcall/helpers";
 import { checkVersion } from "../protocol/versions.js";
 import type { Agent, ConnectOptions, TransportOptions } from "../types/agent.js";
 import { Inbox } from "./inbox.js";

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { fieldsOf, numberOf, valueAt, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { fieldsOf, numberOf, valueAt, withoutUndefined } from "@rollcall/helpers";
 import { initializeParams } from "../protocol/negotiate.js";
 import type { ClientOffer, Protocol } from "../protocol/protocol.js";
 import { advertisedSteering } from "../turn/steering.js";

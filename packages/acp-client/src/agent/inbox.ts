@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { type PeerHandlers, RpcError } from "@rollcall/acp-transport";
-import { fieldsOf, lookUp, rpcCodes } from "@rollcall/acp-transport/internal";
+import { fieldsOf, lookUp, rpcCodes } from "@rollcall/helpers";
 import { vendorContext } from "../session/vendor-context.js";
 import type { ConnectOptions } from "../types/agent.js";
 import type { MethodTable } from "./client-methods.js";

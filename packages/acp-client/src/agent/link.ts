@@ -1,5 +1,5 @@
 import { type ChildPeer, type ErrorCode, RollcallError, RpcError } from "@rollcall/acp-transport";
-import { listAt, secretsOfSettings } from "@rollcall/acp-transport/internal";
+import { listAt, secretsOfSettings } from "@rollcall/helpers";
 import type { AuthMethod, Timeouts } from "../types/agent.js";
 import type { Dialect } from "../types/dialect.js";
 import { Flow } from "./flow.js";

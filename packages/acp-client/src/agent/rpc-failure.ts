@@ -1,5 +1,5 @@
 import type { RpcError } from "@rollcall/acp-transport";
-import { fieldsOf, numberOf, rpcCodes, textOf } from "@rollcall/acp-transport/internal";
+import { fieldsOf, numberOf, rpcCodes, textOf } from "@rollcall/helpers";
 
 const longestCause = 2000;
 

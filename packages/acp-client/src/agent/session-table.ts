@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, textOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, textOf } from "@rollcall/helpers";
 import type { LiveSession } from "../session/live-session.js";
 
 const mostEarlyUpdates = 100_000;

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { rpcCodes } from "@rollcall/acp-transport/internal";
+import { rpcCodes } from "@rollcall/helpers";
 import type { Protocol } from "../protocol/protocol.js";
 import type { AgentContext } from "./context.js";
 import type { Link } from "./link.js";

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import { withoutUndefined } from "@rollcall/helpers";
 import type { Timeouts } from "../types/agent.js";
 
 const defaults: Required<Timeouts> = {

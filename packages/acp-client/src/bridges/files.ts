@@ -1,6 +1,6 @@
 import type { ReadTextFileResponse, WriteTextFileResponse } from "@agentclientprotocol/sdk";
 import { RpcError } from "@rollcall/acp-transport";
-import { type Fields, fieldsOf, messageOf, rpcCodes } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, messageOf, rpcCodes } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import type { GatedScope } from "../permissions/gate.js";
 import { absolutePath, isInside, realPath } from "../permissions/paths.js";

@@ -1,5 +1,5 @@
 import { RpcError } from "@rollcall/acp-transport";
-import { rpcCodes } from "@rollcall/acp-transport/internal";
+import { rpcCodes } from "@rollcall/helpers";
 
 /** ACP has no code for this, so the message carries it to the model. */
 export function permissionDenied(reason: string): RpcError {

@@ -1,7 +1,7 @@
 import { constants, type Stats } from "node:fs";
 import { access, open, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { textAt } from "@rollcall/acp-transport/internal";
+import { textAt } from "@rollcall/helpers";
 
 /** We may write the file, but not make another like it in its place. */
 const cannotSwap = ["EACCES", "EPERM", "EBUSY", "EROFS", "EXDEV", "EINVAL", "ENOTSUP"];

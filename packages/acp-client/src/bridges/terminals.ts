@@ -4,8 +4,8 @@ import type {
   TerminalOutputResponse,
 } from "@agentclientprotocol/sdk";
 import { RpcError } from "@rollcall/acp-transport";
-import type { Fields } from "@rollcall/acp-transport/internal";
-import { messageOf, rpcCodes, withoutUndefined } from "@rollcall/acp-transport/internal";
+import type { Fields } from "@rollcall/helpers";
+import { messageOf, rpcCodes, withoutUndefined } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import type { GatedScope } from "../permissions/gate.js";
 import type { BridgeAction } from "../permissions/grants.js";

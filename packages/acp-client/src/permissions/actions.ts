@@ -1,4 +1,4 @@
-import { fieldsOf, textOf } from "@rollcall/acp-transport/internal";
+import { fieldsOf, textOf } from "@rollcall/helpers";
 import type { ToolCall } from "../types/events.js";
 import { fileKinds, knownKinds, readKinds } from "./rules.js";
 import { assignmentsOf } from "./shell/variables.js";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CreateElicitationResponse, RequestPermissionResponse } from "@agentclientprotocol/sdk";
-import { type Fields, textOf } from "@rollcall/acp-transport/internal";
+import { type Fields, textOf } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { askQuestion } from "../questions/ask-question.js";
 import { textsIn } from "../tools/call-state.js";

@@ -1,4 +1,4 @@
-import { messageOf } from "@rollcall/acp-transport/internal";
+import { messageOf } from "@rollcall/helpers";
 import type { SessionScope } from "../session/scope.js";
 import { withdrawable, withdrawn } from "../session/withdrawable.js";
 import { isFinal } from "../tools/call-state.js";

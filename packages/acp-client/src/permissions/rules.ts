@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { isFields, lookUp } from "@rollcall/acp-transport/internal";
+import { isFields, lookUp } from "@rollcall/helpers";
 import type { Approve } from "../types/permissions.js";
 import { whyNeverMatches } from "./dead-rules.js";
 

@@ -1,5 +1,5 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
-import type { Fields } from "@rollcall/acp-transport/internal";
+import type { Fields } from "@rollcall/helpers";
 import type { SessionFeed, UpdateReaders } from "../session/feed.js";
 import type { AgentInfo, AuthMethod } from "../types/agent.js";
 import type { Capabilities } from "../types/capabilities.js";

@@ -1,4 +1,4 @@
-import { entriesOf, fieldsOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { entriesOf, fieldsOf, textOf, withoutUndefined } from "@rollcall/helpers";
 import type { UpdateReaders } from "../session/feed.js";
 import type { PlanEntry, SlashCommand } from "../types/events.js";
 import { readConfigOptions } from "../wire/session-results.js";

@@ -1,4 +1,4 @@
-import { fieldsOf, isFields, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { fieldsOf, isFields, withoutUndefined } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { joinWords } from "../permissions/shell/words.js";
 import type { AgentInfo, AuthMethod } from "../types/agent.js";

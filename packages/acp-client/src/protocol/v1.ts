@@ -1,5 +1,5 @@
 import type * as Wire from "@agentclientprotocol/sdk";
-import { type Fields, fieldsOf, textOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, textOf } from "@rollcall/helpers";
 import type { McpServer } from "../types/session.js";
 import type { Protocol } from "./protocol.js";
 import { isOffered, namedValues, readAgentInfo, readAuthMethods } from "./shared.js";

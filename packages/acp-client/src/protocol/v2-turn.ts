@@ -1,5 +1,5 @@
 import { RpcError } from "@rollcall/acp-transport";
-import { type Fields, fieldsOf, numberOf, rpcCodes, textAt, textOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, numberOf, rpcCodes, textAt, textOf } from "@rollcall/helpers";
 import type { SessionFeed } from "../session/feed.js";
 import type { PromptSender } from "./protocol.js";
 

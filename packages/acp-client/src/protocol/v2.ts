@@ -1,5 +1,5 @@
 import type * as Wire from "@agentclientprotocol/sdk/experimental/v2";
-import { type Fields, fieldsOf, numberOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, numberOf, textOf, withoutUndefined } from "@rollcall/helpers";
 import type { SessionFeed } from "../session/feed.js";
 import type { McpServer } from "../types/session.js";
 import type { Protocol } from "./protocol.js";

@@ -1,4 +1,4 @@
-import { lookUp, messageOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { lookUp, messageOf, withoutUndefined } from "@rollcall/helpers";
 import { withdrawable, withdrawn } from "../session/withdrawable.js";
 import type { AgentEvent } from "../types/events.js";
 import type { Answers, QuestionHandler, QuestionRequest } from "../types/questions.js";

@@ -1,5 +1,5 @@
 import type { CreateElicitationResponse } from "@agentclientprotocol/sdk";
-import { type Fields, lookUp, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { type Fields, lookUp, withoutUndefined } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import type { Dialect } from "../types/dialect.js";
 import type { Question, QuestionOption } from "../types/questions.js";

@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import type { ChildPeer } from "@rollcall/acp-transport";
-import { fieldsOf, textOf } from "@rollcall/acp-transport/internal";
+import { fieldsOf, textOf } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
 import { diskAccess } from "../agent/greet.js";
 import { shakeHands } from "../agent/handshake.js";

@@ -1,4 +1,4 @@
-import { entriesOf, type Fields, fieldsOf, textOf } from "@rollcall/acp-transport/internal";
+import { entriesOf, type Fields, fieldsOf, textOf } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
 import { readPermissionRequest } from "../permissions/answer-permission.js";
 import { SessionFeed } from "../session/feed.js";

@@ -1,5 +1,5 @@
-import { textAt } from "@rollcall/acp-transport/internal";
 import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
+import { textAt } from "@rollcall/helpers";
 import type { McpServer } from "../types/session.js";
 
 const patienceMs = 3000;

@@ -1,11 +1,4 @@
-import {
-  entriesOf,
-  type Fields,
-  fieldsOf,
-  lookUp,
-  textOf,
-  withoutUndefined,
-} from "@rollcall/acp-transport/internal";
+import { entriesOf, type Fields, fieldsOf, lookUp, textOf, withoutUndefined } from "@rollcall/helpers";
 import type { Flow } from "../agent/flow.js";
 import { textOfBlock } from "../tools/call-state.js";
 import { SnapshotLimiter } from "../tools/snapshot-limiter.js";

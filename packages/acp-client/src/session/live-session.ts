@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
-import { entriesOf, textOf } from "@rollcall/acp-transport/internal";
+import { entriesOf, textOf } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
 import { Terminals } from "../bridges/terminals.js";
 import { Gate, type GatedScope } from "../permissions/gate.js";

@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { RollcallError } from "@rollcall/acp-transport";
-import { fieldsOf } from "@rollcall/acp-transport/internal";
+import { fieldsOf } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
 import type { SessionTable } from "../agent/session-table.js";
 import { lateUpdateMs, waitUntilQuiet } from "../agent/timeouts.js";

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { fieldsOf, rpcCodes } from "@rollcall/acp-transport/internal";
+import { fieldsOf, rpcCodes } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
 import type { Choice } from "../types/session.js";
 import { readConfigOptions } from "../wire/session-results.js";

@@ -1,4 +1,4 @@
-import { textAt, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { textAt, withoutUndefined } from "@rollcall/helpers";
 import type { Subagent, ToolCall } from "../types/events.js";
 
 const mostRemembered = 1000;

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf } from "@rollcall/helpers";
 import type { Dialect } from "../types/dialect.js";
 import type { TurnUsage } from "../types/events.js";
 import { readTurnUsage } from "../wire/usage.js";

@@ -1,11 +1,4 @@
-import {
-  entriesOf,
-  type Fields,
-  fieldsOf,
-  isFields,
-  textOf,
-  withoutUndefined,
-} from "@rollcall/acp-transport/internal";
+import { entriesOf, type Fields, fieldsOf, isFields, textOf, withoutUndefined } from "@rollcall/helpers";
 import type { FileDiff, Subagent } from "../types/events.js";
 import type { OutputTail } from "./output-tail.js";
 

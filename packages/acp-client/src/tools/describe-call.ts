@@ -1,11 +1,4 @@
-import {
-  type Fields,
-  fieldsOf,
-  numberOf,
-  parseJson,
-  textOf,
-  withoutUndefined,
-} from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, numberOf, parseJson, textOf, withoutUndefined } from "@rollcall/helpers";
 import { absolutePath } from "../permissions/paths.js";
 import { readKinds } from "../permissions/rules.js";
 import { joinWords, unwrapShell } from "../permissions/shell/words.js";

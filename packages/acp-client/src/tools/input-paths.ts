@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { type Fields, isFields } from "@rollcall/acp-transport/internal";
+import { type Fields, isFields } from "@rollcall/helpers";
 import { fileKinds } from "../permissions/rules.js";
 
 // Keys are matched in snake case.

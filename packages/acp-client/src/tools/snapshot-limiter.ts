@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf } from "@rollcall/helpers";
 import type { ToolCall } from "../types/events.js";
 
 /** A call's snapshots may add up to this many times its output, and to `freeCharacters` more. */

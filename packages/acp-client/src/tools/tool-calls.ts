@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, numberOf, textOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, numberOf, textOf } from "@rollcall/helpers";
 import type { Subagent, ToolCall } from "../types/events.js";
 import {
   type CallState,

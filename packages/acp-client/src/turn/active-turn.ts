@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { RollcallError } from "@rollcall/acp-transport";
-import { type Fields, fieldsOf, textAt, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, textAt, withoutUndefined } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
 import { isRetryable, statusIn } from "../agent/rpc-failure.js";
 import { lateUpdateMs, waitUntilQuiet } from "../agent/timeouts.js";

@@ -4,7 +4,7 @@ import { basename, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { RollcallError } from "@rollcall/acp-transport";
-import { messageOf } from "@rollcall/acp-transport/internal";
+import { messageOf } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
 import type { CapabilityName } from "../types/capabilities.js";
 import type { Attachment } from "../types/turn.js";

@@ -1,4 +1,4 @@
-import { valueAt } from "@rollcall/acp-transport/internal";
+import { valueAt } from "@rollcall/helpers";
 import type { Dialect } from "../types/dialect.js";
 import type { AgentEvent, Subagent, ToolCall } from "../types/events.js";
 

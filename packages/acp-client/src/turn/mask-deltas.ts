@@ -1,4 +1,4 @@
-import type { Masker } from "@rollcall/acp-transport/internal";
+import type { Masker } from "@rollcall/helpers";
 import type { AgentEvent } from "../types/events.js";
 
 type Delta = Extract<AgentEvent, { type: "text" | "thought" | "user" }>;

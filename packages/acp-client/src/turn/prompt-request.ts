@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { byteSizeOf, type Fields, rpcCodes } from "@rollcall/acp-transport/internal";
+import { byteSizeOf, type Fields, rpcCodes } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
 import { after, type Stop, seconds, whenSilent } from "../agent/timeouts.js";
 import type { PromptSender } from "../protocol/protocol.js";

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { textAt } from "@rollcall/acp-transport/internal";
+import { textAt } from "@rollcall/helpers";
 import type { Link } from "../agent/link.js";
 import type { SteeringRoute } from "../types/dialect.js";
 import type { PromptRequest } from "./prompt-request.js";

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { messageOf } from "@rollcall/acp-transport/internal";
+import { messageOf } from "@rollcall/helpers";
 import type { TurnResult } from "../types/turn.js";
 
 /** A failed turn, with what it had produced by then. */

@@ -1,5 +1,5 @@
 import { RpcError } from "@rollcall/acp-transport";
-import { rpcCodes } from "@rollcall/acp-transport/internal";
+import { rpcCodes } from "@rollcall/helpers";
 import * as z from "zod/mini";
 
 /** A field that counts as absent when it is malformed. */

@@ -1,4 +1,4 @@
-import { entriesOf, fieldsOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { entriesOf, fieldsOf, withoutUndefined } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import type { Choice, ConfigOption, SessionSummary } from "../types/session.js";
 import { each, maybe } from "./lenient.js";

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, numberOf, textOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, numberOf, textOf, withoutUndefined } from "@rollcall/helpers";
 import type { SessionUsage, TurnUsage } from "../types/events.js";
 
 const tokenFields = [

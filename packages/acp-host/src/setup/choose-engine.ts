@@ -1,8 +1,8 @@
 import { basename, resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import { isAgentUrl, maskUrl } from "@rollcall/acp-transport/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
+import { isAgentUrl, maskUrl } from "@rollcall/helpers";
 import type { HostEngine } from "../host.js";
 import type { Setup } from "./load-setup.js";
 import type { KnownEngine } from "./merge-engines.js";

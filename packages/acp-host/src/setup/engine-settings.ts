@@ -1,7 +1,7 @@
 import { type McpServer, RollcallError } from "@rollcall/acp-client";
 import { childEnvironment } from "@rollcall/acp-transport";
-import { lookUp } from "@rollcall/acp-transport/internal";
 import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
+import { lookUp } from "@rollcall/helpers";
 import type { ConfiguredSettings } from "./config/types.js";
 import type { Setup } from "./load-setup.js";
 

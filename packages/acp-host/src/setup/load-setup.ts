@@ -1,8 +1,8 @@
 import { dirname, resolve } from "node:path";
 import { type Approve, RollcallError } from "@rollcall/acp-client";
 import { withoutDeadRules } from "@rollcall/acp-client/internal";
-import { readUserFile } from "@rollcall/acp-transport/internal";
 import { engines as builtIn, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
+import { readUserFile } from "@rollcall/helpers";
 import { locations } from "./config/locations.js";
 import type { ParsedConfig } from "./config/parse.js";
 import { suggest } from "./config/suggest.js";

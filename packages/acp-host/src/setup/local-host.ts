@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { hostname } from "node:os";
 import { type Agent, connect, RollcallError } from "@rollcall/acp-client";
-import { createTemporaryFolder, type TemporaryFolder } from "@rollcall/acp-transport/internal";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
+import { createTemporaryFolder, type TemporaryFolder } from "@rollcall/helpers";
 import { asRollcallError } from "../boundary.js";
 import type { Host, HostEngine } from "../host.js";
 import { chooseEngine } from "./choose-engine.js";

@@ -7,9 +7,10 @@ import {
   RollcallError,
 } from "@rollcall/acp-client";
 import { readTerminalLogin } from "@rollcall/acp-client/wire/internal";
-import { isAgentUrl, logInAtTerminal } from "@rollcall/acp-transport/internal";
+import { logInAtTerminal } from "@rollcall/acp-transport";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { countRunnerArguments } from "@rollcall/engine-profiles/internal";
+import { isAgentUrl } from "@rollcall/helpers";
 
 export interface LoginOptions extends Omit<EngineOptions, "apiKey" | "endpoint" | "sandbox"> {
   /** The id of one of the agent's login methods. */

@@ -1,6 +1,6 @@
 import { type McpServer, RollcallError } from "@rollcall/acp-client";
-import { formatPath, readUserFile } from "@rollcall/acp-transport/internal";
 import { parseJsonc } from "@rollcall/engine-profiles/internal";
+import { formatPath, readUserFile } from "@rollcall/helpers";
 import * as z from "zod/mini";
 
 const hint =

@@ -1,7 +1,7 @@
 import type { Approve, SessionOptions } from "@rollcall/acp-client";
 import { checkApproveFor } from "@rollcall/acp-client/internal";
-import { isSecretValue, withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
+import { isSecretValue, withoutUndefined } from "@rollcall/helpers";
 import { chooseEngine, type EngineChoice } from "./choose-engine.js";
 import { configuredServers, type EarlierSettings, withConfiguredSettings } from "./engine-settings.js";
 import type { Setup } from "./load-setup.js";

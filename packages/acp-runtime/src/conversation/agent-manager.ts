@@ -1,5 +1,5 @@
 import type { AgentEvent, AgentEventHandler, Approve, Session } from "@rollcall/acp-client";
-import { messageOf, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { messageOf, withoutUndefined } from "@rollcall/helpers";
 import type { LogWriter } from "../log/writer.js";
 import { Recorder } from "../record/recorder.js";
 import { type Mask, maskFor } from "../record/secrets.js";

@@ -8,7 +8,7 @@ import {
   RollcallError,
 } from "@rollcall/acp-client";
 import { checkAnswers } from "@rollcall/acp-client/internal";
-import { isFields, messageOf } from "@rollcall/acp-transport/internal";
+import { isFields, messageOf } from "@rollcall/helpers";
 import { now } from "../log/create.js";
 import type { LogState } from "../log/state.js";
 import type { Recorder } from "../record/recorder.js";

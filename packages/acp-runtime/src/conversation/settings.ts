@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { RollcallError } from "@rollcall/acp-client";
 import { checkApproveFor } from "@rollcall/acp-client/internal";
-import { withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { Endpoint } from "@rollcall/engine-profiles";
+import { withoutUndefined } from "@rollcall/helpers";
 import { isSameData } from "../same-data.js";
 import type { ConversationSettings } from "../types/conversation.js";
 import type { TurnPolicy } from "../types/live.js";

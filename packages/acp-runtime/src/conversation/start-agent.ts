@@ -1,5 +1,5 @@
 import type { AgentEvent, AgentEventHandler } from "@rollcall/acp-client";
-import { onAbort } from "@rollcall/acp-transport/internal";
+import { onAbort } from "@rollcall/helpers";
 import { readConversation } from "../log/folder.js";
 import type { LogWriter } from "../log/writer.js";
 import { type Restored, restore } from "../restore/restore.js";

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Attachment, RollcallError } from "@rollcall/acp-client";
-import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import { withoutUndefined } from "@rollcall/helpers";
 import { now, ownerOnly } from "../log/create.js";
 import { storageFailure } from "../log/errors.js";
 import { attachmentFolder, type LogFile } from "../log/names.js";

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { messageOf } from "@rollcall/acp-transport/internal";
+import { messageOf } from "@rollcall/helpers";
 import type { LogFile } from "./names.js";
 import { logFormat } from "./records.js";
 

@@ -1,7 +1,7 @@
 import { readdir, rm, unlink } from "node:fs/promises";
 import { basename } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import { withoutUndefined } from "@rollcall/helpers";
 import { findHolder, findHolders, lockLog } from "../lock/lock.js";
 import { removeAddress } from "../owner/address.js";
 import { toEvent } from "../stream/to-event.js";

@@ -1,4 +1,4 @@
-import { fieldsOf, isNestedTooDeeply, parseJson } from "@rollcall/acp-transport/internal";
+import { fieldsOf, isNestedTooDeeply, parseJson } from "@rollcall/helpers";
 import { damaged, tooNew } from "./errors.js";
 import type { LogFile } from "./names.js";
 import {

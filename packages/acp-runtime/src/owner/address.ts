@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdir, mkdtemp, readFile, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { parseJson } from "@rollcall/acp-transport/internal";
+import { parseJson } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { ownerOnly } from "../log/create.js";
 import type { LogFile } from "../log/names.js";

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { type AgentEventHandler, type PromptOptions, RollcallError } from "@rollcall/acp-client";
 import { checkPrompt, promptUnattended, TurnStream, unsentResult } from "@rollcall/acp-client/internal";
-import { messageOf, onAbort, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { messageOf, onAbort, withoutUndefined } from "@rollcall/helpers";
 import { checkPolicy, withChanges } from "../conversation/settings.js";
 import type { LogFile } from "../log/names.js";
 import { followTurn, toAgentEvent } from "../stream/follow-turn.js";

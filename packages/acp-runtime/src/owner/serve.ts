@@ -5,7 +5,7 @@ import { createServer, type Server, type Socket } from "node:net";
 import { RollcallError } from "@rollcall/acp-client";
 import { asFailure } from "@rollcall/acp-client/internal";
 import { createPeer, type Peer } from "@rollcall/acp-transport";
-import { lookUp, messageOf, onAbort, textAt } from "@rollcall/acp-transport/internal";
+import { lookUp, messageOf, onAbort, textAt } from "@rollcall/helpers";
 import type { OpenConversation } from "../conversation/open-conversation.js";
 import { toStoredError } from "../conversation/run-turn.js";
 import { ownerOnly } from "../log/create.js";

@@ -1,6 +1,6 @@
 import { childEnvironment } from "@rollcall/acp-transport";
-import { isSecretValue, Masker, maskJson, secretsOfSettings } from "@rollcall/acp-transport/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { isSecretValue, Masker, maskJson, secretsOfSettings } from "@rollcall/helpers";
 import type { LogRecord } from "../log/records.js";
 import type { ConversationSettings } from "../types/conversation.js";
 

@@ -1,6 +1,6 @@
 import { type AgentEvent, RollcallError, type TurnResult } from "@rollcall/acp-client";
 import { asTurnError, type TurnStream, TurnSummary } from "@rollcall/acp-client/internal";
-import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import { withoutUndefined } from "@rollcall/helpers";
 import type { LogFile } from "../log/names.js";
 import type { ConversationEvent, LifecycleEvent, StoredError } from "../types/events.js";
 import { readEvents } from "./read-events.js";

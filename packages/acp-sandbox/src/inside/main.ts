@@ -10,7 +10,7 @@ import {
   type SpawnRequest,
   spawnLocal,
 } from "@rollcall/acp-transport";
-import { type Fields, fieldsOf, messageOf, rpcCodes, waitAtMost } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, messageOf, rpcCodes, waitAtMost } from "@rollcall/helpers";
 import { remoteStream, StreamReceivers } from "../streams.js";
 import { forwardPort } from "./forward-port.js";
 

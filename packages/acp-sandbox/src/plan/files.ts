@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { realPath } from "@rollcall/acp-client/internal";
 import { RollcallError } from "@rollcall/acp-transport";
-import { messageOf } from "@rollcall/acp-transport/internal";
+import { messageOf } from "@rollcall/helpers";
 import type { Plan, ProtectedPath } from "../messages.js";
 import { isAtOrUnder } from "../paths.js";
 import type { ConfineOptions, DataFolder } from "../types.js";

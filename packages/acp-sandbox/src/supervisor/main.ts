@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { SandboxManager } from "@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-manager.js";
 import { quote } from "@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js";
-import { messageOf } from "@rollcall/acp-transport/internal";
+import { messageOf } from "@rollcall/helpers";
 import type { FromSupervisor, Plan, ProtectedPath, ToSupervisor } from "../messages.js";
 import { createPlaceholders, lockPlaceholders, removePlaceholders } from "../placeholders.js";
 import { runtimeConfig } from "./runtime-config.js";

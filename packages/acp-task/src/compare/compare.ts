@@ -3,12 +3,7 @@ import { basename, join, relative, resolve } from "node:path";
 import { type AgentEvent, checkApprove, RollcallError } from "@rollcall/acp-client";
 import type { HostEngine } from "@rollcall/acp-host";
 import { chooseEngine, loadSetup } from "@rollcall/acp-host/setup";
-import {
-  createTemporaryFolder,
-  messageOf,
-  refuseUrl,
-  withoutUndefined,
-} from "@rollcall/acp-transport/internal";
+import { createTemporaryFolder, messageOf, refuseUrl, withoutUndefined } from "@rollcall/helpers";
 import { ensureCheckExists } from "../check.js";
 import { openChecker } from "../checker.js";
 import { withoutGitVariables } from "../git/git.js";

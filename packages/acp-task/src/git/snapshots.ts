@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { realpath, writeFile } from "node:fs/promises";
 import { join, relative, resolve, sep } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import { createTemporaryFolder } from "@rollcall/acp-transport/internal";
+import { createTemporaryFolder } from "@rollcall/helpers";
 import type { FileChange } from "../types.js";
 import { diffRecordings } from "./diff.js";
 import { fromRawPath, git, toRawPath } from "./git.js";

@@ -1,5 +1,5 @@
 import type { TurnResult } from "@rollcall/acp-client";
-import { isNestedTooDeeply, MAX_DEPTH, messageOf } from "@rollcall/acp-transport/internal";
+import { isNestedTooDeeply, MAX_DEPTH, messageOf } from "@rollcall/helpers";
 import type { Validation, Validator } from "./schema.js";
 
 /** What is added to a prompt. Engines with a route of their own get it too, since a model server may ignore that. */

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { messageOf, textOf } from "@rollcall/acp-transport/internal";
+import { messageOf, textOf } from "@rollcall/helpers";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { Ajv, type ErrorObject } from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { isFields } from "@rollcall/acp-transport/internal";
+import { isFields } from "@rollcall/helpers";
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import type { JsonSchema, Schema } from "../types.js";
 

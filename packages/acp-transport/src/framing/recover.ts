@@ -1,4 +1,4 @@
-import { isEscaped } from "./depth.js";
+import { isEscaped } from "@rollcall/helpers";
 
 const ESCAPE = "\u001b";
 

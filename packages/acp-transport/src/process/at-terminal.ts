@@ -1,5 +1,4 @@
-import { RollcallError } from "../errors.js";
-import { onAbort } from "./deadline.js";
+import { onAbort, RollcallError } from "@rollcall/helpers";
 import { createLauncher } from "./launcher.js";
 import type { LaunchOptions } from "./types.js";
 

@@ -1,6 +1,5 @@
 import { mergeEnv } from "@rollcall/executable-resolver";
-import { isCredentialVariable, secretsOfVariable } from "../secrets/credentials.js";
-import { isSecretValue } from "../secrets/values.js";
+import { isCredentialVariable, isSecretValue, secretsOfVariable } from "@rollcall/helpers";
 import type { LaunchOptions } from "./types.js";
 
 type EnvironmentOptions = Pick<LaunchOptions, "env" | "passEnv">;

@@ -1,7 +1,5 @@
 import { mergeEnv } from "@rollcall/executable-resolver";
-import { messageOf, RollcallError } from "../errors.js";
-import { Masker } from "../secrets/mask.js";
-import { secretsOfSettings } from "../secrets/settings.js";
+import { Masker, messageOf, RollcallError, secretsOfSettings } from "@rollcall/helpers";
 import { childEnvironment, terminalEnvironment } from "./environment.js";
 import { spawnLocal } from "./spawn-local.js";
 import type { ChildHandle, ChildPeer, LaunchOptions, SpawnRequest } from "./types.js";

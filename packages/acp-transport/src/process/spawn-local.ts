@@ -2,12 +2,11 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { PassThrough, Readable } from "node:stream";
 import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
-import { type ExitStatus, messageOf, RollcallError } from "../errors.js";
+import { type ExitStatus, messageOf, RollcallError, waitAtMost } from "@rollcall/helpers";
 import { startGuarded } from "../tree/host-exit.js";
 import { markEnvironment } from "../tree/marker.js";
 import { PosixTree } from "../tree/posix-tree.js";
 import { WindowsTree } from "../tree/windows-tree.js";
-import { waitAtMost } from "./deadline.js";
 import type { ChildHandle, SpawnRequest } from "./types.js";
 
 type ResolvedRequest = SpawnRequest & { windowsVerbatimArguments?: boolean };

@@ -1,8 +1,7 @@
 import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { type ExitStatus, RollcallError } from "../errors.js";
+import { type ExitStatus, RollcallError, waitAtMost } from "@rollcall/helpers";
 import type { Connection } from "../rpc/connection.js";
-import { waitAtMost } from "./deadline.js";
 import type { ChildHandle } from "./types.js";
 
 /** Real agents take up to 3.2 s to exit once their stdin ends. */

@@ -1,4 +1,4 @@
-import type { Mask } from "../secrets/mask.js";
+import type { Mask } from "@rollcall/helpers";
 
 // An import would load all that `util` leaves for later, worker threads included.
 const { stripVTControlCharacters } = process.getBuiltinModule("node:util");

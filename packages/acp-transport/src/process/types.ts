@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import type { ExitStatus } from "../errors.js";
+import type { ExitStatus } from "@rollcall/helpers";
 import type { FramingOptions, Peer } from "../rpc/types.js";
 
 /** Where else to look for a command that is not on PATH. */

@@ -1,7 +1,5 @@
-import { messageOf, RollcallError } from "../errors.js";
-import { MAX_DEPTH } from "../framing/depth.js";
+import { MAX_DEPTH, Masker, messageOf, RollcallError } from "@rollcall/helpers";
 import { type Envelope, type Frame, isEnvelope, parseFrame } from "../framing/frame.js";
-import { Masker } from "../secrets/mask.js";
 import { FrameTap } from "../tap/frame-tap.js";
 import { type Answer, IncomingRequests } from "./incoming.js";
 import { answerInvalidLine, answerInvalidRequest } from "./invalid.js";

@@ -1,5 +1,4 @@
-import { RollcallError, RpcError } from "../errors.js";
-import { rpcCodes } from "./codes.js";
+import { RollcallError, RpcError, rpcCodes } from "@rollcall/helpers";
 import { encodeError, encodeResult } from "./messages.js";
 import type { PeerHandlers } from "./types.js";
 

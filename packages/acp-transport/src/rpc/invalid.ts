@@ -1,6 +1,4 @@
-import { RpcError } from "../errors.js";
-import { fieldsOf, parseJson } from "../fields.js";
-import { rpcCodes } from "./codes.js";
+import { fieldsOf, parseJson, RpcError, rpcCodes } from "@rollcall/helpers";
 import { encodeError } from "./messages.js";
 
 /** A server's answer to a line that is no frame. */

@@ -1,6 +1,4 @@
-import { messageOf, RollcallError, RpcError } from "../errors.js";
-import { textOf } from "../fields.js";
-import { rpcCodes } from "./codes.js";
+import { messageOf, RollcallError, RpcError, rpcCodes, textOf } from "@rollcall/helpers";
 
 export const CANCEL_REQUEST = "$/cancel_request";
 

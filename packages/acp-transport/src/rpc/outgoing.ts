@@ -1,6 +1,5 @@
-import { RollcallError } from "../errors.js";
+import { onAbort, RollcallError } from "@rollcall/helpers";
 import type { Envelope } from "../framing/frame.js";
-import { onAbort } from "../process/deadline.js";
 import { CANCEL_REQUEST, decodeError, encodeCall } from "./messages.js";
 import type { RequestOptions } from "./types.js";
 import type { Writer } from "./writer.js";

@@ -1,7 +1,6 @@
 import { constants } from "node:buffer";
 import type { Readable } from "node:stream";
-import { RollcallError } from "../errors.js";
-import { isNestedTooDeeply } from "../framing/depth.js";
+import { isNestedTooDeeply, RollcallError } from "@rollcall/helpers";
 import { type Frame, parseFrame } from "../framing/frame.js";
 import { LineSplitter } from "../framing/lines.js";
 import { recoverFrames } from "../framing/recover.js";

@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import type { RollcallError } from "../errors.js";
+import type { RollcallError } from "@rollcall/helpers";
 
 /** Sees every frame. `t` is milliseconds since the connection began, and `in` is towards us. */
 export type Tap = (entry: { t: number; dir: "in" | "out"; frame: unknown }) => void;

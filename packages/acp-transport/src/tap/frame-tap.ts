@@ -1,7 +1,7 @@
-import { fieldsOf } from "../fields.js";
+import type { Masker } from "@rollcall/helpers";
+import { fieldsOf } from "@rollcall/helpers";
 import { callListener } from "../rpc/listener.js";
 import type { Tap } from "../rpc/types.js";
-import type { Masker } from "../secrets/mask.js";
 import { maskFrame } from "./mask-frame.js";
 
 type Entry = Parameters<Tap>[0];

@@ -1,7 +1,4 @@
-import { MAX_DEPTH } from "../framing/depth.js";
-import { isCredentialField } from "../secrets/credentials.js";
-import { MASKED, type Masker } from "../secrets/mask.js";
-import { replaceKeyShapes } from "../secrets/values.js";
+import { isCredentialField, MASKED, MAX_DEPTH, type Masker, replaceKeyShapes } from "@rollcall/helpers";
 
 /** `secret` is below a field whose every text is hidden. */
 type Place = "plain" | "mcp-server" | "secret";

@@ -1,5 +1,5 @@
 import { closeSync, fchmodSync, fstatSync, openSync, writeFileSync } from "node:fs";
-import { messageOf, RollcallError } from "../errors.js";
+import { messageOf, RollcallError } from "@rollcall/helpers";
 import type { Tap } from "../rpc/types.js";
 
 const OWNER_ONLY = 0o600;

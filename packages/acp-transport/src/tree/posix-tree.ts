@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { elapsedMs, waitAtMost } from "../process/deadline.js";
+import { elapsedMs, waitAtMost } from "@rollcall/helpers";
 import { findMembers } from "./members.js";
 import { earliestStart, listProcesses, listProcessesSync } from "./process-table.js";
 import type { ProcessEntry, ProcessTree } from "./types.js";

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { elapsedMs } from "../process/deadline.js";
+import { elapsedMs } from "@rollcall/helpers";
 import { readStat, scanProc } from "./proc.js";
 import { listFromPs, listFromPsSync } from "./ps.js";
 import type { ProcessEntry } from "./types.js";

@@ -1,6 +1,6 @@
 import { execFile, spawnSync } from "node:child_process";
 import { win32 } from "node:path";
-import { waitAtMost } from "../process/deadline.js";
+import { waitAtMost } from "@rollcall/helpers";
 import type { ProcessTree } from "./types.js";
 
 const TASKKILL_TIMEOUT_MS = 5000;

@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import { readUserFile } from "@rollcall/acp-transport/internal";
+import { readUserFile } from "@rollcall/helpers";
 import writeFileAtomic from "write-file-atomic";
 import { reasonOf } from "../checks/check.js";
 import { formatBaseline, parseBaseline } from "./format.js";

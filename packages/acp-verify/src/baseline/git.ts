@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import { decodeUserText } from "@rollcall/acp-transport/internal";
+import { decodeUserText } from "@rollcall/helpers";
 import { execa } from "execa";
 
 /** A file's text in a commit of its repository, or nothing if the commit has no such file. */

@@ -1,5 +1,5 @@
-import { messageOf } from "@rollcall/acp-transport/internal";
 import type { Recipe, ToolUse } from "@rollcall/engine-profiles/recipes";
+import { messageOf } from "@rollcall/helpers";
 import type { Trial } from "../trial/trial.js";
 
 export interface Check {

@@ -1,4 +1,4 @@
-import { rpcCodes } from "@rollcall/acp-transport/internal";
+import { rpcCodes } from "@rollcall/helpers";
 import * as z from "zod/mini";
 
 export const toolName = "reveal";

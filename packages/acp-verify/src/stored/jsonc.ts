@@ -1,5 +1,5 @@
-import { formatPath } from "@rollcall/acp-transport/internal";
 import { type JsoncSource, parseJsonc } from "@rollcall/engine-profiles/internal";
+import { formatPath } from "@rollcall/helpers";
 import { en } from "zod/locales";
 import type * as z from "zod/mini";
 

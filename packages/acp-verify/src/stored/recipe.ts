@@ -1,8 +1,8 @@
 import { isAbsolute } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import { isFields, readUserFile } from "@rollcall/acp-transport/internal";
 import { engineFields } from "@rollcall/engine-profiles/internal";
 import type { Recipe, ToolUse } from "@rollcall/engine-profiles/recipes";
+import { isFields, readUserFile } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { Finding } from "../checks/check.js";
 import { fillIn } from "../lab/placeholders.js";

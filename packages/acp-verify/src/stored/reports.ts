@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { readUserFile } from "@rollcall/acp-transport/internal";
+import { readUserFile } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import type { CheckStatus, EngineReport } from "../report.js";
 import { parseWithSchema } from "./jsonc.js";

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { textAt } from "@rollcall/acp-transport/internal";
+import { textAt } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { type $ZodRawIssue, toDotPath } from "zod/v4/core";
 import type { EngineDefinition, EngineProfile } from "../profile.js";

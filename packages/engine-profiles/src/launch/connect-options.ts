@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
-import { isAgentUrl, isSecretValue, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { isAgentUrl, isSecretValue, withoutUndefined } from "@rollcall/helpers";
 import { engines } from "../engines/list.js";
 import type { EngineOptions, EngineProfile } from "../profile.js";
 import { checkHandover, keyHint } from "./handover.js";

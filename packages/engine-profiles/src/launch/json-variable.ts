@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { isFields, parseJson } from "@rollcall/acp-transport/internal";
+import { isFields, parseJson } from "@rollcall/helpers";
 import type { LaunchContext } from "../profile.js";
 
 type Settings = Readonly<Record<string, unknown>>;

@@ -1,7 +1,7 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf } from "@rollcall/helpers";
 import type { SettingsFile } from "../profile.js";
 
 /** `$NAME`, `${NAME}` and `{env:NAME}`. */

@@ -1,5 +1,5 @@
 import { type ConnectOptions, RollcallError, type TransportOptions } from "@rollcall/acp-client";
-import { isLoopback, maskUrl, secretsOfSettings, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { isLoopback, maskUrl, secretsOfSettings, withoutUndefined } from "@rollcall/helpers";
 import type { EngineOptions, EngineProfile } from "../profile.js";
 import { openTransport } from "./transport.js";
 

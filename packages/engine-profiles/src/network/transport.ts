@@ -1,7 +1,7 @@
 import { createHttpStream } from "@agentclientprotocol/sdk/experimental/http-client";
 import { createWebSocketStream } from "@agentclientprotocol/sdk/experimental/ws-client";
 import { type MessageTransport, RollcallError } from "@rollcall/acp-client";
-import { messageOf, textAt } from "@rollcall/acp-transport/internal";
+import { messageOf, textAt } from "@rollcall/helpers";
 import { WebSocket } from "ws";
 
 interface Server {

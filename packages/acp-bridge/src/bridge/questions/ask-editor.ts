@@ -1,5 +1,5 @@
 import type { QuestionRequest } from "@rollcall/acp-client";
-import { rpcCodes } from "@rollcall/acp-transport/internal";
+import { rpcCodes } from "@rollcall/helpers";
 import { hasRpcCode } from "../../server/rpc-error.js";
 import type { Bridge } from "../bridge.js";
 import { askByChoices } from "./choices.js";

@@ -1,5 +1,5 @@
 import type { Question, QuestionOption, QuestionRequest } from "@rollcall/acp-client";
-import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf } from "@rollcall/helpers";
 import type { Bridge } from "../bridge.js";
 import { sendUpdate } from "../editor-updates.js";
 

@@ -1,5 +1,5 @@
 import type { Question, QuestionRequest } from "@rollcall/acp-client";
-import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf } from "@rollcall/helpers";
 
 const choiceField = (index: number) => `q${index}`;
 const textField = (index: number) => `q${index}_text`;

@@ -1,5 +1,5 @@
 import type { DisguisedQuestion } from "@rollcall/acp-client/internal";
-import { fieldsOf } from "@rollcall/acp-transport/internal";
+import { fieldsOf } from "@rollcall/helpers";
 import type { Bridge } from "../bridge.js";
 import { sendMode } from "../editor-updates.js";
 import { askEditor } from "./ask-editor.js";

@@ -1,6 +1,6 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { refuseUrl, withoutUndefined } from "@rollcall/acp-transport/internal";
 import type { EngineOptions } from "@rollcall/engine-profiles";
+import { refuseUrl, withoutUndefined } from "@rollcall/helpers";
 import { checked } from "../../boundary.js";
 import type { Host, HostEngine, HostOptions } from "../../host.js";
 import type { KnownEngine } from "../../setup/merge-engines.js";

@@ -1,6 +1,6 @@
 import type { Approve, Session, SessionOptions } from "@rollcall/acp-client";
 import { checkApproveFor, OrderedListener, promptUnattended } from "@rollcall/acp-client/internal";
-import { withoutUndefined } from "@rollcall/acp-transport/internal";
+import { withoutUndefined } from "@rollcall/helpers";
 import { checked } from "../../boundary.js";
 import type { SessionState } from "../contract/caller-calls.js";
 import type { Link } from "../contract/link.js";

@@ -1,5 +1,5 @@
 import { RollcallError, RpcError, TurnError, type TurnResult } from "@rollcall/acp-client";
-import { byteSizeOf } from "@rollcall/acp-transport/internal";
+import { byteSizeOf } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { asRollcallError } from "../../boundary.js";
 

@@ -1,6 +1,6 @@
 import { constants } from "node:buffer";
 import { type Peer, type PeerHandlers, RollcallError, RpcError } from "@rollcall/acp-transport";
-import { byteSizeOf, rpcCodes } from "@rollcall/acp-transport/internal";
+import { byteSizeOf, rpcCodes } from "@rollcall/helpers";
 import { checked } from "../../boundary.js";
 import type { Schema } from "../../setup/plugins/types.js";
 import { errorFromRpc, errorToRpc } from "./errors.js";

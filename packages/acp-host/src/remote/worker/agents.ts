@@ -1,5 +1,5 @@
 import type { ConnectOptions } from "@rollcall/acp-client";
-import { maskJson } from "@rollcall/acp-transport/internal";
+import { maskJson } from "@rollcall/helpers";
 import { toWire } from "../contract/errors.js";
 import type { Launch } from "../contract/launch.js";
 import type { AgentFacts, AgentListeners } from "../contract/worker-calls.js";

@@ -1,6 +1,6 @@
 import { reserveStdout } from "@rollcall/acp-bridge";
 import { childEnvironment, createPeer, RollcallError } from "@rollcall/acp-transport";
-import { Masker, secretsOfSettings } from "@rollcall/acp-transport/internal";
+import { Masker, secretsOfSettings } from "@rollcall/helpers";
 import { loadSetup, type SetupOptions } from "../../setup/load-setup.js";
 import { createLocalHost, type LocalHost } from "../../setup/local-host.js";
 import { callerContract } from "../contract/caller-calls.js";

@@ -1,6 +1,6 @@
 import type { AgentEventHandler, Session, SessionOptions, Turn } from "@rollcall/acp-client";
 import { injectInto } from "@rollcall/acp-client/internal";
-import { maskJson } from "@rollcall/acp-transport/internal";
+import { maskJson } from "@rollcall/helpers";
 import type { Opening } from "../contract/worker-calls.js";
 import { withAttachments } from "./attachments.js";
 import { streamEvents } from "./event-stream.js";

@@ -1,5 +1,5 @@
 import { type Agent, RollcallError } from "@rollcall/acp-client";
-import { type Masker } from "@rollcall/acp-transport/internal";
+import { type Masker } from "@rollcall/helpers";
 import type { LocalHost } from "../../setup/local-host.js";
 import type { CallerCalls } from "../contract/caller-calls.js";
 import type { Link, Service } from "../contract/link.js";

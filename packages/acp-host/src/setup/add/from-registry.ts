@@ -1,7 +1,7 @@
 import { win32 } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import { lookUp, textAt } from "@rollcall/acp-transport/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { lookUp, textAt } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { locateEngine } from "../choose-engine.js";
 import { type FoundAgent, notListed } from "./found.js";

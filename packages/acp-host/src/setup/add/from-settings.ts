@@ -1,8 +1,8 @@
 import { dirname, resolve, win32 } from "node:path";
 import { splitWords } from "@rollcall/acp-client/internal";
-import { fieldsOf, valueAt } from "@rollcall/acp-transport/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { countRunnerArguments } from "@rollcall/engine-profiles/internal";
+import { fieldsOf, valueAt } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { toEngineId } from "../merge-engines.js";
 import { type FoundAgent, notListed } from "./found.js";

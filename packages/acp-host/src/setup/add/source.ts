@@ -1,4 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
+import { type Jsonc, parseJsonc } from "@rollcall/engine-profiles/internal";
 import {
   decodeUserText,
   formatPath,
@@ -7,8 +8,7 @@ import {
   messageOf,
   readUserFile,
   textAt,
-} from "@rollcall/acp-transport/internal";
-import { type Jsonc, parseJsonc } from "@rollcall/engine-profiles/internal";
+} from "@rollcall/helpers";
 import type { Schema } from "../plugins/types.js";
 
 const code = "invalid-source";

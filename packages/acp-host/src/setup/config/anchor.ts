@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import { fieldsOf, isAgentUrl } from "@rollcall/acp-transport/internal";
+import { fieldsOf, isAgentUrl } from "@rollcall/helpers";
 import type { Config } from "./types.js";
 
 /**

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { withoutDeadRules } from "@rollcall/acp-client/internal";
-import { formatPath } from "@rollcall/acp-transport/internal";
 import { parseJsonc } from "@rollcall/engine-profiles/internal";
+import { formatPath } from "@rollcall/helpers";
 import { anchorPaths } from "./anchor.js";
 import { explain } from "./explain.js";
 import { configSchema } from "./schema.js";

@@ -1,9 +1,9 @@
 import type { ConnectOptions } from "@rollcall/acp-client";
 import { type Inspection, inspectAgent } from "@rollcall/acp-probe";
 import { childEnvironment, createMask } from "@rollcall/acp-transport";
-import { createTemporaryFolder, secretsOfSettings } from "@rollcall/acp-transport/internal";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
+import { createTemporaryFolder, secretsOfSettings } from "@rollcall/helpers";
 import type { Diagnosis } from "./diagnosis.js";
 import { findNode } from "./node-runtime.js";
 import { packageVersion } from "./package-version.js";

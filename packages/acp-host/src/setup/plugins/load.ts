@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { RollcallError } from "@rollcall/acp-client";
-import { messageOf } from "@rollcall/acp-transport/internal";
+import { messageOf } from "@rollcall/helpers";
 import { checkPlugin } from "./check.js";
 import { locateModule } from "./locate.js";
 import type { LoadedPlugin } from "./types.js";

@@ -1,6 +1,6 @@
 import { join, sep } from "node:path";
 import type { Dialect } from "@rollcall/acp-client";
-import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf } from "@rollcall/helpers";
 import { placeholderKey } from "../../launch/handover.js";
 import { overlay } from "../../launch/json-variable.js";
 import { dataFolder, filesUnder } from "../../launch/plan-files.js";

@@ -1,4 +1,4 @@
-import { textAt } from "@rollcall/acp-transport/internal";
+import { textAt } from "@rollcall/helpers";
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import { warnOfOverruledMode } from "../../approval/overruled-mode.js";
 import type { EngineProfile } from "../../profile.js";

@@ -6,7 +6,7 @@ import type {
   ToolCall,
   ToolCallWire,
 } from "@rollcall/acp-client";
-import { textAt } from "@rollcall/acp-transport/internal";
+import { textAt } from "@rollcall/helpers";
 import { planFromPermission } from "../../questions/plan-permission.js";
 
 /** Its content is dressed for display: a read in a numbered code block, a failed command under its exit code. */

@@ -1,5 +1,5 @@
 import type { Dialect, ToolCall, ToolCallWire } from "@rollcall/acp-client";
-import { fieldsOf, isFields, textAt, textOf } from "@rollcall/acp-transport/internal";
+import { fieldsOf, isFields, textAt, textOf } from "@rollcall/helpers";
 import { shellQuote } from "../../shell-quote.js";
 import { startedByCall } from "../../subagents.js";
 

@@ -6,7 +6,7 @@ import type {
   ToolCall,
   ToolCallWire,
 } from "@rollcall/acp-client";
-import { fieldsOf, textAt } from "@rollcall/acp-transport/internal";
+import { fieldsOf, textAt } from "@rollcall/helpers";
 import { planFromPermission } from "../../questions/plan-permission.js";
 
 /**

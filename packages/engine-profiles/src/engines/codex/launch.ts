@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Fields, fieldsOf, parseJson, textOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, parseJson, textOf } from "@rollcall/helpers";
 import { placeholderKey } from "../../launch/handover.js";
 import { extendJsonVariable, overlay } from "../../launch/json-variable.js";
 import { dataFolder } from "../../launch/plan-files.js";

@@ -1,5 +1,5 @@
 import type { Dialect, Notice } from "@rollcall/acp-client";
-import { listAt, textAt } from "@rollcall/acp-transport/internal";
+import { listAt, textAt } from "@rollcall/helpers";
 
 /** Over v1 a failed turn ends like any other, with the error as its last chunk. Only the thread's status tells. */
 export const readCodexFailure: NonNullable<Dialect["readFailure"]> = (

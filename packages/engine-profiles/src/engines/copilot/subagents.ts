@@ -1,5 +1,5 @@
 import type { Dialect } from "@rollcall/acp-client";
-import { textAt } from "@rollcall/acp-transport/internal";
+import { textAt } from "@rollcall/helpers";
 import { startedByCall } from "../../subagents.js";
 
 /** A subagent's calls are marked, but its text is not. Its parent says nothing while the `task` call is open. */

@@ -1,5 +1,5 @@
 import type { Notice, ToolCall, ToolCallWire } from "@rollcall/acp-client";
-import { listAt, numberAt, textAt } from "@rollcall/acp-transport/internal";
+import { listAt, numberAt, textAt } from "@rollcall/helpers";
 
 export function readCopilotCall(call: ToolCall, wire: ToolCallWire): Partial<ToolCall> {
   const { rawOutput, previous } = wire;

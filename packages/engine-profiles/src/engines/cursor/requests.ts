@@ -1,5 +1,5 @@
 import type { PlanEntry, Question, VendorContext } from "@rollcall/acp-client";
-import { listAt, textAt, valueAt } from "@rollcall/acp-transport/internal";
+import { listAt, textAt, valueAt } from "@rollcall/helpers";
 import { askAboutPlan } from "../../questions/plan-review.js";
 
 /** Cursor takes a result that is not nested for a cancel. */

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { textAt, textOf } from "@rollcall/acp-transport/internal";
+import { textAt, textOf } from "@rollcall/helpers";
 import { placeholderKey } from "../../launch/handover.js";
 import { overlay } from "../../launch/json-variable.js";
 import { dataFolder } from "../../launch/plan-files.js";

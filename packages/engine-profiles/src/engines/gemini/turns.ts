@@ -1,5 +1,5 @@
 import type { Dialect, Notice } from "@rollcall/acp-client";
-import { textAt } from "@rollcall/acp-transport/internal";
+import { textAt } from "@rollcall/helpers";
 
 const retryLine = /^\[Retry (\d+)\/(\d+)\] (.*)\. Retrying in \w+\.\.\.$/s;
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Dialect } from "@rollcall/acp-client";
-import { type Fields, fieldsOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf } from "@rollcall/helpers";
 import { keyWouldBeIgnored, placeholderKey } from "../../launch/handover.js";
 import { dataFolder, filesUnder } from "../../launch/plan-files.js";
 import { unsetMatching } from "../../launch/provider-variables.js";

@@ -1,4 +1,4 @@
-import { textAt, valueAt, withoutUndefined } from "@rollcall/acp-transport/internal";
+import { textAt, valueAt, withoutUndefined } from "@rollcall/helpers";
 import { confirmDefaultMode } from "../../approval/default-mode.js";
 import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import type { EngineProfile } from "../../profile.js";

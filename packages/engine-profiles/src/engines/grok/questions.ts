@@ -1,5 +1,5 @@
 import type { Question, VendorContext } from "@rollcall/acp-client";
-import { listAt, textAt, valueAt } from "@rollcall/acp-transport/internal";
+import { listAt, textAt, valueAt } from "@rollcall/helpers";
 import { askAboutPlan } from "../../questions/plan-review.js";
 
 export async function askUserQuestion(params: unknown, context: VendorContext): Promise<unknown> {

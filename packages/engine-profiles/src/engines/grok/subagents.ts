@@ -1,5 +1,5 @@
 import type { VendorContext } from "@rollcall/acp-client";
-import { textAt, valueAt } from "@rollcall/acp-transport/internal";
+import { textAt, valueAt } from "@rollcall/helpers";
 
 const states = new Map([
   ["subagent_spawned", "running"],

@@ -1,5 +1,5 @@
 import type { ToolCall, ToolCallWire } from "@rollcall/acp-client";
-import { fieldsOf, textAt } from "@rollcall/acp-transport/internal";
+import { fieldsOf, textAt } from "@rollcall/helpers";
 
 /** A call is announced with no kind, and listing a folder never gets one. Grok's own kind is in `_meta`. */
 const kinds = new Map([

@@ -1,5 +1,5 @@
 import type { Dialect, TurnUsage, VendorContext } from "@rollcall/acp-client";
-import { numberAt, textAt, valueAt } from "@rollcall/acp-transport/internal";
+import { numberAt, textAt, valueAt } from "@rollcall/helpers";
 
 /** Grok can retry a failing provider for many minutes, and says so nowhere else. */
 export function showRetries(params: unknown, context: VendorContext): void {

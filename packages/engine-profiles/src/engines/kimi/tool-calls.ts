@@ -1,5 +1,5 @@
 import type { ToolCall, ToolCallWire } from "@rollcall/acp-client";
-import { parseJson, textAt } from "@rollcall/acp-transport/internal";
+import { parseJson, textAt } from "@rollcall/helpers";
 
 /**
  * Until a call ends, its content is a growing snapshot of its arguments, and no output.

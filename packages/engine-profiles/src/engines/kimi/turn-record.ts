@@ -2,7 +2,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dialect, HiddenFailure } from "@rollcall/acp-client";
-import { numberAt, textAt, valueAt } from "@rollcall/acp-transport/internal";
+import { numberAt, textAt, valueAt } from "@rollcall/helpers";
 import { readTail } from "../../agent-logs.js";
 
 /** Kimi writes its record a moment after it has answered. */

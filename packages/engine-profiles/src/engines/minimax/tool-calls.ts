@@ -1,5 +1,5 @@
 import type { PermissionReading, PermissionWire, ToolCall, ToolCallWire } from "@rollcall/acp-client";
-import { listAt, numberAt, textAt } from "@rollcall/acp-transport/internal";
+import { listAt, numberAt, textAt } from "@rollcall/helpers";
 import { questionFromPermission } from "../../questions/from-permission.js";
 
 // An import would load all that `util` leaves for later, at every start.

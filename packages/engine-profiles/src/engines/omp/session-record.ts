@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Dialect } from "@rollcall/acp-client";
-import { numberAt, parseJson, textAt, valueAt } from "@rollcall/acp-transport/internal";
+import { numberAt, parseJson, textAt, valueAt } from "@rollcall/helpers";
 import { readTail } from "../../agent-logs.js";
 
 /** It sends a failure as message text, and ends the turn like any other. Only its record of the session tells. */

@@ -1,5 +1,5 @@
 import type { Dialect, ToolCall, ToolCallWire } from "@rollcall/acp-client";
-import { numberAt, parseJson, textAt } from "@rollcall/acp-transport/internal";
+import { numberAt, parseJson, textAt } from "@rollcall/helpers";
 
 /** Its file tools also take addresses, such as `ssh://HOST/PATH`, and `xd://TOOL`, which calls another tool. */
 const address = /^(?!file:)[a-z][\w+.-]+:\/\//i;

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Fields, fieldsOf, parseJson } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, parseJson } from "@rollcall/helpers";
 import { failedServersIn } from "../../agent-logs.js";
 import { selectByBareName } from "../../launch/endpoint-model.js";
 import { keyWouldBeIgnored, placeholderKey } from "../../launch/handover.js";

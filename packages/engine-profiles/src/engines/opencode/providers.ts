@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, textOf } from "@rollcall/acp-transport/internal";
+import { type Fields, fieldsOf, textOf } from "@rollcall/helpers";
 import { cloudVariables } from "../../launch/provider-variables.js";
 import { allEntries } from "../../launch/settings-files.js";
 

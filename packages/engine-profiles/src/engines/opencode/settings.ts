@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import type { Dialect } from "@rollcall/acp-client";
 import { RollcallError } from "@rollcall/acp-transport";
-import { entriesOf, type Fields, fieldsOf, parseJson, textOf } from "@rollcall/acp-transport/internal";
+import { entriesOf, type Fields, fieldsOf, parseJson, textOf } from "@rollcall/helpers";
 import { overlay } from "../../launch/json-variable.js";
 import { dataFolder } from "../../launch/plan-files.js";
 import { readSettings, readWorkspaceFiles } from "../../launch/settings-files.js";

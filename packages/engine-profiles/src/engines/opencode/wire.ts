@@ -1,5 +1,5 @@
 import type { ToolCall, ToolCallWire } from "@rollcall/acp-client";
-import { numberAt, textAt } from "@rollcall/acp-transport/internal";
+import { numberAt, textAt } from "@rollcall/helpers";
 
 /** Any other tool with an underscore in its name is `SERVER_TOOL`. */
 const ownTools = /^(?:apply_patch|plan_(?:enter|exit)|external_directory|doom_loop|(?:list|read)_mcp_\w+)$/;

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import type { Dialect, ToolCall, ToolCallWire } from "@rollcall/acp-client";
-import { fieldsOf, parseJson, textAt } from "@rollcall/acp-transport/internal";
+import { fieldsOf, parseJson, textAt } from "@rollcall/helpers";
 import { failurePrefix, permissionTitle } from "./extension.js";
 
 const kinds: Readonly<Record<string, string>> = { bash: "execute", write: "edit", edit: "edit" };

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Dialect } from "@rollcall/acp-client";
-import { entriesOf, type Fields, fieldsOf, textAt, textOf } from "@rollcall/acp-transport/internal";
+import { entriesOf, type Fields, fieldsOf, textAt, textOf } from "@rollcall/helpers";
 import { keyWouldBeIgnored, placeholderKey } from "../../launch/handover.js";
 import { overlay } from "../../launch/json-variable.js";
 import { dataFolder } from "../../launch/plan-files.js";

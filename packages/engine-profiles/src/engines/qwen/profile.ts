@@ -1,4 +1,4 @@
-import { textAt } from "@rollcall/acp-transport/internal";
+import { textAt } from "@rollcall/helpers";
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import { backgroundFlag } from "../../background-flag.js";

@@ -1,5 +1,5 @@
 import type { PermissionReading, PermissionWire, Question, ToolCall } from "@rollcall/acp-client";
-import { listAt, textAt, valueAt } from "@rollcall/acp-transport/internal";
+import { listAt, textAt, valueAt } from "@rollcall/helpers";
 import { planFromPermission } from "../../questions/plan-permission.js";
 
 const proceed = "proceed_once";

@@ -1,5 +1,5 @@
 import type { ToolCall, ToolCallWire, VendorContext } from "@rollcall/acp-client";
-import { textAt } from "@rollcall/acp-transport/internal";
+import { textAt } from "@rollcall/helpers";
 
 /** A command's content is a report for the model, with the output somewhere inside. */
 export function readQwenCall(call: ToolCall, { meta, rawOutput }: ToolCallWire): Partial<ToolCall> {

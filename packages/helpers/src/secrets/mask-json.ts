@@ -1,4 +1,4 @@
-import { MAX_DEPTH } from "../framing/depth.js";
+import { MAX_DEPTH } from "../depth.js";
 import type { Masker } from "./mask.js";
 
 /** Room for any frame inside our own records. Only a log from before frames had a limit can be deeper. */

@@ -1,6 +1,6 @@
 // Readers for JSON of unknown shape. Updates are too frequent for a schema, so their fields are checked with these.
 
-import { isNestedTooDeeply } from "./framing/depth.js";
+import { isNestedTooDeeply } from "./depth.js";
 
 export type Fields = Readonly<Record<string, unknown>>;
 

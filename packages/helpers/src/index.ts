@@ -1,0 +1,22 @@
+export { isAgentUrl, isLoopback, maskUrl, refuseRemoteUrl, refuseUrl } from "./agent-url.js";
+export { byteSizeOf } from "./byte-size.js";
+export { elapsedMs, onAbort, waitAtMost } from "./deadline.js";
+export { isEscaped, isNestedTooDeeply, MAX_DEPTH } from "./depth.js";
+export {
+  type ErrorCode,
+  type ErrorDetails,
+  type ExitStatus,
+  messageOf,
+  RollcallError,
+  RpcError,
+} from "./errors.js";
+export * from "./fields.js";
+export { formatPath } from "./key-path.js";
+export { rpcCodes } from "./rpc-codes.js";
+export { isCredentialField, isCredentialVariable, secretsOfVariable } from "./secrets/credentials.js";
+export { createMask, MASKED, type Mask, Masker, type TextFilter } from "./secrets/mask.js";
+export { maskJson } from "./secrets/mask-json.js";
+export { secretsOfSettings } from "./secrets/settings.js";
+export { isSecretValue, replaceKeyShapes } from "./secrets/values.js";
+export { createTemporaryFolder, type TemporaryFolder } from "./temporary-folder.js";
+export { decodeUserText, namesStdin, readBytes, readUserFile } from "./user-file.js";
