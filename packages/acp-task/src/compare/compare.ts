@@ -4,8 +4,8 @@ import { type AgentEvent, checkApprove, RollcallError } from "@rollcall/acp-clie
 import type { HostEngine } from "@rollcall/acp-host";
 import { chooseEngine, loadSetup } from "@rollcall/acp-host/setup";
 import { createTemporaryFolder, messageOf, refuseUrl, withoutUndefined } from "@rollcall/helpers";
-import { ensureCheckExists } from "../check.js";
-import { openChecker } from "../checker.js";
+import { openChecker } from "../check/checker.js";
+import { ensureCheckExists } from "../check/run-check.js";
 import { withoutGitVariables } from "../git/git.js";
 import { findRepository } from "../git/repository.js";
 import { createWorktree, locateInWorktree } from "../git/worktree.js";

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { ensureCheckExists, runCheck } from "../src/check.js";
+import { ensureCheckExists, runCheck } from "../../src/check/run-check.js";
 
 const cwd = process.cwd();
 afterEach(() => vi.unstubAllEnvs());

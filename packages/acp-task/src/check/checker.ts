@@ -1,7 +1,7 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
-import { runCheck } from "./check.js";
-import type { CheckResult, Task } from "./types.js";
+import type { CheckResult, Task } from "../types.js";
+import { runCheck } from "./run-check.js";
 
 /** Runs one check, as often as it is needed, where the agent runs. */
 export interface Checker {

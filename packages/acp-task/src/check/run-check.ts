@@ -4,8 +4,8 @@ import { RollcallError, type Spawn } from "@rollcall/acp-client";
 import { childEnvironment, createMask, spawnLocal } from "@rollcall/acp-transport";
 import type { EngineOptions } from "@rollcall/engine-profiles";
 import { onAbort, waitAtMost } from "@rollcall/helpers";
+import type { CheckResult } from "../types.js";
 import { CheckOutput } from "./check-output.js";
-import type { CheckResult } from "./types.js";
 
 export interface CheckOptions extends Pick<EngineOptions, "env" | "passEnv" | "secrets"> {
   cwd: string;
