@@ -97,6 +97,7 @@ describe("a child that fails", () => {
     const reason = await peer.closed;
     expect(reason.toJSON()).toEqual({
       code: "exited",
+      kind: "failed",
       message: "Child exited with code 3",
       engine: "Child",
       exit: { code: 3, signal: null },

@@ -16,12 +16,62 @@ export type ErrorCode =
   | "invalid-option"
   | (string & {});
 
+/** What to do about an error: fix the call, allow more time, get the agent to start, or log in. */
+export type ErrorKind = "usage" | "timeout" | "unreachable" | "login" | "aborted" | "failed" | (string & {});
+
+/** Any other code is of the kind `failed`. */
+const codesOfKind: Readonly<Record<string, readonly ErrorCode[]>> = {
+  usage: [
+    "usage",
+    "unsupported",
+    "invalid-option",
+    "invalid-config",
+    "invalid-engine",
+    "invalid-baseline",
+    "invalid-report",
+    "invalid-recipe",
+    "invalid-source",
+    "invalid-ref",
+    "invalid-name",
+    "baseline-too-new",
+    "engine-exists",
+    "unknown-engine",
+    "unknown-host",
+    "plugin-failed",
+    "missing-cwd",
+    "conversation-not-found",
+    "conversation-exists",
+    "conversation-mismatch",
+    "request-not-found",
+    "turn-not-found",
+  ],
+  timeout: ["timeout"],
+  unreachable: [
+    "not-installed",
+    "missing-interpreter",
+    "not-executable",
+    "spawn-failed",
+    "sandbox-unavailable",
+    "state-unwritable",
+    "host-unreachable",
+    "host-version",
+  ],
+  login: ["auth-required"],
+  aborted: ["aborted"],
+};
+
+function kindOfCode(code: ErrorCode): ErrorKind {
+  return Object.keys(codesOfKind).find((kind) => codesOfKind[kind]?.includes(code)) ?? "failed";
+}
+
 export interface ExitStatus {
   code: number | null;
   signal: string | null;
 }
 
 export interface ErrorDetails {
+  /** Default: the kind of its code. */
+  kind?: ErrorKind;
   /** The engine's label. */
   engine?: string;
   /** What to do about it. */
@@ -40,6 +90,7 @@ export interface ErrorDetails {
 export class RollcallError extends Error {
   override name = "RollcallError";
   readonly code: ErrorCode;
+  readonly kind: ErrorKind;
   readonly engine: string | undefined;
   readonly hint: string | undefined;
   readonly stderr: string | undefined;
@@ -50,6 +101,7 @@ export class RollcallError extends Error {
   constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
     super(message, details.cause === undefined ? undefined : { cause: details.cause });
     this.code = code;
+    this.kind = details.kind ?? kindOfCode(code);
     this.engine = details.engine;
     this.hint = details.hint;
     this.stderr = details.stderr;
@@ -58,9 +110,9 @@ export class RollcallError extends Error {
     this.retryable = details.retryable;
   }
 
-  toJSON(): { code: ErrorCode; message: string } & Omit<ErrorDetails, "cause"> {
-    const { code, message, engine, hint, stderr, exit, rpc, retryable } = this;
-    return { code, message, engine, hint, stderr, exit, rpc, retryable };
+  toJSON(): { code: ErrorCode; kind: ErrorKind; message: string } & Omit<ErrorDetails, "cause"> {
+    const { code, kind, message, engine, hint, stderr, exit, rpc, retryable } = this;
+    return { code, kind, message, engine, hint, stderr, exit, rpc, retryable };
   }
 }
 
@@ -72,6 +124,12 @@ export class RpcError extends RollcallError {
   constructor(code: number, message: string, details: { data?: unknown; method?: string } = {}) {
     super("agent-error", message, { rpc: { code, ...details } });
   }
+}
+
+/** Before the handshake has ended, a failure such as `exited` means that the agent cannot be reached. */
+export function throwAsStartFailure(error: unknown): never {
+  if (!(error instanceof RollcallError) || error.kind !== "failed") throw error;
+  throw new RollcallError(error.code, error.message, { ...error, kind: "unreachable", cause: error.cause });
 }
 
 export function messageOf(thrown: unknown): string {

@@ -5,10 +5,12 @@ export { isEscaped, isNestedTooDeeply, MAX_DEPTH } from "./depth.js";
 export {
   type ErrorCode,
   type ErrorDetails,
+  type ErrorKind,
   type ExitStatus,
   messageOf,
   RollcallError,
   RpcError,
+  throwAsStartFailure,
 } from "./errors.js";
 export * from "./fields.js";
 export { formatPath } from "./key-path.js";

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 import { maxInputMiB } from "../run/prompt.js";
 
 /** `@path`, where a space is written `\ `, or the path is in double quotes. */

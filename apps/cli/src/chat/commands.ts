@@ -8,7 +8,7 @@ import type { AnyConversation } from "../conversations/open.js";
 import { stderr } from "../output/channel.js";
 import { joinLines, plural } from "../output/layout.js";
 import { literal, plainLine } from "../output/plain.js";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 import { patchLines } from "../render/diff.js";
 import { describeChanges } from "../render/task.js";
 import { findFile } from "./attachments.js";

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createInterface } from "node:readline";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 import { maxInputMiB } from "../run/prompt.js";
 
 export interface Message {

@@ -4,7 +4,7 @@ import { RollcallError } from "@rollcall/acp-client";
 import type { FileChange } from "@rollcall/acp-task";
 import { applyPatch, openSnapshots, type Snapshot, type Snapshots } from "@rollcall/acp-task/internal";
 import { createTemporaryFolder } from "@rollcall/helpers";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 
 interface RecordedTurn {
   snapshots: Snapshots;

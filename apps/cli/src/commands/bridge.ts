@@ -6,7 +6,7 @@ import { readSetup } from "../launch/setup.js";
 import { chooseTarget } from "../launch/target.js";
 import { stderr } from "../output/channel.js";
 import { plain } from "../output/plain.js";
-import { exitCodes, throwAsStartError } from "../program/exit-codes.js";
+import { exitCodes } from "../program/exit-codes.js";
 import { interruptible } from "../program/interrupts.js";
 import type { Invocation } from "../program/types.js";
 
@@ -20,7 +20,7 @@ export async function bridge({ operands: [name], flags, argv }: Invocation<Engin
   const recording = startRecording(flags.record);
   const options = { ...engineOptions, output, tap: recording.tap, onLog };
   const { failure } = await interruptible(({ cancel: signal }) =>
-    serveBridge(engine, { ...options, signal }).catch(throwAsStartError),
+    serveBridge(engine, { ...options, signal }),
   ).finally(() => recording.close());
   if (failure) throw failure;
   return exitCodes.ok;

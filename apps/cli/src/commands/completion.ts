@@ -4,7 +4,8 @@ import { scripts } from "../completion/scripts.js";
 import { readSetup } from "../launch/setup.js";
 import { stdout } from "../output/channel.js";
 import { joinLines } from "../output/layout.js";
-import { exitCodes, usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
+import { exitCodes } from "../program/exit-codes.js";
 import type { CommandSpec, Invocation, SetupFlags } from "../program/types.js";
 
 /** Anything else would need quoting, which differs between shells. */

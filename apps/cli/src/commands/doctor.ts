@@ -9,7 +9,8 @@ import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { joinLines, plural } from "../output/layout.js";
 import { createLive } from "../output/live.js";
-import { exitCodes, usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
+import { exitCodes } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";
 
 interface DoctorFlags extends EngineFlags {

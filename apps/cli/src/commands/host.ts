@@ -1,6 +1,7 @@
 import { serveHost } from "@rollcall/acp-host";
 import { demo } from "../launch/setup.js";
-import { exitCodes, usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
+import { exitCodes } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";
 
 export async function host({ flags }: Invocation): Promise<number> {

@@ -5,7 +5,8 @@ import { readSetup } from "../launch/setup.js";
 import { chooseTarget } from "../launch/target.js";
 import { stderr, stdout } from "../output/channel.js";
 import { plainLine } from "../output/plain.js";
-import { exitCodes, usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
+import { exitCodes } from "../program/exit-codes.js";
 import { interruptible } from "../program/interrupts.js";
 import type { Invocation } from "../program/types.js";
 

@@ -13,7 +13,8 @@ import { stderr, stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { joinLines, plural } from "../output/layout.js";
 import { plainLine } from "../output/plain.js";
-import { exitCodeFor, exitCodes, usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
+import { exitCodeFor, exitCodes } from "../program/exit-codes.js";
 import { reportError } from "../program/report.js";
 import type { Invocation, SetupFlags } from "../program/types.js";
 

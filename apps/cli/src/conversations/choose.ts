@@ -4,7 +4,7 @@ import type { Setup } from "@rollcall/acp-host/setup";
 import { createRuntime } from "@rollcall/acp-runtime";
 import type { SessionFlags } from "../launch/flags.js";
 import { chooseTarget } from "../launch/target.js";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 import type { Invocation } from "../program/types.js";
 import { findStored } from "./stored.js";
 

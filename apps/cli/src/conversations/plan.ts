@@ -3,7 +3,7 @@ import type { Setup } from "@rollcall/acp-host/setup";
 import { createRuntime, type StoredConversation } from "@rollcall/acp-runtime";
 import type { SessionFlags } from "../launch/flags.js";
 import { plainLine } from "../output/plain.js";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 import { warn } from "../program/report.js";
 import type { Invocation } from "../program/types.js";
 import type { OwnerPlan, Purpose } from "./owner/types.js";

@@ -1,5 +1,5 @@
 import type { SessionRequest } from "@rollcall/acp-host/setup";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 import { type SandboxFlags, sandboxOf } from "./sandbox.js";
 
 export interface EngineFlags extends SandboxFlags {

@@ -10,7 +10,6 @@ import {
   type Setup,
 } from "@rollcall/acp-host/setup";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { throwAsStartError } from "../program/exit-codes.js";
 import { type Interrupts, interruptible } from "../program/interrupts.js";
 import { warn } from "../program/report.js";
 
@@ -32,7 +31,7 @@ export async function reachHost(
   });
   if (name !== undefined)
     for (const { message, hint } of host.info.problems) warn(`On ${name}: ${message}`, hint);
-  return { ...host, connect: (engine, options) => host.connect(engine, options).catch(throwAsStartError) };
+  return host;
 }
 
 /** Gives `use` a plan for each of the `targets`, or with none, for every engine that the host knows. */

@@ -3,7 +3,7 @@ import { planSession, type SessionPlan, type Setup } from "@rollcall/acp-host/se
 import type { StoredConversation } from "@rollcall/acp-runtime";
 import type { OwnerPlan, Purpose } from "../conversations/owner/types.js";
 import { maskSecretsOf } from "../output/secret.js";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 import type { Interrupts } from "../program/interrupts.js";
 import { warn } from "../program/report.js";
 import type { Invocation } from "../program/types.js";

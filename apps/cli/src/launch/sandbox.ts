@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { EngineOptions } from "@rollcall/engine-profiles";
 import { withoutUndefined } from "@rollcall/helpers";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 
 export interface SandboxFlags {
   sandbox?: boolean;

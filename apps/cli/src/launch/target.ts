@@ -4,7 +4,7 @@ import type { StoredConversation } from "@rollcall/acp-runtime";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { isAgentUrl } from "@rollcall/helpers";
 import { plainLine } from "../output/plain.js";
-import { describeError, usageError } from "../program/exit-codes.js";
+import { describeError, usageError } from "../program/errors.js";
 import type { Invocation } from "../program/types.js";
 
 export interface Target {

@@ -1,5 +1,5 @@
 import { stdout } from "../output/channel.js";
-import { Interruption } from "./exit-codes.js";
+import { Interruption } from "./errors.js";
 
 const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** npm and pnpm forward a Ctrl-C that the terminal has already sent us, and that is no second press. */

@@ -2,7 +2,7 @@ import { stderr, stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { plain } from "../output/plain.js";
 import { tellingLines } from "../output/stderr-tail.js";
-import { describeError, Interruption, type WithPartial } from "./exit-codes.js";
+import { describeError, Interruption, type WithPartial } from "./errors.js";
 
 const stderrLines = 12;
 

@@ -2,7 +2,7 @@ import type { AgentEvent, PromptOptions, TurnResult } from "@rollcall/acp-client
 import type { PreparedTask } from "@rollcall/acp-task/internal";
 import { byteSizeOf, elapsedMs } from "@rollcall/helpers";
 import type { Launch } from "../launch/launch.js";
-import type { WithPartial } from "../program/exit-codes.js";
+import type { WithPartial } from "../program/errors.js";
 import type { Interrupts } from "../program/interrupts.js";
 import { atTerminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";

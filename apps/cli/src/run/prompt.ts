@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Setup } from "@rollcall/acp-host/setup";
 import { messageOf, readBytes } from "@rollcall/helpers";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 import { warn } from "../program/report.js";
 import type { Invocation } from "../program/types.js";
 

@@ -1,6 +1,6 @@
 import { fstatSync } from "node:fs";
 import { namesStdin } from "@rollcall/helpers";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 import { warn } from "../program/report.js";
 
 /**

@@ -6,7 +6,7 @@ import { type PreparedTask, prepareTask } from "@rollcall/acp-task/internal";
 import { parseJsonc } from "@rollcall/engine-profiles/internal";
 import { readUserFile } from "@rollcall/helpers";
 import type { LaunchPlan } from "../launch/launch.js";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 import { flagNames, type TaskFlags, toLimits } from "./flags.js";
 
 /** Turns the task flags of `run` into a task, and refuses what cannot work before anything starts. */

@@ -1,4 +1,4 @@
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 import type { LabFlags } from "./run-checks.js";
 
 export interface RatchetFlags extends LabFlags {

@@ -2,7 +2,7 @@ import { type EngineReport, readRecipe, type VerifyOptions, verifyEngines } from
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { refuseUrl } from "@rollcall/helpers";
 import { readVariable } from "../launch/flags.js";
-import { usageError } from "../program/exit-codes.js";
+import { usageError } from "../program/errors.js";
 import { interruptible } from "../program/interrupts.js";
 import { showProgress } from "./progress.js";
 

@@ -1,6 +1,6 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
-import { onAbort, refuseUrl } from "@rollcall/helpers";
+import { onAbort, refuseUrl, throwAsStartFailure } from "@rollcall/helpers";
 import type { AcpStreams } from "../server/serve-acp.js";
 import { reserveStdout } from "../server/stdout.js";
 import { nextBridgeDepth } from "./nesting.js";
@@ -35,7 +35,7 @@ export async function serveBridge(engine: EngineProfile, options: BridgeOptions 
     env: { ...env, ...nextBridgeDepth(engine) },
   });
   const login = loginArguments();
-  if (login) return logIn(launchOptions, login).then(() => ({}));
+  if (login) return logIn(launchOptions, login).then(() => ({}), throwAsStartFailure);
   if ("isTTY" in input && input.isTTY) {
     const message = "The bridge speaks ACP to an editor, and its input is a terminal";
     const hint = "Name this command as an agent in the editor's settings.";
@@ -45,7 +45,9 @@ export async function serveBridge(engine: EngineProfile, options: BridgeOptions 
   if (launchOptions.confinement) checkWorkspace(options.cwd);
   const streams = { input, output: output ?? reserveStdout() };
   const opening = openBridge({ options: launchOptions, declared: engine.capabilities, onLog, ...streams });
-  const { bridge, failed } = await opening.catch((error: unknown) => refuseFirstRequest(error, streams));
+  const { bridge, failed } = await opening
+    .catch((error: unknown) => refuseFirstRequest(error, streams))
+    .catch(throwAsStartFailure);
   const { editor } = bridge;
 
   const stopListening = onAbort(signal, () => editor.close());
@@ -54,6 +56,6 @@ export async function serveBridge(engine: EngineProfile, options: BridgeOptions 
 
   editor.close();
   await Promise.all([stopEngine(bridge, signal), flushed(streams.output)]);
-  if (failure && !bridge.agent) throw failure;
+  if (failure && !bridge.agent) throwAsStartFailure(failure);
   return { failure };
 }

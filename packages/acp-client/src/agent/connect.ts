@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import { createMessagePeer, launch, RollcallError } from "@rollcall/acp-transport";
-import { onAbort } from "@rollcall/helpers";
+import { onAbort, throwAsStartFailure } from "@rollcall/helpers";
 import { checkVersion } from "../protocol/versions.js";
 import type { Agent, ConnectOptions, TransportOptions } from "../types/agent.js";
 import { Inbox } from "./inbox.js";
@@ -16,7 +16,11 @@ function transportDefaults(options: TransportOptions): ConnectOptions {
 /** Starts an agent, or reaches one over a `transport`, and completes the handshake. On failure nothing is left running. */
 export function connect(options: TransportOptions): Promise<Agent>;
 export function connect(options: ConnectOptions): Promise<Agent>;
-export async function connect(given: ConnectOptions | TransportOptions): Promise<Agent> {
+export function connect(options: ConnectOptions | TransportOptions): Promise<Agent> {
+  return start(options).catch(throwAsStartFailure);
+}
+
+async function start(given: ConnectOptions | TransportOptions): Promise<Agent> {
   const { transport } = given as Partial<TransportOptions>;
   const options = transport ? transportDefaults({ ...given, transport }) : (given as ConnectOptions);
   if (typeof options.command !== "string" || options.command === "") {

@@ -8,8 +8,7 @@ export class TurnError extends RollcallError {
   readonly partial: TurnResult;
 
   constructor(failure: RollcallError, partial: TurnResult) {
-    const { code, message, engine, hint, stderr, exit, rpc, retryable, cause } = failure;
-    super(code, message, { engine, hint, stderr, exit, rpc, retryable, cause });
+    super(failure.code, failure.message, { ...failure, cause: failure.cause });
     this.partial = partial;
   }
 }

@@ -139,5 +139,7 @@ async function readPatch(patchFile: string): Promise<Pick<CompareResult, "patch"
 }
 
 function describe(error: unknown): CompareResult["error"] {
-  return error instanceof RollcallError ? error.toJSON() : { code: "unexpected", message: messageOf(error) };
+  return error instanceof RollcallError
+    ? error.toJSON()
+    : { code: "unexpected", kind: "failed", message: messageOf(error) };
 }

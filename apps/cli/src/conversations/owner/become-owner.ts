@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { planLaunch, withHost } from "../../launch/launch.js";
 import { readSetup } from "../../launch/setup.js";
-import { describeError, exitCodes } from "../../program/exit-codes.js";
+import { describeError } from "../../program/errors.js";
+import { exitCodes } from "../../program/exit-codes.js";
 import { watchInterrupts } from "../../program/interrupts.js";
 import { openHere } from "../open.js";
 import { type OwnerReply, type OwnerRequest, ownerMarker } from "./reach.js";

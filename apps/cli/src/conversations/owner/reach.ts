@@ -4,7 +4,7 @@ import { RollcallError, type SessionOptions } from "@rollcall/acp-client";
 import { type ConversationOptions, createRuntime, type JoinedConversation } from "@rollcall/acp-runtime";
 import type { SessionFlags } from "../../launch/flags.js";
 import type { LaunchPlan } from "../../launch/launch.js";
-import type { describeError } from "../../program/exit-codes.js";
+import type { describeError } from "../../program/errors.js";
 import type { Invocation } from "../../program/types.js";
 import { withStoredEndpoint } from "../stored.js";
 

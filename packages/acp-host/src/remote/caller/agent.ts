@@ -1,5 +1,6 @@
 import type { Agent, RollcallError } from "@rollcall/acp-client";
 import type { EngineOptions } from "@rollcall/engine-profiles";
+import { throwAsStartFailure } from "@rollcall/helpers";
 import type { Launch } from "../contract/launch.js";
 import type { Link } from "../contract/link.js";
 import type { Ending, WorkerCalls } from "../contract/worker-calls.js";
@@ -48,7 +49,7 @@ export async function connectAgent(
     .catch((error: unknown) => {
       // An abort may have crossed the worker's answer on the wire.
       abort();
-      throw error;
+      return throwAsStartFailure(error);
     });
   if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort);

@@ -7,7 +7,11 @@ import { asRollcallError } from "../../boundary.js";
 export type WireError = ReturnType<RollcallError["toJSON"]> & { name?: string; partial?: TurnResult };
 
 /** Loose, so that every detail that our own client gave the error arrives. */
-export const wireError: z.ZodMiniType<WireError> = z.looseObject({ code: z.string(), message: z.string() });
+export const wireError: z.ZodMiniType<WireError> = z.looseObject({
+  code: z.string(),
+  kind: z.string(),
+  message: z.string(),
+});
 
 /** The JSON-RPC code of an error whose `data` is a `WireError`. */
 const carried = 1;

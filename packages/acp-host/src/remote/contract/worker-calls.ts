@@ -17,7 +17,7 @@ import type { Contract } from "./link.js";
 import { maybe, nothing, passedOn, strings } from "./shapes.js";
 
 /** Goes up with any change to either side's calls that an older peer would misread. */
-export const contractVersion = 2;
+export const contractVersion = 3;
 
 export type AgentFacts = Pick<
   Agent,
