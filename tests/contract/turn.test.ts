@@ -23,7 +23,7 @@ const plays: Record<string, Step[]> = {
   flood: [{ flood: 5000, text: "x" }],
   wait: [{ together: [{ say: "One" }, { say: "Two" }] }, { waitFor: "session/cancel" }],
   fail: [{ say: "Half" }, call({}), { error: { code: -32603, message: "No such model" } }],
-  busy: [{ error: { code: -32603, message: "429 Slow down" } }],
+  busy: [{ error: { code: -32603, message: "429 Slow down, and try again in 7s" } }],
   trail: [{ say: "Hel" }, { together: [endTurn, { say: "lo" }] }, { sleep: 1000 }, { say: "Much later" }],
   "/unlisted": [endTurn],
   "/tmp is full": [endTurn],
@@ -88,7 +88,12 @@ describe.for(Object.entries(places))("a turn on %s", ([, open]) => {
 
   it("says that a rate limit is worth a retry", async () => {
     const failure = await failureOf(session.prompt("busy").result);
-    expect(JSON.parse(JSON.stringify(failure))).toMatchObject({ code: "agent-error", retryable: true });
+    expect(JSON.parse(JSON.stringify(failure))).toMatchObject({
+      code: "agent-error",
+      retryable: true,
+      reason: "rate-limit",
+      retryAfterMs: 7000,
+    });
   });
 
   it("joins its events into messages, and leaves out text that came before the prompt", async () => {

@@ -7,7 +7,7 @@ export type {
   Tap,
 } from "@rollcall/acp-transport";
 export { RollcallError, RpcError } from "@rollcall/acp-transport";
-export type { ErrorKind } from "@rollcall/helpers";
+export type { ErrorKind, FailureReason } from "@rollcall/helpers";
 export { capabilityNames, effectiveCapabilities } from "./agent/capabilities.js";
 export { connect } from "./agent/connect.js";
 export { checkApprove } from "./permissions/rules.js";

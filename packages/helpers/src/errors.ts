@@ -64,6 +64,9 @@ function kindOfCode(code: ErrorCode): ErrorKind {
   return Object.keys(codesOfKind).find((kind) => codesOfKind[kind]?.includes(code)) ?? "failed";
 }
 
+/** Why a model's provider turned a request away. A spent `quota` does not pass with a short wait. */
+export type FailureReason = "rate-limit" | "overloaded" | "quota" | (string & {});
+
 export interface ExitStatus {
   code: number | null;
   signal: string | null;
@@ -83,6 +86,9 @@ export interface ErrorDetails {
   rpc?: { code: number; method?: string; data?: unknown };
   /** Whether the same request may succeed later, as after a rate limit. Absent where that cannot be told. */
   retryable?: boolean;
+  reason?: FailureReason;
+  /** How long to wait from the time of the failure, where the provider said so. For a quota, until it is reset. */
+  retryAfterMs?: number;
   cause?: unknown;
 }
 
@@ -97,6 +103,8 @@ export class RollcallError extends Error {
   readonly exit: ExitStatus | undefined;
   readonly rpc: ErrorDetails["rpc"];
   readonly retryable?: boolean | undefined;
+  readonly reason?: FailureReason | undefined;
+  readonly retryAfterMs?: number | undefined;
 
   constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
     super(message, details.cause === undefined ? undefined : { cause: details.cause });
@@ -108,11 +116,13 @@ export class RollcallError extends Error {
     this.exit = details.exit;
     this.rpc = details.rpc;
     this.retryable = details.retryable;
+    this.reason = details.reason;
+    this.retryAfterMs = details.retryAfterMs;
   }
 
   toJSON(): { code: ErrorCode; kind: ErrorKind; message: string } & Omit<ErrorDetails, "cause"> {
-    const { code, kind, message, engine, hint, stderr, exit, rpc, retryable } = this;
-    return { code, kind, message, engine, hint, stderr, exit, rpc, retryable };
+    const { code, kind, message, engine, hint, stderr, exit, rpc, retryable, reason, retryAfterMs } = this;
+    return { code, kind, message, engine, hint, stderr, exit, rpc, retryable, reason, retryAfterMs };
   }
 }
 

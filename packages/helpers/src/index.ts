@@ -7,6 +7,7 @@ export {
   type ErrorDetails,
   type ErrorKind,
   type ExitStatus,
+  type FailureReason,
   messageOf,
   RollcallError,
   RpcError,

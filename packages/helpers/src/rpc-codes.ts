@@ -1,6 +1,8 @@
 export const rpcCodes = {
   authRequired: -32000,
   resourceNotFound: -32002,
+  quotaExceeded: -32003,
+  overloaded: -32004,
   parseError: -32700,
   invalidRequest: -32600,
   methodNotFound: -32601,

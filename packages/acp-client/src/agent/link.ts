@@ -5,7 +5,7 @@ import type { Dialect } from "../types/dialect.js";
 import { Flow } from "./flow.js";
 import { loginHint } from "./login-hint.js";
 import { RequestWatch } from "./request-watch.js";
-import { describeRpcError, isAuthFailure, isRetryableRpcError } from "./rpc-failure.js";
+import { adviceForRpcError, describeRpcError, isAuthFailure, type RetryAdvice } from "./rpc-failure.js";
 import { seconds } from "./timeouts.js";
 import { addWithheldHint } from "./withheld-hint.js";
 
@@ -86,7 +86,7 @@ export class Link {
   error(
     code: ErrorCode,
     predicate: string,
-    details: Pick<Partial<RollcallError>, "hint" | "rpc" | "retryable"> = {},
+    details: Pick<Partial<RollcallError>, "hint" | "rpc"> & RetryAdvice = {},
   ): RollcallError {
     const { peer, label, dialect, authMethods } = this;
     const { stderr } = peer.tails();
@@ -113,7 +113,7 @@ export class Link {
       ? this.error("auth-required", `needs a login or a valid key: ${describeRpcError(error)}`, { rpc })
       : this.error("agent-error", `failed at ${method}: ${describeRpcError(error)}`, {
           rpc,
-          retryable: isRetryableRpcError(error),
+          ...adviceForRpcError(error),
         });
   }
 

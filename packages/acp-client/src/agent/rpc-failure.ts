@@ -1,5 +1,12 @@
 import type { RpcError } from "@rollcall/acp-transport";
-import { fieldsOf, numberOf, rpcCodes, textOf } from "@rollcall/helpers";
+import {
+  type ErrorDetails,
+  type FailureReason,
+  fieldsOf,
+  numberOf,
+  rpcCodes,
+  textOf,
+} from "@rollcall/helpers";
 
 const longestCause = 2000;
 
@@ -24,24 +31,80 @@ export function describeRpcError({ message, rpc }: RpcError): string {
 const statusInText =
   /(?:^|error: |\bstatus(?: ?code)?"?[:=]? ?|\bHTTP |\berror code: |"code": ?|\((?=\d{3}\)))([45]\d\d)(?![\w-]|\.\d)/im;
 
-const spentQuota = /insufficient.(quota|balance|credits)|usage.?limit|credit balance/i;
+const spentFunds =
+  /insufficient.(quota|balance|credits|funds)|(usage|spend(ing)?).?limit|credit balance|(out of|all available) credits|billing.error|payment required|hit your ((session|weekly) )?limit/i;
+/** Some providers also say this of a limit for each minute. */
+const exceededQuota = /quota.{0,20}(exceeded|exhausted|will reset)|(exceeded|exhausted).{0,30}quota/i;
+const shortWindow = /per.?(second|minute)|\b[RT]PM\b/i;
+const longWindow = /per.?(day|week|month)|daily|weekly|monthly/i;
+const longestRateLimitMs = 5 * 60_000;
+const overload = /overloaded|high demand|at capacity|no capacity|service unavailable/i;
+const rateLimit = /rate.?limit|too many requests|resource.{0,10}exhausted/i;
 const badRequest = /invalid.request|model.not.found|context.(length|window)|prompt is too long/i;
-const busyProvider = /rate.?limit|too many requests|overloaded|high demand|server.error|service unavailable/i;
-const brokenConnection =
-  /ECONNRESET|ETIMEDOUT|socket hang up|(?:^|: )terminated$|stream disconnected|transport error|connection (error|reset)|error decoding response body/im;
+const passingFault =
+  /server.error|ECONNRESET|ETIMEDOUT|socket hang up|(?:^|: )terminated$|stream disconnected|transport error|connection (error|reset)|error decoding response body/im;
+
+/** `try again in 1m30s`, `retry after 20 seconds`, `resets in 2 days 3 hours`, `"retryDelay":"34s"`. */
+const waitInText =
+  /(?:(?:try again|retry|resets?) (?:in|after)|retryDelay\W{1,5}) ?((?:\d[\d.]{0,15} ?[a-z]{1,12},? ?(?:and )?){1,4})/i;
+const waitHeader = /retry-after(-ms)?"?[:=] ?"?(\d{1,12})(?![\d-])/i;
+const msPerUnit: readonly [RegExp, number][] = [
+  [/^(ms|milliseconds?)$/, 1],
+  [/^(s|secs?|seconds?)$/, 1000],
+  [/^(m|mins?|minutes?)$/, 60_000],
+  [/^(h|hrs?|hours?)$/, 3_600_000],
+  [/^(d|days?)$/, 86_400_000],
+];
+
+/** Whether, why and when to send a failed request again. */
+export type RetryAdvice = Pick<ErrorDetails, "retryable" | "reason" | "retryAfterMs">;
+
+/** What is known of a provider's failure. The rest is read from the message. */
+interface ProviderFailure extends RetryAdvice {
+  message: string;
+  status?: number;
+}
 
 export function statusIn(text: string): number | undefined {
   const digits = statusInText.exec(text)?.[1];
   return digits === undefined ? undefined : Number(digits);
 }
 
-/** Whether a provider's failure may pass by itself. Agents give little but text, so often it cannot be told. */
-export function isRetryable(text: string, status: number | undefined = statusIn(text)): boolean | undefined {
-  // Some providers answer 429 when the money has run out.
-  if (spentQuota.test(text)) return false;
+/** Agents give little but text, so often some of it cannot be told. */
+export function adviceFor(failure: ProviderFailure): RetryAdvice {
+  const { message, status = statusIn(message), retryAfterMs = waitIn(message) } = failure;
+  const reason = failure.reason ?? reasonOf(message, status, retryAfterMs);
+  // An agent may call every 429 retryable, but some providers answer so when the money has run out.
+  if (reason) return { retryable: reason !== "quota", reason, retryAfterMs };
+  const retryable = failure.retryable ?? mayPass(message, status);
+  return { retryable, retryAfterMs: retryable ? retryAfterMs : undefined };
+}
+
+function reasonOf(text: string, status: number | undefined, waitMs = Infinity): FailureReason | undefined {
+  if (status === 402 || spentFunds.test(text)) return "quota";
+  if (exceededQuota.test(text) && !/disk quota/i.test(text)) {
+    const isBrief = shortWindow.test(text) || waitMs <= longestRateLimitMs;
+    return isBrief && !longWindow.test(text) ? "rate-limit" : "quota";
+  }
+  if (mayPass(text, status) === false) return undefined;
+  if (status === 503 || status === 529 || overload.test(text)) return "overloaded";
+  return status === 429 || rateLimit.test(text) ? "rate-limit" : undefined;
+}
+
+function mayPass(text: string, status: number | undefined): boolean | undefined {
   if (status !== undefined) return status === 408 || status === 429 || (status >= 500 && status !== 501);
   if (badRequest.test(text)) return false;
-  return busyProvider.test(text) || brokenConnection.test(text) ? true : undefined;
+  return passingFault.test(text) || undefined;
+}
+
+function waitIn(text: string): number | undefined {
+  const [, inMs, header] = waitHeader.exec(text) ?? [];
+  if (header) return Number(header) * (inMs ? 1 : 1000);
+  const parts = (waitInText.exec(text)?.[1] ?? "").toLowerCase().matchAll(/([\d.]+) ?([a-z]+)/g);
+  let total = 0;
+  for (const [, amount, unit = ""] of parts)
+    total += Number(amount) * (msPerUnit.find(([names]) => names.test(unit))?.[1] ?? 0);
+  return Math.round(total) || undefined;
 }
 
 /** The provider's HTTP status, where the agent passed it on. */
@@ -53,9 +116,21 @@ function statusOf(error: RpcError): number | undefined {
   return fields.find((value = 0) => value >= 400 && value < 600) ?? statusIn(describeRpcError(error));
 }
 
-export function isRetryableRpcError(error: RpcError): boolean | undefined {
-  const kind = textOf(fieldsOf(error.rpc.data).errorKind) ?? "";
-  return isRetryable(`${kind}\n${describeRpcError(error)}`, statusOf(error));
+function reasonOfCode({ message, rpc }: RpcError): FailureReason | undefined {
+  if (rpc.code === rpcCodes.overloaded) return "overloaded";
+  // Before ACP gave this code to a spent quota, it was in use for any 429, under this title.
+  return rpc.code === rpcCodes.quotaExceeded && message !== "Rate limited" ? "quota" : undefined;
+}
+
+export function adviceForRpcError(error: RpcError): RetryAdvice {
+  const { errorKind, retryAfterMs, resetsAt } = fieldsOf(error.rpc.data);
+  const waitMs = numberOf(retryAfterMs) ?? Date.parse(textOf(resetsAt) ?? "") - Date.now();
+  return adviceFor({
+    message: `${textOf(errorKind) ?? ""}\n${describeRpcError(error)}`,
+    status: statusOf(error),
+    reason: reasonOfCode(error),
+    retryAfterMs: Number.isFinite(waitMs) ? Math.max(0, waitMs) : undefined,
+  });
 }
 
 /** ACP's own code, or a provider's 401 that the agent passed on. */

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { RollcallError } from "@rollcall/acp-transport";
 import { type Fields, fieldsOf, textAt, withoutUndefined } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
-import { isRetryable, statusIn } from "../agent/rpc-failure.js";
+import { adviceFor, statusIn } from "../agent/rpc-failure.js";
 import { lateUpdateMs, waitUntilQuiet } from "../agent/timeouts.js";
 import type { SessionFeed, TurnSink } from "../session/feed.js";
 import type { HiddenFailure } from "../types/dialect.js";
@@ -173,10 +173,9 @@ export class ActiveTurn implements TurnSink {
     if (this.phase !== "answered") return undefined;
     const found = this.#recordedFailure ?? link.dialect.readFailure?.(result, this.summary);
     if (!found) return undefined;
-    const { message, auth = statusIn(message) === 401, retryable = isRetryable(message) } = found;
-    return link.error(auth ? "auth-required" : "agent-error", `failed in its turn: ${message}`, {
-      retryable,
-    });
+    const { message, status = statusIn(message), auth = status === 401 } = found;
+    const code = auth ? "auth-required" : "agent-error";
+    return link.error(code, `failed in its turn: ${message}`, adviceFor(found));
   }
 
   async #request(params: Fields): Promise<unknown> {

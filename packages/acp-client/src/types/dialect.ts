@@ -72,6 +72,9 @@ export interface HiddenFailure {
   message: string;
   auth?: boolean;
   retryable?: boolean;
+  /** The provider's HTTP status. */
+  status?: number;
+  retryAfterMs?: number;
 }
 
 /** What a vendor method can do to the session that it names, or else to the one in a turn. */

@@ -5,7 +5,7 @@ import { withoutUndefined } from "@rollcall/helpers";
 import { findHolder, findHolders, lockLog } from "../lock/lock.js";
 import { removeAddress } from "../owner/address.js";
 import { toEvent } from "../stream/to-event.js";
-import type { ConversationEvent, ConversationStatus } from "../types/events.js";
+import type { ConversationEvent, ConversationStatus, StoredError } from "../types/events.js";
 import type {
   ConversationSummary,
   StoredConversation,
@@ -37,9 +37,11 @@ function toStoredTurn(turn: TurnView, hasWriter: boolean): StoredTurn[] {
   if (outcome === "running" || outcome === "interrupted") {
     return [{ ...stored, outcome: "unfinished", state: hasWriter ? outcome : "interrupted" }];
   }
-  const failure =
-    error && withoutUndefined({ code: error.code, message: error.message, retryable: error.retryable });
-  return [withoutUndefined({ ...stored, outcome, usage, error: failure })];
+  return [withoutUndefined({ ...stored, outcome, usage, error: error && briefError(error) })];
+}
+
+function briefError({ code, message, retryable, reason, retryAfterMs }: StoredError): StoredTurn["error"] {
+  return withoutUndefined({ code, message, retryable, reason, retryAfterMs });
 }
 
 export async function readState(file: LogFile): Promise<{ state: LogState; header: Header }> {

@@ -1,6 +1,7 @@
 import type {
   AgentEvent,
   Answers,
+  FailureReason,
   PermissionDecision,
   PermissionRequest,
   QuestionRequest,
@@ -37,6 +38,8 @@ export interface StoredError {
   message: string;
   hint?: string;
   retryable?: boolean;
+  reason?: FailureReason;
+  retryAfterMs?: number;
 }
 
 /** What Rollcall adds to the agent's own events. */

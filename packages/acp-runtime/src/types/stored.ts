@@ -1,6 +1,6 @@
 import type { PlanEntry, RollcallError, ToolCall, TurnUsage } from "@rollcall/acp-client";
 import type { EngineOptions } from "@rollcall/engine-profiles";
-import type { ConversationState } from "./events.js";
+import type { ConversationState, StoredError } from "./events.js";
 
 /** What was chosen for a conversation, and applies again whenever it comes back. */
 export interface StoredSettings {
@@ -39,7 +39,7 @@ export interface StoredTurn {
   /** Set when `outcome` is `unfinished`, to tell which. */
   state?: "running" | "interrupted";
   usage?: TurnUsage;
-  error?: { code: string; message: string; retryable?: boolean };
+  error?: Pick<StoredError, "code" | "message" | "retryable" | "reason" | "retryAfterMs">;
 }
 
 export interface ConversationSummary {
