@@ -603,6 +603,9 @@ importers:
       '@rollcall/acp-client':
         specifier: workspace:*
         version: link:../acp-client
+      '@rollcall/acp-host':
+        specifier: workspace:*
+        version: link:../acp-host
       '@rollcall/acp-transport':
         specifier: workspace:*
         version: link:../acp-transport

@@ -1,3 +1,5 @@
 import { buildConfig } from "../../tsup.base.js";
 
-export default buildConfig({ entry: ["src/index.ts", "src/setup.ts", "src/worker.ts"] });
+export default buildConfig({
+  entry: ["src/index.ts", "src/setup.ts", "src/worker.ts", "src/link/internal.ts"],
+});

@@ -11,6 +11,7 @@ export type { ErrorKind, FailureReason } from "@rollcall/helpers";
 export { capabilityNames, effectiveCapabilities } from "./agent/capabilities.js";
 export { connect } from "./agent/connect.js";
 export { checkApprove } from "./permissions/rules.js";
+export type { TurnPolicy } from "./permissions/turn-policy.js";
 export { TurnError } from "./turn/turn-error.js";
 export type {
   Agent,

@@ -6,6 +6,7 @@ export { realPath } from "./permissions/paths.js";
 export { hasVariableName, listProtectedPaths } from "./permissions/protected-paths.js";
 export { checkApproveFor, withoutDeadRules } from "./permissions/rules.js";
 export { splitWords } from "./permissions/shell/words.js";
+export { policyNames, policyOf, withoutPolicy } from "./permissions/turn-policy.js";
 export { findBrokenLimit } from "./questions/answer-limits.js";
 export { checkAnswers } from "./questions/ask-question.js";
 export type { RelayedAgent } from "./relay/agent.js";

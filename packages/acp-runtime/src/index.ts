@@ -11,9 +11,11 @@ export type {
   ConversationState,
   ConversationStatus,
   EventOptions,
+  LifecycleEvent,
   PendingRequest,
   QueuedPrompt,
   RequestAnswer,
+  StoredError,
 } from "./types/events.js";
 export type {
   CloseOptions,
@@ -23,6 +25,7 @@ export type {
   LiveConversation,
   LiveRuntime,
   ServeOptions,
+  TurnPolicy,
 } from "./types/live.js";
 export type { ForkOptions, Runtime, RuntimeOptions } from "./types/runtime.js";
 export type {

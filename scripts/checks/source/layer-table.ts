@@ -9,7 +9,7 @@ const rows: Record<string, string[]> = {
   "acp-probe": ["acp-client"],
   "acp-sandbox": ["acp-client"],
   "engine-profiles": ["acp-sandbox"],
-  "acp-runtime": ["engine-profiles", "acp-probe"],
+  "acp-runtime": ["acp-host"],
   "acp-bridge": ["engine-profiles", "acp-probe"],
   "acp-host": ["acp-bridge"],
   "acp-task": ["acp-host", "acp-runtime"],

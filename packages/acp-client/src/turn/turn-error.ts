@@ -11,6 +11,10 @@ export class TurnError extends RollcallError {
     super(failure.code, failure.message, { ...failure, cause: failure.cause });
     this.partial = partial;
   }
+
+  override toJSON(): ReturnType<RollcallError["toJSON"]> & { partial: TurnResult } {
+    return { ...super.toJSON(), partial: this.partial };
+  }
 }
 
 /** The result of a turn that was cancelled before its prompt was sent. */

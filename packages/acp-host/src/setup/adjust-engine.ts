@@ -1,5 +1,5 @@
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { envFromWire } from "../remote/contract/env.js";
+import { envFromWire } from "../link/shapes.js";
 import type { EngineEntry } from "./config/types.js";
 
 /** Lays a config entry over a profile, which keeps its dialect and all that the entry leaves unsaid. */

@@ -1,5 +1,6 @@
 import type { AgentEvent, AgentEventHandler, Approve, Session } from "@rollcall/acp-client";
-import { messageOf, withoutUndefined } from "@rollcall/helpers";
+import { policyOf } from "@rollcall/acp-client/internal";
+import { messageOf } from "@rollcall/helpers";
 import type { LogWriter } from "../log/writer.js";
 import { Recorder } from "../record/recorder.js";
 import { type Mask, maskFor } from "../record/secrets.js";
@@ -78,12 +79,11 @@ export class AgentManager {
   }
 
   get policy(): TurnPolicy & { approve: Approve } {
-    const { approve = "reads", onPermission, onQuestion, holdRequests, answerTimeoutMs } = this.settings;
-    return { approve, onPermission, onQuestion, holdRequests, answerTimeoutMs, ...this.turnPolicy };
+    return { approve: "reads", ...policyOf(this.settings), ...this.turnPolicy };
   }
 
-  setTurnPolicy({ approve, onPermission, onQuestion, holdRequests, answerTimeoutMs }: TurnPolicy): void {
-    this.turnPolicy = withoutUndefined({ approve, onPermission, onQuestion, holdRequests, answerTimeoutMs });
+  setTurnPolicy(policy: TurnPolicy): void {
+    this.turnPolicy = policyOf(policy);
     this.#applyApprove();
   }
 

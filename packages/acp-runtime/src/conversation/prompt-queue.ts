@@ -3,10 +3,12 @@ import {
   asFailure,
   checkPrompt,
   injectInto,
+  policyOf,
   promptUnattended,
   TurnStream,
   unsentResult,
 } from "@rollcall/acp-client/internal";
+import { toStoredError } from "@rollcall/acp-host/link/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { now } from "../log/create.js";
 import type { LogWriter } from "../log/writer.js";
@@ -14,7 +16,7 @@ import { maskFor } from "../record/secrets.js";
 import type { ConversationSettings } from "../types/conversation.js";
 import type { ConversationTurn } from "../types/live.js";
 import type { AgentManager } from "./agent-manager.js";
-import { runTurn, toStoredError } from "./run-turn.js";
+import { runTurn } from "./run-turn.js";
 import { checkPolicy, withPromptSettings } from "./settings.js";
 import { forgetAttachments, type Prompt, recoverPrompt, storePrompt } from "./stored-prompt.js";
 import type { TaskQueue } from "./task-queue.js";
@@ -126,9 +128,7 @@ export class PromptQueue {
     const target = this.#find(turnId);
     if (await this.inject(text, turnId)) return { delivery: "injected" };
     // It continues the same work, so it has the same policy.
-    const { approve, holdRequests, answerTimeoutMs, onPermission, onQuestion } =
-      target?.options ?? agents.turnPolicy;
-    const policy = { approve, holdRequests, answerTimeoutMs, onPermission, onQuestion };
+    const policy = policyOf(target?.options ?? agents.turnPolicy);
     let queued: ConversationTurn | undefined;
     const prompt = (_text: string, options?: PromptOptions) =>
       (queued = this.add({ text, options: { ...options, ...policy } }));

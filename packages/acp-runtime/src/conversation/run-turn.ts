@@ -1,11 +1,11 @@
 import type { AgentEvent, Attachment, RollcallError, Turn, TurnResult } from "@rollcall/acp-client";
-import { asTurnError, isSlashCommand, type TurnStream } from "@rollcall/acp-client/internal";
+import { asTurnError, isSlashCommand, type TurnStream, withoutPolicy } from "@rollcall/acp-client/internal";
+import { toStoredError } from "@rollcall/acp-host/link/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import type { EndRecord } from "../log/records.js";
 import { agentKeptTurn } from "../log/state.js";
 import type { Recorder } from "../record/recorder.js";
 import { commandAloneNotice, unansweredCommandNotice } from "../restore/notice.js";
-import type { StoredError } from "../types/events.js";
 import type { OpenRequests } from "./open-requests.js";
 import type { StartedAgent } from "./start-agent.js";
 import type { Prompt } from "./stored-prompt.js";
@@ -24,13 +24,7 @@ export interface TurnRequest extends Prompt {
 /** Sends one prompt, with the history if the agent still lacks it. The prompt is in the log before the agent has it. */
 export async function runTurn(started: StartedAgent, request: TurnRequest): Promise<TurnResult> {
   const { id, text, stream, profile, recorder, requests } = request;
-  const {
-    approve: _approve,
-    onPermission: _onPermission,
-    onQuestion: _onQuestion,
-    ...rest
-  } = request.options;
-  const { holdRequests: _hold, answerTimeoutMs: _timeout, settings: _settings, ...options } = rest;
+  const { settings: _settings, ...options } = withoutPolicy(request.options);
   const { session } = started;
   const command = isSlashCommand(text, session.commands) ? commandName(text) : undefined;
   const isListed = session.commands.some(({ name }) => name === command);
@@ -86,11 +80,6 @@ export async function runTurn(started: StartedAgent, request: TurnRequest): Prom
   }
   if (!result) throw failure;
   return result;
-}
-
-export function toStoredError(error: RollcallError): StoredError {
-  const named = { ...error.toJSON(), name: error.name };
-  return named;
 }
 
 /** The text and the calls are left out, since the turn's other records hold them. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { RollcallError } from "@rollcall/acp-client";
-import { checkApproveFor } from "@rollcall/acp-client/internal";
+import { checkApproveFor, policyNames } from "@rollcall/acp-client/internal";
 import type { Endpoint } from "@rollcall/engine-profiles";
 import { withoutUndefined } from "@rollcall/helpers";
 import { isSameData } from "../same-data.js";
@@ -123,16 +123,7 @@ export function checkPolicy({ approve, answerTimeoutMs = 0 }: TurnPolicy): void 
 }
 
 /** Any other setting is given to the agent only as it starts. */
-const changeable = new Set([
-  ...choiceNames,
-  "config",
-  "approve",
-  "onPermission",
-  "onQuestion",
-  "onEvent",
-  "holdRequests",
-  "answerTimeoutMs",
-]);
+const changeable = new Set([...choiceNames, ...policyNames, "config", "onEvent"]);
 
 export function needsNewAgent(before: ConversationSettings, after: ConversationSettings): boolean {
   const keys = Object.keys({ ...before, ...after }) as (keyof ConversationSettings)[];

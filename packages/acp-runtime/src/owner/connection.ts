@@ -1,31 +1,30 @@
-import { connect } from "node:net";
+import { once } from "node:events";
+import { connect, type Socket } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import { RollcallError } from "@rollcall/acp-client";
+import { frameLimits, fromWire, type Link, linkTo, serve } from "@rollcall/acp-host/link/internal";
 import { createPeer } from "@rollcall/acp-transport";
+import { waitAtMost } from "@rollcall/helpers";
 import { thisProcess } from "../lock/holder.js";
 import { findHolder } from "../lock/lock.js";
 import { systemCode } from "../log/errors.js";
 import type { LogFile } from "../log/names.js";
-import { fromStoredError } from "../stream/follow-turn.js";
-import type { StoredError } from "../types/events.js";
 import { type OwnerAddress, readAddress } from "./address.js";
-import { logFailed, type OwnerCalls, ownerVersion, type Reply } from "./contract.js";
+import { clientContract, type OwnerCalls, ownerContract, ownerVersion } from "./contract.js";
 
 const helloMs = 5_000;
+/** While something waits for an owner, it is asked this often for a sign of life, and has this long to give one. */
+const knockMs = 1_000;
+const silenceMs = 10_000;
 /** An owner that is ending first gives its agent time to end. */
 const endingMs = 20_000;
 
 export interface OwnerConnection {
   address: OwnerAddress;
-  hello: ReturnType<OwnerCalls["hello"]>;
+  hello: OwnerCalls["hello"][1];
   /** Fires on `close`, and when the owner cannot write its log. Its reason is the error. */
   ended: AbortSignal;
-  call<Method extends keyof OwnerCalls>(
-    this: void,
-    method: Method,
-    params: Parameters<OwnerCalls[Method]>[0],
-    signal?: AbortSignal,
-  ): Promise<ReturnType<OwnerCalls[Method]>>;
+  call: Link<OwnerCalls>["call"];
   close(): void;
 }
 
@@ -99,22 +98,22 @@ async function findOwner(file: LogFile): Promise<OwnerAddress | undefined> {
 async function open(file: LogFile, address: OwnerAddress): Promise<OwnerConnection> {
   const socket = connect(address.socket);
   const ended = new AbortController();
-  const peer = createPeer({
-    input: socket,
-    output: socket,
-    // An agent's frames have their limit where they are read.
-    maxFrameDepth: Number.POSITIVE_INFINITY,
-    onNotification: (method, error) =>
-      method === logFailed && ended.abort(fromStoredError(error as StoredError)),
-  });
-  const call: OwnerConnection["call"] = async (method, params, signal) => {
-    const reply = await peer.request(method, params, { signal }).catch((cause: unknown) => {
-      throw signal?.aborted || ended.signal.aborted ? cause : ownerLost(file, method, cause);
+  const served = serve(clientContract, { logFailed: (error) => ended.abort(fromWire(error)) });
+  const peer = createPeer({ input: socket, output: socket, ...served, ...frameLimits });
+  const owner = linkTo(ownerContract, peer);
+  let lost: RollcallError | undefined;
+  void peer.closed.then((reason) => (lost = reason));
+  const call: OwnerConnection["call"] = (method, params, signal) =>
+    new Promise((resolve, reject) => {
+      const stopWatching = watchOwner(file, (error) => reject(withStoredHint(error, file, method)));
+      const fail = (error: unknown) =>
+        reject(
+          error === lost && !ended.signal.aborted
+            ? withStoredHint(ownerLost(file, error), file, method)
+            : error,
+        );
+      void owner.call(method, params, signal).then(resolve, fail).finally(stopWatching);
     });
-    const { value, error } = reply as Reply;
-    if (error) throw fromStoredError(error);
-    return value as never;
-  };
   const close = () => {
     ended.abort(new RollcallError("closed", `The connection to the owner of ${file.name} is closed`));
     socket.destroy();
@@ -128,17 +127,46 @@ async function open(file: LogFile, address: OwnerAddress): Promise<OwnerConnecti
   }
 }
 
-function ownerLost({ name }: LogFile, method: string, cause: unknown): RollcallError {
-  const mayBeStored = method === "prompt" || method === "steer";
-  return new RollcallError("owner-lost", `The owner of ${name} ended before it answered`, {
-    hint: mayBeStored
-      ? `It may have stored the text. Look at "rollcall sessions status ${name}" before you send it again.`
-      : undefined,
-    cause,
-  });
+/**
+ * Calls `onSilent` if the owner stops answering, as when it is suspended, until the result is called.
+ * Every version of an owner hangs up on a call with no token, which shows that it runs.
+ */
+export function watchOwner(file: LogFile, onSilent: (error: RollcallError) => void): () => void {
+  let socket: Socket | undefined;
+  let isWatching = true;
+  async function knock(): Promise<void> {
+    const address = await findOwner(file).catch(() => undefined);
+    if (address && isWatching) {
+      const knocking = connect(address.socket)
+        .on("error", () => {})
+        .resume();
+      socket = knocking;
+      knocking.write('{"jsonrpc":"2.0","id":1,"method":"state"}\n');
+      await waitAtMost(silenceMs, once(knocking, "close"));
+      if (!knocking.destroyed) return onSilent(unresponsive(file, address));
+    }
+    if (isWatching) timer.refresh();
+  }
+  const timer = setTimeout(() => void knock(), knockMs).unref();
+  return () => {
+    isWatching = false;
+    clearTimeout(timer);
+    socket?.destroy();
+  };
 }
 
-function unresponsive(file: LogFile, { pid }: OwnerAddress, cause: unknown): RollcallError {
+function ownerLost({ name }: LogFile, cause: unknown): RollcallError {
+  return new RollcallError("owner-lost", `The owner of ${name} ended before it answered`, { cause });
+}
+
+function withStoredHint(error: RollcallError, { name }: LogFile, method: string): RollcallError {
+  if (method !== "prompt" && method !== "steer") return error;
+  const advice = `It may have stored the text. Look at "rollcall sessions status ${name}" before you send it again.`;
+  const hint = error.hint ? `${error.hint} ${advice}` : advice;
+  return new RollcallError(error.code, error.message, { hint, cause: error.cause });
+}
+
+function unresponsive(file: LogFile, { pid }: OwnerAddress, cause?: unknown): RollcallError {
   const message = `The owner of ${file.name}, process ${pid}, does not answer`;
   return new RollcallError("owner-unresponsive", message, {
     hint: `It may be suspended. ${stopHint(file)}`,

@@ -1,14 +1,26 @@
 import { createHash } from "node:crypto";
+import type { Attachment } from "@rollcall/acp-client";
+import {
+  approve,
+  type Contract,
+  maybe,
+  nothing,
+  passedOn,
+  type WireEnv,
+  type WireError,
+  wireError,
+} from "@rollcall/acp-host/link/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import * as z from "zod/mini";
 import manifest from "../../package.json" with { type: "json" };
 import type { SteerResult } from "../conversation/prompt-queue.js";
 import type { SessionState } from "../types/conversation.js";
-import type { RequestAnswer, StoredError } from "../types/events.js";
+import type { RequestAnswer } from "../types/events.js";
 import type { ConversationPromptOptions } from "../types/live.js";
 import type { StoredSettings } from "../types/stored.js";
 
-/** Both ends must have the same version. An older owner would drop an option that it does not know, such as a guard. */
-export const ownerVersion: string = manifest.version;
+/** Both ends must have the same version. The last number goes up with any change to the calls that an older peer would misread. */
+export const ownerVersion: string = `${manifest.version}+2`;
 
 export interface OwnerState {
   engine: string;
@@ -28,28 +40,62 @@ export interface LaunchPrint {
   variables: Readonly<Record<string, string>>;
 }
 
-/** Events are not sent: a client reads them from the log, so it cannot slow the owner. */
+/** A prompt's settings, with `null` for a variable to unset. */
+export type WireSettings = Omit<PromptSettings, "launch"> & {
+  launch: Omit<NonNullable<PromptSettings["launch"]>, "env"> & { env: WireEnv };
+};
+export type PromptSettings = NonNullable<ConversationPromptOptions["settings"]>;
+type WireOptions = Omit<ConversationPromptOptions, "signal" | "settings" | `on${string}`>;
+
+/** Each call's params and result. Events are not sent: a client reads them from the log, so it cannot slow the owner. */
 export interface OwnerCalls {
-  hello(params: { token: string }): OwnerState & { print: LaunchPrint };
-  state(params: object): OwnerState;
+  hello: [{ token: string }, OwnerState & { print: LaunchPrint }];
+  state: [object, OwnerState];
   /** With `ifIdle`, a busy owner answers at once, and the settings wait for the client's prompt. */
-  start(params: Pick<ConversationPromptOptions, "settings"> & { ifIdle: boolean }): OwnerState;
+  start: [{ settings: WireSettings; ifIdle: boolean }, OwnerState];
   /** Answers with the turn's id once the prompt is on disk. */
-  prompt(params: { text: string; options: ConversationPromptOptions }): string;
-  answer(params: { id: string; answer: RequestAnswer }): void;
-  inject(params: { text: string; turnId: string }): boolean;
-  steer(params: { text: string; turnId?: string }): SteerResult;
-  cancel(params: { turnId?: string }): string | undefined;
-  stop(params: object): void;
+  prompt: [{ text: string; options: WireOptions; settings: WireSettings }, string];
+  answer: [{ id: string; answer: RequestAnswer }, void];
+  inject: [{ text: string; turnId: string }, boolean];
+  steer: [{ text: string; turnId?: string }, SteerResult];
+  cancel: [{ turnId?: string }, { turnId?: string }];
+  stop: [object, void];
 }
 
-export interface Reply {
-  value?: unknown;
-  error?: StoredError;
+const text = z.string();
+const settings = passedOn<WireSettings>();
+const turn = z.strictObject({ turnId: maybe(text) });
+
+/** Strict, so that an option that this owner would not apply is refused. */
+export const promptOptions: z.ZodMiniType<WireOptions> = z.strictObject({
+  attachments: maybe(z.array(passedOn<Attachment>())),
+  collect: maybe(z.boolean()),
+  outputSchema: maybe(z.record(text, z.unknown())),
+  approve: maybe(approve),
+  holdRequests: maybe(z.boolean()),
+  answerTimeoutMs: maybe(z.number()),
+});
+
+export const ownerContract: Contract<OwnerCalls> = {
+  hello: [z.strictObject({ token: text }), passedOn<OwnerCalls["hello"][1]>()],
+  state: [z.strictObject({}), passedOn<OwnerState>()],
+  start: [z.strictObject({ settings, ifIdle: z.boolean() }), passedOn<OwnerState>()],
+  prompt: [z.strictObject({ text, options: promptOptions, settings }), text],
+  // The open request knows which answers fit it.
+  answer: [z.strictObject({ id: text, answer: z.custom<RequestAnswer>() }), nothing],
+  inject: [z.strictObject({ text, turnId: text }), z.boolean()],
+  steer: [z.extend(turn, { text }), passedOn<SteerResult>()],
+  cancel: [turn, turn],
+  stop: [z.strictObject({}), nothing],
+};
+
+/** What the owner tells its clients. */
+export interface ClientCalls {
+  /** It cannot write the log, where a client would otherwise wait for its turn's end. */
+  logFailed: [WireError, void];
 }
 
-/** The owner's one notification: it cannot write the log, where a client would otherwise wait for its turn's end. */
-export const logFailed = "logFailed";
+export const clientContract: Contract<ClientCalls> = { logFailed: [wireError, nothing] };
 
 export function profilePrint({ command, args, env }: EngineProfile): string {
   return hash(JSON.stringify([command, args, env]));

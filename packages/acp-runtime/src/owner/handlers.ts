@@ -1,20 +1,20 @@
+import { envFromWire, mirrorOf, type Service } from "@rollcall/acp-host/link/internal";
 import type { OpenConversation } from "../conversation/open-conversation.js";
 import { systemCode } from "../log/errors.js";
-import type { SessionState } from "../types/conversation.js";
-import type { ConversationPromptOptions } from "../types/live.js";
-import { type OwnerCalls, type OwnerState, profilePrint, variablePrints } from "./contract.js";
-
-type Handlers = {
-  [Method in keyof OwnerCalls]: (
-    params: Parameters<OwnerCalls[Method]>[0],
-  ) => ReturnType<OwnerCalls[Method]> | Promise<ReturnType<OwnerCalls[Method]>>;
-};
+import {
+  type OwnerCalls,
+  type OwnerState,
+  type PromptSettings,
+  profilePrint,
+  variablePrints,
+  type WireSettings,
+} from "./contract.js";
 
 /** What the owner does for each call of a client. */
 export function ownerHandlers(
   conversation: OpenConversation,
   owner: { stop(this: void): void; stopForLog(error: unknown): void },
-): Handlers {
+): Service<OwnerCalls> {
   const state = (): OwnerState => {
     const { engine, cwd, host, settings, session, status } = conversation;
     return {
@@ -24,7 +24,7 @@ export function ownerHandlers(
       settings,
       seq: status.seq,
       isIdle: status.state === "idle",
-      session: session && asData(session),
+      session: session && mirrorOf(session),
     };
   };
   return {
@@ -39,11 +39,11 @@ export function ownerHandlers(
     state,
     async start({ settings, ifIdle }) {
       if (!(ifIdle && conversation.busy && conversation.session))
-        await conversation.start({ settings: withUnsetVariables(settings) });
+        await conversation.start({ settings: readSettings(settings) });
       return state();
     },
-    prompt({ text, options }) {
-      const turn = conversation.prompt(text, { ...options, settings: withUnsetVariables(options.settings) });
+    prompt({ text, options, settings }) {
+      const turn = conversation.prompt(text, { ...options, settings: readSettings(settings) });
       const stored = turn.stored();
       turn.result.catch(async (error: unknown) => {
         const wasStored = await stored.catch(() => undefined);
@@ -55,34 +55,11 @@ export function ownerHandlers(
     answer: ({ id, answer }) => conversation.answer(id, answer),
     inject: ({ text, turnId }) => conversation.injectIntoTurn(text, turnId),
     steer: ({ text, turnId }) => conversation.steerTurn(text, turnId),
-    cancel: ({ turnId }) => conversation.cancel(turnId),
+    cancel: async ({ turnId }) => ({ turnId: await conversation.cancel(turnId) }),
     stop: owner.stop,
   };
 }
 
-/** JSON has no `undefined`, so a variable to unset travels as `null`. */
-function withUnsetVariables(
-  settings: ConversationPromptOptions["settings"],
-): ConversationPromptOptions["settings"] {
-  const variables = Object.entries(settings?.launch?.env ?? {}).map(([name, value]) => [
-    name,
-    value ?? undefined,
-  ]);
-  return settings && { ...settings, launch: { ...settings.launch, env: Object.fromEntries(variables) } };
-}
-
-/** A session's members are getters, which JSON would leave out. */
-function asData({
-  id,
-  model,
-  models,
-  mode,
-  modes,
-  effort,
-  efforts,
-  config,
-  commands,
-  usage,
-}: SessionState): SessionState {
-  return { id, model, models, mode, modes, effort, efforts, config, commands, usage };
+function readSettings(settings: WireSettings): PromptSettings {
+  return { ...settings, launch: { ...settings.launch, env: envFromWire(settings.launch.env) } };
 }

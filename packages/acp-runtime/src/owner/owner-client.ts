@@ -1,8 +1,17 @@
 import { setMaxListeners } from "node:events";
 import { type AgentEventHandler, type PromptOptions, RollcallError } from "@rollcall/acp-client";
-import { checkPrompt, promptUnattended, TurnStream, unsentResult } from "@rollcall/acp-client/internal";
+import {
+  checkPrompt,
+  policyOf,
+  promptUnattended,
+  TurnStream,
+  unsentResult,
+  withoutPolicy,
+} from "@rollcall/acp-client/internal";
+import { checked, envToWire, updateMirror } from "@rollcall/acp-host/link/internal";
 import { messageOf, onAbort, withoutUndefined } from "@rollcall/helpers";
 import { checkPolicy, withChanges } from "../conversation/settings.js";
+import { longestTimerMs } from "../conversation/warm-pool.js";
 import type { LogFile } from "../log/names.js";
 import { followTurn, toAgentEvent } from "../stream/follow-turn.js";
 import { readEvents } from "../stream/read-events.js";
@@ -17,9 +26,7 @@ import type {
 import type { StoredSettings } from "../types/stored.js";
 import { AskedRequests } from "./asked-requests.js";
 import type { OwnerConnection } from "./connection.js";
-import type { OwnerState } from "./contract.js";
-
-type PromptSettings = NonNullable<ConversationPromptOptions["settings"]>;
+import { type OwnerState, type PromptSettings, promptOptions, type WireSettings } from "./contract.js";
 
 /** A conversation in its owner process. Calls go through the socket, and events come from the log. */
 export class OwnerClient implements JoinedConversation {
@@ -51,7 +58,7 @@ export class OwnerClient implements JoinedConversation {
   }
 
   prompt(text: string, options: ConversationPromptOptions = {}): ConversationTurn {
-    const all = { ...this.#policy(), ...withoutUndefined(options) };
+    const all = { ...policyOf(this.#given), ...withoutUndefined(options) };
     return this.#follow(this.#send(text, all), all);
   }
 
@@ -73,7 +80,7 @@ export class OwnerClient implements JoinedConversation {
 
   async configure(changes: ConversationSettings): Promise<void> {
     checkPolicy(changes);
-    const settings = withoutPolicy(changes);
+    const settings = agentSettings(changes);
     if (Object.keys(settings).length > 0) await this.start({ settings });
     this.#given = withChanges(this.#given, changes);
     if (Object.keys(settings).length > 0) this.#forgetChoices();
@@ -88,11 +95,11 @@ export class OwnerClient implements JoinedConversation {
   }
 
   steer(text: string): Promise<"injected" | "queued"> {
-    return this.#steer(text, undefined, this.#policy());
+    return this.#steer(text, undefined, this.#given);
   }
 
-  cancel(turnId?: string): Promise<string | undefined> {
-    return this.#connection.call("cancel", { turnId });
+  async cancel(turnId?: string): Promise<string | undefined> {
+    return (await this.#connection.call("cancel", { turnId })).turnId;
   }
 
   async close(): Promise<void> {
@@ -101,11 +108,6 @@ export class OwnerClient implements JoinedConversation {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
-  }
-
-  #policy(): TurnPolicy {
-    const { approve, onPermission, onQuestion, holdRequests, answerTimeoutMs } = this.#given;
-    return { approve, onPermission, onQuestion, holdRequests, answerTimeoutMs };
   }
 
   #follow(stored: Promise<string>, options: ConversationPromptOptions): ConversationTurn {
@@ -152,30 +154,33 @@ export class OwnerClient implements JoinedConversation {
   }
 
   async #send(text: string, all: ConversationPromptOptions): Promise<string> {
-    const { signal, onEvent: _onEvent, onPermission, onQuestion, settings, attachments, ...rest } = all;
+    const { signal, onEvent: _onEvent, onPermission, onQuestion, settings, ...rest } = all;
     signal?.throwIfAborted();
     checkPrompt(text, all);
-    // A handler here can only answer a request that the owner holds.
-    const holdRequests = Boolean(rest.holdRequests || onPermission || onQuestion);
-    // The owner must not fall back on the policy of whoever started it.
-    const options = { approve: "reads" as const, ...withoutUndefined(rest), holdRequests, attachments };
-    refuseUnsendable(options);
+    checkPolicy(all);
+    const given = withoutUndefined({
+      ...rest,
+      // The owner must not fall back on the policy of whoever started it.
+      approve: rest.approve ?? "reads",
+      // A handler here can only answer a request that the owner holds.
+      holdRequests: Boolean(rest.holdRequests || onPermission || onQuestion),
+      answerTimeoutMs: rest.answerTimeoutMs && Math.min(rest.answerTimeoutMs, longestTimerMs),
+    });
+    refuseUnsendable(given);
+    const options = checked(promptOptions, given, "The prompt's options", "invalid-option");
     const id = await this.#connection.call("prompt", {
       text,
-      options: { ...options, settings: this.#settingsWith(settings) },
+      options,
+      settings: this.#settingsWith(settings),
     });
     this.#forgetChoices();
     return id;
   }
 
-  #settingsWith(changes: PromptSettings = {}): PromptSettings {
-    const settings = withChanges(withoutPolicy(this.#given), changes);
+  #settingsWith(changes: PromptSettings = {}): WireSettings {
+    const settings = withChanges(agentSettings(this.#given), changes);
     refuseUnsendable({ ...settings, launch: undefined, ...settings.launch });
-    const variables = Object.entries(settings.launch?.env ?? {}).map(([name, value]) => [
-      name,
-      value ?? null,
-    ]);
-    return { ...settings, launch: { ...settings.launch, env: Object.fromEntries(variables) } };
+    return { ...settings, launch: { ...settings.launch, env: envToWire(settings.launch?.env) } };
   }
 
   /** They are sent once, since the agent or another client may move on from them. */
@@ -216,21 +221,12 @@ export class OwnerClient implements JoinedConversation {
 
   readonly #update = ({ settings, session }: OwnerState): void => {
     this.settings = settings;
-    // The same object stays current, as a local session does.
-    const unset = { model: undefined, mode: undefined, effort: undefined };
-    if (session) this.session = Object.assign(this.session ?? {}, unset, session);
+    if (session) this.session = updateMirror(this.session ?? {}, session);
   };
 }
 
-function withoutPolicy(settings: ConversationSettings): PromptSettings {
-  const { approve: _approve, onPermission: _onPermission, onQuestion: _onQuestion, ...others } = settings;
-  const {
-    onEvent: _onEvent,
-    holdRequests: _holdRequests,
-    answerTimeoutMs: _answerTimeoutMs,
-    ...rest
-  } = others;
-  return rest;
+function agentSettings({ onEvent: _onEvent, ...settings }: ConversationSettings): PromptSettings {
+  return withoutPolicy(settings);
 }
 
 function refuseUnsendable(options: object): void {

@@ -3,16 +3,15 @@ import { once } from "node:events";
 import { chmod } from "node:fs/promises";
 import { createServer, type Server, type Socket } from "node:net";
 import { RollcallError } from "@rollcall/acp-client";
-import { asFailure } from "@rollcall/acp-client/internal";
-import { createPeer, type Peer } from "@rollcall/acp-transport";
-import { lookUp, messageOf, onAbort, textAt } from "@rollcall/helpers";
+import { frameLimits, type Link, linkTo, serve, toStoredError } from "@rollcall/acp-host/link/internal";
+import { createPeer } from "@rollcall/acp-transport";
+import { messageOf, onAbort, textAt } from "@rollcall/helpers";
 import type { OpenConversation } from "../conversation/open-conversation.js";
-import { toStoredError } from "../conversation/run-turn.js";
 import { ownerOnly } from "../log/create.js";
 import type { LogFile } from "../log/names.js";
 import type { ServeOptions } from "../types/live.js";
 import { prepareSocket, removeAddress, writeAddress } from "./address.js";
-import { logFailed, ownerVersion, type Reply } from "./contract.js";
+import { type ClientCalls, clientContract, ownerContract, ownerVersion } from "./contract.js";
 import { ownerHandlers } from "./handlers.js";
 
 const longestCheckMs = 1000;
@@ -25,7 +24,7 @@ export async function serveConversation(
 ): Promise<void> {
   const { idleMs = 600_000, dedicated = false, signal, onListening } = options;
   const token = randomBytes(32).toString("hex");
-  const connections = new Map<Socket, Peer>();
+  const connections = new Map<Socket, Link<ClientCalls>>();
   const server = createServer(accept);
   let isStopping = false;
   let hadClient = false;
@@ -39,29 +38,23 @@ export async function serveConversation(
   }
 
   function stopForLog(error: unknown): void {
-    for (const peer of connections.values()) peer.notify(logFailed, toStoredError(asFailure(error)));
+    for (const client of connections.values()) client.tell("logFailed", toStoredError(error));
     stop();
   }
 
-  const handlers = ownerHandlers(conversation, { stop, stopForLog });
+  const served = serve(ownerContract, ownerHandlers(conversation, { stop, stopForLog }));
 
   function accept(socket: Socket): void {
     let isTrusted = false;
-    const onRequest = async (method: string, params: unknown): Promise<Reply> => {
+    const onRequest: typeof served.onRequest = (method, params, context) => {
       isTrusted ||= method === "hello" && isToken(textAt(params, "token"), token);
       // A client that is turned away from a stopping owner waits for it to end.
-      if (!isTrusted || (isStopping && method === "hello")) {
-        socket.destroy();
-        return {};
-      }
+      if (!isTrusted || (isStopping && method === "hello")) return void socket.destroy();
       hadClient = true;
-      try {
-        return { value: await lookUp<(params: never) => unknown>(handlers, method)?.(params as never) };
-      } catch (error) {
-        return { error: toStoredError(asFailure(error)) };
-      }
+      return served.onRequest(method, params, context);
     };
-    connections.set(socket, createPeer({ input: socket, output: socket, onRequest }));
+    const peer = createPeer({ input: socket, output: socket, onRequest, ...frameLimits });
+    connections.set(socket, linkTo(clientContract, peer));
     socket.on("close", () => {
       connections.delete(socket);
       lastActivity.at = performance.now();

@@ -1,8 +1,9 @@
 import { type AgentEvent, RollcallError, type TurnResult } from "@rollcall/acp-client";
 import { asTurnError, type TurnStream, TurnSummary } from "@rollcall/acp-client/internal";
+import { fromWire } from "@rollcall/acp-host/link/internal";
 import { withoutUndefined } from "@rollcall/helpers";
 import type { LogFile } from "../log/names.js";
-import type { ConversationEvent, LifecycleEvent, StoredError } from "../types/events.js";
+import type { ConversationEvent, LifecycleEvent } from "../types/events.js";
 import { readEvents } from "./read-events.js";
 
 const lifecycleTypes: Record<LifecycleEvent["type"], true> = {
@@ -26,11 +27,6 @@ export function toAgentEvent(event: ConversationEvent): AgentEvent | undefined {
     ...rest
   } = event as Exclude<ConversationEvent, LifecycleEvent>;
   return rest as AgentEvent;
-}
-
-/** The `cause` keeps every field that was stored. */
-export function fromStoredError(stored: StoredError): RollcallError {
-  return new RollcallError(stored.code, stored.message, { ...stored, cause: stored });
 }
 
 export interface TurnToFollow {
@@ -68,7 +64,7 @@ export async function followTurn(stream: TurnStream, turn: TurnToFollow): Promis
         durationMs: start && Date.parse(event.at) - Date.parse(start.at),
         ...event.result,
       });
-      if (event.error) throw asTurnError(fromStoredError(event.error), result);
+      if (event.error) throw asTurnError(fromWire(event.error), result);
       return result;
     }
     const agentEvent = toAgentEvent(event);

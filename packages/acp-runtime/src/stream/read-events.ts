@@ -6,6 +6,7 @@ import { changedOnDisk, notFound, storageFailure, systemCode } from "../log/erro
 import type { LogFile } from "../log/names.js";
 import { Scanner } from "../log/scan.js";
 import { LogState } from "../log/state.js";
+import { watchOwner } from "../owner/connection.js";
 import type { ConversationEvent, EventOptions } from "../types/events.js";
 import { toEvent } from "./to-event.js";
 
@@ -57,6 +58,8 @@ async function* follow(
   const isStopped = () => stops.some(({ aborted }) => aborted);
   const tail = new LogTail(file);
   const changes = new ChangeWatcher(file.path, closed ? [...stops, closed] : stops);
+  let silence: RollcallError | undefined;
+  const stopWatching = until === "idle" ? watchOwner(file, (error) => (silence = error)) : undefined;
   try {
     for (let isLastRead = until === "now"; !isStopped(); ) {
       isLastRead ||= closed?.aborted === true;
@@ -68,11 +71,13 @@ async function* follow(
       if (!atEnd) await yieldToOthers();
       else if (isLastRead || (until === "idle" && tail.state.activity === "idle")) return;
       else if ((await changes.next()) === "poll") {
+        if (silence) throw silence;
         if (!closed?.aborted) tail.checkStillThere();
         isLastRead = until === "idle" && !(await findHolder(file));
       }
     }
   } finally {
+    stopWatching?.();
     changes.close();
     tail.close();
   }

@@ -1,13 +1,9 @@
-import type { PromptOptions, Session, SessionOptions, Turn } from "@rollcall/acp-client";
+import type { PromptOptions, Session, SessionOptions, Turn, TurnPolicy } from "@rollcall/acp-client";
 import type { EngineOptions } from "@rollcall/engine-profiles";
 
 /** A session's options, and how to start its agent. */
-export interface ConversationSettings extends Omit<SessionOptions, "cwd"> {
+export interface ConversationSettings extends Omit<SessionOptions, "cwd">, TurnPolicy {
   launch?: Omit<EngineOptions, "cwd">;
-  /** Keeps what the policy leaves open in `pending`, for `answer`. Otherwise it is denied if there is no handler. */
-  holdRequests?: boolean;
-  /** With `holdRequests`: how long until an unanswered request is denied. Zero: never. Default: 10 minutes. */
-  answerTimeoutMs?: number;
 }
 
 export interface ConversationOptions extends ConversationSettings {

@@ -1,10 +1,11 @@
 import type {
   AgentEvent,
   Answers,
-  FailureReason,
   PermissionDecision,
   PermissionRequest,
   QuestionRequest,
+  RollcallError,
+  TurnResult,
   TurnUsage,
 } from "@rollcall/acp-client";
 
@@ -32,15 +33,8 @@ export interface QueuedPrompt {
   needs?: readonly string[];
 }
 
-/** An error as `RollcallError.toJSON()` gives it. */
-export interface StoredError {
-  code: string;
-  message: string;
-  hint?: string;
-  retryable?: boolean;
-  reason?: FailureReason;
-  retryAfterMs?: number;
-}
+/** An error as `RollcallError.toJSON()` gives it. An older log has no `kind`. */
+export type StoredError = Partial<ReturnType<RollcallError["toJSON"]>> & { code: string; message: string };
 
 /** What Rollcall adds to the agent's own events. */
 export type LifecycleEvent =
@@ -61,7 +55,7 @@ export type LifecycleEvent =
       usage?: TurnUsage;
       error?: StoredError;
       /** The other fields of its result that the events do not hold, such as `stopReason` and `cost`. */
-      result?: Readonly<Record<string, unknown>>;
+      result?: Omit<Partial<TurnResult>, "outcome" | "usage" | "text" | "finalText" | "toolCalls" | "denied">;
     }
   | { type: "steer"; at: string; text: string; delivery: "injected" | "queued" | (string & {}) }
   | { type: "request"; request: PendingRequest }

@@ -1,4 +1,4 @@
-import type { PromptOptions, Turn } from "@rollcall/acp-client";
+import type { PromptOptions, Turn, TurnPolicy } from "@rollcall/acp-client";
 import type {
   Conversation,
   ConversationOptions,
@@ -15,11 +15,7 @@ import type {
 import type { Runtime } from "./runtime.js";
 import type { ConversationSummary, StoredSettings } from "./stored.js";
 
-/** What one prompt can have for itself. Work that its turn leaves running keeps its policy until the next turn. */
-export type TurnPolicy = Pick<
-  ConversationSettings,
-  "approve" | "onPermission" | "onQuestion" | "holdRequests" | "answerTimeoutMs"
->;
+export type { TurnPolicy };
 
 export interface ConversationPromptOptions extends PromptOptions, TurnPolicy {
   /** Changes to apply when this prompt's turn comes. They stay for later prompts. */

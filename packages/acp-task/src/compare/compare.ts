@@ -140,6 +140,6 @@ async function readPatch(patchFile: string): Promise<Pick<CompareResult, "patch"
 
 function describe(error: unknown): CompareResult["error"] {
   return error instanceof RollcallError
-    ? error.toJSON()
+    ? new RollcallError(error.code, error.message, error).toJSON()
     : { code: "unexpected", kind: "failed", message: messageOf(error) };
 }

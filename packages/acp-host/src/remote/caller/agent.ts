@@ -1,8 +1,8 @@
 import type { Agent, RollcallError } from "@rollcall/acp-client";
 import type { EngineOptions } from "@rollcall/engine-profiles";
 import { throwAsStartFailure } from "@rollcall/helpers";
+import type { Link } from "../../link/link.js";
 import type { Launch } from "../contract/launch.js";
-import type { Link } from "../contract/link.js";
 import type { Ending, WorkerCalls } from "../contract/worker-calls.js";
 import type { Connection } from "./connection.js";
 import { type AgentScope, openSession } from "./session.js";

@@ -2,11 +2,11 @@ import { createRequire } from "node:module";
 import { type ChildPeer, launch, RollcallError, RpcError, spawnLocal } from "@rollcall/acp-transport";
 import { asRollcallError } from "../../boundary.js";
 import type { HostInfo, HostOptions } from "../../host.js";
+import { fromWire } from "../../link/errors.js";
+import { frameLimits, type Link, linkTo, serve } from "../../link/link.js";
 import { callerContract } from "../contract/caller-calls.js";
-import { fromWire } from "../contract/errors.js";
 import { Heartbeat } from "../contract/heartbeat.js";
 import { checkLineLengths } from "../contract/line-lengths.js";
-import { type Link, linkTo, maxFrameBytes, maxFrameDepth, serve } from "../contract/link.js";
 import { contractVersion, type WorkerCalls, workerContract } from "../contract/worker-calls.js";
 import { Routes } from "./routes.js";
 
@@ -32,8 +32,7 @@ export async function openConnection(options: HostOptions): Promise<Connection> 
     ...workerCommand(options.prefix),
     ...serve(callerContract, routes.service),
     label,
-    maxFrameBytes,
-    maxFrameDepth,
+    ...frameLimits,
     async spawn(request) {
       const child = await spawnLocal(request);
       heartbeat.listen(child.stdout);

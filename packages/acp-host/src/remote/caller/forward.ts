@@ -1,7 +1,7 @@
 import { RollcallError } from "@rollcall/acp-client";
+import type { Link } from "../../link/link.js";
 import type { HttpMessage } from "../contract/caller-calls.js";
-import { endToEndHeaders } from "../contract/http.js";
-import type { Link } from "../contract/link.js";
+import { endToEndHeaders } from "../contract/caller-calls.js";
 import type { WorkerCalls } from "../contract/worker-calls.js";
 
 export async function openForward(

@@ -1,7 +1,7 @@
 import type { AgentEvent, ConnectOptions, RollcallError, SessionOptions } from "@rollcall/acp-client";
+import { fromWire } from "../../link/errors.js";
+import type { Service } from "../../link/link.js";
 import type { CallerCalls, SessionState } from "../contract/caller-calls.js";
-import { fromWire } from "../contract/errors.js";
-import type { Service } from "../contract/link.js";
 import { passRequest } from "./forward.js";
 
 export interface AgentRoute extends Pick<ConnectOptions, "tap" | "onNoise" | "requests" | "notifications"> {

@@ -2,8 +2,9 @@ import type { Approve, Session, SessionOptions } from "@rollcall/acp-client";
 import { checkApproveFor, OrderedListener, promptUnattended } from "@rollcall/acp-client/internal";
 import { withoutUndefined } from "@rollcall/helpers";
 import { checked } from "../../boundary.js";
+import type { Link } from "../../link/link.js";
+import { updateMirror } from "../../link/shapes.js";
 import type { SessionState } from "../contract/caller-calls.js";
-import type { Link } from "../contract/link.js";
 import { type Opening, sessionOptions, type WorkerCalls } from "../contract/worker-calls.js";
 import type { Routes } from "./routes.js";
 import { startTurn } from "./turn.js";
@@ -56,9 +57,7 @@ export async function openSession(
     close,
     [Symbol.asyncDispose]: close,
   };
-  // JSON leaves out what is undefined, and a setting can go away.
-  const unset = { model: undefined, mode: undefined, effort: undefined };
-  const onState = (state: SessionState) => Object.assign(remote, unset, state);
+  const onState = (state: SessionState) => updateMirror(remote, state);
   const listener = new OrderedListener(onEvent);
   routes.sessions.set(session, { onPermission, onQuestion, onState });
   routes.streams.set(session, { push: (event) => listener.push(event), caughtUp: () => listener.busy });

@@ -7,7 +7,7 @@ import {
   unsentResult,
 } from "@rollcall/acp-client/internal";
 import { asRollcallError } from "../../boundary.js";
-import type { Link } from "../contract/link.js";
+import type { Link } from "../../link/link.js";
 import type { WorkerCalls } from "../contract/worker-calls.js";
 import { packAttachments } from "./attachments.js";
 import type { Routes } from "./routes.js";

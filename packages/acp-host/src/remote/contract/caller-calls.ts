@@ -8,19 +8,24 @@ import type {
   Tap,
 } from "@rollcall/acp-client";
 import * as z from "zod/mini";
-import { type WireError, wireError } from "./errors.js";
-import type { Contract } from "./link.js";
-import { maybe, nothing, passedOn, strings } from "./shapes.js";
+import { type WireError, wireError } from "../../link/errors.js";
+import type { Contract } from "../../link/link.js";
+import { maybe, nothing, passedOn, type SessionMirror, strings } from "../../link/shapes.js";
 
-type Methods = "prompt" | "setModel" | "setMode" | "setEffort" | "setConfig" | "close";
-
-/** What the caller mirrors, since a session's fields are read without waiting. */
-export type SessionState = Omit<Session, Methods | "approve" | keyof AsyncDisposable>;
+export type SessionState = SessionMirror & Pick<Session, "cwd" | "replayed" | "sandboxed" | "remote">;
 
 /** An HTTP request or response. The body is in base64. */
 export interface HttpMessage {
   headers: Record<string, string>;
   body: string;
+}
+
+const ofOneHop = /^(host|connection|keep-alive|upgrade|expect|transfer-encoding|content-(length|encoding))$/;
+
+/** Leaves out the headers that describe one connection, since a forwarded message travels over two. */
+export function endToEndHeaders(headers: Readonly<Record<string, unknown>>): Record<string, string> {
+  const kept = Object.entries(headers).filter(([name]) => !ofOneHop.test(name));
+  return Object.fromEntries(kept.map(([name, value]) => [name, String(value)]));
 }
 
 /** What the worker sends to its caller. A `stream` is the number of a turn, or of a session between turns. */

@@ -1,8 +1,8 @@
 import type { EngineDefinition, EngineOptions } from "@rollcall/engine-profiles";
 import { engineFields, sandboxSchema } from "@rollcall/engine-profiles/internal";
 import * as z from "zod/mini";
-import type { WireEnv } from "./env.js";
-import { maybe, strings } from "./shapes.js";
+import type { WireEnv } from "../../link/shapes.js";
+import { maybe, strings } from "../../link/shapes.js";
 
 type Callbacks = "tap" | "onNoise" | "requests" | "notifications" | "signal";
 

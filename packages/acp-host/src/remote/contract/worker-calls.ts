@@ -10,11 +10,11 @@ import type {
 import { type ProbeAnswer, probeAnswerSchema } from "@rollcall/acp-probe";
 import * as z from "zod/mini";
 import type { HostInfo } from "../../host.js";
+import { type WireError, wireError } from "../../link/errors.js";
+import type { Contract } from "../../link/link.js";
+import { approve, maybe, nothing, passedOn, strings } from "../../link/shapes.js";
 import type { Diagnosis } from "../../setup/doctor/diagnosis.js";
-import { type WireError, wireError } from "./errors.js";
 import { type Launch, launch } from "./launch.js";
-import type { Contract } from "./link.js";
-import { maybe, nothing, passedOn, strings } from "./shapes.js";
 
 /** Goes up with any change to either side's calls that an older peer would misread. */
 export const contractVersion = 3;
@@ -99,10 +99,6 @@ const agent = { agent: handle };
 const session = { session: handle };
 const raw = z.object({ ...agent, method: text, params: maybe(anything) });
 const configValue = z.union([text, flag]);
-const approve = z.union([
-  z.enum(["none", "reads", "edits", "all"]),
-  z.strictObject({ allow: maybe(strings), deny: maybe(strings) }),
-]);
 
 const hostInfo = z.object({
   hostname: text,

@@ -1,6 +1,6 @@
 import type { ConnectOptions } from "@rollcall/acp-client";
 import { maskJson } from "@rollcall/helpers";
-import { toWire } from "../contract/errors.js";
+import { toWire } from "../../link/errors.js";
 import type { Launch } from "../contract/launch.js";
 import type { AgentFacts, AgentListeners } from "../contract/worker-calls.js";
 import { readLaunch } from "./engines.js";

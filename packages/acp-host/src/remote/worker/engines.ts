@@ -1,6 +1,6 @@
 import { defineEngine, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import type { Host } from "../../host.js";
-import { envFromWire } from "../contract/env.js";
+import { envFromWire } from "../../link/shapes.js";
 import type { Launch } from "../contract/launch.js";
 
 /** The arguments for the local host. It knows best where its engines are, so its own profile comes first. */

@@ -1,6 +1,6 @@
 import type { AgentEventHandler } from "@rollcall/acp-client";
+import type { Link } from "../../link/link.js";
 import type { CallerCalls } from "../contract/caller-calls.js";
-import type { Link } from "../contract/link.js";
 
 const windowBytes = 512 * 1024;
 /** Small events cost more than their bytes. */

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
-import { endToEndHeaders } from "../contract/http.js";
+import { endToEndHeaders } from "../contract/caller-calls.js";
 import type { ServiceOf, Worker } from "./worker.js";
 
 const maxBodyBytes = 32 * 1024 * 1024;

@@ -1,13 +1,13 @@
 import { reserveStdout } from "@rollcall/acp-bridge";
 import { childEnvironment, createPeer, RollcallError } from "@rollcall/acp-transport";
 import { Masker, secretsOfSettings } from "@rollcall/helpers";
+import { toWire } from "../../link/errors.js";
+import { frameLimits, linkTo, type Service, serve } from "../../link/link.js";
 import { loadSetup, type SetupOptions } from "../../setup/load-setup.js";
 import { createLocalHost, type LocalHost } from "../../setup/local-host.js";
 import { callerContract } from "../contract/caller-calls.js";
-import { toWire } from "../contract/errors.js";
 import { Heartbeat } from "../contract/heartbeat.js";
 import { withLineLengths } from "../contract/line-lengths.js";
-import { linkTo, maxFrameBytes, maxFrameDepth, type Service, serve } from "../contract/link.js";
 import { contractVersion, type WorkerCalls, workerContract } from "../contract/worker-calls.js";
 import { agentService } from "./agents.js";
 import { readLaunch } from "./engines.js";
@@ -67,8 +67,7 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
     ...streams,
     ...serve(workerContract, service),
     label: "the caller",
-    maxFrameDepth,
-    maxFrameBytes,
+    ...frameLimits,
   });
   heartbeat.listen(streams.input);
   const caller = linkTo(callerContract, peer);

@@ -1,6 +1,7 @@
 import type { AgentEventHandler, Session, SessionOptions, Turn } from "@rollcall/acp-client";
 import { injectInto } from "@rollcall/acp-client/internal";
 import { maskJson } from "@rollcall/helpers";
+import { mirrorOf } from "../../link/shapes.js";
 import type { Opening } from "../contract/worker-calls.js";
 import { withAttachments } from "./attachments.js";
 import { streamEvents } from "./event-stream.js";
@@ -21,13 +22,9 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
   function mirror(handle: number): void {
     const session = sessions.get(handle);
     if (!session) return;
-    const { id, cwd, model, models, mode, modes, effort, efforts, config, commands, usage, replayed } =
-      session;
-    const state = { id, cwd, model, models, mode, modes, effort, efforts, config, commands, usage, replayed };
-    worker.caller().tell("session/state", {
-      session: handle,
-      state: { ...state, sandboxed: session.sandboxed, remote: true },
-    });
+    const { cwd, replayed, sandboxed } = session;
+    const state = { ...mirrorOf(session), cwd, replayed, sandboxed, remote: true };
+    worker.caller().tell("session/state", { session: handle, state });
   }
 
   function listen(handle: number, stream: number | undefined): AgentEventHandler {

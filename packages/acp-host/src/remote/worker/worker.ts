@@ -1,8 +1,8 @@
 import { type Agent, RollcallError } from "@rollcall/acp-client";
 import { type Masker } from "@rollcall/helpers";
+import type { Link, Service } from "../../link/link.js";
 import type { LocalHost } from "../../setup/local-host.js";
 import type { CallerCalls } from "../contract/caller-calls.js";
-import type { Link, Service } from "../contract/link.js";
 import type { WorkerCalls } from "../contract/worker-calls.js";
 
 /** What the worker's services share. */

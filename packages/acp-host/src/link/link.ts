@@ -1,16 +1,26 @@
 import { constants } from "node:buffer";
-import { type Peer, type PeerHandlers, RollcallError, RpcError } from "@rollcall/acp-transport";
+import {
+  type Peer,
+  type PeerHandlers,
+  type PeerOptions,
+  RollcallError,
+  RpcError,
+} from "@rollcall/acp-transport";
 import { byteSizeOf, rpcCodes } from "@rollcall/helpers";
-import { checked } from "../../boundary.js";
-import type { Schema } from "../../setup/plugins/types.js";
+import { checked } from "../boundary.js";
+import type { Schema } from "../setup/plugins/types.js";
 import { errorFromRpc, errorToRpc } from "./errors.js";
 
-/** What a reader takes. It is far above what a sender allows, so that no message can end the whole connection. */
-export const maxFrameBytes: number = constants.MAX_STRING_LENGTH;
 const maxMessageMiB = 256;
 
-/** An agent's frames have their limit where they are read. Here they only gain our own few levels. */
-export const maxFrameDepth: number = Number.POSITIVE_INFINITY;
+/**
+ * What a reader takes. The size is far above what a sender allows, so that no message can end the whole connection.
+ * The depth of an agent's frames is limited where they are read.
+ */
+export const frameLimits: Pick<PeerOptions, "maxFrameBytes" | "maxFrameDepth"> = {
+  maxFrameBytes: constants.MAX_STRING_LENGTH,
+  maxFrameDepth: Number.POSITIVE_INFINITY,
+};
 
 /** What one side serves: each method's params and result. */
 type Calls<Table> = { [Method in keyof Table]: [params: unknown, result: unknown] };
@@ -58,7 +68,7 @@ export function linkTo<Table extends Calls<Table>>(contract: Contract<Table>, pe
 export function serve<Table extends Calls<Table>>(
   contract: Contract<Table>,
   service: Service<Table>,
-): PeerHandlers {
+): Required<Pick<PeerHandlers, "onRequest" | "onNotification">> {
   const never = new AbortController().signal;
   async function run(name: string, params: unknown, signal: AbortSignal): Promise<unknown> {
     if (!Object.hasOwn(contract, name))
@@ -84,6 +94,6 @@ function checkSize(message: unknown): number {
   if (size <= maxMessageMiB * 2 ** 20) return size;
   throw new RollcallError(
     "frame-too-large",
-    `A message to or from a host is larger than ${maxMessageMiB} MiB`,
+    `A message to or from a host or an owner is larger than ${maxMessageMiB} MiB`,
   );
 }

@@ -1,15 +1,19 @@
-import { RollcallError, RpcError, TurnError, type TurnResult } from "@rollcall/acp-client";
+import { RollcallError, RpcError, TurnError } from "@rollcall/acp-client";
 import { byteSizeOf } from "@rollcall/helpers";
 import * as z from "zod/mini";
-import { asRollcallError } from "../../boundary.js";
+import { asRollcallError } from "../boundary.js";
 
-/** A `RollcallError` on the wire. */
-export type WireError = ReturnType<RollcallError["toJSON"]> & { name?: string; partial?: TurnResult };
+/** A `RollcallError` on the wire, or in a log. */
+export type WireError = Partial<ReturnType<TurnError["toJSON"]>> & {
+  code: string;
+  message: string;
+  name?: string;
+};
 
 /** Loose, so that every detail that our own client gave the error arrives. */
 export const wireError: z.ZodMiniType<WireError> = z.looseObject({
   code: z.string(),
-  kind: z.string(),
+
   message: z.string(),
 });
 
@@ -18,11 +22,12 @@ const carried = 1;
 
 export function toWire(thrown: unknown): WireError {
   const error = asRollcallError(thrown, "handler-failed");
-  return {
-    ...error.toJSON(),
-    name: error.name,
-    partial: error instanceof TurnError ? error.partial : undefined,
-  };
+  return { ...error.toJSON(), name: error.name };
+}
+
+/** A log has the turn's partial result in its other records. */
+export function toStoredError(thrown: unknown): WireError {
+  return { ...toWire(thrown), partial: undefined };
 }
 
 export function fromWire({ name, code, message, partial, ...details }: WireError): RollcallError {
