@@ -9,7 +9,7 @@ allowBuilds:
   pnpm: true
 
 catalog:
-  "@agentclientprotocol/sdk": 2.12.1
+  "@agentclientprotocol/sdk": 2.14.0
   "@anthropic-ai/sandbox-runtime": 0.0.83
   "@clack/core": ~1.6.0
   "@clack/prompts": ~1.9.0
@@ -37,4 +37,5 @@ catalog:
   unbash: ^6.0.6
   write-file-atomic: ^7.0.0
   ws: ^8.18.3
+  yaml: ^2.8.1
   zod: ^4.6.7
