@@ -67,7 +67,10 @@ export class LiveSession implements Session, GatedScope {
     });
     this.gate = new Gate(this);
     this.checks = new SetupChecks(context.link.dialect, this.cwd);
-    this.feed.onToolCall = (call) => this.gate.follow(call);
+    this.feed.onToolCall = (call) => {
+      this.gate.follow(call);
+      if (call.status === "failed") this.#restoreRules();
+    };
     this.terminals = new Terminals(this);
     this.#onClosed = onClosed;
   }
@@ -191,6 +194,7 @@ export class LiveSession implements Session, GatedScope {
       inOrder: (task) => void (this.#queue = this.#queue.then(task)),
       applyApproval: () => this.applyApproval(),
       checkSetup: () => {
+        context.link.dialect.writeRules?.(this);
         this.#warnOfUnguardedEdits();
         const warnings = this.checks.beforePrompt(feed.settings, this.#approve);
         return [...warnings, ...(context.confined?.notices.takeWaiting() ?? [])];
@@ -207,6 +211,14 @@ export class LiveSession implements Session, GatedScope {
     if (turn !== this.feed.turn) return;
     this.#nextCancel.abort();
     this.#nextCancel = sharedController();
+  }
+
+  #restoreRules(): void {
+    try {
+      this.context.link.dialect.writeRules?.(this);
+    } catch {
+      // The engine then refuses more than the policy does, and the next prompt reports the cause.
+    }
   }
 
   #warnOfUnguardedEdits(): void {

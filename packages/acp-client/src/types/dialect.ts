@@ -185,6 +185,11 @@ export interface Dialect {
   readOutput?(raw: unknown, result: TurnResult): unknown;
   /** Makes the engine ask, so that the policy decides. Runs on each open, and before a prompt if `approve` changed. */
   applyApproval?(session: Session, approve: Approve, agent: { version?: string }): Promise<void>;
+  /**
+   * For an engine that asks by rules in a file, and saves each refusal there as a rule of its own.
+   * Runs before each prompt, which it can refuse by throwing, and as soon as a call has failed.
+   */
+  writeRules?(session: Session): void;
   /** Wraps the choice of a setting. `unlisted` sends a value that the session does not offer. */
   select?(
     selection: SettingChange,
