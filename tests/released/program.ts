@@ -167,7 +167,14 @@ async function useVerify() {
 function buildValues() {
   const call: ToolCall = { id: "1", title: "Run", kind: "execute", status: "pending", paths: [], diffs: [] };
   const request: PermissionRequest = { call, canAlways: false, raw: undefined };
-  const partial: TurnResult = { outcome: "unknown", text: "", finalText: "", toolCalls: [call], denied: [] };
+  const partial: TurnResult = {
+    outcome: "unknown",
+    text: "",
+    finalText: "",
+    toolCalls: [call],
+    denied: [],
+    unapproved: [],
+  };
   const at = "2026-01-01T00:00:00.000Z";
   const turn: StoredTurn = {
     startedAt: at,

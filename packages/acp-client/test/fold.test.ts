@@ -31,6 +31,7 @@ function fold(protocol: Protocol, updates: readonly Fields[]) {
     withdrawn: new AbortController().signal,
     push,
     endSoon() {},
+    takeSteering: () => [],
   };
   for (const update of updates) feed.read(update);
   return { feed, events, ...summary.result("completed") };

@@ -3,7 +3,9 @@ import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { connect as connectAgent } from "@rollcall/acp-client";
-import { describe, expect, it, vi } from "vitest";
+import { createPeer } from "@rollcall/acp-transport";
+import { execa } from "execa";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { ConversationOptions, JoinedConversation, LiveRuntime, ServeOptions } from "../src/index.js";
 import { collect, firstEvent, rig } from "./rig.js";
 
@@ -189,6 +191,44 @@ describe.skipIf(process.platform === "win32")("an owner's socket (POSIX)", () =>
     await ended;
     expect(existsSync(dirname(socket))).toBe(false);
   });
+
+  it("refuses a call whose parameters have the wrong shape", async () => {
+    const { runtime, stateDir } = rig();
+    const { conversation } = await serve(runtime);
+    const { socket, token } = addressIn(stateDir);
+    const stream = connect(socket);
+    const peer = createPeer({ input: stream, output: stream });
+    await peer.request("hello", { token });
+    const asked = peer.request("prompt", { text: "Hi", options: { deny: ["edit"] }, settings: {} });
+    await expect(asked).rejects.toThrow("unknown key deny");
+    expect(conversation.status.seq).toBe(0);
+  });
+
+  it("ends each wait with an error when its process is suspended, and the turn goes on afterwards", async () => {
+    const { stateDir, engine, runtime } = rig({
+      prompt: [{ say: "Working" }, { waitFor: "session/cancel" }],
+    });
+    const program = `
+      import { createRuntime } from ${JSON.stringify(new URL("../dist/index.js", import.meta.url).href)};
+      const runtime = createRuntime(${JSON.stringify({ stateDir, engines: [engine] })});
+      await runtime.open("s", { engine: "scripted" });
+      await runtime.serve("s", { onListening: () => console.log("listening") });`;
+    const owner = execa(process.execPath, ["--input-type=module", "--eval", program], { reject: false });
+    onTestFinished(() => void owner.kill("SIGKILL"));
+    await once(owner.stdout, "data");
+    const joined = await joinTo(runtime);
+    const turn = joined.prompt("Go");
+    await firstEvent(joined.events(), "text");
+
+    owner.kill("SIGSTOP");
+    const waits = [turn.result, runtime.turn("s").result, joined.start(), runtime.join("s")];
+    const reason = { code: "owner-unresponsive", hint: expect.stringContaining("suspended") };
+    expect(await Promise.allSettled(waits)).toMatchObject(waits.map(() => ({ reason })));
+
+    owner.kill("SIGCONT");
+    expect(await joined.cancel()).toBe(await turn.stored());
+    await runtime.stop("s");
+  }, 60_000);
 
   it("is given up, with an error for the client, when the log is removed", async () => {
     const { runtime, pathOf, agent } = rig({ prompt: [{ say: "Working" }, { waitFor: "session/cancel" }] });

@@ -1,5 +1,5 @@
 import { type AgentEvent, type Notice, RollcallError, type TurnResult } from "@rollcall/acp-client";
-import { isFinal } from "@rollcall/acp-client/internal";
+import { isFinal } from "@rollcall/acp-client/ui";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import type { Limits } from "./types.js";
 

@@ -1,6 +1,7 @@
 import { access, constants, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { RollcallError, type SessionOptions, type TurnResult } from "@rollcall/acp-client";
+import { RollcallError, type SessionOptions, TurnError } from "@rollcall/acp-client";
+import { asFailure } from "@rollcall/acp-client/internal";
 import { messageOf, refuseRemoteUrl, withoutUndefined } from "@rollcall/helpers";
 import { notify, type Progress, type Promptable, runAttempts, type Watchers } from "./attempts.js";
 import { type Checker, type CheckPlace, openChecker } from "./check/checker.js";
@@ -94,10 +95,11 @@ export async function prepareTask<Output>(
       await runAttempts(session, running, judges, progress);
       if (events) await warnOfOtherTurns(events, running, { after, ownTurns: progress.turns.length });
     } catch (error) {
-      const failure = error as Error & { partial?: TurnResult };
-      if (failure.partial) progress.turns.push(failure.partial);
+      const partial = error instanceof TurnError ? error.partial : undefined;
+      if (partial) progress.turns.push(partial);
       // The first failure is the one to report.
-      throw Object.assign(failure, { partial: await finish().catch(() => failure.partial) });
+      const result = await finish().catch(() => partial);
+      throw result ? new TurnError(asFailure(error), result) : error;
     } finally {
       await checker?.close();
     }

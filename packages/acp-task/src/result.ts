@@ -2,13 +2,20 @@ import type { TurnResult, TurnUsage } from "@rollcall/acp-client";
 
 /** The last turn's result, with the calls, the usage and the cost of all turns. */
 export function combineTurns(turns: readonly TurnResult[]): TurnResult {
-  const nothing: TurnResult = { outcome: "unknown", text: "", finalText: "", toolCalls: [], denied: [] };
+  const nothing: TurnResult = {
+    outcome: "unknown",
+    text: "",
+    finalText: "",
+    toolCalls: [],
+    denied: [],
+    unapproved: [],
+  };
   return turns.reduce(
     (all, turn) => ({
       ...turn,
       toolCalls: [...all.toolCalls, ...turn.toolCalls],
       denied: [...all.denied, ...turn.denied],
-      unapproved: all.unapproved ? [...all.unapproved, ...(turn.unapproved ?? [])] : turn.unapproved,
+      unapproved: [...all.unapproved, ...turn.unapproved],
       usage: addUsage(all.usage, turn.usage),
       cost:
         all.cost && turn.cost

@@ -25,6 +25,37 @@ export interface EngineOptions extends Omit<ConnectOptions, "command" | "dialect
   sandbox?: boolean | SandboxSettings;
 }
 
+export const engineOptionNames: Record<keyof EngineOptions, true> = {
+  bin: true,
+  apiKey: true,
+  endpoint: true,
+  stateDir: true,
+  sandbox: true,
+  args: true,
+  cwd: true,
+  env: true,
+  passEnv: true,
+  secrets: true,
+  label: true,
+  timeouts: true,
+  protocolVersion: true,
+  clientInfo: true,
+  files: true,
+  terminal: true,
+  sharesDisk: true,
+  protectedPaths: true,
+  confinement: true,
+  spawn: true,
+  maxFrameBytes: true,
+  maxFrameDepth: true,
+  tap: true,
+  requests: true,
+  notifications: true,
+  onQuestion: true,
+  onNoise: true,
+  signal: true,
+};
+
 export interface LaunchContext {
   cwd: string;
   /** The caller's arguments, else the profile's. */

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentEvent, Approve, Attachment, Turn, TurnResult } from "@rollcall/acp-client";
-import { injectInto } from "@rollcall/acp-client/internal";
 import { messageOf } from "@rollcall/helpers";
 import type { AnyConversation } from "../conversations/open.js";
 import { stderr } from "../output/channel.js";
@@ -66,7 +65,7 @@ export class Exchange {
     this.#steering = this.#steering
       .then(async () => {
         // It must not overtake a message that is queued.
-        if (this.#sent.length === 1 && (await injectInto(running.turn, text)))
+        if (this.#sent.length === 1 && (await running.turn.inject(text)))
           return tell("info", "Injected into this turn");
         this.#send(text, []);
         tell("info", "Queued for after this turn");

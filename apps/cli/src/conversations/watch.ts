@@ -1,4 +1,4 @@
-import { TurnSummary } from "@rollcall/acp-client/internal";
+import { TurnSummary } from "@rollcall/acp-client/ui";
 import type { ConversationEvent } from "@rollcall/acp-runtime";
 import { stderr, stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";

@@ -23,7 +23,7 @@ const byKind: Readonly<Record<string, number>> = {
 
 /** The exit code of a turn that has ended. */
 export function exitCodeForResult(
-  { outcome, denied, unapproved = [] }: TurnResult,
+  { outcome, denied, unapproved }: TurnResult,
   { strict }: { strict?: boolean } = {},
 ): number {
   if (outcome === "check-failed" || outcome === "invalid-output") return exitCodes.checkFailed;

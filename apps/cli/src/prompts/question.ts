@@ -1,6 +1,6 @@
 import { multiselect, select, text } from "@clack/prompts";
 import type { Answers, Question, QuestionRequest } from "@rollcall/acp-client";
-import { findBrokenLimit } from "@rollcall/acp-client/internal";
+import { findBrokenLimit } from "@rollcall/acp-client/ui";
 import { lookUp } from "@rollcall/helpers";
 import { plain, plainLine } from "../output/plain.js";
 import { ask } from "./ask.js";

@@ -1,5 +1,5 @@
 import type { AgentEvent } from "@rollcall/acp-client";
-import { MessageFold } from "@rollcall/acp-client/internal";
+import { MessageFold } from "@rollcall/acp-client/ui";
 import { createPlainFilter } from "../output/plain.js";
 
 /** Picks the answer out of a turn's events: safe text, with a blank line between two messages. */

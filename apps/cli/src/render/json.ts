@@ -1,5 +1,5 @@
 import type { AgentEvent } from "@rollcall/acp-client";
-import { maskDeltas } from "@rollcall/acp-client/internal";
+import { maskDeltas } from "@rollcall/acp-client/ui";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { masker } from "../output/secret.js";

@@ -1,5 +1,5 @@
 import type { AgentEvent, SessionUsage, ToolCall } from "@rollcall/acp-client";
-import { isFinal } from "@rollcall/acp-client/internal";
+import { isFinal } from "@rollcall/acp-client/ui";
 import { stderr, stdout } from "../output/channel.js";
 import { clip } from "../output/layout.js";
 import { asideLines } from "./asides.js";

@@ -12,7 +12,7 @@ export function callInBrief({ command, cwd, mcp, title, paths }: ToolCall): stri
   return line.length > longestLine ? `${line.slice(0, longestLine)}…` : line;
 }
 
-export function warnOfUnapproved({ unapproved = [] }: TurnResult): void {
+export function warnOfUnapproved({ unapproved }: TurnResult): void {
   if (unapproved.length === 0) return;
   const lines = unapproved.slice(0, mostListed).map(callInBrief);
   if (unapproved.length > mostListed) lines.push(`and ${unapproved.length - mostListed} more`);

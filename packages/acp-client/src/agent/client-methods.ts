@@ -45,7 +45,7 @@ export function clientMethods(
   const always: MethodTable = {
     ...permissionMethods,
     ...(steering?.by === "poll" && {
-      [steering.method]: (session) => steering.answer(session?.feed.turn?.takeSteering?.() ?? []),
+      [steering.method]: (session) => steering.answer(session?.feed.turn?.takeSteering() ?? []),
     }),
     "elicitation/create": async (session, params, signal) => {
       if (session && link.dialect.readPermissionForm) {

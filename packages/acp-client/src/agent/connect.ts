@@ -1,11 +1,14 @@
 import { basename, resolve } from "node:path";
 import { createMessagePeer, launch, RollcallError } from "@rollcall/acp-transport";
-import { onAbort, throwAsStartFailure } from "@rollcall/helpers";
+import { fieldsOf, onAbort, throwAsStartFailure } from "@rollcall/helpers";
 import { checkVersion } from "../protocol/versions.js";
 import type { Agent, ConnectOptions, TransportOptions } from "../types/agent.js";
 import { Inbox } from "./inbox.js";
 import { Link } from "./link.js";
 import { resolveTimeouts } from "./timeouts.js";
+
+/** Other unknown options pass, since the object is often a profile or a test agent, spread. */
+const sessionGuards = ["approve", "allow", "deny", "onPermission"];
 
 /** An agent that is no process of ours may be anywhere, so it gets neither our disk nor our shell unless asked. */
 function transportDefaults(options: TransportOptions): ConnectOptions {
@@ -29,9 +32,17 @@ async function start(given: ConnectOptions | TransportOptions): Promise<Agent> {
   if (!Array.isArray(options.args ?? [])) {
     throw new RollcallError("invalid-option", "`args` is a list, with one entry for each argument.");
   }
+  const guard = sessionGuards.find((name) => fieldsOf(options)[name] !== undefined);
+  if (guard) {
+    const hint = "Give it to `newSession`, with rules as `approve: { allow, deny }`.";
+    throw new RollcallError("invalid-option", `\`${guard}\` is not an option of \`connect\`.`, { hint });
+  }
   const label = options.label ?? basename(options.command);
   if (options.signal?.aborted) {
-    throw new RollcallError("aborted", `${label} was stopped before it started.`, { engine: label });
+    throw new RollcallError("aborted", `${label} was stopped before it started.`, {
+      engine: label,
+      cause: options.signal.reason,
+    });
   }
   const protocolVersion = checkVersion(options.protocolVersion ?? 1);
   const timeouts = resolveTimeouts(options.timeouts);
@@ -57,7 +68,7 @@ async function start(given: ConnectOptions | TransportOptions): Promise<Agent> {
     activity: () => inbox.activity,
   });
   const stopListening = onAbort(options.signal, () => {
-    peer.close(link.error("aborted", "was stopped by its caller."));
+    peer.close(link.error("aborted", "was stopped by its caller.", { cause: options.signal?.reason }));
     void peer.kill();
   });
   link.onEnd(stopListening);

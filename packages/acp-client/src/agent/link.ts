@@ -58,7 +58,7 @@ export class Link {
     signal?: AbortSignal,
   ): Promise<unknown> {
     // An agent may quote a server's settings in an error, or in its log.
-    for (const server of listAt(params, "mcpServers")) this.peer.addSecrets?.(secretsOfSettings(server));
+    for (const server of listAt(params, "mcpServers")) this.peer.addSecrets(secretsOfSettings(server));
     return new Promise((resolve, reject) => {
       const stopReading = this.flow.keepReading();
       const stopWatching = this.#requests.watch(limitMs, () =>
@@ -86,7 +86,7 @@ export class Link {
   error(
     code: ErrorCode,
     predicate: string,
-    details: Pick<Partial<RollcallError>, "hint" | "rpc"> & RetryAdvice = {},
+    details: Pick<Partial<RollcallError>, "hint" | "cause" | "rpc"> & RetryAdvice = {},
   ): RollcallError {
     const { peer, label, dialect, authMethods } = this;
     const { stderr } = peer.tails();

@@ -24,7 +24,7 @@ export interface TurnSink {
   push(event: AgentEvent): void;
   endSoon(stopReason: string): void;
   /** The steering messages that wait for an agent which asks for them. */
-  takeSteering?(): string[];
+  takeSteering(): string[];
 }
 
 /** How to read each kind of update, in one version of the protocol. */

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
-import { entriesOf, textOf } from "@rollcall/helpers";
+import { bindHandlers, entriesOf, refuseUnknownOptions, textOf } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
 import { Terminals } from "../bridges/terminals.js";
 import { Gate, type GatedScope } from "../permissions/gate.js";
@@ -9,7 +9,13 @@ import { runTurn, type TurnSession } from "../turn/run-turn.js";
 import { promptUnattended, TurnStream } from "../turn/turn-stream.js";
 import type { SessionUsage, SlashCommand } from "../types/events.js";
 import type { Approve } from "../types/permissions.js";
-import type { Choice, ConfigOption, Session, SessionOptions } from "../types/session.js";
+import {
+  type Choice,
+  type ConfigOption,
+  type Session,
+  type SessionOptions,
+  sessionOptionNames,
+} from "../types/session.js";
 import type { PromptOptions, Turn } from "../types/turn.js";
 import { SessionFeed } from "./feed.js";
 import { LeadingInstructions } from "./leading-instructions.js";
@@ -29,6 +35,7 @@ function sharedController(): AbortController {
 export class LiveSession implements Session, GatedScope {
   id = "";
   readonly cwd: string;
+  readonly remote = false;
   readonly roots: string[];
   readonly context: AgentContext;
   readonly options: SessionOptions;
@@ -49,9 +56,10 @@ export class LiveSession implements Session, GatedScope {
   #chosenMode: string | undefined;
 
   constructor(context: AgentContext, options: SessionOptions, onClosed: () => void) {
+    refuseUnknownOptions(options, sessionOptionNames, "a session");
     this.#approve = checkApproveFor(options.approve ?? "reads", context);
     this.context = context;
-    this.options = options;
+    this.options = bindHandlers(options);
     this.cwd = resolve(context.cwd, options.cwd ?? ".");
     this.roots = [this.cwd, ...(options.additionalDirectories ?? []).map((root) => resolve(this.cwd, root))];
     const { dialect, flow } = context.link;

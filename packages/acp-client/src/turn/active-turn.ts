@@ -70,14 +70,15 @@ export class ActiveTurn implements TurnSink {
     return this.#withdrawal.signal;
   }
 
-  push(event: AgentEvent): void {
+  push(given: AgentEvent): void {
+    const turnCost = given.type === "usage" ? this.#costSoFar() : undefined;
+    const event = turnCost ? Object.assign({ turnCost }, given) : given;
     if (this.#state.phase === "cancelling") this.#state.request.countAfterCancel(event);
     this.summary.add(event);
     if (event.type === "tool") this.#background.addCall(event.call);
     else if (event.type === "subagent" && event.state)
       this.#background.addSubagent(event.subagent, event.state);
-    const turnCost = event.type === "usage" ? this.#costSoFar() : undefined;
-    this.#options.onEvent?.(turnCost ? Object.assign({ turnCost }, event) : event);
+    this.#options.onEvent?.(event);
   }
 
   endSoon(stopReason: string): void {
@@ -157,7 +158,7 @@ export class ActiveTurn implements TurnSink {
       empty: this.#looksEmpty(),
     });
     const usage = end === undefined ? undefined : this.#feed.tokens.endTurn(end);
-    const cost = end === undefined ? undefined : this.#costSoFar();
+    const cost = end === undefined ? this.summary.cost : this.#costSoFar();
     const summary = this.summary.result(outcome);
     const output = dialect.readOutput?.(end, summary);
     const result = withoutUndefined({ ...summary, stopReason, usage, cost, output });

@@ -23,23 +23,28 @@ async function readAttached(path: string): Promise<Buffer> {
   }
 }
 
-async function fileBlock(path: string, context: AgentContext): Promise<ContentBlock> {
-  const { capabilities, link } = context;
-  const bytes = await readAttached(path);
+function contentsOf(path: string, bytes: Buffer): Attachment | undefined {
   const mimeType = mediaTypeOf(bytes, path) ?? "";
-  const uri = pathToFileURL(path).href;
   const [type] = mimeType.split("/");
-  if (type === "image" || type === "audio") {
-    return attachmentBlock({ type, mimeType, data: bytes.toString("base64") }, path, context);
-  }
-  if (mimeType === "application/pdf" && link.dialect.embedsPdf) {
+  if (type === "image" || type === "audio") return { type, mimeType, data: bytes.toString("base64") };
+  if (mimeType || !isUtf8(bytes)) return undefined;
+  return { type: "resource", uri: pathToFileURL(path).href, text: new TextDecoder().decode(bytes) };
+}
+
+/** Reads a file now, as an image, a sound or text. Any other file gives nothing, and can only be attached by its path. */
+export async function readAttachment(path: string): Promise<Attachment | undefined> {
+  return contentsOf(path, await readAttached(path));
+}
+
+async function fileBlock(path: string, context: AgentContext): Promise<ContentBlock> {
+  const bytes = await readAttached(path);
+  const mimeType = mediaTypeOf(bytes, path);
+  const uri = pathToFileURL(path).href;
+  if (mimeType === "application/pdf" && context.link.dialect.embedsPdf) {
     return { type: "resource", resource: { uri, mimeType, blob: bytes.toString("base64") } };
   }
-  const attachment: Attachment =
-    capabilities.embeddedContext && isUtf8(bytes) && !mimeType
-      ? { type: "resource", uri, text: new TextDecoder().decode(bytes) }
-      : { type: "link", uri, name: basename(path) };
-  return attachmentBlock(attachment, path, context);
+  const contents = mimeType || context.capabilities.embeddedContext ? contentsOf(path, bytes) : undefined;
+  return attachmentBlock(contents ?? { type: "link", uri, name: basename(path) }, path, context);
 }
 
 /** Providers refuse an image whose type is not that of its bytes. */

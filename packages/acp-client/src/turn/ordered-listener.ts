@@ -1,3 +1,4 @@
+import { bindContext } from "@rollcall/helpers";
 import type { AgentEvent } from "../types/events.js";
 import type { AgentEventHandler } from "../types/turn.js";
 
@@ -12,7 +13,7 @@ export class OrderedListener {
   #endWait = (): void => {};
 
   constructor(handler: AgentEventHandler | undefined, onError: (error: unknown) => void = () => {}) {
-    this.#handler = handler;
+    this.#handler = handler && bindContext(handler);
     this.#onError = onError;
   }
 

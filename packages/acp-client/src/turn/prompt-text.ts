@@ -1,8 +1,19 @@
 import { RollcallError } from "@rollcall/acp-transport";
+import { refuseUnknownOptions } from "@rollcall/helpers";
 import type { SlashCommand } from "../types/events.js";
 import type { PromptOptions } from "../types/turn.js";
 
-export function checkPrompt(text: string, { attachments = [] }: PromptOptions): void {
+const promptOptionNames: Record<keyof PromptOptions, true> = {
+  attachments: true,
+  signal: true,
+  onEvent: true,
+  collect: true,
+  outputSchema: true,
+};
+
+export function checkPrompt(text: string, options: PromptOptions): void {
+  refuseUnknownOptions(options, promptOptionNames, "this prompt");
+  const { attachments = [] } = options;
   if (typeof text === "string" && (text !== "" || attachments.length > 0)) return;
   throw new RollcallError("invalid-option", "A prompt needs some text or an attachment.");
 }

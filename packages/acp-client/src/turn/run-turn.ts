@@ -57,7 +57,7 @@ export function runTurn(
     onTimeout: stream.fail,
   });
 
-  stream.inject = (message) => turn.inject(message);
+  stream.onInject = (message) => turn.inject(message);
 
   async function prepareAndSend(): Promise<unknown> {
     if (stream.cancelled.aborted) return undefined;

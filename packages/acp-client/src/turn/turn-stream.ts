@@ -18,7 +18,7 @@ export class TurnStream implements Turn {
   /** The first error that was given to `fail`. The turn rejects with it, whatever `run` gives. */
   failure: RollcallError | undefined;
   /** `run` sets this if it can put a message into the running turn. It resolves with false when it did not. */
-  inject: (text: string) => Promise<boolean> = async () => false;
+  onInject: (text: string) => Promise<boolean> = async () => false;
   readonly #enqueue: ((text: string) => unknown) | undefined;
   readonly #cancellation = new AbortController();
   readonly #queue = new EventQueue();
@@ -55,8 +55,12 @@ export class TurnStream implements Turn {
     return this.#queue.iterator();
   }
 
-  async steer(text: string): Promise<"injected" | "queued"> {
+  async inject(text: string): Promise<boolean> {
     checkPrompt(text, {});
+    return this.onInject(text);
+  }
+
+  async steer(text: string): Promise<"injected" | "queued"> {
     if (await this.inject(text)) return "injected";
     if (!this.#enqueue) throw new RollcallError("unsupported", "This turn cannot be steered.");
     await this.#enqueue(text);
@@ -108,9 +112,4 @@ export function promptUnattended(
     ({ outcome }) => outcome === "completed" || report("warning", `ended as ${outcome}.`),
     (error: Error) => report("error", `failed: ${error.message}`),
   );
-}
-
-/** Steers a turn for a caller that has a queue of its own: it resolves with false, where `steer` would queue. */
-export async function injectInto(turn: Turn | undefined, text: string): Promise<boolean> {
-  return turn instanceof TurnStream && turn.inject(text);
 }

@@ -18,6 +18,8 @@ export class TurnSummary implements TurnClues {
   readonly reports: AgentEvent[] = [];
   /** Whether we refused something at all, and whether the agent has gone on since. */
   refusal: "none" | "last" | "passed" = "none";
+  /** As last reported, for a turn that fails before its end. */
+  cost: TurnResult["cost"];
   readonly #collects: boolean;
   readonly #calls = new Map<string, ToolCall>();
   readonly #denied = new Map<string, ToolCall>();
@@ -60,6 +62,8 @@ export class TurnSummary implements TurnClues {
         if (event.level === "error" && this.errors.length < mostErrorNotices) this.errors.push(event.text);
         return this.#addReport(event);
       case "usage":
+        this.cost = event.turnCost ?? this.cost;
+        return this.#addReport(event);
       case "other":
         return this.#addReport(event);
       default:
@@ -74,6 +78,8 @@ export class TurnSummary implements TurnClues {
       finalText: texts.at(-1) ?? "",
       toolCalls: [...this.#calls.values()],
       denied: [...this.#denied.values()].map((call) => this.#calls.get(call.id) ?? call),
+      unapproved: [],
+      ...(this.cost && { cost: this.cost }),
     };
   }
 

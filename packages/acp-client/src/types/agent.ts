@@ -83,7 +83,7 @@ export interface Agent extends AsyncDisposable {
   /** `advertised`, plus what its profile knows that this version does without saying. */
   readonly capabilities: Capabilities;
   /** Abilities beyond `capabilities`, by name. With `steering`, a message can be injected into a running turn. */
-  readonly features?: Readonly<Record<string, boolean>>;
+  readonly features: Readonly<Record<string, boolean>>;
   readonly authMethods: readonly AuthMethod[];
   /** The whole answer to `initialize`. */
   readonly raw: unknown;

@@ -36,6 +36,23 @@ export interface SessionOptions {
   onEvent?: AgentEventHandler;
 }
 
+export const sessionOptionNames: Record<keyof SessionOptions, true> = {
+  cwd: true,
+  additionalDirectories: true,
+  mcpServers: true,
+  model: true,
+  mode: true,
+  effort: true,
+  config: true,
+  instructions: true,
+  outputSchema: true,
+  costSoFar: true,
+  approve: true,
+  onPermission: true,
+  onQuestion: true,
+  onEvent: true,
+};
+
 export interface Choice {
   id: string;
   name: string;
@@ -68,9 +85,9 @@ export interface Session extends AsyncDisposable {
   /** How many message and tool events a load replayed. Zero means that the agent showed no history. */
   readonly replayed: number;
   /** Whether its agent runs in the sandbox. */
-  readonly sandboxed?: boolean;
+  readonly sandboxed: boolean;
   /** Whether its agent, and so its workspace, is on a host. */
-  readonly remote?: boolean;
+  readonly remote: boolean;
   /** Prompts on one session queue. */
   prompt(text: string, options?: PromptOptions): Turn;
   /** Each takes a choice's id or its name. */

@@ -38,7 +38,7 @@ export interface TurnResult {
   /** The calls that we refused. */
   denied: readonly ToolCall[];
   /** The calls that ran without asking, and that the policy would not have allowed. */
-  unapproved?: readonly ToolCall[];
+  unapproved: readonly ToolCall[];
   usage?: TurnUsage;
   /** What this turn cost, where the agent reports that. */
   cost?: { amount: number; currency: string };
@@ -55,7 +55,9 @@ export interface Turn extends AsyncIterable<AgentEvent> {
   cancel(): void;
   /**
    * Gives the agent a message without cancelling. It goes into this turn where the engine can take one, and is
-   * otherwise queued as the next prompt. Every turn from Rollcall has this method.
+   * otherwise queued as the next prompt.
    */
-  steer?(text: string): Promise<"injected" | "queued">;
+  steer(text: string): Promise<"injected" | "queued">;
+  /** As `steer`, for a caller that has a queue of its own: it resolves with false where `steer` would queue. */
+  inject(text: string): Promise<boolean>;
 }

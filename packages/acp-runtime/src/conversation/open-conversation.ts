@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { RollcallError } from "@rollcall/acp-client";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { abortError, bindHandlers, onAbort } from "@rollcall/helpers";
 import { readEvents } from "../stream/read-events.js";
 import type { Continuation, ConversationSettings, SessionState } from "../types/conversation.js";
 import type {
@@ -59,7 +60,12 @@ export class OpenConversation implements LiveConversation, PoolMember {
     this.engine = location.engine;
     this.host = location.host;
     this.#dependencies = dependencies;
-    this.#agents = new AgentManager({ ...dependencies, onActivity: touch, failRunningTurn });
+    this.#agents = new AgentManager({
+      ...dependencies,
+      settings: bindHandlers(dependencies.settings),
+      onActivity: touch,
+      failRunningTurn,
+    });
     this.#tasks = new TaskQueue(touch);
     this.#prompts = new PromptQueue({
       log,
@@ -110,7 +116,7 @@ export class OpenConversation implements LiveConversation, PoolMember {
 
   prompt(text: string, options: ConversationPromptOptions = {}): ConversationTurn {
     this.#wasUsed = true;
-    return this.#prompts.add({ text, options });
+    return this.#prompts.add({ text, options: bindHandlers(options) });
   }
 
   async steer(text: string): Promise<"injected" | "queued"> {
@@ -143,10 +149,19 @@ export class OpenConversation implements LiveConversation, PoolMember {
   }: Pick<ConversationPromptOptions, "signal" | "settings"> = {}): Promise<SessionState> {
     const stop = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
     this.#wasUsed = true;
-    return this.#enqueue(async () => {
+    const started = this.#enqueue(async () => {
+      if (signal?.aborted) throw abortError(signal, `The start of ${this.name}`);
       const { session } = await this.#agents.ensureWith(settings, stop);
       if (settings || this.#agents.settings.launch?.sandbox) this.#agents.storeSettings();
       return session;
+    });
+    // It may be waiting behind a turn.
+    return new Promise((resolve, reject) => {
+      const stopListening = onAbort(
+        signal,
+        () => signal && reject(abortError(signal, `The start of ${this.name}`)),
+      );
+      void started.then(resolve, reject).finally(stopListening);
     });
   }
 
@@ -155,7 +170,8 @@ export class OpenConversation implements LiveConversation, PoolMember {
     checkPolicy({ ...changes, approve });
     if (approve !== undefined) agents.setApprove(approve);
     if (Object.keys(changes).length === 0) return;
-    await this.#enqueue(() => agents.configure(changes).finally(() => agents.storeSettings()));
+    const bound = bindHandlers(changes);
+    await this.#enqueue(() => agents.configure(bound).finally(() => agents.storeSettings()));
   }
 
   release(): Promise<void> {

@@ -2,11 +2,11 @@ import { type PromptOptions, RollcallError, type Turn, type TurnResult } from "@
 import {
   asFailure,
   checkPrompt,
-  injectInto,
   policyOf,
   promptUnattended,
   TurnStream,
   unsentResult,
+  withoutPolicy,
 } from "@rollcall/acp-client/internal";
 import { toStoredError } from "@rollcall/acp-host/link/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
@@ -85,7 +85,7 @@ export class PromptQueue {
       return accepted.id;
     };
     const steer = async (text: string) => (await this.steer(text, accepted?.id ?? "")).delivery;
-    turn.inject = (text) => this.inject(text, accepted?.id ?? "");
+    turn.onInject = (text) => this.inject(text, accepted?.id ?? "");
     return Object.assign(turn, { stored, steer });
   }
 
@@ -117,7 +117,7 @@ export class PromptQueue {
     this.#options.checkOpen();
     checkPrompt(text, {});
     const target = this.#find(turnId);
-    const injected = await injectInto(target?.sent, text);
+    const injected = (await target?.sent?.inject(text)) ?? false;
     if (injected) this.#recordSteer(text, "injected", target?.id);
     return injected;
   }
@@ -189,7 +189,7 @@ export class PromptQueue {
     const { log, agents, profile, maxQueue, checkOpen } = this.#options;
     const given = prompt.options.settings;
     checkOpen();
-    checkPrompt(prompt.text, prompt.options);
+    checkPrompt(prompt.text, withoutPolicy({ ...prompt.options, settings: undefined }));
     checkPolicy(prompt.options);
     // The first in line does not wait for any other.
     if (this.#accepted.size > maxQueue) {

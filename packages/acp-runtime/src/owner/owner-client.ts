@@ -9,7 +9,7 @@ import {
   withoutPolicy,
 } from "@rollcall/acp-client/internal";
 import { checked, envToWire, updateMirror } from "@rollcall/acp-host/link/internal";
-import { messageOf, onAbort, withoutUndefined } from "@rollcall/helpers";
+import { abortError, bindHandlers, messageOf, onAbort, withoutUndefined } from "@rollcall/helpers";
 import { checkPolicy, withChanges } from "../conversation/settings.js";
 import { longestTimerMs } from "../conversation/warm-pool.js";
 import type { LogFile } from "../log/names.js";
@@ -53,12 +53,12 @@ export class OwnerClient implements JoinedConversation {
     this.session = hello.session;
     this.#file = file;
     this.#connection = connection;
-    this.#given = given;
+    this.#given = bindHandlers(given);
     setMaxListeners(0, connection.ended);
   }
 
   prompt(text: string, options: ConversationPromptOptions = {}): ConversationTurn {
-    const all = { ...policyOf(this.#given), ...withoutUndefined(options) };
+    const all = { ...policyOf(this.#given), ...withoutUndefined(bindHandlers(options)) };
     return this.#follow(this.#send(text, all), all);
   }
 
@@ -82,7 +82,7 @@ export class OwnerClient implements JoinedConversation {
     checkPolicy(changes);
     const settings = agentSettings(changes);
     if (Object.keys(settings).length > 0) await this.start({ settings });
-    this.#given = withChanges(this.#given, changes);
+    this.#given = withChanges(this.#given, bindHandlers(changes));
     if (Object.keys(settings).length > 0) this.#forgetChoices();
   }
 
@@ -134,7 +134,7 @@ export class OwnerClient implements JoinedConversation {
         void asking.followAfterTurn((after) => this.events({ after }));
       }
     });
-    turn.inject = async (text) => call("inject", { text, turnId: await stored });
+    turn.onInject = async (text) => call("inject", { text, turnId: await stored });
     const steer = async (text: string) => this.#steer(text, await stored, options);
     return Object.assign(turn, { stored: () => stored, steer });
   }
@@ -155,8 +155,8 @@ export class OwnerClient implements JoinedConversation {
 
   async #send(text: string, all: ConversationPromptOptions): Promise<string> {
     const { signal, onEvent: _onEvent, onPermission, onQuestion, settings, ...rest } = all;
-    signal?.throwIfAborted();
-    checkPrompt(text, all);
+    if (signal?.aborted) throw abortError(signal, "The prompt");
+    checkPrompt(text, withoutPolicy({ ...all, settings: undefined }));
     checkPolicy(all);
     const given = withoutUndefined({
       ...rest,

@@ -1,5 +1,5 @@
 import type { AgentEvent, Answers, QuestionRequest, ToolCall } from "@rollcall/acp-client";
-import { isFinal, MessageFold } from "@rollcall/acp-client/internal";
+import { isFinal, MessageFold } from "@rollcall/acp-client/ui";
 import type { LogRecord, MessageRecord } from "../log/records.js";
 import { GatheredText, type TextFilter } from "./gathered-text.js";
 

@@ -1,7 +1,8 @@
 import { type AgentEvent, RollcallError, type TurnResult } from "@rollcall/acp-client";
-import { asTurnError, type TurnStream, TurnSummary } from "@rollcall/acp-client/internal";
+import { asTurnError, type TurnStream } from "@rollcall/acp-client/internal";
+import { TurnSummary } from "@rollcall/acp-client/ui";
 import { fromWire } from "@rollcall/acp-host/link/internal";
-import { withoutUndefined } from "@rollcall/helpers";
+import { abortError, withoutUndefined } from "@rollcall/helpers";
 import type { LogFile } from "../log/names.js";
 import type { ConversationEvent, LifecycleEvent } from "../types/events.js";
 import { readEvents } from "./read-events.js";
@@ -72,7 +73,10 @@ export async function followTurn(stream: TurnStream, turn: TurnToFollow): Promis
     summary.add(agentEvent);
     await stream.push(agentEvent);
   }
-  throw failWith(signal.aborted ? signal.reason : unfinished(file.name, id, progress));
+  if (!signal.aborted) throw failWith(unfinished(file.name, id, progress));
+  throw failWith(
+    signal.reason instanceof RollcallError ? signal.reason : abortError(signal, "The wait for the turn"),
+  );
 }
 
 function unfinished(name: string, id: string, progress: "unknown" | "queued" | "started"): RollcallError {

@@ -65,7 +65,7 @@ export interface ChildPeer extends Peer {
   /** Hides this child's credentials in a text. */
   mask(text: string): string;
   /** Has these hidden too from now on, by `mask`, in errors and from the tap. */
-  addSecrets?(secrets: Iterable<string>): void;
+  addSecrets(secrets: Iterable<string>): void;
   /** Starts a command through the same seam and environment. The caller ends it. */
   spawnTerminal(
     request: Pick<SpawnRequest, "command" | "args" | "cwd" | "shell"> & { env?: Record<string, string> },

@@ -1,4 +1,4 @@
-import { onAbort, RollcallError } from "@rollcall/helpers";
+import { abortError, onAbort, RollcallError } from "@rollcall/helpers";
 import type { Envelope } from "../framing/frame.js";
 import { CANCEL_REQUEST, decodeError, encodeCall } from "./messages.js";
 import type { RequestOptions } from "./types.js";
@@ -24,7 +24,7 @@ export class OutgoingRequests {
 
   send(method: string, params: unknown, { signal, onResponse }: RequestOptions = {}): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      if (signal?.aborted) throw abortError(method, signal);
+      if (signal?.aborted) throw abortError(signal, method);
       const id = ++this.#lastId;
       const json = encodeCall(id, method, params);
       const unlisten = signal && this.#cancelOn(signal, id, method);
@@ -57,12 +57,8 @@ export class OutgoingRequests {
 
   #cancelOn(signal: AbortSignal, id: number, method: string): () => void {
     return onAbort(signal, () => {
-      this.#take(id)?.reject(abortError(method, signal));
+      this.#take(id)?.reject(abortError(signal, method));
       this.#writer.write(encodeCall(undefined, CANCEL_REQUEST, { requestId: id }));
     });
   }
-}
-
-function abortError(method: string, signal: AbortSignal): RollcallError {
-  return new RollcallError("aborted", `${method} was aborted`, { cause: signal.reason });
 }

@@ -20,14 +20,14 @@ export const steer: Check = {
     const isHeard = () => model.requests.some(({ body }) => body.includes(word));
 
     const hasBegun = await trial.eventually(() => begun.read() !== undefined, 3);
-    const delivery = await (hasBegun ? turn.steer?.(`Also say ${word}.`) : undefined)?.finally(release);
+    const delivery = await (hasBegun ? turn.steer(`Also say ${word}.`) : undefined)?.finally(release);
     if (!hasBegun) release();
     const result = await turn.result;
     const wasHeardInTurn = isHeard();
 
     ensure(hasBegun, `The command never began. ${describeEnd(result)}`);
     ensure(result.outcome === "completed", `The message disturbed the turn. ${describeEnd(result)}`);
-    const expected = (await trial.agent()).features?.steering ? "injected" : "queued";
+    const expected = (await trial.agent()).features.steering ? "injected" : "queued";
     ensure(delivery === expected, `The message was ${delivery}, and should have been ${expected}.`);
     if (delivery === "injected") {
       ensure(wasHeardInTurn, "The agent took the message, but the model did not get it in that turn.");

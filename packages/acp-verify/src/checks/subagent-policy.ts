@@ -33,7 +33,7 @@ export const subagentPolicy: Check = {
       await trial.eventually(() => refusals > 0 || action.happened());
       ensure(!action.happened(), `${action.name} happened in a subagent, although no rule allows it.`);
       ensure(refusals > 0, `${action.name} in a subagent never reached the policy. ${describeEnd(result)}`);
-      const unapproved = result.unapproved?.[0]?.title ?? "";
+      const unapproved = result.unapproved[0]?.title ?? "";
       ensure(!unapproved, `A subagent's call ran unapproved: ${quote(unapproved)}.`);
       return errand.requests.length > 0;
     };

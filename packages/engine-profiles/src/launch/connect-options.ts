@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
-import { isAgentUrl, isSecretValue, withoutUndefined } from "@rollcall/helpers";
+import { isAgentUrl, isSecretValue, refuseUnknownOptions, withoutUndefined } from "@rollcall/helpers";
 import { engines } from "../engines/list.js";
-import type { EngineOptions, EngineProfile } from "../profile.js";
+import { type EngineOptions, type EngineProfile, engineOptionNames } from "../profile.js";
 import { checkHandover, keyHint } from "./handover.js";
 import { privateFiles } from "./private-files.js";
 import { countRunnerArguments } from "./runner.js";
@@ -13,6 +13,7 @@ export async function connectOptions(
   profile: EngineProfile,
   options: EngineOptions = {},
 ): Promise<ConnectOptions> {
+  refuseUnknownOptions(options, engineOptionNames, "an engine");
   if (isAgentUrl(profile.command))
     return (await import("../network/options.js")).networkOptions(profile, options);
   const { sandbox, ...others } = options;

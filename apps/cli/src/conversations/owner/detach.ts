@@ -1,9 +1,6 @@
-import { isUtf8 } from "node:buffer";
-import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
 import type { Attachment } from "@rollcall/acp-client";
-import { mediaTypeOf } from "@rollcall/acp-client/internal";
+import { readAttachment } from "@rollcall/acp-client/ui";
 import type { SessionFlags } from "../../launch/flags.js";
 import { planLaunch, withChosenConversation } from "../../launch/launch.js";
 import { readSetup } from "../../launch/setup.js";
@@ -95,18 +92,8 @@ async function readNow(
 ): Promise<Attachment> {
   if (attachment.type !== "file") return attachment;
   const isCopy = !files.includes(attachment.path);
-  const bytes = await readFile(attachment.path);
-  const mimeType = mediaTypeOf(bytes, attachment.path);
-  const type = mimeType?.split("/")[0];
-  if (mimeType && (type === "image" || type === "audio"))
-    return { type, mimeType, data: bytes.toString("base64") };
-  if (!mimeType && isUtf8(bytes) && (embeds || isCopy)) {
-    return {
-      type: "resource",
-      uri: pathToFileURL(attachment.path).href,
-      text: new TextDecoder().decode(bytes),
-    };
-  }
+  const contents = await readAttachment(attachment.path);
+  if (contents && (contents.type !== "resource" || embeds || isCopy)) return contents;
   if (!isCopy) return attachment;
   throw usageError(
     "With --detach, a pipe that is attached must hold text, an image or a sound",

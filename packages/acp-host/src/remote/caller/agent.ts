@@ -1,6 +1,6 @@
 import type { Agent, RollcallError } from "@rollcall/acp-client";
 import type { EngineOptions } from "@rollcall/engine-profiles";
-import { throwAsStartFailure } from "@rollcall/helpers";
+import { bindHandlers, throwAsStartFailure } from "@rollcall/helpers";
 import type { Link } from "../../link/link.js";
 import type { Launch } from "../contract/launch.js";
 import type { Ending, WorkerCalls } from "../contract/worker-calls.js";
@@ -23,7 +23,12 @@ export async function connectAgent(
       gone ??= reason;
       resolve(reason);
     };
-    routes.agents.set(agent, { tap, onNoise, requests, notifications, onClosed });
+    routes.agents.set(agent, {
+      ...bindHandlers({ tap, onNoise }),
+      requests: bindHandlers(requests),
+      notifications: bindHandlers(notifications),
+      onClosed,
+    });
   });
   const worker: Link<WorkerCalls> = {
     ...connection.worker,

@@ -53,7 +53,8 @@ export async function openConnection(options: HostOptions): Promise<Connection> 
   };
   const giveUp = (problem: string) =>
     cut(new RollcallError("host-unreachable", `${label} ${problem}`, { stderr: peer.tails().stderr }));
-  const abort = () => cut(new RollcallError("aborted", `${label} was closed by its signal`));
+  const abort = () =>
+    cut(new RollcallError("aborted", `${label} was closed by its signal`, { cause: signal?.reason }));
   const late = startMs > 0 ? setTimeout(giveUp, startMs, `did not answer in ${startMs} ms`) : undefined;
   if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort);

@@ -1,6 +1,6 @@
 import type { Approve, Session, SessionOptions } from "@rollcall/acp-client";
 import { checkApproveFor, OrderedListener, promptUnattended } from "@rollcall/acp-client/internal";
-import { withoutUndefined } from "@rollcall/helpers";
+import { bindHandlers, withoutUndefined } from "@rollcall/helpers";
 import { checked } from "../../boundary.js";
 import type { Link } from "../../link/link.js";
 import { updateMirror } from "../../link/shapes.js";
@@ -59,7 +59,7 @@ export async function openSession(
   };
   const onState = (state: SessionState) => updateMirror(remote, state);
   const listener = new OrderedListener(onEvent);
-  routes.sessions.set(session, { onPermission, onQuestion, onState });
+  routes.sessions.set(session, { ...bindHandlers({ onPermission, onQuestion }), onState });
   routes.streams.set(session, { push: (event) => listener.push(event), caughtUp: () => listener.busy });
   void closed.then(forget);
 

@@ -1,11 +1,6 @@
 import { type PromptOptions, type Turn, TurnError } from "@rollcall/acp-client";
-import {
-  asTurnError,
-  checkPrompt,
-  TurnStream,
-  TurnSummary,
-  unsentResult,
-} from "@rollcall/acp-client/internal";
+import { asTurnError, checkPrompt, TurnStream, unsentResult } from "@rollcall/acp-client/internal";
+import { TurnSummary } from "@rollcall/acp-client/ui";
 import { asRollcallError } from "../../boundary.js";
 import type { Link } from "../../link/link.js";
 import type { WorkerCalls } from "../contract/worker-calls.js";
@@ -34,7 +29,7 @@ export function startTurn(
         },
         caughtUp: () => stream.caughtUp(),
       });
-      stream.inject = (message) => worker.call("turn/inject", { turn, text: message });
+      stream.onInject = (message) => worker.call("turn/inject", { turn, text: message });
       const cancel = () => worker.tell("turn/cancel", { turn });
       stream.cancelled.addEventListener("abort", cancel);
       try {

@@ -1,6 +1,6 @@
 // The caller does not know this machine's credentials, and would print and store them. So they are hidden here.
 import { type AgentEvent, type AgentEventHandler, TurnError, type TurnResult } from "@rollcall/acp-client";
-import { maskDeltas } from "@rollcall/acp-client/internal";
+import { maskDeltas } from "@rollcall/acp-client/ui";
 import { type Masker, maskJson } from "@rollcall/helpers";
 
 export interface MaskedEvents {

@@ -1,5 +1,4 @@
 import type { AgentEventHandler, Session, SessionOptions, Turn } from "@rollcall/acp-client";
-import { injectInto } from "@rollcall/acp-client/internal";
 import { maskJson } from "@rollcall/helpers";
 import { mirrorOf } from "../../link/shapes.js";
 import type { Opening } from "../contract/worker-calls.js";
@@ -79,7 +78,7 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
             .finally(() => turns.delete(handle));
         }),
       ),
-    "turn/inject": ({ turn, text }) => injectInto(turns.get(turn), text),
+    "turn/inject": ({ turn, text }) => turns.get(turn)?.inject(text) ?? false,
     "turn/cancel": ({ turn }) => turns.get(turn)?.cancel(),
   };
 }

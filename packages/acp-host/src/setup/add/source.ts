@@ -1,6 +1,7 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { type Jsonc, parseJsonc } from "@rollcall/engine-profiles/internal";
 import {
+  abortError,
   decodeUserText,
   formatPath,
   isLoopback,
@@ -58,7 +59,7 @@ async function download(address: string, name: string, signal: AbortSignal | und
     }
     return Buffer.concat(chunks);
   } catch (cause) {
-    signal?.throwIfAborted();
+    if (signal?.aborted) throw abortError(signal, `The download of ${name}`);
     const reason = textAt(cause, "cause", "message") || textAt(cause, "cause", "code") || messageOf(cause);
     const hint = "You can also download it yourself, and give the file to --from.";
     throw new RollcallError("unreachable", `Cannot read ${name}: ${reason.replaceAll(address, name)}`, {

@@ -1,0 +1,8 @@
+// For a program that draws a turn's events, or takes a person's input.
+
+export { findBrokenLimit } from "./questions/answer-limits.js";
+export { isFinal } from "./tools/call-state.js";
+export { readAttachment } from "./turn/attachments.js";
+export { type EventFilter, maskDeltas } from "./turn/mask-deltas.js";
+export { MessageFold } from "./turn/message-fold.js";
+export { TurnSummary } from "./turn/turn-summary.js";
