@@ -22,6 +22,9 @@ export interface TurnView {
   startedAt?: string;
   engine?: string;
   attachments: readonly string[];
+  /** About the agent's start, such as a warning that it lacks some of its history. */
+  notices: readonly { level: string; text: string }[];
+  /** Draw a call by `callStatus`, since its own `status` is only what the agent last said. */
   entries: readonly StoredEntry[];
   denied: readonly ToolCall[];
   /** Their tool calls are among the entries, marked with `call.subagent`. */
@@ -66,6 +69,20 @@ export function reduceView(
   return draft.finish();
 }
 
+/**
+ * What became of a call: `denied`, `cancelled` or `interrupted` if its turn ended before it did, or else its own status.
+ * An agent reports a denied call as failed, and says no more once it is stopped.
+ */
+export function callStatus(turn: Pick<TurnView, "denied" | "outcome">, call: ToolCall): string {
+  if (turn.denied.some(({ id }) => id === call.id)) return "denied";
+  if (call.status !== "pending" && call.status !== "in_progress") return call.status;
+  if (turn.outcome === "cancelled") return "cancelled";
+  // After any other end the agent lives on, and the call may go on in the background.
+  return turn.outcome === "interrupted" || turn.outcome === "failed" ? "interrupted" : call.status;
+}
+
+const emptyTurn = { attachments: [], notices: [], entries: [], denied: [], subagents: [] };
+
 /** A private copy of a view, which can be changed in place. */
 class ViewDraft {
   readonly #view: ConversationView;
@@ -99,17 +116,7 @@ class ViewDraft {
         if (previous?.outcome === "running") this.#endTurn(previous.id, { outcome: "interrupted" });
         const { at: startedAt, text: prompt, attachments, engine } = event;
         this.#queue.delete(id);
-        this.#turns.push({
-          id,
-          prompt,
-          startedAt,
-          engine,
-          attachments,
-          entries: [],
-          denied: [],
-          subagents: [],
-          outcome: "running",
-        });
+        this.#turns.push({ ...emptyTurn, id, prompt, startedAt, engine, attachments, outcome: "running" });
         return;
       }
       case "turn-ended": {
@@ -131,6 +138,11 @@ class ViewDraft {
         if (event.decision === "deny")
           this.#changeTurn(id, ({ denied }) => ({ denied: [...denied, event.call] }));
         return;
+      case "notice": {
+        if (!event.startup) return this.#entriesOf(id)?.apply(event);
+        const notice = { level: event.level, text: event.text };
+        return this.#changeTurn(id, ({ notices }) => ({ notices: [...notices, notice] }));
+      }
       default:
         return this.#entriesOf(id)?.apply(event);
     }
@@ -154,15 +166,7 @@ class ViewDraft {
     const queued = this.#queue.get(id);
     if (!queued) return this.#changeTurn(id, () => ending);
     this.#queue.delete(id);
-    this.#turns.push({
-      id,
-      prompt: queued.text,
-      attachments: [],
-      entries: [],
-      denied: [],
-      subagents: [],
-      ...ending,
-    });
+    this.#turns.push({ ...emptyTurn, id, prompt: queued.text, ...ending });
   }
 
   #changeTurn(id: string, change: (turn: TurnView) => Partial<TurnView>): void {
@@ -214,7 +218,7 @@ class EntryList {
         this.#entries.push(...questionEntries(event.request, event.answers));
         return;
       case "notice":
-        if (!event.startup) this.#entries.push({ type: "notice", level: event.level, text: event.text });
+        this.#entries.push({ type: "notice", level: event.level, text: event.text });
         return;
       case "steer":
         if (event.delivery === "injected")

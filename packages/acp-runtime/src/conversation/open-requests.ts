@@ -148,15 +148,11 @@ function toDecision(given: RequestAnswer): PermissionDecision {
 /** Checked here, so that a wrong answer is an error for who gave it, and leaves the request open. */
 function toAnswers(request: QuestionRequest, given: RequestAnswer): Answers | undefined {
   const { questions } = request;
-  const isOption = questions.some(({ options }) =>
-    options.some(({ id, label }) => given === id || given === label),
-  );
-  if (given === "deny" && !isOption) return undefined;
   try {
-    return checkAnswers(
-      request,
-      isFields(given) ? (given as Answers) : answerOnlyQuestion(request, given, isOption),
-    );
+    const answers = isFields(given) ? (given as Answers) : fromText(request, given);
+    const unknown = Object.keys(answers ?? {}).find((key) => !questions.some(({ id }) => id === key));
+    if (unknown !== undefined) throw new Error(`there is no question "${unknown}"`);
+    return answers && checkAnswers(request, answers);
   } catch (error) {
     const choices = questions.map(
       ({ id, options }) => `${id}: ${options.map(({ label }) => label).join(" | ") || "any text"}`,
@@ -167,13 +163,19 @@ function toAnswers(request: QuestionRequest, given: RequestAnswer): Answers | un
   }
 }
 
-function answerOnlyQuestion({ questions }: QuestionRequest, given: unknown, isOption: boolean): Answers {
-  const required = questions.filter(({ optional }) => !optional);
-  const [question, second] = required.length > 0 ? required : questions;
-  if (!question || second) throw new Error(`there are ${questions.length} questions`);
+/** Text does not say which question it is for, so it can answer only a request that has one. */
+function fromText({ questions }: QuestionRequest, given: unknown): Answers | undefined {
   if (typeof given !== "string") throw new Error("it is neither text nor an object");
-  if (isOption || (given !== "allow" && given !== "always")) return { [question.id]: given };
-  const approving = question.options.find(({ approves }) => approves);
-  if (!approving) throw new Error("this is a question, with nothing to allow");
-  return { [question.id]: approving.id };
+  const only = questions.length === 1 ? questions[0] : undefined;
+  if (only?.options.some(({ id, label }) => given === id || given === label)) return { [only.id]: given };
+  if (given === "deny") return undefined;
+  if (given === "allow" || given === "always") {
+    for (const { id, options } of questions) {
+      const approving = options.find(({ approves }) => approves);
+      if (approving) return { [id]: approving.id };
+    }
+    throw new Error("this is a question, with nothing to allow");
+  }
+  if (!only) throw new Error(`there are ${questions.length} questions`);
+  return { [only.id]: given };
 }
