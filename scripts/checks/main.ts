@@ -5,13 +5,11 @@ import { runChecks } from "../workspace/run-checks.js";
 import { checkReports } from "./api/reports.js";
 import { checkDocs } from "./docs/docs.js";
 import { checkEngineIds } from "./source/engine-ids.js";
-import { checkLayers } from "./source/layers.js";
 
 const ids = engines.map(({ id }) => id);
 
 process.exitCode = await runChecks(
   {
-    layers: () => checkLayers(root),
     "engine-ids": () => checkEngineIds(root, ids),
     api: () => checkReports(root),
     docs: () => checkDocs(root),

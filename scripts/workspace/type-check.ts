@@ -12,6 +12,7 @@ export async function typeErrors(project: string, files: Record<string, string>)
     module: "nodenext",
     moduleDetection: "force",
     strict: true,
+    checkJs: true,
     noEmit: true,
     types: ["node"],
     typeRoots: [join(root, "node_modules/@types")],

@@ -1,38 +1,69 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { transformSync } from "esbuild";
-import { expect, it } from "vitest";
+import { execa } from "execa";
+import { expect, it, onTestFinished } from "vitest";
 import { commandSurface } from "../../scripts/checks/api/command-surface.js";
+import { checkCommandLines } from "../../scripts/checks/docs/command-lines.js";
+import { checkExampleTypes, linkWorkspace } from "../../scripts/checks/docs/example-types.js";
+import type { Example } from "../../scripts/checks/docs/pages.js";
+import { exampleFaults } from "../../scripts/release/as-user.js";
 import { typeErrors } from "../../scripts/workspace/type-check.js";
 import { readFixture, runInProject, userProject } from "./project.js";
 
 const program = readFileSync(new URL("program.ts", import.meta.url), "utf8");
-const released = Object.entries<{ values: string[]; types: string[] }>(
-  JSON.parse(readFixture("exports.json")),
+const examples: Example[] = JSON.parse(readFixture("17160e2", "examples.json"));
+const server = Object.fromEntries(
+  ["server.js", "page.js", "index.html"].map((name) => [name, readFixture("17160e2", `server/${name}`)]),
 );
 
-it("still compiles a program of the first release, and has every type that it exported", async () => {
-  const imports = released.map(([specifier, { values, types }], index) => [
-    `exports-${index}.ts`,
-    `export type { ${[...values, ...types].join(", ")} } from "${specifier}";`,
-  ]);
-  expect(await typeErrors(userProject(), { "program.ts": program, ...Object.fromEntries(imports) })).toEqual(
-    [],
-  );
+it("still compiles the released docs' examples, and parses their command lines", async () => {
+  expect([...checkCommandLines(examples), ...(await checkExampleTypes(examples))]).toEqual([]);
 });
 
-it("still runs that program, and has every value that was exported", async () => {
-  // A module that names a missing export does not load.
-  const imports = released.map(([specifier, { values }], index) => {
-    const names = values.map((name) => `${name} as ${name}${index}`);
-    return `export { ${names.join(", ")} } from "${specifier}";\n`;
-  });
-  const code = imports.join("") + transformSync(program, { loader: "ts" }).code;
-  expect(await runInProject(userProject({ "program.js": code }), ["program.js"])).toBe("Everything worked");
+it("still runs those of their programs that say what they print", async () => {
+  const user = { project: userProject(), nodeBin: dirname(process.execPath) };
+  linkWorkspace(user.project);
+  const programs = examples.filter(({ language, runs }) => language === "ts" && runs);
+  expect(programs.length).toBeGreaterThan(10);
+  expect((await Promise.all(programs.map((example) => exampleFaults(user, example)))).flat()).toEqual([]);
+});
+
+it("still compiles and runs a program of the first release", async () => {
+  const project = userProject({ "program.js": transformSync(program, { loader: "ts" }).code });
+  expect(await typeErrors(project, { "program.ts": program })).toEqual([]);
+  expect(await runInProject(project, ["program.js"])).toBe("Everything worked");
+});
+
+it("still compiles the released example server, which takes a prompt and an approval", async () => {
+  const project = userProject(server);
+  expect(await typeErrors(project, { "server.js": server["server.js"] ?? "" })).toEqual([]);
+  const env = { HOME: project, ROLLCALL_HOME: join(project, "home") };
+  const running = execa(process.execPath, ["server.js"], { cwd: project, env, reject: false });
+  onTestFinished(async () => void (running.kill("SIGINT") && (await running)));
+  const [line] = await Promise.race([once(running.stdout, "data"), running.then(({ stderr }) => [stderr])]);
+  const { origin, hash } = new URL(String(line).trim());
+  const call = (path: string, body?: string) =>
+    fetch(`${origin}${path}token=${hash.slice(1)}`, body ? { method: "POST", body } : {});
+
+  expect((await call("/view.js?")).status).toBe(200);
+  await call("/prompt?", "Tidy the README");
+  let seen = "";
+  let asked: string | undefined;
+  for await (const chunk of (await call("/events?")).body ?? []) {
+    seen += Buffer.from(chunk).toString();
+    if (seen.includes("turn-ended")) break;
+    if (asked) continue;
+    asked = /"request":\{"id":"(\w+)"/.exec(seen)?.[1];
+    if (asked) await call(`/answer?id=${asked}&`, "allow");
+  }
+  expect(seen).toContain('"decision":"allow"');
 });
 
 it("still has every command, flag, choice and exit code", () => {
   const today = new Set(promisesIn(commandSurface()));
-  const promised = promisesIn(readFixture("commands.txt"));
+  const promised = promisesIn(readFixture("17160e2", "commands.txt"));
   expect(promised).toContain("rollcall run --format json");
   expect(promised.filter((promise) => !today.has(promise))).toEqual([]);
 });

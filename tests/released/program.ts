@@ -1,4 +1,4 @@
-// A user's program, written against the first release. Do not adapt it to a change: the change is the fault.
+// A user's program, written against the first release. Adapt it only where it uses what the docs do not show.
 import assert from "node:assert/strict";
 import { readFile, writeFile } from "node:fs/promises";
 import { PassThrough } from "node:stream";

@@ -5,9 +5,12 @@ import { linkModule } from "../../scripts/workspace/files.js";
 import { readPackages } from "../../scripts/workspace/packages.js";
 import { run } from "../../scripts/workspace/tools.js";
 
-/** The first release wrote or read each fixture, in a workspace that they call `/srv/app`. Never write them again. */
-export function readFixture(name: string): string {
-  return readFileSync(new URL(`fixtures/${name}`, import.meta.url), "utf8");
+/** The commits whose stored files must open. */
+export const releases = ["49c1184", "17160e2"] as const;
+
+/** That release wrote or read each fixture, in a workspace that they call `/srv/app`. Never write them again. */
+export function readFixture(release: (typeof releases)[number], name: string): string {
+  return readFileSync(new URL(`fixtures/${release}/${name}`, import.meta.url), "utf8");
 }
 
 /** A folder with these files, in which today's built packages are installed. */

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { writeFiles } from "../../scripts/workspace/files.js";
-import { readFixture, runInProject, userProject } from "./project.js";
+import { readFixture, releases, runInProject, userProject } from "./project.js";
 
 const cli = "node_modules/@rollcall/cli/dist/rollcall.js";
 
@@ -16,18 +16,20 @@ async function evaluate(
   return JSON.parse(await runInProject(userProject({ ...files, "main.js": code }), ["main.js"]));
 }
 
-it("shows a conversation of the first release whole, and continues it", async () => {
+it.for(releases)("shows a conversation of %s whole, and continues it", async (release) => {
   const project = userProject();
-  const log = "home/state/conversations/+second.jsonl";
-  const moved = (name: string) => readFixture(name).replaceAll("/srv/app", project.replaceAll("\\", "\\\\"));
+  const [conversation, file] = release === "49c1184" ? ["Second", "+second"] : ["Old", "+old"];
+  const log = `home/state/conversations/${file}.jsonl`;
+  const moved = (name: string) =>
+    readFixture(release, name).replaceAll("/srv/app", project.replaceAll("\\", "\\\\"));
   writeFiles(project, { [log]: moved("conversation.jsonl") });
   const show = async () =>
-    JSON.parse(await runInProject(project, [cli, "sessions", "show", "Second", "--json"]));
+    JSON.parse(await runInProject(project, [cli, "sessions", "show", conversation, "--json"]));
 
   const expected = JSON.parse(moved("conversation.read.json"));
   expect(await show()).toMatchObject(expected);
 
-  await runInProject(project, [cli, "run", "And now?", "--session", "Second", "--model", "instant"]);
+  await runInProject(project, [cli, "run", "And now?", "--session", conversation, "--model", "instant"]);
   expect((await show()).turns).toMatchObject([
     ...expected.turns,
     { prompt: "And now?", outcome: "completed" },
@@ -35,8 +37,8 @@ it("shows a conversation of the first release whole, and continues it", async ()
   expect(readFileSync(join(project, log), "utf8")).toContain(moved("conversation.jsonl"));
 });
 
-it("reads a config of the first release", async () => {
-  const files = { "config.jsonc": readFixture("config.jsonc") };
+it("reads a config of 49c1184", async () => {
+  const files = { "config.jsonc": readFixture("49c1184", "config.jsonc") };
   const setup = await evaluate(
     files,
     "@rollcall/acp-host/setup",
@@ -69,24 +71,44 @@ it("reads a config of the first release", async () => {
   });
 });
 
-it("reads a baseline of the first release", async () => {
-  const files = { "baseline.json": readFixture("baseline.json") };
+it("reads a config that 17160e2 wrote", async () => {
+  const files = { "config.jsonc": readFixture("17160e2", "config.jsonc") };
+  const expression = '(await library.loadSetup({ config: "config.jsonc" })).engine("my-agent")';
+  expect(await evaluate(files, "@rollcall/acp-host/setup", expression)).toMatchObject({
+    label: "My Agent",
+    command: "my-agent",
+    args: ["--acp"],
+    env: { LOG: "warn" },
+  });
+});
+
+it("reads a recipe as 17160e2 did", async () => {
+  const files = { "recipe.jsonc": readFixture("17160e2", "recipe.jsonc") };
+  const recipe = await evaluate(files, "@rollcall/acp-verify", 'await library.readRecipe("recipe.jsonc")');
+  expect(recipe).toMatchObject(JSON.parse(readFixture("17160e2", "recipe.read.json")));
+});
+
+it.for(releases)("reads a baseline of %s", async (release) => {
+  const files = { "baseline.json": readFixture(release, "baseline.json") };
   const baseline = await evaluate(
     files,
     "@rollcall/acp-verify",
     'await library.readBaseline("baseline.json")',
   );
-  expect(baseline).toMatchObject(JSON.parse(readFixture("baseline.read.json")));
+  expect(baseline).toMatchObject(JSON.parse(readFixture(release, "baseline.read.json")));
 });
 
-it("replays a transcript of the first release, with the JSON result that it gave then", async () => {
+it.for(releases)("replays a transcript of %s, with the JSON result that it gave then", async (release) => {
   const code = `import { replayAgent } from "@rollcall/acp-testkit";
     console.log(JSON.stringify(replayAgent("transcript.jsonl")));`;
-  const project = userProject({ "transcript.jsonl": readFixture("transcript.jsonl"), "main.js": code });
+  const project = userProject({
+    "transcript.jsonl": readFixture(release, "transcript.jsonl"),
+    "main.js": code,
+  });
   const { command, args } = JSON.parse(await runInProject(project, ["main.js"]));
   const flags = ["--approve", "edits", "--model", "instant", "--format", "json"];
   const output = await runInProject(project, [cli, "run", "Look around", ...flags, "--", command, ...args]);
-  const result = readFixture("transcript.result.json").replaceAll(
+  const result = readFixture(release, "transcript.result.json").replaceAll(
     "/srv/app",
     project.replaceAll("\\", "\\\\"),
   );

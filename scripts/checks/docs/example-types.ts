@@ -21,7 +21,7 @@ export function checkExampleTypes(examples: readonly Example[]): Promise<string[
 }
 
 /** An example may import our packages, and any library that the workspace uses. */
-function linkWorkspace(project: string): void {
+export function linkWorkspace(project: string): void {
   const packages = readPackages();
   for (const { name, dir } of packages) linkModule(project, name, dir);
   for (const dir of [root, ...packages.map((pkg) => pkg.dir)]) {

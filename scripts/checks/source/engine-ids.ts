@@ -1,6 +1,6 @@
 import type { Node } from "oxc-parser";
 import { packageOf, readPackages } from "../../workspace/packages.js";
-import { importsIn, nodesIn, parseFolder, type SourceFile } from "./syntax.js";
+import { importsIn, nodesIn, parseSource, type SourceFile } from "./syntax.js";
 
 const profiles = "@rollcall/engine-profiles";
 const exempt = new Set([profiles, "@rollcall/canary-plugin"]);
@@ -11,7 +11,7 @@ const cssDeclaration = /\w+: ?[a-z-]+ ?[;}]/g;
 export function checkEngineIds(workspace: string, ids: readonly string[]): string[] {
   return readPackages(workspace)
     .filter(({ name }) => !exempt.has(name))
-    .flatMap((pkg) => parseFolder(pkg, "src"))
+    .flatMap(parseSource)
     .flatMap((file) => {
       const faults = [...wordsInStrings(file), ...importedNames(file)]
         .filter(([, word]) => ids.includes(word))

@@ -11,14 +11,14 @@ export interface SourceFile {
   place(node: Node): string;
 }
 
-/** Parses the TypeScript in one folder of a package. */
-export function parseFolder({ dir, folder }: Package, name: "src" | "test"): SourceFile[] {
-  return filesUnder(join(dir, name), /\.ts$/).map((file) => {
-    const path = join(dir, name, file);
+/** Parses a package's source. */
+export function parseSource({ dir, folder }: Package): SourceFile[] {
+  return filesUnder(join(dir, "src"), /\.ts$/).map((file) => {
+    const path = join(dir, "src", file);
     const text = readFileSync(path, "utf8");
     const { program, errors } = parseSync(path, text);
     if (errors[0]) throw new Error(`${path}: ${errors[0].message}`);
-    const place = ({ start }: Node) => `${folder}/${name}/${file}:${text.slice(0, start).split("\n").length}`;
+    const place = ({ start }: Node) => `${folder}/src/${file}:${text.slice(0, start).split("\n").length}`;
     return { path, program, place };
   });
 }
@@ -36,18 +36,11 @@ export function* nodesIn(value: unknown, skip?: (node: Node) => boolean): Genera
 export interface Import {
   node: Node;
   specifier: string;
-  /** Leaves nothing at run time. `import { type A }` does not count: it still loads the module. */
-  typeOnly: boolean;
 }
 
 export function importsIn(program: Program): Import[] {
   return [...nodesIn(program)].flatMap((node) => {
     if (!("source" in node) || node.source?.type !== "Literal") return [];
-    const kind = "importKind" in node ? node.importKind : "exportKind" in node && node.exportKind;
-    return {
-      node,
-      specifier: String(node.source.value),
-      typeOnly: kind === "type" || node.type === "TSImportType",
-    };
+    return { node, specifier: String(node.source.value) };
   });
 }
