@@ -46,6 +46,7 @@ export type {
   Notice,
   PermissionDecision,
   PlanEntry,
+  Remedy,
   SessionUsage,
   SlashCommand,
   Subagent,

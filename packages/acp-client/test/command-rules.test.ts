@@ -128,14 +128,14 @@ describe.skipIf(onWindows)("an allow rule (these lines have POSIX paths)", () =>
   });
 
   it.for([
-    [run("npm test && rm 'a b'"), `--allow "execute:rm 'a b'"`],
-    [run("npm test", { cwd: "/other" }), '--allow "execute:cd /other"'],
-    [run("A=1 npm test > out"), '--allow "execute:A=1 npm test" --allow "edit:out"'],
-    [run("echo '$A'"), `--allow 'execute:echo '\\''$A'\\'''`],
-    [run("npm test $A"), "--approve all"],
-  ] as const)("says which flags would allow %j", async ([call, flags]) => {
+    [run("npm test && rm 'a b'"), { allow: ["execute:rm 'a b'"] }],
+    [run("npm test", { cwd: "/other" }), { allow: ["execute:cd /other"] }],
+    [run("A=1 npm test > out"), { allow: ["execute:A=1 npm test", "edit:out"] }],
+    [run("echo '$A'"), { allow: ["execute:echo '$A'"] }],
+    [run("npm test $A"), { approve: "all" }],
+  ] as const)("says what would allow %j", async ([call, remedy]) => {
     const verdict = await verdictOn(tests, call);
-    expect(verdict.flags).toBe(flags);
+    expect(verdict.remedy).toEqual(remedy);
     const withRules = { allow: [...tests.allow, ...(verdict.exactRules ?? ["all"])] };
     expect(await decide(withRules, call)).toBe("allow");
   });

@@ -108,7 +108,7 @@ describe("a permission request", () => {
       input: { id: 1 },
     });
     expect(events).toContainEqual(
-      expect.objectContaining({ reason: 'no rule allows it. To allow it: --allow "mcp:other/look"' }),
+      expect.objectContaining({ reason: "no rule allows it", remedy: { allow: ["mcp:other/look"] } }),
     );
   });
 

@@ -104,9 +104,9 @@ it.for([
   expect(await decide({ allow: [rule] }, edit(".vscode/tasks.json"))).toBe(decision);
 });
 
-it("says that a path is protected, and which flag would allow it", async () => {
+it("says that a path is protected, and which rule would allow it", async () => {
   expect(await verdictOn("edits", edit(".git/config"))).toMatchObject({
     reason: expect.stringContaining(".git/config is protected"),
-    flags: '--allow "edit:.git/config"',
+    remedy: { allow: ["edit:.git/config"] },
   });
 });

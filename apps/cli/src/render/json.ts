@@ -3,6 +3,7 @@ import { maskDeltas } from "@rollcall/acp-client/ui";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { masker } from "../output/secret.js";
+import { reasonWithFlags } from "./denial.js";
 import type { Renderer } from "./renderer.js";
 import { warnOfUnapproved } from "./unapproved.js";
 
@@ -10,7 +11,8 @@ export function jsonRenderer(): Renderer {
   const deltas = maskDeltas(masker);
 
   function print(event: AgentEvent) {
-    stdout.write(jsonLine(event.type === "other" ? event : { ...event, raw: undefined }));
+    const shown = event.type === "permission" ? { ...event, reason: reasonWithFlags(event) } : event;
+    stdout.write(jsonLine(event.type === "other" ? event : { ...shown, raw: undefined }));
   }
 
   return {

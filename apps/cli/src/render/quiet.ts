@@ -3,6 +3,7 @@ import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { warn } from "../program/report.js";
 import { createAnswer } from "./answer.js";
+import { reasonWithFlags } from "./denial.js";
 import { explainOutcome } from "./outcome.js";
 import type { Renderer } from "./renderer.js";
 import { callInBrief, warnOfUnapproved } from "./unapproved.js";
@@ -47,7 +48,7 @@ export function resultRenderer(valueOf: (result: TurnResult) => unknown): Render
 function warnOfEvent(event: AgentEvent): void {
   if (event.type === "notice" && event.level !== "info") warn(event.text);
   if (event.type === "permission" && event.decision === "deny" && event.by !== "handler")
-    warn(`denied ${callInBrief(event.call)}`, event.reason);
+    warn(`denied ${callInBrief(event.call)}`, reasonWithFlags(event));
 }
 
 function warnOfResult(result: TurnResult): void {

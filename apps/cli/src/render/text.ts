@@ -3,6 +3,7 @@ import { isFinal } from "@rollcall/acp-client/ui";
 import { stderr, stdout } from "../output/channel.js";
 import { clip } from "../output/layout.js";
 import { asideLines } from "./asides.js";
+import { reasonWithFlags } from "./denial.js";
 import type { Renderer } from "./renderer.js";
 import { createScreen } from "./screen.js";
 import { SubagentLines } from "./subagents.js";
@@ -49,7 +50,7 @@ export function textRenderer(
     } else if (event.type === "permission") {
       // A person has just seen this call's diff, in the prompt.
       if (event.by === "handler") reviewed.add(event.call.id);
-      if (event.decision === "deny") settle(event.call, event.by === "handler" ? "" : event.reason);
+      if (event.decision === "deny") settle(event.call, event.by === "handler" ? "" : reasonWithFlags(event));
       screen.animate();
     } else if (event.type === "subagent") screen.steps(subagents.ofEvent(event));
     else if (event.type === "text") subagents.interrupt();

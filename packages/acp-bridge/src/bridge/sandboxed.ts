@@ -11,7 +11,9 @@ import { sendEvent } from "./editor-updates.js";
 export function checkWorkspace(cwd: string | undefined): void {
   if (cwd !== undefined || !["/", homedir()].includes(process.cwd())) return;
   const message = `The bridge was started in ${process.cwd()}, and the sandbox would let the agent write all of it`;
-  throw new RollcallError("invalid-option", message, { hint: "Name the project's folder with --cwd." });
+  throw new RollcallError("invalid-option", message, {
+    hint: "Start the bridge in the project's folder, or name that as its working folder.",
+  });
 }
 
 /** Throws for a request that would lead out of the sandbox. The engine runs its commands itself, inside. */

@@ -1,10 +1,7 @@
 import { changesProtectedPath, kindOf } from "./match-rule.js";
 import { isInside, pathWithin, realPath } from "./paths.js";
 import { knownKinds, readKinds, writeKinds } from "./rules.js";
-import { joinWords } from "./shell/words.js";
 import type { Action, Scope, Verdict } from "./types.js";
-
-const longestFlags = 400;
 
 /** The verdict on a call of which these actions are not allowed: why not, and what would allow them. */
 export async function explainMissing(actions: readonly Action[], scope: Scope): Promise<Verdict> {
@@ -13,9 +10,8 @@ export async function explainMissing(actions: readonly Action[], scope: Scope): 
   const reason = `no rule allows it${note ? `, because ${note}` : ""}`;
   const found = actions.map((action) => ruleFor(action, scope));
   const rules = [...new Set(found.filter((rule) => rule !== undefined))];
-  if (found.includes(undefined)) return { decision: "open", reason, flags: "--approve all" };
+  if (found.includes(undefined)) return { decision: "open", reason, remedy: { approve: "all" } };
 
-  const flags = rules.map((rule) => `--allow ${quoted(rule)}`).join(" ");
   const kinds = actions.map(kindOf);
   const level = kinds.every((kind) => readKinds.includes(kind)) ? "reads" : "edits";
   const levelAllows = !note && kinds.every((kind) => readKinds.includes(kind) || writeKinds.includes(kind));
@@ -24,17 +20,9 @@ export async function explainMissing(actions: readonly Action[], scope: Scope): 
   return {
     decision: "open",
     reason,
-    flags:
-      flags.length > longestFlags
-        ? "--approve all"
-        : `${flags}${levelAllows ? ` or --approve ${level}` : ""}`,
+    remedy: levelAllows ? { allow: rules, approve: level } : { allow: rules },
     exactRules: exact ? rules : undefined,
   };
-}
-
-/** So that it can be pasted into a shell. */
-function quoted(rule: string): string {
-  return /["$`\\!\n]/.test(rule) ? joinWords([rule]) : `"${rule}"`;
 }
 
 async function noteOn(action: Action, scope: Scope): Promise<string | undefined> {

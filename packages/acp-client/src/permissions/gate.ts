@@ -9,7 +9,10 @@ import { SessionPolicy } from "./session-policy.js";
 import type { Verdict } from "./types.js";
 import { UnapprovedCalls } from "./unapproved.js";
 
-export type Ruling = Pick<Extract<AgentEvent, { type: "permission" }>, "decision" | "by" | "reason">;
+export type Ruling = Pick<
+  Extract<AgentEvent, { type: "permission" }>,
+  "decision" | "by" | "reason" | "remedy"
+>;
 
 /** A session, with the gate that judges what its agent asks to do. */
 export type GatedScope = SessionScope & { readonly gate: Gate };
@@ -48,21 +51,20 @@ export class Gate {
   async decide(call: ToolCall, raw: unknown, signal: AbortSignal, known?: Verdict): Promise<Ruling> {
     const { options, withdrawals } = this.#session;
     const signals = [signal, ...withdrawals];
-    const { decision, reason, flags, exactRules } = known ?? (await this.policy.judge(call));
+    const { decision, reason, remedy, exactRules } = known ?? (await this.policy.judge(call));
     if (signals.some((each) => each?.aborted)) return gone;
     if (decision !== "open") return { decision, by: "policy", reason };
     if (this.#bridgeWillJudge(call))
       return { decision: "allow", by: "policy", reason: "its line is judged when it is run" };
-    const refusal = flags ? `${reason}. To allow it: ${flags}` : reason;
     const { onPermission } = options;
-    if (!onPermission) return { decision: "deny", by: "policy", reason: refusal };
+    if (!onPermission) return { decision: "deny", by: "policy", reason, remedy };
 
     const request = { call, canAlways: exactRules !== undefined, alwaysRules: exactRules, reason, raw };
     try {
       const answer = await withdrawable(signals, (signal) => onPermission(request, { signal }));
       if (answer === withdrawn) return gone;
       if (answer !== "allow" && answer !== "always")
-        return { decision: "deny", by: "handler", reason: refusal };
+        return { decision: "deny", by: "handler", reason, remedy };
       if (answer === "allow" || !exactRules) return { decision: "allow", by: "handler", reason };
       this.policy.allowFromNowOn(exactRules);
       return {

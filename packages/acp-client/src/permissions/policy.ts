@@ -34,7 +34,7 @@ export async function judge({ allow, deny }: Rules, call: ToolCall, scope: Scope
   if (used.length > 0) return allowedBy(used);
   // Such as a lone `cd`.
   if (allow.length > 0) return { decision: "allow", reason: "it needs no rule" };
-  return { decision: "open", reason: "no rule allows it", flags: "--approve reads" };
+  return { decision: "open", reason: "no rule allows it", remedy: { approve: "reads" } };
 }
 
 function matchAll(rule: Rule, actions: readonly Action[], scope: Scope): Promise<Match[]> {

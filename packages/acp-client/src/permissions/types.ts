@@ -1,3 +1,4 @@
+import type { Remedy } from "../types/events.js";
 import type { ProtectedPaths } from "./protected-paths.js";
 import type { Match } from "./wildcard.js";
 
@@ -13,8 +14,7 @@ export interface Scope {
 export interface Verdict {
   decision: "allow" | "deny" | "open";
   reason: string;
-  /** The command's flags that would allow it. */
-  flags?: string;
+  remedy?: Remedy;
   /** The rules that would allow this call and nothing else, if there are any. */
   exactRules?: string[];
 }

@@ -57,6 +57,12 @@ export interface PlanEntry {
   priority?: string;
 }
 
+/** What would allow a call: all of these rules, or else this level. */
+export interface Remedy {
+  allow?: readonly string[];
+  approve?: "reads" | "edits" | "all";
+}
+
 export interface SlashCommand {
   /** Without the slash. */
   name: string;
@@ -114,6 +120,8 @@ type EventBody =
       decision: PermissionDecision | "cancelled";
       by: Open<"policy" | "handler">;
       reason: string;
+      /** For a call that was denied because no rule allows it. */
+      remedy?: Remedy;
     }
   /** `answers` is absent when the question was declined. */
   | { type: "question"; request: QuestionRequest; answers?: Answers }
