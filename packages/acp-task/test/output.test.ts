@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import * as z from "zod";
 import { findJson, readOutput } from "../src/output/answer.js";
 import { createValidator } from "../src/output/schema.js";
 import type { Schema } from "../src/types.js";
@@ -64,3 +65,14 @@ test("says where a schema is wrong, and what would be right", async () => {
   const schema = { properties: { cause: { type: "text" } } };
   await expect(createValidator(schema, "It")).rejects.toThrow(/properties\.cause\.type must be .*"string"/);
 });
+
+test.for([{ type: "string", pattern: "^(\\w+\\s?)*$" }, z.string().regex(/^(\w+\s?)*$/)])(
+  "a pattern that would never finish is ended (%#)",
+  async (schema) => {
+    const { validate } = await createValidator(schema, "It");
+    expect(await validate(`${"a".repeat(80)}!`)).toEqual({
+      problem: expect.stringContaining("took over 2 s"),
+    });
+    expect(await validate("two words")).toEqual({ value: "two words" });
+  },
+);
