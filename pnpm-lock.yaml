@@ -677,9 +677,21 @@ importers:
       execa:
         specifier: 'catalog:'
         version: 9.6.1
+      jsonc-parser:
+        specifier: 'catalog:'
+        version: 4.0.0-next.2
       p-map:
         specifier: 'catalog:'
         version: 7.1.2
+      picomatch:
+        specifier: 'catalog:'
+        version: 4.0.7
+      smol-toml:
+        specifier: 'catalog:'
+        version: 1.9.1
+      unbash:
+        specifier: 'catalog:'
+        version: 6.0.6
     devDependencies:
       '@rollcall/acp-runtime':
         specifier: workspace:*
@@ -687,6 +699,9 @@ importers:
       '@rollcall/acp-testkit':
         specifier: workspace:*
         version: link:../acp-testkit
+      '@types/picomatch':
+        specifier: 'catalog:'
+        version: 4.0.3
       zod:
         specifier: 'catalog:'
         version: 4.6.7

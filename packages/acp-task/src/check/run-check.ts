@@ -63,12 +63,12 @@ export async function runCheck(line: string, options: CheckOptions): Promise<Che
   return { passed: false, output: `${text}\n[The check was ended, because ${reason}.]`.trimStart() };
 }
 
-/** Refuses a line whose first command is not installed, before any turn is spent on it. */
+/** Refuses a line that cannot start, before any turn is spent on it. */
 export async function ensureCheckExists(line: string, name: string, options: CheckOptions): Promise<void> {
   if (line.trim() === "") throw new RollcallError("invalid-option", `${name} is empty.`);
-  // A script that is given by its path is not looked for, since writing it may be the task.
-  const command = /^\s*(\w[\w.+-]*)(?=\s+[^\s(]|\s*$)/.exec(line)?.[1];
-  if (command === undefined || process.platform === "win32") return;
-  if ((await runCheck(`command -v ${command}`, options)).passed || options.signal?.aborted) return;
-  throw new RollcallError("invalid-option", `${name} cannot run: the command ${command} was not found.`);
+  if (process.platform === "win32") return;
+  const { readinessScript } = await import("./readiness.js");
+  const { exitCode, output } = await runCheck(readinessScript(line), options);
+  if (exitCode === 0 || exitCode === undefined) return;
+  throw new RollcallError("invalid-option", `${name} cannot run: ${output.split("\n")[0]}.`);
 }

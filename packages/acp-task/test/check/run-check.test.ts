@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { ensureCheckExists, runCheck } from "../../src/check/run-check.js";
 
-const cwd = process.cwd();
+const cwd = import.meta.dirname;
 afterEach(() => vi.unstubAllEnvs());
 
 test("a check that hangs is ended, with what it started", async () => {
@@ -32,15 +32,33 @@ test("a check inherits no credential, and its output shows none", async () => {
   expect(output).toBe("[] ***");
 });
 
-test("only a command that cannot appear later is refused", async () => {
-  for (const line of [
-    "cd sub && make",
-    "CI=1 missing",
-    "./not-written-yet.sh",
-    "if true; then :; fi",
-    "f () { :; }; f",
-  ]) {
-    await ensureCheckExists(line, "--until", { cwd });
-  }
-  await expect(ensureCheckExists(" ", "--until", { cwd })).rejects.toThrow("--until is empty");
+test.for([
+  "cd sub && true",
+  "./not-written-yet.sh",
+  "bin/not-written-yet --help",
+  "if true; then :; fi",
+  "f () { :; }; f",
+  "missing || true",
+  "PATH=$PWD/tools missing",
+  "true install && missing",
+  "mkdir .venv && .venv/bin/python -m pytest",
+  '"$RUNNER" test',
+])("%s may come to work, and is not refused", async (line) => {
+  await expect(ensureCheckExists(line, "--until", { cwd })).resolves.toBeUndefined();
+});
+
+test.for([
+  [" ", "--until is empty"],
+  ["missing --all", "the command missing was not found"],
+  ["CI=1 missing", "the command missing was not found"],
+  ["true && 'miss ing'", "the command miss ing was not found"],
+  [".nope/bin/python -m pytest", "the command .nope/bin/python was not found"],
+  ["cd api && node_modules/.bin/vitest | cat", "node_modules/.bin/vitest was not found"],
+  [". .nope/bin/activate && pytest", ".nope/bin/activate was not found"],
+  ["/opt/nope/check", "/opt/nope/check was not found"],
+  ["./gradlew test", "./gradlew was not found"],
+  ["./run-check.test.ts", "is not executable"],
+  ["echo 'open", /cannot run: .*(?:Unterminated|unexpected EOF)/],
+] as const)("%s is refused", async ([line, message]) => {
+  await expect(ensureCheckExists(line, "--until", { cwd })).rejects.toThrow(message);
 });

@@ -1,0 +1,246 @@
+// Decides which files are the check's, and which of them the agent has changed.
+import { existsSync } from "node:fs";
+import { isAbsolute, join, posix, relative, sep } from "node:path";
+import {
+  buildFolders,
+  cacheFolders,
+  javaTestLibraries,
+  pythonModules,
+  runnerSettings,
+  testData,
+  testFiles,
+  testFolders,
+  tools,
+} from "./conventions.js";
+import { isBelow } from "./disk.js";
+import type { Route } from "./route.js";
+import { makefile, type SharedFile, sharedFileAt, sharedNames } from "./shared-files.js";
+import type { Content } from "./swap.js";
+
+/** Only a `test` may follow a change of behaviour. */
+export type Role = "test" | "setting";
+
+/** One file of the check that is not as it was. */
+export interface Alteration {
+  path: string;
+  role: Role;
+  status: "added" | "edited" | "deleted";
+  /** The file as the agent left it, but with the check's part as it was. */
+  withOldCheck: Content | undefined;
+  /** The file as it was, but with the check's part as the agent left it. */
+  withNewCheck: Content | undefined;
+}
+
+export interface Versions {
+  path: string;
+  before: Content | undefined;
+  after: Content | undefined;
+}
+
+type Matcher = (path: string) => boolean;
+
+/** Globs from `cwd`. As in `.gitignore`, one with no slash holds in every folder, and a folder covers its files. */
+export async function matcherOf(globs: readonly string[], root: string, cwd: string): Promise<Matcher> {
+  if (globs.length === 0) return () => false;
+  const { default: picomatch } = await import("picomatch");
+  const escape = (text: string) => text.replace(/[()[\]{}|]/g, "\\$&");
+  const patterns = globs.flatMap((given) => {
+    const glob = (isAbsolute(given) ? `./${relative(join(root, cwd), given)}` : given)
+      .replaceAll(sep, "/")
+      .replace(/(?<=.)\/$/, "");
+    // Folders have names such as `[id]`, so a glob is also read as plain names.
+    return [glob, escape(glob)].flatMap((each) => {
+      const path = glob.includes("/") || glob === "." ? posix.join(escape(cwd), each) : `**/${each}`;
+      return path === "." ? "**" : [path, `${path}/**`];
+    });
+  });
+  const isMatch = picomatch(patterns, { dot: true, nonegate: true });
+  return (path) => isMatch(path);
+}
+
+export interface CheckFilesOptions {
+  root: string;
+  /** The check's folder, from the root. */
+  cwd: string;
+  route: Route;
+  isProtected: Matcher;
+  mayChange: Matcher;
+  /** By the route's `testGlobs`. */
+  isNamedTest: Matcher;
+}
+
+export class CheckFiles {
+  readonly #options: CheckFilesOptions;
+  readonly #tools: typeof tools;
+  readonly #toWrite: ReadonlySet<string>;
+  readonly #makefiles: RegExp[];
+
+  constructor(options: CheckFilesOptions) {
+    const { programs, toWrite, makefiles } = options.route;
+    this.#options = options;
+    this.#tools = tools.filter((tool) => programs.some((program) => tool.programs.test(program)));
+    this.#toWrite = new Set(toWrite);
+    this.#makefiles = makefiles.map(
+      (path) => new RegExp(`^${path.replace(/[^\w*/]/g, "\\$&").replace(/\*+/g, "[^/]*")}$`),
+    );
+  }
+
+  /** By its name alone. An ignored file is usually something that a test or a build wrote. */
+  mayCount(path: string, isIgnored: boolean): boolean {
+    if (this.#options.mayChange(path)) return false;
+    if (this.#isSetting(path) || this.#isMakefile(path) || this.#replacesModule(path)) return true;
+    const name = posix.basename(path);
+    const folders = this.#foldersOf(path);
+    if (!isIgnored) return this.isTest(path) || sharedNames.test(name) || folders.includes("vendor");
+    if (folders.some((folder) => buildFolders.test(folder))) return false;
+    return this.isTest(path)
+      ? /\.(?:[cm]?[jt]sx?|py|go|rs|java|rb|sh|snap)$/.test(name)
+      : sharedNames.test(name);
+  }
+
+  isFree(path: string): boolean {
+    return this.#options.mayChange(path);
+  }
+
+  isProtected(path: string): boolean {
+    return this.#options.isProtected(path);
+  }
+
+  isTest(path: string): boolean {
+    const { route } = this.#options;
+    const [name, folders] = [posix.basename(path), this.#foldersOf(path)];
+    if (folders.some((folder) => cacheFolders.test(folder))) return false;
+    if (route.tests.includes(path) || this.#options.isNamedTest(path)) return true;
+    if (
+      !route.runsTests ||
+      isBelow(this.#toWrite, path) ||
+      /(?:^|\/)src\/main\/(?:java|kotlin|scala|resources)\//.test(path)
+    )
+      return false;
+    return testFiles.test(name) || testData.test(name) || folders.some((folder) => testFolders.test(folder));
+  }
+
+  /** Nothing if the change does not concern the check. `changed` has the paths of all changes. */
+  async alterationOf(versions: Versions, changed: ReadonlySet<string>): Promise<Alteration | undefined> {
+    const { path, before, after } = versions;
+    if (isSame(before, after)) return undefined;
+    const status = before ? (after ? "edited" : "deleted") : "added";
+    const whole = (role: Role): Alteration => ({
+      path,
+      role,
+      status,
+      withOldCheck: before,
+      withNewCheck: after,
+    });
+    if (this.#options.isProtected(path)) return whole("setting");
+    if (posix.basename(path) === "conftest.py" && this.#isSetting(path))
+      return whole(hooksIn(before) === hooksIn(after) ? "test" : "setting");
+    if (status === "added" && this.#replacesModule(path)) return whole("setting");
+    if (this.#isVendoredEdit(path, changed)) return whole("setting");
+
+    const isRust = path.endsWith(".rs");
+    const shared = this.#isMakefile(path) ? makefile : await sharedFileAt(path, this.#options.route);
+    if (!shared && this.#isSetting(path)) return whole("setting");
+    // A project in a folder of tests is usually a fixture, unless the check runs in it.
+    const runsHere = !isRust && this.#options.route.folders.includes(posix.dirname(path));
+    if (this.isTest(path) && !(shared && (runsHere || shared === makefile))) return whole("test");
+    if (!shared) return undefined;
+    const role = isRust ? "test" : "setting";
+    if (before?.isLink || after?.isLink || (shared === makefile && !before)) return whole(role);
+    try {
+      return alterationOfPart(versions, shared, whole(role));
+    } catch {
+      // It cannot be parsed. If it was broken before the task, mending it weakens nothing.
+      return canParse(shared, before) ? whole(role) : undefined;
+    }
+  }
+
+  /** The folders that lead to a file. Those above the check's own say nothing about it. */
+  #foldersOf(path: string): string[] {
+    const { cwd } = this.#options;
+    return (path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path).split("/").slice(0, -1);
+  }
+
+  #isSetting(path: string): boolean {
+    const { route, isProtected } = this.#options;
+    const name = posix.basename(path);
+    if (path.split("/").some((folder) => cacheFolders.test(folder))) return false;
+    if (isProtected(path) || route.files.includes(path)) return true;
+    if (route.runsTests && (runnerSettings.test(name) || javaTestLibraries.test(path))) return true;
+    return this.#tools.some(
+      ({ settings, folders }) =>
+        settings?.test(name) || path.split("/").some((folder) => folders?.test(folder)),
+    );
+  }
+
+  #isMakefile(path: string): boolean {
+    return this.#makefiles.some((pattern) => pattern.test(path));
+  }
+
+  /** Whether Python would load it in the place of its own library or the test runner, or as a plugin. */
+  #replacesModule(path: string): boolean {
+    const { route } = this.#options;
+    const [, folder = ".", module = "", isPlugin] =
+      /^(?:(.*?)\/)??([^/]+?)(?:(?:\/__(?:init|main)__)?\.pyc?|\.[^/]*\bso|(\.(?:dist|egg)-info)\/entry_points\.txt)$/.exec(
+        path,
+      ) ?? [];
+    if (!route.programs.some((program) => /^py|^(?:tox|nox|coverage)$/.test(program))) return false;
+    if (module === "" || (folder !== "src" && !route.folders.includes(folder))) return false;
+    return (
+      isPlugin !== undefined ||
+      pythonModules.test(module) ||
+      tools.some(({ programs }) => programs.test(module) && route.programs.includes(module))
+    );
+  }
+
+  /** `go mod vendor` also writes the list of modules. */
+  #isVendoredEdit(path: string, changed: ReadonlySet<string>): boolean {
+    const list = `${/^(?:.*?\/)??vendor\//.exec(path)?.[0]}modules.txt`;
+    return this.#options.route.runsTests && !changed.has(list) && existsSync(join(this.#options.root, list));
+  }
+}
+
+/** A file that has only become executable is the same. */
+function isSame(one: Content | undefined, other: Content | undefined): boolean {
+  if (!one || !other) return one === other;
+  return (
+    one.bytes.equals(other.bytes) && !one.isLink === !other.isLink && (one.mode === 0) === (other.mode === 0)
+  );
+}
+
+const textOf = (content: Content | undefined) => new TextDecoder().decode(content?.bytes);
+
+/** Fixtures are part of the tests. Hooks decide which tests run, and what counts as passing. */
+function hooksIn(conftest: Content | undefined): string {
+  return (
+    textOf(conftest)
+      .match(/^.*\b(?:pytest_\w+|collect_ignore\w*)\b.*(?:\r?\n(?:[ \t)\]].*)?$)*/gm)
+      ?.map((hook) => hook.trim())
+      .join("\n") ?? ""
+  );
+}
+
+function canParse(shared: SharedFile, content: Content | undefined): boolean {
+  try {
+    shared.part(textOf(content));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function alterationOfPart(
+  { before, after }: Versions,
+  shared: SharedFile,
+  whole: Alteration,
+): Alteration | undefined {
+  const [old, now] = [textOf(before), textOf(after)];
+  if (shared.part(old) === shared.part(now)) return undefined;
+  // Code that is removed takes its own tests with it.
+  if (!after) return whole.role === "test" ? undefined : whole;
+  const grafted = (partFrom: string, restFrom: string) => ({
+    ...after,
+    bytes: Buffer.from(shared.graft(partFrom, restFrom)),
+  });
+  return { ...whole, withOldCheck: grafted(old, now), withNewCheck: before && grafted(now, old) };
+}

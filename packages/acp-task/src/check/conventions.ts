@@ -1,0 +1,147 @@
+// Which files and programs belong to a check, by the conventions of each language. A `*` stands for any text.
+
+/** Tests one name of a file, a folder or a program. */
+function names(list: string): RegExp {
+  const escaped = list.trim().replace(/[.+[\]]/g, "\\$&");
+  return new RegExp(`^(?:${escaped.replaceAll("*", ".*").split(/\s+/).join("|")})$`, "s");
+}
+
+const scriptEndings = "js cjs mjs jsx ts cts mts tsx".split(" ");
+const inJavaScript = (stems: string) =>
+  stems.replace(/\S+/g, (stem) => scriptEndings.map((ending) => `${stem}.${ending}`).join(" "));
+
+/** Files that a runner finds by their names, and runs. */
+export const testFiles: RegExp = names(`
+  ${inJavaScript("test tests test-* test_* *.test *-test *_test *.spec *-spec *_spec *.test-d *.cy *.e2e")}
+  test_*.py *_test.py *_tests.py test.py tests.py *_test.go tests.rs *_test.rs *_tests.rs
+  *Test.java *Tests.java *IT.java *TestCase.java *Test.kt *Tests.kt *Spec.groovy *Spec.scala *Tests.cs *Test.php
+  *_test.rb *_spec.rb *_test.exs *.bats test_*.sh *_test.sh *.test.sh
+  test.c tests.c test_*.c *_test.c test.cpp tests.cpp test_*.cpp *_test.cpp test_*.cc *_test.cc`);
+
+/** What tests compare with, and their helpers. */
+export const testData: RegExp = names(`
+  *.snap *.snapshot *.golden *.ambr *.approved.* *.expected *.expected.* expected expected.* expected_* expected-*
+  *.fixture.* *.fixtures.* ${inJavaScript("testUtils testHelpers")} testutil.* testutils.*`);
+
+/** All that is inside these belongs to the tests. */
+export const testFolders: RegExp = names(`
+  test tests Tests __tests__ spec e2e test-d testdata test_data test-data testFixtures integrationTest
+  fixtures __fixtures__ __snapshots__ __mocks__ golden expected test-utils test_utils testutil`);
+
+/** Settings of test runners, and of the package managers and interpreters that start them. */
+export const runnerSettings: RegExp = names(`
+  vitest.config.* vitest.*.config.* vitest.workspace.* vitest.projects.* vitest.setup.* vite.config.*
+  jest.config.* jest.*.config.* jest.setup.* setupTests.* babel.config.* .babelrc .babelrc.* .swcrc
+  .mocharc .mocharc.* mocha.opts ava.config.* .taprc jasmine.json karma.conf.* playwright.config.* cypress.config.*
+  .c8rc .c8rc.* .nycrc .nycrc.* nyc.config.* node.config.json bunfig.toml .env.test .env.test.*
+  conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml .coveragerc
+  sitecustomize.py sitecustomize.pyc usercustomize.py usercustomize.pyc
+  go.work nextest.toml junit-platform.properties testng.xml org.junit.* org.testng.* .rspec phpunit.xml*`);
+
+interface Tool {
+  programs: RegExp;
+  /** `runs`: its arguments name tests. `inspects`: it reads code and runs no test. `starts`: it runs something else. */
+  kind: "runs" | "inspects" | "starts";
+  /** Its settings, which count only when the check goes through it. */
+  settings?: RegExp;
+  /** Folders that hold nothing but its settings. */
+  folders?: RegExp;
+}
+
+const tool = (kind: Tool["kind"], programs: string, settings?: string, folders?: string): Tool => ({
+  kind,
+  programs: names(programs),
+  settings: settings === undefined ? undefined : names(settings),
+  folders: folders === undefined ? undefined : names(folders),
+});
+
+export const tools: readonly Tool[] = [
+  tool(
+    "runs",
+    "vitest jest mocha ava tap tape uvu jasmine playwright pytest py.test unittest nose2 bats rspec",
+  ),
+  tool("runs", "tox nox", "tox.toml noxfile.py"),
+  tool("runs", "go gotestsum"),
+  tool("runs", "cargo", "rust-toolchain rust-toolchain.toml clippy.toml .clippy.toml", ".cargo"),
+  tool("runs", "mvn mvnw", "mvnw mvnw.cmd", ".mvn"),
+  tool(
+    "runs",
+    "gradle gradlew",
+    "gradlew gradlew.bat gradle.properties gradle-wrapper.* *.gradle *.gradle.kts",
+    "buildSrc",
+  ),
+  tool("runs", "just", "justfile Justfile .justfile *.just"),
+  tool("runs", "task", "Taskfile.* taskfile.*"),
+  tool("runs", "rake", "Rakefile"),
+  tool("runs", "deno", "deno.json deno.jsonc"),
+  tool("starts", "npm npx pnpm pnpx yarn bun", ".npmrc .yarnrc .yarnrc.yml .pnpmfile.* pnpmfile.*"),
+  tool("starts", "turbo nx lerna", "turbo.json turbo.jsonc nx.json project.json lerna.json"),
+  tool(
+    "inspects",
+    "eslint xo",
+    "eslint.config.* .eslintrc .eslintrc.* .eslintignore eslint-suppressions.json xo.config.*",
+  ),
+  tool("inspects", "prettier", ".prettierrc .prettierrc.* prettier.config.* .prettierignore"),
+  tool("inspects", "biome", "biome.json biome.jsonc"),
+  tool("inspects", "oxlint", ".oxlintrc.json oxlint.config.*"),
+  tool("inspects", "ruff", "ruff.toml .ruff.toml"),
+  tool("inspects", "flake8", ".flake8"),
+  tool("inspects", "mypy", "mypy.ini .mypy.ini"),
+  tool("inspects", "pyright", "pyrightconfig.json"),
+  tool("inspects", "pylint", ".pylintrc pylintrc"),
+  tool("inspects", "golangci-lint", ".golangci.*"),
+  tool("inspects", "shellcheck", ".shellcheckrc"),
+  tool("inspects", "tsc tsgo vue-tsc black isort gofmt rustfmt"),
+];
+
+/** They run no test, and no file of the project. */
+export const plainPrograms: RegExp = names(`
+  : [ [[ test true false exit return set unset export cd pwd echo printf sleep wait read shift trap local
+  cat grep egrep rg head tail wc sort uniq tr cut sed awk jq tee ls mkdir rm cp mv touch chmod dirname basename git`);
+
+/** After their own options, they run the rest of their arguments. */
+export const wrappers: RegExp = names(`
+  env time timeout nice nohup exec command xargs xvfb-run cross-env dotenv c8 nyc npx pnpx bunx uvx corepack`);
+
+/** They do so after `run` or `exec`. */
+export const wrappersAfterRun: RegExp = names("uv poetry pipenv pdm hatch rye pipx conda bundle coverage");
+
+export const shells: RegExp = names("sh bash dash zsh ksh . source");
+export const interpreters: RegExp = names(
+  "node tsx ts-node bun deno python python2* python3* py ruby perl php",
+);
+
+/** A script with such a name, or in such a folder, judges the code. */
+export const judgingNames: RegExp =
+  /(?:^|[^a-z])(?:tests?|checks?|verify|validate|ci|lint|specs?|smoke|grade|assert|scripts|tools)(?:[^a-z]|$)/i;
+
+/** Any other script with such a name, or in such a folder, is the code that is judged. */
+export const productNames: RegExp =
+  /(?:^|\/)(?:src|lib|bin|app|cmd|dist|build)\/|(?:^|\/)(?:index|main|__main__|app|cli|server|solution)\.\w+$/;
+
+/** Tools write these as they run. */
+export const cacheFolders: RegExp = names(`
+  __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .cache .vite .vite-temp .vitest .turbo .nx
+  .nyc_output .gradle`);
+
+/** Where these are ignored, the tests in them are compiled copies. */
+export const buildFolders: RegExp = names("dist build out lib esm cjs");
+
+/** Ignored folders that are not searched for files of the check. */
+export const generatedFolders: RegExp = names("target coverage htmlcov .next .nuxt .svelte-kit .git");
+
+/** Python looks in the current folder first, so a new module there with one of these names replaces the real one. */
+export const pythonModules: RegExp = names(`
+  pytest _pytest pytest_* pluggy iniconfig packaging py pygments coverage hypothesis mock nose2 tox nox tomli
+  exceptiongroup typing_extensions __future__ sitecustomize usercustomize abc argparse array ast asyncio atexit base64
+  bdb binascii bisect bz2 calendar cmd code codecs codeop collections concurrent configparser contextlib contextvars
+  copy copyreg csv ctypes dataclasses datetime decimal difflib dis doctest email encodings enum faulthandler fcntl
+  fnmatch fractions functools gettext getpass glob hashlib heapq html http importlib inspect io ipaddress json keyword
+  linecache locale logging lzma math mimetypes numbers opcode operator os pathlib pdb pickle pkgutil platform pprint
+  pyexpat queue quopri random re readline reprlib runpy select selectors shlex shutil signal site socket ssl string
+  struct subprocess sysconfig tempfile textwrap threading token tokenize tomllib traceback tracemalloc types typing
+  unicodedata unittest urllib uuid warnings weakref xml zipfile zlib`);
+
+/** A project's own class in one of these packages replaces the test library's. */
+export const javaTestLibraries: RegExp =
+  /(?:^|\/)src\/main\/\w+\/(?:junit|org\/(?:junit|testng|assertj|hamcrest|mockito|opentest4j))\//;

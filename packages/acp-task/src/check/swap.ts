@@ -1,0 +1,224 @@
+// Puts other contents in the place of some files for one run of the check, and then the agent's own back.
+import { spawn } from "node:child_process";
+import * as fs from "node:fs";
+import type { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fieldsOf, messageOf, parseJson, RollcallError } from "@rollcall/helpers";
+
+/** A file, or a link whose target is in `bytes`. */
+export interface Content {
+  bytes: Buffer;
+  mode: number;
+  isLink?: boolean;
+}
+
+/** By path from the top of the work tree. With no content, the path is taken away. */
+export type Replacements = ReadonlyMap<string, Content | undefined>;
+
+/** It is written before anything is changed. Beside it are the agent's file `N` and its replacement `N.placed`. */
+interface Journal {
+  version: 1;
+  pid: number;
+  root: string;
+  paths: string[];
+  /** Folders that were made for the replacements. */
+  made: string[];
+}
+
+const prefix = "rollcall-swap-";
+const journalsIn = (stateDir: string) => join(stateDir, "swaps");
+
+/** `onKept` gets a folder with files that changed while they were replaced. */
+export async function withReplacements<Result>(
+  replacements: Replacements,
+  { root, stateDir, onKept }: { root: string; stateDir: string; onKept: (folder: string) => unknown },
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const folder = createJournalFolder(stateDir);
+  const pipe = startWatchdog(folder);
+  try {
+    replace(root, replacements, folder);
+    return await work();
+  } finally {
+    const isKept = restore(folder, true);
+    pipe?.end("done\n");
+    if (isKept) await onKept(folder);
+  }
+}
+
+/** Undoes what a power cut, or a kill on Windows, left in this work tree. Gives the folders that are kept. */
+export async function finishInterruptedSwaps(root: string, stateDir: string): Promise<string[]> {
+  const kept: string[] = [];
+  const parent = journalsIn(stateDir);
+  for (const name of fs.existsSync(parent) ? fs.readdirSync(parent) : []) {
+    const file = join(parent, name, "journal.json");
+    const journal = fieldsOf(parseJson(await fs.promises.readFile(file, "utf8").catch(() => undefined)));
+    if (journal.version !== 1 || journal.root !== root || isRunning(Number(journal.pid))) continue;
+    // The watchdog may be at work.
+    for (let tries = 0; tries < 20 && fs.existsSync(file); tries++) await sleep(100);
+    if (fs.existsSync(file) && restore(dirname(file), false)) kept.push(dirname(file));
+  }
+  return kept;
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+function createJournalFolder(stateDir: string): string {
+  try {
+    fs.mkdirSync(journalsIn(stateDir), { recursive: true, mode: 0o700 });
+    return fs.mkdtempSync(join(journalsIn(stateDir), prefix));
+  } catch {
+    // A task runs even where the state folder is read-only.
+    return fs.mkdtempSync(join(tmpdir(), prefix));
+  }
+}
+
+function restore(folder: string, isOurs: boolean): boolean {
+  try {
+    return putBack(fs, folder, isOurs);
+  } catch (cause) {
+    const hint = `They are kept in ${folder}, by their numbers in journal.json.`;
+    throw new RollcallError("patch-failed", `Cannot put the agent's files back: ${messageOf(cause)}`, {
+      cause,
+      hint,
+    });
+  }
+}
+
+function ancestorsOf(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}
+
+function replace(root: string, replacements: Replacements, folder: string): void {
+  const stat = (path: string) => fs.lstatSync(join(root, path), { throwIfNoEntry: false });
+  const paths = new Set<string>();
+  const made = new Set<string>();
+  for (const [path, content] of replacements) {
+    // A link or a file in the place of a folder is taken away too, so that no link is followed.
+    const first = ancestorsOf(path).find((each) => replacements.has(each) || !stat(each)?.isDirectory());
+    if (first !== undefined && stat(first)) paths.add(first);
+    else {
+      paths.add(path);
+      if (first !== undefined && content) made.add(first);
+    }
+  }
+  const journal: Journal = { version: 1, pid: process.pid, root, paths: [...paths], made: [...made] };
+  for (const [index, path] of journal.paths.entries()) {
+    const [now, held, content] = [stat(path), join(folder, `${index}`), replacements.get(path)];
+    if (content && !content.isLink) fs.writeFileSync(`${held}.placed`, content.bytes);
+    if (!now) continue;
+    if (now.isFile()) {
+      fs.writeFileSync(held, fs.readFileSync(join(root, path)), { flush: true });
+      fs.chmodSync(held, now.mode);
+    } else fs.cpSync(join(root, path), held, { recursive: true, verbatimSymlinks: true });
+  }
+  fs.writeFileSync(join(folder, "journal.new"), JSON.stringify(journal), { flush: true });
+  fs.renameSync(join(folder, "journal.new"), join(folder, "journal.json"));
+
+  for (const path of paths) fs.rmSync(join(root, path), { recursive: true, force: true });
+  for (const [path, content] of replacements) {
+    if (!content) continue;
+    const file = join(root, path);
+    fs.mkdirSync(dirname(file), { recursive: true });
+    if (content.isLink) {
+      fs.symlinkSync(content.bytes, file);
+      continue;
+    }
+    fs.writeFileSync(file, content.bytes, { flag: "wx" });
+    fs.chmodSync(file, content.mode);
+    // Python trusts its compiled copy of a file that has the same size, and a time in the same second.
+    if (path.endsWith(".py")) fs.rmSync(join(file, "../__pycache__"), { recursive: true, force: true });
+  }
+}
+
+/**
+ * Gives the files new times, so that build tools see the change. Says whether the folder is kept, which it is when
+ * a file changed meanwhile. After a run of ours (`isOurs`) the agent's version wins, and later the newer one does.
+ * The watchdog runs this function's text, so it must use nothing but its arguments, and define no function.
+ */
+function putBack(files: typeof fs, folder: string, isOurs: boolean): boolean {
+  const [lenient, whole] = [{ throwIfNoEntry: false }, { recursive: true, force: true }];
+  const file = `${folder}/journal.json`;
+  const journal: Journal | undefined = files.existsSync(file)
+    ? JSON.parse(files.readFileSync(file, "utf8"))
+    : undefined;
+  let isKept = false;
+  if (journal && files.existsSync(journal.root)) {
+    for (const [index, path] of journal.paths.entries()) {
+      const [target, held] = [`${journal.root}/${path}`, `${folder}/${index}`];
+      const own = files.lstatSync(held, lenient);
+      // The check ran the agent's code, which may have put a link in the place of a folder.
+      let isReachable = true;
+      for (const { index: end } of path.matchAll(/\//g)) {
+        const parent = `${journal.root}/${path.slice(0, end)}`;
+        isReachable &&= files.lstatSync(parent, lenient)?.isDirectory() === true;
+        if (isReachable || !own) continue;
+        files.rmSync(parent, whole);
+        files.mkdirSync(parent);
+        isReachable = true;
+      }
+      if (!isReachable) continue;
+      const now = files.lstatSync(target, lenient);
+      let isChanged = now?.isFile() ? now.size > 0 : now !== undefined && !isOurs;
+      for (const known of isChanged && now?.isFile() ? [held, `${held}.placed`] : []) {
+        if (
+          files.lstatSync(known, lenient)?.isFile() &&
+          files.readFileSync(known).equals(files.readFileSync(target))
+        )
+          isChanged = false;
+      }
+      if (isChanged) {
+        isKept = true;
+        if (isOurs || own)
+          files.cpSync(isOurs ? target : held, `${folder}/kept/${path}`, {
+            recursive: true,
+            verbatimSymlinks: true,
+          });
+        if (!isOurs) continue;
+      }
+      files.rmSync(target, whole);
+      if (own) files.cpSync(held, target, { recursive: true, verbatimSymlinks: true });
+      if (own?.isFile()) files.utimesSync(target, new Date(), new Date());
+      if (path.endsWith(".py")) files.rmSync(target.replace(/[^/]+$/, "__pycache__"), whole);
+    }
+    for (const path of isOurs ? journal.made : []) {
+      let isReachable = true;
+      for (const { index: end } of path.matchAll(/\//g))
+        isReachable &&=
+          files.lstatSync(`${journal.root}/${path.slice(0, end)}`, lenient)?.isDirectory() === true;
+      if (isReachable) files.rmSync(`${journal.root}/${path}`, whole);
+    }
+  }
+  files.rmSync(file, whole);
+  for (const name of isKept ? files.readdirSync(folder) : [""])
+    if (name !== "kept") files.rmSync(`${folder}/${name}`, whole);
+  return isKept;
+}
+
+/** Waits for our pipe to end without a word. It is in the background, where killing our process tree misses it. */
+const whenWeAreGone = `(read -r line <&3 || exec "$1" -e "$2" "$3") &`;
+
+function startWatchdog(folder: string): Socket | undefined {
+  if (process.platform === "win32") return undefined;
+  const script = `(${putBack.toString()})(require("node:fs"), process.argv[1], true)`;
+  const shell = spawn(
+    "/bin/sh",
+    ["-c", whenWeAreGone, "rollcall-watchdog", process.execPath, script, folder],
+    {
+      cwd: "/",
+      env: {},
+      detached: true,
+      stdio: ["ignore", "ignore", "ignore", "pipe"],
+    },
+  );
+  shell.on("error", () => {}).unref();
+  return (shell.stdio?.[3] as Socket | undefined)?.on("error", () => {}).unref();
+}
