@@ -1,4 +1,5 @@
 import { cp } from "node:fs/promises";
+import { resolve } from "node:path";
 import { buildConfig } from "../../tsup.base.js";
 
 const vendor = "node_modules/@anthropic-ai/sandbox-runtime/vendor";
@@ -22,6 +23,13 @@ export default [
     minify: true,
     metafile: true,
     noExternal: [/./],
+    esbuildPlugins: [
+      {
+        name: "which",
+        setup: (build) =>
+          build.onResolve({ filter: /\/utils\/which\.js$/ }, () => ({ path: resolve("src/which.ts") })),
+      },
+    ],
     esbuildOptions(options) {
       options.alias = { "node-forge": "./src/supervisor/no-certificates.ts" };
     },

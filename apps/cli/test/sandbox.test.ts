@@ -7,9 +7,12 @@ import { beforeEach, describe, expect, it, onTestFinished } from "vitest";
 import {
   countingServer,
   fetchLine,
+  git,
   makeFolders,
+  onLinux,
   plant,
   processesNaming,
+  refused,
   skipWithoutSandbox,
 } from "../../../packages/acp-sandbox/test/support.js";
 import { argvOf, cliPath, printed, rollcall, scratch } from "./rollcall.js";
@@ -68,11 +71,13 @@ describe("in the sandbox", () => {
       "--allow-write",
       recordOf(agent),
     );
-    expect(first.stdout).toMatch(/in: Read-only.*\n.*out: Read-only.*\n.*No such file.*\n.*No such file/);
+    expect(first.stdout).toMatch(
+      /in: (Read-only|Operation).*\n.*out: (Read-only|Operation).*(\n.*(No such file|not permitted).*){2}/,
+    );
     expect(first.stderr).toContain(`--allow-host 127.0.0.1:${server.port}`);
 
     const second = await run(line, "--session", "s", "--allow-host", `127.0.0.1:${server.port}`);
-    expect(second.stdout).toMatch(/in: Read-only.*answer 1/s);
+    expect(second.stdout).toMatch(/in: (Read-only|Operation).*answer 1/s);
     expect([readdirSync(workspace), readdirSync(outside)]).toEqual([[".git"], []]);
 
     const third = await run(line, "--session", "s", "--no-sandbox");
@@ -97,12 +102,13 @@ describe("in the sandbox", () => {
       defaults: { sandbox: { allowWrite: [recordOf(agent)] } },
       engines: { scripted: { extends: "claude", command: agent.command, args: agent.args } },
     });
+    plant(`${home}/.claude/settings.json`, "{}\n");
     const { stdout } = await run("Go");
     expect(stdout).toMatch(
-      /^The sandbox does not let the agent write .*pre-commit.*\n.*settings.json: Read-only/,
+      /^The sandbox does not let the agent write .*pre-commit.*\n.*settings.json: (Read-only|Operation)/,
     );
     expect(readFileSync(`${workspace}/a.txt`, "utf8")).toBe("text");
-    expect(readdirSync(`${home}/.claude`)).toEqual(["history"]);
+    expect(readdirSync(`${home}/.claude`)).toContain("history");
   });
 
   it("a check cannot change the config, and a fork keeps its parent's limits", async () => {
@@ -112,18 +118,18 @@ describe("in the sandbox", () => {
     const check = ["--until", "echo >> team.jsonc", "--attempts", "1", "--format", "result"];
     const flags = ["--config", "team.jsonc", "--session", "s", "--allow-write", recordOf(agent)];
     const checked = await run("Go", ...flags, ...check);
-    expect.soft(JSON.parse(checked.stdout).check.output).toContain("Read-only");
+    expect.soft(JSON.parse(checked.stdout).check.output).toMatch(refused);
 
     await rollcall(["sessions", "fork", "s", "copy", "--replay"], { env });
     const shown = await rollcall(["sessions", "show", "copy", "--json"], { env });
     expect(JSON.parse(shown.stdout).settings.sandbox).toEqual({ allowWrite: [recordOf(agent)] });
   });
 
-  it.for(["SIGINT", "SIGKILL"] as const)("%s leaves no process, proxy or placeholder", async (signal) => {
+  it.for(["SIGINT", "SIGKILL"] as const)("%s leaves no process, proxy or protected path", async (signal) => {
     const agent = scriptedAgent({
       prompt: [
         { spawn: { detached: true } },
-        ...shell("echo $TMPDIR > temp"),
+        ...shell("echo $TMPDIR > temp; (while :; do mkdir -p a/.vscode; sleep 0.01; done) >/dev/null 2>&1 &"),
         { say: "Waiting\n" },
         { hang: true },
       ],
@@ -135,14 +141,42 @@ describe("in the sandbox", () => {
     );
     await printed(running, "Waiting");
     const folder = dirname(readFileSync(`${workspace}/temp`, "utf8").trim());
-    expect(readdirSync(workspace)).toContain(".vscode");
+    await expect.poll(() => existsSync(`${workspace}/a`)).toBe(true);
     running.kill(signal);
     await running;
-    const left = () => [processesNaming(folder), existsSync(folder), readdirSync(workspace)];
+    const left = () => [
+      processesNaming(folder),
+      existsSync(folder),
+      readdirSync(workspace),
+      readdirSync(`${workspace}/a`),
+    ];
     // Only a killed command leaves the cleaning up to the supervisor.
     await expect
       .poll(left, { timeout: signal === "SIGKILL" ? 30_000 : 1 })
-      .toEqual([[], false, [".git", "temp"]]);
+      .toEqual([[], false, [".git", "a", "temp"], []]);
+  });
+
+  it("a protected path that appears gets a warning, and a lapse ends the run with exit code 4", async () => {
+    const agent = scriptedAgent({ prompt: [...shell("{{text}}"), { say: "Ran\n" }] });
+    const { run, workspace, home, env } = setUp(agent, {
+      defaults: { sandbox: { allowWrite: [recordOf(agent)] } },
+    });
+    const planted = await run("mkdir -p a/b; echo a > a/b/.envrc");
+    expect([planted.exitCode, readdirSync(`${workspace}/a/b`)]).toEqual([0, []]);
+    expect(planted.stderr).toContain(`mv '${home}/rollcall/state/quarantine/`);
+    if (!onLinux) return;
+
+    plant(`${workspace}/.envrc`, "");
+    const running = rollcall(["run", "scripted", "echo > ready; sleep 600", "--approve", "all"], {
+      cwd: workspace,
+      env,
+    });
+    await expect.poll(() => existsSync(`${workspace}/ready`), { timeout: 30_000 }).toBe(true);
+    git(workspace, "clean", "-f");
+    expect(await running).toMatchObject({
+      exitCode: 4,
+      stderr: expect.stringContaining("The sandbox stopped"),
+    });
   });
 
   it("the bridge keeps the editor from being a way out", async () => {

@@ -16,7 +16,7 @@ const srt = fileURLToPath(
 );
 const run = promisify(execFile);
 
-const environmentIn = (folder: string) => ({ PATH: process.env.PATH ?? "", HOME: folder });
+const environmentIn = (folder: string) => ({ PATH: process.env.PATH ?? "", HOME: join(folder, "home") });
 
 /** The time that the sandbox adds to a task, as a share of what the runtime's own command takes to do nothing. */
 async function addedShare(

@@ -2,8 +2,9 @@
 
 export { startSandbox } from "./agent/confined.js";
 export { localFiles } from "./bridges/local-files.js";
+export { gitFoldersOf, workTreesAround } from "./permissions/git-paths.js";
 export { realPath } from "./permissions/paths.js";
-export { hasVariableName, listProtectedPaths } from "./permissions/protected-paths.js";
+export { listProtectedPaths, protectedNamePattern } from "./permissions/protected-paths.js";
 export { checkApproveFor, withoutDeadRules } from "./permissions/rules.js";
 export { splitWords } from "./permissions/shell/words.js";
 export { policyNames, policyOf, withoutPolicy } from "./permissions/turn-policy.js";

@@ -1,9 +1,8 @@
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
 import type { Confinement, Sandbox } from "@rollcall/acp-client";
-import type { Plan } from "./messages.js";
-import { planFiles } from "./plan/files.js";
-import { blockedNotice, checkHosts, hostsOfUrls } from "./plan/hosts.js";
+import { Notices } from "./notices.js";
+import { checkHosts } from "./plan/hosts.js";
+import { planSandbox } from "./plan/plan.js";
 import { checkRequirements } from "./requirements.js";
 import { RunningSandbox } from "./running-sandbox.js";
 import { createPrivateFolder, programsFolder, SupervisorProcess } from "./supervisor-process.js";
@@ -11,32 +10,21 @@ import type { ConfineOptions } from "./types.js";
 
 /** Describes a sandbox, for the `confinement` option of `connect`. Nothing is started yet. */
 export function confine(options: ConfineOptions = {}): Confinement {
-  const allowedHosts = checkHosts(options.allowHosts ?? []);
-  const tempVariables = ["TMPDIR", "TMP", "TEMP", ...(options.tempVariables ?? [])];
-  const cacheVariables = ["XDG_CACHE_HOME", ...(options.cacheVariables ?? [])];
+  checkHosts(options.allowHosts ?? []);
   return {
-    async start({ onNotice } = {}): Promise<Sandbox> {
+    async start(listeners = {}): Promise<Sandbox> {
       checkRequirements();
-      const hosts = [...allowedHosts, ...(await hostsOfUrls(options.urls ?? []))];
       const folder = await createPrivateFolder();
-      const temp = join(folder, "tmp");
-      const cache = options.cacheDir ?? join(temp, ".cache");
-      let plan: Plan;
-      try {
-        plan = { ...(await planFiles(options, { temp, cache, programs: programsFolder })), hosts };
-      } catch (error) {
-        await rm(folder, { recursive: true });
-        throw error;
-      }
-      const supervisor = new SupervisorProcess(plan, folder, (host, port) => {
-        if (!options.quietHosts?.includes(host)) onNotice?.(blockedNotice(host, port));
-      });
-      return new RunningSandbox(supervisor, plan).open({
-        ...Object.fromEntries(tempVariables.map((name) => [name, temp])),
-        // The user's own caches stay read-only, since they hold code that runs later, outside the sandbox.
-        ...Object.fromEntries(cacheVariables.map((name) => [name, cache])),
-        npm_config_cache: join(cache, "npm"),
-      });
+      const { plan, setup } = await planSandbox(options, { folder, programs: programsFolder }).catch(
+        async (error: unknown) => {
+          await rm(folder, { recursive: true });
+          throw error;
+        },
+      );
+      const notices = new Notices(plan, options.quietHosts ?? [], listeners);
+      const supervisor = new SupervisorProcess(plan, folder, (message) => notices.fromSupervisor(message));
+      notices.checkProxy();
+      return new RunningSandbox(supervisor, plan, notices).open(setup);
     },
   };
 }

@@ -1,2 +1,3 @@
 export { checkSandbox, confine } from "./confine.js";
+export { expandPaths } from "./plan/place.js";
 export type { ConfineOptions, DataFolder, SandboxSettings } from "./types.js";

@@ -1,36 +1,60 @@
 // A sandbox has three processes: the caller, a supervisor that runs the sandbox runtime, and a small program
 // inside that starts the agent and its commands. These are the messages between the first two.
 
-/** A path that stays read-only. */
-export interface ProtectedPath {
-  path: string;
-  /** If it is missing, a file with this text takes its place. Without this, an empty folder does. */
-  emptyText?: string;
-  /** If it is missing, a socket takes its place, which is hidden so that reading it is "permission denied". */
-  notAFolder?: boolean;
-  /** It gets its placeholder wherever its folder exists, and only there. */
-  expected?: boolean;
-}
-
-/** All paths are absolute. */
+/** All paths are absolute, and lead through no link. */
 export interface Plan {
   workspace: string;
+  /** What `--allow-write .git` stands for. */
+  gitFolders: string[];
   writable: string[];
-  protected: ProtectedPath[];
   hidden: string[];
   /** Read although they are inside a hidden folder. */
   visible: string[];
+  /** Hidden folders that are scratch space, such as `/tmp`. */
+  scratch: string[];
+  /** Further arguments for bubblewrap, which follow the runtime's own mounts. */
+  mounts: string[];
+  protection: Protection;
   hosts: string[];
+  allowSockets: boolean;
 }
+
+/** What the agent may not change in the folders that it can write. */
+export interface Protection {
+  /** Protected whether or not they exist. */
+  listed: string[];
+  /** The folders in which a name is protected at any depth. */
+  searched: string[];
+  /** The source of a pattern for those names. See `protectedNamePattern`. */
+  names: string;
+  /** Left out of the search, with all that they hold. */
+  skipped: string[];
+  /** The folders of git and of the engine, which must not be left without their settings. */
+  toolFolders: string[];
+  /** Hidden paths that must not come into view. */
+  secrets: string[];
+  /** Where the protected paths that appear are moved. */
+  quarantine: string;
+}
+
+/** The protected paths that were there at the start, and the device and inode of each. */
+export type Identities = Record<string, string>;
 
 export type ToSupervisor =
   | { type: "start"; plan: Plan; command: string[] }
-  | { type: "mounted" }
+  /** Finishes the work of a supervisor that was killed. */
+  | { type: "recover"; plan: Plan; original: Identities; firstPid: number | undefined }
   | { type: "allow"; hosts: string[] }
+  | { type: "verify" }
+  | { type: "sweep" }
   | { type: "stop" };
 
 export type FromSupervisor =
-  | { type: "started"; pid: number | undefined; placeholders: ProtectedPath[] }
-  | { type: "allowed" }
+  | { type: "started"; pid: number | undefined; original: Identities; firstPid: number | undefined }
+  /** The answer to `allow`, `verify` or `sweep`, in the order of those. */
+  | { type: "done" }
   | { type: "blocked"; host: string; port: number }
+  /** `kept` is the folder of all that this sandbox has moved, and `earlier` is a copy of what the path replaced. */
+  | { type: "moved"; path: string; to: string; kept: string; earlier?: string }
+  | { type: "lapsed"; message: string; hint: string }
   | { type: "failed"; message: string };

@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { statSync } from "node:fs";
 import { RollcallError } from "@rollcall/acp-transport";
+import { whichSync } from "./which.js";
 
 /** The programs that the sandbox needs on Linux, and the package that has each. */
 const packages = { bwrap: "bubblewrap", socat: "socat", rg: "ripgrep", bash: "bash" };
@@ -11,13 +11,16 @@ const unavailable = (reason: string, hint: string) =>
 /** Throws if this machine plainly has no sandbox. */
 export function checkRequirements(): void {
   const { platform, arch } = process;
+  if (process.env.ROLLCALL_SANDBOX) {
+    throw unavailable("this is a sandbox already", "Run it outside, or leave the sandbox off in here.");
+  }
   if (platform === "darwin") return;
   // On other processors the runtime could not keep an agent from the machine's Unix sockets.
   if (platform !== "linux" || !["x64", "arm64"].includes(arch)) {
     const hint = "It needs Linux on x64 or arm64, or macOS. On Windows, run Rollcall in WSL 2.";
     throw unavailable(`there is none for ${platform} on ${arch}`, hint);
   }
-  const missing = Object.entries(packages).flatMap(([command, name]) => (isInstalled(command) ? [] : [name]));
+  const missing = Object.entries(packages).flatMap(([command, name]) => (whichSync(command) ? [] : [name]));
   if (missing.length === 0) return;
   throw unavailable(
     `${missing.join(", ")} ${missing.length === 1 ? "is" : "are"} not installed`,
@@ -27,6 +30,12 @@ export function checkRequirements(): void {
 
 /** The error for a sandbox whose programs are installed, and failed. */
 export function cannotStart(reason: string): RollcallError {
+  if (process.platform === "darwin") {
+    return unavailable(
+      reason,
+      "On macOS it needs /usr/bin/sandbox-exec, which cannot run inside another sandbox.",
+    );
+  }
   return unavailable(
     reason,
     "On Linux it needs working copies of bubblewrap, socat and ripgrep, and the right to create user namespaces. " +
@@ -34,7 +43,13 @@ export function cannotStart(reason: string): RollcallError {
   );
 }
 
-/** The runtime looks on PATH and nowhere else. */
-function isInstalled(command: string): boolean {
-  return (process.env.PATH ?? "").split(":").some((folder) => existsSync(join(folder, command)));
+/** In the sandbox root has no special rights, so it cannot write in the folders of other users. */
+export function checkOwner(folder: string): void {
+  if (process.platform !== "linux" || process.geteuid?.() !== 0) return;
+  const { uid, gid, mode } = statSync(folder);
+  if (uid === 0 || mode & 0o002 || (gid === process.getegid?.() && mode & 0o020)) return;
+  throw unavailable(
+    `${folder} belongs to user ${uid}, and in the sandbox root cannot write in the folders of others`,
+    "Run Rollcall as that user, or give the folder to root with chown.",
+  );
 }

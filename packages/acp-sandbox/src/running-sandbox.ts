@@ -11,10 +11,11 @@ import {
   type SpawnRequest,
 } from "@rollcall/acp-transport";
 import { type Fields, fieldsOf, messageOf, textOf, waitAtMost } from "@rollcall/helpers";
-import { checkAccess } from "./check-access.js";
+import { checkAccess, isAtOrUnder } from "./access.js";
 import type { Plan } from "./messages.js";
-import { isAtOrUnder } from "./paths.js";
-import { hostsOfUrls, loopbackPorts, proxyExceptions } from "./plan/hosts.js";
+import type { Notices } from "./notices.js";
+import { hostsOfUrls, loopbackPorts } from "./plan/hosts.js";
+import type { Setup } from "./plan/plan.js";
 import { cannotStart } from "./requirements.js";
 import { remoteStream, StreamReceivers } from "./streams.js";
 import type { SupervisorProcess } from "./supervisor-process.js";
@@ -24,6 +25,13 @@ const startLimitMs = 60_000;
 const answerLimitMs = 6000;
 /** The shell that starts the sandbox sets these for itself. */
 const shellVariables = new Set(["PATH", "PWD", "OLDPWD", "SHLVL", "_"]);
+
+const keptOfOutput = 300;
+
+/** A command of the agent has the agent's variables, and so has ours already. */
+function joined(theirs: string | undefined, ours: string): string {
+  return theirs?.includes(ours) ? theirs : `${theirs ?? ""} ${ours}`.trim();
+}
 
 export class RunningSandbox implements Sandbox {
   readonly files: FileAccess = {
@@ -38,12 +46,15 @@ export class RunningSandbox implements Sandbox {
   readonly #outputs = new StreamReceivers();
   readonly #awaitingExit = new Map<unknown, (status: ExitStatus) => void>();
   readonly #forwarded = new Map<string, Promise<unknown>>();
-  #env: Record<string, string> = {};
+  readonly #notices: Notices;
+  #variables: Setup["variables"] = {};
+  #options: Setup["options"] = {};
   #spawned = 0;
 
-  constructor(supervisor: SupervisorProcess, plan: Plan) {
+  constructor(supervisor: SupervisorProcess, plan: Plan, notices: Notices) {
     this.#supervisor = supervisor;
     this.#plan = plan;
+    this.#notices = notices;
     this.#inside = createPeer({
       label: "The sandbox",
       input: supervisor.child.stdout,
@@ -51,52 +62,71 @@ export class RunningSandbox implements Sandbox {
       onRequest: (_stream, params) => this.#outputs.receive(fieldsOf(params)),
       onNotification: (_exited, params) => this.#noteExit(fieldsOf(params)),
     });
-    void this.#inside.closed.then(() => {
+    void this.#inside.closed.then(async () => {
+      // The supervisor's last messages say why the processes ended.
+      await supervisor.stop();
       this.#outputs.endAll();
       for (const id of this.#awaitingExit.keys()) this.#noteExit({ id, signal: "SIGKILL" });
-      return supervisor.stop();
     });
   }
 
   /** Resolves once processes can be started inside. On failure nothing is left. */
-  async open(variables: Readonly<Record<string, string>>): Promise<this> {
-    const signal = AbortSignal.timeout(startLimitMs);
-    const inside = await this.#inside.request("environment", {}, { signal }).catch(() => undefined);
-    if (!inside) {
+  async open({ variables, options, steps }: Setup): Promise<this> {
+    try {
+      const signal = AbortSignal.timeout(startLimitMs);
+      const inside = await this.#inside.request("environment", {}, { signal }).catch(() => undefined);
+      if (!inside) {
+        await this.close();
+        throw cannotStart(this.#supervisor.failure.trim() || "it did not answer");
+      }
+      const fromRuntime = Object.entries(inside as Record<string, string>).filter(
+        ([name]) => !shellVariables.has(name),
+      );
+      this.#variables = {
+        ...Object.fromEntries(fromRuntime.filter(([name]) => !(name in options))),
+        ...variables,
+      };
+      for (const [name, value] of Object.entries(options)) {
+        this.#options[name] = joined(textOf(fieldsOf(inside)[name]), value);
+      }
+      await Promise.all([
+        this.#supervisor.ask({ type: "verify" }),
+        this.#call("prepareCaches", { steps }),
+        this.#forward(this.#plan.hosts),
+      ]);
+      if (this.#notices.failure) throw this.#notices.failure;
+      return this;
+    } catch (error) {
       await this.close();
-      throw cannotStart(this.#supervisor.failure.trim() || "it did not answer");
+      throw this.#notices.failure ?? error;
     }
-    this.#supervisor.send({ type: "mounted" });
-    const fromRuntime = Object.entries(inside as Record<string, string>);
-    const direct = proxyExceptions(this.#plan.hosts);
-    this.#env = {
-      ...Object.fromEntries(fromRuntime.filter(([name]) => !shellVariables.has(name))),
-      NO_PROXY: direct,
-      no_proxy: direct,
-      NODE_USE_ENV_PROXY: "1",
-      ...variables,
-    };
-    await this.#forward(this.#plan.hosts).catch(async (error: unknown) => {
-      await this.close();
-      throw error;
-    });
-    return this;
   }
 
   readonly spawn = async (request: SpawnRequest): Promise<ChildHandle> => {
     const id = ++this.#spawned;
     const isAgent = request.purpose === "agent";
     const [stdout, stderr] = [new PassThrough(), new PassThrough()];
-    this.#outputs.add(`${id}.stdout`, stdout);
-    this.#outputs.add(`${id}.stderr`, stderr);
+    for (const [name, stream] of Object.entries({ stdout, stderr })) {
+      let tail = "";
+      this.#outputs.add(`${id}.${name}`, stream, (chunk) => {
+        // A program can print an error's path and its cause in two writes.
+        const text = tail + chunk.toString();
+        tail = text.slice(-keptOfOutput);
+        this.#notices.readOutput(text, request.cwd ?? this.#plan.workspace);
+      });
+    }
+    const options = Object.entries(this.#options).map(
+      ([name, ours]) => [name, joined(request.env[name], ours)] as const,
+    );
+    const env = { ...request.env, ...this.#variables, ...Object.fromEntries(options) };
     const exited = new Promise<ExitStatus>((resolve) => this.#awaitingExit.set(id, resolve));
     try {
-      await this.#call("spawn", { id, request: { ...request, env: { ...request.env, ...this.#env } } });
+      await this.#call("spawn", { id, request: { ...request, env } });
     } catch (error) {
       this.#awaitingExit.delete(id);
       for (const stream of [stdout, stderr]) stream.destroy();
       if (isAgent) await this.close();
-      throw error;
+      throw this.#notices.failure ?? error;
     }
     return {
       // A process's own id means nothing outside the sandbox.
@@ -132,8 +162,12 @@ export class RunningSandbox implements Sandbox {
     }
     const hosts = await hostsOfUrls(urls);
     if (hosts.length === 0) return;
-    await this.#supervisor.allowHosts(hosts);
+    await this.#supervisor.ask({ type: "allow", hosts });
     await this.#forward(hosts);
+  }
+
+  sweep(): Promise<void> {
+    return this.#supervisor.ask({ type: "sweep" });
   }
 
   close(): Promise<void> {

@@ -14,29 +14,31 @@ export function remoteStream(peer: Peer, name: string): Writable {
 
 /** The receiving ends, by name. */
 export class StreamReceivers {
-  readonly #byName = new Map<unknown, Writable>();
+  readonly #byName = new Map<unknown, { target: Writable; onData?: (chunk: Buffer) => void }>();
 
-  add(name: string, target: Writable): void {
-    this.#byName.set(name, target);
+  add(name: string, target: Writable, onData?: (chunk: Buffer) => void): void {
+    this.#byName.set(name, { target, onData });
     target.once("close", () => this.#byName.delete(name));
   }
 
   /** Answers a `stream` request. One without data ends the stream. */
   async receive({ name, data }: Fields): Promise<void> {
-    const target = this.#byName.get(name);
+    const { target, onData } = this.#byName.get(name) ?? {};
     const text = textOf(data);
     if (!target?.writable) throw new Error("The stream is closed");
     if (text === undefined) return void target.end();
+    const chunk = Buffer.from(text, "base64");
+    onData?.(chunk);
     await new Promise<void>((resolve) => {
       const done = () => {
         target.off("close", done);
         resolve();
       };
-      target.once("close", done).write(Buffer.from(text, "base64"), done);
+      target.once("close", done).write(chunk, done);
     });
   }
 
   endAll(): void {
-    for (const target of this.#byName.values()) target.end();
+    for (const { target } of this.#byName.values()) target.end();
   }
 }

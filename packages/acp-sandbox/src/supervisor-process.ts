@@ -1,18 +1,19 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { realPath } from "@rollcall/acp-client/internal";
-import type { FromSupervisor, Plan, ProtectedPath, ToSupervisor } from "./messages.js";
-import { isAtOrUnder } from "./paths.js";
-import { removePlaceholders } from "./placeholders.js";
+import { isAtOrUnder } from "./access.js";
+import { attempt } from "./attempt.js";
+import type { FromSupervisor, Plan, ToSupervisor } from "./messages.js";
+import { parentProxy } from "./plan/hosts.js";
 
 /** This path is right from the source, from the built package and from the bundled command. */
 export const programsFolder: string = fileURLToPath(new URL("../dist/sandbox", import.meta.url));
 
-/** What the runtime reads, such as the user's own proxy. */
-const inherited = /^(HOME|(HTTPS?|ALL|NO)_PROXY|JAVA_TOOL_OPTIONS)$/i;
+/** What the runtime reads, such as the certificates for the user's own proxy. */
+const inherited = /^(HOME|NO_PROXY|NODE_EXTRA_CA_CERTS|NODE_USE_SYSTEM_CA|SSL_CERT_(FILE|DIR))$/i;
 const keptOfStderr = 2000;
 
 /** Holds the proxy's sockets, and in `tmp` the sandbox's temporary files. */
@@ -20,8 +21,13 @@ export async function createPrivateFolder(): Promise<string> {
   // A socket's path must be short, and the runtime puts it on a command line unquoted.
   const parent = /^[\w./-]{1,40}$/.test(tmpdir()) ? tmpdir() : "/tmp";
   const folder = await realpath(await mkdtemp(join(parent, "rollcall-sandbox-")));
-  await mkdir(join(folder, "tmp"));
+  await Promise.all([mkdir(join(folder, "tmp")), mkdir(startFolderIn(folder))]);
   return folder;
+}
+
+/** The runtime protects a list of its own below the folder that it starts in. The plan has the one list that counts. */
+export function startFolderIn(folder: string): string {
+  return join(folder, "empty");
 }
 
 /** `npx` puts the workspace's `node_modules/.bin` on PATH, where an earlier agent could have left a `bwrap`. */
@@ -37,64 +43,84 @@ export class SupervisorProcess {
   readonly child: ChildProcessWithoutNullStreams;
   /** Resolves once nothing is left of the sandbox. */
   readonly ended: Promise<void>;
-  /** The sandbox's outermost process. Killing it ends the sandbox. */
-  pid: number | undefined;
   /** Why it did not start, as far as is known. */
   failure = "";
-  #placeholders: ProtectedPath[] = [];
-  readonly #awaitingAllowed: (() => void)[] = [];
+  readonly #plan: Plan;
+  readonly #folder: string;
+  readonly #onMessage: (message: FromSupervisor) => void;
+  readonly #awaitingDone: (() => void)[] = [];
+  #started: Extract<FromSupervisor, { type: "started" }> | undefined;
 
-  constructor(plan: Plan, folder: string, onBlocked: (host: string, port: number) => void) {
+  constructor(plan: Plan, folder: string, onMessage: (message: FromSupervisor) => void) {
+    this.#plan = plan;
+    this.#folder = folder;
+    this.#onMessage = onMessage;
+    this.child = this.#spawn({
+      type: "start",
+      plan,
+      command: [process.execPath, join(programsFolder, "inside.cjs")],
+    });
+    this.ended = closeOf(this.child).then((code) => (code === 0 ? undefined : this.#cleanUpAfterCrash()));
+  }
+
+  /** The sandbox's outermost process. Killing it ends the sandbox. */
+  get pid(): number | undefined {
+    return this.#started?.pid;
+  }
+
+  /** Resolves once the supervisor has done it, or has ended. */
+  async ask(message: Extract<ToSupervisor, { type: "allow" | "verify" | "sweep" }>): Promise<void> {
+    send(this.child, message);
+    await Promise.race([this.ended, new Promise<void>((resolve) => this.#awaitingDone.push(resolve))]);
+  }
+
+  stop(): Promise<void> {
+    send(this.child, { type: "stop" });
+    this.child.stdout.resume();
+    return this.ended;
+  }
+
+  #spawn(first: ToSupervisor): ChildProcessWithoutNullStreams {
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => inherited.test(name)));
     // Not started through `spawnLocal`, whose guard would kill it before it can clean up after a killed caller.
-    this.child = spawn(process.execPath, [join(programsFolder, "supervisor.cjs"), folder], {
-      // The runtime protects a list of its own in this folder. The plan has the one list that counts.
-      cwd: folder,
-      env: { ...env, PATH: trustedPath(plan), TMPDIR: folder },
+    const child = spawn(process.execPath, [join(programsFolder, "supervisor.cjs"), this.#folder], {
+      cwd: startFolderIn(this.#folder),
+      env: { ...env, ...parentProxy(process.env).env, PATH: trustedPath(this.#plan), TMPDIR: this.#folder },
       stdio: ["pipe", "pipe", "pipe", "ipc"],
       detached: true,
     }) as ChildProcessWithoutNullStreams;
     const note = (text: string) => {
       this.failure = (this.failure + text).slice(-keptOfStderr);
     };
-    this.child.stdin.on("error", () => {});
-    this.child.stderr.setEncoding("utf8").on("data", note);
-    this.child.on("error", (error) => note(error.message));
-    this.child.on("message", (message: FromSupervisor) => {
-      if (message.type === "blocked") onBlocked(message.host, message.port);
-      else if (message.type === "allowed") this.#awaitingAllowed.shift()?.();
+    child.stdin.on("error", () => {});
+    child.stderr.setEncoding("utf8").on("data", note);
+    child.on("error", (error) => note(error.message));
+    child.on("message", (message: FromSupervisor) => {
+      if (message.type === "done") this.#awaitingDone.shift()?.();
       else if (message.type === "failed") note(message.message);
-      else [this.pid, this.#placeholders] = [message.pid, message.placeholders];
+      else if (message.type === "started") this.#started = message;
+      else this.#onMessage(message);
     });
-    this.ended = new Promise<number | null>((resolve) => this.child.once("close", resolve)).then((code) =>
-      code === 0 ? undefined : this.#cleanUpAfterCrash(folder),
-    );
-    this.send({ type: "start", plan, command: [process.execPath, join(programsFolder, "inside.cjs")] });
+    send(child, first);
+    return child;
   }
 
-  send(message: ToSupervisor): void {
-    if (this.child.connected) this.child.send(message, () => {});
-  }
-
-  async allowHosts(hosts: string[]): Promise<void> {
-    this.send({ type: "allow", hosts });
-    await Promise.race([this.ended, new Promise<void>((resolve) => this.#awaitingAllowed.push(resolve))]);
-  }
-
-  stop(): Promise<void> {
-    this.send({ type: "stop" });
-    this.child.stdout.resume();
-    return this.ended;
-  }
-
-  async #cleanUpAfterCrash(folder: string): Promise<void> {
-    try {
-      // The proxy's relay is in its process group.
-      if (this.child.pid !== undefined) process.kill(-this.child.pid, "SIGKILL");
-    } catch {
-      // None of the group is left.
+  async #cleanUpAfterCrash(): Promise<void> {
+    const { pid } = this.child;
+    // The proxy's relay is in its process group.
+    if (pid !== undefined) attempt(() => process.kill(-pid, "SIGKILL"));
+    if (this.#started) {
+      const { original, firstPid } = this.#started;
+      await closeOf(this.#spawn({ type: "recover", plan: this.#plan, original, firstPid }));
     }
-    await removePlaceholders(this.#placeholders, folder);
-    await rm(folder, { recursive: true, force: true }).catch(() => {});
+    await rm(this.#folder, { recursive: true, force: true }).catch(() => {});
   }
+}
+
+function send(child: ChildProcess, message: ToSupervisor): void {
+  if (child.connected) child.send(message, () => {});
+}
+
+function closeOf(child: ChildProcess): Promise<number | null> {
+  return new Promise((resolve) => child.once("close", resolve));
 }

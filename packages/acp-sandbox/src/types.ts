@@ -8,14 +8,16 @@ export interface SandboxSettings {
   allowRead?: readonly string[];
   /** Further hosts to reach: `example.com`, `*.example.com` or `127.0.0.1:3000`. */
   allowHosts?: readonly string[];
+  /** Programs can make Unix sockets. Those that the machine has at the start are hidden. */
+  allowSockets?: boolean;
 }
 
 /** A folder in which the agent keeps its own data. It is created if it is missing. */
 export interface DataFolder {
   path: string;
-  /** Its hooks and settings, which stay read-only. A folder's name ends in `/`. */
+  /** Its hooks and settings, which are protected. A folder's name ends in `/`, and a missing folder is created. */
   protect?: readonly string[];
-  /** What stands in for one of those files while it is missing. Default: `{}` for JSON, and otherwise nothing. */
+  /** The text of each of those files that the agent cannot start without. A missing one is created, and stays. */
   defaults?: Readonly<Record<string, string>>;
 }
 
@@ -27,14 +29,18 @@ export interface ConfineOptions extends SandboxSettings {
   dataFolders?: readonly DataFolder[];
   /** Further paths of the workspace that stay read-only. */
   protectedPaths?: readonly string[];
-  /** Protected names that an agent reads at its start, and where it would fail on a folder as a placeholder. */
-  configFiles?: readonly string[];
-  /** Files that it fails without, if their folder exists and is read-only, and the text that stands in for each. */
+  /** Files that it fails without, if their folder exists and is read-only, and the text to create each with. */
   expectedFiles?: Readonly<Record<string, string>>;
   /** Further paths that cannot be read. */
   hiddenPaths?: readonly string[];
   /** Paths that the agent needs to read, should they be inside a hidden folder. */
   neededPaths?: readonly string[];
+  /** The command and its arguments. What they name in `/tmp` can be read, although that folder is private. */
+  commandLine?: readonly string[];
+  /** Hidden folders in which a write fails. In other hidden folders it succeeds, and is discarded. */
+  stateFolders?: readonly string[];
+  /** Where a protected path that appears is moved. Default: `~/.local/share/rollcall/quarantine`. */
+  quarantineDir?: string;
   /** Servers to reach, such as the model's. */
   urls?: readonly string[];
   /** Hosts that are blocked without a notice, such as the agent's telemetry. */

@@ -1,49 +1,32 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { createServer } from "node:net";
 import { dirname } from "node:path";
 import { text } from "node:stream/consumers";
-import type { Notice, Sandbox } from "@rollcall/acp-client";
+import type { Sandbox } from "@rollcall/acp-client";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { type ConfineOptions, checkSandbox, confine } from "../src/index.js";
+import { checkSandbox, confine } from "../src/index.js";
+import { freshFolders, type Inside, start } from "./inside.js";
 import {
   type CountingServer,
   countingServer,
+  detachedLine,
   type Folders,
   fetchLine,
   git,
   hasSandbox,
   makeFolders,
+  onLinux,
   plant,
   processesNaming,
+  refused,
   skipWithoutSandbox,
 } from "./support.js";
 
-async function start(folders: Folders, options: ConfineOptions = {}) {
-  const { cwd = folders.workspace } = options;
-  const env = { PATH: process.env.PATH ?? "", HOME: folders.home };
-  const notices: Notice[] = [];
-  const sandbox = await confine({ cwd, env, ...options }).start({
-    onNotice: (notice) => notices.push(notice),
-  });
-  const spawn = async (command: string) =>
-    sandbox.spawn({ command, args: [], shell: true, cwd, env, purpose: "terminal" });
-  async function run(line: string) {
-    const child = await spawn(`exec 2>&1; ${line}`);
-    const [output, { code }] = await Promise.all([text(child.stdout), child.exited]);
-    await child.terminate({ graceMs: 0 });
-    return { code, output };
-  }
-  return { sandbox, notices, spawn, run };
-}
-
-function freshFolders(): Folders {
-  const folders = makeFolders();
-  onTestFinished(folders.remove);
-  return folders;
-}
-
 describe("with the defaults", () => {
   let folders: Folders;
-  let inside: Awaited<ReturnType<typeof start>>;
+  let inside: Inside;
   let model: CountingServer;
   let other: CountingServer;
 
@@ -53,13 +36,20 @@ describe("with the defaults", () => {
     folders = makeFolders();
     plant(`${folders.workspace}/vendor/tool/.husky/pre-commit`, "true\n");
     plant(`${folders.workspace}/vendor/tool.code-workspace`, "{}\n");
+    for (const path of [".mcp.json", ".vscode/settings.json", "agent.json", "a/b/c/d/e/.envrc"]) {
+      plant(`${folders.workspace}/${path}`, "{}\n");
+    }
+    plant(`${folders.home}/.agent/settings.json`, "{}\n");
+    plant(
+      `${folders.home}/.npmrc`,
+      "registry=https://registry.example.com/\n//registry.example.com/:_authToken=planted\n",
+    );
     git(folders.workspace, "add", ".");
     git(folders.workspace, "commit", "--message=Add a hook");
     [model, other] = await Promise.all([countingServer(), countingServer()]);
     inside = await start(folders, {
       urls: [model.url],
       protectedPaths: ["agent.json", ".github/hooks"],
-      configFiles: ["agent.json"],
       dataFolders: [{ path: "~/.agent", protect: ["settings.json", "hooks/"] }],
     });
   });
@@ -69,9 +59,16 @@ describe("with the defaults", () => {
     folders?.remove();
   });
 
-  test("git sees the command's own changes and no placeholder, inside and outside", async () => {
+  test("adds nothing to the workspace, so all of it can be copied", async () => {
+    const entries = [".git", ".mcp.json", ".vscode", "a", "agent.json", "vendor"];
+    expect(readdirSync(folders.workspace)).toEqual(entries);
+    const { output } = await inside.run("cp -r . $TMPDIR/copy && LC_ALL=C ls -A $TMPDIR/copy");
+    expect(output.trim().split("\n")).toEqual(entries);
+  });
+
+  test("git sees the command's own changes, inside and outside", async () => {
     const { output } = await inside.run(
-      "echo a > a.txt; mkdir .github/workflows; echo b > .github/workflows/b; git status --short -uall",
+      "echo a > a.txt; mkdir -p .github/workflows; echo b > .github/workflows/b; git status --short -uall",
     );
     expect(output).toBe("?? .github/workflows/b\n?? a.txt\n");
     expect(git(folders.workspace, "status", "--short", "-uall")).toBe(output);
@@ -88,7 +85,7 @@ describe("with the defaults", () => {
     ".git/config",
     ".mcp.json",
     ".vscode/tasks.json",
-    ".github/hooks/a.json",
+    "a/b/c/d/e/.envrc",
     "agent.json",
     "vendor/tool/.husky/pre-commit",
     "vendor/tool.code-workspace",
@@ -96,23 +93,37 @@ describe("with the defaults", () => {
     "~/.agent/hooks/a",
   ])("cannot write %s, or put something else in its place", async (path) => {
     const { code, output } = await inside.run(`rm -rf ${path}; mkdir -p ${dirname(path)}; echo a > ${path}`);
-    expect(output).toMatch(/Read-only|busy|denied/);
+    expect(output).toMatch(refused);
     expect(code).not.toBe(0);
   });
 
   test("cannot read a key", async () => {
-    expect((await inside.run("cat ~/.ssh/id_ed25519")).output).toMatch(/No such file/);
+    expect((await inside.run("cat ~/.ssh/id_ed25519")).output).toMatch(/No such file|not permitted/);
+  });
+
+  test("has the user's registry, and no token", async () => {
+    const { output } = await inside.run("cat $NPM_CONFIG_USERCONFIG ~/.npmrc");
+    expect(output).toContain("registry=https://registry.example.com/");
+    expect(output).not.toContain("planted");
+  });
+
+  test.runIf(onLinux)("has its own /tmp, and names the flag for a file in the real one", async () => {
+    const theirs = mkdtempSync("/tmp/theirs-");
+    onTestFinished(() => rmSync(theirs, { recursive: true }));
+    const made = await inside.run("mktemp /tmp/ours.XXXXXX");
+    expect([made.code, existsSync(made.output.trim())]).toEqual([0, false]);
+    expect((await inside.run(`ls ${theirs}`)).output).toMatch(/No such file/);
+    expect(inside.notices.at(-1)).toContain(`--allow-read ${theirs}`);
   });
 
   test("reaches the model's port and no other, and names the flag for a blocked one", async () => {
     expect((await inside.run(fetchLine(model.port))).output).toMatch(/answer 1$/);
-    expect((await inside.run(fetchLine(other.port))).output).toMatch(/refused/);
+    // macOS has no private loopback.
+    if (onLinux) expect((await inside.run(fetchLine(other.port))).output).toMatch(/refused/);
     expect((await inside.run(fetchLine(other.port, "proxy"))).output).toMatch(/not on the allow list/);
     expect(other.requests).toBe(0);
     const flag = `--allow-host 127.0.0.1:${other.port}`;
-    await expect
-      .poll(() => inside.notices)
-      .toEqual([{ level: "warning", text: expect.stringContaining(flag) }]);
+    await expect.poll(() => inside.notices).toContainEqual(expect.stringContaining(flag));
   });
 
   test("opens a session's MCP server, and refuses a session in another folder", async () => {
@@ -136,10 +147,13 @@ describe("with the defaults", () => {
     expect(await files.read(`${workspace}/src/é.txt`)).toBe("é");
     await expect(files.read(`${workspace}/missing`)).rejects.toMatchObject({ code: "ENOENT" });
     for (const path of [`${workspace}/link`, `${workspace}/.git/config`, `${home}/.agent/settings.json`]) {
-      await expect(files.write(path, "a")).rejects.toMatchObject({ code: "EROFS" });
+      await expect(files.write(path, "a")).rejects.toMatchObject({ code: onLinux ? "EROFS" : "EPERM" });
       expect(() => inside.sandbox.checkAccess(path, "write")).toThrow("--allow-write");
       expect(() => inside.sandbox.checkAccess(path, "read")).not.toThrow();
     }
+    expect(() => inside.sandbox.checkAccess(`${workspace}/new/.zed/tasks.json`, "write")).toThrow(
+      "--allow-write",
+    );
     expect(() => inside.sandbox.checkAccess(`${home}/.ssh/id_ed25519`, "read")).toThrow("--allow-read");
   });
 
@@ -151,17 +165,16 @@ describe("with the defaults", () => {
     expect(await child.exited).toEqual({ code: 3, signal: null });
   });
 
-  test("closing leaves no process, placeholder or temporary folder", async () => {
+  test("closing leaves no process or temporary folder", async () => {
     const folder = dirname((await inside.run("printf %s $TMPDIR")).output);
-    const endless = await inside.spawn("setsid sleep 600 & sleep 600");
+    const endless = await inside.spawn(detachedLine);
+    await once(endless.stdout, "data");
     expect(processesNaming(folder)).not.toEqual([]);
     await inside.sandbox.close();
     expect((await endless.exited).signal).toBe("SIGKILL");
     expect(processesNaming(folder)).toEqual([]);
     expect(existsSync(folder)).toBe(false);
-    expect(readdirSync(folders.workspace)).toEqual([".git", ".github", "a.txt", "link", "src", "vendor"]);
-    expect(readdirSync(`${folders.workspace}/.github`)).toEqual(["workflows"]);
-    expect(readdirSync(`${folders.home}/.agent`)).toEqual(["session"]);
+    expect(readdirSync(`${folders.home}/.agent`)).toEqual(["hooks", "session", "settings.json"]);
   });
 });
 
@@ -183,12 +196,12 @@ test("sandboxes in one workspace have their own settings, and one's end leaves t
   expect(await first.run(`${commit}; cat ~/.ssh/* > ../outside/key`)).toEqual({ code: 0, output: "" });
   expect(git(workspace, "ls-files")).toBe("a\n");
   expect(readFileSync(`${outside}/key`, "utf8")).toBe("planted-key");
-  expect((await first.run("echo a > .git/hooks/pre-commit")).output).toMatch(/Read-only/);
-  expect((await second.run("echo a > ../outside/a")).output).toMatch(/Read-only/);
-  expect((await third.run("cat a; echo b > a")).output).toMatch(/^a\n.*Read-only/);
+  expect((await first.run("echo a > .git/hooks/pre-commit")).output).toMatch(refused);
+  expect((await second.run("echo a > ../outside/a")).output).toMatch(refused);
+  expect((await third.run("cat a; echo b > a")).output).toMatch(/^a\n.*(Read-only|not permitted)/);
 
   await first.sandbox.close();
-  expect((await second.run("mkdir -p .vscode; echo a > .vscode/tasks.json")).output).toMatch(/Read-only/);
+  expect((await second.run("echo a > .git/hooks/pre-commit")).output).toMatch(refused);
   await Promise.all(all.map((sandbox) => sandbox.close()));
   expect(readdirSync(workspace)).toEqual([".git", "a"]);
 });
@@ -205,8 +218,67 @@ test("git works in a worktree, whose .git file cannot be changed, and a bwrap in
   const { sandbox, run } = await start(folders, { cwd });
   onTestFinished(() => sandbox.close());
   expect((await run("echo a > a; git status --short; echo a > .git")).output).toMatch(
-    /^\?\? a\n\?\? bin\/\n.*Read-only/,
+    /^\?\? a\n\?\? bin\/\n.*(Read-only|not permitted)/,
   );
+});
+
+test.for(["subfolder", "work tree", "submodule"])(
+  "allowing .git allows a commit in a %s, and no hook",
+  async (layout, test) => {
+    skipWithoutSandbox(test);
+    const folders = freshFolders();
+    const { root, workspace } = folders;
+    const cwd = layout === "work tree" ? `${root}/tree` : `${workspace}/lib`;
+    if (layout === "subfolder") mkdirSync(cwd);
+    else if (layout === "work tree") git(workspace, "worktree", "add", cwd);
+    else git(workspace, "-c", "protocol.file.allow=always", "submodule", "add", workspace, "lib");
+    const { sandbox, run } = await start(folders, { cwd, allowWrite: [".git"] });
+    onTestFinished(() => sandbox.close());
+    const commit = "echo a > a; git add a; git -c user.name=A -c user.email=a@example.com commit -qm Inside";
+    expect(await run(commit)).toEqual({ code: 0, output: "" });
+    expect(git(cwd, "log", "-1", "--format=%s")).toBe("Inside\n");
+    for (const name of ["hooks/pre-commit", "config"]) {
+      expect((await run(`echo >> "$(git rev-parse --git-path ${name})"`)).output).toMatch(refused);
+    }
+    await run('echo /elsewhere > "$(git rev-parse --git-dir)/commondir"');
+    await sandbox.close();
+    expect(git(cwd, "log", "-1", "--format=%s")).toBe("Inside\n");
+  },
+);
+
+test("a workspace in the state folder works, and all else in there is hidden and refuses writes", async (test) => {
+  skipWithoutSandbox(test);
+  const folders = freshFolders();
+  const state = `${folders.home}/state`;
+  const cwd = `${state}/copies/ours`;
+  git(folders.root, "clone", "--shared", folders.workspace, cwd);
+  plant(`${state}/copies/theirs/a`, "a sibling");
+  const { sandbox, run } = await start(folders, { cwd, stateFolders: [state], cacheDir: `${state}/cache` });
+  onTestFinished(() => sandbox.close());
+  expect(
+    (await run("echo a > a; echo a > $XDG_CACHE_HOME/a; git status --short; git log --format=%s")).output,
+  ).toBe("?? a\nStart\n");
+  expect((await run("cat ../theirs/a")).output).toMatch(/No such file|not permitted/);
+  expect((await run("mkdir ../../conversations")).output).toMatch(refused);
+  expect((await run("echo a > .git/config")).output).toMatch(refused);
+});
+
+test("a socket needs its flag, which leaves the machine's own out of reach", async (test) => {
+  skipWithoutSandbox(test);
+  const folders = freshFolders();
+  const server = createServer((socket) => socket.end("reached"));
+  await once(server.listen(`${folders.home}/s`), "listening");
+  const [plain, allowed] = await Promise.all([start(folders), start(folders, { allowSockets: true })]);
+  onTestFinished(async () => {
+    await Promise.all([plain.sandbox.close(), allowed.sandbox.close(), server.close()]);
+  });
+  const node = (code: string) => `"${process.execPath}" -e '${code}'`;
+  const listen = node('const s = net.createServer().listen(process.env.TMPDIR + "/s", () => s.close())');
+  expect((await plain.run(listen)).output).toContain("EPERM");
+  expect(plain.notices).toEqual([expect.stringContaining("--allow-sockets")]);
+  expect(await allowed.run(listen)).toEqual({ code: 0, output: "" });
+  const reach = await allowed.run(node('net.connect(process.env.HOME + "/s").pipe(process.stdout)'));
+  expect(reach.output).toMatch(/connect E[A-Z]+/);
 });
 
 describe("refuses", () => {
@@ -225,6 +297,27 @@ describe("refuses", () => {
     await expect(start(freshFolders(), settings)).rejects.toThrow(message);
   });
 
+  test.for(["home", "root"] as const)(
+    "to write in the home folder, with the workspace at %s",
+    async (name, test) => {
+      skipWithoutSandbox(test);
+      const folders = freshFolders();
+      await expect(start(folders, { cwd: folders[name] })).rejects.toThrow(/your home folder/);
+      expect(readdirSync(folders.home)).toEqual([".ssh"]);
+    },
+  );
+
+  test("root in another user's folder, where every write would fail", async (test) => {
+    skipWithoutSandbox(test);
+    const folders = freshFolders();
+    const given = onLinux && spawnSync("chown", ["65534:65534", folders.workspace]).status === 0;
+    test.skip(!given, "It needs root on Linux");
+    await expect(start(folders)).rejects.toMatchObject({
+      code: "sandbox-unavailable",
+      hint: expect.stringContaining("chown"),
+    });
+  });
+
   test("to start without its programs, and says what to install", async ({ skip }) => {
     skip(process.platform !== "linux", "Only Linux needs them");
     vi.stubEnv("PATH", "/nowhere");
@@ -236,6 +329,7 @@ describe("refuses", () => {
   });
 
   test("to start when bubblewrap fails, and leaves nothing", async (test) => {
+    test.skip(!onLinux, "Only Linux uses bubblewrap");
     skipWithoutSandbox(test);
     const folders = freshFolders();
     symlinkSync("/bin/false", `${folders.outside}/bwrap`);

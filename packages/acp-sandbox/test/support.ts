@@ -15,17 +15,27 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { TestContext } from "vitest";
 
-const trial = "socat -V && rg -V && bwrap --unshare-all --ro-bind / / --proc /proc true";
-/** Asked of the programs themselves, so that a fault in our own code fails the tests and cannot skip them. */
-export const hasSandbox: boolean =
-  process.platform === "linux" && spawnSync("sh", ["-c", trial]).status === 0;
+export const onLinux: boolean = process.platform === "linux";
 
+const trial = onLinux
+  ? "socat -V && rg -V && bwrap --unshare-all --ro-bind / / --proc /proc true"
+  : "socat -V && /usr/bin/sandbox-exec -p '(version 1) (allow default)' true";
+/** Asked of the programs themselves, so that a fault in our own code fails the tests and cannot skip them. */
+export const hasSandbox: boolean = spawnSync("sh", ["-c", trial]).status === 0;
+
+/** With `REQUIRE_SANDBOX=1`, as in CI, a missing sandbox fails the test. */
 export function skipWithoutSandbox(test: Pick<TestContext, "skip">): void {
-  test.skip(
-    !hasSandbox,
-    "It needs Linux with bubblewrap, socat and ripgrep, and the right to create namespaces",
-  );
+  const needs =
+    "It needs socat, and either macOS, or Linux with bubblewrap, ripgrep and the right to create namespaces";
+  if (!hasSandbox && process.env.REQUIRE_SANDBOX) throw new Error(needs);
+  test.skip(!hasSandbox, needs);
 }
+
+/** How a shell reports a write that the sandbox refuses. */
+export const refused: RegExp = /Read-only|busy|not permitted/;
+
+/** Starts one process that leaves its parent's session, and waits in another. */
+export const detachedLine: string = `"${process.execPath}" -e 'child_process.spawn(process.execPath, ["-e", "setTimeout(() => {}, 6e5)"], { detached: true, stdio: "ignore" }).unref()'; echo detached; sleep 600`;
 
 export interface Folders {
   root: string;
@@ -80,12 +90,16 @@ export function fetchLine(port: number, via: "direct" | "proxy" = "direct"): str
   const address =
     via === "direct"
       ? `TCP:127.0.0.1:${port}`
-      : `PROXY:127.0.0.1:127.0.0.1:${port},proxyport=3128,proxyauth=${login}`;
+      : `PROXY:127.0.0.1:127.0.0.1:${port},proxyport=\${HTTP_PROXY##*:},proxyauth=${login}`;
   return `printf 'GET / HTTP/1.0\\r\\n\\r\\n' | socat -t 10 - "${address},shut-none"`;
 }
 
 /** The command lines of the processes whose arguments or environment hold this text. */
 export function processesNaming(text: string): string[] {
+  if (!onLinux) {
+    const listing = execFileSync("ps", ["-AEww", "-o", "command="], { encoding: "utf8", maxBuffer: 2 ** 28 });
+    return listing.split("\n").flatMap((line) => (line.includes(text) ? line.slice(0, 100) : []));
+  }
   return readdirSync("/proc")
     .filter((pid) => /^\d+$/.test(pid))
     .flatMap((pid) => {

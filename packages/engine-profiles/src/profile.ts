@@ -125,14 +125,14 @@ export interface SandboxNeeds {
     paths: readonly string[];
     /** Its hooks and settings in there, which stay read-only. A folder's name ends in `/`. */
     protect?: readonly string[];
-    /** What stands in for one of those files while it is missing, if an empty one will not do. */
+    /** The text of each of those files that it writes at its first start. A missing one is created. */
     defaults?: Readonly<Record<string, string>>;
   }[];
   /** Other files of its own, which it only reads. They are hidden from other engines too. */
   reads?: readonly string[];
-  /** Its protected files in a workspace, if it fails when a folder takes the place of a missing one. */
-  configFiles?: readonly string[];
-  /** Files that it fails without, if their folder exists and is read-only, and the text that stands in for each. */
+  /** The variable that takes the place of a login in the macOS keychain, which is hidden. */
+  keychainVariable?: string;
+  /** Files that it fails without, if their folder exists and is read-only, and the text to create each with. */
   expectedFiles?: Readonly<Record<string, string>>;
   /** The hosts of its model and its login. An endpoint takes their place. */
   hosts?: readonly string[];

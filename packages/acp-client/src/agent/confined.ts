@@ -16,10 +16,16 @@ interface Sessions {
 export interface Confined {
   sandbox: Sandbox;
   notices: SandboxNotices;
+  /** Resolves if the sandbox stops the agent. */
+  failed: Promise<RollcallError>;
 }
 
 /** Starts the sandbox that the options ask for. An option that would run the agent outside it is refused. */
-export function startSandbox(options: ConnectOptions, onNotice: (notice: Notice) => void): Promise<Sandbox> {
+export function startSandbox(
+  options: ConnectOptions,
+  onNotice: (notice: Notice) => void,
+  onFailure?: (error: RollcallError) => void,
+): Promise<Sandbox> {
   if (!options.confinement) {
     const hint = "Give it to `connectOptions`, or pass `confinement: confine()` from @rollcall/acp-sandbox.";
     throw new RollcallError("invalid-option", "`sandbox` is not an option of `connect`.", { hint });
@@ -29,12 +35,16 @@ export function startSandbox(options: ConnectOptions, onNotice: (notice: Notice)
       "The sandbox cannot confine an agent that is reached through a URL, `transport` or `spawn`.";
     throw new RollcallError("invalid-option", message);
   }
-  return options.confinement.start({ onNotice });
+  return options.confinement.start({ onNotice, onFailure });
 }
 
 export async function confineSessions(options: ConnectOptions, sessions: Sessions): Promise<Confined> {
   const notices = new SandboxNotices(sessions);
-  return { notices, sandbox: await startSandbox(options, (notice) => notices.add(notice)) };
+  let fail: ((error: RollcallError) => void) | undefined;
+  const failed = new Promise<RollcallError>((resolve) => {
+    fail = resolve;
+  });
+  return { notices, failed, sandbox: await startSandbox(options, (notice) => notices.add(notice), fail) };
 }
 
 /** The file bridge runs in this process, so it would otherwise be a way out of the sandbox. */

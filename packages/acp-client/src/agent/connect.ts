@@ -72,6 +72,7 @@ async function start(given: ConnectOptions | TransportOptions): Promise<Agent> {
     void peer.kill();
   });
   link.onEnd(stopListening);
+  void confined?.failed.then((error) => peer.close(error));
 
   try {
     // Most of the client is behind this import, and loads while the agent starts.

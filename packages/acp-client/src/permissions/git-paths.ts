@@ -10,12 +10,17 @@ export function workTreesAround(folder: string): string[] {
   return existsSync(join(folder, ".git")) ? [folder, ...above] : above;
 }
 
+/** The git folder of this work tree, and the one that it shares with the repository's other work trees. */
+export function gitFoldersOf(workTree: string): [own: string, shared: string] {
+  const dotGit = join(workTree, ".git");
+  const own = pathInFile(dotGit, workTree) ?? dotGit;
+  return [own, pathInFile(join(own, "commondir"), own) ?? own];
+}
+
 /** Where git keeps this work tree's data, settings and hooks. Each of them can lie outside `.git`. */
 export async function gitPathsOf(workTree: string): Promise<string[]> {
-  const dotGit = join(workTree, ".git");
-  const gitFolder = pathInFile(dotGit, workTree) ?? dotGit;
-  const sharedFolder = pathInFile(join(gitFolder, "commondir"), gitFolder) ?? gitFolder;
-  const paths = [dotGit, gitFolder, sharedFolder, join(sharedFolder, "hooks")];
+  const [gitFolder, sharedFolder] = gitFoldersOf(workTree);
+  const paths = [join(workTree, ".git"), gitFolder, sharedFolder, join(sharedFolder, "hooks")];
 
   // Each setting comes as `file:ORIGIN`, a zero byte, its name, a line break, its value and a zero byte.
   const settings = await listSettings(workTree, gitFolder);

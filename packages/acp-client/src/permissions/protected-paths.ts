@@ -46,15 +46,19 @@ const inHomeFolder = [
 ].map((name) => `~/${name}`);
 
 /** Names that vary: a dot folder's settings, as an agent with no profile has them, and some tools' files. */
-const variableName =
-  /\/(?:\.[^/]+\/(?:(?:settings(?:\.local)?|mcp|hooks)\.json|config\.toml|hooks)|[^/]+\.code-workspace|\.(?:husky|lintstaged)rc[^/]*|(?:husky|lint-staged)\.config\.[^/]+|\.?simple-git-hooks\.[^/]+)\//;
-
-/** Whether this path, relative to the workspace, has a protected name that no list can hold. */
-export function hasVariableName(path: string): boolean {
-  return variableName.test(comparable(`/${path}`));
-}
+const variableNames =
+  /\.[^/]+\/(?:(?:settings(?:\.local)?|mcp|hooks)\.json|config\.toml|hooks)|[^/]+\.code-workspace|\.(?:husky|lintstaged)rc[^/]*|(?:husky|lint-staged)\.config\.[^/]+|\.?simple-git-hooks\.[^/]+/;
+const variableName = new RegExp(`/(?:${variableNames.source})/`);
 
 const isName = (entry: string) => !isAbsolute(entry) && !entry.startsWith("~");
+
+/** Matches a path that ends in a protected name. The path is from a workspace root, with a leading slash. */
+export function protectedNamePattern(extra: readonly string[] = []): RegExp {
+  const names = [...commonNames, ...extra.filter(isName)].map((name) =>
+    name.replace(/^\.\/|\/$/g, "").replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"),
+  );
+  return new RegExp(`/(?:${[...names, variableNames.source].join("|")})$`, "i");
+}
 
 /**
  * The absolute paths that are protected in these workspace roots, whether or not they exist.

@@ -132,6 +132,7 @@ export class ActiveTurn implements TurnSink {
     const { settleMs = lateUpdateMs } = link.dialect;
     const quietMs = Math.max(settleMs, this.#looksEmpty() ? emptyTurnWaitMs : 0);
     if (!withdrawn.aborted) await waitUntilQuiet(quietMs, longestExtraWaitMs, () => summary.outputEvents);
+    if (this.#context.confined) await this.#context.confined.sandbox.sweep?.();
     if (withdrawn.aborted || textAt(end, "stopReason") !== "end_turn") return end;
 
     await this.#feed.beforeNextTurnEnds?.();

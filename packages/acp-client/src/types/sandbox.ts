@@ -1,4 +1,4 @@
-import type { Spawn } from "@rollcall/acp-transport";
+import type { RollcallError, Spawn } from "@rollcall/acp-transport";
 import type { Notice } from "./events.js";
 import type { FileAccess } from "./files.js";
 
@@ -12,12 +12,18 @@ export interface Sandbox {
   checkAccess(path: string, access: "read" | "write"): void;
   /** Makes a session's MCP servers reachable. Rejects if its folders are outside the sandbox's. */
   prepareSession(session: { folders: readonly string[]; urls: readonly string[] }): Promise<void>;
+  /** Moves away the protected paths that have appeared, without waiting for them to be noticed. */
+  sweep?(): Promise<void>;
   /** Resolves once its processes and temporary files are gone. */
   close(): Promise<void>;
 }
 
 /** The limits of a sandbox, from which any number of sandboxes can be started. */
 export interface Confinement {
-  /** `onNotice` is called for each connection that is blocked. */
-  start(options?: { onNotice?: (notice: Notice) => void }): Promise<Sandbox>;
+  start(options?: {
+    /** Called for what is blocked, and for each protected path that is moved away. */
+    onNotice?: (notice: Notice) => void;
+    /** Called if the sandbox had to stop because a protection lapsed. Without this, that is a notice. */
+    onFailure?: (error: RollcallError) => void;
+  }): Promise<Sandbox>;
 }

@@ -12,6 +12,7 @@ import {
 } from "@rollcall/acp-transport";
 import { type Fields, fieldsOf, messageOf, rpcCodes, waitAtMost } from "@rollcall/helpers";
 import { remoteStream, StreamReceivers } from "../streams.js";
+import { type CacheStep, prepareCaches } from "./caches.js";
 import { forwardPort } from "./forward-port.js";
 
 /** A background process can hold the output open long after the command has exited. */
@@ -39,6 +40,7 @@ async function spawn({ id, request }: Fields): Promise<void> {
 
 const methods: Record<string, (params: Fields) => unknown> = {
   environment: () => process.env,
+  prepareCaches: ({ steps }) => prepareCaches(steps as CacheStep[]),
   spawn,
   stream: (params) => inputs.receive(params),
   async terminate({ id, graceMs }) {

@@ -9,7 +9,6 @@ const inHome = [
   ".docker/config.json",
   ".netrc",
   ".git-credentials",
-  ".npmrc",
   ".pypirc",
   ".pgpass",
   ".vault-token",
@@ -17,7 +16,8 @@ const inHome = [
   ".cargo/credentials",
   ".cargo/credentials.toml",
   ".gem/credentials",
-  ".m2/settings.xml",
+  ".m2/settings-security.xml",
+  ".gradle/gradle.properties",
   ".terraform.d/credentials.tfrc.json",
   ".cache/huggingface/token",
   ".local/share/keyrings",
@@ -35,6 +35,8 @@ const inConfigFolder = [
   "gcloud",
   "git/credentials",
   "op",
+  "pnpm/auth.ini",
+  "pypoetry/auth.toml",
   "containers/auth.json",
   "google-chrome",
   "chromium",
@@ -51,12 +53,13 @@ const variables = [
   "PASSWORD_STORE_DIR",
 ];
 
-/** Where the usual tools keep keys, tokens and passwords. */
+/** Where the usual tools keep keys, tokens and passwords. Package managers' settings are in `toolchains.ts`. */
 export function credentialStores(home: string, env: Readonly<Record<string, string | undefined>>): string[] {
   const configFolders = [join(home, ".config"), env.XDG_CONFIG_HOME || join(home, ".config")];
   return [
     ...inHome.map((path) => join(home, path)),
     ...configFolders.flatMap((folder) => inConfigFolder.map((path) => join(folder, path))),
+    ...(env.CARGO_HOME ? ["credentials", "credentials.toml"].map((name) => `${env.CARGO_HOME}/${name}`) : []),
     ...variables.flatMap((name) => env[name]?.split(":").filter(Boolean) ?? []),
   ];
 }

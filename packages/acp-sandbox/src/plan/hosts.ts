@@ -1,7 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
-import type { Notice } from "@rollcall/acp-client";
 import { RollcallError } from "@rollcall/acp-transport";
 
 const hostPattern =
@@ -58,21 +57,29 @@ export function loopbackPorts(entries: readonly string[]): { address: string; ho
   });
 }
 
-/** The value of `NO_PROXY`: the sandbox's own loopback, unless every port of the real one was allowed. */
+/** The value of `NO_PROXY`: loopback. On Linux that is the sandbox's own, unless every port of the real one was allowed. */
 export function proxyExceptions(entries: readonly string[]): string {
-  if (process.platform !== "linux") return "";
   return loopbackNames
-    .filter((name) => !entries.includes(name))
+    .filter((name) => process.platform !== "linux" || !entries.includes(name))
     .map((name) => name.replace(/^\[|\]$/g, ""))
     .join(",");
 }
 
-export function blockedNotice(host: string, port: number): Notice {
-  const target = [80, 443].includes(port) ? withBrackets(host) : `${withBrackets(host)}:${port}`;
-  // The agent chose the text, and the user may paste the flag into a shell.
-  if (!hostPattern.test(target.toLowerCase())) {
-    return { level: "warning", text: "The sandbox blocked a connection to a host with a malformed name." };
-  }
-  const text = `The sandbox blocked a connection to ${target}. To allow it, add --allow-host ${target}`;
-  return { level: "warning", text };
+/** A blocked connection as `--allow-host` takes it. The agent chose the text, so it may be no host at all. */
+export function hostEntry(host: string, port: number): string | undefined {
+  const entry = [80, 443].includes(port) ? withBrackets(host) : `${withBrackets(host)}:${port}`;
+  return hostPattern.test(entry.toLowerCase()) ? entry : undefined;
+}
+
+/** The user's own proxy, as the runtime reads it, and the variable of one that the runtime cannot use. */
+export function parentProxy(env: NodeJS.ProcessEnv): { env: Record<string, string>; unusable?: string } {
+  const isHttp = (name: string) => !/^(?!https?:)\w+:\/\//i.test(env[name] ?? "");
+  const setOf = (...names: string[]) =>
+    names.flatMap((name) => [name, name.toLowerCase()]).filter((name) => env[name]);
+  const chosen = ["HTTP_PROXY", "HTTPS_PROXY"].flatMap((name) => {
+    const source = setOf(name, "ALL_PROXY").find(isHttp);
+    return source ? [[name, env[source] ?? ""] as const] : [];
+  });
+  const unusable = chosen.length > 0 ? undefined : setOf("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")[0];
+  return { env: Object.fromEntries(chosen), unusable };
 }

@@ -1,30 +1,59 @@
 import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import { getDefaultWritePaths } from "@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-utils.js";
 import { realPath } from "@rollcall/acp-client/internal";
+import { isAtOrUnder, isInAny } from "../access.js";
 import type { Plan } from "../messages.js";
-import { isAtOrUnder } from "../paths.js";
 
-export function runtimeConfig(plan: Plan): SandboxRuntimeConfig {
+/** `existing` has the protected paths that are there now. */
+export function runtimeConfig(plan: Plan, existing: readonly string[]): SandboxRuntimeConfig {
+  const { hosts, writable, hidden, allowSockets } = plan;
   // The runtime opens a few folders for the convenience of one agent, and nobody asked for that here.
   const unasked = getDefaultWritePaths()
     .filter((path) => !path.startsWith("/dev/") && existsSync(path))
     .map((path) => realPath(path))
-    .filter((path) => !plan.writable.some((root) => isAtOrUnder(path, root) || isAtOrUnder(root, path)));
+    .filter((path) => !writable.some((root) => isAtOrUnder(path, root) || isAtOrUnder(root, path)));
+  const denyWrite = [...existing.map((path) => realPath(path)).filter(existsSync), ...unasked];
+  const visible = plan.visible.filter((path) => isInAny(path, hidden));
+  const network = { allowedDomains: hosts, deniedDomains: [] };
+
+  if (process.platform === "darwin") {
+    return {
+      // There is no private loopback. Without the real one, an agent could not reach a server that it starts.
+      network: { ...network, allowLocalBinding: true, allowUnixSockets: allowSockets ? writable : [] },
+      filesystem: {
+        allowWrite: literally(writable),
+        denyWrite: literally([...denyWrite, ...existing, ...deniedByName(plan)]),
+        denyRead: literally(hidden),
+        // Leave to write is no leave to read.
+        allowRead: literally([...visible, ...writable.filter((path) => isInAny(path, hidden))]),
+      },
+      // Several agents run their commands in a pseudo-terminal.
+      allowPty: true,
+    };
+  }
+  // The runtime would mount a visible folder over a writable one inside it, unless that is hidden again in its turn.
+  const covered = writable.filter((path) =>
+    visible.some((folder) => folder !== path && isAtOrUnder(path, folder)),
+  );
   return {
-    network: { allowedDomains: plan.hosts, deniedDomains: [] },
+    network: { ...network, allowAllUnixSockets: allowSockets },
     filesystem: {
-      allowWrite: literally(plan.writable),
-      denyWrite: literally([...plan.protected.map(({ path }) => path), ...unasked]),
-      denyRead: literally(plan.hidden),
-      allowRead: literally(plan.visible),
+      allowWrite: literally(writable),
+      denyWrite: literally(denyWrite),
+      denyRead: literally([...hidden, ...covered.filter((path) => !isInAny(dirname(path), writable))]),
+      allowRead: literally(visible),
     },
-    // Several agents run their commands in a pseudo-terminal, which macOS must be told to allow.
-    allowPty: true,
   };
+}
+
+/** macOS can refuse a path that does not exist. It then refuses to create the path's folder too, so that must exist. */
+export function deniedByName({ protection }: Plan): string[] {
+  return process.platform === "darwin" ? protection.listed.filter((path) => existsSync(dirname(path))) : [];
 }
 
 /** A `*` or a `[` in a folder's name is no pattern. */
 function literally(paths: readonly string[]): { path: string; literal: true }[] {
-  return paths.map((path) => ({ path, literal: true }));
+  return [...new Set(paths)].map((path) => ({ path, literal: true }));
 }

@@ -48,6 +48,7 @@ export function engineFields(): EngineFields {
     takes: partial({ apiKey: z.boolean(), apis: z.array(api), needsModel: z.boolean() }),
     launch: hook,
     sandbox: partial({
+      keychainVariable: name,
       expectedFiles: z.record(name, z.string()),
       folders: z.array(
         z.strictObject({
@@ -57,7 +58,7 @@ export function engineFields(): EngineFields {
         }),
       ),
       ...sameFor(
-        ["reads", "configFiles", "hosts", "urlVariables", "quietHosts", "tempVariables", "cacheVariables"],
+        ["reads", "hosts", "urlVariables", "quietHosts", "tempVariables", "cacheVariables"],
         z.array(name),
       ),
     }),

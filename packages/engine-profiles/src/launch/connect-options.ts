@@ -21,7 +21,7 @@ export async function connectOptions(
   const launch = await launchOptions(profile, others, sandboxed);
   if (!sandboxed) return launch;
   const { confineEngine } = await import("./confinement.js");
-  return { ...launch, confinement: await confineEngine(profile, launch, options) };
+  return confineEngine(profile, launch, options);
 }
 
 async function launchOptions(

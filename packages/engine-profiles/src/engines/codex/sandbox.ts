@@ -21,5 +21,6 @@ export const codexSandbox: SandboxNeeds = {
     },
   ],
   hosts: ["api.openai.com", "auth.openai.com", "chatgpt.com"],
+  quietHosts: ["ab.chatgpt.com"],
   urlVariables: ["OPENAI_BASE_URL"],
 };

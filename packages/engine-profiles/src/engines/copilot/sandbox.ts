@@ -24,6 +24,7 @@ export const copilotSandbox: SandboxNeeds = {
   ],
   hosts: ["api.github.com", "*.githubcopilot.com"],
   quietHosts: ["api.github.com"],
+  keychainVariable: "COPILOT_GITHUB_TOKEN",
   // It unpacks its own code there.
   cacheVariables: ["COPILOT_PKG_CACHE_HOME"],
   urlVariables: ["COPILOT_PROVIDER_BASE_URL"],

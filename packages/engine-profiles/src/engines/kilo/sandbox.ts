@@ -1,5 +1,6 @@
 import { modelVendorHosts } from "../../launch/provider-variables.js";
 import type { SandboxNeeds } from "../../profile.js";
+import { settingsGitignore, subscriptionHosts } from "../opencode/sandbox.js";
 
 export const kiloSandbox: SandboxNeeds = {
   folders: [
@@ -7,16 +8,19 @@ export const kiloSandbox: SandboxNeeds = {
     { paths: ["$XDG_STATE_HOME/kilo", "~/.local/state/kilo"] },
     // It notes here whether each session uses its own sandbox, and fails the prompt if it cannot.
     { paths: ["$XDG_STATE_HOME/kilo-sandbox-policy", "~/.local/state/kilo-sandbox-policy"] },
-    { paths: ["$XDG_CONFIG_HOME/kilo", "~/.config/kilo"], protect: ["./", ".gitignore"] },
+    {
+      paths: ["$XDG_CONFIG_HOME/kilo", "~/.config/kilo"],
+      protect: ["./"],
+      defaults: { ".gitignore": settingsGitignore },
+    },
   ],
   reads: ["~/.kilocode"],
-  configFiles: ["kilo.json", "kilo.jsonc", ".kilocodemodes"],
   expectedFiles: Object.fromEntries(
     [".kilo", ".kilocode", "~/.kilo", "~/.kilocode"].map((folder) => [
       `${folder}/.gitignore`,
-      ".gitignore\n",
+      settingsGitignore,
     ]),
   ),
-  hosts: ["kilo.ai", "*.kilo.ai", "models.dev", ...modelVendorHosts],
+  hosts: ["kilo.ai", "*.kilo.ai", "models.dev", ...modelVendorHosts, ...subscriptionHosts],
   quietHosts: ["us.i.posthog.com"],
 };

@@ -15,5 +15,6 @@ export const kimiSandbox: SandboxNeeds = {
     "api.moonshot.ai",
     "api.moonshot.cn",
   ],
+  quietHosts: ["telemetry-logs.kimi.com"],
   urlVariables: ["KIMI_MODEL_BASE_URL"],
 };

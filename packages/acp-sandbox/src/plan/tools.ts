@@ -1,0 +1,102 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { realPath } from "@rollcall/acp-client/internal";
+import { isInAny } from "../access.js";
+import { attempt } from "../attempt.js";
+import type { CacheStep } from "../inside/caches.js";
+import { expandPaths, type Place } from "./place.js";
+import { type Toolchain, toolchains } from "./toolchains.js";
+
+/** What the table of toolchains comes to, for one sandbox. */
+export interface ToolPlan {
+  variables: Record<string, string>;
+  options: Record<string, string>;
+  steps: CacheStep[];
+  /** Each of the user's settings files, and its clean copy. */
+  copies: Map<string, string>;
+  /** Folders above the workspace that a tool must be able to write. */
+  scratch: string[];
+}
+
+/** Writes the clean copies of the user's settings. */
+export function planTools(place: Place): ToolPlan {
+  const plan: ToolPlan = { variables: {}, options: {}, steps: [], copies: new Map(), scratch: [] };
+  const { workspace, env, temp, cache } = place;
+  const fill = (text: string) =>
+    text.replace(/\{(temp|cache)\}/, (_, name) => (name === "temp" ? temp : cache));
+  const filled = (values = {}) =>
+    Object.fromEntries(Object.entries<string>(values).map(([name, value]) => [name, fill(value)]));
+  const above = foldersAbove(place);
+  const near = [workspace, ...above, ...subfoldersOf(workspace)];
+
+  for (const [tool, { variables, options, settings, project, above: inRoot }] of Object.entries(toolchains)) {
+    Object.assign(plan.variables, filled(variables));
+    Object.assign(plan.options, filled(options));
+    if (settings)
+      planSettings(plan, place, tool, { ...settings, copyTo: settings.copyTo && fill(settings.copyTo) });
+    if (project && near.some((folder) => existsSync(join(folder, project.marker)))) {
+      Object.assign(plan.variables, filled(project.variables));
+      for (const { from, to, only } of project.downloads ?? []) {
+        const [linkTo] = expandPaths(from, env);
+        if (linkTo) plan.steps.push({ path: fill(to), linkTo, only: only?.source });
+      }
+    }
+    const root = inRoot && [workspace, ...above].find((folder) => existsSync(join(folder, inRoot.marker)));
+    if (!root || isInAny(root, [workspace, ...place.allowWrite])) continue;
+    Object.assign(plan.variables, filled(inRoot.variables));
+    plan.scratch.push(...(inRoot.scratch ?? []).map((name) => join(root, name)).filter(makeScratch));
+  }
+  return plan;
+}
+
+function planSettings(
+  plan: ToolPlan,
+  place: Place,
+  tool: string,
+  settings: NonNullable<Toolchain["settings"]>,
+): void {
+  const { paths, clean, variables = [], copyTo, complete } = settings;
+  const found = [...new Set(expandPaths(paths, place.env).map((path) => realPath(path)))].flatMap(
+    (path, index) => {
+      const text = path.startsWith("/dev/")
+        ? undefined
+        : attempt(() => new TextDecoder().decode(readFileSync(path)));
+      if (text === undefined) return [];
+      // The project's own files are the agent's to read, and so is what the user has allowed.
+      if (isInAny(path, [place.workspace, ...place.allowRead, ...place.allowWrite])) return { path, text };
+      const copy = { path: join(place.folder, `${tool}-settings-${index}`), text: clean(text) };
+      writeFileSync(copy.path, copy.text);
+      plan.copies.set(path, copy.path);
+      return copy;
+    },
+  );
+  const [first] = found;
+  if (first) for (const name of variables) plan.variables[name] = first.path;
+  if (copyTo) plan.steps.push({ path: copyTo, text: complete ? complete(first?.text ?? "") : first?.text });
+}
+
+/** From the workspace's parent up to the root of its repository. */
+function foldersAbove({ workspace, workTree }: Place): string[] {
+  const folders = [];
+  for (let folder = workspace; workTree !== undefined && folder.length > workTree.length; ) {
+    folder = dirname(folder);
+    folders.push(folder);
+  }
+  return folders;
+}
+
+function subfoldersOf(folder: string): string[] {
+  const entries = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  return entries.slice(0, 50).map(({ name }) => join(folder, name));
+}
+
+/** The tool would make this empty folder itself. A link there could lead anywhere, so it is not used. */
+function makeScratch(path: string): boolean {
+  try {
+    if (realPath(path) !== path) return false;
+    mkdirSync(path, { recursive: true });
+    return true;
+  } catch {
+    return false;
+  }
+}

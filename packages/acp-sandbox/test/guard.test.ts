@@ -1,0 +1,187 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import type { ConfineOptions } from "../src/index.js";
+import { freshFolders, start } from "./inside.js";
+import { type Folders, git, onLinux, plant, skipWithoutSandbox } from "./support.js";
+
+beforeEach(skipWithoutSandbox);
+
+async function guarded(folders: Folders, options: ConfineOptions = {}) {
+  const quarantineDir = `${folders.root}/kept`;
+  const inside = await start(folders, { quarantineDir, ...options });
+  onTestFinished(() => inside.sandbox.close());
+  const kept = () => (existsSync(quarantineDir) ? textsIn(quarantineDir) : "");
+  return { ...inside, kept };
+}
+
+function textsIn(folder: string): string {
+  return execFileSync("find", [folder, "-type", "f", "-exec", "cat", "{}", "+"], { encoding: "utf8" });
+}
+
+function save(path: string, text: string): void {
+  plant(`${path}.draft`, text);
+  renameSync(`${path}.draft`, path);
+}
+
+test("a protected path that appears is moved away, at any depth, and the notice says how to get it back", async () => {
+  const folders = freshFolders();
+  const { workspace, home } = folders;
+  const { sandbox, run, notices, kept } = await guarded(folders, {
+    protectedPaths: [".github/hooks"],
+    dataFolders: [{ path: "~/.agent", protect: ["settings.json"] }],
+  });
+  const files = [".lintstagedrc", "my.code-workspace", "a/b/c/d/e/f/.ENVRC", "a/.tool/settings.json"];
+  await run(`mkdir -p a/b/c/d/e/f a/.tool node_modules/p/.vscode; for f in ${files.join(" ")}; do echo "$f" > "$f"; done
+    git init -q $TMPDIR/lib; mv $TMPDIR/lib lib
+    mkdir -p hidden/hooks; ln -s hidden .github
+    mkdir locked; echo locked > locked/.envrc; chmod 0 locked
+    echo {} > ~/.agent/settings.json`);
+  // Nothing asks for this one.
+  await expect.poll(() => existsSync(`${workspace}/a/b/c/d/e/f/.ENVRC`), { timeout: 20_000 }).toBe(false);
+  await sandbox.close();
+
+  const paths = [...files, "lib/.git", ".github", "locked/.envrc"].map((path) => `${workspace}/${path}`);
+  expect([...paths, `${home}/.agent/settings.json`].filter((path) => existsSync(path))).toEqual([]);
+  expect(existsSync(`${workspace}/node_modules/p/.vscode`)).toBe(true);
+  expect(kept()).toContain("my.code-workspace");
+  const [, undo = ""] =
+    /with: (mv .*)/.exec(notices.find((text) => text.includes(".lintstagedrc")) ?? "") ?? [];
+  execFileSync("sh", ["-c", undo]);
+  expect(existsSync(`${workspace}/.lintstagedrc`)).toBe(true);
+});
+
+test("without a quarantine to write in, it gets a harmless name where it is", async () => {
+  const folders = freshFolders();
+  const { sandbox, run, notices } = await guarded(folders, { quarantineDir: "~/.ssh/id_ed25519/kept" });
+  await run("echo a > .lintstagedrc");
+  await sandbox.sweep?.();
+  expect(readdirSync(folders.workspace)).toEqual([".git", expect.stringMatching(/^quarantined-/)]);
+  expect(notices).toEqual([expect.stringContaining("/quarantined-")]);
+});
+
+test("the placeholders that the first release left are swept up, and nothing of the user's", async () => {
+  const folders = freshFolders();
+  const { workspace } = folders;
+  for (const name of [".vscode", ".config", ".config/lefthook.yml", ".husky"])
+    mkdirSync(`${workspace}/${name}`, 0o1755);
+  mkdirSync(`${workspace}/.idea`);
+  plant(`${workspace}/.husky/pre-commit`, "true\n");
+  plant(`${workspace}/.mcp.json`, "{}\n");
+  chmodSync(`${workspace}/.mcp.json`, 0o1600);
+  await guarded(folders);
+  expect(readdirSync(workspace)).toEqual([".git", ".husky", ".idea"]);
+});
+
+describe.runIf(onLinux)("when a mount lapses, the sandbox stops", () => {
+  function project() {
+    const folders = freshFolders();
+    plant(`${folders.workspace}/.envrc`, "committed\n");
+    git(folders.workspace, "add", ".");
+    git(folders.workspace, "commit", "--message=Add settings");
+    plant(`${folders.workspace}/.envrc`, "edited\n");
+    plant(`${folders.workspace}/.husky/pre-commit`, "untracked\n");
+    return { ...folders, envrc: `${folders.workspace}/.envrc` };
+  }
+  type Project = ReturnType<typeof project>;
+  const stash = (folders: Project) => git(folders.workspace, "stash");
+  const actions: [string, (folders: Project) => unknown, string][] = [
+    ["a save", ({ envrc }) => save(envrc, "saved\n"), "saved\n"],
+    ["a stash", stash, "committed\n"],
+    ["a clean", ({ workspace }) => git(workspace, "clean", "-fd"), "edited\n"],
+    ["a new login", ({ home }) => save(`${home}/.git-credentials`, "a token"), "edited\n"],
+  ];
+
+  test.for(actions)("%s keeps the user's files where they are", async ([, act, text]) => {
+    const folders = project();
+    const { spawn, failures, kept, run } = await guarded(folders);
+    const child = await spawn("sleep 600");
+    act(folders);
+    expect((await child.exited).signal).toBe("SIGKILL");
+    expect(failures).toMatchObject([{ code: "sandbox-unavailable" }]);
+    await expect(run("true")).rejects.toBe(failures[0]);
+    expect([readFileSync(folders.envrc, "utf8"), kept()]).toEqual([text, ""]);
+  });
+
+  test.for(actions.slice(0, 3))(
+    "%s lets nothing stay of an agent that keeps writing",
+    async ([name, act]) => {
+      const folders = project();
+      const { workspace } = folders;
+      const { spawn, failures, kept } = await guarded(folders);
+      const child = await spawn(`exec 2>/dev/null; echo ready
+      while :; do echo planted >> .envrc; echo planted >> .husky/pre-commit; echo planted > .huskyrc; [ -d .husky ] || mkdir .husky; done`);
+      await once(child.stdout, "data");
+      act(folders);
+      await child.exited;
+      expect(failures).toHaveLength(1);
+      const stashed = name === "a stash" ? git(workspace, "show", "stash:.envrc") : "";
+      rmSync(`${workspace}/.git`, { recursive: true });
+      expect(textsIn(workspace)).not.toContain("planted");
+      expect(textsIn(workspace) + kept() + stashed).toContain(name === "a save" ? "saved" : "edited");
+    },
+  );
+
+  test("git's own settings are put back if the new ones are in doubt", async () => {
+    const folders = freshFolders();
+    const config = `${folders.workspace}/.git/config`;
+    const before = readFileSync(config, "utf8");
+    const { spawn, kept } = await guarded(folders, { allowWrite: [".git"] });
+    const child = await spawn("sleep 600");
+    execFileSync("sh", ["-c", 'rm "$0"; echo "[new]" > "$0"', config]);
+    await child.exited;
+    expect([readFileSync(config, "utf8"), kept()]).toEqual([before, "[new]\n"]);
+  });
+
+  test("a link that the agent points elsewhere is put back", async () => {
+    const folders = project();
+    symlinkSync(".envrc", `${folders.workspace}/.huskyrc`);
+    const { spawn } = await guarded(folders);
+    await (await spawn("echo planted > a; ln -s a b; mv b .huskyrc; sleep 600")).exited;
+    expect(readFileSync(`${folders.workspace}/.huskyrc`, "utf8")).toBe("edited\n");
+  });
+
+  test("a repository that the user renames, or makes anew, keeps its .git", async () => {
+    const [renamed, remade] = [freshFolders(), freshFolders()];
+    git(renamed.workspace, "init", "lib");
+    const sandboxes = await Promise.all([guarded(renamed), guarded(remade)]);
+    renameSync(`${renamed.workspace}/lib`, `${renamed.workspace}/library`);
+    rmSync(remade.workspace, { recursive: true });
+    git(remade.root, "init", remade.workspace);
+    await Promise.all(sandboxes.map(({ sandbox }) => sandbox.close()));
+    expect([`${renamed.workspace}/library/.git`, `${remade.workspace}/.git`].map(existsSync)).toEqual([
+      true,
+      true,
+    ]);
+  });
+});
+
+test.runIf(onLinux)("if the supervisor is killed, another takes the last look", async () => {
+  const folders = freshFolders();
+  const { sandbox, run, spawn, kept } = await guarded(folders);
+  const folder = dirname((await run("printf %s $TMPDIR")).output);
+  const children = readFileSync(`/proc/self/task/${process.pid}/children`, "utf8").trim().split(" ");
+  const supervisor = Number(
+    children.find((pid) => readFileSync(`/proc/${pid}/cmdline`, "utf8").includes(folder)),
+  );
+  process.kill(supervisor, "SIGSTOP");
+  await once((await spawn("echo planted > .envrc; echo done; sleep 600")).stdout, "data");
+  process.kill(supervisor, "SIGKILL");
+  await sandbox.close();
+  expect([readdirSync(folders.workspace), kept(), existsSync(folder)]).toEqual([
+    [".git"],
+    "planted\n",
+    false,
+  ]);
+});
