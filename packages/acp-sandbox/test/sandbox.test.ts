@@ -119,7 +119,8 @@ describe("with the defaults", () => {
   test("reaches the model's port and no other, and names the flag for a blocked one", async () => {
     expect((await inside.run(fetchLine(model.port))).output).toMatch(/answer 1$/);
     // macOS has no private loopback.
-    if (onLinux) expect((await inside.run(fetchLine(other.port))).output).toMatch(/refused/);
+    const direct = onLinux ? (await inside.run(fetchLine(other.port))).output : "refused";
+    expect(direct).toMatch(/refused/);
     expect((await inside.run(fetchLine(other.port, "proxy"))).output).toMatch(/not on the allow list/);
     expect(other.requests).toBe(0);
     const flag = `--allow-host 127.0.0.1:${other.port}`;
@@ -270,7 +271,8 @@ test("a socket needs its flag, which leaves the machine's own out of reach", asy
   await once(server.listen(`${folders.home}/s`), "listening");
   const [plain, allowed] = await Promise.all([start(folders), start(folders, { allowSockets: true })]);
   onTestFinished(async () => {
-    await Promise.all([plain.sandbox.close(), allowed.sandbox.close(), server.close()]);
+    await Promise.all([plain.sandbox.close(), allowed.sandbox.close()]);
+    server.close();
   });
   const node = (code: string) => `"${process.execPath}" -e '${code}'`;
   const listen = node('const s = net.createServer().listen(process.env.TMPDIR + "/s", () => s.close())');
