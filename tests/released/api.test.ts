@@ -41,7 +41,10 @@ it("still compiles the released example server, which takes a prompt and an appr
   expect(await typeErrors(project, { "server.js": server["server.js"] ?? "" })).toEqual([]);
   const env = { HOME: project, ROLLCALL_HOME: join(project, "home") };
   const running = execa(process.execPath, ["server.js"], { cwd: project, env, reject: false });
-  onTestFinished(async () => void (running.kill("SIGINT") && (await running)));
+  onTestFinished(async () => {
+    running.kill("SIGINT");
+    await running;
+  });
   const [line] = await Promise.race([once(running.stdout, "data"), running.then(({ stderr }) => [stderr])]);
   const { origin, hash } = new URL(String(line).trim());
   const call = (path: string, body?: string) =>

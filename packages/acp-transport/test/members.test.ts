@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { findMembers } from "../src/tree/members.js";
-import { listFromPs, listFromPsSync, parsePs } from "../src/tree/ps.js";
+import { listFromPs, listFromPsSync, parsePs } from "../src/tree/process-table.js";
 import type { ProcessEntry } from "../src/tree/types.js";
 
 function entry(pid: number, fields: Partial<ProcessEntry> = {}): ProcessEntry {

@@ -139,7 +139,11 @@ export class RpcError extends RollcallError {
 /** Before the handshake has ended, a failure such as `exited` means that the agent cannot be reached. */
 export function throwAsStartFailure(error: unknown): never {
   if (!(error instanceof RollcallError) || error.kind !== "failed") throw error;
-  throw new RollcallError(error.code, error.message, { ...error, kind: "unreachable", cause: error.cause });
+  throw new RollcallError(error.code, error.message, {
+    ...error.toJSON(),
+    kind: "unreachable",
+    cause: error.cause,
+  });
 }
 
 export function messageOf(thrown: unknown): string {

@@ -4,8 +4,7 @@ import type { Bridge } from "./bridge.js";
 import { sendEvent } from "./editor-updates.js";
 import { relayInitialize } from "./handshake.js";
 import { prepareSession } from "./sandboxed.js";
-import { SessionSetup } from "./session-setup.js";
-import { opensSession } from "./sessions.js";
+import { opensSession, SessionSetup } from "./sessions.js";
 
 export async function editorRequest(
   bridge: Bridge,

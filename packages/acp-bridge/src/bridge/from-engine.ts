@@ -1,10 +1,11 @@
+import type { VendorContext } from "@rollcall/acp-client";
 import { fieldsOf, lookUp, rpcCodes, textAt } from "@rollcall/helpers";
 import { hasRpcCode, methodNotFound } from "../server/rpc-error.js";
 import type { Bridge } from "./bridge.js";
-import { sendMode } from "./editor-updates.js";
+import { sendEvent, sendMode } from "./editor-updates.js";
+import { askEditor } from "./questions/ask-editor.js";
 import { relayPermission } from "./questions/permission.js";
 import { checkEngineRequest } from "./sandboxed.js";
-import { vendorContext } from "./vendor-context.js";
 
 export function engineRequest(bridge: Bridge, method: string, params: unknown, signal: AbortSignal): unknown {
   const { agent, editor, options } = bridge;
@@ -44,4 +45,26 @@ function modeSentAsText({ options }: Bridge, update: unknown): string | undefine
   const text = textAt(update, "content", "text");
   if (fieldsOf(update).sessionUpdate !== "agent_message_chunk" || text === undefined) return undefined;
   return textAt(options.dialect?.readNotice?.(text), "mode");
+}
+
+/** Lets a profile's hook for a vendor's method act on the editor, in plain ACP. */
+function vendorContext(bridge: Bridge, params: unknown, signal?: AbortSignal): VendorContext {
+  const sessionId = bridge.sessions.ownerOf(params);
+  const [turn] = bridge.sessions.turnsOf(sessionId);
+  return {
+    turnId: turn?.id,
+    async ask(request) {
+      if (sessionId === undefined) return undefined;
+      turn?.push({ type: "question", request });
+      return askEditor(bridge, sessionId, request, [signal, turn?.withdrawn]);
+    },
+    emit(event) {
+      turn?.push(event);
+      if (sessionId !== undefined) sendEvent(bridge, sessionId, event);
+    },
+    reportMode(mode) {
+      if (sessionId !== undefined) sendMode(bridge, sessionId, mode);
+    },
+    endTurn: (stopReason) => turn?.endSoon(stopReason),
+  };
 }

@@ -1,17 +1,16 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { type ConnectOptions, type DeclaredCapabilities, RollcallError } from "@rollcall/acp-client";
 import { startSandbox } from "@rollcall/acp-client/internal";
+import type { Peer } from "@rollcall/acp-transport";
 import { messageOf, waitAtMost } from "@rollcall/helpers";
 import { type AcpHandlers, type AcpStreams, serveAcp } from "../server/serve-acp.js";
 import { WireOrder } from "../server/wire-order.js";
-import { backPressure } from "./back-pressure.js";
 import type { Bridge } from "./bridge.js";
+import { firstRequestMs, startEngine } from "./engine-process.js";
 import { editorNotification, editorRequest } from "./from-editor.js";
 import { engineNotification, engineRequest } from "./from-engine.js";
 import { noticeReporter } from "./sandboxed.js";
 import { Sessions } from "./sessions.js";
-import { firstRequestMs } from "./shutdown.js";
-import { startEngine } from "./start-engine.js";
 
 /** While we do not read the editor we cannot see it leave, so each pause in reading it is short. */
 const longestEditorHoldMs = 1000;
@@ -80,4 +79,31 @@ export async function openBridge({ options, declared, onLog, ...streams }: Launc
     return reason;
   });
   return { bridge, failed };
+}
+
+/**
+ * Returns a function that runs a step which passes a frame on. When the step leaves `sink` full, `source` is not read
+ * until `sink` has drained, or for `maxHoldMs`.
+ */
+function backPressure(source: Peer, sink: Peer, maxHoldMs?: number): <Result>(step: () => Result) => Result {
+  let release: (() => void) | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  let awaited: Promise<void> | undefined;
+
+  function resume(): void {
+    clearTimeout(timer);
+    release?.();
+    release = undefined;
+  }
+
+  return (step) => {
+    const result = step();
+    const drained = release ? undefined : sink.drained();
+    if (!drained) return result;
+    release = source.hold();
+    if (maxHoldMs !== undefined) timer = setTimeout(resume, maxHoldMs);
+    if (drained !== awaited) void drained.then(resume);
+    awaited = drained;
+    return result;
+  };
 }

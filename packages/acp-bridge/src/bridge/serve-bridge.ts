@@ -3,10 +3,9 @@ import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcal
 import { onAbort, refuseUrl, throwAsStartFailure } from "@rollcall/helpers";
 import type { AcpStreams } from "../server/serve-acp.js";
 import { reserveStdout } from "../server/stdout.js";
-import { nextBridgeDepth } from "./nesting.js";
+import { flushed, refuseFirstRequest, stopEngine } from "./engine-process.js";
 import { openBridge } from "./open-bridge.js";
 import { checkWorkspace } from "./sandboxed.js";
-import { flushed, refuseFirstRequest, stopEngine } from "./shutdown.js";
 import { logIn, loginArguments } from "./terminal-login.js";
 
 /** The editor is the client, so the options that make us one do not apply. */
@@ -58,4 +57,20 @@ export async function serveBridge(engine: EngineProfile, options: BridgeOptions 
   await Promise.all([stopEngine(bridge, signal), flushed(streams.output)]);
   if (failure && !bridge.agent) throwAsStartFailure(failure);
   return { failure };
+}
+
+const depthVariable = "ROLLCALL_BRIDGE_DEPTH";
+const maxDepth = 4;
+
+/**
+ * The variable that tells an engine's descendants how many bridges are above them. An editor's entry for the
+ * bridge, pasted into our config, would otherwise start bridges without end.
+ */
+function nextBridgeDepth({ id }: EngineProfile): Record<string, string> {
+  const depth = Number(process.env[depthVariable]) || 0;
+  if (depth < maxDepth) return { [depthVariable]: String(depth + 1) };
+  const message = `The engine "${id}" seems to be the bridge itself: ${depth} bridges have started one another`;
+  throw new RollcallError("invalid-config", message, {
+    hint: 'Under "engines" in the config, give the agent\'s own command, and not rollcall bridge.',
+  });
 }

@@ -4,8 +4,7 @@ import type {
   TerminalOutputResponse,
 } from "@agentclientprotocol/sdk";
 import { RpcError } from "@rollcall/acp-transport";
-import type { Fields } from "@rollcall/helpers";
-import { messageOf, rpcCodes, withoutUndefined } from "@rollcall/helpers";
+import { type Fields, messageOf, rpcCodes, withoutUndefined } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import type { GatedScope } from "../permissions/gate.js";
 import type { BridgeAction } from "../permissions/grants.js";
@@ -13,7 +12,6 @@ import { absolutePath } from "../permissions/paths.js";
 import { joinWords, splitLeadingCd, unwrapShell } from "../permissions/shell/words.js";
 import { defaultOutputBytes, OutputTail } from "../tools/output-tail.js";
 import { each, maybe, paramsOf } from "../wire/lenient.js";
-import { EndedTerminals } from "./ended-terminals.js";
 import { permissionDenied } from "./permission-denied.js";
 import { Terminal } from "./terminal.js";
 
@@ -124,5 +122,32 @@ export class Terminals {
       rpcCodes.resourceNotFound,
       `Resource not found: no terminal ${JSON.stringify(terminalId)}`,
     );
+  }
+}
+
+const mostTerminals = 512;
+const mostCharacters = 16 * 2 ** 20;
+
+/** An agent may never release a terminal. So the oldest that have ended lose their output, and later all else. */
+class EndedTerminals {
+  readonly #release: (id: string) => void;
+  readonly #ids: string[] = [];
+  readonly #outputs: { output: OutputTail; size: number }[] = [];
+  #characters = 0;
+
+  constructor(release: (id: string) => void) {
+    this.#release = release;
+  }
+
+  add(id: string, output: OutputTail): void {
+    const size = output.read().output.length;
+    this.#outputs.push({ output, size });
+    this.#characters += size;
+    while (this.#outputs.length > mostTerminals || this.#characters > mostCharacters) {
+      const oldest = this.#outputs.shift();
+      oldest?.output.discard();
+      this.#characters -= oldest?.size ?? 0;
+    }
+    if (this.#ids.push(id) > mostTerminals) this.#release(this.#ids.shift() ?? id);
   }
 }

@@ -14,8 +14,7 @@ import { LiveSession } from "../session/live-session.js";
 import type { AgentInfo, ConnectOptions } from "../types/agent.js";
 import type { Capabilities } from "../types/capabilities.js";
 import type { RelayedTurn } from "../types/relayed-turn.js";
-import { relayedError } from "./error.js";
-import { relayTurn } from "./turn.js";
+import { relayedError, relayTurn } from "./turn.js";
 
 /** An agent whose calls another client writes, read through its dialect as our own client would read it. */
 export interface RelayedAgent {

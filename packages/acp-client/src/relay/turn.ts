@@ -1,11 +1,12 @@
+import { RollcallError, RpcError } from "@rollcall/acp-transport";
 import { entriesOf, type Fields, fieldsOf, textOf } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
+import type { Link } from "../agent/link.js";
 import { readPermissionRequest } from "../permissions/answer-permission.js";
 import { SessionFeed } from "../session/feed.js";
 import { ActiveTurn } from "../turn/active-turn.js";
 import { isSlashCommand } from "../turn/prompt-text.js";
 import type { RelayedTurn } from "../types/relayed-turn.js";
-import { relayedError } from "./error.js";
 
 /** Sends another client's prompt. ACP has no outcome for a turn that failed in silence, so that is an error. */
 export function relayTurn(context: AgentContext, params: Fields): RelayedTurn {
@@ -41,4 +42,12 @@ export function relayTurn(context: AgentContext, params: Fields): RelayedTurn {
     allowEmpty: () => void (turn.mayBeEmpty = true),
     cancelled: () => turn.withdraw(),
   };
+}
+
+/** The agent's own error with its credentials masked. One that asks for a login also says how to log in. */
+export function relayedError(link: Link, error: unknown, method: string): unknown {
+  const explained = link.explain(error, method);
+  if (!(error instanceof RpcError && explained instanceof RollcallError)) return error;
+  if (explained.code === "auth-required") return explained;
+  return new RpcError(error.rpc.code, link.peer.mask(error.message), { method, data: explained.rpc?.data });
 }

@@ -1,6 +1,5 @@
 import { isFinal } from "../tools/call-state.js";
 import type { AgentEvent, ToolCall } from "../types/events.js";
-import { TextBuilder } from "./text-builder.js";
 
 interface Message {
   id: string | undefined;
@@ -89,5 +88,31 @@ export class MessageFold {
   #remember<Value>(map: Map<string, Value>, id: string, value: Value): void {
     if (!this.#keepsText && map.size >= mostRememberedIds) map.clear();
     map.set(id, value);
+  }
+}
+
+const piecesPerJoin = 256;
+
+/** Text that grows by small pieces. With `+=` alone, each piece would live on for the collector to copy. */
+class TextBuilder {
+  #joined: string;
+  readonly #pieces: string[] = [];
+
+  constructor(text = "") {
+    this.#joined = text;
+  }
+
+  append(piece: string): void {
+    if (this.#pieces.push(piece) === piecesPerJoin) this.#join();
+  }
+
+  toString(): string {
+    this.#join();
+    return this.#joined;
+  }
+
+  #join(): void {
+    this.#joined += this.#pieces.join("");
+    this.#pieces.length = 0;
   }
 }

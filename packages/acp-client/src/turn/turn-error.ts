@@ -8,7 +8,7 @@ export class TurnError extends RollcallError {
   readonly partial: TurnResult;
 
   constructor(failure: RollcallError, partial: TurnResult) {
-    super(failure.code, failure.message, { ...failure, cause: failure.cause });
+    super(failure.code, failure.message, { ...failure.toJSON(), cause: failure.cause });
     this.partial = partial;
   }
 

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
+import type { Mask } from "@rollcall/helpers";
 import { Connection } from "../rpc/connection.js";
 import { frameLimit } from "../rpc/reader.js";
 import type { PeerHandlers } from "../rpc/types.js";
 import { createLauncher } from "./launcher.js";
 import { Supervisor } from "./supervisor.js";
-import { KEPT_LENGTH, Tail } from "./tail.js";
 import type { ChildPeer, LaunchOptions } from "./types.js";
 
 /** Starts a command with a scrubbed environment, and speaks JSON-RPC over its stdio. */
@@ -47,4 +47,38 @@ export async function launch(options: LaunchOptions & PeerHandlers): Promise<Chi
     shutdown: ({ graceMs } = {}) => supervisor.shutdown(graceMs),
     kill: () => supervisor.kill(),
   };
+}
+
+// An import would load all that `util` leaves for later, worker threads included.
+const { stripVTControlCharacters } = process.getBuiltinModule("node:util");
+
+const SHOWN_LENGTH = 4096;
+/** More is kept than is shown, so that a secret is still whole when it is masked. */
+const KEPT_LENGTH = 32_768;
+
+// Node's own function leaves most of a window title behind.
+// oxlint-disable-next-line no-control-regex
+const OPERATING_SYSTEM_COMMAND = /\u001b\][^\u0007\u001b\n]*(?:\u0007|\u001b\\)/g;
+const CONTROL_CHARACTER = /[^\P{Cc}\n\t]/gu;
+
+/** The end of a stream of text, in bounded memory. */
+class Tail {
+  #text = "";
+
+  append(text: string): void {
+    this.#text += text;
+    if (this.#text.length <= 2 * KEPT_LENGTH) return;
+    // The cut may fall inside a secret, so the rest of that word goes too.
+    this.#text = this.#text.slice(-KEPT_LENGTH).replace(/^\S{0,4096}/, "");
+  }
+
+  /** Safe to print: no terminal codes and no secrets. */
+  show(mask: Mask, unfinished = ""): string {
+    const text = mask(this.#text + unfinished).replaceAll(OPERATING_SYSTEM_COMMAND, "");
+    const plain = stripVTControlCharacters(text).replaceAll(CONTROL_CHARACTER, "");
+    return mask(plain)
+      .trim()
+      .slice(-SHOWN_LENGTH)
+      .replace(/^[\udc00-\udfff]/, "");
+  }
 }

@@ -1,9 +1,8 @@
 import { constants } from "node:buffer";
 import type { Readable } from "node:stream";
 import { isNestedTooDeeply, RollcallError } from "@rollcall/helpers";
-import { type Frame, parseFrame } from "../framing/frame.js";
+import { type Frame, parseFrame, recoverFrames } from "../framing/frame.js";
 import { LineSplitter } from "../framing/lines.js";
-import { recoverFrames } from "../framing/recover.js";
 import type { FramingOptions } from "./types.js";
 
 const DEFAULT_MAX_FRAME_BYTES = 128 * 1024 * 1024;

@@ -1,10 +1,17 @@
-import { type PromptOptions, type Turn, TurnError } from "@rollcall/acp-client";
+import { readFileSync, statSync } from "node:fs";
+import { basename } from "node:path";
+import {
+  type Attachment,
+  type PromptOptions,
+  RollcallError,
+  type Turn,
+  TurnError,
+} from "@rollcall/acp-client";
 import { asTurnError, checkPrompt, TurnStream, unsentResult } from "@rollcall/acp-client/internal";
 import { TurnSummary } from "@rollcall/acp-client/ui";
 import { asRollcallError } from "../../boundary.js";
 import type { Link } from "../../link/link.js";
-import type { WorkerCalls } from "../contract/worker-calls.js";
-import { packAttachments } from "./attachments.js";
+import type { WireAttachment, WorkerCalls } from "../contract/worker-calls.js";
 import type { Routes } from "./routes.js";
 
 export function startTurn(
@@ -45,4 +52,27 @@ export function startTurn(
     },
     enqueue,
   );
+}
+
+/** In base64 this still fits one frame. */
+const maxMebibytes = 64;
+
+/** Reads the files among the attachments from our own disk. It is synchronous, so that prompts keep their order. */
+function packAttachments(attachments: readonly Attachment[]): WireAttachment[] {
+  let total = 0;
+  return attachments.map((attachment) => {
+    if (attachment.type !== "file") return attachment;
+    const { path } = attachment;
+    const refusal = (why: string) => new RollcallError("invalid-option", `Cannot attach ${path}: ${why}`);
+    try {
+      const stats = statSync(path);
+      if (!stats.isFile()) throw refusal("it is not a file");
+      total += stats.size;
+      if (total > maxMebibytes * 2 ** 20)
+        throw refusal(`a prompt to a host takes ${maxMebibytes} MiB of files`);
+      return { type: "file", name: basename(path), data: readFileSync(path, "base64") };
+    } catch (error) {
+      throw asRollcallError(error, "invalid-option", `Cannot attach ${path}: `);
+    }
+  });
 }

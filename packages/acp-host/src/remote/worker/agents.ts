@@ -1,9 +1,11 @@
 import type { ConnectOptions } from "@rollcall/acp-client";
+import { defineEngine, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { maskJson } from "@rollcall/helpers";
+import type { Host } from "../../host.js";
 import { toWire } from "../../link/errors.js";
+import { envFromWire } from "../../link/shapes.js";
 import type { Launch } from "../contract/launch.js";
 import type { AgentFacts, AgentListeners } from "../contract/worker-calls.js";
-import { readLaunch } from "./engines.js";
 import { type ServiceOf, stillOpen, type Worker } from "./worker.js";
 
 export function agentService(worker: Worker): ServiceOf<"agent"> {
@@ -56,4 +58,17 @@ function relays(worker: Worker, agent: number, listeners: AgentListeners): Parti
     requests: Object.fromEntries(listeners.requests.map((method) => [method, request(method)])),
     notifications: Object.fromEntries(listeners.notifications.map((method) => [method, notify(method)])),
   };
+}
+
+/** The arguments for the local host. It knows best where its engines are, so its own profile comes first. */
+export function readLaunch(
+  host: Host,
+  launch: Launch,
+  extra: EngineOptions,
+): [string | EngineProfile, EngineOptions] {
+  const { id, definition } = launch;
+  const options = { ...launch.options, env: envFromWire(launch.options.env), ...extra };
+  if (!definition || host.info.engines.some((engine) => engine.id === id)) return [id ?? "", options];
+  const { label = id ?? definition.command, env } = definition;
+  return [defineEngine({ ...definition, id: id ?? "custom", label, env: envFromWire(env) }), options];
 }

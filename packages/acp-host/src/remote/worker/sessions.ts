@@ -1,10 +1,11 @@
-import type { AgentEventHandler, Session, SessionOptions, Turn } from "@rollcall/acp-client";
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { basename, join } from "node:path";
+import type { AgentEventHandler, Attachment, Session, SessionOptions, Turn } from "@rollcall/acp-client";
 import { maskJson } from "@rollcall/helpers";
 import { mirrorOf } from "../../link/shapes.js";
-import type { Opening } from "../contract/worker-calls.js";
-import { withAttachments } from "./attachments.js";
-import { streamEvents } from "./event-stream.js";
-import { maskEvents, maskResult } from "./masking.js";
+import type { Opening, WireAttachment } from "../contract/worker-calls.js";
+import { maskEvents, maskResult, streamEvents } from "./event-stream.js";
 import { type ServiceOf, stillOpen, type Worker } from "./worker.js";
 
 /** The events that come in floods, and change none of a session's fields. */
@@ -100,4 +101,26 @@ function askers(worker: Worker, { session, listeners }: Opening): SessionOptions
           )) ?? undefined
       : undefined,
   };
+}
+
+/** Makes the files that came over the wire files again, while `use` runs. It calls `use` at once, so that prompts keep their order. */
+async function withAttachments<Result>(
+  attachments: readonly WireAttachment[],
+  tempDir: () => string,
+  use: (attachments: Attachment[]) => Promise<Result>,
+): Promise<Result> {
+  const folders: string[] = [];
+  function unpack(attachment: WireAttachment): Attachment {
+    if (attachment.type !== "file") return attachment;
+    const folder = mkdtempSync(join(tempDir(), "attachment-"));
+    folders.push(folder);
+    const path = join(folder, basename(attachment.name));
+    writeFileSync(path, attachment.data, "base64");
+    return { type: "file", path };
+  }
+  try {
+    return await use(attachments.map(unpack));
+  } finally {
+    await Promise.allSettled(folders.map((folder) => rm(folder, { recursive: true, force: true })));
+  }
 }
