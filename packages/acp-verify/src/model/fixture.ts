@@ -1,9 +1,9 @@
 import type { FixtureResponse } from "@copilotkit/aimock";
-import type { Reply } from "./script.js";
+import type { Reply, Tokens } from "./script.js";
 
 export const chunkSize = 32;
 
-/** The tokens that the model reports for each request. */
+/** The tokens that the model reports for a request, unless the step gives others. */
 export const tokens = { input: 1200, output: 34 };
 
 const usage = {
@@ -24,6 +24,7 @@ const errorTypes: Readonly<Record<number, string>> = {
   403: "permission_error",
   404: "not_found_error",
   429: "rate_limit_error",
+  529: "overloaded_error",
 };
 
 /** A reply as aimock takes it. aimock then writes it in the API that the request used. */
@@ -35,10 +36,10 @@ export function toFixture(reply: Reply): FixtureResponse {
     };
   }
   if ("status" in reply) {
-    const type = errorTypes[reply.status] ?? "api_error";
+    const type = reply.type ?? errorTypes[reply.status] ?? "api_error";
     return {
       status: reply.status,
-      error: { type, message: reply.message ?? `Scripted failure (HTTP ${reply.status})` },
+      error: { type, code: reply.type, message: reply.message ?? `Scripted failure (HTTP ${reply.status})` },
     };
   }
   if ("stall" in reply) return { content: withMark(reply.stall, marks.stall) };
@@ -54,6 +55,35 @@ function withMark(text: string, mark: string): string {
 /** The Responses API gives a tool's namespace a field of its own, which aimock lacks. A step writes `SPACE.NAME`. */
 export function withNamespaces(stream: string): string {
   return stream.replaceAll(/"name":"([\w-]+)\.([\w-]+)"/g, '"namespace":"$1","name":"$2"');
+}
+
+/** aimock has no cached or reasoning tokens, so its counts are replaced, in the words of the request's API. */
+export function withTokens(answer: string, path: string, counts: Tokens): string {
+  const figures = JSON.stringify(usageFor(path, counts));
+  return answer.replaceAll(/("usage(?:Metadata)?":)\{[^{}]*\}/g, `$1${figures}`);
+}
+
+function usageFor(path: string, { input, cached, output, thought }: Tokens): object {
+  const total = input + output;
+  if (path.includes("/messages"))
+    return { input_tokens: input - cached, cache_read_input_tokens: cached, output_tokens: output };
+  if (/generateContent/i.test(path)) {
+    return {
+      promptTokenCount: input,
+      cachedContentTokenCount: cached,
+      candidatesTokenCount: output - thought,
+      thoughtsTokenCount: thought,
+      totalTokenCount: total,
+    };
+  }
+  const [sent, received] = path.includes("/responses") ? ["input", "output"] : ["prompt", "completion"];
+  return {
+    [`${sent}_tokens`]: input,
+    [`${sent}_tokens_details`]: { cached_tokens: cached },
+    [`${received}_tokens`]: output,
+    [`${received}_tokens_details`]: { reasoning_tokens: thought },
+    total_tokens: total,
+  };
 }
 
 /** The part of an answer that comes before its stall or its cut, or nothing if it has no such mark. */

@@ -17,16 +17,24 @@ export interface ModelRequest {
   isOpen(): boolean;
 }
 
+/** What the model counts for a request. `cached` is a part of `input`, and `thought` a part of `output`. */
+export interface Tokens {
+  input: number;
+  cached: number;
+  output: number;
+  thought: number;
+}
+
 export type Reply =
-  | { text: string; thought?: string }
+  | { text: string; thought?: string; tokens?: Tokens }
   /** `id` is the id of the call. Default: a new one. */
-  | { tool: ToolUse; id?: string }
+  | { tool: ToolUse; id?: string; tokens?: Tokens }
   /** Streams this text, then holds the connection open until the agent drops it. */
   | { stall: string }
   /** Streams this text, then breaks the connection, or with `quietly` closes it as if the answer were whole. */
   | { cut: string; quietly?: boolean }
-  /** Fails with this HTTP status. */
-  | { status: number; message?: string };
+  /** Fails with this HTTP status. `type` is the provider's name for the error. */
+  | { status: number; message?: string; type?: string; retryAfterSeconds?: number };
 
 export type Step = Reply | ((request: ModelRequest) => Reply);
 

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type ChatCompletionRequest, LLMock } from "@copilotkit/aimock";
 import { sendJson, serve } from "../lab/serve.js";
-import { chunkSize, partBefore, toFixture, withNamespaces } from "./fixture.js";
+import { chunkSize, partBefore, toFixture, withNamespaces, withTokens } from "./fixture.js";
 import { findPosition } from "./position.js";
 import type { ModelRequest, Reply, Script, Step } from "./script.js";
 
@@ -19,6 +19,11 @@ const done: Reply = { text: "Done." };
 /** An agent that retries a failure need not wait long. Some take a zero for no advice at all. */
 const retryAtOnce = { "retry-after-ms": "1", "retry-after": "1" };
 
+function waitHeaders(reply: Reply | undefined): Record<string, string> {
+  const seconds = reply && "status" in reply ? reply.retryAfterSeconds : undefined;
+  return seconds === undefined ? retryAtOnce : { "retry-after": String(seconds) };
+}
+
 /**
  * A model server for the Chat Completions, Responses, Messages and Gemini APIs. aimock speaks them;
  * the server in front of it keeps each raw request, lists the models, and stalls a stream.
@@ -27,6 +32,8 @@ export async function startModel(models: readonly string[]): Promise<ScriptedMod
   const scripts = new Map<string, { steps: Step[]; requests: ModelRequest[] }>();
   const arrivals: Pick<ModelRequest, "path" | "headers" | "body" | "isOpen">[] = [];
   const requests: ModelRequest[] = [];
+  /** By the number of the arrival. */
+  const replies = new Map<string | undefined, Reply>();
 
   function reply({ _context, model, messages, tools = [] }: ChatCompletionRequest): Reply {
     const arrival = arrivals[Number(_context)];
@@ -47,7 +54,9 @@ export async function startModel(models: readonly string[]): Promise<ScriptedMod
     const chosen = typeof step === "function" ? step(request) : step;
     // A side request quotes the prompt too, but offers at most the one tool that shapes its answer.
     const aside = "tool" in chosen && tools.length < 2 && request.tools[0] !== chosen.tool.name;
-    return aside ? done : chosen;
+    if (aside) return done;
+    replies.set(_context, chosen);
+    return chosen;
   }
 
   const mock = new LLMock({
@@ -73,11 +82,13 @@ export async function startModel(models: readonly string[]): Promise<ScriptedMod
       body,
       headers: { "content-type": "application/json", "x-aimock-context": context },
     });
-    const written = await answer.text();
+    const chosen = replies.get(context);
+    const counts = chosen && "tokens" in chosen ? chosen.tokens : undefined;
+    const written = counts ? withTokens(await answer.text(), path, counts) : await answer.text();
     const whole = path.includes("/responses") ? withNamespaces(written) : written;
     response.writeHead(answer.status, {
       "content-type": answer.headers.get("content-type") ?? "text/plain",
-      ...(!answer.ok && retryAtOnce),
+      ...(!answer.ok && waitHeaders(chosen)),
     });
     const [stalled, cut] = [partBefore("stall", whole), partBefore("cut", whole)];
     if (stalled !== undefined) response.write(stalled);
