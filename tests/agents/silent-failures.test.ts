@@ -85,3 +85,20 @@ it("doctor says that Claude needs a login when it has none, and not when it has 
     ["ready", 0],
   ]);
 });
+
+it("kimi says why it is waiting while its provider is busy", async (test) => {
+  skipUnlessReal("kimi", test);
+  const lab = await labFor("kimi");
+  const session = await (await lab.connect({ env: { KIMI_LOOP_MAX_ATTEMPTS_PER_STEP: "3" } })).newSession();
+  const turn = session.prompt(
+    lab.model.script({ status: 429, message: "Slow down", retryAfterSeconds: 60 }).prompt,
+  );
+  const notices: string[] = [];
+  for await (const event of turn) {
+    if (event.type !== "notice") continue;
+    notices.push(event.text);
+    turn.cancel();
+  }
+  expect(notices).toEqual([expect.stringMatching(/^Retry 1 in \d+ s: 429 Slow down/)]);
+  expect((await turn.result).outcome).toBe("cancelled");
+});

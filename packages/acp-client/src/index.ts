@@ -12,6 +12,7 @@ export { capabilityNames, effectiveCapabilities } from "./agent/capabilities.js"
 export { connect } from "./agent/connect.js";
 export { checkApprove } from "./permissions/rules.js";
 export type { TurnPolicy } from "./permissions/turn-policy.js";
+export { sumCosts, sumUsage } from "./turn/sums.js";
 export { TurnError } from "./turn/turn-error.js";
 export type {
   Agent,
@@ -42,10 +43,13 @@ export type {
 } from "./types/dialect.js";
 export type {
   AgentEvent,
+  Cost,
   FileDiff,
   Notice,
   PermissionDecision,
   PlanEntry,
+  Price,
+  Prices,
   Remedy,
   SessionUsage,
   SlashCommand,

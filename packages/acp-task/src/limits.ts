@@ -1,4 +1,11 @@
-import { type AgentEvent, type Notice, RollcallError, type TurnResult } from "@rollcall/acp-client";
+import {
+  type AgentEvent,
+  type Notice,
+  type Prices,
+  RollcallError,
+  type TurnResult,
+  type TurnUsage,
+} from "@rollcall/acp-client";
 import { isFinal } from "@rollcall/acp-client/ui";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import type { Limits } from "./types.js";
@@ -9,7 +16,12 @@ type NameOf = (limit: LimitName) => string;
 const units: Readonly<Record<LimitName, string>> = { steps: "tool calls", tokens: "tokens", cost: "USD" };
 
 /** Refuses a limit that cannot be kept, and gives a notice for each that can only be checked late. */
-export function checkLimits(limits: Limits, engine: EngineProfile | undefined, nameOf: NameOf): Notice[] {
+export function checkLimits(
+  limits: Limits,
+  engine: EngineProfile | undefined,
+  nameOf: NameOf,
+  prices: Prices = {},
+): Notice[] {
   for (const [name, value] of Object.entries(limits) as [LimitName, unknown][]) {
     if (!Object.hasOwn(units, name)) {
       throw new RollcallError("invalid-option", `There is no limit "${name}": use steps, tokens or cost.`);
@@ -19,13 +31,18 @@ export function checkLimits(limits: Limits, engine: EngineProfile | undefined, n
     }
   }
   const notices: Notice[] = [];
+  const { tokens, cost, requests } = engine?.reports ?? {};
+  const canEstimate = tokens !== "never" && Object.keys(prices).length > 0;
+  const estimateTime = requests ? "during-turn" : "after-turn";
+  const times = { tokens, cost: canEstimate ? estimateTime : cost };
   for (const name of ["tokens", "cost"] as const) {
-    const when = limits[name] === undefined ? undefined : engine?.reports?.[name];
-    const subject = `${engine?.label} reports`;
+    const when = limits[name] === undefined ? undefined : times[name];
+    const subject = `${engine?.label ?? "The agent"} reports`;
     if (when === "never") {
+      const remedy = tokens === "never" ? "" : "With `prices` for its model, the cost is estimated. ";
       throw new RollcallError("unsupported", `${subject} no ${name}, so ${nameOf(name)} cannot be kept.`, {
         engine: engine?.label,
-        hint: `${nameOf("steps")} works on every engine.`,
+        hint: `${remedy}${nameOf("steps")} works on every engine.`,
       });
     }
     if (when === "after-turn") {
@@ -34,6 +51,10 @@ export function checkLimits(limits: Limits, engine: EngineProfile | undefined, n
     }
   }
   return notices;
+}
+
+function tokensIn({ totalTokens, inputTokens = 0, outputTokens = 0 }: TurnUsage): number {
+  return totalTokens ?? inputTokens + outputTokens;
 }
 
 /** Counts what a task uses, over all of its turns. */
@@ -53,15 +74,17 @@ export class Budget {
     this.#turn.add(event);
   }
 
-  /** The turn's own figures replace our estimates, unless it was cut short and reports less than it used. */
-  endTurn({ usage, cost, outcome }: TurnResult): void {
+  /** The turn's own figures replace our estimates, unless they are partial and less than it used. */
+  endTurn({ usage, cost }: TurnResult): void {
     const { used } = this.#turn;
-    const tokens = usage && (usage.totalTokens ?? (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0));
+    const tokens = usage && tokensIn(usage);
     const reported = { steps: undefined, tokens, cost: cost?.currency === "USD" ? cost.amount : undefined };
+    const isPartial = { steps: true, tokens: usage?.partial, cost: cost?.partial };
     for (const name of Object.keys(units) as LimitName[]) {
-      const amount =
-        outcome === "cancelled" ? (used[name] ?? reported[name]) : (reported[name] ?? used[name]);
-      if (amount !== undefined) this.#spent[name] = (this.#spent[name] ?? 0) + amount;
+      const amount = reported[name] ?? used[name];
+      if (amount === undefined) continue;
+      const least = isPartial[name] ? (used[name] ?? 0) : 0;
+      this.#spent[name] = (this.#spent[name] ?? 0) + Math.max(amount, least);
     }
     this.#turn = new TurnCount();
   }
@@ -88,7 +111,7 @@ export class Budget {
 }
 
 /**
- * What one turn has used, as far as its events tell. While a turn runs, engines report only how full the context is.
+ * What one turn has used, as far as its events tell. While a turn runs, many engines report only how full the context is.
  * That is the size of the latest request to the model, and a new request follows each round of tool calls.
  */
 class TurnCount {
@@ -103,7 +126,8 @@ class TurnCount {
     if (event.type !== "usage") return;
     const { contextUsed } = event.usage;
     if (event.turnCost?.currency === "USD") this.used.cost = event.turnCost.amount;
-    if (contextUsed === undefined) return;
+    if (event.turnUsage) this.used.tokens = tokensIn(event.turnUsage);
+    if (event.turnUsage || contextUsed === undefined) return;
     if (this.#roundEnded) this.#earlierRequests = this.used.tokens ?? 0;
     this.#roundEnded = false;
     this.used.tokens = this.#earlierRequests + contextUsed;

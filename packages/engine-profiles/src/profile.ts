@@ -44,6 +44,7 @@ export const engineOptionNames: Record<keyof EngineOptions, true> = {
   terminal: true,
   sharesDisk: true,
   protectedPaths: true,
+  prices: true,
   confinement: true,
   spawn: true,
   maxFrameBytes: true,
@@ -181,7 +182,12 @@ export interface EngineProfile {
   timeouts?: Timeouts;
   limits?: readonly EngineLimit[];
   /** When it gives the figures that a task's limits need. Where this is left out, that is not known. */
-  reports?: { tokens?: ReportTime; cost?: ReportTime };
+  reports?: {
+    tokens?: ReportTime;
+    cost?: ReportTime;
+    /** It gives each model request's tokens at once, so a cost can be estimated during a turn. */
+    requests?: boolean;
+  };
   /** The slash commands that make it forget the conversation. Default: `clear`, if the agent lists it. */
   clearCommands?: readonly string[];
   dialect?: Dialect;

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { pluginSource } from "../src/engines/opencode/plugin.js";
 import {
   claude,
   codex,
@@ -70,7 +71,8 @@ describe.each([
   });
 
   it("stores nothing, and tries no login that would, when nothing is handed over", async () => {
-    const { stored, dialect, env } = await launch(profile, {});
+    const { stored: all, dialect, env } = await launch(profile, {});
+    const stored = all.filter((content) => content !== pluginSource);
     expect({ stored, key: env[key], authMethods: dialect.authMethods }).toEqual({ stored: [] });
   });
 });

@@ -2,6 +2,7 @@ import type { Handshake, Protocol } from "../protocol/protocol.js";
 import type { FileAccess } from "../types/agent.js";
 import type { Capabilities } from "../types/capabilities.js";
 import type { SteeringRoute } from "../types/dialect.js";
+import type { Prices } from "../types/events.js";
 import type { Confined } from "./confined.js";
 import type { Link } from "./link.js";
 
@@ -17,6 +18,7 @@ export interface AgentContext {
   /** Whether the terminal bridge is on. */
   terminal?: boolean;
   protectedPaths?: readonly string[];
+  prices?: Prices;
   /** Whether the agent sees the same files as this process. */
   sharesDisk: boolean;
   confined?: Confined;

@@ -1,6 +1,7 @@
 import packageJson from "../../package.json" with { type: "json" };
 import { localFiles } from "../bridges/local-files.js";
 import { offeredProtocols } from "../protocol/negotiate.js";
+import { checkPrices } from "../turn/cost.js";
 import type { Agent, ConnectOptions, FileAccess } from "../types/agent.js";
 import { clientMethods } from "./client-methods.js";
 import { type Confined, confineFiles } from "./confined.js";
@@ -24,6 +25,7 @@ export async function greet(
 ): Promise<Agent> {
   const { sharesDisk, files: asked } = diskAccess(options);
   const files = asked && confined ? confineFiles(asked, confined) : asked;
+  const prices = checkPrices(options.prices);
   const terminal = options.terminal !== false;
   const { raw, context } = await shakeHands(link, {
     offered: offeredProtocols(options.protocolVersion),
@@ -44,6 +46,7 @@ export async function greet(
     confined,
     terminal,
     protectedPaths: options.protectedPaths,
+    prices,
   };
   inbox.open(agentContext, clientMethods(agentContext, { terminal }, options.onQuestion));
   return new ConnectedAgent(agentContext, inbox.sessions, raw);

@@ -1,4 +1,4 @@
-import type { RpcError } from "@rollcall/acp-transport";
+import { RpcError } from "@rollcall/acp-transport";
 import {
   type ErrorDetails,
   type FailureReason,
@@ -131,6 +131,17 @@ export function adviceForRpcError(error: RpcError): RetryAdvice {
     reason: reasonOfCode(error),
     retryAfterMs: Number.isFinite(waitMs) ? Math.max(0, waitMs) : undefined,
   });
+}
+
+/** Adds what an agent told in another way to the `data` of its error. */
+export function withDetails(
+  error: unknown,
+  details: Pick<ProviderFailure, "status" | "retryAfterMs"> = {},
+): unknown {
+  if (!(error instanceof RpcError) || details.status === undefined) return error;
+  const { code, method, data } = error.rpc;
+  const own = typeof data === "string" ? { details: data } : fieldsOf(data);
+  return new RpcError(code, error.message, { method, data: { ...details, ...own } });
 }
 
 /** ACP's own code, or a provider's 401 that the agent passed on. */

@@ -2,6 +2,7 @@ import type * as Wire from "@agentclientprotocol/sdk/experimental/v2";
 import { type Fields, fieldsOf, numberOf, textOf, withoutUndefined } from "@rollcall/helpers";
 import type { SessionFeed } from "../session/feed.js";
 import type { McpServer } from "../types/session.js";
+import { readUsagePatch } from "../wire/usage.js";
 import type { Protocol } from "./protocol.js";
 import { isOffered, namedValues, readAgentInfo, readAuthMethods } from "./shared.js";
 import { sharedUpdates } from "./shared-updates.js";
@@ -92,6 +93,7 @@ export const v2: Protocol = {
 
   updates: {
     ...sharedUpdates,
+    usage_update: (update, feed) => feed.reportUsage(readUsagePatch(update), update),
     agent_message: (update, feed) => feed.wholeMessage("text", update),
     agent_thought: (update, feed) => feed.wholeMessage("thought", update),
     user_message(update, feed) {

@@ -7,7 +7,14 @@ import { MessageFold } from "../turn/message-fold.js";
 import { OrderedListener } from "../turn/ordered-listener.js";
 import type { TurnSummary } from "../turn/turn-summary.js";
 import type { Dialect } from "../types/dialect.js";
-import type { AgentEvent, SessionUsage, SlashCommand, Subagent, ToolCall } from "../types/events.js";
+import type {
+  AgentEvent,
+  SessionUsage,
+  SlashCommand,
+  Subagent,
+  ToolCall,
+  TurnUsage,
+} from "../types/events.js";
 import type { AgentEventHandler } from "../types/turn.js";
 import { Settings } from "./settings.js";
 import { Subagents } from "./subagents.js";
@@ -96,7 +103,7 @@ export class SessionFeed {
     // The session has no caller to fail when its listener throws.
     this.listener = new OrderedListener(onEvent);
     this.settings = new Settings(dialect.modes);
-    this.tokens = new TokenMeter(dialect);
+    this.tokens = new TokenMeter(dialect, this);
     this.tools = new ToolCalls({ cwd, dialect, mcpServers: options.mcpServers ?? [] });
   }
 
@@ -208,8 +215,12 @@ export class SessionFeed {
   }
 
   reportUsage(usage: SessionUsage, raw: Fields): void {
-    this.usage = { ...this.usage, ...usage };
+    this.usage = withoutUndefined({ ...this.usage, ...usage });
     this.emit({ type: "usage", usage: this.usage, raw });
+  }
+
+  reportTokens(request: TurnUsage): void {
+    if (this.turn && this.tokens.addRequest(request)) this.emit({ type: "usage", usage: this.usage });
   }
 
   reportCommands(commands: readonly SlashCommand[], raw: Fields): void {

@@ -9,5 +9,6 @@ export function vendorContext(session: SessionScope | undefined, signal?: AbortS
     emit: (event) => session?.feed.emit(event),
     endTurn: (stopReason) => session?.feed.turn?.endSoon(stopReason),
     reportMode: (mode) => session?.feed.reportMode(mode),
+    reportTokens: (usage) => session?.feed.reportTokens(usage),
   };
 }

@@ -2,14 +2,13 @@ import { setMaxListeners } from "node:events";
 import type { RollcallError } from "@rollcall/acp-transport";
 import { type Fields, fieldsOf, textAt, withoutUndefined } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
-import { adviceFor, statusIn } from "../agent/rpc-failure.js";
+import { adviceFor, statusIn, withDetails } from "../agent/rpc-failure.js";
 import { lateUpdateMs, waitUntilQuiet } from "../agent/timeouts.js";
 import type { SessionFeed, TurnSink } from "../session/feed.js";
 import type { HiddenFailure } from "../types/dialect.js";
 import type { AgentEvent } from "../types/events.js";
 import type { PromptOptions, TurnResult } from "../types/turn.js";
 import { BackgroundWork } from "./background-work.js";
-import { costSince } from "./cost.js";
 import { outcomeOf } from "./outcome.js";
 import { PromptRequest } from "./prompt-request.js";
 import { Steering } from "./steering.js";
@@ -44,7 +43,7 @@ export class ActiveTurn implements TurnSink {
   readonly #steering: Steering;
   #state: State = { phase: "unsent" };
   #id: string | undefined;
-  #costBefore: TurnResult["cost"];
+  #wasSent = false;
 
   constructor(context: AgentContext, feed: SessionFeed, options: ActiveTurnOptions) {
     this.#context = context;
@@ -71,8 +70,7 @@ export class ActiveTurn implements TurnSink {
   }
 
   push(given: AgentEvent): void {
-    const turnCost = given.type === "usage" ? this.#costSoFar() : undefined;
-    const event = turnCost ? Object.assign({ turnCost }, given) : given;
+    const event = this.#wasSent ? this.#feed.tokens.readEvent(given) : given;
     if (this.#state.phase === "cancelling") this.#state.request.countAfterCancel(event);
     this.summary.add(event);
     if (event.type === "tool") this.#background.addCall(event.call);
@@ -112,10 +110,26 @@ export class ActiveTurn implements TurnSink {
 
   /** Resolves with the fields that ended the turn, once any output that trails them has arrived. */
   async send(params: Fields): Promise<unknown> {
+    const feed = this.#feed;
+    const { link, prices } = this.#context;
+    feed.tokens.startTurn(prices);
+    this.#wasSent = true;
+    if (!link.dialect.followTurn) return this.#send(params);
+    const stopFollowing = await link.dialect.followTurn(String(params.sessionId), {
+      emit: (event) => feed.emit(event),
+      reportTokens: (usage) => feed.reportTokens(usage),
+    });
+    try {
+      return this.phase === "abandoned" ? undefined : await this.#send(params);
+    } finally {
+      await stopFollowing();
+    }
+  }
+
+  async #send(params: Fields): Promise<unknown> {
     const { link, withLogin } = this.#context;
     const { summary, withdrawn } = this;
     const meta = link.dialect.promptMeta?.(this.id, { outputSchema: this.#options.outputSchema });
-    this.#costBefore = this.#feed.usage.cost;
     const sent = meta ? { ...params, _meta: { ...meta, ...fieldsOf(params._meta) } } : params;
     const sentAt = Date.now();
     let end = await withLogin(
@@ -158,11 +172,10 @@ export class ActiveTurn implements TurnSink {
       cancelledByUs,
       empty: this.#looksEmpty(),
     });
-    const usage = end === undefined ? undefined : this.#feed.tokens.endTurn(end);
-    const cost = end === undefined ? this.summary.cost : this.#costSoFar();
+    const figures = this.#wasSent ? this.#feed.tokens.figures(end === undefined || cancelledByUs) : {};
     const summary = this.summary.result(outcome);
     const output = dialect.readOutput?.(end, summary);
-    const result = withoutUndefined({ ...summary, stopReason, usage, cost, output });
+    const result = withoutUndefined({ ...summary, stopReason, ...figures, output });
     if (outcome !== "empty") return result;
     const lead = "An empty turn often hides a failed request to the model.";
     const clues = [lead, ...errors, dialect.logHint, peer.tails().stderr];
@@ -188,15 +201,13 @@ export class ActiveTurn implements TurnSink {
     const failed = ending.status === "rejected";
     const cancelled = this.phase === "cancelling";
     this.#state = { phase: cancelled ? "cancelled" : failed ? "unsent" : "answered" };
-    if (!failed) return ending.value;
+    if (!failed) {
+      this.#feed.tokens.readEnd(ending.value);
+      return ending.value;
+    }
     // Some agents answer a cancel with an error, and one that ignores it is killed.
     if (cancelled) return {};
-    throw ending.reason;
-  }
-
-  #costSoFar(): TurnResult["cost"] {
-    if (this.#feed.reopened && !this.#costBefore) return undefined;
-    return costSince(this.#costBefore, this.#feed.usage.cost);
+    throw withDetails(ending.reason, this.#context.link.dialect.readErrorDetails?.(this.summary));
   }
 
   #looksEmpty(): boolean {

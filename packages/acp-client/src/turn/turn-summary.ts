@@ -79,7 +79,7 @@ export class TurnSummary implements TurnClues {
       toolCalls: [...this.#calls.values()],
       denied: [...this.#denied.values()].map((call) => this.#calls.get(call.id) ?? call),
       unapproved: [],
-      ...(this.cost && { cost: this.cost }),
+      ...(this.cost && { cost: { ...this.cost, partial: true } }),
     };
   }
 

@@ -1,6 +1,7 @@
 import type { LaunchOptions, MessageTransport, RollcallError } from "@rollcall/acp-transport";
 import type { Capabilities } from "./capabilities.js";
 import type { Dialect } from "./dialect.js";
+import type { Prices } from "./events.js";
 import type { FileAccess } from "./files.js";
 import type { QuestionHandler } from "./questions.js";
 import type { Confinement } from "./sandbox.js";
@@ -42,6 +43,8 @@ export interface ConnectOptions extends LaunchOptions {
   protectedPaths?: readonly string[];
   /** Runs the agent, its terminals and the file bridge in a sandbox. `@rollcall/acp-sandbox` makes one. */
   confinement?: Confinement;
+  /** With a price for its model, a turn's `cost` is estimated from its tokens. */
+  prices?: Prices;
   /** What is particular to this engine. A profile supplies it. */
   dialect?: Dialect;
   /** Handlers for the agent's requests, by method. They come before ours. */

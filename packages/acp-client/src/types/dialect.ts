@@ -87,6 +87,8 @@ export interface VendorContext {
   reportMode(mode: string): void;
   /** Ends the turn after a short grace, unless the agent's own response comes first. */
   endTurn(stopReason: string): void;
+  /** Counts one model request into the running turn. */
+  reportTokens?(usage: TurnUsage): void;
 }
 
 export interface SettingChange {
@@ -212,8 +214,22 @@ export interface Dialect {
   readNotice?(text: string): Notice | { mode: string } | undefined;
   /** Recognises a whole update that is the program's own report. */
   readUpdateNotice?(update: Readonly<Record<string, unknown>>): Notice | undefined;
-  /** Finds the turn's tokens in the frame that ended it. */
+  /** Finds the turn's tokens in the frame that ended it, or corrects those of its `usage`. */
   readUsage?(raw: unknown): TurnUsage | undefined;
+  /** Recognises a call, such as one that starts a subagent, whose tokens it leaves out. They are then `partial`. */
+  spendsUncounted?(call: ToolCall): boolean;
+  /** The provider's id for a turn's model, from the engine's own id and the frame that ended the turn, if there is one yet. */
+  readModel?(this: void, id: string | undefined, raw: unknown): string | undefined;
+  /**
+   * Follows a turn in the agent's own files, for the tokens and the retries that no frame shows. It runs before the
+   * prompt is sent, and resolves with a function that reads the rest and stops.
+   */
+  followTurn?(
+    sessionId: string,
+    context: Required<Pick<VendorContext, "emit" | "reportTokens">>,
+  ): Promise<() => Promise<void>>;
+  /** Finds what the error of a failed prompt leaves out. */
+  readErrorDetails?(clues: TurnClues): Pick<HiddenFailure, "status" | "retryAfterMs"> | undefined;
   /** Recognises a failure that the agent reported as a normal end. */
   readFailure?(result: TurnResult, clues: TurnClues): HiddenFailure | undefined;
   /** Looks a turn up in the agent's own files, for a failure that no frame shows. `sentAt` is a `Date.now()`. */

@@ -71,21 +71,49 @@ export interface SlashCommand {
   hint?: string;
 }
 
-/** The tokens of one turn. What the agent did not report is absent. */
+/** The tokens of one turn, over all of its model requests. What the agent did not report is absent. */
 export interface TurnUsage {
+  /** All that the model read, the cached tokens included. */
   inputTokens?: number;
+  /** All that the model wrote, its thoughts included. */
   outputTokens?: number;
+  /** A part of `outputTokens`. */
   thoughtTokens?: number;
+  /** A part of `inputTokens`. */
   cachedReadTokens?: number;
+  /** A part of `inputTokens`. */
   cachedWriteTokens?: number;
+  /** `inputTokens` plus `outputTokens`. */
   totalTokens?: number;
+  /** Some tokens may not have been counted, so the figures are a lower bound. */
+  partial?: true;
 }
+
+export interface Cost {
+  amount: number;
+  currency: string;
+  /** Worked out from the tokens and your `prices`, and not reported by the agent. */
+  estimated?: true;
+  /** The amount is a lower bound. */
+  partial?: true;
+}
+
+/** US dollars for a million tokens. The cached tokens' prices default to `input`. */
+export interface Price {
+  input: number;
+  output: number;
+  cachedRead?: number;
+  cachedWrite?: number;
+}
+
+/** By the model's id at its provider or in the engine. `*` stands for any other model. */
+export type Prices = Readonly<Record<string, Price>>;
 
 /** How full the context is, and what the session has cost. What the agent did not report is absent. */
 export interface SessionUsage {
   contextUsed?: number;
   contextSize?: number;
-  cost?: { amount: number; currency: string };
+  cost?: Cost;
 }
 
 export interface Notice {
@@ -112,8 +140,8 @@ type EventBody =
       thought?: string;
     }
   | { type: "plan"; entries: readonly PlanEntry[]; markdown?: string }
-  /** `turnCost` is the part of the session's cost that the running turn has added. */
-  | { type: "usage"; usage: SessionUsage; turnCost?: SessionUsage["cost"] }
+  /** `turnCost` and `turnUsage` are the running turn's figures so far, where the engine gives them this early. */
+  | { type: "usage"; usage: SessionUsage; turnCost?: Cost; turnUsage?: TurnUsage }
   | {
       type: "permission";
       call: ToolCall;

@@ -1,4 +1,4 @@
-import type { AgentEvent, ToolCall, TurnUsage } from "./events.js";
+import type { AgentEvent, Cost, ToolCall, TurnUsage } from "./events.js";
 import type { Open } from "./open.js";
 
 export type Attachment =
@@ -40,8 +40,10 @@ export interface TurnResult {
   /** The calls that ran without asking, and that the policy would not have allowed. */
   unapproved: readonly ToolCall[];
   usage?: TurnUsage;
-  /** What this turn cost, where the agent reports that. */
-  cost?: { amount: number; currency: string };
+  /** What this turn cost, by the agent's report or by your `prices`. */
+  cost?: Cost;
+  /** The model's id at its provider, where that is known, and otherwise the engine's own id for it. */
+  model?: string;
   /** The answer to an `outputSchema`, if it came by the engine's own route. It has not been validated. */
   output?: unknown;
   /** For an `empty` turn: where to look for the cause, with the tail of stderr. */

@@ -109,6 +109,7 @@ const usage = z.object({
   cachedReadTokens: maybeNumber,
   cachedWriteTokens: maybeNumber,
   totalTokens: maybeNumber,
+  partial: z.optional(z.literal(true)),
 });
 
 const settings = {

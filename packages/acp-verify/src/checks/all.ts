@@ -22,8 +22,9 @@ import { close, deleteSession, fork, list } from "./sessions.js";
 import { steer } from "./steer.js";
 import { subagentPolicy } from "./subagent-policy.js";
 import { changes, tools, typedOutput } from "./tasks.js";
-import { instructions, text, thoughts, usage } from "./text.js";
+import { instructions, text, thoughts } from "./text.js";
 import { edit, failedCommand, read, shell, write } from "./tools.js";
+import { usage } from "./usage.js";
 
 /**
  * In the order in which they run. The first process lasts until `loadSession`, and the second until `noOrphans`, which so

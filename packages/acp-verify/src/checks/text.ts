@@ -1,4 +1,3 @@
-import { tokens } from "../model/fixture.js";
 import { converse, token } from "../trial/turns.js";
 import { type Check, ensure, Finding, reasonOf } from "./check.js";
 import { spare } from "./sessions.js";
@@ -43,31 +42,5 @@ export const instructions: Check = {
     const { request, rule } = await spare(trial);
     ensure(request.body.includes(rule), "The session's instructions did not reach the model.");
     return "The session's instructions reached the model.";
-  },
-};
-
-export const usage: Check = {
-  about: "The tokens that the model counted are reported.",
-  needs: "model",
-  async run(trial) {
-    const session = await trial.session();
-    // The second turn shows up an agent that reports the session's total as the turn's.
-    await converse(trial, session);
-    const { inputTokens, outputTokens } = (await converse(trial, session)).result.usage ?? {};
-    const counted = `The model counted ${tokens.input} tokens in and ${tokens.output} out`;
-
-    if (inputTokens !== undefined || outputTokens !== undefined) {
-      const evidence = `${counted}, and the turn reported ${inputTokens} and ${outputTokens}.`;
-      ensure(inputTokens === tokens.input && outputTokens === tokens.output, evidence);
-      return evidence;
-    }
-    // The context's fill can follow the end of the turn.
-    if (!(await trial.eventually(() => session.usage.contextUsed !== undefined))) {
-      throw new Finding("absent", `${counted}, and the agent reported none.`);
-    }
-    const used = session.usage.contextUsed ?? 0;
-    const evidence = `${counted}, and the session reported ${used} in its context, with no count for the turn.`;
-    ensure(used >= tokens.input && used < tokens.input * 2, evidence);
-    return evidence;
   },
 };

@@ -4,7 +4,7 @@ import type { Reply, Tokens } from "./script.js";
 export const chunkSize = 32;
 
 /** The tokens that the model reports for a request, unless the step gives others. */
-export const tokens = { input: 1200, output: 34 };
+const tokens = { input: 1200, output: 34 };
 
 const usage = {
   prompt_tokens: tokens.input,

@@ -2,7 +2,8 @@
 export const lies = {
   "makes up its answer": ["text", /did not come back/],
   "says its thoughts aloud": ["thoughts", /mixed into the answer/],
-  "miscounts tokens": ["usage", /reported 1 and 34/],
+  "counts only the last request of a turn": ["usage", /reported 3000 tokens in/],
+  "drops cached tokens": ["usage", /reported 1100 tokens in/],
   "drops the instructions": ["instructions", /did not reach/],
   "makes up a file's text": ["read", /in place of the file's text/],
   "only says that it wrote": ["write", /not written/],

@@ -42,7 +42,10 @@ export function engineFields(): EngineFields {
     bridges: partial(sameFor(["files", "terminal"], z.boolean())),
     timeouts: partial(sameFor(timeouts, z.number())),
     limits: z.array(z.strictObject({ id: name, text: name })),
-    reports: partial(sameFor(["tokens", "cost"], z.enum(["during-turn", "after-turn", "never"]))),
+    reports: partial({
+      ...sameFor(["tokens", "cost"], z.enum(["during-turn", "after-turn", "never"])),
+      requests: z.boolean(),
+    }),
     clearCommands: z.array(name),
     dialect: z.looseObject({}),
     takes: partial({ apiKey: z.boolean(), apis: z.array(api), needsModel: z.boolean() }),

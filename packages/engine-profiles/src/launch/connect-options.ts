@@ -52,6 +52,7 @@ async function launchOptions(
   const guard = guardWorkspace({ profile, launch, apiKey, endpoint, child: { env, passEnv }, caller });
   // Some engines read the settings of the folder in which they start, before any session opens.
   await guard.checkWorkspace?.(cwd);
+  const readModel = launch?.dialect?.readModel ?? profile.dialect?.readModel;
 
   return {
     ...caller,
@@ -74,6 +75,8 @@ async function launchOptions(
       ...profile.dialect,
       ...launch?.dialect,
       ...guard,
+      // An engine may offer no choice of models when it has an endpoint.
+      ...(endpoint && { readModel: (id, end) => readModel?.(id, end) ?? id ?? endpoint.model }),
     },
   };
 }

@@ -1,15 +1,22 @@
 import { join } from "node:path";
 import { type Dialect, RollcallError } from "@rollcall/acp-client";
 import { placeholderKey } from "../../launch/handover.js";
+import { dataFolder } from "../../launch/plan-files.js";
 import { unsetMatching } from "../../launch/provider-variables.js";
 import type { LaunchContext, LaunchSettings } from "../../profile.js";
+import { followTurnIn } from "./session-record.js";
 
 export async function launchCline(context: LaunchContext): Promise<LaunchSettings> {
   const { apiKey, endpoint, env } = context;
   if (!endpoint) {
+    const data = dataFolder(
+      context,
+      "CLINE_DATA_DIR",
+      join(dataFolder(context, "CLINE_DIR", ".cline"), "data"),
+    );
     return {
       env: apiKey ? { CLINE_API_KEY: apiKey } : {},
-      dialect: { checkSettings: refuseFallback(env.CLINE_MODEL) },
+      dialect: { checkSettings: refuseFallback(env.CLINE_MODEL), followTurn: followTurnIn(data) },
     };
   }
 
@@ -32,7 +39,7 @@ export async function launchCline(context: LaunchContext): Promise<LaunchSetting
       CLINE_MODEL: endpoint.model,
       CLINE_API_KEY: apiKey ?? placeholderKey,
     },
-    dialect: { checkSettings: refuseFallback(endpoint.model) },
+    dialect: { checkSettings: refuseFallback(endpoint.model), followTurn: followTurnIn(join(home, "data")) },
   };
 }
 

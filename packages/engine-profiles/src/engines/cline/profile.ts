@@ -12,7 +12,7 @@ export const cline: EngineProfile = {
   command: "cline",
   args: ["--acp"],
   source: "measured",
-  reports: { tokens: "never", cost: "never" },
+  reports: { tokens: "after-turn", cost: "never" },
   protectedPaths: [".cline", ".clinerules", "~/.cline", "~/Documents/Cline"],
   capabilities: { loadSession: true },
   install: { command: "npm install -g --allow-scripts=cline cline", npmPackage: "cline" },
@@ -45,7 +45,10 @@ export const cline: EngineProfile = {
       id: "broken-promptImage",
       text: "It advertises images, and gives the model only the text of a prompt.",
     },
-    { id: "no-usage", text: "It reports no tokens." },
+    {
+      id: "partial-usage",
+      text: "Its tokens are read from its own record of the session, which leaves out the model's thoughts, so they are marked as partial.",
+    },
     {
       id: "unasked-commands",
       text: "Once a subagent has been approved, it runs its own tools without asking.",

@@ -1,11 +1,12 @@
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import type { EngineProfile } from "../../profile.js";
+import { busiestModel } from "../../usage.js";
 import { geminiVariables, launchGemini } from "./launch.js";
 import { readGeminiPermission } from "./plan.js";
 import { geminiRecipe } from "./recipe.js";
 import { geminiSandbox } from "./sandbox.js";
-import { readGeminiFailure, readGeminiRetry } from "./turns.js";
+import { readGeminiFailure, readGeminiRetry, readGeminiUsage } from "./turns.js";
 import { readGeminiCall, readGeminiNotice } from "./wire.js";
 
 export const gemini: EngineProfile = {
@@ -68,6 +69,8 @@ export const gemini: EngineProfile = {
     readPermission: readGeminiPermission,
     readUpdateNotice: readGeminiRetry,
     readFailure: readGeminiFailure,
+    readUsage: readGeminiUsage,
+    readModel: busiestModel,
     readNotice: readGeminiNotice,
   },
 };

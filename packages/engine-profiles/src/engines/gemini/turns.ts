@@ -1,5 +1,5 @@
 import type { Dialect, Notice } from "@rollcall/acp-client";
-import { textAt } from "@rollcall/helpers";
+import { fieldsOf, numberAt, textAt, valueAt } from "@rollcall/helpers";
 
 const retryLine = /^\[Retry (\d+)\/(\d+)\] (.*)\. Retrying in \w+\.\.\.$/s;
 
@@ -16,4 +16,12 @@ export const readGeminiFailure: NonNullable<Dialect["readFailure"]> = (_result, 
   const [, attempt, attempts, cause] = (last?.type === "notice" && retryLine.exec(last.text)) || [];
   if (Number(attempt) + 1 !== Number(attempts)) return undefined;
   return { message: `the model gave no whole answer in ${attempts} tries (${cause})`, retryable: true };
+};
+
+/** It leaves the model's thoughts out of both the output and the total. */
+export const readGeminiUsage: NonNullable<Dialect["readUsage"]> = (end) => {
+  const usage = fieldsOf(valueAt(end, "usage"));
+  const count = (name: string) => numberAt(usage, name) ?? 0;
+  const outputTokens = count("outputTokens") + count("thoughtTokens");
+  return { ...usage, outputTokens, totalTokens: count("inputTokens") + outputTokens };
 };

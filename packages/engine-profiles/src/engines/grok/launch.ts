@@ -87,6 +87,9 @@ async function withEndpoint(
       GROK_IMAGE_DESCRIPTION_MODEL: endpointModel,
       GROK_PROMPT_SUGGESTIONS_MODEL: endpointModel,
     },
-    dialect: { isPlanFile: filesUnder(home, planFile) },
+    dialect: {
+      isPlanFile: filesUnder(home, planFile),
+      readModel: (id) => (id === endpointModel ? model : id),
+    },
   };
 }

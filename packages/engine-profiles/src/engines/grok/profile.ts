@@ -8,7 +8,7 @@ import { grokRecipe } from "./recipe.js";
 import { grokSandbox } from "./sandbox.js";
 import { reportSubagent } from "./subagents.js";
 import { readToolCall } from "./tool-calls.js";
-import { endTurn, readFailure, readUsage, showMcpFailure, showRetries } from "./turns.js";
+import { countResponse, endTurn, readFailure, readUsage, showMcpFailure, showRetries } from "./turns.js";
 
 export const grok: EngineProfile = {
   id: "grok",
@@ -17,7 +17,7 @@ export const grok: EngineProfile = {
   command: "grok",
   args: ["agent", "stdio"],
   source: "measured",
-  reports: { tokens: "after-turn", cost: "never" },
+  reports: { tokens: "during-turn", cost: "never", requests: true },
   protectedPaths: [".grok"],
   capabilities: {
     loadSession: true,
@@ -88,11 +88,13 @@ export const grok: EngineProfile = {
     applyApproval: confirmDefaultMode,
     readToolCall,
     readUsage,
+    readModel: (_id, raw) => textAt(raw, "_meta", "modelId"),
     readFailure,
     requests: { "_x.ai/ask_user_question": askUserQuestion, "_x.ai/exit_plan_mode": exitPlanMode },
     notifications: {
       "_x.ai/session_notification"(params, context) {
         showRetries(params, context);
+        countResponse(params, context);
         reportSubagent(params, context);
       },
       "_x.ai/session/prompt_complete": endTurn,

@@ -1,5 +1,6 @@
 import type { Dialect, TurnUsage, VendorContext } from "@rollcall/acp-client";
 import { numberAt, textAt, valueAt } from "@rollcall/helpers";
+import { requestTokens } from "../../usage.js";
 
 /** Grok can retry a failing provider for many minutes, and says so nowhere else. */
 export function showRetries(params: unknown, context: VendorContext): void {
@@ -34,6 +35,23 @@ export function readUsage(response: unknown): TurnUsage {
     cachedWriteTokens: count("cacheCreationTokens"),
     totalTokens: count("totalTokens"),
   };
+}
+
+/** Grok says when each of the model's responses has ended, with the provider's count of tokens. */
+export function countResponse(params: unknown, context: VendorContext): void {
+  if (textAt(params, "update", "sessionUpdate") !== "response_completed") return;
+  const usage = valueAt(params, "update", "usage");
+  if (!usage) return;
+  const count = (name: string) => numberAt(usage, name) ?? 0;
+  context.reportTokens?.(
+    requestTokens({
+      uncached: count("input_tokens"),
+      cachedRead: count("cache_read_input_tokens"),
+      cachedWrite: count("cache_creation_input_tokens"),
+      output: count("output_tokens"),
+      thought: count("reasoning_tokens"),
+    }),
+  );
 }
 
 /** Grok can lose the response to a prompt. The id tells this turn's signal from an earlier turn's. */

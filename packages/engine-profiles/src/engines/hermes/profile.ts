@@ -35,6 +35,8 @@ export const hermes: EngineProfile = {
   dialect: {
     loginCommand: "hermes acp --setup",
     readFailure: readHermesFailure,
+    usage: "cumulative",
+    readModel: (id) => id?.slice(id.indexOf(":") + 1),
     // Its other modes edit without asking, and older versions have no modes.
     applyApproval: async (session) => {
       if (session.modes.length > 0) await enterAskingMode(session);

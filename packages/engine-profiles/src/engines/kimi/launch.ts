@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Dialect } from "@rollcall/acp-client";
 import { RollcallError } from "@rollcall/acp-transport";
-import { type Fields, fieldsOf } from "@rollcall/helpers";
+import { type Fields, fieldsOf, textAt } from "@rollcall/helpers";
 import { failedServersIn } from "../../agent-logs.js";
 import { placeholderKey } from "../../launch/handover.js";
 import { dataFolder, filesUnder } from "../../launch/plan-files.js";
@@ -9,7 +9,7 @@ import { cloudVariables } from "../../launch/provider-variables.js";
 import { readSettings, variablesNamedIn } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings, ModelApi } from "../../profile.js";
 import { checkMode, selectSetting } from "./modes.js";
-import { lookUpFailureIn } from "./turn-record.js";
+import { followTurnIn, lookUpFailureIn } from "./turn-record.js";
 
 export const kimiVariables: readonly string[] = ["KIMI_*"];
 
@@ -50,7 +50,9 @@ export async function launchKimi(context: LaunchContext): Promise<LaunchSettings
   };
   if (!context.apiKey && !context.endpoint) {
     const passEnv = [...common.passEnv, ...providerVariables(config)];
-    return { ...common, passEnv, dialect: readingFrom(home) };
+    const readModel: Dialect["readModel"] = (id = "") =>
+      id === handedModel ? context.env.KIMI_MODEL_NAME : textAt(config.models, id, "model");
+    return { ...common, passEnv, dialect: { ...readingFrom(home), readModel } };
   }
   // Subagents use the secondary model of the user's settings, at its own provider, and no variable overrides that.
   const privateHome = config.secondary_model ? await context.privateHome() : undefined;
@@ -66,6 +68,7 @@ function readingFrom(home: string): Dialect {
   return {
     isPlanFile: filesUnder(home, planFile),
     lookUpFailure: lookUpFailureIn(home),
+    followTurn: followTurnIn(home),
     findFailedServers: failedServersIn(join(home, "logs", "kimi-code.log"), failedServerLines),
   };
 }
@@ -80,6 +83,7 @@ function providerVariables({ providers }: Fields): string[] {
 /** The models of the user's settings stay on offer, at their own providers, and one can have the same name as ours. */
 function onlyHandedModel(name: string): Dialect {
   return {
+    readModel: () => name,
     select: (change, send) =>
       selectSetting(
         change.setting === "model" && change.value === name ? { ...change, value: handedModel } : change,

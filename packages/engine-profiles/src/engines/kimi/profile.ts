@@ -15,7 +15,7 @@ export const kimi: EngineProfile = {
   command: "kimi",
   args: ["acp"],
   source: "measured",
-  reports: { tokens: "never", cost: "never" },
+  reports: { tokens: "during-turn", cost: "never", requests: true },
   protectedPaths: [".kimi-code", ".kimi"],
   capabilities: {
     fork: true,
@@ -43,9 +43,8 @@ export const kimi: EngineProfile = {
     },
     {
       id: "silent-failures",
-      text: "It retries a failing provider in silence for over two minutes, and then ends the turn like any other. The failure is read from its own record of the session, and is missed where that is on another disk.",
+      text: "It sends nothing of a failing provider, its retries or a turn's tokens. All are read from its own record of the session, and are missed where that is on another disk.",
     },
-    { id: "no-turn-usage", text: "It reports how full the context is, but not the tokens of a turn." },
   ],
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
   launch: launchKimi,

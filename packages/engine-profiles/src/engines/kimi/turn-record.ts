@@ -1,9 +1,10 @@
-import { readdir } from "node:fs/promises";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Dialect, HiddenFailure } from "@rollcall/acp-client";
+import type { Dialect, HiddenFailure, TurnUsage } from "@rollcall/acp-client";
 import { numberAt, textAt, valueAt } from "@rollcall/helpers";
-import { readTail } from "../../agent-logs.js";
+import { followRecords, pathsIn, readTail, retryNotice } from "../../agent-logs.js";
+import { requestTokens } from "../../usage.js";
 
 /** Kimi writes its record a moment after it has answered. */
 const patienceMs = 2000;
@@ -14,14 +15,41 @@ const stepEndLine = /^\{"type":"context\.append_loop_event"[^{\n]*\{"type":"step
 /** Kimi ends a failed turn like any other, even after half an answer. Only its record of the session tells. */
 export function lookUpFailureIn(home: string): NonNullable<Dialect["lookUpFailure"]> {
   return async ({ sessionId, sentAt }) => {
-    const sessions = join(home, "sessions");
-    for (const workspace of await readdir(sessions).catch(() => [])) {
-      const file = join(sessions, workspace, sessionId, "agents", "main", "wire.jsonl");
-      const tail = await tailWithTurnEnd(file, sentAt);
-      if (tail !== undefined) return readFailure(tail, sentAt);
-    }
-    return undefined;
+    const agents = await findAgentsFolder(home, sessionId);
+    const tail = agents && (await tailWithTurnEnd(join(agents, "main", "wire.jsonl"), sentAt));
+    return tail ? readFailure(tail, sentAt) : undefined;
   };
+}
+
+/** Its records, one for the session and one for each subagent, also have the tokens and the retries. */
+export function followTurnIn(home: string): NonNullable<Dialect["followTurn"]> {
+  return async (sessionId, { emit, reportTokens }) => {
+    const agents = await findAgentsFolder(home, sessionId);
+    const listFiles = async () =>
+      (agents ? await pathsIn(agents) : []).map((path) => join(path, "wire.jsonl"));
+    return followRecords(listFiles, (record) => {
+      const type = textAt(record, "type");
+      if (type === "usage.record") reportTokens(readTokens(valueAt(record, "usage")));
+      if (type !== "turn.step.retrying") return;
+      const [attempt, waitMs] = [numberAt(record, "failedAttempt"), numberAt(record, "delayMs")];
+      emit(retryNotice({ attempt, waitMs, cause: textAt(record, "errorMessage") }));
+    });
+  };
+}
+
+async function findAgentsFolder(home: string, sessionId: string): Promise<string | undefined> {
+  const workspaces = await pathsIn(join(home, "sessions"));
+  return workspaces.map((workspace) => join(workspace, sessionId, "agents")).find(existsSync);
+}
+
+function readTokens(usage: unknown): TurnUsage {
+  const count = (name: string) => numberAt(usage, name) ?? 0;
+  return requestTokens({
+    uncached: count("inputOther"),
+    cachedRead: count("inputCacheRead"),
+    cachedWrite: count("inputCacheCreation"),
+    output: count("output"),
+  });
 }
 
 function readFailure(tail: string, sentAt: number): HiddenFailure | undefined {

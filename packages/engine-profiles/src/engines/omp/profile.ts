@@ -1,5 +1,7 @@
+import { listAt } from "@rollcall/helpers";
 import { modelVendorKeys } from "../../launch/provider-variables.js";
 import type { EngineProfile } from "../../profile.js";
+import { modelAfterProvider } from "../../usage.js";
 import { launchOmp } from "./launch.js";
 import { ompRecipe } from "./recipe.js";
 import { ompSandbox } from "./sandbox.js";
@@ -42,5 +44,7 @@ export const omp: EngineProfile = {
     readToolCall: readOmpCall,
     readPermissionForm: readOmpForm,
     readFailure: readOmpFailure,
+    readModel: modelAfterProvider,
+    spendsUncounted: ({ input }) => listAt(input, "tasks").length > 0,
   },
 };

@@ -1,8 +1,7 @@
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
 import type { Dialect } from "@rollcall/acp-client";
 import { numberAt, parseJson, textAt, valueAt } from "@rollcall/helpers";
 import { readTail } from "../../agent-logs.js";
+import { findRecord } from "../pi/session-record.js";
 
 /** It sends a failure as message text, and ends the turn like any other. Only its record of the session tells. */
 export function lookUpFailureIn(dataFolders: readonly string[]): NonNullable<Dialect["lookUpFailure"]> {
@@ -17,17 +16,4 @@ export function lookUpFailureIn(dataFolders: readonly string[]): NonNullable<Dia
       return undefined;
     return { message: textAt(answer, "errorMessage") ?? "no cause was recorded" };
   };
-}
-
-/** A record is `sessions/WORKSPACE/TIME_ID.jsonl`. */
-async function findRecord(dataFolders: readonly string[], sessionId: string): Promise<string | undefined> {
-  const list = async (folder: string) =>
-    (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
-  for (const folder of dataFolders) {
-    for (const workspace of await list(join(folder, "sessions"))) {
-      const file = (await list(workspace)).find((path) => path.endsWith(`_${sessionId}.jsonl`));
-      if (file) return file;
-    }
-  }
-  return undefined;
 }

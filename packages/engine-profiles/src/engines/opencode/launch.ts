@@ -1,5 +1,6 @@
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Fields, fieldsOf, parseJson } from "@rollcall/helpers";
+import { createTemporaryFolder, type Fields, fieldsOf, parseJson } from "@rollcall/helpers";
 import { failedServersIn } from "../../agent-logs.js";
 import { selectByBareName } from "../../launch/endpoint-model.js";
 import { keyWouldBeIgnored, placeholderKey } from "../../launch/handover.js";
@@ -8,6 +9,7 @@ import { dataFolder } from "../../launch/plan-files.js";
 import { modelVendorKeys } from "../../launch/provider-variables.js";
 import { findKey, variablesNamedIn } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings, ModelApi, WorkspaceSettings } from "../../profile.js";
+import { impatientNpm, pluginSource } from "./plugin.js";
 import { providerVariables } from "./providers.js";
 import {
   configuredModel,
@@ -52,7 +54,14 @@ const failedServerLines =
   /^timestamp=(?<time>\S+) .*message="server unavailable" key="?(?<name>.+?)"? type=/gm;
 
 export async function launchVariant(variant: Variant, context: LaunchContext): Promise<LaunchSettings> {
-  const settings = await chooseAccount(variant, context);
+  const content = `${variant.prefix}_CONFIG_CONTENT`;
+  const plugin = [inlineSettings(variant, context).plugin ?? [], [await writePlugin(context)]].flat();
+  const env: LaunchContext["env"] = {
+    ...context.env,
+    [content]: extendJsonVariable(context.env, content, { plugin }),
+  };
+  const settings = await chooseAccount(variant, { ...context, env });
+  const npm = Object.entries(impatientNpm).filter(([name]) => !env[name] && !env[name.toUpperCase()]);
   const log = join(
     dataFolder(context, "XDG_DATA_HOME", ".local/share"),
     variant.command,
@@ -61,8 +70,32 @@ export async function launchVariant(variant: Variant, context: LaunchContext): P
   );
   return {
     ...settings,
+    env: { ...Object.fromEntries(npm), ...settings.env, ...bypassProxy(context) },
     dialect: { ...settings.dialect, findFailedServers: failedServersIn(log, failedServerLines) },
   };
+}
+
+/** Holds the plugin where there is no usable `stateDir`, until this process ends. */
+let temporaryFolder: string | undefined;
+
+/** Resolves with a plain path, since a `file:` URL would make Kilo install packages among the user's settings. */
+async function writePlugin({ settingsFile }: LaunchContext): Promise<string> {
+  return settingsFile("rollcall.js", pluginSource).catch(async () => {
+    temporaryFolder ??= createTemporaryFolder("rollcall-plugin-").path;
+    const path = join(temporaryFolder, "rollcall.js");
+    if (!existsSync(path)) writeFileSync(path, pluginSource);
+    return path;
+  });
+}
+
+/** It talks to a server of its own over loopback, and would send that through the user's proxy. */
+function bypassProxy({ env, sandboxed }: LaunchContext): LaunchContext["env"] {
+  const hasProxy = Object.entries(env).some(([name, value]) => value && /^(http|all)_proxy$/i.test(name));
+  const listed = env.no_proxy || env.NO_PROXY;
+  // The sandbox sets these variables itself.
+  if (!hasProxy || sandboxed || listed === "*") return {};
+  const hosts = [listed, "127.0.0.1", "localhost"].filter(Boolean).join(",");
+  return { NO_PROXY: hosts, no_proxy: hosts };
 }
 
 async function chooseAccount(variant: Variant, context: LaunchContext): Promise<LaunchSettings> {

@@ -1,5 +1,7 @@
 import type { EngineProfile } from "../../profile.js";
+import { modelAfterProvider } from "../../usage.js";
 import { launchVariant, ownVariables } from "./launch.js";
+import { pluginDialect } from "./plugin.js";
 import { opencodeRecipe } from "./recipe.js";
 import { opencodeSandbox } from "./sandbox.js";
 import type { Variant } from "./variant.js";
@@ -22,7 +24,7 @@ export const opencode: EngineProfile = {
   command: "opencode",
   args: ["acp"],
   source: "measured",
-  reports: { tokens: "after-turn", cost: "after-turn" },
+  reports: { tokens: "during-turn", cost: "after-turn", requests: true },
   protectedPaths: [".opencode", "opencode.json", "opencode.jsonc", "~/.config/opencode"],
   capabilities: {
     fork: true,
@@ -41,6 +43,8 @@ export const opencode: EngineProfile = {
     dirs: ["~/.opencode/bin"],
   },
   passEnv: ownVariables(variant),
+  // Its first start in a home installs a package.
+  timeouts: { initializeMs: 90_000 },
   // It writes each file itself, so the bridge would write it a second time.
   bridges: { files: false },
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
@@ -49,24 +53,13 @@ export const opencode: EngineProfile = {
   sandbox: opencodeSandbox,
   limits: [
     {
-      id: "no-provider-status",
-      text: "It leaves a provider's HTTP status out of its errors, so a refused key and `retryable` are known only from the provider's own words.",
-    },
-    {
-      id: "unasked-redirections",
-      text: "It runs a shell line that names no command unasked, such as `> file`, which empties that file.",
-    },
-    {
       id: "no-subagents",
       text: "It does not forward a subagent's permission request and waits for ever, so its `task` tool is off.",
     },
-    { id: "partial-usage", text: "A turn's usage counts only the last model request of that turn." },
-    {
-      id: "unnamed-401",
-      text: "It leaves out a provider's HTTP status, so a 401 is `auth-required` only if its message says 401.",
-    },
   ],
   dialect: {
+    ...pluginDialect,
+    readModel: modelAfterProvider,
     asksBeforeInput: true,
     commandFolderKeys: ["workdir"],
     loginCommand: "opencode auth login",

@@ -7,6 +7,7 @@ import type { LaunchContext, LaunchSettings } from "../../profile.js";
 import { shellQuote } from "../../shell-quote.js";
 import { handOverEndpoint, keyVariable } from "./endpoint.js";
 import { extensionSource } from "./extension.js";
+import { followTurnIn } from "./session-record.js";
 
 export async function launchPi(context: LaunchContext): Promise<LaunchSettings> {
   const { endpoint, settingsFile, privateHome } = context;
@@ -16,21 +17,21 @@ export async function launchPi(context: LaunchContext): Promise<LaunchSettings> 
     return {
       env: { PI_ACP_PI_COMMAND: await writeLauncher(context, asking) },
       passEnv: variablesNamedIn(await readSettings(join(usersHome, "models.json"))),
+      dialect: { followTurn: followTurnIn(usersHome) },
     };
   }
 
   const handover = await handOverEndpoint(context, endpoint, `$${keyVariable}`);
   const { retry } = await readSettings(join(usersHome, "settings.json"));
+  const home = await privateHome({ "settings.json": JSON.stringify({ quietStartup: true, retry }) });
   return {
     env: {
       ...handover.env,
       PI_ACP_PI_COMMAND: await writeLauncher(context, [...asking, ...handover.args]),
-      PI_CODING_AGENT_DIR: await privateHome({
-        "settings.json": JSON.stringify({ quietStartup: true, retry }),
-      }),
+      PI_CODING_AGENT_DIR: home,
       PI_CODING_AGENT_SESSION_DIR: undefined,
     },
-    dialect: { select: selectByBareName },
+    dialect: { select: selectByBareName, followTurn: followTurnIn(home) },
   };
 }
 

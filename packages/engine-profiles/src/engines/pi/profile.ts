@@ -1,6 +1,7 @@
 import { modelVendorHosts, modelVendorKeys } from "../../launch/provider-variables.js";
 import type { EngineProfile } from "../../profile.js";
 import { refuseMcpServers } from "../../refuse-mcp.js";
+import { modelAfterProvider } from "../../usage.js";
 import { launchPi } from "./launch.js";
 import { piRecipe } from "./recipe.js";
 import { readPiCall, readPiFailure, readPiNotice, readPiPermission } from "./wire.js";
@@ -11,7 +12,7 @@ export const pi: EngineProfile = {
   registryId: "pi-acp",
   command: "pi-acp",
   source: "measured",
-  reports: { tokens: "never", cost: "never" },
+  reports: { tokens: "during-turn", cost: "never", requests: true },
   protectedPaths: [".pi", "~/.pi"],
   capabilities: { loadSession: true, list: true, delete: true, promptImage: true, embeddedContext: true },
   install: {
@@ -70,5 +71,6 @@ export const pi: EngineProfile = {
     readPermission: readPiPermission,
     readUpdateNotice: readPiNotice,
     readFailure: readPiFailure,
+    readModel: modelAfterProvider,
   },
 };

@@ -17,7 +17,7 @@ export const qwen: EngineProfile = {
   command: "qwen",
   args: ["--acp"],
   source: "measured",
-  reports: { tokens: "during-turn", cost: "never" },
+  reports: { tokens: "during-turn", cost: "never", requests: true },
   protectedPaths: [".qwen"],
   capabilities: {
     loadSession: true,
@@ -59,6 +59,8 @@ export const qwen: EngineProfile = {
     findFailedServers: findFailedQwenServers,
     runsInBackground: backgroundFlag("is_background"),
     usage: "chunks",
+    // An id is `MODEL(PROVIDER)`, or for an endpoint `$runtime|PROVIDER|MODEL(PROVIDER)`.
+    readModel: (id) => id?.replace(/^\$runtime\|[^|]*\||\([\w-]+\)$/g, ""),
     steering: { by: "poll", method: "craft/drainMidTurnQueue", answer: (messages) => ({ messages }) },
     takesLinksAsPaths: true,
     embedsPdf: true,
