@@ -662,6 +662,9 @@ importers:
       '@rollcall/engine-profiles':
         specifier: workspace:*
         version: link:../engine-profiles
+      '@rollcall/executable-resolver':
+        specifier: workspace:*
+        version: link:../executable-resolver
       '@rollcall/helpers':
         specifier: workspace:*
         version: link:../helpers
@@ -674,15 +677,9 @@ importers:
       ajv-formats:
         specifier: ^3.0.1
         version: 3.0.1(ajv@8.20.0)
-      execa:
-        specifier: 'catalog:'
-        version: 9.6.1
       jsonc-parser:
         specifier: 'catalog:'
         version: 4.0.0-next.2
-      p-map:
-        specifier: 'catalog:'
-        version: 7.1.2
       picomatch:
         specifier: 'catalog:'
         version: 4.0.7
@@ -702,6 +699,9 @@ importers:
       '@types/picomatch':
         specifier: 'catalog:'
         version: 4.0.3
+      execa:
+        specifier: 'catalog:'
+        version: 9.6.1
       zod:
         specifier: 'catalog:'
         version: 4.6.7

@@ -1,9 +1,9 @@
-import { deepStrictEqual } from "node:assert";
+import { deepStrictEqual, ok } from "node:assert";
 import { execFile } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { openSnapshots } from "@rollcall/acp-task/internal";
+import { copyWorkspace, openWorkspace } from "@rollcall/acp-task";
 import { scriptedAgent } from "@rollcall/acp-testkit";
 import { cli } from "../contenders.js";
 import { type Contender, race } from "../measure.js";
@@ -96,12 +96,12 @@ async function changes({ rounds = 5, folder }: Conditions): Promise<string[]> {
 
     writeFileSync(fileAt(round), "Uncommitted work\n");
     startedAt = performance.now();
-    const snapshots = await openSnapshots(folder, { feature: "The benchmark" });
+    const workspace = await openWorkspace({ cwd: folder });
     writeFileSync(fileAt(1000 + round), "Changed\n");
     writeFileSync(join(folder, `new-${round}.txt`), "New\n");
     rmSync(fileAt(2000 + round));
-    const found = await snapshots.changes(snapshots.first, await snapshots.take());
-    await snapshots.close();
+    const found = await workspace.changes(workspace.first, await workspace.snapshot());
+    await workspace.close();
     ours.push(performance.now() - startedAt);
     deepStrictEqual(
       found.map((change) => change.status),
@@ -111,7 +111,59 @@ async function changes({ rounds = 5, folder }: Conditions): Promise<string[]> {
   return cells("`changes` among 50,000 files, both snapshots", ours, "One `git status`", status, 4);
 }
 
+/** 500 files of its own, and 15,000 installed ones in the layout of pnpm. */
+async function createProject(root: string): Promise<void> {
+  await createRepository(root, 500);
+  writeFileSync(join(root, ".gitignore"), "node_modules/\n");
+  mkdirSync(join(root, "node_modules", ".bin"), { recursive: true });
+  for (let index = 0; index < 500; index++) {
+    const name = `package-${index}`;
+    const installed = join(".pnpm", `${name}@1.0.0`, "node_modules", name);
+    for (let file = 0; file < 30; file++) {
+      const folder = join(root, "node_modules", installed, `part-${file % 3}`);
+      mkdirSync(folder, { recursive: true });
+      writeFileSync(
+        join(folder, `file-${file}.js`),
+        `export const value = ${index};\n`.repeat(10 * (file + 1)),
+      );
+    }
+    symlinkSync(installed, join(root, "node_modules", name), "junction");
+    const shim = `#!/bin/sh\nexport NODE_PATH="${join(root, "node_modules", installed)}"\n`;
+    if (index % 10 === 0) writeFileSync(join(root, "node_modules", ".bin", name), shim);
+  }
+}
+
+async function copy({ rounds = 5, folder }: Conditions): Promise<string[]> {
+  const project = join(folder, "project");
+  await createProject(project);
+  const lastFile = "node_modules/package-499/part-2/file-29.js";
+  const ours: number[] = [];
+  const plain: number[] = [];
+  for (let round = 0; round < rounds; round++) {
+    const target = join(folder, "plain");
+    let startedAt = performance.now();
+    await promisify(execFile)("cp", ["-a", project, target]);
+    ok(existsSync(join(target, lastFile)));
+    await promisify(execFile)("rm", ["-rf", target]);
+    plain.push(performance.now() - startedAt);
+
+    startedAt = performance.now();
+    const workspace = await copyWorkspace({ cwd: project });
+    ok(existsSync(join(workspace.root, lastFile)));
+    await workspace.close();
+    ours.push(performance.now() - startedAt);
+    ok(!existsSync(workspace.root));
+  }
+  return cells(
+    "Making and removing a copy with 15,000 installed files",
+    ours,
+    "`cp -a` and `rm -rf`",
+    plain,
+    1.5,
+  );
+}
+
 export const tasks: Table = {
   columns: ["Work", "Time", "Beside", "Ratio", "Target"],
-  rows: { compare, changes },
+  rows: { compare, changes, copy },
 };

@@ -1,22 +1,27 @@
-import { access, constants, stat } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
 import { RollcallError, type SessionOptions, TurnError } from "@rollcall/acp-client";
 import { asFailure } from "@rollcall/acp-client/internal";
-import { messageOf, refuseRemoteUrl, withoutUndefined } from "@rollcall/helpers";
+import { refuseRemoteUrl, withoutUndefined } from "@rollcall/helpers";
 import { notify, type Progress, type Promptable, runAttempts, type Watchers } from "./attempts.js";
 import { type Checker, type CheckPlace, openChecker } from "./check/checker.js";
 import { ensureCheckExists } from "./check/run-check.js";
-import { openSnapshots, type Snapshot, type SnapshotOptions, type Snapshots } from "./git/snapshots.js";
 import { Budget, checkLimits } from "./limits.js";
 import { waitForEarlierTurns, warnOfOtherTurns } from "./other-turns.js";
 import { createValidator } from "./output/schema.js";
 import { combineTurns } from "./result.js";
 import type { FileChange, Limits, Task, TaskResult } from "./types.js";
+import { openWorkspace } from "./workspace/open.js";
+import type { OutputFile } from "./workspace/output-file.js";
+import type { SnapshotId } from "./workspace/snapshots.js";
+import type { Workspace } from "./workspace/workspace.js";
 
 export type OptionName = "output" | "until" | "attempts" | "changes" | keyof Limits;
 
 /** Where a task runs, and on what. */
-export interface TaskContext extends CheckPlace, Omit<SnapshotOptions, "feature"> {
+export interface TaskContext extends CheckPlace {
+  /** A workspace that is open already, such as a copy. The caller closes it. */
+  workspace?: Workspace;
+  /** Absolute paths of files whose changes are not reported, such as our own output. */
+  except?: readonly string[];
   /** The host's name, if the agent is not on this machine. */
   host?: string;
   /** What messages call each option, where that is not its name in the library. */
@@ -61,20 +66,34 @@ export async function prepareTask<Output>(
     task.output === undefined ? undefined : await createValidator(task.output, nameOf("output"));
   if (until !== undefined)
     await ensureCheckExists(until, nameOf("until"), { ...context.engineOptions, cwd: context.cwd });
-  if (patchFile !== undefined) await ensureWritable(patchFile);
-  const snapshots = wantsChanges
-    ? await openSnapshots(context.cwd, { ...context, feature: nameOf("changes") })
-    : undefined;
+  const { cwd, except } = context;
+  const { sandbox } = context.engineOptions ?? {};
+  const writable = typeof sandbox === "object" ? sandbox.allowWrite : undefined;
+  const opened =
+    wantsChanges && !context.workspace
+      ? await openWorkspace({ cwd, except, writable, feature: nameOf("changes") })
+      : undefined;
+  const workspace = wantsChanges ? (context.workspace ?? opened) : undefined;
+  const patch =
+    patchFile === undefined
+      ? undefined
+      : await workspace?.reserve(patchFile).catch(async (error: unknown) => {
+          await opened?.close();
+          throw error;
+        });
 
   async function run(session: Promptable, watchers?: Watchers): Promise<TaskResult<Output>> {
     const running = { ...task, ...watchers };
     const progress: Progress<Output> = { turns: [], verdict: {} };
-    const events = snapshots && session.events;
-    let before = snapshots?.first;
+    const events = workspace && session.events;
+    let before = workspace?.first;
     let checker: Checker | undefined;
 
     async function finish(): Promise<TaskResult<Output>> {
-      const changes = snapshots && before && (await collectChanges(snapshots, before, running));
+      const changes =
+        workspace && before !== undefined
+          ? await collectChanges(workspace, [before, await workspace.snapshot()], patch, running)
+          : undefined;
       return withoutUndefined({
         ...(combineTurns(progress.turns) as TaskResult<Output>),
         engine: context.engine?.id,
@@ -89,7 +108,7 @@ export async function prepareTask<Output>(
     try {
       for (const notice of notices) await notify(running, notice);
       const after = events ? await waitForEarlierTurns(events, running) : 0;
-      if (events) before = await snapshots.take();
+      if (events) before = await workspace.snapshot({ fresh: true });
       checker = until === undefined ? undefined : await openChecker(until, running, context);
       const judges = { budget: new Budget(limits, nameOf), validator, check: checker?.run };
       await runAttempts(session, running, judges, progress);
@@ -109,7 +128,7 @@ export async function prepareTask<Output>(
   return {
     sessionOptions: withoutUndefined({ outputSchema: validator?.jsonSchema }),
     run,
-    close: async () => snapshots?.close(),
+    close: async () => opened?.close(),
   };
 }
 
@@ -133,24 +152,20 @@ function refuseOnHost(name: string, { host }: TaskContext): void {
   );
 }
 
-async function ensureWritable(file: string): Promise<void> {
-  const path = resolve(file);
-  try {
-    const existing = await stat(path).catch(() => undefined);
-    if (existing?.isDirectory()) throw new Error("it is a folder");
-    await access(existing ? path : dirname(path), constants.W_OK);
-  } catch (cause) {
-    const missing = (cause as NodeJS.ErrnoException).code === "ENOENT";
-    const reason = missing ? "its folder does not exist" : messageOf(cause);
-    throw new RollcallError("invalid-option", `Cannot write the patch to ${path}: ${reason}.`, { cause });
-  }
-}
-
-async function collectChanges(snapshots: Snapshots, before: Snapshot, task: Task): Promise<FileChange[]> {
-  const changes = await snapshots.changes(before, await snapshots.take(), task.patchFile);
-  if (task.patchFile === undefined) return changes;
-  for (const { path } of changes.filter(({ tooLarge }) => tooLarge)) {
-    await notify(task, { level: "warning", text: `The patch leaves out ${path}, which is over 100 MiB.` });
+/** Lists what changed since `before`, and writes the patch if one is wanted. */
+export async function collectChanges(
+  workspace: Workspace,
+  [before, after]: readonly [SnapshotId, SnapshotId],
+  patchFile: OutputFile | undefined,
+  watchers: Watchers,
+): Promise<FileChange[]> {
+  const [changes] = await Promise.all([
+    workspace.changes(before, after),
+    patchFile && workspace.writePatch(before, after, patchFile),
+  ]);
+  for (const { path } of changes.filter(({ tooLarge }) => patchFile && tooLarge)) {
+    const text = `The patch leaves out ${path}, which is over 100 MiB or cannot be read.`;
+    await notify(watchers, { level: "warning", text });
   }
   return changes;
 }

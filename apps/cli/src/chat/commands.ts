@@ -2,6 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { Approve } from "@rollcall/acp-client";
 import type { StoredConversation } from "@rollcall/acp-runtime";
+import type { Rewrite } from "@rollcall/acp-task";
 import { messageOf } from "@rollcall/helpers";
 import { toMarkdown } from "../conversations/markdown.js";
 import type { AnyConversation } from "../conversations/open.js";
@@ -16,6 +17,7 @@ import { approvalLevels, choiceLines, chosenName, helpLines, type Setting } from
 import type { TurnChanges } from "./turn-changes.js";
 
 const longestDiff = 2000;
+const shownPaths = 10;
 
 /** What our own commands read and change. */
 export interface ChatState {
@@ -69,8 +71,16 @@ const actions: Readonly<Record<string, Action>> = {
 
   async undo(_value, { changes }) {
     const undone = await changes.undo();
-    if (undone.length === 0) return ["The last turn changed no files."];
-    return done(`Undid ${describeChanges(undone)}. The agent has not been told.`);
+    if (!undone) return ["There is nothing more to undo."];
+    const removed = undone.patchFile
+      ? [stderr.style.dim(`/redo brings it back. It is also in ${literal(undone.patchFile)}`)]
+      : [];
+    return [...rewriteLines("Undid", undone), ...removed];
+  },
+
+  async redo(_value, { changes }) {
+    const redone = await changes.redo();
+    return redone ? rewriteLines("Redid", redone) : ["There is nothing to redo."];
   },
 
   async approve(value, chat) {
@@ -114,6 +124,27 @@ const actions: Readonly<Record<string, Action>> = {
   },
 };
 
+const keptBecause: Readonly<Record<string, string>> = {
+  "only-copy": "Kept, because it may be the only copy of a file that no snapshot has",
+  "not-stored": "Left as it is, because it is over 100 MiB or cannot be read",
+  ignored: "Left as it is, because git ignores it",
+  blocked: "Not put back, because a file that was kept is in the way",
+};
+
+/** Only an undo that left nothing behind gets a tick. */
+function rewriteLines(verb: string, { changes, kept }: Rewrite): string[] {
+  const notes = Object.entries(keptBecause).flatMap(([reason, text]) => {
+    const paths = kept.filter((item) => item.reason === reason).map(({ path }) => path);
+    const rest = paths.length > shownPaths ? ` and ${paths.length - shownPaths} more` : "";
+    return paths.length > 0
+      ? `${stderr.style.yellow("!")} ${text}: ${plainLine(paths.slice(0, shownPaths).join(", "))}${rest}`
+      : [];
+  });
+  if (changes.length === 0) return notes.length > 0 ? notes : ["No turn changed any files."];
+  const summary = `${verb} ${describeChanges(changes)}. The agent has not been told.`;
+  return notes.length > 0 ? [summary, ...notes] : done(summary);
+}
+
 function describePolicy({ allow, deny }: { allow: readonly string[]; deny: readonly string[] }): string {
   const denied = deny.length > 0 ? `. Denied: ${deny.join(", ")}` : "";
   return literal(`Allowed without asking: ${allow.join(", ") || "none"}${denied}`);
@@ -124,8 +155,8 @@ export async function runOwnCommand(message: string, chat: ChatState, signal: Ab
   const [, name = "", value = ""] = /^\/(\w+)(?:[ \t]+(.+))?$/.exec(message) ?? [];
   const action = Object.hasOwn(actions, name) ? actions[name] : undefined;
   if (!action) return false;
-  if (value && (name === "diff" || name === "undo")) {
-    throw usageError(`/${name} is for the whole of the last turn, and takes nothing after it`);
+  if (value && ["diff", "undo", "redo"].includes(name)) {
+    throw usageError(`/${name} is for the whole of a turn, and takes nothing after it`);
   }
   stderr.write(joinLines(await action(value, chat, signal)));
   return true;

@@ -13,7 +13,8 @@ export const approvalLevels: readonly string[] = ["none", "reads", "edits", "all
 const ownCommands = [
   ["/attach", "PATH", "send a file with the next message, as @PATH in it does"],
   ["/diff", "", "show what the last turn changed"],
-  ["/undo", "", "put back the files that the last turn changed"],
+  ["/undo", "", "put back the files that the last turn changed, and then the one before"],
+  ["/redo", "", "reverse an /undo"],
   ["/approve", "[level|rule]", "show or change what is allowed without asking"],
   ["/save", "NAME|FILE.md", "store this chat, or write it as Markdown"],
   ["/model", "[name]", "show the models, or choose one"],

@@ -1,94 +1,128 @@
-import { readFile } from "node:fs/promises";
+import { randomBytes } from "node:crypto";
+import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import type { FileChange } from "@rollcall/acp-task";
-import { applyPatch, openSnapshots, type Snapshot, type Snapshots } from "@rollcall/acp-task/internal";
-import { createTemporaryFolder } from "@rollcall/helpers";
+import { loadSetup } from "@rollcall/acp-host/setup";
+import {
+  type FileChange,
+  openWorkspace,
+  type Rewrite,
+  type SnapshotId,
+  type Workspace,
+} from "@rollcall/acp-task";
+import type { EngineOptions } from "@rollcall/engine-profiles";
 import { usageError } from "../program/errors.js";
 
-interface RecordedTurn {
-  snapshots: Snapshots;
-  before: Snapshot;
-  after: Snapshot;
+interface Place {
+  cwd: string;
+  host: string | undefined;
+  settings?: Pick<EngineOptions, "sandbox">;
 }
 
-/** What the last turn did to the work tree, for `/diff` and `/undo`. */
+interface Turn {
+  before: SnapshotId;
+  after: SnapshotId;
+}
+
+/** Why a turn has no snapshots. It is told only to someone who asks for them. */
+interface Unrecorded {
+  error: unknown;
+}
+
+/** What each turn did to the work tree, for `/diff`, `/undo` and `/redo`. */
 export class TurnChanges {
-  #snapshots: Snapshots | undefined;
-  /** An error is why the last turn has no snapshots. It is told only to someone who asks for them. */
-  #last: RecordedTurn | { error: unknown } = { error: usageError("There has been no turn yet") };
+  #workspace: Workspace | undefined;
+  readonly #turns: (Turn | Unrecorded)[] = [];
+  readonly #undone: { turn: Turn; patchFile: string | undefined }[] = [];
 
   /** Takes a snapshot before and after the turn, however that ends. */
-  async record(place: { cwd: string; host: string | undefined }, turn: () => Promise<void>): Promise<void> {
-    const start = await this.#takeFirst(place).catch((error: unknown) => ({ error }));
+  async record(place: Place, turn: () => Promise<void>): Promise<void> {
+    const unrecorded = (error: unknown): Unrecorded => ({ error });
+    const before = await this.#start(place).catch(unrecorded);
     try {
       await turn();
     } finally {
-      this.#last =
-        "error" in start
-          ? start
-          : await start.snapshots.take().then(
-              (after) => ({ ...start, after }),
-              (error: unknown) => ({ error }),
-            );
+      const after = typeof before === "string" ? await this.#opened.snapshot().catch(unrecorded) : before;
+      this.#turns.push(typeof after === "string" ? { before: before as SnapshotId, after } : after);
     }
   }
 
-  diff(): Promise<{ changes: FileChange[]; patch: string }> {
-    const { snapshots, before, after } = this.#lastTurn();
-    return withPatchFile(async (file) => {
-      const changes = await snapshots.changes(before, after, file);
-      return { changes, patch: await readFile(file, "utf8") };
-    });
+  async diff(): Promise<{ changes: FileChange[]; patch: string }> {
+    const turn = this.#recordedTurns().at(-1);
+    if (!turn) return { changes: [], patch: "" };
+    const span = [turn.before, turn.after] as const;
+    const [changes, patch] = await Promise.all([this.#opened.changes(...span), this.#opened.patch(...span)]);
+    return { changes, patch: patch.toString() };
   }
 
-  /** Puts back every file that the turn changed, or none. Resolves with what the turn had changed. */
-  async undo(): Promise<FileChange[]> {
-    const { snapshots, before, after } = this.#lastTurn();
-    const changes = await snapshots.changes(before, after);
-    const changedSince = new Set(pathsOf(await snapshots.changes(after, await snapshots.take())));
-    const conflicts = pathsOf(changes).filter((path) => changedSince.has(path));
-    if (conflicts.length > 0) {
-      throw usageError(
-        `Nothing was undone, because these have changed since the turn: ${conflicts.join(", ")}`,
-        "/diff shows what the turn did.",
-      );
-    }
-    const tooLarge = changes.find((change) => change.tooLarge);
-    if (tooLarge) throw usageError(`Nothing was undone, because ${tooLarge.path} is too large to put back`);
-    if (changes.length === 0) return changes;
-    await withPatchFile(async (file) => {
-      await snapshots.changes(after, before, file);
-      await applyPatch(snapshots.root, file);
+  /** Takes back the last turn that changed a file. What that removes is first written to a patch, which outlasts the chat. */
+  async undo(): Promise<(Rewrite & { patchFile?: string }) | undefined> {
+    const turns = this.#recordedTurns();
+    const withFiles = turns.findLast(
+      ({ before, after }) => this.#opened.changedPaths(before, after).length > 0,
+    );
+    const turn = withFiles ?? turns.at(-1);
+    if (!turn) return undefined;
+    const patchFile = withFiles && (await this.#keepPatch(turn));
+    const undone = await this.#opened.undo(turn.before, turn.after).catch(async (error: unknown) => {
+      if (patchFile) await rm(patchFile, { force: true });
+      throw explained(error, "undone");
     });
-    this.#last = { error: usageError("The last turn has been undone already") };
-    return changes;
+    this.#turns.length = this.#turns.indexOf(turn);
+    this.#undone.push({ turn, patchFile });
+    return { ...undone, patchFile };
+  }
+
+  async redo(): Promise<Rewrite | undefined> {
+    const { turn, patchFile } = this.#undone.at(-1) ?? {};
+    if (!turn) return undefined;
+    const redone = await this.#opened.redo(turn.before, turn.after).catch((error: unknown) => {
+      throw explained(error, "redone");
+    });
+    this.#undone.pop();
+    this.#turns.push(turn);
+    if (patchFile && redone.kept.length === 0) await rm(patchFile, { force: true });
+    return redone;
   }
 
   async close(): Promise<void> {
-    await this.#snapshots?.close();
+    await this.#workspace?.close();
   }
 
-  /** Each turn starts afresh, since the one before may have added a repository or changed what git ignores. */
-  async #takeFirst({ cwd, host }: { cwd: string; host: string | undefined }) {
+  get #opened(): Workspace {
+    if (this.#workspace) return this.#workspace;
+    throw new Error("The workspace is not open");
+  }
+
+  async #start({ cwd, host, settings }: Place): Promise<SnapshotId> {
     if (host !== undefined) throw new RollcallError("unsupported", "/diff and /undo do not work on a host");
-    await this.close();
-    const snapshots = await openSnapshots(cwd, { feature: "/diff or /undo" });
-    this.#snapshots = snapshots;
-    return { snapshots, before: snapshots.first };
+    if (this.#workspace) return this.#workspace.snapshot({ fresh: true });
+    const writable = typeof settings?.sandbox === "object" ? settings.sandbox.allowWrite : undefined;
+    this.#workspace = await openWorkspace({ cwd, writable, feature: "/diff or /undo" });
+    return this.#workspace.first;
   }
 
-  #lastTurn(): RecordedTurn {
-    if ("error" in this.#last) throw this.#last.error;
-    return this.#last;
+  /** The turns since the last one that has no snapshots. */
+  #recordedTurns(): Turn[] {
+    const last = this.#turns.at(-1);
+    if (last && "error" in last) throw last.error;
+    if (!this.#workspace) throw usageError("There has been no turn yet");
+    return this.#turns.slice(this.#turns.findLastIndex((turn) => "error" in turn) + 1) as Turn[];
+  }
+
+  async #keepPatch({ before, after }: Turn): Promise<string> {
+    const folder = join((await loadSetup({ config: false })).stateDir, "patches");
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    const file = join(
+      folder,
+      `${new Date().toISOString().slice(0, 10)}-undone-${randomBytes(3).toString("hex")}.patch`,
+    );
+    await this.#opened.writePatch(before, after, file);
+    return file;
   }
 }
 
-function pathsOf(changes: readonly FileChange[]): string[] {
-  return changes.flatMap(({ path, oldPath }) => (oldPath === undefined ? [path] : [oldPath, path]));
-}
-
-function withPatchFile<Result>(use: (file: string) => Promise<Result>): Promise<Result> {
-  const folder = createTemporaryFolder("rollcall-patch-");
-  return use(join(folder.path, "turn.patch")).finally(folder.remove);
+function explained(error: unknown, verb: string): unknown {
+  if (!(error instanceof RollcallError) || error.code !== "conflict") return error;
+  return usageError(`Nothing was ${verb}. ${error.message}`, "/diff shows what the last turn did.");
 }

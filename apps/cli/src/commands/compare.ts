@@ -25,6 +25,8 @@ import { flagNames, type LimitFlags, toLimits } from "../task/flags.js";
 interface CompareFlags extends SessionFlags, LimitFlags {
   check?: string;
   apply?: boolean;
+  copy?: string[];
+  setup?: string;
   json?: boolean;
   timeout?: number;
 }
@@ -32,7 +34,7 @@ interface CompareFlags extends SessionFlags, LimitFlags {
 export async function compare(invocation: Invocation<CompareFlags>): Promise<number> {
   const { flags } = invocation;
   const interrupts = watchInterrupts();
-  // The agents and the worktrees are cleaned up however this process ends.
+  // The agents and the copies are cleaned up however this process ends.
   interrupts.kill.addEventListener("abort", () => process.exit(exitCodeFor(interrupts.cancel.reason)));
   try {
     const results = await runEngines(invocation, interrupts);
@@ -71,8 +73,8 @@ async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cance
       'Write rollcall compare TARGET TARGET "PROMPT".',
     );
   }
-  if (flags.checkTimeout !== undefined && flags.check === undefined)
-    throw usageError("--check-timeout needs --check");
+  if (flags.checkTimeout !== undefined && (flags.check ?? flags.setup) === undefined)
+    throw usageError("--check-timeout needs --check or --setup");
   checkUseOfStdin(readsStdin, flags, "put - after the prompt");
   const request = toRequest(flags);
   // An engine that cannot be planned is reported in its own row.
@@ -87,6 +89,8 @@ async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cance
     timeouts: { ...request.timeouts, turnMs: flags.timeout && flags.timeout * 1000 },
     prompt: await readPrompt({ typed, readsStdin }, cancel),
     check: flags.check,
+    copy: flags.copy,
+    setupCommand: flags.setup,
     signal: cancel,
   };
   live.start();
@@ -105,7 +109,7 @@ async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cance
         live.start();
       },
     },
-    { ...flagNames, changes: "compare" },
+    { ...flagNames, changes: "compare", copy: "--copy", setup: "--setup" },
   ).finally(() => live.stop());
 }
 

@@ -4,11 +4,13 @@ import { limitFlags } from "../task/flags.js";
 
 export const compareCommand: CommandSpec = {
   name: "compare",
-  summary: "give several engines one task, each in its own worktree",
+  summary: "give several engines one task, each in its own copy",
   operands: "[targets-then-prompt...]",
   flags: [
-    { syntax: "--check <line>", help: "run this in each worktree, to see whose work passes" },
+    { syntax: "--check <line>", help: "run this in each copy, to see whose work passes" },
     { syntax: "--apply", help: "apply the smallest passing patch" },
+    { syntax: "--copy <path>", help: "also copy this ignored file or folder", repeatable: true },
+    { syntax: "--setup <line>", help: "run this in each copy, before the agents start" },
     jsonFlag,
     ...sessionFlags.map((flag) =>
       flag.syntax.startsWith("--approve ") ? { ...flag, help: "what is allowed, by default edits" } : flag,

@@ -17,7 +17,12 @@ export interface Row {
 type Page = Pick<Channel, "style" | "columns">;
 
 const keptColumns = 4;
-const activities = { copying: "Copying the files", starting: "Starting", checking: "Running the check" };
+const activities = {
+  copying: "Copying the files",
+  preparing: "Running the set-up",
+  starting: "Starting",
+  checking: "Running the check",
+};
 
 export function updateRow(row: Row, progress: CompareProgress): void {
   if (progress.type === "done") row.result = progress.result;

@@ -1,7 +1,5 @@
-import { resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import { findRepository } from "../git/repository.js";
-import { applyPatch } from "../git/snapshots.js";
+import { applyChanges } from "../workspace/apply.js";
 import type { CompareResult } from "./compare.js";
 
 /** The passing result with the fewest changed lines. One that changed nothing comes last, and a tie goes to the first. */
@@ -13,22 +11,23 @@ export function smallestPassing<Result extends CompareResult>(
   return withChanges.sort((left, right) => sizeOf(left) - sizeOf(right))[0] ?? passing[0];
 }
 
-/** Applies a result's patch to the work tree that `cwd` is in: all of it, or nothing. The index is left alone. */
+/** Applies a result's changes to the work tree that `cwd` is in: all of them, or nothing. The index is left alone. */
 export async function applyResult(
-  { engine, patch, patchFile, changes = [] }: CompareResult,
+  { engine, patchFile, changesFile }: CompareResult,
   cwd = ".",
 ): Promise<void> {
+  if (patchFile === undefined) return;
   const hint = `The patch is kept in ${patchFile}.`;
-  const missing = changes.find(({ tooLarge }) => tooLarge);
-  if (missing) {
-    const message = `The patch of ${engine} was not applied, because it lacks ${missing.path}, which is over 100 MiB.`;
-    throw new RollcallError("patch-failed", message, { hint });
+  if (changesFile === undefined) {
+    throw new RollcallError("patch-failed", `The result of ${engine} has no \`changesFile\` to apply.`, {
+      hint,
+    });
   }
-  if (patchFile === undefined || patch === "") return;
-  const { root } = await findRepository(resolve(cwd), "A patch");
-  await applyPatch(root, patchFile).catch((cause: Error) => {
-    const message = `The patch of ${engine} no longer applies, so nothing was changed. ${cause.message}`;
-    throw new RollcallError("patch-failed", message, { hint, cause });
+  await applyChanges(changesFile, { cwd }).catch((cause: Error) => {
+    throw new RollcallError("patch-failed", `The patch of ${engine} was not applied. ${cause.message}`, {
+      hint,
+      cause,
+    });
   });
 }
 

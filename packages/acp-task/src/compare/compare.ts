@@ -1,31 +1,34 @@
-import { mkdir, mkdtemp, readFile, realpath, stat } from "node:fs/promises";
-import { basename, join, relative, resolve } from "node:path";
+import { mkdir, mkdtemp, readFile, stat } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import { type AgentEvent, checkApprove, RollcallError } from "@rollcall/acp-client";
 import type { HostEngine } from "@rollcall/acp-host";
 import { chooseEngine, loadSetup } from "@rollcall/acp-host/setup";
-import { createTemporaryFolder, messageOf, refuseUrl, withoutUndefined } from "@rollcall/helpers";
+import { messageOf, refuseUrl, withoutUndefined } from "@rollcall/helpers";
 import { openChecker } from "../check/checker.js";
 import { ensureCheckExists } from "../check/run-check.js";
-import { withoutGitVariables } from "../git/git.js";
-import { findRepository } from "../git/repository.js";
-import { createWorktree, locateInWorktree } from "../git/worktree.js";
-import type { TaskContext } from "../prepare-task.js";
+import { collectChanges, type TaskContext } from "../prepare-task.js";
 import { combineTurns } from "../result.js";
 import { planTask, runOnNewAgent, type TaskOptions } from "../run-task.js";
 import type { CheckResult, TaskResult } from "../types.js";
+import { copyForAgent } from "../workspace/copy/for-agent.js";
+import type { Workspace } from "../workspace/workspace.js";
 
 type SetForEach = "engine" | "host" | "changes" | "patchFile" | "onEvent";
 
 export interface CompareOptions<Output = unknown> extends Omit<TaskOptions<Output>, SetForEach> {
   engines: readonly HostEngine[];
-  /** A shell line that runs once in each worktree, when its agent has finished. */
+  /** A shell line that runs once in each copy, when its agent has finished. */
   check?: string;
+  /** Ignored files and folders that each copy gets too, from `cwd`. */
+  copy?: readonly string[];
+  /** A shell line that runs in each copy before any agent starts, in the sandbox if there is one. */
+  setupCommand?: string;
   /** `index` is the engine's place in `engines`. */
   onProgress?: (index: number, progress: CompareProgress<Output>) => void;
 }
 
 export type CompareProgress<Output = unknown> =
-  | { type: "copying" | "starting" | "checking" }
+  | { type: "copying" | "preparing" | "starting" | "checking" }
   | { type: "event"; event: AgentEvent }
   | { type: "done"; result: CompareResult<Output> };
 
@@ -37,6 +40,8 @@ export interface CompareResult<Output = unknown> extends TaskResult<Output> {
   patch?: string;
   /** Absent when the agent never started. */
   patchFile?: string;
+  /** The exact changes, for `applyResult`, `applyChanges` and `commitChanges`. It is there whenever `patchFile` is. */
+  changesFile?: string;
   /** Why the outcome is `error`. */
   error?: ReturnType<RollcallError["toJSON"]>;
 }
@@ -44,7 +49,7 @@ export interface CompareResult<Output = unknown> extends TaskResult<Output> {
 const maxPatchTextBytes = 16 * 1024 * 1024;
 
 /**
- * Gives several engines the same task at once, each in a worktree of its own, and resolves with their results in the
+ * Gives several engines the same task at once, each in a copy of its own, and resolves with their results in the
  * order asked. An engine that fails has the outcome `error`, and costs the others nothing.
  */
 export function compare<Output = unknown>(options: CompareOptions<Output>): Promise<CompareResult<Output>[]> {
@@ -53,64 +58,99 @@ export function compare<Output = unknown>(options: CompareOptions<Output>): Prom
 
 export async function compareEngines<Output>(
   options: CompareOptions<Output>,
-  names: NonNullable<TaskContext["names"]> & { check?: string },
+  names: NonNullable<TaskContext["names"]> & { check?: string; copy?: string; setup?: string },
 ): Promise<CompareResult<Output>[]> {
-  const { engines, check, onProgress, ...task } = options;
+  const { engines, check, copy, setupCommand, onProgress, ...task } = options;
   const { signal, setup = await loadSetup() } = task;
   if (engines.length === 0) throw new RollcallError("invalid-option", "There is no engine to compare.");
   checkApprove({ allow: task.allow, deny: task.deny });
   const profiles = engines.map((engine) => chooseEngine(setup, { engine }));
   for (const profile of profiles) refuseUrl(profile, "A comparison");
-  const cwd = resolve(task.cwd ?? ".");
-  const repository = await findRepository(cwd, "compare");
-  const subfolder = relative(repository.root, await realpath(cwd));
-  if (check !== undefined) await ensureCheckExists(check, names.check ?? "`check`", { ...task, cwd });
-  const patchFolder = await createPatchFolder(setup.stateDir);
-  const folder = createTemporaryFolder("rollcall-compare-");
+  const startedAt = performance.now();
+  const reporterFor = (index: number) => (progress: CompareProgress<Output>) => onProgress?.(index, progress);
+  // An agent that may not edit its own copy has nothing to show.
+  const shared = {
+    ...task,
+    cwd: resolve(task.cwd ?? "."),
+    approve: task.approve ?? setup.defaults.approve ?? "edits",
+  };
+  const requestIn = ({ cwd, env }: Workspace, engine: Engine) => ({
+    ...shared,
+    engine,
+    cwd,
+    env: { ...task.env, ...env },
+  });
 
-  async function runEngine(engine: (typeof profiles)[number], index: number): Promise<CompareResult<Output>> {
-    const report = (progress: CompareProgress<Output>) => onProgress?.(index, progress);
-    const name = `${index + 1}-${engine.id.replaceAll(/[^\w.-]/g, "_")}`;
-    const root = join(folder.path, name, basename(repository.root));
-    const patchFile = join(patchFolder, `${name}.patch`);
-    const startedAt = performance.now();
-    const request = {
-      ...task,
-      engine,
-      cwd: join(root, subfolder),
-      env: { ...withoutGitVariables, ...task.env },
-      // An agent that may not edit its own copy has nothing to show.
-      approve: task.approve ?? setup.defaults.approve ?? "edits",
-    };
-    let result: Partial<CompareResult<Output>> = {};
+  const copies: Workspace[] = [];
+  const refusal = new AbortController();
+
+  /** What is wrong with one engine is its own failure. What is wrong with a copy would be so for all. */
+  async function makeCopy(engine: Engine, index: number): Promise<Workspace | Failure> {
+    const report = reporterFor(index);
+    const plan = await planTask(setup, { ...shared, engine }).catch((error: unknown) => ({ error }));
+    if ("error" in plan) return plan;
     try {
       report({ type: "copying" });
-      await createWorktree(repository, root, signal);
-      await mkdir(request.cwd, { recursive: true });
+      const workspace = await copyForAgent(plan, {
+        feature: "compare",
+        copy,
+        setupCommand,
+        names,
+        checkTimeoutMs: task.checkTimeoutMs,
+        signal: AbortSignal.any([refusal.signal, ...(signal ? [signal] : [])]),
+        onSetup: () => report({ type: "preparing" }),
+        onEvent: (event) => report({ type: "event", event }),
+      });
+      copies.push(workspace);
+      if (check !== undefined)
+        await ensureCheckExists(check, names.check ?? "`check`", requestIn(workspace, engine));
+      return workspace;
+    } catch (error) {
+      if (!signal?.aborted) refusal.abort(error);
+      return { error };
+    }
+  }
+
+  async function runEngine(engine: Engine, index: number, workspace: Workspace | Failure, folder: string) {
+    const report = reporterFor(index);
+    const onEvent = (event: AgentEvent) => report({ type: "event", event });
+    let result: Partial<CompareResult<Output>> = {};
+    const fail = (error: unknown) => {
+      const { partial } = error as { partial?: TaskResult<Output> };
+      const ending = signal?.aborted
+        ? { outcome: "cancelled" }
+        : { outcome: "error", error: describe(error) };
+      result = { ...result, ...partial, ...ending };
+    };
+    try {
+      if ("error" in workspace) throw workspace.error;
+      const request = requestIn(workspace, engine);
       report({ type: "starting" });
-      const onEvent = (event: AgentEvent) => report({ type: "event", event });
-      const context = { names, locate: locateInWorktree(repository, root) };
-      result = await runOnNewAgent({ ...request, setup, patchFile, onEvent }, context);
-      if (check !== undefined && !signal?.aborted) {
+      await runOnNewAgent({ ...request, setup, onEvent }, { names, workspace }).then(
+        (ended) => (result = ended),
+        fail,
+      );
+      if (result.attempts !== undefined) {
+        const name = join(folder, `${index + 1}-${engine.id.replaceAll(/[^\w.-]/g, "_")}`);
+        Object.assign(result, await keepChanges(workspace, name, onEvent));
+      }
+      if (check !== undefined && !result.error && !signal?.aborted) {
         report({ type: "checking" });
         const checker = await openChecker(check, { ...task, onEvent }, await planTask(setup, request));
         result.check = await checker.run().finally(checker.close);
       }
     } catch (error) {
-      const { partial = result } = error as { partial?: TaskResult<Output> };
-      result = signal?.aborted
-        ? { ...partial, outcome: "cancelled" }
-        : { ...partial, outcome: "error", error: describe(error) };
+      fail(error);
     }
     const notChecked: CheckResult = { passed: false, output: "" };
-    const done = withoutUndefined({
+    const done: CompareResult<Output> = withoutUndefined({
       ...(combineTurns([]) as TaskResult<Output>),
       durationMs: Math.round(performance.now() - startedAt),
       attempts: 0,
       changes: [],
+      patch: "",
       ...(check !== undefined && { check: notChecked }),
       ...result,
-      ...(await readPatch(patchFile)),
       engine: engine.id,
       passed:
         check === undefined ? result.outcome === "completed" : !result.error && result.check?.passed === true,
@@ -120,10 +160,35 @@ export async function compareEngines<Output>(
   }
 
   try {
-    return await Promise.all(profiles.map(runEngine));
+    // No agent starts, and so nothing is paid for, until every copy is ready.
+    const workspaces = await Promise.all(profiles.map(makeCopy));
+    refusal.signal.throwIfAborted();
+    const folder = await createPatchFolder(setup.stateDir);
+    return await Promise.all(
+      profiles.map((engine, index) =>
+        runEngine(engine, index, workspaces[index] as Workspace | Failure, folder),
+      ),
+    );
   } finally {
-    await folder.remove();
+    await Promise.all(copies.map((workspace) => workspace.close()));
   }
+}
+
+type Engine = ReturnType<typeof chooseEngine>;
+
+interface Failure {
+  error: unknown;
+}
+
+/** Writes the changes to files whose paths start with `name`, since the copy will be gone when they are applied. */
+async function keepChanges(workspace: Workspace, name: string, onEvent: (event: AgentEvent) => void) {
+  const [patchFile, changesFile] = [`${name}.patch`, `${name}.changes`];
+  const span = [workspace.first, await workspace.snapshot()] as const;
+  const [changes] = await Promise.all([
+    collectChanges(workspace, span, await workspace.reserve(patchFile), { onEvent }),
+    workspace.saveChanges(...span, changesFile),
+  ]);
+  return { changes, patchFile, changesFile, patch: await readPatch(patchFile) };
 }
 
 async function createPatchFolder(stateDir: string): Promise<string> {
@@ -132,10 +197,8 @@ async function createPatchFolder(stateDir: string): Promise<string> {
   return mkdtemp(join(parent, `${new Date().toISOString().slice(0, 10)}-`));
 }
 
-async function readPatch(patchFile: string): Promise<Pick<CompareResult, "patch" | "patchFile">> {
-  const file = await stat(patchFile).catch(() => undefined);
-  if (!file) return { patch: "" };
-  return { patchFile, patch: file.size > maxPatchTextBytes ? undefined : await readFile(patchFile, "utf8") };
+async function readPatch(patchFile: string): Promise<string | undefined> {
+  return (await stat(patchFile)).size > maxPatchTextBytes ? undefined : readFile(patchFile, "utf8");
 }
 
 function describe(error: unknown): CompareResult["error"] {

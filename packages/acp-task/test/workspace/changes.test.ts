@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { applyPatch, openSnapshots } from "../src/git/snapshots.js";
-import { createRepository, repositoryAt, type TestRepository, temporaryFolder } from "./repository.js";
+import { copyWorkspace, openWorkspace } from "../../src/index.js";
+import { createRepository, repositoryAt, type TestRepository, temporaryFolder } from "../repository.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -13,13 +13,15 @@ const lines = "one\ntwo\nthree\nfour\n";
 async function changesOf(repository: TestRepository, work: () => void, subfolder = "") {
   const copy = repositoryAt(temporaryFolder());
   execFileSync("cp", ["-a", `${repository.root}/.`, copy.root]);
-  const snapshots = await openSnapshots(join(repository.root, subfolder), { feature: "--patch" });
-  onTestFinished(() => snapshots.close());
+  const workspace = await openWorkspace({ cwd: join(repository.root, subfolder), feature: "--patch" });
+  onTestFinished(() => workspace.close());
   work();
-  const last = await snapshots.take();
+  const last = await workspace.snapshot();
   const patchFile = join(temporaryFolder(), "p");
-  const changes = await snapshots.changes(snapshots.first, last, patchFile);
-  await applyPatch(copy.root, patchFile);
+  const changes = await workspace.changes(workspace.first, last);
+  await workspace.writePatch(workspace.first, last, patchFile);
+  vi.unstubAllEnvs();
+  copy.git("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "apply", patchFile);
   expect(copy.contents()).toEqual(repository.contents());
   return { changes, summary: changes.map(({ status, path }) => `${status} ${path}`).sort() };
 }
@@ -140,11 +142,10 @@ test("a file that was ignored stays out, and a flag or a commit hides no change"
   ]);
 });
 
-test("follows line endings and filters as git does, runs no hook, and ignores git's variables", async () => {
-  const repository = createRepository({ ".gitattributes": "*.rot filter=rot\n" });
-  for (const side of ["clean", "smudge"]) repository.git("config", `filter.rot.${side}`, "tr a-z n-za-m");
+test("follows line endings as git does, runs no hook, and ignores git's variables", async () => {
+  const repository = createRepository({ "committed.txt": "one\r\n" });
   repository.git("config", "core.autocrlf", "true");
-  repository.write({ "windows.txt": "one\r\ntwo\r\n", "secret.rot": "one\r\n" });
+  repository.write({ "windows.txt": "one\r\ntwo\r\n" });
   repository.git("add", "--all");
   const marker = join(temporaryFolder(), "ran");
   const hook = join(repository.root, ".git/hooks/post-index-change");
@@ -155,10 +156,10 @@ test("follows line endings and filters as git does, runs no hook, and ignores gi
   vi.stubEnv("GIT_INDEX_FILE", join(repository.root, ".git/index"));
 
   const { changes } = await changesOf(repository, () =>
-    repository.write({ "windows.txt": "one\r\n2\r\n", "secret.rot": "one\r\ntwo\r\n" }),
+    repository.write({ "windows.txt": "one\r\n2\r\n", "committed.txt": "one\r\ntwo\r\n" }),
   );
   expect(changes).toMatchObject([
-    { path: "secret.rot", added: 1, removed: 0 },
+    { path: "committed.txt", added: 1, removed: 0 },
     { path: "windows.txt", added: 1, removed: 1 },
   ]);
   expect(existsSync(marker)).toBe(false);
@@ -171,23 +172,23 @@ test("a large untracked file is never stored, and is listed only if it changes",
     truncateSync(join(repository.root, name), 2 ** 31);
   };
   makeLarge("mine.bin");
-  const snapshots = await openSnapshots(repository.root, { feature: "--patch" });
-  onTestFinished(() => snapshots.close());
+  const workspace = await openWorkspace({ cwd: repository.root, feature: "--patch" });
+  onTestFinished(() => workspace.close());
   makeLarge("theirs.bin");
-  expect(await snapshots.changes(snapshots.first, await snapshots.take())).toEqual([
+  expect(await workspace.changes(workspace.first, await workspace.snapshot())).toEqual([
     { path: "theirs.bin", status: "added", added: 0, removed: 0, tooLarge: true },
   ]);
 });
 
 test("refuses a folder in which git sees nothing, by the feature's name", async () => {
-  await expect(openSnapshots(temporaryFolder(), { feature: "--patch" })).rejects.toThrow(
+  await expect(openWorkspace({ cwd: temporaryFolder(), feature: "--patch" })).rejects.toThrow(
     "--patch needs a git work tree",
   );
   const repository = createRepository({ ".gitignore": "build/\n" });
   repository.write({ "build/deep/a": "a" });
-  await expect(openSnapshots(join(repository.root, "build/deep"), { feature: "--patch" })).rejects.toThrow(
-    "git ignores",
-  );
+  await expect(
+    openWorkspace({ cwd: join(repository.root, "build/deep"), feature: "--patch" }),
+  ).rejects.toThrow("git ignores");
 });
 
 test.for(["a filter", "a fetch"])(
@@ -210,8 +211,13 @@ test.for(["a filter", "a fetch"])(
       rmSync(join(made.root, ".git/objects", tree.slice(0, 2), tree.slice(2)));
     }
 
-    const opening = openSnapshots(repository.root, { feature: "--patch" }).then((opened) => opened.close());
-    await expect.soft(opening).rejects.toThrow(made.root);
+    for (const open of [openWorkspace, copyWorkspace]) {
+      const workspace = await open({ cwd: repository.root });
+      onTestFinished(() => workspace.close());
+      repositoryAt(workspace.root).write({ "made/.gitattributes": `* filter=own\n# ${open.name}\n` });
+      const changes = await workspace.changes(workspace.first, await workspace.snapshot());
+      expect(changes).toMatchObject([{ path: "made/.gitattributes", status: "modified" }]);
+    }
     expect(existsSync(marker)).toBe(false);
   },
 );

@@ -1,0 +1,256 @@
+import { existsSync, mkdirSync, unlinkSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { childEnvironment } from "@rollcall/acp-transport";
+import { RollcallError } from "@rollcall/helpers";
+import { findGit, type GitContext, git, splitEntries, type Variables } from "../git.js";
+import { inNewHome, ownFolderIn, startWorkspace, type WorkspaceOptions } from "../open.js";
+import {
+  fromRawPath,
+  isAmong,
+  listPaths,
+  lookAt,
+  pathInside,
+  type RawPath,
+  realPath,
+  toRawPath,
+} from "../paths.js";
+import { findInnerRepository, findRepository, type Repository } from "../repository.js";
+import { idIn, modeIn, View } from "../view.js";
+import { walkTree } from "../walk.js";
+import type { Workspace } from "../workspace.js";
+import { activate, findEditableInstall, findPythons, relocateVariables } from "./environment.js";
+import { Copier, type CopyJob, isPythonEnvironment, removeTree } from "./files.js";
+import { copyGitFolder } from "./git-folder.js";
+import { Relocation } from "./relocation.js";
+
+export interface CopyOptions extends WorkspaceOptions {
+  /** Starts from this commit, branch or tag, without uncommitted work. `cwd` may then be a bare repository. */
+  ref?: string;
+  /** Ignored files and folders to copy too, from `cwd`. */
+  copy?: readonly string[];
+  /** The variables that the agent is given, over those of this process. */
+  env?: Variables;
+  /** Runs in the copy before its first snapshot, so what it writes is not among the changes. */
+  prepare?: (copy: Pick<Workspace, "cwd" | "env">) => Promise<void>;
+  /** What messages call the `copy` option, and the one that runs a command in the copy. */
+  names?: { copy?: string; setup?: string };
+  signal?: AbortSignal;
+}
+
+/** One copy, while it is being made. */
+interface Job extends CopyJob {
+  context: GitContext;
+  source: Repository;
+  root: string;
+  scratch: string;
+  ownFolder: RawPath | undefined;
+  copier: Copier;
+  /** The repositories that were copied, the outermost first. */
+  parts: { repository: Repository; view: View; commit?: string }[];
+}
+
+/** Ignored, and copied all the same, because a project's tests do not run without them. */
+const dependencies = /(^|\/)node_modules(\/|$)/;
+
+/** Copies the work tree that `cwd` is in, and takes the copy's first snapshot. Nothing in it leads back to the original. */
+export async function copyWorkspace(options: CopyOptions = {}): Promise<Workspace> {
+  const { feature = "A copy", ref, signal, names } = options;
+  const from = resolve(options.cwd ?? ".");
+  const context = findGit(from, options.writable);
+  const source = await findRepository({ ...context, signal }, feature, { mayBeBare: ref !== undefined });
+  const commit = ref === undefined ? undefined : await findCommit(context, ref);
+  const asked = (options.copy ?? []).map((path) =>
+    locateAsked(source, resolve(from, path), names?.copy ?? "`copy`"),
+  );
+  const subfolder = source.bare ? "" : (pathInside(source.root, realPath(from)) ?? "");
+
+  return inNewHome({ ...options, feature }, async (home) => {
+    const root = join(home.path, "copy", basename(source.root).replace(/\.git$/, "") || "repository");
+    const relocation = new Relocation();
+    relocation.add(source.root, root);
+    const inherited = childEnvironment({ env: options.env }).env;
+    // These show by what other paths the work tree is known.
+    for (const path of [from, inherited.PWD ?? ""]) relocation.path(path);
+    const shared = { relocation, linkTargets: [], leadingBack: [], signal };
+    const job: Job = {
+      ...shared,
+      context: { ...context, signal },
+      source,
+      root,
+      scratch: join(home.path, "scratch"),
+      ownFolder: ownFolderIn(source.root, home.path),
+      copier: new Copier(source.root, root, shared),
+      parts: [],
+    };
+    const ignored = await copyWork(job, commit);
+    if (subfolder !== "" && isAmong(new Set(ignored), `${toRawPath(subfolder)}/`)) {
+      throw new RollcallError("unsupported", `${feature} cannot see changes in ${from}, which git ignores.`);
+    }
+    const python = await planPython(job, inherited);
+    const extras = [
+      ...ignored.filter((path) => dependencies.test(path)),
+      ...(await findIncluded(job)),
+      ...asked,
+      ...python.inside,
+    ];
+    for (const path of extras) await job.copier.copyAll(path.replace(/\/$/, ""), job.ownFolder);
+    const cwd = join(root, subfolder);
+    mkdirSync(cwd, { recursive: true });
+    await job.copier.finish();
+    const [repository, ...inner] = await copyGitFolders(job);
+    await removeTree(job.scratch);
+
+    let env = relocateVariables(inherited, options.env ?? {}, relocation);
+    const refuse = (reason: string, advice: string) =>
+      new RollcallError(
+        "invalid-option",
+        `The copy would not be separate: ${reason}. ${names?.setup ?? "`prepare`"} can ${advice}.`,
+      );
+    const [leadingBack] = job.leadingBack;
+    if (leadingBack && !options.prepare)
+      throw refuse(leadingBack, "make a new one in the copy, which then leaves it out");
+    await options.prepare?.({ cwd, env });
+    if (python.sharedInstall !== undefined) {
+      const own = [cwd, root]
+        .flatMap((folder) => [join(folder, ".venv"), join(folder, "venv")])
+        .find(isPythonEnvironment);
+      if (own === undefined || !options.prepare) {
+        const advice =
+          'give it an environment of its own, as with "python3 -m venv .venv && .venv/bin/pip install -e ."';
+        throw refuse(`Python imports the original, because of ${python.sharedInstall}`, advice);
+      }
+      env = { ...env, ...activate(own, { ...inherited, ...env }) };
+    }
+    const description = { cwd, original: source.root, env, linkTargets: job.linkTargets };
+    return (
+      await startWorkspace({
+        context,
+        repository: repository as Repository,
+        inner,
+        home,
+        description,
+        options,
+      })
+    ).workspace;
+  });
+}
+
+async function findCommit(context: GitContext, ref: string): Promise<string> {
+  const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`];
+  const commit = (await git(context, args, { accepts: (exitCode) => exitCode <= 1 })).trim();
+  if (/^[\da-f]+$/.test(commit)) return commit;
+  throw new RollcallError(
+    "invalid-option",
+    `The repository at ${context.cwd} has no commit ${JSON.stringify(ref)}.`,
+  );
+}
+
+function locateAsked({ root }: Repository, path: string, name: string): RawPath {
+  const inside = pathInside(root, join(realPath(dirname(path)), basename(path)));
+  const refuse = (reason: string) =>
+    new RollcallError("invalid-option", `${name} cannot copy ${path}: ${reason}.`);
+  if (!lookAt(path)) throw refuse("it does not exist");
+  if (inside === undefined) throw refuse("it is outside the work tree");
+  if (inside.split("/").includes(".git")) throw refuse("a copy has a git folder of its own");
+  return toRawPath(inside);
+}
+
+async function addPart(job: Job, repository: Repository, prefix: RawPath, commit?: string): Promise<View> {
+  const gitFolder = join(job.scratch, String(job.parts.length));
+  const view = View.create(job.context, repository, {
+    prefix,
+    gitFolder,
+    objectFolder: join(repository.commonFolder, "objects"),
+  });
+  job.parts.push({ repository, view, commit });
+  if (commit === undefined) return view.readIndex();
+  if (existsSync(join(gitFolder, "index"))) unlinkSync(join(gitFolder, "index"));
+  await git(view.without(join(job.root, fromRawPath(prefix))), ["read-tree", "-u", "--reset", commit]);
+  return view.readIndex();
+}
+
+/** Copies what git does not ignore, or checks out a commit. Resolves with what it ignores in the original. */
+async function copyWork(job: Job, commit: string | undefined): Promise<RawPath[]> {
+  const { source, context, copier } = job;
+  const innerAt = (folder: RawPath) => findInnerRepository(context, join(source.root, fromRawPath(folder)));
+  async function checkOut(repository: Repository, prefix: RawPath, wanted: string): Promise<void> {
+    for (const [path, line] of (await addPart(job, repository, prefix, wanted)).indexed) {
+      if (modeIn(line) === "120000") copier.relink(path);
+      const submodule = modeIn(line) === "160000" && !source.bare && (await innerAt(path));
+      if (submodule) await checkOut(submodule, `${path}/`, idIn(line));
+    }
+  }
+  if (commit !== undefined) {
+    await checkOut(source, "", commit);
+    if (source.bare) return [];
+    const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+    return splitEntries(await git((job.parts[0] as Job["parts"][number]).view.context, args));
+  }
+  const { ignored, unreadable } = await walkTree(await addPart(job, source, ""), {
+    async viewAt(folder) {
+      const repository = await innerAt(folder);
+      return repository && addPart(job, repository, `${folder}/`);
+    },
+    isLeftOut: (path) => path === job.ownFolder,
+    visit: (path) => copier.copyOne(path),
+  });
+  if (unreadable.length === 0) return ignored;
+  throw new RollcallError(
+    "invalid-option",
+    `The copy would lack what cannot be read: ${listPaths(unreadable)}`,
+    {
+      hint: "Have git ignore it, if the task does not need it.",
+    },
+  );
+}
+
+/** What `.worktreeinclude` names, in the syntax of `.gitignore`. */
+async function findIncluded({ source, parts }: Job): Promise<RawPath[]> {
+  const file = join(source.root, ".worktreeinclude");
+  if (!parts[0] || !lookAt(file)?.isFile()) return [];
+  return splitEntries(
+    await git(parts[0].view.context, ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${file}`]),
+  );
+}
+
+/**
+ * An active Python environment goes with the copy if it is in the work tree, or imports from there. An installation
+ * that is no virtual environment cannot be copied.
+ */
+async function planPython(job: Job, env: Variables): Promise<{ inside: RawPath[]; sharedInstall?: string }> {
+  const inside: RawPath[] = [];
+  let sharedInstall: string | undefined;
+  for (const [index, given] of findPythons(env).entries()) {
+    const prefix = realPath(given);
+    const path = pathInside(job.source.root, prefix);
+    if (job.relocation.path(given) !== undefined && path && isPythonEnvironment(prefix))
+      inside.push(toRawPath(path));
+    const install =
+      job.relocation.path(prefix) === undefined ? findEditableInstall(prefix, job.relocation) : undefined;
+    if (install === undefined) continue;
+    if (!existsSync(join(prefix, "pyvenv.cfg")) || job.relocation.holdsOriginal(prefix)) {
+      sharedInstall ??= install;
+      continue;
+    }
+    // There it is in no snapshot, and a sandbox that can see the copy can see it too.
+    const target = join(job.root, ".git", `python-${index}`);
+    job.relocation.add(prefix, target);
+    job.relocation.path(given);
+    const copier = new Copier(prefix, target, job);
+    await copier.copyAll("");
+    await copier.finish();
+  }
+  return { inside, sharedInstall };
+}
+
+async function copyGitFolders({ context, parts, relocation, root: top }: Job): Promise<Repository[]> {
+  const copies: Repository[] = [];
+  for (const { repository, view, commit } of parts) {
+    const root = join(top, fromRawPath(view.state.prefix).replace(/\/$/, ""));
+    // The copies are new files to git. Without this, every later git command would read all of them again.
+    if (commit === undefined)
+      await git(view.without(root), ["update-index", "-q", "--unmerged", "--refresh"]);
+    copies.push(await copyGitFolder(context, repository, { root, view, commit, relocation }));
+  }
+  return copies;
+}

@@ -1,0 +1,172 @@
+import { createHash, randomUUID } from "node:crypto";
+import {
+  appendFileSync,
+  closeSync,
+  constants,
+  createReadStream,
+  createWriteStream,
+  existsSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { createDeflate, deflateSync } from "node:zlib";
+import { RollcallError } from "@rollcall/helpers";
+import type { Content } from "./entry.js";
+import { type GitContext, git, gitBytes } from "./git.js";
+
+const streamedFromBytes = 4 * 1024 * 1024;
+const bytesPerRead = 64 * 1024 * 1024;
+
+const headerFor = (size: number) => Buffer.from(`blob ${size}\0`);
+
+export function idOf(format: string, bytes: Buffer): string {
+  return createHash(format).update(headerFor(bytes.length)).update(bytes).digest("hex");
+}
+
+/** Opens a file that an agent may be changing. It follows no link, and does not wait for a FIFO. */
+export function openPlainFile(path: string | Buffer): number {
+  const file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  if (fstatSync(file).isFile()) return file;
+  closeSync(file);
+  throw Object.assign(new Error(`${path.toString()} is no longer a file`), { code: "ENOENT" });
+}
+
+export function readPlainFile(path: string | Buffer): Buffer {
+  const file = openPlainFile(path);
+  try {
+    return readFileSync(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+export const withCrlf = (bytes: Buffer): Buffer =>
+  Buffer.from(bytes.toString("latin1").replaceAll(/\r?\n/g, "\r\n"), "latin1");
+
+/**
+ * The bytes of files, as git objects in a folder of ours. It also sees the objects of the repositories, and never adds
+ * to those. The objects are written here, because `git hash-object` would follow a link and stop at a file that is gone.
+ */
+export class Objects {
+  readonly folder: string;
+  readonly format: string;
+
+  constructor(folder: string, format: string) {
+    mkdirSync(join(folder, "info"), { recursive: true });
+    this.folder = folder;
+    this.format = format;
+  }
+
+  borrowFrom(commonFolder: string): void {
+    appendFileSync(join(this.folder, "info", "alternates"), `${commonFolder}/objects\n`);
+  }
+
+  /** `known` is an id that git has already. */
+  add(bytes: Buffer, known?: string): string {
+    const id = idOf(this.format, bytes);
+    if (id === known || existsSync(this.#pathOf(id))) return id;
+    const draft = join(this.folder, randomUUID());
+    try {
+      writeFileSync(draft, deflateSync(Buffer.concat([headerFor(bytes.length), bytes]), { level: 0 }));
+      return this.#keep(draft, id);
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  }
+
+  /** Resolves with no id if a large file shrinks while it is read. */
+  async addFile(path: string | Buffer, known?: string): Promise<Pick<Content, "id" | "size">> {
+    const fd = openPlainFile(path);
+    try {
+      const { size } = fstatSync(fd);
+      if (size >= streamedFromBytes) return { size, id: await this.#addStream(fd, size, known) };
+      const bytes = readFileSync(fd);
+      return { size: bytes.length, id: this.add(bytes, known) };
+    } finally {
+      closeSync(fd);
+    }
+  }
+
+  /** Gives each content with its bytes, in order, and holds only a few in memory. */
+  async *read<Item extends Content>(
+    context: GitContext,
+    items: readonly Item[],
+  ): AsyncGenerator<[Item, Buffer]> {
+    for (let next = 0; next < items.length; ) {
+      const group: Item[] = [];
+      for (let total = 0; next < items.length && total < bytesPerRead; next++) {
+        group.push(items[next] as Item);
+        total += (items[next] as Item).size;
+      }
+      const output = await gitBytes(context, ["cat-file", "--batch"], { input: linesOf(group) });
+      let start = 0;
+      for (const item of group) {
+        const end = output.indexOf("\n", start);
+        const size = Number(output.toString("latin1", start, end).split(" ")[2]);
+        const stored = output.subarray(end + 1, end + 1 + size);
+        start = end + size + 2;
+        // A checkout that was made under other settings can have CRLF, although git now sees no reason for it.
+        const bytes = size === item.size ? stored : withCrlf(stored);
+        if (Number.isNaN(size) || bytes.length !== item.size) {
+          throw new RollcallError(
+            "git-failed",
+            `The repository no longer has a file's earlier content (${item.id}).`,
+          );
+        }
+        yield [item, bytes];
+      }
+    }
+  }
+
+  /** The size that git has for each. It is NaN for one that is missing. */
+  async sizesOf(context: GitContext, items: readonly Content[]): Promise<number[]> {
+    const args = ["cat-file", "--batch-check=%(objectsize)", "--buffer"];
+    return (await git(context, args, { input: linesOf(items) })).split("\n").map(Number);
+  }
+
+  async #addStream(fd: number, size: number, known: string | undefined): Promise<string | undefined> {
+    const hash = createHash(this.format);
+    let [readBytes, id] = [0, ""];
+    async function* chunks(): AsyncGenerator<Buffer> {
+      const ownHash = hash.copy().update(headerFor(size));
+      readBytes = 0;
+      yield headerFor(size);
+      const range = { fd, start: 0, end: size - 1, autoClose: false, highWaterMark: 1024 * 1024 };
+      for await (const chunk of createReadStream("", range) as AsyncIterable<Buffer>) {
+        ownHash.update(chunk);
+        readBytes += chunk.length;
+        yield chunk;
+      }
+      id = ownHash.digest("hex");
+    }
+    // It is read once without being copied, since it is often a file that was only touched.
+    for await (const _chunk of chunks());
+    if (id === known || existsSync(this.#pathOf(id))) return id;
+    const draft = join(this.folder, randomUUID());
+    try {
+      await pipeline(chunks, createDeflate({ level: 0, chunkSize: 1024 * 1024 }), createWriteStream(draft));
+      return readBytes === size ? this.#keep(draft, id) : undefined;
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  }
+
+  #keep(draft: string, id: string): string {
+    mkdirSync(dirname(this.#pathOf(id)), { recursive: true });
+    renameSync(draft, this.#pathOf(id));
+    return id;
+  }
+
+  #pathOf(id: string): string {
+    return join(this.folder, id.slice(0, 2), id.slice(2));
+  }
+}
+
+const linesOf = (items: readonly Content[]) => Buffer.from(items.map(({ id }) => `${id}\n`).join(""));
