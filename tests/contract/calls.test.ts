@@ -153,6 +153,26 @@ describe.for(Object.entries(lazyRoutes))("on %s", ([, open]) => {
   });
 });
 
+it.for(["here", "on a host"])(
+  "the tap of an agent %s stays in the async context of `connect`",
+  async (place) => {
+    const context = new AsyncLocalStorage<string>();
+    onTestFinished(() => context.disable());
+    const seen = new Set<string | undefined>();
+    const options = { tap: () => void seen.add(context.getStore()) };
+    const { program } = agentOf(working);
+    const agent = await context.run("connect", () =>
+      place === "here" ? connect({ ...program, ...options }) : host.connect(program, options),
+    );
+    await context.run(
+      "prompt",
+      async () => (await agent.newSession()).prompt("ask", { onEvent() {} }).result,
+    );
+    await agent.close();
+    expect([...seen]).toEqual(["connect"]);
+  },
+);
+
 it("a wait for a stored turn rejects with `aborted`, and the turn goes on", async () => {
   const runtime = runtimeFor(agentOf(working).program);
   const conversation = await runtime.open("s", { engine: "scripted" });

@@ -15,7 +15,7 @@ export {
 } from "./errors.js";
 export * from "./fields.js";
 export { formatPath } from "./key-path.js";
-export { abortError, bindContext, bindHandlers, refuseUnknownOptions } from "./options.js";
+export { AsyncContext, abortError, bindHandlers, refuseUnknownOptions } from "./options.js";
 export { rpcCodes } from "./rpc-codes.js";
 export { isCredentialField, isCredentialVariable, secretsOfVariable } from "./secrets/credentials.js";
 export { createMask, MASKED, type Mask, Masker, type TextFilter } from "./secrets/mask.js";

@@ -11,18 +11,35 @@ export function refuseUnknownOptions(options: object, known: object, owner: stri
   }
 }
 
-/** Makes a function run in the present async context, wherever it is called from. */
-export function bindContext<Args extends unknown[], Result>(
-  handler: (...args: Args) => Result,
-): (...args: Args) => Result {
-  const context = new AsyncResource("Rollcall");
-  return (...args) => context.runInAsyncScope(handler, undefined, ...args);
+let entered: AsyncContext | undefined;
+
+/** The async context of the code that makes it, to run handlers in later. */
+export class AsyncContext {
+  readonly #resource = new AsyncResource("Rollcall");
+
+  /** It costs nothing inside an outer `run` of the same context, so a reader can enter it once for many events. */
+  run<Result>(work: () => Result): Result {
+    if (entered === this) return work();
+    const outer = entered;
+    // oxlint-disable-next-line typescript/no-this-alias
+    entered = this;
+    try {
+      return this.#resource.runInAsyncScope(work);
+    } finally {
+      entered = outer;
+    }
+  }
 }
 
 /** The same options, with each function among them bound to the present async context. */
 export function bindHandlers<Options extends object>(options: Options): Options {
   const handlers = Object.entries(options).filter(([, value]) => typeof value === "function");
-  return { ...options, ...Object.fromEntries(handlers.map(([name, value]) => [name, bindContext(value)])) };
+  const context = new AsyncContext();
+  const bound = handlers.map(([name, handler]) => [
+    name,
+    (...args: unknown[]) => context.run(() => handler(...args)),
+  ]);
+  return { ...options, ...Object.fromEntries(bound) };
 }
 
 /** The error of a call whose signal fired. The signal's own reason can be any value, and is the cause. */

@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from "node:timers/promises";
-import { type PeerHandlers, RpcError } from "@rollcall/acp-transport";
-import { fieldsOf, lookUp, rpcCodes } from "@rollcall/helpers";
+import { type PeerHandlers, RpcError, type Tap } from "@rollcall/acp-transport";
+import { bindHandlers, fieldsOf, lookUp, rpcCodes } from "@rollcall/helpers";
 import { vendorContext } from "../session/vendor-context.js";
 import type { ConnectOptions } from "../types/agent.js";
 import type { MethodTable } from "./client-methods.js";
@@ -18,7 +18,8 @@ export class Inbox {
   #openRequests = 0;
 
   constructor(options: ConnectOptions) {
-    this.#options = options;
+    const { notifications } = options;
+    this.#options = { ...options, notifications: notifications && bindHandlers(notifications) };
   }
 
   /** Nothing counts before the handshake, or a program that chatters and never answers would have for ever. */
@@ -27,10 +28,19 @@ export class Inbox {
     return this.#openRequests > 0 ? undefined : this.#frames;
   }
 
-  get handlers(): PeerHandlers {
+  /** A read enters a lone listener's async context once, and not for each event. The rest stays in that of `connect`. */
+  get handlers(): PeerHandlers & { tap?: Tap } {
+    const { tap, onNoise } = this.#options;
+    const onRequest: PeerHandlers["onRequest"] = (method, params, { signal }) =>
+      this.#request(method, params, signal);
     return {
+      ...bindHandlers({ tap, onNoise, onRequest }),
       onNotification: (method, params) => this.#notification(method, params),
-      onRequest: (method, params, { signal }) => this.#request(method, params, signal),
+      aroundRead: (read) => {
+        const [session, another] = this.sessions.all;
+        const context = another ? undefined : session?.listenerContext;
+        return context ? context.run(read) : read();
+      },
     };
   }
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
-import { bindHandlers, entriesOf, refuseUnknownOptions, textOf } from "@rollcall/helpers";
+import { type AsyncContext, bindHandlers, entriesOf, refuseUnknownOptions, textOf } from "@rollcall/helpers";
 import type { AgentContext } from "../agent/context.js";
 import { Terminals } from "../bridges/terminals.js";
 import { Gate, type GatedScope } from "../permissions/gate.js";
@@ -121,6 +121,12 @@ export class LiveSession implements Session, GatedScope {
   }
   get replayed(): number {
     return this.feed.replayed;
+  }
+
+  /** The async context in which its next event will most likely be handled. */
+  get listenerContext(): AsyncContext | undefined {
+    const [turn] = this.#turns;
+    return turn ? turn.listenerContext : this.feed.listener.context;
   }
 
   get withdrawals(): (AbortSignal | undefined)[] {

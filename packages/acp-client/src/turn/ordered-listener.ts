@@ -1,4 +1,4 @@
-import { bindContext } from "@rollcall/helpers";
+import { AsyncContext } from "@rollcall/helpers";
 import type { AgentEvent } from "../types/events.js";
 import type { AgentEventHandler } from "../types/turn.js";
 
@@ -6,6 +6,8 @@ import type { AgentEventHandler } from "../types/turn.js";
 export class OrderedListener {
   /** Set while the handler is behind. It resolves when the handler has caught up, and never rejects. */
   busy: Promise<void> | undefined;
+  /** Where the handler was given, and so where it runs. */
+  readonly context: AsyncContext | undefined;
   readonly #handler: AgentEventHandler | undefined;
   readonly #onError: (error: unknown) => void;
   readonly #backlog: AgentEvent[] = [];
@@ -13,7 +15,8 @@ export class OrderedListener {
   #endWait = (): void => {};
 
   constructor(handler: AgentEventHandler | undefined, onError: (error: unknown) => void = () => {}) {
-    this.#handler = handler && bindContext(handler);
+    this.#handler = handler;
+    this.context = handler && new AsyncContext();
     this.#onError = onError;
   }
 
@@ -31,7 +34,7 @@ export class OrderedListener {
 
   #call(event: AgentEvent): Promise<void> | undefined {
     try {
-      const returned = this.#handler?.(event);
+      const returned = this.context?.run(() => this.#handler?.(event));
       if (!(returned instanceof Promise)) return undefined;
       const work = returned.catch(this.#onError);
       if (!this.#waitsForHandler) return undefined;

@@ -1,4 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
+import { type AsyncContext } from "@rollcall/helpers";
 import type { AgentEvent } from "../types/events.js";
 import type { Session } from "../types/session.js";
 import type { AgentEventHandler, PromptOptions, Turn, TurnResult } from "../types/turn.js";
@@ -49,6 +50,10 @@ export class TurnStream implements Turn {
 
   get cancelled(): AbortSignal {
     return this.#cancellation.signal;
+  }
+
+  get listenerContext(): AsyncContext | undefined {
+    return this.#listener.context;
   }
 
   [Symbol.asyncIterator](): AsyncIterator<AgentEvent> {

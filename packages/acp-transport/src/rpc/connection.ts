@@ -55,6 +55,7 @@ export class Connection {
       options.input,
       { bytes: limit, depth: maxFrameDepth },
       {
+        aroundRead: options.aroundRead ?? ((read) => read()),
         onFrame: (frame) => this.#receive(frame),
         onNoise: (text) => {
           callListener(options.onNoise, text);

@@ -15,6 +15,7 @@ class DeepFrame {
 }
 
 interface ReaderEvents {
+  aroundRead(read: () => void): void;
   onFrame(frame: Frame): void;
   onNoise(text: string): void;
   onOverflow(): void;
@@ -110,9 +111,11 @@ export class Reader {
     // Over in-process streams, our answer to one frame can bring the next read before this one is done.
     if (this.#splitting) return;
     this.#splitting = true;
-    while (this.#pieces.length > 0 && (toTheEnd || this.#mayRead)) {
-      if (!this.#lines.push(this.#pieces.shift() as Buffer)) this.#events.onOverflow();
-    }
+    this.#events.aroundRead(() => {
+      while (this.#pieces.length > 0 && (toTheEnd || this.#mayRead)) {
+        if (!this.#lines.push(this.#pieces.shift() as Buffer)) this.#events.onOverflow();
+      }
+    });
     this.#splitting = false;
   }
 

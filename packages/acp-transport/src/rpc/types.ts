@@ -14,6 +14,8 @@ export interface PeerHandlers {
   onNotification?: (method: string, params: unknown) => void;
   /** Gets what is no JSON-RPC envelope. */
   onNoise?: (text: string) => void;
+  /** Must call `read` at once, which handles a batch of frames. It can set an async context for them all. */
+  aroundRead?: (read: () => void) => void;
 }
 
 export interface FramingOptions {
