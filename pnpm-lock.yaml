@@ -350,6 +350,9 @@ importers:
       vitest:
         specifier: 4.1.12
         version: 4.1.12(@opentelemetry/api@1.9.1)(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.27.7)(tsx@4.23.16)(yaml@2.9.1))
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
 
   apps/canary-plugin:
     dependencies:
@@ -656,6 +659,9 @@ importers:
       '@rollcall/acp-host':
         specifier: workspace:*
         version: link:../acp-host
+      '@rollcall/acp-runtime':
+        specifier: workspace:*
+        version: link:../acp-runtime
       '@rollcall/acp-transport':
         specifier: workspace:*
         version: link:../acp-transport
@@ -689,10 +695,10 @@ importers:
       unbash:
         specifier: 'catalog:'
         version: 6.0.6
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
     devDependencies:
-      '@rollcall/acp-runtime':
-        specifier: workspace:*
-        version: link:../acp-runtime
       '@rollcall/acp-testkit':
         specifier: workspace:*
         version: link:../acp-testkit
@@ -702,9 +708,6 @@ importers:
       execa:
         specifier: 'catalog:'
         version: 9.6.1
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
 
   packages/acp-testkit: {}
 

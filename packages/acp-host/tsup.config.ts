@@ -1,5 +1,5 @@
 import { buildConfig } from "../../tsup.base.js";
 
 export default buildConfig({
-  entry: ["src/index.ts", "src/setup.ts", "src/worker.ts", "src/link/internal.ts"],
+  entry: ["src/index.ts", "src/setup.ts", "src/worker.ts", "src/link/internal.ts", "src/spec/internal.ts"],
 });

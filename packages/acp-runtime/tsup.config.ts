@@ -1,4 +1,7 @@
 import { buildConfig } from "../../tsup.base.js";
 
-// Without shared chunks, `view.js` is one file that a server can hand to a browser.
-export default buildConfig({ entry: ["src/index.ts", "src/view.ts"], splitting: false });
+// `view.ts` imports nothing and is built alone, so that a server can hand it to a browser as one file.
+export default [
+  buildConfig({ entry: ["src/index.ts", "src/session.ts", "src/owner.ts"], clean: ["!view.js"] }),
+  buildConfig({ entry: ["src/view.ts"], clean: false }),
+];

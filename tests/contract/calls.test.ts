@@ -108,9 +108,9 @@ describe.for(Object.entries(routes))("on %s", ([, open]) => {
     const late = await session.prompt("wait", { signal: stop.signal, onEvent }).result;
     expect(late).toMatchObject({ outcome: "cancelled", text: "Working" });
 
-    expect(await failureOf(session.prompt("ask", { deny: ["edit"] } as object).result)).toMatchObject({
+    expect(await failureOf(session.prompt("ask", { sandbox: true } as object).result)).toMatchObject({
       code: "invalid-option",
-      message: expect.stringContaining("`deny`"),
+      message: expect.stringContaining("`sandbox`"),
     });
 
     const failure = await failureOf(session.prompt("crash").result);

@@ -13,7 +13,7 @@ describe("--mcp-config", () => {
       cwd,
       env: { TEAM: "a" },
     });
-    expect(stderr).toMatch(/^warning: mcp.json: the MCP server "local" has "cwd"/);
+    expect(stderr).toMatch(/^! mcp.json: the MCP server "local" has "cwd"/);
     expect(agent.received("session/new")[0]?.params?.mcpServers).toEqual([
       { name: "local", command: "/bin/server", args: [], env: [{ name: "PORT", value: "8080" }] },
       { name: "remote", type: "http", url: "http://mcp.invalid/", headers: [{ name: "Team", value: "a" }] },

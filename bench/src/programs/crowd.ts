@@ -5,7 +5,7 @@ import { connect } from "node:net";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Spawn } from "@rollcall/acp-client";
-import { createRuntime, type LiveConversation } from "@rollcall/acp-runtime";
+import { type Conversation, createRuntime } from "@rollcall/acp-runtime";
 import { defineEngine } from "@rollcall/engine-profiles";
 
 const [port = 0, conversationCount = 0, seconds = 0] = process.argv.slice(2, 5).map(Number);
@@ -21,7 +21,7 @@ const spawn: Spawn = async () => {
   return { stdin: socket, stdout: socket, exited, terminate: async () => void socket.destroy() };
 };
 
-async function read(conversation: LiveConversation): Promise<void> {
+async function read(conversation: Conversation): Promise<void> {
   let characters = 0;
   for await (const event of conversation.events({ until: "idle" }))
     if (event.type === "text") characters += event.text.length;
@@ -48,7 +48,7 @@ async function memoryAt(share: number): Promise<number> {
 
 const engines = [defineEngine({ id: "streaming", command: "streaming" })];
 const runtime = createRuntime({ stateDir: process.argv[5] ?? "", engines, maxWarm: conversationCount });
-const conversations: LiveConversation[] = [];
+const conversations: Conversation[] = [];
 for (let index = 0; index < conversationCount; index++) {
   const conversation = await runtime.open(`c${index}`, { engine: "streaming", launch: { spawn } });
   await conversation.start();

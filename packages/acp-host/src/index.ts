@@ -25,16 +25,4 @@ export type { Diagnosis } from "./setup/doctor/diagnosis.js";
 export { type LoginOptions, login, logout } from "./setup/login.js";
 export { defineHandler, definePlugin } from "./setup/plugins/define.js";
 export type { BridgedEngine, Plugin, PluginHandler, PluginHandlerContext } from "./setup/plugins/types.js";
-export {
-  chooseEngine,
-  installedEngines,
-  type KnownEngine,
-  loadSetup,
-  locateEngine,
-  openHost,
-  planSession,
-  type SessionPlan,
-  type SessionRequest,
-  type Setup,
-  type SetupOptions,
-} from "./setup.js";
+export * from "./setup.js";

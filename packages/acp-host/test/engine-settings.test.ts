@@ -51,8 +51,9 @@ it("leaves a stored conversation with what it chose", async () => {
     { engine: "mine" },
     { mode: "default", endpoint: { url: `${url}2`, model: "x" } },
   );
-  expect(plan.engineOptions).toMatchObject({ endpoint: undefined, apiKey: "the-general-key" });
-  expect(plan.sessionOptions).toMatchObject({ model: undefined, mode: undefined, effort: "high" });
+  expect(plan.engineOptions).toMatchObject({ apiKey: "the-general-key" });
+  expect(plan.engineOptions.endpoint).toBeUndefined();
+  expect(plan.sessionOptions).toEqual({ approve: "reads", effort: "high", mcpServers: expect.any(Array) });
 });
 
 it("refuses to run on another key when the configured one is not set", async () => {

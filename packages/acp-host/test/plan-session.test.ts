@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { scriptedAgent } from "@rollcall/acp-testkit";
 import { afterEach, expect, it, vi } from "vitest";
-import { loadSetup, openHost, planSession, type SessionRequest } from "../src/index.js";
+import { type AgentOptions, loadSetup, openHost, planSession } from "../src/index.js";
 import { failureOf, scratch } from "./support/scratch.js";
 
 const setupWith = (config: object) =>
@@ -31,7 +31,7 @@ it("ends an agent that is still starting when the local host closes", async () =
   expect((await failure).code).toBe("aborted");
 });
 
-it.for<[SessionRequest, unknown]>([
+it.for<[AgentOptions, unknown]>([
   [{}, { allow: ["reads"], deny: ["execute:rm *"] }],
   [{ approve: "all" }, { allow: ["all"], deny: ["execute:rm *"] }],
   [

@@ -1,9 +1,16 @@
 import { access } from "node:fs/promises";
+import { resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import type { EngineProfile } from "@rollcall/engine-profiles";
-import { findLauncher } from "./conversation/launcher.js";
-import { type ConversationLocation, newLocation } from "./conversation/location.js";
-import { settingsToStore, withStoredSettings } from "./conversation/settings.js";
+import { chooseEngine } from "@rollcall/acp-host/setup";
+import { mergeSettings, settingsFromStored, settingsToStore } from "@rollcall/acp-host/spec/internal";
+import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
+import {
+  type ConversationPlan,
+  type Engines,
+  type Location,
+  launchAgent,
+  planConversation,
+} from "./conversation/plan.js";
 import { lockLog } from "./lock/lock.js";
 import { createLog, newHeader, now, toLines } from "./log/create.js";
 import { readSummary } from "./log/folder.js";
@@ -12,18 +19,20 @@ import { readLog } from "./log/read.js";
 import type { Header, LogRecord } from "./log/records.js";
 import { LogState } from "./log/state.js";
 import { maskFor, maskRecord } from "./record/secrets.js";
-import type { ForkOptions, RuntimeOptions } from "./types/runtime.js";
+import type { ForkOptions } from "./types/runtime.js";
 import type { ConversationSummary } from "./types/stored.js";
 
 export interface ForkRequest {
   parent: LogFile;
   target: LogFile;
   options: ForkOptions;
-  runtime: RuntimeOptions;
+  engines: Engines;
+  /** How the parent's agent is started, if this process has it open. */
+  launch?: EngineOptions;
 }
 
 interface Branch {
-  location: ConversationLocation & { cwd: string };
+  location: Location;
   records: LogRecord[];
 }
 
@@ -47,7 +56,9 @@ export async function fork(request: ForkRequest): Promise<ConversationSummary> {
       state,
     );
     const lineFeed = Buffer.from(body.length === 0 || body.at(-1) === 0x0a ? "" : "\n");
-    const headerLine = toLines([newHeader({ ...location, forkedFrom: parent.name })]);
+    const headerLine = toLines([
+      newHeader({ ...location, cwd: location.cwd ?? ".", forkedFrom: parent.name }),
+    ]);
     await createLog(
       target,
       Buffer.concat([headerLine, body, lineFeed, toLines([...endOfParentsWork(state), ...records])]),
@@ -73,48 +84,50 @@ export async function checkNameIsFree({ name, path }: LogFile): Promise<void> {
   throw new RollcallError("conversation-exists", `There is already a conversation named ${name}`);
 }
 
-async function forkByReplay(
-  { target, options, runtime }: ForkRequest,
-  parent: Header,
+/** Where the fork runs, and its settings: those that it inherits, with the caller's over them. */
+async function planFork(
+  { parent, options, engines, launch }: ForkRequest,
+  header: Header,
   state: LogState,
-): Promise<Branch> {
-  const { engine = parent.engine, cwd = parent.cwd, host = parent.host } = options;
-  const moved = newLocation(target.name, { engine, cwd, host });
-  const location = { ...moved, cwd: moved.cwd ?? cwd };
-  const launcher = await findLauncher(runtime, location);
-  // A fork that moves is tried first, so that none is created only to die on start.
-  if (engine !== parent.engine || location.cwd !== parent.cwd || host !== parent.host) {
-    await (await launcher.start(options.launch)).kill();
-  }
+): Promise<ConversationPlan> {
+  const { replay, engine, cwd = header.cwd, host = header.host, ...given } = options;
   const { instructions, sandbox } = state.settings;
-  const inherited = options.engine === undefined ? state.settings : { instructions, sandbox };
-  const settings = withStoredSettings({ launch: options.launch }, inherited);
-  const settingsRecord = maskRecord(
-    { type: "settings", ...settingsToStore(settings) },
-    maskFor(settings, launcher.profile),
-  );
-  return { location, records: [{ type: "session", engine, via: "replay" }, settingsRecord] };
+  // A command is not stored, so giving it again changes no engine.
+  const id = typeof engine === "object" ? chooseEngine(engines.setup, { engine, host }).id : undefined;
+  const changesEngine = replay && engine !== undefined && id !== header.engine;
+  const inherited = changesEngine ? { instructions, sandbox } : state.settings;
+  const existing = { engine: header.engine, cwd, host, settings: inherited };
+  const plan = await planConversation(engines, parent.name, { ...given, engine }, existing, { moves: true });
+  const settings = mergeSettings(mergeSettings(settingsFromStored(inherited), { launch }), plan.settings);
+  const location = { engine: plan.profile.id, host, cwd: host === undefined ? resolve(cwd) : cwd };
+  return { ...plan, location, settings };
 }
 
-async function forkNatively(
-  request: ForkRequest,
-  { engine, cwd, host }: Header,
-  state: LogState,
-): Promise<Branch> {
-  const { parent, options, runtime } = request;
-  if (
-    [options.engine ?? engine, options.cwd ?? cwd, options.host ?? host].join() !== [engine, cwd, host].join()
-  ) {
+function isMoved({ engine, cwd, host }: Location, parent: Header): boolean {
+  return engine !== parent.engine || cwd !== parent.cwd || host !== parent.host;
+}
+
+async function forkByReplay(request: ForkRequest, parent: Header, state: LogState): Promise<Branch> {
+  const plan = await planFork(request, parent, state);
+  const { location, settings, profile } = plan;
+  // A fork that moves is tried first, so that none is created only to die on start.
+  if (isMoved(location, parent)) await (await launchAgent(request.engines, plan, settings.launch)).kill();
+  const stored = maskRecord({ type: "settings", ...settingsToStore(settings) }, maskFor(settings, profile));
+  return { location, records: [{ type: "session", engine: location.engine, via: "replay" }, stored] };
+}
+
+async function forkNatively(request: ForkRequest, header: Header, state: LogState): Promise<Branch> {
+  const { parent, engines } = request;
+  const plan = await planFork(request, header, state);
+  const { location, profile } = plan;
+  const { engine } = location;
+  if (isMoved(location, header))
     throw new RollcallError("invalid-option", "Only a fork by replay can change the engine, folder or host");
-  }
-  const location = { engine, cwd, host };
-  const launcher = await findLauncher(runtime, location);
-  const { profile } = launcher;
   if (!profile.capabilities.fork) throw refusal(profile, "is not known to fork sessions");
   if (state.sessionId === undefined)
     throw refusal(profile, `has no session that holds the history of ${parent.name}`);
 
-  const agent = await launcher.start(withStoredSettings({ launch: options.launch }, state.settings).launch);
+  const agent = await launchAgent(engines, plan, plan.settings.launch);
   try {
     const { fork: forks, resume, loadSession } = agent.capabilities;
     if (!forks) throw refusal(profile, "does not offer to fork sessions in this version");

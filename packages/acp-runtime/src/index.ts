@@ -1,9 +1,17 @@
+export type { TurnPolicy } from "@rollcall/acp-client";
+export { type OpenSession, openSession } from "./agent.js";
+export { runOwner } from "./owner/process.js";
 export { createRuntime } from "./runtime.js";
 export type {
+  CloseOptions,
   Continuation,
   Conversation,
+  ConversationChanges,
+  ConversationControls,
   ConversationOptions,
-  ConversationSettings,
+  ConversationPromptOptions,
+  ConversationTurn,
+  JoinedConversation,
   SessionState,
 } from "./types/conversation.js";
 export type {
@@ -17,17 +25,7 @@ export type {
   RequestAnswer,
   StoredError,
 } from "./types/events.js";
-export type {
-  CloseOptions,
-  ConversationPromptOptions,
-  ConversationTurn,
-  JoinedConversation,
-  LiveConversation,
-  LiveRuntime,
-  ServeOptions,
-  TurnPolicy,
-} from "./types/live.js";
-export type { ForkOptions, Runtime, RuntimeOptions } from "./types/runtime.js";
+export type { ForkOptions, ReachOptions, Runtime, RuntimeOptions, ServeOptions } from "./types/runtime.js";
 export type {
   ConversationSummary,
   StoredConversation,

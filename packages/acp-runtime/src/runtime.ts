@@ -1,16 +1,21 @@
 import { resolve } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { RollcallError } from "@rollcall/acp-client";
 import { TurnStream } from "@rollcall/acp-client/internal";
-import { findLauncher, findProfile } from "./conversation/launcher.js";
-import { findLatest, newLocation, storedLocation } from "./conversation/location.js";
+import { emptySetup } from "@rollcall/acp-host/spec/internal";
+import { withoutUndefined } from "@rollcall/helpers";
+import { warnOf } from "./agent.js";
 import { OpenConversation } from "./conversation/open-conversation.js";
-import { checkPolicy, withStoredSettings } from "./conversation/settings.js";
+import { type Engines, type Existing, findLatest, planConversation } from "./conversation/plan.js";
 import { dropQueued } from "./conversation/stored-prompt.js";
 import { WarmPool } from "./conversation/warm-pool.js";
 import { fork } from "./fork.js";
 import { lockLog } from "./lock/lock.js";
 import { newHeader } from "./log/create.js";
+import { systemCode } from "./log/errors.js";
 import {
+  findConversation,
   listConversations,
   readConversation,
   readState,
@@ -22,16 +27,26 @@ import { logFile } from "./log/names.js";
 import { LogWriter } from "./log/writer.js";
 import { moveConversation } from "./move.js";
 import { stopOwner } from "./owner/connection.js";
-import { joinOwner } from "./owner/join.js";
+import { joinOwner, unknownProfile } from "./owner/join.js";
 import { serveConversation } from "./owner/serve.js";
+import { startOwner } from "./owner/start.js";
 import { followTurn } from "./stream/follow-turn.js";
 import { readEvents } from "./stream/read-events.js";
-import type { LiveRuntime } from "./types/live.js";
-import type { RuntimeOptions } from "./types/runtime.js";
+import type { ConversationOptions } from "./types/conversation.js";
+import type { Runtime, RuntimeOptions } from "./types/runtime.js";
+
+/** Several commands may start an owner at the same moment, and the losers then join the winner's. */
+const ownerStarts = 5;
 
 /** Touches no file and starts no process until it is used. */
-export function createRuntime(options: RuntimeOptions): LiveRuntime {
-  const { stateDir, idleMs = 600_000, maxWarm = 8, replayLimit = 100_000, maxQueue = 10_000 } = options;
+export function createRuntime(options: RuntimeOptions): Runtime {
+  const {
+    stateDir = options.setup?.stateDir ?? "",
+    idleMs = 600_000,
+    maxWarm = 8,
+    replayLimit = 100_000,
+    maxQueue = 10_000,
+  } = options;
   checkOption(Boolean(stateDir), "stateDir must name a folder");
   checkOption(!Number.isNaN(Number(idleMs)), "idleMs must be a number");
   checkOption(maxWarm >= 0, "maxWarm must be zero or more");
@@ -42,37 +57,37 @@ export function createRuntime(options: RuntimeOptions): LiveRuntime {
   const fileOf = (name: string) => logFile(folder, name);
   const pool = new WarmPool({ idleMs, maxWarm });
   const opened = new Map<string, OpenConversation>();
+  const openings = new Map<
+    string,
+    { options: ConversationOptions; conversation: Promise<OpenConversation> }
+  >();
+  const engines: Engines = {
+    ...options,
+    setup: options.setup ?? emptySetup(stateDir),
+    hasConfig: !!options.setup,
+  };
   let closed = false;
 
-  const open: LiveRuntime["open"] = async (name, { engine, cwd, host, resume, ...given } = {}) => {
-    checkPolicy(given);
+  async function openLog(name: string, given: ConversationOptions): Promise<OpenConversation> {
     const log = await LogWriter.open(fileOf(name));
     try {
-      checkOption(
-        resume === undefined || !log.header,
-        `There is already a conversation named ${name}`,
-        "conversation-exists",
-      );
-      const asked = { engine, cwd, host };
-      const location = log.header ? await storedLocation(name, log.header, asked) : newLocation(name, asked);
-      const launcher = await findLauncher(options, location);
+      const existing = log.header && { ...log.header, settings: log.state.settings };
+      const plan = await planConversation(engines, name, given, existing);
+      const { location, resume } = plan;
       const checkOpen = () => checkOption(!closed, "The runtime is closed", "closed");
       checkOpen();
-      const isNew = !log.header;
-      if (isNew) await log.create(newHeader({ ...location, cwd: location.cwd ?? "." }));
+      if (!existing) await log.create(newHeader({ ...location, cwd: location.cwd ?? "." }));
       checkOpen();
       if (resume !== undefined)
         log.append({ type: "session", engine: location.engine, via: "native", id: resume });
       log.append(...log.state.interruptionRecords());
-      const settings = withStoredSettings(given, log.state.settings);
-      const onClosed = () => opened.delete(name);
+      const onClosed = () => [opened, openings].map((each) => each.delete(name));
       const limits = { replayLimit, maxQueue };
       const conversation = new OpenConversation({
         log,
-        isNew,
-        location,
-        launcher,
-        settings,
+        isNew: !existing,
+        engines,
+        plan,
         pool,
         onClosed,
         ...limits,
@@ -83,24 +98,86 @@ export function createRuntime(options: RuntimeOptions): LiveRuntime {
       await log.close();
       throw error;
     }
+  }
+
+  const open: Runtime["open"] = async (name, asked = {}) => {
+    const given = withoutUndefined(asked);
+    await opened.get(name)?.closing?.catch(() => {});
+    const earlier = openings.get(name);
+    if (earlier) {
+      if (Object.keys(given).length === 0 || isDeepStrictEqual(given, earlier.options))
+        return earlier.conversation;
+      const hint = "Give the same options, or none. `configure` changes those of an open conversation.";
+      throw new RollcallError("conversation-busy", `The conversation ${name} is open with other options`, {
+        hint,
+      });
+    }
+    const conversation = openLog(name, given);
+    openings.set(name, { options: given, conversation });
+    conversation.catch(() => openings.delete(name));
+    return conversation;
+  };
+
+  const join: Runtime["join"] = async (name, given = {}) => {
+    const planWith = (existing: Existing, engine = given.engine) =>
+      planConversation(engines, name, { ...given, engine }, existing);
+    const makePlan = (existing: Existing) =>
+      planWith(existing).catch((error: unknown) => {
+        if (given.engine !== undefined || systemCode(error) !== "unknown-engine") throw error;
+        return planWith(existing, unknownProfile(existing.engine));
+      });
+    return joinOwner(fileOf(name), makePlan, {
+      checksProfile: given.engine !== undefined || engines.hasConfig,
+    });
+  };
+
+  const reach: Runtime["reach"] = async (name, { warm, warmForMs, ...given } = {}) => {
+    // An owner's agent prints to nobody.
+    const forOwner = { ...given, onNoise: undefined };
+    const joined = await join(name, forOwner);
+    if (joined && warmForMs !== undefined)
+      await warnOf([`${name} has an owner already, which keeps its own idle time.`], given.onEvent);
+    if (joined) return joined;
+    if (!warm) {
+      const conversation = await open(name, given);
+      const { length } = conversation.status.queue;
+      const advice = `To see the results: rollcall sessions watch ${name}`;
+      if (length > 0)
+        await warnOf([`${name} has queued prompts to run first (${length})\n${advice}`], given.onEvent);
+      return conversation;
+    }
+
+    const file = fileOf(name);
+    const plan = await planConversation(engines, name, forOwner, await findConversation(file));
+    for (let attempt = 1; attempt <= ownerStarts; attempt++) {
+      await startOwner(engines, { ...options, stateDir }, { name, idleMs: warmForMs }, plan).catch(
+        (error: unknown) => {
+          if (systemCode(error) !== "conversation-busy" || attempt === ownerStarts) throw error;
+          return delay(50 * attempt);
+        },
+      );
+      const started = await joinOwner(file, async () => plan, { checksProfile: true });
+      if (started) return started;
+    }
+    throw new RollcallError("owner-lost", `The owner of ${name} has just ended`, {
+      hint: "Nothing was sent. Try again.",
+    });
   };
 
   /** A native fork locks the parent, so that its log and its agent's session hold the same history. */
-  const forkOf: LiveRuntime["fork"] = async (name, newName, given = {}) => {
-    const request = { parent: fileOf(name), target: fileOf(newName), options: given, runtime: options };
+  const forkOf: Runtime["fork"] = async (name, newName, given = {}) => {
+    const request = { parent: fileOf(name), target: fileOf(newName), options: given, engines };
     if (given.replay) return fork(request);
     const conversation = opened.get(name);
     if (conversation) {
-      return conversation.runWithoutAgent(({ launch }) =>
-        fork({ ...request, options: { launch, ...given } }),
-      );
+      return conversation.runWithoutAgent(({ launch }) => fork({ ...request, launch }));
     }
     await readSummary(request.parent);
     const lock = await lockLog(request.parent);
     return fork(request).finally(() => lock.release());
   };
 
-  const turn: LiveRuntime["turn"] = (name, { id: given, collect, ...listeners } = {}) =>
+  const turn: Runtime["turn"] = (name, { id: given, collect, ...listeners } = {}) =>
     new TurnStream(listeners, async (stream) => {
       const file = fileOf(name);
       const id = given ?? (await readState(file)).state.lastPromptId;
@@ -109,14 +186,14 @@ export function createRuntime(options: RuntimeOptions): LiveRuntime {
       return followTurn(stream, { file, id, collect, signal: stream.cancelled });
     });
 
-  const serve: LiveRuntime["serve"] = async (name, given = {}) => {
+  const serve: Runtime["serve"] = async (name, given = {}) => {
     const conversation = opened.get(name);
     if (!conversation)
       throw new RollcallError("invalid-option", `Open the conversation ${name} before serving it`);
     return serveConversation(fileOf(name), conversation, given);
   };
 
-  const close: LiveRuntime["close"] = async (given) => {
+  const close: Runtime["close"] = async (given) => {
     closed = true;
     const closings = [...opened.values()].map((conversation) => conversation.close(given));
     await Promise.allSettled(closings);
@@ -125,6 +202,8 @@ export function createRuntime(options: RuntimeOptions): LiveRuntime {
 
   return {
     open,
+    join,
+    reach,
     get: (name) => opened.get(name),
     fork: forkOf,
     list: () => listConversations(folder),
@@ -134,12 +213,12 @@ export function createRuntime(options: RuntimeOptions): LiveRuntime {
         fileOf(name),
         logFile(resolve(target.stateDir ?? stateDir, "conversations"), target.name),
       ),
+    find: async (name) => findConversation(fileOf(name)),
     read: async (name) => readConversation(fileOf(name)),
     status: async (name) => readStatus(fileOf(name)),
     events: (name, given) => readEvents(fileOf(name), given),
     turn,
     serve,
-    join: async (name, given = {}) => joinOwner(fileOf(name), given, (id) => findProfile(options, id)),
     stop: async (name) => stopOwner(fileOf(name)),
     dropQueued: async (name, turnIds) => dropQueued(fileOf(name), turnIds),
     remove: async (name) => removeConversation(fileOf(name)),

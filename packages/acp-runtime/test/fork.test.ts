@@ -54,7 +54,7 @@ describe("a fork", () => {
       hint: expect.stringContaining("replay"),
     });
     await expect(runtime.fork("sessionless", "t")).rejects.toMatchObject({ code: "unsupported" });
-    await expect(runtime.fork("s", "t", { engine: "other" })).rejects.toMatchObject({
+    await expect(runtime.fork("s", "t", { cwd: "/" })).rejects.toMatchObject({
       code: "invalid-option",
     });
     await expect(runtime.fork("s", "t", { replay: true, engine: "other" })).rejects.toMatchObject({

@@ -6,13 +6,13 @@ import { connect as connectAgent } from "@rollcall/acp-client";
 import { createPeer } from "@rollcall/acp-transport";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import type { ConversationOptions, JoinedConversation, LiveRuntime, ServeOptions } from "../src/index.js";
+import type { ConversationOptions, JoinedConversation, Runtime, ServeOptions } from "../src/index.js";
 import { collect, firstEvent, rig } from "./rig.js";
 
 const edit = { permission: { toolCallId: "e", title: "Edit", kind: "edit" } };
 
 /** Resolves once the conversation `s` has this process for its owner. */
-async function serve(runtime: LiveRuntime, given: ConversationOptions = {}, options: ServeOptions = {}) {
+async function serve(runtime: Runtime, given: ConversationOptions = {}, options: ServeOptions = {}) {
   const conversation = await runtime.open("s", { engine: "scripted", ...given });
   let ended = Promise.resolve();
   await new Promise<void>((onListening, reject) => {
@@ -22,7 +22,7 @@ async function serve(runtime: LiveRuntime, given: ConversationOptions = {}, opti
   return { conversation, ended };
 }
 
-async function joinTo(runtime: LiveRuntime, given?: ConversationOptions): Promise<JoinedConversation> {
+async function joinTo(runtime: Runtime, given?: ConversationOptions): Promise<JoinedConversation> {
   const joined = await runtime.join("s", given);
   if (!joined) throw new Error("There is no owner");
   return joined;

@@ -2,6 +2,7 @@ import { rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { createRuntime } from "../src/index.js";
 import { thisProcess } from "../src/lock/holder.js";
 import { header, lines, rig, turnRecords } from "./rig.js";
 
@@ -35,8 +36,13 @@ describe("one writer at a time", () => {
   });
 
   it("never lets in two of many that come together", async () => {
-    const { open } = rig();
-    const opened = await Promise.allSettled(Array.from({ length: 6 }, () => open()));
+    const { stateDir, engine } = rig();
+    const opened = await Promise.allSettled(
+      Array.from({ length: 6 }, () =>
+        createRuntime({ stateDir, engines: [engine] }).open("s", { engine: engine.id }),
+      ),
+    );
+    for (const each of opened) if (each.status === "fulfilled") await each.value.close();
     const refused = opened.filter((each) => each.status === "rejected");
     expect(refused.length).toBeGreaterThanOrEqual(5);
     for (const { reason } of refused) expect(reason).toMatchObject(busy);

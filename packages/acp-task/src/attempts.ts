@@ -1,4 +1,4 @@
-import type { AgentEvent, Notice, Session, TurnResult } from "@rollcall/acp-client";
+import type { AgentEvent, Notice, PromptOptions, Session, TurnResult } from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/helpers";
 import type { Budget } from "./limits.js";
 import { describeOutput, readOutput } from "./output/answer.js";
@@ -8,17 +8,14 @@ import type { CheckResult, Task, TaskResult } from "./types.js";
 /** What a task needs of a session or a conversation. */
 export interface Promptable extends Pick<Session, "prompt"> {
   readonly model?: string;
+  /** Starts the agent of a conversation that was opened for the task. */
+  start?(options: Pick<PromptOptions, "signal" | "outputSchema">): Promise<unknown>;
   /** A conversation's stream, which shows the prompts that others give it. */
   readonly events?: (options: {
     after?: number;
     until: "now" | "idle";
     signal?: AbortSignal;
   }) => AsyncIterable<{ type: string; seq: number; turnId?: string }>;
-}
-
-export interface Watchers extends Pick<Task, "onEvent"> {
-  /** Called before each prompt but the first, so that what shows one turn can start afresh. */
-  onRetry?: () => void;
 }
 
 /** What has happened so far. It is kept outside the loop, so that a failure can report it too. */
@@ -46,7 +43,7 @@ const worthChecking = new Set(["completed", "denied", "empty", "unknown"]);
 /** Prompts until the output fits and the check passes, or until the attempts run out. */
 export async function runAttempts<Output>(
   session: Promptable,
-  task: Task<Output> & Watchers,
+  task: Task<Output>,
   judges: Judges<Output>,
   progress: Progress<Output>,
 ): Promise<void> {
@@ -55,7 +52,7 @@ export async function runAttempts<Output>(
   let request = task.prompt;
 
   for (let attempt = 1; attempt <= attempts; attempt++) {
-    if (attempt > 1) task.onRetry?.();
+    await task.onEvent?.({ type: "attempt-started", attempt, attempts, reason: progress.verdict.hint });
     progress.verdict = { check: progress.verdict.check };
     const prompt = validator ? `${request}\n\n${describeOutput(validator)}` : request;
     const attachments = attempt === 1 ? task.attachments : undefined;
@@ -69,8 +66,6 @@ export async function runAttempts<Output>(
     if (signal?.aborted || !problems[0]) break;
     const hint = problems.map(({ summary }) => summary).join(" ");
     Object.assign(progress.verdict, { outcome: problems[0].outcome, hint });
-    if (attempt < attempts)
-      await notify(task, { level: "info", text: `${hint} Attempt ${attempt + 1} of ${attempts}.` });
     request = problems.map((problem) => problem.prompt).join("\n\n");
   }
   if (progress.verdict.outcome === "limit" || signal?.aborted) return;
@@ -122,10 +117,10 @@ async function judge<Output>(
 ): Promise<Problem[]> {
   const problems: Problem[] = [];
   if (check) {
-    await notify(task, { level: "info", text: `Running the check: ${task.until}` });
+    await task.onEvent?.({ type: "check-started", command: task.until ?? "" });
     verdict.check = await check();
-    if (verdict.check.passed) await notify(task, { level: "info", text: "The check passed." });
-    else problems.push(describeFailedCheck(task.until ?? "", verdict.check));
+    await task.onEvent?.({ type: "check-ended", check: verdict.check });
+    if (!verdict.check.passed) problems.push(describeFailedCheck(task.until ?? "", verdict.check));
   }
   const output = validator && (await readOutput(turn, validator));
   if (output && "value" in output) verdict.output = output.value;

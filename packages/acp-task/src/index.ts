@@ -1,10 +1,11 @@
 export { applyResult, smallestPassing } from "./compare/apply.js";
 export { type CompareOptions, type CompareProgress, type CompareResult, compare } from "./compare/compare.js";
-export type { SessionTaskOptions } from "./run-on-session.js";
-export { runTask, type TaskOptions } from "./run-task.js";
+export { readOutputSchema } from "./output/schema-file.js";
+export { type RunningTask, runTask, startTask } from "./run-task.js";
+export { type TaskOptions, type TaskSpec, taskSpecSchema } from "./spec.js";
 export { defineTool, type Tool, type Tools } from "./tools/define-tool.js";
 export { serveTools, type ToolServer } from "./tools/serve-tools.js";
-export type { CheckResult, FileChange, Limits, Schema, Task, TaskResult } from "./types.js";
+export type { CheckResult, FileChange, Limits, Schema, Task, TaskEvent, TaskResult } from "./types.js";
 export { type ApplyOptions, applyChanges } from "./workspace/apply.js";
 export { type CommitOptions, commitChanges, ensureNewBranch } from "./workspace/commit.js";
 export { type CopyOptions, copyWorkspace } from "./workspace/copy/copy.js";

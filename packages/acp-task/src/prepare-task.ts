@@ -1,7 +1,7 @@
-import { RollcallError, type SessionOptions, TurnError } from "@rollcall/acp-client";
+import { RollcallError, TurnError } from "@rollcall/acp-client";
 import { asFailure } from "@rollcall/acp-client/internal";
 import { refuseRemoteUrl, withoutUndefined } from "@rollcall/helpers";
-import { notify, type Progress, type Promptable, runAttempts, type Watchers } from "./attempts.js";
+import { notify, type Progress, type Promptable, runAttempts } from "./attempts.js";
 import { type Checker, type CheckPlace, openChecker } from "./check/checker.js";
 import { ensureCheckExists } from "./check/run-check.js";
 import { Budget, checkLimits } from "./limits.js";
@@ -29,10 +29,8 @@ export interface TaskContext extends CheckPlace {
 }
 
 export interface PreparedTask<Output> {
-  /** To lay over the options of a session that is opened for this task. */
-  sessionOptions: Pick<SessionOptions, "outputSchema">;
   /** A failure rejects with the task's result so far as its `partial`. */
-  run(session: Promptable, watchers?: Watchers): Promise<TaskResult<Output>>;
+  run(session: Promptable, watchers: Pick<Task, "signal" | "onEvent">): Promise<TaskResult<Output>>;
   close(): Promise<void>;
 }
 
@@ -61,7 +59,7 @@ export async function prepareTask<Output>(
   if (wantsChanges) refuseOnHost(nameOf("changes"), context);
   if (context.engine && (until !== undefined || wantsChanges))
     refuseRemoteUrl(context.engine, nameOf(wantsChanges ? "changes" : "until"));
-  const notices = checkLimits(limits, context.engine, nameOf);
+  const notices = checkLimits(limits, context.engine, nameOf, context.engineOptions?.prices);
   const validator =
     task.output === undefined ? undefined : await createValidator(task.output, nameOf("output"));
   if (until !== undefined)
@@ -82,7 +80,10 @@ export async function prepareTask<Output>(
           throw error;
         });
 
-  async function run(session: Promptable, watchers?: Watchers): Promise<TaskResult<Output>> {
+  async function run(
+    session: Promptable,
+    watchers: Pick<Task, "signal" | "onEvent">,
+  ): Promise<TaskResult<Output>> {
     const running = { ...task, ...watchers };
     const progress: Progress<Output> = { turns: [], verdict: {} };
     const events = workspace && session.events;
@@ -97,7 +98,7 @@ export async function prepareTask<Output>(
       return withoutUndefined({
         ...(combineTurns(progress.turns) as TaskResult<Output>),
         engine: context.engine?.id,
-        model: session.model ?? context.engineOptions?.endpoint?.model,
+        model: progress.turns.at(-1)?.model ?? session.model ?? context.engineOptions?.endpoint?.model,
         durationMs: Math.round(performance.now() - startedAt),
         attempts: progress.turns.length,
         ...progress.verdict,
@@ -105,8 +106,15 @@ export async function prepareTask<Output>(
       });
     }
 
+    for (const notice of notices) await notify(running, notice);
+    const { signal } = running;
     try {
-      for (const notice of notices) await notify(running, notice);
+      if (!signal?.aborted) await session.start?.({ signal, outputSchema: validator?.jsonSchema });
+    } catch (error) {
+      if (!signal?.aborted) throw error;
+    }
+    if (signal?.aborted) return { ...(await finish()), outcome: "cancelled" };
+    try {
       const after = events ? await waitForEarlierTurns(events, running) : 0;
       if (events) before = await workspace.snapshot({ fresh: true });
       checker = until === undefined ? undefined : await openChecker(until, running, context);
@@ -126,7 +134,6 @@ export async function prepareTask<Output>(
   }
 
   return {
-    sessionOptions: withoutUndefined({ outputSchema: validator?.jsonSchema }),
     run,
     close: async () => opened?.close(),
   };
@@ -157,7 +164,7 @@ export async function collectChanges(
   workspace: Workspace,
   [before, after]: readonly [SnapshotId, SnapshotId],
   patchFile: OutputFile | undefined,
-  watchers: Watchers,
+  watchers: Pick<Task, "onEvent">,
 ): Promise<FileChange[]> {
   const [changes] = await Promise.all([
     workspace.changes(before, after),

@@ -1,86 +1,131 @@
-import { resolve } from "node:path";
-import type { Host } from "@rollcall/acp-host";
-import {
-  loadSetup,
-  openHost,
-  planSession,
-  type SessionPlan,
-  type SessionRequest,
-  type Setup,
-} from "@rollcall/acp-host/setup";
-import { onAbort, refuseRemoteUrl } from "@rollcall/helpers";
-import { notify } from "./attempts.js";
-import { prepareTask, type TaskContext } from "./prepare-task.js";
-import { runOnSession, type SessionTaskOptions } from "./run-on-session.js";
-import type { Tools } from "./tools/define-tool.js";
-import { serveTools, type ToolServer } from "./tools/serve-tools.js";
-import type { Task, TaskResult } from "./types.js";
+import { randomBytes } from "node:crypto";
+import { type AgentEvent, RollcallError, type Turn, TurnError } from "@rollcall/acp-client";
+import { asFailure, TurnStream } from "@rollcall/acp-client/internal";
+import { maskDeltas } from "@rollcall/acp-client/ui";
+import { secretsOfPlan } from "@rollcall/acp-host/spec/internal";
+import type { ConversationControls, RequestAnswer } from "@rollcall/acp-runtime";
+import { childEnvironment } from "@rollcall/acp-transport";
+import { Masker, maskJson } from "@rollcall/helpers";
+import { type Defer, openPlace, type Place } from "./place.js";
+import { type PreparedTask, prepareTask, type TaskContext } from "./prepare-task.js";
+import { checkTaskOptions, type TaskOptions } from "./spec.js";
+import type { TaskEvent, TaskResult } from "./types.js";
 
-/** A task for an agent that is started for it, and ended afterwards. */
-export interface TaskOptions<Output = unknown> extends Task<Output>, SessionRequest {
-  tools?: Tools;
-  /** The engines, hosts and defaults. Default: those of the user's config. */
-  setup?: Setup;
+export interface RunningTask<Output = unknown> {
+  readonly id: string;
+  /** Iterate it, once, before you await `result`. A slow loop holds the agent back. */
+  readonly events: AsyncIterable<TaskEvent<Output>>;
+  /** Rejects with a `TurnError` if the agent fails. Its `partial` is the task's result so far. */
+  readonly result: Promise<TaskResult<Output>>;
+  /** The result then has the outcome `cancelled`. */
+  cancel(): void;
+  /** Adds text to the running turn where the engine can, and otherwise queues it as a prompt. */
+  steer(text: string): Promise<"injected" | "queued">;
+  /** With `holdRequests`: answers the request of a `request` event. */
+  answer(id: string, answer: RequestAnswer): Promise<void>;
 }
-
-const taskOptionNames: Record<Exclude<keyof TaskOptions, keyof SessionRequest> | "signal", true> = {
-  prompt: true,
-  attachments: true,
-  output: true,
-  until: true,
-  checkTimeoutMs: true,
-  attempts: true,
-  changes: true,
-  patchFile: true,
-  limits: true,
-  signal: true,
-  tools: true,
-  setup: true,
-};
 
 /** Gives an agent a task, and resolves with the checked result. */
-export function runTask<Output = unknown>(
-  options: TaskOptions<Output> | SessionTaskOptions<Output>,
-): Promise<TaskResult<Output>> {
-  return "session" in options ? runOnSession(options) : runOnNewAgent(options);
+export async function runTask<Output = unknown>(options: TaskOptions<Output>): Promise<TaskResult<Output>> {
+  return (await startTask(options)).result;
 }
 
-export async function runOnNewAgent<Output>(
+/** Starts a task. It rejects for bad input, before any agent has started. */
+export function startTask<Output = unknown>(options: TaskOptions<Output>): Promise<RunningTask<Output>> {
+  return startTaskIn(options, {});
+}
+
+export async function startTaskIn<Output>(
   options: TaskOptions<Output>,
-  context: Partial<TaskContext> = {},
-): Promise<TaskResult<Output>> {
-  const { tools, signal, setup = await loadSetup() } = options;
-  const { cwd, engine, engineOptions, sessionOptions, warnings } = await planTask(setup, options);
-  if (tools) refuseRemoteUrl(engine, "`tools`");
-  const task = await prepareTask(options, { cwd, host: options.host, engine, engineOptions, ...context });
-
-  // While the agent starts, the signal ends it. After that it cancels the turn, which keeps the result.
-  const starting = new AbortController();
-  const stopListening = onAbort(signal, () => starting.abort(signal?.reason));
-  let host: Host | undefined;
-  let toolServer: ToolServer | undefined;
-  try {
-    signal?.throwIfAborted();
-    for (const text of warnings) await notify(options, { level: "warning", text });
-    host = await openHost(setup, { name: options.host, signal: starting.signal });
-    toolServer = tools && (await serveTools(tools, { host }));
-    const mcpServers = [...(sessionOptions.mcpServers ?? []), ...(toolServer ? [toolServer.mcpServer] : [])];
-    const agent = await host.connect(engine, engineOptions);
-    const session = await agent.newSession({ ...sessionOptions, ...task.sessionOptions, mcpServers });
-    stopListening();
-    return await task.run(session);
-  } finally {
-    stopListening();
-    await host?.close();
-    await toolServer?.close();
-    await task.close();
+  context: Partial<TaskContext>,
+): Promise<RunningTask<Output>> {
+  checkTaskOptions(options);
+  const cleanUps: (() => unknown)[] = [];
+  const defer: Defer = (cleanUp) => void cleanUps.unshift(cleanUp);
+  async function close(): Promise<void> {
+    for (const cleanUp of cleanUps) await cleanUp();
   }
+
+  const early: TaskEvent[] = [];
+  let emit = (event: TaskEvent): unknown => early.push(event);
+  let place: Place;
+  let task: PreparedTask<Output>;
+  try {
+    place = await openPlace(options, (event) => emit(event), defer);
+    const named = { names: options.optionNames, except: options.ownFiles };
+    task = await prepareTask(options, { ...place.context, ...named, ...context });
+    defer(() => task.close());
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  let turn: Turn | undefined;
+  const { prompt } = place;
+  place.prompt = (text, given) => (turn = prompt(text, given));
+  const stream = new TurnStream(options, async (stream) => {
+    const push = (event: TaskEvent) => stream.push(event as AgentEvent);
+    emit = options.mask ? masked(place, push) : push;
+    for (const event of early) emit(event);
+    if (options.holdRequests && place.conversation) await passOnRequests(place.conversation, emit, defer);
+    const watchers = { signal: stream.cancelled, onEvent: emit };
+    const [ending] = await Promise.allSettled([task.run(place, watchers).finally(close)]);
+    const error = ending.status === "rejected" ? asFailure(ending.reason) : undefined;
+    const result =
+      ending.status === "fulfilled" ? ending.value : error instanceof TurnError ? error.partial : undefined;
+    emit({
+      type: "task-ended",
+      outcome: error ? "error" : String(result?.outcome),
+      result: result as TaskResult,
+    });
+    if (error || !result) throw error;
+    return result;
+  });
+  return {
+    id: randomBytes(6).toString("hex"),
+    events: stream as AsyncIterable<TaskEvent<Output>>,
+    get result() {
+      return stream.result as Promise<TaskResult<Output>>;
+    },
+    cancel: stream.cancel,
+    async steer(text) {
+      if (turn) return turn.steer(text);
+      throw new RollcallError("turn-not-found", "The task has not sent its prompt yet.");
+    },
+    async answer(id, answer) {
+      if (place.conversation) return place.conversation.answer(id, answer);
+      throw new RollcallError("request-not-found", `There is no open request ${id}`);
+    },
+  };
 }
 
-/** Plans a session from the options that are not the task's own. */
-export async function planTask(setup: Setup, options: TaskOptions): Promise<SessionPlan & { cwd: string }> {
-  const request = Object.fromEntries(
-    Object.entries(options).filter(([name]) => !Object.hasOwn(taskOptionNames, name)),
-  );
-  return { ...(await planSession(setup, request)), cwd: resolve(options.cwd ?? ".") };
+/** A conversation tells of its open requests only in its stream. */
+async function passOnRequests(
+  conversation: ConversationControls,
+  emit: (event: TaskEvent) => unknown,
+  defer: Defer,
+) {
+  const ended = new AbortController();
+  defer(() => ended.abort());
+  let after = 0;
+  for await (const { seq } of conversation.events({ until: "now" })) after = seq;
+  async function follow() {
+    for await (const event of conversation.events({ after, signal: ended.signal })) {
+      if (event.type === "request" || event.type === "answer") emit(event);
+    }
+  }
+  // The turn reports a log that cannot be read.
+  follow().catch(() => {});
+}
+
+function masked({ context }: Place, push: (event: TaskEvent) => unknown): typeof push {
+  const { engine, engineOptions = {} } = context;
+  const secrets = engine ? secretsOfPlan({ engine, engineOptions, sessionOptions: {} }) : [];
+  const masker = new Masker([...secrets, ...childEnvironment().secrets]);
+  const deltas = maskDeltas(masker);
+  return (event) => {
+    const endsText = event.type.startsWith("check-") || event.type === "task-ended";
+    const ready = endsText ? [...deltas.end(), event] : deltas.push(event as AgentEvent);
+    return ready.map((each) => push(maskJson({ ...each, raw: undefined }, masker))).at(-1);
+  };
 }

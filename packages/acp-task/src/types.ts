@@ -1,4 +1,5 @@
-import type { AgentEventHandler, Attachment, TurnResult } from "@rollcall/acp-client";
+import type { AgentEvent, Attachment, TurnResult } from "@rollcall/acp-client";
+import type { LifecycleEvent } from "@rollcall/acp-runtime";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 
 export type JsonSchema = Readonly<Record<string, unknown>>;
@@ -34,9 +35,21 @@ export interface Task<Output = unknown> {
   limits?: Limits;
   /** Cancels the task. */
   signal?: AbortSignal;
-  /** Sees the events of every turn, and notices about checks and limits. */
-  onEvent?: AgentEventHandler;
+  /** While a promise that it returns is open, the next event waits and the agent is held back. */
+  onEvent?(this: void, event: TaskEvent): unknown;
 }
+
+/** The events of every turn, and the task's own. New types can appear in any release. */
+export type TaskEvent<Output = unknown> =
+  | AgentEvent
+  /** With `holdRequests`: a request waits for `answer`, or no longer does. */
+  | Extract<LifecycleEvent, { type: "request" | "answer" }>
+  /** `reason` is what was wrong with the attempt before. */
+  | { type: "attempt-started"; attempt: number; attempts: number; reason?: string }
+  | { type: "check-started"; command: string }
+  | { type: "check-ended"; check: CheckResult }
+  /** The outcome is `error` if the task failed. */
+  | { type: "task-ended"; outcome: string; result?: TaskResult<Output> };
 
 export interface FileChange {
   /** From the top of the work tree, with forward slashes. */

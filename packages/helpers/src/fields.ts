@@ -65,3 +65,18 @@ export function lookUp<Value>(
 ): Value | undefined {
   return table && Object.hasOwn(table, name) ? table[name] : undefined;
 }
+
+export function pick<Value extends object>(value: Value, names: readonly string[]): Partial<Value> {
+  return Object.fromEntries(Object.entries(value).filter(([name]) => names.includes(name))) as Value;
+}
+
+export function omit<Value extends object>(value: Value, names: readonly string[]): Partial<Value> {
+  return Object.fromEntries(Object.entries(value).filter(([name]) => !names.includes(name))) as Value;
+}
+
+/** Whether a value holds no function and no instance of a class, and so can be sent to another process. */
+export function isData(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return typeof value !== "function";
+  const isPlain = [Object.prototype, Array.prototype, null].includes(Object.getPrototypeOf(value));
+  return isPlain && Object.values(value).every(isData);
+}

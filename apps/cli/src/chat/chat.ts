@@ -1,8 +1,7 @@
 import { isatty } from "node:tty";
-import type { Agent, AgentEvent, Approve, SessionOptions } from "@rollcall/acp-client";
-import { createRuntime, type StoredConversation } from "@rollcall/acp-runtime";
-import { type AnyConversation, type Named, openConversation } from "../conversations/open.js";
-import { findStored } from "../conversations/stored.js";
+import type { AgentEvent, SessionOptions } from "@rollcall/acp-client";
+import type { Conversation, JoinedConversation, StoredConversation } from "@rollcall/acp-runtime";
+import { runtimeOf } from "../conversations/choose.js";
 import type { Launch } from "../launch/launch.js";
 import { stderr, stdout } from "../output/channel.js";
 import { joinLines } from "../output/layout.js";
@@ -28,35 +27,39 @@ import { TerminalInput } from "./terminal-input.js";
 import { TurnChanges } from "./turn-changes.js";
 
 export interface ChatPlan extends Launch {
-  named: Named;
+  /** Its name, and where its log is. */
+  named: { name: string; stateDir: string };
   /** Whether the conversation outlasts the chat. */
   kept: boolean;
+  earlier?: StoredConversation;
 }
 
 /** A person goes on after a failure or a Ctrl-C. A script does not, since its later lines build on this one. */
 export class Chat implements ChatState {
   readonly attached: Set<string> = new Set();
   readonly changes: TurnChanges = new TurnChanges();
-  approve: Approve;
   #plan: ChatPlan;
   readonly #attended = isatty(0) && stderr.isTerminal;
   readonly #renderer: Renderer;
   readonly #terminal: Terminal;
   readonly #input: Input;
   readonly #late: LateEvents;
-  #conversation: AnyConversation | undefined;
-  #agent: Agent | undefined;
+  #conversation: Conversation | JoinedConversation | undefined;
   #interrupts: Interrupts | undefined;
   #exitCode: number = exitCodes.ok;
 
   constructor(plan: ChatPlan) {
     const onInterrupt = () => this.#interrupts?.interrupt();
-    const history = plan.stored?.turns.map(({ prompt }) => prompt) ?? [];
     const complete = (line: string) => completions(line, this.#conversation?.session, this.folder);
-    const cwd = plan.engineOptions.cwd ?? plan.stored?.cwd;
+    const cwd = plan.options.cwd ?? plan.stored?.cwd;
     this.#plan = plan;
-    this.approve = plan.sessionOptions.approve ?? "reads";
-    this.#input = this.#attended ? new TerminalInput({ history, complete, onInterrupt }) : pipedInput();
+    this.#input = this.#attended
+      ? new TerminalInput({
+          history: plan.earlier?.turns.map(({ prompt }) => prompt) ?? [],
+          complete,
+          onInterrupt,
+        })
+      : pipedInput();
     // An answer that goes to a file or a pipe stays the Markdown that it is.
     const draws = this.#attended && stdout.isTerminal;
     this.#renderer = textRenderer(
@@ -67,14 +70,14 @@ export class Chat implements ChatState {
     this.#late = new LateEvents(this.#renderer, this.#input, this.#terminal);
   }
 
-  get conversation(): AnyConversation {
+  get conversation(): Conversation | JoinedConversation {
     if (this.#conversation) return this.#conversation;
     throw new Error("The conversation is not open");
   }
 
   /** Attachments are read on this machine, so with a host they start from the current folder. */
   get folder(): string {
-    return (this.#plan.hostName === undefined && this.#conversation?.cwd) || ".";
+    return (this.#conversation?.host === undefined && this.#conversation?.cwd) || ".";
   }
 
   /** Resolves with the exit code. */
@@ -98,28 +101,29 @@ export class Chat implements ChatState {
   }
 
   read(): Promise<StoredConversation> {
-    const { name, stateDir } = this.#plan.named;
-    return createRuntime({ stateDir }).read(name);
+    const { setup, named } = this.#plan;
+    return runtimeOf(setup, named.stateDir).read(named.name);
   }
 
   /** A log can move only while it is closed, so the agent starts again at the next message. */
   async saveAs(name: string): Promise<void> {
-    const { kept, named, setup, sessionOptions } = this.#plan;
+    const { kept, named, setup, options } = this.#plan;
     if (kept)
       throw usageError(
         `This chat is stored already, as ${named.name}`,
         "rollcall sessions fork makes a copy.",
       );
-    if (await findStored(setup, name)) throw usageError(`There is already a conversation named ${name}`);
+    if (await runtimeOf(setup).find(name)) throw usageError(`There is already a conversation named ${name}`);
     const target = { name, stateDir: setup.stateDir };
+    const { approve } = this.conversation;
     await this.conversation.close();
     try {
-      await createRuntime({ stateDir: named.stateDir }).move(named.name, target);
+      await runtimeOf(setup, named.stateDir).move(named.name, target);
       this.#plan = { ...this.#plan, named: target, kept: true };
     } finally {
       // The log has the choices as they are now.
-      const current = { model: undefined, mode: undefined, effort: undefined, approve: this.approve };
-      this.#plan = { ...this.#plan, sessionOptions: { ...sessionOptions, ...current } };
+      const current = { model: undefined, mode: undefined, effort: undefined, approve, allow: undefined };
+      this.#plan = { ...this.#plan, options: { ...options, ...current } };
       await this.#open();
     }
   }
@@ -128,30 +132,28 @@ export class Chat implements ChatState {
   #step<Result>(task: (cancel: AbortSignal) => Promise<Result>): Promise<Result> {
     return interruptible((interrupts) => {
       this.#interrupts = interrupts;
-      interrupts.kill.addEventListener("abort", () => void this.#agent?.kill());
+      interrupts.kill.addEventListener("abort", () => {
+        if (this.#conversation && "kill" in this.#conversation) void this.#conversation.kill();
+      });
       return task(interrupts.cancel);
     });
   }
 
   async #open(): Promise<void> {
-    const { named, host, sessionOptions } = this.#plan;
-    const connect: typeof host.connect = async (profile, options) =>
-      (this.#agent = await host.connect(profile, options));
+    const { setup, named, options } = this.#plan;
     const onEvent = (event: AgentEvent) => this.#late.add(event);
-    this.#conversation = await openConversation(named, {
-      ...this.#plan,
-      host: { ...host, connect },
-      sessionOptions: { ...sessionOptions, ...this.#handlers(), onEvent },
-    });
+    const runtime = runtimeOf(setup, named.stateDir);
+    this.#conversation = await runtime.reach(named.name, { ...options, ...this.#handlers(), onEvent });
   }
 
   async #start(signal: AbortSignal): Promise<void> {
-    const { named, kept, engine, stored } = this.#plan;
+    const { named, kept, earlier } = this.#plan;
     await this.#open();
+    const engine = this.conversation.profile;
     this.#renderer.waiting(`Starting ${engine.label}`);
     const session = await this.conversation.start({ signal }).finally(() => this.#renderer.end());
     if (this.#attended)
-      stderr.write(joinLines(greetingLines(engine, session, kept ? named.name : undefined, stored)));
+      stderr.write(joinLines(greetingLines(engine, session, kept ? named.name : undefined, earlier)));
   }
 
   /** The keys go to a prompt while it is open, also one that comes between turns. */
@@ -184,7 +186,7 @@ export class Chat implements ChatState {
       terminal: this.#terminal,
       signal,
       attended: this.#attended,
-      approve: this.approve,
+      approve: conversation.approve,
     });
     // Only text can steer, so a command, or a message that names a file, waits for the end of the turn.
     const steer = (added: Message) =>

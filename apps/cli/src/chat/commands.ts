@@ -1,11 +1,10 @@
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import type { Approve } from "@rollcall/acp-client";
-import type { StoredConversation } from "@rollcall/acp-runtime";
+import type { ApprovalRules, Approve } from "@rollcall/acp-client";
+import type { ConversationControls, StoredConversation } from "@rollcall/acp-runtime";
 import type { Rewrite } from "@rollcall/acp-task";
 import { messageOf } from "@rollcall/helpers";
 import { toMarkdown } from "../conversations/markdown.js";
-import type { AnyConversation } from "../conversations/open.js";
 import { stderr } from "../output/channel.js";
 import { joinLines, plural } from "../output/layout.js";
 import { literal, plainLine } from "../output/plain.js";
@@ -21,13 +20,12 @@ const shownPaths = 10;
 
 /** What our own commands read and change. */
 export interface ChatState {
-  readonly conversation: AnyConversation;
+  readonly conversation: ConversationControls;
   /** Where the paths that the user types start from. */
   readonly folder: string;
   /** The files that go with the next message. */
   readonly attached: Set<string>;
   readonly changes: TurnChanges;
-  approve: Approve;
   read(): Promise<StoredConversation>;
   /** Stores an unnamed chat, and goes on under that name. */
   saveAs(name: string): Promise<void>;
@@ -83,21 +81,19 @@ const actions: Readonly<Record<string, Action>> = {
     return redone ? rewriteLines("Redid", redone) : ["There is nothing to redo."];
   },
 
-  async approve(value, chat) {
-    const { allow = [], deny = [] } =
-      typeof chat.approve === "string" ? { allow: [chat.approve] } : chat.approve;
+  async approve(value, { conversation }) {
+    const rules = () =>
+      typeof conversation.approve === "string" ? { allow: [conversation.approve] } : conversation.approve;
+    // As with the flags, a level replaces what is allowed, a rule adds to it, and what is denied stays denied.
     if (value) {
-      // As with the flags, a level replaces what is allowed, a rule adds to it, and what is denied stays denied.
-      const wanted = approvalLevels.includes(value)
-        ? [value]
-        : [...allow, value.replace(/^(["'])(.*)\1$/, "$2")];
-      const approve = { allow: wanted.filter((rule) => rule !== "none"), deny };
-      await chat.conversation.configure({ approve });
-      chat.approve = approve;
-      return done(describePolicy(approve));
+      const isLevel = approvalLevels.includes(value);
+      await conversation.configure(
+        isLevel ? { approve: value as Approve } : { allow: [value.replace(/^(["'])(.*)\1$/, "$2")] },
+      );
+      return done(describePolicy(rules()));
     }
     return [
-      describePolicy({ allow, deny }),
+      describePolicy(rules()),
       stderr.style.dim(`/approve takes ${approvalLevels.join(", ")}, or a rule such as execute:npm test`),
     ];
   },
@@ -145,7 +141,7 @@ function rewriteLines(verb: string, { changes, kept }: Rewrite): string[] {
   return notes.length > 0 ? [summary, ...notes] : done(summary);
 }
 
-function describePolicy({ allow, deny }: { allow: readonly string[]; deny: readonly string[] }): string {
+function describePolicy({ allow = [], deny = [] }: ApprovalRules): string {
   const denied = deny.length > 0 ? `. Denied: ${deny.join(", ")}` : "";
   return literal(`Allowed without asking: ${allow.join(", ") || "none"}${denied}`);
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentEvent, Approve, Attachment, Turn, TurnResult } from "@rollcall/acp-client";
+import type { ConversationControls } from "@rollcall/acp-runtime";
 import { messageOf } from "@rollcall/helpers";
-import type { AnyConversation } from "../conversations/open.js";
 import { stderr } from "../output/channel.js";
 import { plain, plainLine } from "../output/plain.js";
 import { reportError } from "../program/report.js";
@@ -11,7 +11,7 @@ import type { Renderer } from "../render/renderer.js";
 const lateUsageMs = 50;
 
 export interface ExchangeOptions {
-  conversation: AnyConversation;
+  conversation: ConversationControls;
   renderer: Renderer;
   terminal: Pick<Terminal, "event" | "whenFree">;
   /** Cancels the turn, and those queued behind it. */

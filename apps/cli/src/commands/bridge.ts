@@ -1,7 +1,7 @@
 import { reserveStdout, serveBridge } from "@rollcall/acp-host";
 import { planSession } from "@rollcall/acp-host/setup";
-import { type EngineFlags, refuseModelAlone, toRequest } from "../launch/flags.js";
-import { startRecording } from "../launch/recording.js";
+import { type EngineFlags, refuseModelAlone, toSpec } from "../launch/flags.js";
+import { withRecording } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
 import { chooseTarget } from "../launch/target.js";
 import { stderr } from "../output/channel.js";
@@ -16,12 +16,12 @@ export async function bridge({ operands: [name], flags, argv }: Invocation<Engin
   const output = reserveStdout();
   const setup = await readSetup(flags);
   const engine = chooseTarget(setup, { name, argv });
-  const { engineOptions } = await planSession(setup, { ...toRequest(flags), engine });
-  const recording = startRecording(flags.record);
-  const options = { ...engineOptions, output, tap: recording.tap, onLog };
-  const { failure } = await interruptible(({ cancel: signal }) =>
-    serveBridge(engine, { ...options, signal }),
-  ).finally(() => recording.close());
+  const { engineOptions } = await planSession(setup, { ...toSpec(flags), engine });
+  const { failure } = await withRecording(flags.record, (tap) =>
+    interruptible(({ cancel: signal }) =>
+      serveBridge(engine, { ...engineOptions, output, tap, onLog, signal }),
+    ),
+  );
   if (failure) throw failure;
   return exitCodes.ok;
 }

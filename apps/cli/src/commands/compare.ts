@@ -1,17 +1,19 @@
 import { dirname } from "node:path";
 import { isatty } from "node:tty";
-import { planSession } from "@rollcall/acp-host/setup";
-import { applyResult, type CompareResult, smallestPassing } from "@rollcall/acp-task";
-import { compareEngines } from "@rollcall/acp-task/internal";
+import {
+  applyResult,
+  type CompareResult,
+  compare as compareEngines,
+  smallestPassing,
+} from "@rollcall/acp-task";
 import { problemLines, type Row, tableLines, updateRow } from "../compare/table.js";
-import { type SessionFlags, toRequest } from "../launch/flags.js";
+import { type SessionFlags, toSpec } from "../launch/flags.js";
 import { readSetup } from "../launch/setup.js";
 import { stderr, stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { joinLines } from "../output/layout.js";
 import { createLive } from "../output/live.js";
 import { plainLine } from "../output/plain.js";
-import { maskSecretsOf } from "../output/secret.js";
 import { usageError } from "../program/errors.js";
 import { exitCodeFor, exitCodes } from "../program/exit-codes.js";
 import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
@@ -76,11 +78,7 @@ async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cance
   if (flags.checkTimeout !== undefined && (flags.check ?? flags.setup) === undefined)
     throw usageError("--check-timeout needs --check or --setup");
   checkUseOfStdin(readsStdin, flags, "put - after the prompt");
-  const request = toRequest(flags);
-  // An engine that cannot be planned is reported in its own row.
-  await Promise.allSettled(
-    engines.map((engine) => planSession(setup, { ...request, engine }).then(maskSecretsOf)),
-  );
+  const request = toSpec(flags);
   const rows = engines.map((engine): Row => ({ engine, activity: "" }));
   const live = createLive(stderr, (spinner) => tableLines(rows, stderr, spinner));
   const options = {
@@ -94,23 +92,21 @@ async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cance
     signal: cancel,
   };
   live.start();
-  return compareEngines(
-    {
-      ...options,
-      setup,
-      engines,
-      onProgress(index, progress) {
-        const row = rows[index] as Row;
-        updateRow(row, progress);
-        const { event } = progress.type === "event" ? progress : {};
-        if (event?.type !== "notice" || event.level === "info") return;
-        live.stop();
-        warn(`${row.engine}: ${event.text}`);
-        live.start();
-      },
+  return compareEngines({
+    ...options,
+    setup,
+    engines,
+    onProgress(index, progress) {
+      const row = rows[index] as Row;
+      updateRow(row, progress);
+      const { event } = progress.type === "event" ? progress : {};
+      if (event?.type !== "notice" || event.level === "info") return;
+      live.stop();
+      warn(`${row.engine}: ${event.text}`);
+      live.start();
     },
-    { ...flagNames, changes: "compare", copy: "--copy", setup: "--setup" },
-  ).finally(() => live.stop());
+    optionNames: { ...flagNames, changes: "compare", copy: "--copy", setup: "--setup" },
+  }).finally(() => live.stop());
 }
 
 function printResults(results: readonly CompareResult[]): void {

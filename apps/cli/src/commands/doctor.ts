@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Diagnosis } from "@rollcall/acp-host";
 import { diagnosisLines, setupLines } from "../doctor/report.js";
-import { type EngineFlags, refuseModelAlone, toRequest } from "../launch/flags.js";
+import { type EngineFlags, refuseModelAlone, toSpec } from "../launch/flags.js";
 import { withEachEngine } from "../launch/host.js";
 import { readSetup } from "../launch/setup.js";
 import { chooseTarget } from "../launch/target.js";
@@ -31,7 +31,7 @@ export async function doctor({ operands: [name], flags, argv }: Invocation<Docto
   const limitMs = (flags.timeout ?? 60) * 1000;
   const timeouts = { sessionMs: limitMs, ...(flags.timeout !== undefined && { initializeMs: limitMs }) };
 
-  const request = { ...toRequest(flags), timeouts };
+  const request = { ...toSpec(flags), timeouts };
   const diagnoses = await withEachEngine(setup, target ? [target] : [], request, (host, plans) => {
     const live = createLive(stdout, (spinner) => [`${spinner} Examining ${plural(plans.length, "engine")}`]);
     if (!flags.json) live.start();

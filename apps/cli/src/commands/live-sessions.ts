@@ -2,32 +2,30 @@ import { RollcallError } from "@rollcall/acp-client";
 import {
   createRuntime,
   type JoinedConversation,
-  type LiveRuntime,
   type RequestAnswer,
+  type Runtime,
 } from "@rollcall/acp-runtime";
 import { isFields, parseJson } from "@rollcall/helpers";
-import { becomeOwner } from "../conversations/owner/become-owner.js";
-import { ownerMarker, reachOwner } from "../conversations/owner/reach.js";
+import { runtimeOf } from "../conversations/choose.js";
 import { requestLines, statusLines } from "../conversations/status.js";
 import { printEvents } from "../conversations/watch.js";
 import type { SessionFlags } from "../launch/flags.js";
-import { planLaunch } from "../launch/launch.js";
+import { readLaunch } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
 import { stderr, stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { joinLines, plural } from "../output/layout.js";
-import { apiKey } from "../output/secret.js";
 import { exitCodes } from "../program/exit-codes.js";
 import { watchInterrupts } from "../program/interrupts.js";
-import { warn } from "../program/report.js";
+import { warn, warnOfNotice } from "../program/report.js";
 import type { Invocation, SetupFlags } from "../program/types.js";
 import type { Format } from "../render/renderer.js";
-import { type RunFlags, showTurn } from "./run.js";
+import { type ShowFlags, showTurn } from "../run/show.js";
 
 type JsonInvocation<Flags = object> = Invocation<Flags & { json?: boolean }>;
 
 export async function status({ operands: [name = ""], flags }: JsonInvocation): Promise<number> {
-  const found = await (await runtimeOf(flags)).status(name);
+  const found = await (await openState(flags)).status(name);
   const page = { style: stdout.style, columns: stdout.columns };
   stdout.write(flags.json ? jsonLine(found, 2) : joinLines(statusLines(found, page)));
   return exitCodes.ok;
@@ -41,7 +39,7 @@ export async function watch(
     flags,
   } = invocation;
   const { after, follow, format = "text" } = flags;
-  const runtime = await runtimeOf(flags);
+  const runtime = await openState(flags);
   const { cancel } = watchInterrupts();
   await printEvents(
     name,
@@ -56,13 +54,13 @@ export async function watch(
 }
 
 /** An interruption or `--timeout` ends the wait, and not the turn. */
-export async function wait(invocation: Invocation<RunFlags & { turn?: string }>): Promise<number> {
+export async function wait(invocation: Invocation<ShowFlags & { turn?: string }>): Promise<number> {
   const {
     operands: [name = ""],
     flags,
   } = invocation;
   return showTurn(flags, async (renderer, { cancel }) => {
-    const runtime = await runtimeOf(flags);
+    const runtime = await openState(flags);
     const { state, seq, pending, queue } = await runtime.status(name);
     if (state === "stopped" && queue.some(({ id }) => id === (flags.turn ?? id))) {
       refuseUnstored(
@@ -98,7 +96,6 @@ export async function wait(invocation: Invocation<RunFlags & { turn?: string }>)
 }
 
 export async function start(invocation: JsonInvocation<SessionFlags>): Promise<number> {
-  if (process.env[ownerMarker] && process.send) return becomeOwner();
   const [name = "", ...target] = invocation.operands;
   const pid = await startOwner(name, { ...invocation, operands: target });
   return report(invocation, { name, pid }, `${name} is open in process ${pid}`);
@@ -123,7 +120,7 @@ export async function cancel(invocation: JsonInvocation<{ all?: boolean }>): Pro
     operands: [name = "", turnId],
     flags,
   } = invocation;
-  const runtime = await runtimeOf(flags);
+  const runtime = await openState(flags);
   const { state, queue } = await runtime.status(name);
   const queued = queue.map(({ id }) => id);
   // The queue goes first, or its next prompt would start.
@@ -145,7 +142,7 @@ export async function cancel(invocation: JsonInvocation<{ all?: boolean }>): Pro
 
 export async function stop(invocation: JsonInvocation): Promise<number> {
   const [name = ""] = invocation.operands;
-  const runtime = await runtimeOf(invocation.flags);
+  const runtime = await openState(invocation.flags);
   const stopped = await runtime.stop(name);
   const { pid, queue } = await runtime.status(name);
   if (!stopped && pid !== undefined) throw noOwner(name, pid);
@@ -158,7 +155,8 @@ export async function stop(invocation: JsonInvocation): Promise<number> {
   return report(invocation, { stopped }, stopped ? `Stopped ${name}` : `${name} was not running`);
 }
 
-async function runtimeOf(flags: SetupFlags): Promise<LiveRuntime> {
+/** For a command that starts no agent, and so needs no engine or key of the config. */
+async function openState(flags: SetupFlags): Promise<Runtime> {
   return createRuntime({ stateDir: (await readSetup(flags)).stateDir });
 }
 
@@ -166,10 +164,16 @@ async function runtimeOf(flags: SetupFlags): Promise<LiveRuntime> {
 async function startOwner(name: string, invocation: Invocation<SessionFlags>): Promise<number> {
   const flags = { ...invocation.flags, session: name, warm: true };
   const setup = await readSetup(flags);
-  const plan = await planLaunch(setup, invocation.operands[0], { ...invocation, flags }, "start");
-  const owner = await reachOwner(name, plan);
+  const runtime = runtimeOf(setup);
+  // With a folder, there is no warning that it is not the current one.
+  const cwd = flags.cwd ?? (await runtime.find(name))?.cwd;
+  const { options } = await readLaunch(setup, invocation.operands[0], {
+    ...invocation,
+    flags: { ...flags, cwd },
+  });
+  const owner = (await runtime.reach(name, { ...options, onEvent: warnOfNotice })) as JoinedConversation;
   try {
-    const { state } = await createRuntime({ stateDir: setup.stateDir }).status(name);
+    const { state } = await runtime.status(name);
     if (state === "idle") await owner.start();
     return owner.ownerPid;
   } finally {
@@ -181,7 +185,7 @@ async function withOwner<Result>(
   { operands: [name = ""], flags }: Invocation,
   use: (owner: JoinedConversation) => Promise<Result>,
 ): Promise<Result> {
-  const runtime = await runtimeOf(flags);
+  const runtime = await openState(flags);
   const owner = await runtime.join(name);
   if (!owner) throw noOwner(name, (await runtime.status(name)).pid);
   return use(owner).finally(() => owner.close());
@@ -203,7 +207,9 @@ function noOwner(name: string, pid: number | undefined): RollcallError {
 
 /** An owner that was started without these would give the prompts up. */
 function refuseUnstored(name: string, needs: readonly string[]): void {
-  const missing = [...new Set(needs)].filter((need) => need !== "apiKey" || !apiKey);
+  const missing = [...new Set(needs)].filter(
+    (need) => need !== "apiKey" || !process.env.ROLLCALL_API_KEY?.trim(),
+  );
   if (missing.length === 0) return;
   throw new RollcallError(
     "conversation-stopped",

@@ -1,5 +1,5 @@
 import type { SessionPlan } from "@rollcall/acp-host/setup";
-import { type EngineFlags, toRequest } from "../launch/flags.js";
+import { type EngineFlags, toSpec } from "../launch/flags.js";
 import { withEachEngine } from "../launch/host.js";
 import { readSetup } from "../launch/setup.js";
 import { namedTargets } from "../launch/target.js";
@@ -19,26 +19,21 @@ export async function probe(invocation: Invocation<ProbeFlags>): Promise<number>
   const setup = await readSetup(flags);
   const targets = namedTargets(setup, invocation, flags.host);
   const timeouts = flags.timeout === undefined ? {} : { initializeMs: flags.timeout * 1000 };
-  const rows = await withEachEngine(
-    setup,
-    targets,
-    { ...toRequest(flags), timeouts },
-    async (host, plans) => {
-      const rows: (Row & SessionPlan)[] = plans;
-      const answered = Promise.all(
-        rows.map(async (row) => {
-          row.answer = await host.probe(row.engine, row.engineOptions);
-          row.engineOptions.signal?.throwIfAborted();
-        }),
-      );
-      // An interruption may come while the view is still loading.
-      answered.catch(() => {});
-      await (flags.json
-        ? answered
-        : (await import("../probe/view.js")).showRollCall(rows, answered, { brief: targets.length === 0 }));
-      return rows;
-    },
-  );
+  const rows = await withEachEngine(setup, targets, { ...toSpec(flags), timeouts }, async (host, plans) => {
+    const rows: (Row & SessionPlan)[] = plans;
+    const answered = Promise.all(
+      rows.map(async (row) => {
+        row.answer = await host.probe(row.engine, row.engineOptions);
+        row.engineOptions.signal?.throwIfAborted();
+      }),
+    );
+    // An interruption may come while the view is still loading.
+    answered.catch(() => {});
+    await (flags.json
+      ? answered
+      : (await import("../probe/view.js")).showRollCall(rows, answered, { brief: targets.length === 0 }));
+    return rows;
+  });
   if (flags.json)
     stdout.write(
       jsonLine(

@@ -1,89 +1,93 @@
-import { RollcallError, type TurnResult } from "@rollcall/acp-client";
-import type { SessionFlags } from "../launch/flags.js";
-import { planLaunch, withChosenConversation, withHost } from "../launch/launch.js";
+import type { Attachment } from "@rollcall/acp-client";
+import {
+  agentFlags,
+  conversationFlags,
+  ownerFlags,
+  type SessionFlags,
+  sessionFlags,
+} from "../launch/flags.js";
+import { type Launch, readLaunch } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
-import { usageError, type WithPartial } from "../program/errors.js";
-import { exitCodeForResult } from "../program/exit-codes.js";
-import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
-import type { Invocation } from "../program/types.js";
-import { createRenderer } from "../render/create-renderer.js";
-import type { Format, Renderer } from "../render/renderer.js";
-import { warnOfUnapproved } from "../render/unapproved.js";
+import { usageError } from "../program/errors.js";
+import { formatFlag, seconds } from "../program/flags.js";
+import type { CommandSpec, Invocation } from "../program/types.js";
 import { withAttachments } from "../run/attachments.js";
-import { oneTurn } from "../run/one-turn.js";
-import { chooseOpener } from "../run/open.js";
 import { readPrompt, splitOperands } from "../run/prompt.js";
+import { type ShowFlags, showTurn } from "../run/show.js";
 import { checkUseOfStdin } from "../run/stdin.js";
-import { givenTaskFlag, type TaskFlags } from "../task/flags.js";
+import { runOnce } from "../run/turn.js";
+import { givenTaskFlag, type TaskFlags, taskFlags } from "../task/flags.js";
 
-export interface RunFlags extends SessionFlags, TaskFlags {
-  format?: Format;
+export interface RunFlags extends SessionFlags, TaskFlags, ShowFlags {
   attach?: string[];
-  timeout?: number;
-  strict?: boolean;
 }
 
-export async function run(invocation: Invocation<RunFlags>): Promise<number> {
-  const taskFlag = givenTaskFlag(invocation.flags);
-  if (taskFlag && invocation.flags.detach) {
-    throw usageError(
-      `${taskFlag} cannot go with --detach, since this command is what would see to it`,
-      "Use --warm, and put the command in the background.",
-    );
-  }
-  if (invocation.flags.detach) return (await import("../conversations/owner/detach.js")).detach(invocation);
-  return showTurn(invocation.flags, (renderer, interrupts) => runTurn(invocation, renderer, interrupts));
+export interface RunRequest extends Launch {
+  flags: RunFlags;
+  prompt: string;
+  attachments: Attachment[];
 }
 
-/** Shows a turn in the format that was asked for, and gives its exit code. */
-export async function showTurn(
-  flags: RunFlags,
-  work: (renderer: Renderer, interrupts: Interrupts) => Promise<TurnResult>,
-): Promise<number> {
-  const { format = "text", cwd, timeout, schema } = flags;
-  const renderer = await createRenderer(format, { cwd, typed: schema !== undefined });
-  const interrupts = watchInterrupts();
-  const deadline = timeout ? startDeadline(timeout, interrupts) : undefined;
-  try {
-    const result = await work(renderer, interrupts);
-    renderer.end(result);
-    return exitCodeForResult(result, flags);
-  } catch (error) {
-    renderer.end();
-    const { partial } = error as WithPartial;
-    if (partial) warnOfUnapproved(partial);
-    // Whatever failed after an interruption failed because of it.
-    const { aborted, reason } = interrupts.cancel;
-    throw aborted ? Object.assign(reason as Error, { partial }) : error;
-  } finally {
-    clearTimeout(deadline);
-    interrupts.release();
-  }
-}
+export const runCommand: CommandSpec = {
+  name: "run",
+  summary: "run one turn; - sends stdin as the prompt, or after it",
+  operands: "[target] [prompt] [-]",
+  takesArgv: true,
+  flags: [
+    formatFlag,
+    {
+      syntax: "--attach <file>",
+      help: "send a file or a pipe with the prompt, or - for stdin",
+      repeatable: true,
+    },
+    ...conversationFlags,
+    ...ownerFlags,
+    ...taskFlags,
+    ...sessionFlags,
+    { syntax: "--strict", help: "exit with 7 if a call was denied, or ran without approval" },
+    ...agentFlags,
+    { syntax: "--timeout <seconds>", help: "give up after this long, start-up included", parse: seconds },
+  ],
+  examples: [
+    'rollcall run demo "Hello"',
+    'rollcall run kimi "Fix the failing test" --approve edits --allow "execute:npm test"',
+    'git diff | rollcall run grok "Review this" -',
+    'rollcall run claude "Fix the failing test" --approve all --until "npm test" --patch fix.patch',
+    'rollcall run "Hello" -- my-agent --acp',
+  ],
+  // Imported from the start, since scripts call it in loops and every file adds to a start.
+  load: async () => run,
+};
 
-async function runTurn(given: Invocation<RunFlags>, renderer: Renderer, interrupts: Interrupts) {
-  const setup = await readSetup(given.flags);
-  const { name, ...source } = splitOperands(given, setup);
-  const invocation = await withChosenConversation(setup, name, given);
+async function run(invocation: Invocation<RunFlags>): Promise<number> {
   const { flags } = invocation;
-  const plan = await planLaunch(setup, name, invocation);
-  checkUseOfStdin(source.readsStdin, flags, "put - after the prompt, or give --attach -");
-  const prompt = await readPrompt(source, interrupts.cancel);
-  const open = await chooseOpener(flags);
-  return withAttachments(flags.attach ?? [], interrupts.cancel, async (attachments) => {
-    // Only JSON repeats the answer at its end.
-    const promptOptions = { attachments, collect: flags.format === "json" || flags.format === "result" };
-    const turn = { prompt, promptOptions, open, renderer, interrupts };
-    const tasks = givenTaskFlag(flags) ? await import("../task/prepare.js") : undefined;
-    const task = await tasks?.prepareRunTask(flags, { ...plan, ...turn }, interrupts.cancel);
-    const running = withHost(plan, (launch) => oneTurn({ ...launch, ...turn, task }), interrupts);
-    return running.finally(() => task?.close());
-  });
+  const taskFlag = givenTaskFlag(flags);
+  if (flags.detach) {
+    if (taskFlag)
+      throw usageError(
+        `${taskFlag} cannot go with --detach`,
+        "Use --warm, and put the command in the background.",
+      );
+    return withRequest(invocation, new AbortController().signal, (await import("../run/detach.js")).detach);
+  }
+  return showTurn(flags, (renderer, interrupts) =>
+    withRequest(invocation, interrupts.cancel, (request) => runOnce(request, renderer, interrupts)),
+  );
 }
 
-/** `performance.now()` counts from the start of this process, which the limit includes. */
-function startDeadline(seconds: number, { interrupt }: Interrupts): NodeJS.Timeout {
-  const expire = () =>
-    interrupt(new RollcallError("timeout", `The turn did not end within ${seconds} s (--timeout)`));
-  return setTimeout(expire, Math.max(0, seconds * 1000 - performance.now()));
+/** Reads the config, the prompt and the attachments, which last while `use` runs. */
+async function withRequest<Result>(
+  invocation: Invocation<RunFlags>,
+  signal: AbortSignal,
+  use: (request: RunRequest) => Promise<Result>,
+): Promise<Result> {
+  const { flags } = invocation;
+  const setup = await readSetup(flags);
+  const { name, ...source } = splitOperands(invocation, setup);
+  const launch = await readLaunch(setup, name, invocation, { warmByDefault: setup.defaults.warm });
+  checkUseOfStdin(source.readsStdin, flags, "put - after the prompt, or give --attach -");
+  const prompt = await readPrompt(source, signal);
+  return withAttachments(flags.attach ?? [], signal, (attachments) =>
+    use({ ...launch, flags, prompt, attachments }),
+  );
 }

@@ -1,12 +1,11 @@
 import { resolve } from "node:path";
-import { planSession } from "@rollcall/acp-host/setup";
-import { createRuntime, type LiveRuntime } from "@rollcall/acp-runtime";
+import { createRuntime, type Runtime } from "@rollcall/acp-runtime";
+import { runtimeOf } from "../conversations/choose.js";
 import { toMarkdown } from "../conversations/markdown.js";
-import { withStoredEndpoint } from "../conversations/stored.js";
 import { conversationTable, engineOf, nativeSessionTable } from "../conversations/table.js";
 import { transcriptLines } from "../conversations/transcript.js";
-import { type EngineFlags, refuseModelAlone, toRequest } from "../launch/flags.js";
-import { reachHost, withEachEngine } from "../launch/host.js";
+import { type EngineFlags, refuseModelAlone, toSpec } from "../launch/flags.js";
+import { withEachEngine } from "../launch/host.js";
 import { readSetup } from "../launch/setup.js";
 import { chooseTarget } from "../launch/target.js";
 import { stderr, stdout } from "../output/channel.js";
@@ -46,7 +45,7 @@ async function listNative(
   const setup = await readSetup(flags);
   const engine = chooseTarget(setup, { name, argv: [], host: flags.host });
   const cwd = flags.host === undefined ? resolve(flags.cwd ?? ".") : flags.cwd;
-  const listed = await withEachEngine(setup, [engine], toRequest(flags), async (host, [plan]) =>
+  const listed = await withEachEngine(setup, [engine], toSpec(flags), async (host, [plan]) =>
     (await host.connect(engine, plan?.engineOptions)).listSessions({ cwd }),
   );
   const newestFirst = listed.toSorted((left, right) =>
@@ -84,29 +83,12 @@ export async function fork({
 }: Invocation<ForkFlags>): Promise<number> {
   refuseModelAlone(flags, "Choose the fork's model when you next run it.");
   const setup = await readSetup(flags);
-  const { stateDir } = setup;
-  const parent = await createRuntime({ stateDir }).read(name);
-  const host = flags.host ?? parent.host;
-  const engine = chooseTarget(setup, { name: flags.engine, argv, host }, parent);
-  const moves = flags.engine !== undefined || engine.id !== parent.engine;
-  // The parent's own sandbox takes the place of the config's.
-  const defaults = { ...setup.defaults, sandbox: parent.settings.sandbox ?? setup.defaults.sandbox };
-  const { engineOptions } = await planSession(
-    { ...setup, defaults },
-    { ...toRequest(flags), engine, host },
-    moves ? undefined : parent.settings,
-  );
-  const { cwd, ...launch } = withStoredEndpoint(engineOptions, moves ? undefined : parent);
-
-  const opened = await reachHost(setup, host);
-  const runtime = createRuntime({
-    stateDir,
-    engines: [engine],
-    connect: (profile, asked) => opened.connect(profile, asked),
-  });
+  const runtime = runtimeOf(setup);
+  const host = flags.host ?? (await runtime.find(name))?.host;
+  const isNamed = flags.engine !== undefined || argv.length > 0;
+  const engine = isNamed ? chooseTarget(setup, { name: flags.engine, argv, host }) : undefined;
   if (!flags.replay) await stopIfIdle(runtime, name);
-  const options = { replay: flags.replay, engine: moves ? engine.id : undefined, cwd, host, launch };
-  const forked = await runtime.fork(name, newName, options).finally(() => opened.close());
+  const forked = await runtime.fork(name, newName, { ...toSpec(flags), engine, replay: flags.replay });
   const how = flags.replay ? "by replay" : "natively";
   const sentence = `Forked ${name} as ${newName} ${how}: ${plural(forked.turnCount, "turn")}, on ${engineOf(forked)}\n`;
   stdout.write(flags.json ? jsonLine(forked, 2) : sentence);
@@ -114,7 +96,7 @@ export async function fork({
 }
 
 /** An owner that only keeps an agent warm must not stand in the way. */
-async function stopIfIdle(runtime: LiveRuntime, name: string): Promise<void> {
+async function stopIfIdle(runtime: Runtime, name: string): Promise<void> {
   const status = await runtime.status(name).catch(() => undefined);
   if (status?.state === "idle") await runtime.stop(name);
 }

@@ -1,4 +1,5 @@
-import { agentFlags, jsonFlag, seconds, sessionFlags } from "../program/flags.js";
+import { agentFlags, sessionFlags } from "../launch/flags.js";
+import { jsonFlag, seconds } from "../program/flags.js";
 import type { CommandSpec } from "../program/types.js";
 import { limitFlags } from "../task/flags.js";
 

@@ -1,49 +1,89 @@
 import { createHash } from "node:crypto";
+import { realpath } from "node:fs/promises";
 import { RollcallError } from "@rollcall/acp-client";
 import type { Setup } from "@rollcall/acp-host/setup";
-import { createRuntime } from "@rollcall/acp-runtime";
+import { type ConversationSummary, createRuntime, type Runtime } from "@rollcall/acp-runtime";
 import type { SessionFlags } from "../launch/flags.js";
 import { chooseTarget } from "../launch/target.js";
+import { plainLine } from "../output/plain.js";
 import { usageError } from "../program/errors.js";
+import { warn } from "../program/report.js";
 import type { Invocation } from "../program/types.js";
-import { findStored } from "./stored.js";
 
-/** The conversation that `--continue` or `--resume` stands for. `resume` is kept only where it begins a new one. */
+export function runtimeOf(setup: Setup, stateDir: string = setup.stateDir): Runtime {
+  // Past a limit on file size, the write's own error says more than death by this signal.
+  if (process.listenerCount("SIGXFSZ") === 0) process.on("SIGXFSZ", () => {});
+  // A person who comes back should not wait for a start, and a script that fills a queue should hear of it soon.
+  return createRuntime({ setup, stateDir, idleMs: 0, maxQueue: 100 });
+}
+
+/** The conversation that `--session`, `--continue` or `--resume` stands for. `resume` is kept only for a new one. */
 export async function chooseConversation(
   setup: Setup,
   name: string | undefined,
-  { flags, argv }: Invocation<SessionFlags>,
-): Promise<Pick<SessionFlags, "session" | "continue" | "resume">> {
+  invocation: Invocation<SessionFlags>,
+  warm: boolean,
+): Promise<{ session: string; stored?: ConversationSummary; resume?: string }> {
+  const { flags } = invocation;
+  const runtime = runtimeOf(setup);
+  const session = await chooseName(runtime, flags, (always) =>
+    always || name !== undefined || invocation.argv.length > 0
+      ? chooseTarget(setup, { name, argv: invocation.argv, host: flags.host }).id
+      : undefined,
+  );
+  const stored = await runtime.find(session);
+  if (stored && flags.resume !== undefined && flags.session !== undefined)
+    throw usageError(
+      `There is already a conversation named ${session}`,
+      "Leave out --resume to go on with it, or give a new name.",
+    );
+  if (flags.record !== undefined && (warm || (stored && (await hasOwner(setup, session))))) {
+    const hint = `Leave out --warm and --detach, and end a running owner with: rollcall sessions stop ${session}`;
+    throw usageError("--record does not work through an owner process", hint);
+  }
+  if (stored && flags.cwd === undefined) await warnOfOtherFolder(stored);
+  return { session, stored, resume: stored ? undefined : flags.resume };
+}
+
+async function chooseName(
+  runtime: Runtime,
+  flags: SessionFlags,
+  engineId: (always: boolean) => string | undefined,
+): Promise<string> {
   const { session, resume, cwd, host } = flags;
-  const engineId = () => chooseTarget(setup, { name, argv, host }).id;
   if (flags.continue) {
     if (session !== undefined || resume !== undefined)
       throw usageError("--continue finds the conversation itself", "Leave out --session and --resume.");
-    const engine = name !== undefined || argv.length > 0 ? engineId() : undefined;
-    const latest = await createRuntime({ stateDir: setup.stateDir }).latest({ cwd, host, engine });
-    if (latest) return { session: latest.name, continue: undefined };
+    const engine = engineId(false);
+    const latest = await runtime.latest({ cwd, host, engine });
+    if (latest) return latest.name;
+    const message = `This folder has no conversation${engine ? ` with ${engine}` : ""} to continue`;
     const hint = "A conversation is stored by --session NAME, or by /save NAME in a chat.";
-    throw new RollcallError(
-      "conversation-not-found",
-      `This folder has no conversation${engine ? ` with ${engine}` : ""} to continue`,
-      { hint },
-    );
+    throw new RollcallError("conversation-not-found", message, { hint });
   }
-  if (!resume?.trim())
+  if (resume?.trim() === "")
     throw usageError("--resume needs a session's id", "rollcall sessions list --native ENGINE shows them.");
+  if (session !== undefined) return session;
   // The same id always gives the same name, so that a second --resume goes on where the first left off.
-  const digest = createHash("sha256").update(resume).digest("hex").slice(0, 8);
-  const chosen =
-    session ??
-    `${
-      engineId()
-        .replace(/[^a-z0-9]/gi, "")
-        .slice(0, 40) || "agent"
-    }-${digest}`;
-  if (!(await findStored(setup, chosen))) return { session: chosen, resume };
-  if (session === undefined) return { session: chosen, resume: undefined };
-  throw usageError(
-    `There is already a conversation named ${session}`,
-    "Leave out --resume to go on with it, or give a new name.",
+  const digest = createHash("sha256").update(String(resume)).digest("hex").slice(0, 8);
+  return `${
+    engineId(true)
+      ?.replace(/[^a-z0-9]/gi, "")
+      .slice(0, 40) || "agent"
+  }-${digest}`;
+}
+
+async function hasOwner({ stateDir }: Setup, name: string): Promise<boolean> {
+  const owner = await createRuntime({ stateDir }).join(name);
+  await owner?.close();
+  return owner !== undefined;
+}
+
+async function warnOfOtherFolder({ name, cwd, host }: ConversationSummary): Promise<void> {
+  const [own, current] = await Promise.all([cwd, "."].map((folder) => realpath(folder).catch(() => folder)));
+  if (host !== undefined || own === current) return;
+  warn(
+    `The conversation ${name} works in ${plainLine(cwd)}, and not in the current folder`,
+    "To work here, give --session another name. To go on there without this warning, give that folder as --cwd.",
   );
 }

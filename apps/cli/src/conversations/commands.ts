@@ -1,13 +1,7 @@
 import { InvalidArgumentError } from "commander";
-import {
-  agentFlags,
-  conversationFlags,
-  jsonFlag,
-  launchFlags,
-  seconds,
-  sessionFlags,
-} from "../program/flags.js";
-import type { CommandSpec, Flag } from "../program/types.js";
+import { agentFlags, conversationFlags, launchFlags, sessionFlags, warmForFlag } from "../launch/flags.js";
+import { formatFlag, jsonFlag, seconds } from "../program/flags.js";
+import type { CommandSpec } from "../program/types.js";
 
 const sessions = () => import("../commands/sessions.js");
 const live = () => import("../commands/live-sessions.js");
@@ -16,31 +10,6 @@ function seq(value: string): number {
   if (/^\d{1,15}$/.test(value)) return Number(value);
   throw new InvalidArgumentError("Give an event's seq, which is a whole number.");
 }
-
-const formatFlag: Flag = {
-  syntax: "--format <format>",
-  help: "what to print, by default text",
-  choices: ["text", "quiet", "json", "result"],
-};
-
-const warmForFlag: Flag = {
-  syntax: "--warm-for <seconds>",
-  help: "how long the owner stays when idle, by default 600; 0 is for ever",
-  parse: seconds,
-};
-
-/** The flags of `run` for a conversation's owner process. */
-export const ownerFlags: readonly Flag[] = [
-  { syntax: "--warm", help: "with --session: leave an owner process running, for the next command" },
-  { syntax: "--no-warm", help: "start no owner, whatever the config says" },
-  warmForFlag,
-  { syntax: "--detach", help: "with --session: return once the prompt is stored, and let an owner run it" },
-  {
-    syntax: "--answer-timeout <seconds>",
-    help: "with --detach: deny an unanswered request after this long, by default 600",
-    parse: seconds,
-  },
-];
 
 const liveCommands: readonly CommandSpec[] = [
   {

@@ -1,6 +1,9 @@
-import type { SessionRequest } from "@rollcall/acp-host/setup";
+import type { AgentSpec } from "@rollcall/acp-host/setup";
+import { pick } from "@rollcall/helpers";
 import { usageError } from "../program/errors.js";
-import { type SandboxFlags, sandboxOf } from "./sandbox.js";
+import { protocolFlag, seconds } from "../program/flags.js";
+import type { Flag } from "../program/types.js";
+import { type SandboxFlags, sandboxFlags, sandboxOf } from "./sandbox.js";
 
 export interface EngineFlags extends SandboxFlags {
   cwd?: string;
@@ -13,7 +16,7 @@ export interface EngineFlags extends SandboxFlags {
   record?: string;
 }
 
-export interface SessionFlags extends EngineFlags {
+export interface SessionFlags extends EngineFlags, Pick<AgentSpec, (typeof sameInSpec)[number]> {
   session?: string;
   continue?: boolean;
   resume?: string;
@@ -21,37 +24,84 @@ export interface SessionFlags extends EngineFlags {
   warmFor?: number;
   detach?: boolean;
   answerTimeout?: number;
-  approve?: "none" | "reads" | "edits" | "all";
-  allow?: string[];
-  deny?: string[];
-  mode?: string;
-  effort?: string;
-  instructions?: string;
-  mcpConfig?: string;
 }
 
-const sameInRequest = [
-  "host",
-  "cwd",
-  "endpoint",
-  "model",
-  "mode",
-  "effort",
-  "instructions",
-  "approve",
-  "allow",
-  "deny",
-  "mcpConfig",
-] as const;
+/** The flags that are named as in the spec. */
+const sameInSpec = ["approve", "allow", "deny", "mode", "effort", "instructions", "mcpConfig"] as const;
 
-/** What the flags ask for, in the library's terms. */
-export function toRequest(flags: SessionFlags): SessionRequest {
+export const conversationFlags: readonly Flag[] = [
+  { syntax: "--session <name>", help: "store the conversation under this name, or go on with it" },
+  { syntax: "--continue", help: "go on with this folder's latest conversation" },
+  { syntax: "--resume <id>", help: "pick up one of the agent's own sessions; see sessions list --native" },
+];
+
+export const warmForFlag: Flag = {
+  syntax: "--warm-for <seconds>",
+  help: "how long the owner stays when idle, by default 600; 0 is for ever",
+  parse: seconds,
+};
+
+/** The flags of `run` for a conversation's owner process. */
+export const ownerFlags: readonly Flag[] = [
+  { syntax: "--warm", help: "with --session: leave an owner process running, for the next command" },
+  { syntax: "--no-warm", help: "start no owner, whatever the config says" },
+  warmForFlag,
+  { syntax: "--detach", help: "with --session: return once the prompt is stored, and let an owner run it" },
+  {
+    syntax: "--answer-timeout <seconds>",
+    help: "with --detach: deny an unanswered request after this long, by default 600",
+    parse: seconds,
+  },
+];
+
+/** How any engine is started. They arrive as `EngineFlags`, as `agentFlags` do. */
+export const launchFlags: readonly Flag[] = [
+  {
+    syntax: "--env <name[=value]>",
+    help: "set a variable for the agent, or let one through",
+    repeatable: true,
+  },
+  protocolFlag,
+  { syntax: "--host <name>", help: "start it on one of the config's hosts" },
+];
+
+/** How an engine is started for a turn. */
+export const agentFlags: readonly Flag[] = [
+  { syntax: "--cwd <dir>", help: "the workspace (default: the current folder)" },
+  { syntax: "--endpoint <url>", help: "use this model server, with the key in ROLLCALL_API_KEY" },
+  ...launchFlags,
+  ...sandboxFlags,
+  { syntax: "--record <file>", help: "write every frame to a transcript" },
+  { syntax: "--idle-timeout <seconds>", help: "give up after this much silence in a turn", parse: seconds },
+];
+
+/** They arrive as `SessionFlags`. */
+export const sessionFlags: readonly Flag[] = [
+  {
+    syntax: "--approve <level>",
+    help: "what is allowed without asking, by default reads",
+    choices: ["none", "reads", "edits", "all"],
+  },
+  {
+    syntax: "--allow <rule>",
+    help: "also allow KIND[:PATTERN], such as 'execute:npm test'",
+    repeatable: true,
+  },
+  { syntax: "--deny <rule>", help: "refuse KIND[:PATTERN], whatever else allows it", repeatable: true },
+  { syntax: "--model <model>", help: "one of the engine's models, or the endpoint's" },
+  { syntax: "--mode <mode>", help: "one of the engine's modes" },
+  { syntax: "--effort <effort>", help: "one of the engine's reasoning efforts" },
+  { syntax: "--instructions <text>", help: "add to the system prompt" },
+  { syntax: "--mcp-config <file>", help: 'MCP servers, as { "mcpServers": { … } }' },
+];
+
+export function toSpec(flags: SessionFlags): AgentSpec {
   return {
-    ...Object.fromEntries(sameInRequest.map((name) => [name, flags[name]])),
-    env: Object.fromEntries((flags.env ?? []).map(readVariable)),
+    ...(pick(flags, [...sameInSpec, "host", "cwd", "endpoint", "model"]) as AgentSpec),
+    env: flags.env && Object.fromEntries(flags.env.map(readVariable)),
     protocolVersion: flags.protocol,
     sandbox: sandboxOf(flags),
-    timeouts: flags.idleTimeout === undefined ? {} : { idleMs: flags.idleTimeout * 1000 },
+    timeouts: flags.idleTimeout === undefined ? undefined : { idleMs: flags.idleTimeout * 1000 },
   };
 }
 

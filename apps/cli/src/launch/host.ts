@@ -2,49 +2,31 @@ import { setMaxListeners } from "node:events";
 import { RollcallError } from "@rollcall/acp-client";
 import type { Host } from "@rollcall/acp-host";
 import {
+  type AgentOptions,
   chooseEngine,
   openHost,
   planSession,
   type SessionPlan,
-  type SessionRequest,
   type Setup,
 } from "@rollcall/acp-host/setup";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { type Interrupts, interruptible } from "../program/interrupts.js";
+import { interruptible } from "../program/interrupts.js";
 import { warn } from "../program/report.js";
-
-/** This machine, or the host of that name in the config, with its failures as the command reports them. */
-export async function reachHost(
-  setup: Setup,
-  name: string | undefined,
-  interrupts?: Interrupts,
-): Promise<Host> {
-  // The first interruption ends the wait for a connection. Later it cancels a turn, which needs the connection.
-  const ending = new AbortController();
-  const end = () => ending.abort();
-  interrupts?.cancel.throwIfAborted();
-  interrupts?.cancel.addEventListener("abort", end);
-  interrupts?.kill.addEventListener("abort", end);
-  const host = await openHost(setup, { name, signal: ending.signal }).finally(() => {
-    interrupts?.cancel.removeEventListener("abort", end);
-    interrupts?.cancel.throwIfAborted();
-  });
-  if (name !== undefined)
-    for (const { message, hint } of host.info.problems) warn(`On ${name}: ${message}`, hint);
-  return host;
-}
 
 /** Gives `use` a plan for each of the `targets`, or with none, for every engine that the host knows. */
 export function withEachEngine<Result>(
   setup: Setup,
   targets: readonly EngineProfile[],
-  request: SessionRequest,
+  request: AgentOptions,
   use: (host: Host, plans: SessionPlan[]) => Promise<Result>,
 ): Promise<Result> {
   return interruptible(async (interrupts) => {
     const signal = interrupts.cancel;
     setMaxListeners(0, signal);
-    const host = await reachHost(setup, request.host, interrupts);
+    const { host: name } = request;
+    const host = await openHost(setup, { name, signal });
+    if (name !== undefined)
+      for (const { message, hint } of host.info.problems) warn(`On ${name}: ${message}`, hint);
     const known = () =>
       host.info.engines.map(({ id, label }) => ({
         ...chooseEngine(setup, { ...request, engine: id }),

@@ -2,6 +2,23 @@ import { resolve } from "node:path";
 import type { EngineOptions } from "@rollcall/engine-profiles";
 import { withoutUndefined } from "@rollcall/helpers";
 import { usageError } from "../program/errors.js";
+import { path } from "../program/flags.js";
+import type { Flag } from "../program/types.js";
+
+/** Each but `--no-sandbox` turns the sandbox on. */
+export const sandboxFlags: readonly Flag[] = [
+  { syntax: "--sandbox", help: "confine the agent to the workspace and its model's hosts" },
+  { syntax: "--no-sandbox", help: "use no sandbox, even if one was set before" },
+  { syntax: "--read-only", help: "in the sandbox, refuse writes to the workspace too" },
+  { syntax: "--allow-write <dir>", help: "in the sandbox, also write here", repeatable: true },
+  {
+    syntax: "--allow-read <path>",
+    help: "in the sandbox, read this hidden path",
+    repeatable: true,
+    parse: path,
+  },
+  { syntax: "--allow-host <host>", help: "in the sandbox, also reach HOST[:PORT]", repeatable: true },
+];
 
 export interface SandboxFlags {
   sandbox?: boolean;
@@ -14,7 +31,8 @@ export interface SandboxFlags {
 /** The `sandbox` option that the flags ask for, if they say anything. */
 export function sandboxOf(flags: SandboxFlags & { host?: string }): EngineOptions["sandbox"] {
   // On a host our current folder means nothing, so a relative path starts at the workspace there.
-  const locate = (path: string) => (flags.host !== undefined || /^~(\/|$)/.test(path) ? path : resolve(path));
+  const locate = (given: string) =>
+    flags.host !== undefined || /^~(\/|$)/.test(given) ? given : resolve(given);
   const settings = withoutUndefined({
     readOnly: flags.readOnly,
     allowWrite: flags.allowWrite?.map(locate),

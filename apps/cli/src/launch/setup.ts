@@ -1,7 +1,6 @@
 import { loadSetup, type Setup } from "@rollcall/acp-host/setup";
 import { demoAgent } from "@rollcall/acp-testkit";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { secretsOfSettings } from "@rollcall/helpers";
 import { masker } from "../output/secret.js";
 import { warn } from "../program/report.js";
 import type { SetupFlags } from "../program/types.js";
@@ -16,8 +15,7 @@ export const demo: EngineProfile = {
 
 /** The config, the plugins and every known engine. A plugin that fails is a warning. */
 export async function readSetup(flags: SetupFlags): Promise<Setup> {
-  const setup = await loadSetup({ config: flags.config, plugins: flags.plugin, engines: [demo] });
-  masker.add(setup.engines.flatMap(secretsOfSettings));
+  const setup = await loadSetup({ config: flags.config, plugins: flags.plugin, engines: [demo], masker });
   for (const { message, hint } of setup.problems) warn(message, hint);
   return setup;
 }

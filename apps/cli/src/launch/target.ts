@@ -1,9 +1,6 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { chooseEngine, type Setup } from "@rollcall/acp-host/setup";
-import type { StoredConversation } from "@rollcall/acp-runtime";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { isAgentUrl } from "@rollcall/helpers";
-import { plainLine } from "../output/plain.js";
 import { describeError, usageError } from "../program/errors.js";
 import type { Invocation } from "../program/types.js";
 
@@ -15,28 +12,16 @@ export interface Target {
   host?: string;
 }
 
-/** The engine that was named, else the command after `--`, else the stored conversation's, else the default. */
-export function chooseTarget(setup: Setup, target: Target, stored?: StoredConversation): EngineProfile {
+/** The engine that was named, else the command after `--`, else the default. */
+export function chooseTarget(setup: Setup, target: Target): EngineProfile {
   const { name, host } = target;
   const [command, ...args] = target.argv;
   if (command !== undefined) {
     if (name === undefined) return chooseEngine(setup, { engine: { command, args }, host });
     throw usageError(`Both "${name}" and a command after -- were given as the agent`, "Give one of the two.");
   }
-  if (
-    stored &&
-    name === undefined &&
-    host === undefined &&
-    !isAgentUrl(stored.engine) &&
-    !setup.engines.some(({ id }) => id === stored.engine)
-  ) {
-    throw usageError(
-      `The conversation ${stored.name} runs on "${plainLine(stored.engine)}", which is no known engine`,
-      "If it began with a command after --, give that again. It is not stored, since it could hold a credential.",
-    );
-  }
   try {
-    return chooseEngine(setup, { engine: name ?? stored?.engine, host });
+    return chooseEngine(setup, { engine: name, host });
   } catch (error) {
     if (!/[\s/\\]/.test(name ?? "")) throw error;
     const { code, message, hint } = describeError(error);

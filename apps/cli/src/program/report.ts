@@ -1,3 +1,4 @@
+import type { AgentEvent } from "@rollcall/acp-client";
 import { stderr, stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { plain } from "../output/plain.js";
@@ -26,6 +27,11 @@ export function reportError(error: unknown, options: { json?: boolean } = {}): v
 /** Prints a problem that the command can go on after. */
 export function warn(message: string, hint?: string): void {
   printHeaded("warning:", stderr.style.yellow, hint ? `${message}\n${hint}` : message);
+}
+
+/** For a command that shows no turn: prints an event if it is a warning. */
+export function warnOfNotice(event: AgentEvent): void {
+  if (event.type === "notice" && event.level !== "info") warn(event.text);
 }
 
 function printHeaded(heading: string, paint: (text: string) => string, text: string) {

@@ -1,17 +1,10 @@
-import { run } from "../commands/run.js";
+import { runCommand } from "../commands/run.js";
 import { compareCommand } from "../compare/command.js";
-import { conversationCommands, ownerFlags } from "../conversations/commands.js";
-import { taskFlags } from "../task/flags.js";
+import { conversationCommands } from "../conversations/commands.js";
+import { agentFlags, launchFlags } from "../launch/flags.js";
+import { sandboxFlags } from "../launch/sandbox.js";
 import { verifyCommands } from "../verify/commands.js";
-import {
-  agentFlags,
-  conversationFlags,
-  jsonFlag,
-  launchFlags,
-  sandboxFlags,
-  seconds,
-  sessionFlags,
-} from "./flags.js";
+import { jsonFlag, seconds } from "./flags.js";
 import type { CommandSpec, Invocation } from "./types.js";
 
 const variableFlags = agentFlags.filter(({ syntax }) => syntax.startsWith("--env "));
@@ -30,40 +23,7 @@ export const commands: readonly CommandSpec[] = [
     examples: ["rollcall probe kimi grok --json", "rollcall probe -- my-agent --acp"],
     load: async () => (await import("../commands/probe.js")).probe,
   },
-  {
-    name: "run",
-    summary: "run one turn; - sends stdin as the prompt, or after it",
-    operands: "[target] [prompt] [-]",
-    takesArgv: true,
-    flags: [
-      {
-        syntax: "--format <format>",
-        help: "what to print, by default text",
-        choices: ["text", "quiet", "json", "result"],
-      },
-      {
-        syntax: "--attach <file>",
-        help: "send a file or a pipe with the prompt, or - for stdin",
-        repeatable: true,
-      },
-      ...conversationFlags,
-      ...ownerFlags,
-      ...taskFlags,
-      ...sessionFlags,
-      { syntax: "--strict", help: "exit with 7 if a call was denied, or ran without approval" },
-      ...agentFlags,
-      { syntax: "--timeout <seconds>", help: "give up after this long, start-up included", parse: seconds },
-    ],
-    examples: [
-      'rollcall run demo "Hello"',
-      'rollcall run kimi "Fix the failing test" --approve edits --allow "execute:npm test"',
-      'git diff | rollcall run grok "Review this" -',
-      'rollcall run claude "Fix the failing test" --approve all --until "npm test" --patch fix.patch',
-      'rollcall run "Hello" -- my-agent --acp',
-    ],
-    // Imported from the start, since scripts call it in loops and every file adds to a start.
-    load: async () => run,
-  },
+  runCommand,
   compareCommand,
   ...conversationCommands,
   {

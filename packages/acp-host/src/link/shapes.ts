@@ -1,5 +1,6 @@
 import type { Approve, Session } from "@rollcall/acp-client";
 import * as z from "zod/mini";
+import { specFields } from "../spec/agent-spec.js";
 
 export const maybe: typeof z.optional = z.optional;
 
@@ -13,10 +14,7 @@ export const strings: z.ZodMiniType<readonly string[]> = z.array(z.string());
 /** The result of a call that is made for its effect. */
 export const nothing: z.ZodMiniType<void> = z.transform(() => {});
 
-export const approve: z.ZodMiniType<Approve> = z.union([
-  z.enum(["none", "reads", "edits", "all"]),
-  z.strictObject({ allow: maybe(strings), deny: maybe(strings) }),
-]);
+export const approve: z.ZodMiniType<Approve> = specFields.approve.schema as never;
 
 /** JSON has no `undefined`, so `null` stands for a variable to unset. */
 export type WireEnv = Readonly<Record<string, string | null>>;
@@ -25,7 +23,7 @@ export function envToWire(env: Readonly<Record<string, string | undefined>> = {}
   return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value ?? null]));
 }
 
-export function envFromWire(env: WireEnv = {}): Record<string, string | undefined> {
+export function envFromWire(env: Partial<WireEnv> = {}): Record<string, string | undefined> {
   return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value ?? undefined]));
 }
 

@@ -4,18 +4,15 @@ import type { EngineProfile } from "@rollcall/engine-profiles";
 import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
 import { isAgentUrl, maskUrl } from "@rollcall/helpers";
 import type { HostEngine } from "../host.js";
+import type { AgentOptions } from "../spec/agent-spec.js";
 import type { Setup } from "./load-setup.js";
 import type { KnownEngine } from "./merge-engines.js";
 
-export interface EngineChoice {
-  /** An id, a URL, a profile or a command. Default: the config's `defaults.engine`, else the only one installed. */
-  engine?: HostEngine;
-  /** The name of the host in the config that it will run on. Default: this machine. */
-  host?: string;
-}
-
 /** The profile to start. Throws `unknown-engine`, `not-installed`, or `usage` where it would have to guess. */
-export function chooseEngine(setup: Setup, choice: EngineChoice = {}): EngineProfile {
+export function chooseEngine(
+  setup: Setup,
+  choice: Pick<AgentOptions, "engine" | "host"> = {},
+): EngineProfile {
   const { engine = setup.defaults.engine, host } = choice;
   if (typeof engine === "string")
     return isAgentUrl(engine) ? urlEngine(engine) : engineById(setup, engine, host);

@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import { type Approve, RollcallError } from "@rollcall/acp-client";
 import { withoutDeadRules } from "@rollcall/acp-client/internal";
 import { engines as builtIn, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
-import { readUserFile } from "@rollcall/helpers";
+import { type Masker, readUserFile, secretsOfSettings } from "@rollcall/helpers";
 import { locations } from "./config/locations.js";
 import type { ParsedConfig } from "./config/parse.js";
 import { suggest } from "./config/suggest.js";
@@ -19,9 +19,13 @@ export interface SetupOptions {
   engines?: readonly EngineProfile[];
   /** How long a plugin may take to load. Default: 10 seconds. */
   pluginTimeoutMs?: number;
+  /** Is told of every credential in the config, and in each plan that is made from this setup. */
+  masker?: Masker;
 }
 
-export interface Setup {
+export interface Setup extends Pick<SetupOptions, "masker"> {
+  /** What it was loaded from, so that an owner process can load the same. */
+  readonly source?: Omit<SetupOptions, "masker">;
   /** The config file, or where one would be read from. */
   readonly configFile: string;
   readonly configFound: boolean;
@@ -37,13 +41,17 @@ export interface Setup {
   readonly approveOnHosts?: Approve;
   readonly engines: readonly KnownEngine[];
   /** By engine id: the config's model, endpoint and so on, which `planSession` applies. */
-  readonly engineSettings?: Readonly<Record<string, ConfiguredSettings>>;
+  readonly engineSettings: Readonly<Record<string, ConfiguredSettings>>;
   /** Each host's argv prefix, by name. */
   readonly hosts: Readonly<Record<string, readonly string[]>>;
   /** Those that loaded, each with its module's file. */
   readonly plugins: readonly { name: string; path: string }[];
   /** Plugins that did not load, config entries that may have needed them, and rules that can never match. All else works. */
   readonly problems: readonly RollcallError[];
+  /** What a later run of Rollcall would obey, and the settings of every known engine. No agent may edit these unasked. */
+  readonly protectedPaths: readonly string[];
+  /** The key in `ROLLCALL_API_KEY`. */
+  apiKey(): string | undefined;
   /** Throws `unknown-engine`, with a suggestion. */
   engine(id: string): KnownEngine;
   /** The host's argv prefix. Throws `unknown-host`, with a suggestion. */
@@ -51,7 +59,7 @@ export interface Setup {
 }
 
 /** Reads the config and loads the plugins. Rejects with `invalid-config`; a bad plugin is one of `problems`. */
-export async function loadSetup(options: SetupOptions = {}): Promise<Setup> {
+export async function loadSetup({ masker, ...options }: SetupOptions = {}): Promise<Setup> {
   const { stateDir, configFile: usual } = locations();
   const configFile = options.config ? resolve(options.config) : usual;
   const parsed = options.config === false ? undefined : await readConfig(configFile, !!options.config);
@@ -91,13 +99,25 @@ export async function loadSetup(options: SetupOptions = {}): Promise<Setup> {
     if (error) errors.push(error);
   }
 
+  const known = [...engines.values()];
+  masker?.add(known.flatMap(secretsOfSettings));
   return {
+    source: options,
+    masker,
+    protectedPaths: [
+      configFile,
+      usual,
+      stateDir,
+      ...plugins.map(({ path }) => path),
+      ...known.flatMap((engine) => engine.protectedPaths ?? []),
+    ],
+    apiKey: () => process.env.ROLLCALL_API_KEY?.trim() || undefined,
     configFile,
     configFound: parsed !== undefined,
     stateDir,
     defaults: here ? { ...defaults, approve: here.approve } : defaults,
     approveOnHosts: onHosts?.approve,
-    engines: [...engines.values()],
+    engines: known,
     engineSettings: Object.fromEntries(
       Object.entries(entries).map(([name, entry]) => [toEngineId(name), entry]),
     ),
@@ -116,6 +136,35 @@ export async function loadSetup(options: SetupOptions = {}): Promise<Setup> {
       if (prefix) return prefix;
       const hint = names.length > 0 ? suggest(name, names) : `Add it under "hosts" in ${configFile}.`;
       throw new RollcallError("unknown-host", `There is no host "${name}"`, { hint });
+    },
+  };
+}
+
+/** For a program that reads no config and no `ROLLCALL_API_KEY`. It has the built-in engines, and no hosts. */
+export function emptySetup(stateDir: string): Setup {
+  const engines = builtIn.map((profile) => ({ ...profile, origin: "built-in" }));
+  return {
+    configFile: locations().configFile,
+    configFound: false,
+    stateDir: resolve(stateDir),
+    defaults: {},
+    engines,
+    engineSettings: {},
+    hosts: {},
+    plugins: [],
+    problems: [],
+    protectedPaths: [],
+    apiKey: () => undefined,
+    engine(id) {
+      const engine = engines.find((each) => each.id === id);
+      if (engine) return engine;
+      throw new RollcallError("unknown-engine", `There is no engine named ${id}`);
+    },
+    host(name) {
+      throw new RollcallError(
+        "invalid-option",
+        `Reaching the host ${name} needs the option setup or connect`,
+      );
     },
   };
 }

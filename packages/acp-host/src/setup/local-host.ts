@@ -7,7 +7,6 @@ import { asRollcallError } from "../boundary.js";
 import type { Host, HostEngine } from "../host.js";
 import { chooseEngine } from "./choose-engine.js";
 import type { Setup } from "./load-setup.js";
-import { protectedPathsOf } from "./protected-paths.js";
 
 export interface LocalHost extends Host {
   /** A folder that is made on first use, and removed when the host closes. */
@@ -31,7 +30,7 @@ export function createLocalHost(setup: Setup, signal?: AbortSignal): LocalHost {
       const abort = new AbortController();
       const signal = AbortSignal.any([abort.signal, ...(options.signal ? [options.signal] : [])]);
       const { stateDir = setup.stateDir } = options;
-      const protectedPaths = [...protectedPathsOf(setup), ...(options.protectedPaths ?? [])];
+      const protectedPaths = [...setup.protectedPaths, ...(options.protectedPaths ?? [])];
       const call = work(chooseEngine(setup, { engine }), { ...options, stateDir, protectedPaths, signal });
       calls.set(call, abort);
       return call.finally(() => calls.delete(call));

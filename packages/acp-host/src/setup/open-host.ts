@@ -2,7 +2,6 @@ import type { EngineOptions } from "@rollcall/engine-profiles";
 import type { Host, HostEngine, HostOptions } from "../host.js";
 import type { Setup } from "./load-setup.js";
 import { createLocalHost } from "./local-host.js";
-import { keyFromEnvironment } from "./plan-session.js";
 
 /** The host of this `name` in the config. Without a name, engines are started by this process itself. */
 export async function openHost(
@@ -16,8 +15,8 @@ export async function openHost(
 
   /** Whether an engine takes `ROLLCALL_API_KEY` is for the host's profile to say, since that is the one that runs. */
   function withKey(engine: HostEngine, given: EngineOptions = {}): EngineOptions {
-    const key = keyFromEnvironment();
-    if (given.apiKey !== undefined && given.apiKey !== key) return given;
+    const key = setup.apiKey();
+    if (given.endpoint || (given.apiKey !== undefined && given.apiKey !== key)) return given;
     const { id } = identify(engine);
     const takesKey = host.info.engines.some((known) => known.id === id && known.takesApiKey);
     return { ...given, apiKey: takesKey ? key : undefined };

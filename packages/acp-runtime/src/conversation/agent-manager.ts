@@ -1,29 +1,23 @@
-import type { AgentEvent, AgentEventHandler, Approve, Session } from "@rollcall/acp-client";
+import type { AgentEvent, AgentEventHandler, Approve, Session, TurnPolicy } from "@rollcall/acp-client";
 import { policyOf } from "@rollcall/acp-client/internal";
+import { mergeSettings, settingsFromStored, settingsToStore } from "@rollcall/acp-host/spec/internal";
 import { messageOf } from "@rollcall/helpers";
+import { warnOf } from "../agent.js";
 import type { LogWriter } from "../log/writer.js";
 import { Recorder } from "../record/recorder.js";
 import { type Mask, maskFor } from "../record/secrets.js";
 import { continuationNotice } from "../restore/notice.js";
 import { isSameData } from "../same-data.js";
 import type { ConversationSettings } from "../types/conversation.js";
-import type { TurnPolicy } from "../types/live.js";
-import type { Launcher } from "./launcher.js";
 import { OpenRequests } from "./open-requests.js";
-import {
-  choiceNames,
-  needsNewAgent,
-  settingsToStore,
-  withChanges,
-  withPromptSettings,
-  withStoredSettings,
-} from "./settings.js";
+import type { ConversationPlan, Engines } from "./plan.js";
+import { choiceNames, isSameSetting, needsNewAgent, withPromptSettings } from "./settings.js";
 import { type StartedAgent, startAgent } from "./start-agent.js";
 
 export interface AgentManagerOptions {
   log: LogWriter;
-  launcher: Launcher;
-  settings: ConversationSettings;
+  engines: Engines;
+  plan: ConversationPlan;
   replayLimit: number;
   /** Called when the agent has started, has done something between turns, or has gone. */
   onActivity(): void;
@@ -47,12 +41,15 @@ export class AgentManager {
   #mask: { settings: ConversationSettings; mask: Mask } | undefined;
 
   constructor(options: AgentManagerOptions) {
-    const { log, settings } = options;
+    const { log, plan } = options;
     const onFailure = (error: unknown) => {
       if (!options.failRunningTurn(error)) this.#reportFailure(error);
     };
     this.#options = options;
-    this.settings = settings;
+    this.settings = mergeSettings<ConversationSettings>(
+      settingsFromStored(log.state.settings),
+      plan.settings,
+    );
     this.recorder = new Recorder({ log, currentMask: () => this.mask, onFailure });
     this.requests = new OpenRequests({
       state: log.state,
@@ -74,7 +71,7 @@ export class AgentManager {
   get mask(): Mask {
     const { settings } = this;
     if (this.#mask?.settings !== settings)
-      this.#mask = { settings, mask: maskFor(settings, this.#options.launcher.profile) };
+      this.#mask = { settings, mask: maskFor(settings, this.#options.plan.profile) };
     return this.#mask.mask;
   }
 
@@ -93,8 +90,8 @@ export class AgentManager {
   }
 
   /** Takes effect at once, also in a turn that had a policy of its own. */
-  setApprove(approve: Approve): void {
-    this.settings = { ...this.settings, approve };
+  setApprove(approve: Approve, deny: ConversationSettings["deny"]): void {
+    this.settings = { ...this.settings, approve, deny };
     this.setTurnPolicy({ ...this.turnPolicy, approve: undefined });
   }
 
@@ -102,17 +99,18 @@ export class AgentManager {
   async ensure(signal?: AbortSignal, onNotice: AgentEventHandler = this.#notify): Promise<StartedAgent> {
     if (this.running && !this.running.mustBeReplaced) return this.running;
     await this.release();
-    const { log, launcher } = this.#options;
+    const { log, plan } = this.#options;
     const { onPermission, onQuestion } = this.requests;
     const settings = { ...this.settings, approve: this.policy.approve, onPermission, onQuestion };
     this.recorder.agentStarting();
+    if (!this.latest) await warnOf(plan.warnings, this.#betweenTurns);
     const started = await startAgent({ ...this.#options, settings, signal, onEvent: this.#betweenTurns });
     const { session, continuation } = started;
     this.#state = { status: "running", started };
     const cwd = log.header?.host !== undefined && session.cwd !== log.header.cwd ? session.cwd : undefined;
     this.recorder.sessionOpened({
       type: "session",
-      engine: launcher.profile.id,
+      engine: plan.profile.id,
       via: continuation.via,
       id: session.id,
       cwd,
@@ -124,7 +122,7 @@ export class AgentManager {
     this.#options.onActivity();
     if (continuation.via !== "new") {
       const notice = continuationNotice(log.file.name, continuation);
-      this.recorder.event(Object.assign({ continuation }, notice));
+      this.recorder.event(notice);
       await onNotice(notice);
     }
     return started;
@@ -141,13 +139,15 @@ export class AgentManager {
     const next = withPromptSettings(before, given);
     if (needsNewAgent(before, next)) await this.release();
     if (this.running && !this.running.mustBeReplaced) {
-      const changed = [...choiceNames, "config" as const].filter((name) => next[name] !== before[name]);
+      const changed = [...choiceNames, "config" as const].filter(
+        (name) => !isSameSetting(next[name], before[name]),
+      );
       await this.configure(Object.fromEntries(changed.map((name) => [name, next[name]])));
       return this.ensure(signal, onNotice);
     }
-    this.settings = { ...next, approve: this.settings.approve };
+    this.settings = this.#withPolicy(next);
     return this.ensure(signal, onNotice).catch((error: unknown) => {
-      this.settings = { ...before, approve: this.settings.approve };
+      this.settings = this.#withPolicy(before);
       throw error;
     });
   }
@@ -156,29 +156,30 @@ export class AgentManager {
   async restoreSettings(earlier: ConversationSettings): Promise<void> {
     if (isSameData(settingsToStore(earlier), settingsToStore(this.settings))) return;
     await this.release();
-    const withLatest = withStoredSettings(earlier, settingsToStore(this.settings));
-    this.settings = { ...withLatest, approve: this.settings.approve };
+    this.settings = this.#withPolicy(
+      mergeSettings(settingsFromStored(settingsToStore(this.settings)), earlier),
+    );
   }
 
   /** A choice is tried on the agent before it is kept, so a wrong one fails here and not in a later prompt. */
   async configure(changes: ConversationSettings): Promise<void> {
     const { model, effort, mode, config, ...others } = changes;
-    if (needsNewAgent(this.settings, withChanges(this.settings, others))) await this.release();
+    if (needsNewAgent(this.settings, mergeSettings(this.settings, others))) await this.release();
     // Merged again, since `approve` may have changed during the release.
-    if (Object.keys(others).length > 0) this.settings = withChanges(this.settings, others);
+    if (Object.keys(others).length > 0) this.settings = mergeSettings(this.settings, others);
     if ([model, effort, mode, config].every((choice) => choice === undefined)) return;
 
     const { session } = await this.ensure();
     const choose = async (choice: ConversationSettings, apply: Promise<void>) => {
       await apply;
       this.forgetMovedChoices(session);
-      this.settings = withChanges(this.settings, choice);
+      this.settings = { ...this.settings, ...choice };
     };
     if (model !== undefined) await choose({ model }, session.setModel(model));
     if (effort !== undefined) await choose({ effort }, session.setEffort(effort));
     if (mode !== undefined) await choose({ mode }, session.setMode(mode));
     for (const [id, value] of Object.entries(config ?? {})) {
-      await choose({ config: { [id]: value } }, session.setConfig(id, value));
+      await choose({ config: { ...this.settings.config, [id]: value } }, session.setConfig(id, value));
     }
   }
 
@@ -204,6 +205,11 @@ export class AgentManager {
     // Only exit code 0 shows that it had time to store its session. It may have been dying, or been killed.
     const inOrder = status === "running" && (await started.agent.closed).exit?.code === 0;
     this.recorder.agentEnded({ inOrder });
+  }
+
+  /** The policy changes at once, so it may be newer than these settings. */
+  #withPolicy(settings: ConversationSettings): ConversationSettings {
+    return { ...settings, approve: this.settings.approve, deny: this.settings.deny };
   }
 
   #applyApprove(): void {

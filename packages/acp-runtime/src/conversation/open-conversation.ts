@@ -1,9 +1,19 @@
 import { setMaxListeners } from "node:events";
-import { RollcallError } from "@rollcall/acp-client";
-import type { EngineProfile } from "@rollcall/engine-profiles";
+import { type Approve, RollcallError } from "@rollcall/acp-client";
+import { settingsToStore } from "@rollcall/acp-host/spec/internal";
+import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { abortError, bindHandlers, onAbort } from "@rollcall/helpers";
 import { readEvents } from "../stream/read-events.js";
-import type { Continuation, ConversationSettings, SessionState } from "../types/conversation.js";
+import type {
+  CloseOptions,
+  Continuation,
+  Conversation,
+  ConversationChanges,
+  ConversationPromptOptions,
+  ConversationSettings,
+  ConversationTurn,
+  SessionState,
+} from "../types/conversation.js";
 import type {
   ConversationEvent,
   ConversationStatus,
@@ -11,23 +21,15 @@ import type {
   PendingRequest,
   RequestAnswer,
 } from "../types/events.js";
-import type {
-  CloseOptions,
-  ConversationPromptOptions,
-  ConversationTurn,
-  LiveConversation,
-} from "../types/live.js";
 import type { StoredSettings } from "../types/stored.js";
 import { AgentManager, type AgentManagerOptions } from "./agent-manager.js";
-import type { ConversationLocation } from "./location.js";
 import { PromptQueue, type SteerResult } from "./prompt-queue.js";
-import { checkPolicy, settingsToStore } from "./settings.js";
+import { readChanges, readPromptOptions } from "./settings.js";
 import { TaskQueue } from "./task-queue.js";
 import type { PoolMember, WarmPool } from "./warm-pool.js";
 
 export interface ConversationDependencies
   extends Omit<AgentManagerOptions, "onActivity" | "failRunningTurn"> {
-  location: ConversationLocation;
   /** Whether its log was created for this opening. */
   isNew: boolean;
   maxQueue: number;
@@ -36,7 +38,7 @@ export interface ConversationDependencies
 }
 
 /** A conversation whose lock this process holds. */
-export class OpenConversation implements LiveConversation, PoolMember {
+export class OpenConversation implements Conversation, PoolMember {
   readonly name: string;
   readonly engine: string;
   readonly host: string | undefined;
@@ -53,7 +55,8 @@ export class OpenConversation implements LiveConversation, PoolMember {
   #wasUsed = false;
 
   constructor(dependencies: ConversationDependencies) {
-    const { log, location, pool, launcher, maxQueue } = dependencies;
+    const { log, plan, pool, maxQueue } = dependencies;
+    const { location, profile } = plan;
     const touch = () => pool.touch(this);
     const failRunningTurn = (error: unknown) => this.#prompts.failRunningTurn(error);
     this.name = log.file.name;
@@ -62,14 +65,14 @@ export class OpenConversation implements LiveConversation, PoolMember {
     this.#dependencies = dependencies;
     this.#agents = new AgentManager({
       ...dependencies,
-      settings: bindHandlers(dependencies.settings),
+      plan: { ...plan, settings: bindHandlers(plan.settings) },
       onActivity: touch,
       failRunningTurn,
     });
     this.#tasks = new TaskQueue(touch);
     this.#prompts = new PromptQueue({
       log,
-      profile: launcher.profile,
+      profile,
       agents: this.#agents,
       tasks: this.#tasks,
       maxQueue,
@@ -80,13 +83,23 @@ export class OpenConversation implements LiveConversation, PoolMember {
   }
 
   get profile(): EngineProfile {
-    return this.#dependencies.launcher.profile;
+    return this.#dependencies.plan.profile;
   }
   get cwd(): string {
-    return this.#agents.latest?.session.cwd ?? this.#dependencies.location.cwd ?? ".";
+    return this.#agents.latest?.session.cwd ?? this.#dependencies.plan.location.cwd ?? ".";
   }
   get settings(): StoredSettings {
     return settingsToStore(this.#prompts.finalSettings);
+  }
+  get approve(): Approve {
+    return this.#agents.settings.approve ?? "reads";
+  }
+  get launch(): EngineOptions {
+    return { stateDir: this.#dependencies.engines.setup.stateDir, ...this.#prompts.finalSettings.launch };
+  }
+  /** Set once `close` has been called. */
+  get closing(): Promise<void> | undefined {
+    return this.#closed;
   }
   get warm(): boolean {
     return this.#agents.running !== undefined;
@@ -116,7 +129,7 @@ export class OpenConversation implements LiveConversation, PoolMember {
 
   prompt(text: string, options: ConversationPromptOptions = {}): ConversationTurn {
     this.#wasUsed = true;
-    return this.#prompts.add({ text, options: bindHandlers(options) });
+    return this.#prompts.add(text, bindHandlers(options));
   }
 
   async steer(text: string): Promise<"injected" | "queued"> {
@@ -151,7 +164,8 @@ export class OpenConversation implements LiveConversation, PoolMember {
     this.#wasUsed = true;
     const started = this.#enqueue(async () => {
       if (signal?.aborted) throw abortError(signal, `The start of ${this.name}`);
-      const { session } = await this.#agents.ensureWith(settings, stop);
+      const changes = readPromptOptions({ settings }, this.#agents.settings).settings;
+      const { session } = await this.#agents.ensureWith(changes, stop);
       if (settings || this.#agents.settings.launch?.sandbox) this.#agents.storeSettings();
       return session;
     });
@@ -165,10 +179,10 @@ export class OpenConversation implements LiveConversation, PoolMember {
     });
   }
 
-  async configure({ approve, ...changes }: ConversationSettings): Promise<void> {
+  async configure(given: ConversationChanges): Promise<void> {
     const agents = this.#agents;
-    checkPolicy({ ...changes, approve });
-    if (approve !== undefined) agents.setApprove(approve);
+    const { approve, deny, ...changes } = readChanges(given, agents.settings);
+    if (approve !== undefined) agents.setApprove(approve, deny);
     if (Object.keys(changes).length === 0) return;
     const bound = bindHandlers(changes);
     await this.#enqueue(() => agents.configure(bound).finally(() => agents.storeSettings()));
@@ -176,6 +190,10 @@ export class OpenConversation implements LiveConversation, PoolMember {
 
   release(): Promise<void> {
     return this.#tasks.add(() => this.#agents.release());
+  }
+
+  async kill(): Promise<void> {
+    await this.#agents.latest?.agent.kill();
   }
 
   releaseIdleAgent(): void {
@@ -203,7 +221,8 @@ export class OpenConversation implements LiveConversation, PoolMember {
     this.#beforeUnlock = clearUp;
   }
 
-  close({ drain = false, keepQueue = false }: CloseOptions = {}): Promise<void> {
+  close({ drain = false, keepQueue = false, removeIfUnused = false }: CloseOptions = {}): Promise<void> {
+    this.#wasUsed ||= removeIfUnused;
     this.#closed ??= this.#finish();
     if (drain) return this.#closed;
     this.#closing.abort();

@@ -1,3 +1,4 @@
+import type { TurnPolicy } from "@rollcall/acp-client";
 import {
   type AgentEvent,
   type Answers,
@@ -13,7 +14,6 @@ import { now } from "../log/create.js";
 import type { LogState } from "../log/state.js";
 import type { Recorder } from "../record/recorder.js";
 import type { PendingRequest, RequestAnswer } from "../types/events.js";
-import type { TurnPolicy } from "../types/live.js";
 import { longestTimerMs } from "./warm-pool.js";
 
 const defaultAnswerTimeoutMs = 600_000;

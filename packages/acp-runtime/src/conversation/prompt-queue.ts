@@ -13,11 +13,14 @@ import type { EngineProfile } from "@rollcall/engine-profiles";
 import { now } from "../log/create.js";
 import type { LogWriter } from "../log/writer.js";
 import { maskFor } from "../record/secrets.js";
-import type { ConversationSettings } from "../types/conversation.js";
-import type { ConversationTurn } from "../types/live.js";
+import type {
+  ConversationPromptOptions,
+  ConversationSettings,
+  ConversationTurn,
+} from "../types/conversation.js";
 import type { AgentManager } from "./agent-manager.js";
 import { runTurn } from "./run-turn.js";
-import { checkPolicy, withPromptSettings } from "./settings.js";
+import { readPromptOptions, withPromptSettings } from "./settings.js";
 import { forgetAttachments, type Prompt, recoverPrompt, storePrompt } from "./stored-prompt.js";
 import type { TaskQueue } from "./task-queue.js";
 
@@ -65,12 +68,14 @@ export class PromptQueue {
     return this.#accepted.get(this.#lastWithSettings)?.settings ?? this.#options.agents.settings;
   }
 
-  add(given: Prompt): ConversationTurn {
-    const prompt = this.#withSandboxOfQueue(given);
+  add(text: string, options: ConversationPromptOptions): ConversationTurn {
     let accepted: AcceptedPrompt | undefined;
     let refusal: unknown;
-    const turn = new TurnStream(prompt.options, async (stream) => {
+    const turn = new TurnStream(options, async (stream) => {
       try {
+        const { approve, deny } = this.#options.agents.settings;
+        const resolved = readPromptOptions(options, { ...this.finalSettings, approve, deny });
+        const prompt = this.#withSandboxOfQueue({ text, options: resolved });
         accepted = { ...prompt, ...this.#store(prompt), stream, acknowledged: false };
       } catch (error) {
         refusal = error;
@@ -131,7 +136,7 @@ export class PromptQueue {
     const policy = policyOf(target?.options ?? agents.turnPolicy);
     let queued: ConversationTurn | undefined;
     const prompt = (_text: string, options?: PromptOptions) =>
-      (queued = this.add({ text, options: { ...options, ...policy } }));
+      (queued = this.add(text, { ...options, ...policy }));
     promptUnattended({ prompt }, text, (event) => agents.settings.onEvent?.(event));
     const queuedId = await queued?.stored();
     this.#recordSteer(text, "queued", queuedId);
@@ -190,7 +195,6 @@ export class PromptQueue {
     const given = prompt.options.settings;
     checkOpen();
     checkPrompt(prompt.text, withoutPolicy({ ...prompt.options, settings: undefined }));
-    checkPolicy(prompt.options);
     // The first in line does not wait for any other.
     if (this.#accepted.size > maxQueue) {
       throw new RollcallError(

@@ -1,10 +1,11 @@
 import type { AgentEvent, AgentEventHandler } from "@rollcall/acp-client";
-import { onAbort } from "@rollcall/helpers";
+import { fieldNames, handlerNames } from "@rollcall/acp-host/spec/internal";
+import { onAbort, pick } from "@rollcall/helpers";
 import { readConversation } from "../log/folder.js";
 import type { LogWriter } from "../log/writer.js";
 import { type Restored, restore } from "../restore/restore.js";
 import type { ConversationSettings } from "../types/conversation.js";
-import type { Launcher } from "./launcher.js";
+import { type ConversationPlan, type Engines, launchAgent } from "./plan.js";
 
 /** A running agent, with the conversation's session open in it. */
 export interface StartedAgent extends Restored {
@@ -14,7 +15,8 @@ export interface StartedAgent extends Restored {
 
 export interface StartRequest {
   log: LogWriter;
-  launcher: Launcher;
+  engines: Engines;
+  plan: ConversationPlan;
   settings: ConversationSettings;
   replayLimit: number;
   /** Ends the agent, but only while it starts. */
@@ -24,8 +26,9 @@ export interface StartRequest {
 }
 
 export async function startAgent(request: StartRequest): Promise<StartedAgent> {
-  const { log, launcher, replayLimit, signal, onEvent } = request;
-  const { launch = {}, holdRequests: _hold, answerTimeoutMs: _timeout, ...options } = request.settings;
+  const { log, engines, plan, replayLimit, signal, onEvent } = request;
+  const { launch = {} } = request.settings;
+  const options = pick(request.settings, [...fieldNames("session"), ...handlerNames]);
   const starting = new AbortController();
   const stopListening = onAbort(signal, () => starting.abort());
   const ending = launch.signal ? AbortSignal.any([launch.signal, starting.signal]) : starting.signal;
@@ -33,7 +36,7 @@ export async function startAgent(request: StartRequest): Promise<StartedAgent> {
   const readTurns = async () => (await readConversation(log.file)).turns.slice(clearedTurns);
 
   return restore({
-    connect: () => launcher.start({ ...launch, signal: ending }),
+    connect: () => launchAgent(engines, plan, { ...launch, signal: ending }, onEvent),
     options: {
       ...options,
       ...(sessionCost && { costSoFar: sessionCost }),

@@ -1,7 +1,8 @@
 import { mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Attachment, RollcallError } from "@rollcall/acp-client";
-import { withoutUndefined } from "@rollcall/helpers";
+import { fieldNames, settingsFromStored, settingsToStore } from "@rollcall/acp-host/spec/internal";
+import { pick, withoutUndefined } from "@rollcall/helpers";
 import { now, ownerOnly } from "../log/create.js";
 import { storageFailure } from "../log/errors.js";
 import { attachmentFolder, type LogFile } from "../log/names.js";
@@ -10,15 +11,14 @@ import { LogWriter } from "../log/writer.js";
 import { type Mask, maskRecord } from "../record/secrets.js";
 import { isSameData } from "../same-data.js";
 import type { ConversationSettings } from "../types/conversation.js";
-import type { ConversationPromptOptions } from "../types/live.js";
-import { settingsToStore, withStoredSettings } from "./settings.js";
+import type { ResolvedPromptOptions } from "./settings.js";
 
 /** In `needs`: the log has this prompt only in masked form, so nothing can make it run after a crash. */
 const maskedPrompt = "a credential in the prompt";
 
 export interface Prompt {
   text: string;
-  options: ConversationPromptOptions;
+  options: ResolvedPromptOptions;
 }
 
 /** The record of a prompt that will run with these settings. It also stores the prompt's attachments. */
@@ -75,7 +75,7 @@ export function recoverPrompt(file: LogFile, record: QueuedRecord, opened: Conve
     options: {
       ...options,
       attachments: attachments ? readAttachments(file, record.id) : undefined,
-      settings: record.settings && withStoredSettings({}, record.settings),
+      settings: record.settings && settingsFromStored(record.settings),
     },
   };
 }
@@ -105,15 +105,18 @@ export function forgetAttachments(file: LogFile, id: string): void {
   }
 }
 
-/** These can hold credentials, so only their names are stored. */
-function namesOfUnstored({
-  launch = {},
-  mcpServers,
-  additionalDirectories,
-  config,
-}: ConversationSettings): string[] {
-  const { apiKey = launch.endpoint?.apiKey, env, bin, args, spawn } = launch;
-  const all = { apiKey, env, bin, args, spawn, mcpServers, additionalDirectories, config };
+const unstoredNames = [
+  ...fieldNames("secret").filter((name) => name !== "secrets"),
+  "spawn",
+  "additionalDirectories",
+];
+
+/** Most of these can hold credentials, so only their names are stored. */
+function namesOfUnstored({ launch = {}, ...settings }: ConversationSettings): string[] {
+  const all = pick(
+    { ...settings, ...launch, apiKey: launch.apiKey ?? launch.endpoint?.apiKey },
+    unstoredNames,
+  );
   const isGiven = (value: unknown) =>
     typeof value === "object"
       ? Object.values(value ?? {}).some((each) => each !== undefined)

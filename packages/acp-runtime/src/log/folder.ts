@@ -50,6 +50,18 @@ export async function readState(file: LogFile): Promise<{ state: LogState; heade
   return { state, header };
 }
 
+export async function findConversation(
+  file: LogFile,
+): Promise<Omit<StoredConversation, "turns"> | undefined> {
+  try {
+    const { state, header } = await readState(file);
+    return { ...state.summary(file.name, header), settings: state.settings };
+  } catch (error) {
+    if (systemCode(error) === "conversation-not-found") return undefined;
+    throw error;
+  }
+}
+
 export async function readSummary(file: LogFile): Promise<ConversationSummary> {
   const { state, header } = await readState(file);
   return state.summary(file.name, header);

@@ -1,5 +1,5 @@
 import type { TurnUsage } from "@rollcall/acp-client";
-import { sandboxSchema } from "@rollcall/engine-profiles/internal";
+import { fieldNames, schemaOf } from "@rollcall/acp-host/spec/internal";
 import * as z from "zod/mini";
 import type { LifecycleEvent, LoggedAgentEvent, QueuedPrompt, StoredError } from "../types/events.js";
 import type { StoredEntry, StoredSettings } from "../types/stored.js";
@@ -113,12 +113,8 @@ const usage = z.object({
 });
 
 const settings = {
-  model: maybeText,
-  mode: maybeText,
-  effort: maybeText,
-  instructions: maybeText,
+  ...schemaOf(fieldNames("stored")).shape,
   endpoint: z.optional(z.object({ url: text, api: maybeText, model: maybeText })),
-  sandbox: z.optional(sandboxSchema()),
 };
 
 const openRequest = { id: text, turnId: maybeText, at: text, expiresAt: maybeText };

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Attachment } from "@rollcall/acp-client";
+import type { Attachment, TurnPolicy } from "@rollcall/acp-client";
 import {
   approve,
   type Contract,
@@ -14,9 +14,8 @@ import type { EngineProfile } from "@rollcall/engine-profiles";
 import * as z from "zod/mini";
 import manifest from "../../package.json" with { type: "json" };
 import type { SteerResult } from "../conversation/prompt-queue.js";
-import type { SessionState } from "../types/conversation.js";
+import type { ConversationPromptOptions, ConversationSettings, SessionState } from "../types/conversation.js";
 import type { RequestAnswer } from "../types/events.js";
-import type { ConversationPromptOptions } from "../types/live.js";
 import type { StoredSettings } from "../types/stored.js";
 
 /** Both ends must have the same version. The last number goes up with any change to the calls that an older peer would misread. */
@@ -44,8 +43,8 @@ export interface LaunchPrint {
 export type WireSettings = Omit<PromptSettings, "launch"> & {
   launch: Omit<NonNullable<PromptSettings["launch"]>, "env"> & { env: WireEnv };
 };
-export type PromptSettings = NonNullable<ConversationPromptOptions["settings"]>;
-type WireOptions = Omit<ConversationPromptOptions, "signal" | "settings" | `on${string}`>;
+export type PromptSettings = Omit<ConversationSettings, keyof TurnPolicy | "deny" | "onEvent">;
+type WireOptions = Omit<ConversationPromptOptions, "signal" | "settings" | "allow" | "deny" | `on${string}`>;
 
 /** Each call's params and result. Events are not sent: a client reads them from the log, so it cannot slow the owner. */
 export interface OwnerCalls {
@@ -63,6 +62,7 @@ export interface OwnerCalls {
 }
 
 const text = z.string();
+/** The conversation checks them against the spec's schema. */
 const settings = passedOn<WireSettings>();
 const turn = z.strictObject({ turnId: maybe(text) });
 

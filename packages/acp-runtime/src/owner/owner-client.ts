@@ -1,5 +1,11 @@
 import { setMaxListeners } from "node:events";
-import { type AgentEventHandler, type PromptOptions, RollcallError } from "@rollcall/acp-client";
+import {
+  type AgentEventHandler,
+  type Approve,
+  type PromptOptions,
+  RollcallError,
+  type TurnPolicy,
+} from "@rollcall/acp-client";
 import {
   checkPrompt,
   policyOf,
@@ -9,20 +15,32 @@ import {
   withoutPolicy,
 } from "@rollcall/acp-client/internal";
 import { checked, envToWire, updateMirror } from "@rollcall/acp-host/link/internal";
-import { abortError, bindHandlers, messageOf, onAbort, withoutUndefined } from "@rollcall/helpers";
-import { checkPolicy, withChanges } from "../conversation/settings.js";
+import { mergeSettings, settingsFromStored } from "@rollcall/acp-host/spec/internal";
+import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
+import {
+  abortError,
+  bindHandlers,
+  isData,
+  messageOf,
+  omit,
+  onAbort,
+  withoutUndefined,
+} from "@rollcall/helpers";
+import type { ConversationPlan } from "../conversation/plan.js";
+import { readChanges, readPromptOptions } from "../conversation/settings.js";
 import { longestTimerMs } from "../conversation/warm-pool.js";
 import type { LogFile } from "../log/names.js";
 import { followTurn, toAgentEvent } from "../stream/follow-turn.js";
 import { readEvents } from "../stream/read-events.js";
-import type { ConversationSettings, SessionState } from "../types/conversation.js";
-import type { ConversationEvent, EventOptions, PendingRequest, RequestAnswer } from "../types/events.js";
 import type {
+  ConversationChanges,
   ConversationPromptOptions,
+  ConversationSettings,
   ConversationTurn,
   JoinedConversation,
-  TurnPolicy,
-} from "../types/live.js";
+  SessionState,
+} from "../types/conversation.js";
+import type { ConversationEvent, EventOptions, PendingRequest, RequestAnswer } from "../types/events.js";
 import type { StoredSettings } from "../types/stored.js";
 import { AskedRequests } from "./asked-requests.js";
 import type { OwnerConnection } from "./connection.js";
@@ -32,6 +50,7 @@ import { type OwnerState, type PromptSettings, promptOptions, type WireSettings 
 export class OwnerClient implements JoinedConversation {
   readonly name: string;
   readonly engine: string;
+  readonly profile: EngineProfile;
   readonly cwd: string;
   readonly host: string | undefined;
   readonly ownerPid: number;
@@ -42,7 +61,7 @@ export class OwnerClient implements JoinedConversation {
   #given: ConversationSettings;
   #isListening = false;
 
-  constructor(file: LogFile, connection: OwnerConnection, given: ConversationSettings) {
+  constructor(file: LogFile, connection: OwnerConnection, { profile, settings }: ConversationPlan) {
     const { hello, address } = connection;
     this.name = file.name;
     this.engine = hello.engine;
@@ -53,8 +72,23 @@ export class OwnerClient implements JoinedConversation {
     this.session = hello.session;
     this.#file = file;
     this.#connection = connection;
-    this.#given = bindHandlers(given);
+    this.profile = profile;
+    this.#given = bindHandlers(settings);
     setMaxListeners(0, connection.ended);
+    // The agent is the owner's, so what would end it here only disconnects.
+    onAbort(settings.launch?.signal, () => connection.close());
+  }
+
+  get approve(): Approve {
+    return this.#given.approve ?? "reads";
+  }
+
+  get launch(): EngineOptions {
+    return this.#current.launch ?? {};
+  }
+
+  get #current(): ConversationSettings {
+    return mergeSettings<ConversationSettings>(settingsFromStored(this.settings), this.#given);
   }
 
   prompt(text: string, options: ConversationPromptOptions = {}): ConversationTurn {
@@ -71,18 +105,21 @@ export class OwnerClient implements JoinedConversation {
     this.#update(
       await this.#connection.call(
         "start",
-        { settings: this.#settingsWith(settings), ifIdle: !settings },
+        {
+          settings: this.#settingsWith(readPromptOptions({ settings }, this.#current).settings),
+          ifIdle: !settings,
+        },
         signal,
       ),
     );
     return this.session as SessionState;
   }
 
-  async configure(changes: ConversationSettings): Promise<void> {
-    checkPolicy(changes);
-    const settings = agentSettings(changes);
+  async configure(given: ConversationChanges): Promise<void> {
+    const changes = readChanges(given, this.#current);
+    const settings = sendableSettings(changes);
     if (Object.keys(settings).length > 0) await this.start({ settings });
-    this.#given = withChanges(this.#given, bindHandlers(changes));
+    this.#given = mergeSettings(this.#given, bindHandlers(changes));
     if (Object.keys(settings).length > 0) this.#forgetChoices();
   }
 
@@ -154,10 +191,16 @@ export class OwnerClient implements JoinedConversation {
   }
 
   async #send(text: string, all: ConversationPromptOptions): Promise<string> {
-    const { signal, onEvent: _onEvent, onPermission, onQuestion, settings, ...rest } = all;
+    const {
+      signal,
+      onEvent: _onEvent,
+      onPermission,
+      onQuestion,
+      settings,
+      ...rest
+    } = readPromptOptions(all, this.#current);
     if (signal?.aborted) throw abortError(signal, "The prompt");
-    checkPrompt(text, withoutPolicy({ ...all, settings: undefined }));
-    checkPolicy(all);
+    checkPrompt(text, withoutPolicy(rest));
     const given = withoutUndefined({
       ...rest,
       // The owner must not fall back on the policy of whoever started it.
@@ -178,8 +221,7 @@ export class OwnerClient implements JoinedConversation {
   }
 
   #settingsWith(changes: PromptSettings = {}): WireSettings {
-    const settings = withChanges(agentSettings(this.#given), changes);
-    refuseUnsendable({ ...settings, launch: undefined, ...settings.launch });
+    const settings = sendableSettings(mergeSettings<ConversationSettings>(this.#given, changes));
     return { ...settings, launch: { ...settings.launch, env: envToWire(settings.launch?.env) } };
   }
 
@@ -225,16 +267,15 @@ export class OwnerClient implements JoinedConversation {
   };
 }
 
-function agentSettings({ onEvent: _onEvent, ...settings }: ConversationSettings): PromptSettings {
-  return withoutPolicy(settings);
+/** The settings without those that each prompt has for itself. It refuses any that cannot travel. */
+export function sendableSettings({ launch, ...given }: ConversationSettings): PromptSettings {
+  const settings = omit(withoutPolicy(given), ["deny", "onEvent"]);
+  const sent = launch && omit(launch, ["signal"]);
+  refuseUnsendable({ ...settings, ...sent });
+  return withoutUndefined({ ...settings, launch: sent });
 }
 
 function refuseUnsendable(options: object): void {
-  const isData = (value: unknown): boolean =>
-    typeof value === "object" && value !== null
-      ? [Object.prototype, Array.prototype, null].includes(Object.getPrototypeOf(value)) &&
-        Object.values(value).every(isData)
-      : typeof value !== "function";
   const [name] = Object.entries(options).find(([, value]) => !isData(value)) ?? [];
   if (name !== undefined)
     throw new RollcallError("unsupported", `The option ${name} cannot be sent to an owner process`);

@@ -9,7 +9,7 @@ import { messageOf, onAbort, textAt } from "@rollcall/helpers";
 import type { OpenConversation } from "../conversation/open-conversation.js";
 import { ownerOnly } from "../log/create.js";
 import type { LogFile } from "../log/names.js";
-import type { ServeOptions } from "../types/live.js";
+import type { ServeOptions } from "../types/runtime.js";
 import { prepareSocket, removeAddress, writeAddress } from "./address.js";
 import { type ClientCalls, clientContract, ownerContract, ownerVersion } from "./contract.js";
 import { ownerHandlers } from "./handlers.js";
@@ -34,7 +34,7 @@ export async function serveConversation(
     isStopping = true;
     server.close();
     // Whoever awaits `serve` gets the error.
-    conversation.close({ keepQueue: true }).catch(() => {});
+    conversation.close({ keepQueue: true, removeIfUnused: dedicated }).catch(() => {});
   }
 
   function stopForLog(error: unknown): void {

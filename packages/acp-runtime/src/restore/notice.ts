@@ -8,7 +8,9 @@ export function continuationNotice(name: string, continuation: Continuation): Ag
   const why = reasons.length > 0 ? ` (${reasons.join("; ")})` : "";
   const loss = cut ? `. The history was cut to fit: ${describeCut(cut)}` : "";
   const level = via === "replay" ? "warning" : "info";
-  return { type: "notice", level, text: `Continuing ${name} by ${via}${why}${loss}`, raw: continuation };
+  const text = `Continuing ${name} by ${via}${why}${loss}`;
+  // JSON leaves `raw` out.
+  return Object.assign({ type: "notice" as const, level, text, raw: continuation }, { continuation });
 }
 
 export const commandAloneNotice: AgentEvent = {

@@ -1,20 +1,40 @@
-import type { PromptOptions, Session, SessionOptions, Turn, TurnPolicy } from "@rollcall/acp-client";
-import type { EngineOptions } from "@rollcall/engine-profiles";
+import type { Approve, PromptOptions, Session, Turn, TurnPolicy } from "@rollcall/acp-client";
+import type { AgentOptions, StoredSettings } from "@rollcall/acp-host/setup";
+import type { AgentSettings } from "@rollcall/acp-host/spec/internal";
+import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
+import type {
+  ConversationEvent,
+  ConversationStatus,
+  EventOptions,
+  PendingRequest,
+  RequestAnswer,
+} from "./events.js";
 
-/** A session's options, and how to start its agent. */
-export interface ConversationSettings extends Omit<SessionOptions, "cwd">, TurnPolicy {
-  launch?: Omit<EngineOptions, "cwd">;
-}
-
-export interface ConversationOptions extends ConversationSettings {
-  /** An engine's id. A new conversation needs one; a stored one knows its own, and refuses another. */
-  engine?: string;
-  /** A stored conversation knows its own, and refuses another. Default: the current folder. */
-  cwd?: string;
-  /** Your name for the machine that it runs on, which the runtime's `connect` gets. Stored as `cwd` is. */
-  host?: string;
+/** A stored conversation knows its `engine`, `cwd` and `host`, and refuses others. */
+export interface ConversationOptions extends AgentOptions, TurnPolicy {
   /** Begins a new conversation from this session of the agent's own, which `agent.listSessions` gives. */
   resume?: string;
+}
+
+/** What can change while a conversation is open. */
+export type ConversationChanges = Omit<
+  ConversationOptions,
+  "engine" | "host" | "cwd" | "mcpConfig" | "resume"
+>;
+
+/** A conversation's options, resolved. */
+export interface ConversationSettings extends AgentSettings, TurnPolicy {}
+
+type Rules = Pick<AgentOptions, "allow" | "deny">;
+
+export interface ConversationPromptOptions extends PromptOptions, TurnPolicy, Rules {
+  /** Changes to apply when this prompt's turn comes. They stay for later prompts. */
+  settings?: Omit<ConversationChanges, keyof TurnPolicy | keyof Rules | "onEvent">;
+}
+
+export interface ConversationTurn extends Turn {
+  /** Resolves with the turn's id once the prompt would survive a power cut. Rejects if it was not accepted. */
+  stored(): Promise<string>;
 }
 
 /** How the agent's session came by the conversation's history. */
@@ -31,27 +51,69 @@ export type SessionState = Pick<
   "id" | "model" | "models" | "mode" | "modes" | "effort" | "efforts" | "config" | "commands" | "usage"
 >;
 
-export interface Conversation extends AsyncDisposable {
+export interface CloseOptions {
+  /** Lets the running turn and the queue finish first. */
+  drain?: boolean;
+  /** Cancels only the running turn. The queue stays on disk, and runs when the conversation is next opened. */
+  keepQueue?: boolean;
+  /** Removes a conversation that was just created, if its agent has never started. */
+  removeIfUnused?: boolean;
+}
+
+/** What works the same on a conversation in this process and on one in its owner process. */
+export interface ConversationControls extends AsyncDisposable {
   readonly name: string;
   readonly engine: string;
+  readonly profile: EngineProfile;
+  readonly cwd: string;
+  readonly host: string | undefined;
+  /** What carries on from one process to the next, as it will stand after the queued prompts. */
+  readonly settings: StoredSettings;
+  /** The policy of a prompt that brings none. */
+  readonly approve: Approve;
+  /** The options that its agent is started with, as far as this process knows them. They can hold credentials. */
+  readonly launch: EngineOptions;
+  /** The latest session, also after its agent has gone. Absent before the first start. */
+  readonly session: SessionState | undefined;
+  /** Prompts queue. Each is on disk before its turn starts, and so is the turn before its result settles. */
+  prompt(text: string, options?: ConversationPromptOptions): ConversationTurn;
+  /** Starts the agent now, ahead of a prompt. */
+  start(options?: Pick<ConversationPromptOptions, "signal" | "settings">): Promise<SessionState>;
+  /**
+   * Changes the settings that are given, once the prompts ahead of it have ended. The policy changes at once.
+   * What a running agent cannot take, such as `sandbox`, replaces the agent.
+   */
+  configure(changes: ConversationChanges): Promise<void>;
+  /** The history, and then what happens. A reader never slows the agent. The loop ends on `close()`. */
+  events(options?: EventOptions): AsyncIterable<ConversationEvent>;
+  /** Answers an open request. The first answer counts, and a second rejects with `request-not-found`. */
+  answer(id: string, answer: RequestAnswer): Promise<void>;
+  /** Adds text to the running turn where the engine can, and otherwise queues it as a prompt. */
+  steer(text: string): Promise<"injected" | "queued">;
+  /** Cancels the turn with this id, or else the first in line. Resolves with its id once it has ended. */
+  cancel(turnId?: string): Promise<string | undefined>;
+}
+
+/** A conversation that this process has open. */
+export interface Conversation extends ConversationControls {
   /** Whether an agent is running for it. */
   readonly warm: boolean;
   readonly pid: number | undefined;
-  /** The latest session, also after its agent has gone. Absent before the first start. */
-  readonly session: SessionState | undefined;
-  /** How that session began. A `notice` event says the same, with this as its `raw`. */
+  /** How its session began. A `notice` event says the same, with this as its `raw`. */
   readonly continuation: Continuation | undefined;
-  /** Prompts queue. The turn is on disk before its result settles. */
-  prompt(text: string, options?: PromptOptions): Turn;
-  /** Starts the agent now, ahead of a prompt. */
-  start(options?: { signal?: AbortSignal }): Promise<SessionState>;
-  /**
-   * Changes the settings that are given, once the prompts ahead of it have ended; `approve` changes at once.
-   * What a running agent cannot take, such as `launch`, replaces the agent.
-   */
-  configure(changes: ConversationSettings): Promise<void>;
+  readonly pending: readonly PendingRequest[];
+  readonly status: ConversationStatus;
   /** Ends the agent once the prompts ahead have ended. The next prompt brings it back. */
   release(): Promise<void>;
+  /** Ends the agent at once, which fails a running turn. The next prompt brings it back. */
+  kill(): Promise<void>;
   /** Cancels its turns, ends the agent and lets another writer in. The log stays. */
-  close(): Promise<void>;
+  close(options?: CloseOptions): Promise<void>;
+}
+
+/** A connection to the owner process of a conversation. */
+export interface JoinedConversation extends ConversationControls {
+  readonly ownerPid: number;
+  /** Disconnects. The owner and its turns go on. */
+  close(options?: CloseOptions): Promise<void>;
 }

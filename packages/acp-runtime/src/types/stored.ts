@@ -1,18 +1,8 @@
 import type { PlanEntry, RollcallError, ToolCall, TurnUsage } from "@rollcall/acp-client";
-import type { EngineOptions } from "@rollcall/engine-profiles";
+import type { StoredSettings } from "@rollcall/acp-host/setup";
 import type { ConversationState, StoredError } from "./events.js";
 
-/** What was chosen for a conversation, and applies again whenever it comes back. */
-export interface StoredSettings {
-  model?: string;
-  mode?: string;
-  effort?: string;
-  instructions?: string;
-  /** Without its key, and with `***` for its URL's query. */
-  endpoint?: { url: string; api?: string; model?: string };
-  /** Absent unless the conversation is sandboxed. */
-  sandbox?: EngineOptions["sandbox"];
-}
+export type { StoredSettings };
 
 /** One folded piece of a turn. New types can appear in any release. */
 export type StoredEntry =

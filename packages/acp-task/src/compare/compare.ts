@@ -1,19 +1,20 @@
 import { mkdir, mkdtemp, readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { type AgentEvent, checkApprove, RollcallError } from "@rollcall/acp-client";
+import { checkApprove, RollcallError } from "@rollcall/acp-client";
 import type { HostEngine } from "@rollcall/acp-host";
-import { chooseEngine, loadSetup } from "@rollcall/acp-host/setup";
+import { chooseEngine, loadSetup, planSession, type SessionPlan, type Setup } from "@rollcall/acp-host/setup";
 import { messageOf, refuseUrl, withoutUndefined } from "@rollcall/helpers";
 import { openChecker } from "../check/checker.js";
 import { ensureCheckExists } from "../check/run-check.js";
-import { collectChanges, type TaskContext } from "../prepare-task.js";
+import { collectChanges } from "../prepare-task.js";
 import { combineTurns } from "../result.js";
-import { planTask, runOnNewAgent, type TaskOptions } from "../run-task.js";
-import type { CheckResult, TaskResult } from "../types.js";
+import { startTaskIn } from "../run-task.js";
+import { agentOptionsOf, type TaskOptions } from "../spec.js";
+import type { CheckResult, TaskEvent, TaskResult } from "../types.js";
 import { copyForAgent } from "../workspace/copy/for-agent.js";
 import type { Workspace } from "../workspace/workspace.js";
 
-type SetForEach = "engine" | "host" | "changes" | "patchFile" | "onEvent";
+type SetForEach = "engine" | "host" | "changes" | "patchFile" | "onEvent" | "session";
 
 export interface CompareOptions<Output = unknown> extends Omit<TaskOptions<Output>, SetForEach> {
   engines: readonly HostEngine[];
@@ -29,7 +30,7 @@ export interface CompareOptions<Output = unknown> extends Omit<TaskOptions<Outpu
 
 export type CompareProgress<Output = unknown> =
   | { type: "copying" | "preparing" | "starting" | "checking" }
-  | { type: "event"; event: AgentEvent }
+  | { type: "event"; event: TaskEvent }
   | { type: "done"; result: CompareResult<Output> };
 
 export interface CompareResult<Output = unknown> extends TaskResult<Output> {
@@ -52,14 +53,10 @@ const maxPatchTextBytes = 16 * 1024 * 1024;
  * Gives several engines the same task at once, each in a copy of its own, and resolves with their results in the
  * order asked. An engine that fails has the outcome `error`, and costs the others nothing.
  */
-export function compare<Output = unknown>(options: CompareOptions<Output>): Promise<CompareResult<Output>[]> {
-  return compareEngines(options, {});
-}
-
-export async function compareEngines<Output>(
+export async function compare<Output = unknown>(
   options: CompareOptions<Output>,
-  names: NonNullable<TaskContext["names"]> & { check?: string; copy?: string; setup?: string },
 ): Promise<CompareResult<Output>[]> {
+  const { optionNames: names = {} } = options;
   const { engines, check, copy, setupCommand, onProgress, ...task } = options;
   const { signal, setup = await loadSetup() } = task;
   if (engines.length === 0) throw new RollcallError("invalid-option", "There is no engine to compare.");
@@ -103,7 +100,11 @@ export async function compareEngines<Output>(
       });
       copies.push(workspace);
       if (check !== undefined)
-        await ensureCheckExists(check, names.check ?? "`check`", requestIn(workspace, engine));
+        await ensureCheckExists(check, names.check ?? "`check`", {
+          ...plan.engineOptions,
+          cwd: workspace.cwd,
+          env: { ...plan.engineOptions.env, ...workspace.env },
+        });
       return workspace;
     } catch (error) {
       if (!signal?.aborted) refusal.abort(error);
@@ -113,7 +114,7 @@ export async function compareEngines<Output>(
 
   async function runEngine(engine: Engine, index: number, workspace: Workspace | Failure, folder: string) {
     const report = reporterFor(index);
-    const onEvent = (event: AgentEvent) => report({ type: "event", event });
+    const onEvent = (event: TaskEvent) => report({ type: "event", event });
     let result: Partial<CompareResult<Output>> = {};
     const fail = (error: unknown) => {
       const { partial } = error as { partial?: TaskResult<Output> };
@@ -126,10 +127,9 @@ export async function compareEngines<Output>(
       if ("error" in workspace) throw workspace.error;
       const request = requestIn(workspace, engine);
       report({ type: "starting" });
-      await runOnNewAgent({ ...request, setup, onEvent }, { names, workspace }).then(
-        (ended) => (result = ended),
-        fail,
-      );
+      await startTaskIn({ ...request, setup, onEvent }, { workspace })
+        .then((running) => running.result)
+        .then((ended) => (result = ended), fail);
       if (result.attempts !== undefined) {
         const name = join(folder, `${index + 1}-${engine.id.replaceAll(/[^\w.-]/g, "_")}`);
         Object.assign(result, await keepChanges(workspace, name, onEvent));
@@ -181,7 +181,7 @@ interface Failure {
 }
 
 /** Writes the changes to files whose paths start with `name`, since the copy will be gone when they are applied. */
-async function keepChanges(workspace: Workspace, name: string, onEvent: (event: AgentEvent) => void) {
+async function keepChanges(workspace: Workspace, name: string, onEvent: (event: TaskEvent) => void) {
   const [patchFile, changesFile] = [`${name}.patch`, `${name}.changes`];
   const span = [workspace.first, await workspace.snapshot()] as const;
   const [changes] = await Promise.all([
@@ -205,4 +205,8 @@ function describe(error: unknown): CompareResult["error"] {
   return error instanceof RollcallError
     ? new RollcallError(error.code, error.message, error).toJSON()
     : { code: "unexpected", kind: "failed", message: messageOf(error) };
+}
+
+async function planTask(setup: Setup, options: TaskOptions): Promise<SessionPlan & { cwd: string }> {
+  return { ...(await planSession(setup, agentOptionsOf(options))), cwd: resolve(options.cwd ?? ".") };
 }

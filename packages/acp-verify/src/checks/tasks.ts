@@ -1,5 +1,4 @@
 import { defineTool, runTask, serveTools } from "@rollcall/acp-task";
-import { prepareTask } from "@rollcall/acp-task/internal";
 import type { ModelRequest } from "../model/script.js";
 import { describeEnd, token } from "../trial/turns.js";
 import { job, labFile } from "../trial/workspace.js";
@@ -55,9 +54,10 @@ export const typedOutput: Check = {
       text: JSON.stringify({ cause: wasCorrected(request) ? cause : 404 }),
     }));
     const output = { type: "object", properties: { cause: { type: "string" } }, required: ["cause"] };
-    const task = await prepareTask<{ cause: string }>({ prompt, output }, { cwd: trial.lab.workspace });
-    const session = await trial.newSession(task.sessionOptions);
-    const result = await task.run(session).finally(() => session.close());
+    const session = await trial.newSession({ outputSchema: output });
+    const result = await runTask<{ cause: string }>({ session, prompt, output }).finally(() =>
+      session.close(),
+    );
     ensure(requests.some(wasCorrected), `The model was never told what did not fit. ${describeEnd(result)}`);
     ensure(result.output?.cause === cause, `The corrected answer was not returned. ${describeEnd(result)}`);
     ensure(result.attempts === 2, `It took ${result.attempts} attempts, where the model needed two.`);

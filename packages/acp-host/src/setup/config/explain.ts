@@ -15,13 +15,6 @@ const kinds: Readonly<Record<string, { name: string; hint: string }>> = {
   number: { name: "a number", hint: "Write a number, without quotes." },
 };
 
-/** Keys that are no misspelling, but belong elsewhere or come from an editor's file. */
-const strays: ReadonlyMap<string, string> = new Map([
-  ["agent_servers", 'Its entries go under "engines", at the top level.'],
-  ["approve", 'It goes under "defaults".'],
-  ["engine", 'A default engine goes under "defaults"; engines are defined under "engines".'],
-]);
-
 /** Puts zod's issues in words for whoever wrote the file. They must come from a parse with `reportInput`. */
 export function explain(issues: readonly Issue[], schema: z.core.$ZodType, base: KeyPath = []): Fault[] {
   return issues.flatMap((issue): Fault[] => {
@@ -31,7 +24,7 @@ export function explain(issues: readonly Issue[], schema: z.core.$ZodType, base:
         return issue.keys.map((key) => ({
           path: [...path, key],
           problem: "is not a known key",
-          hint: strays.get(key) ?? suggest(key, keysAt(schema, path)),
+          hint: suggest(key, keysAt(schema, path)),
         }));
       case "invalid_type": {
         if (issue.input === null) return [{ path, problem: "cannot be null", hint: fillIn }];
@@ -48,12 +41,14 @@ export function explain(issues: readonly Issue[], schema: z.core.$ZodType, base:
       case "invalid_union":
         return explain(likeliestBranch(issue), schema, path);
       default:
+        if (issue.input !== "" && issue.message.startsWith("must "))
+          return [{ path, problem: issue.message, hint: "" }];
         return [{ path, problem: "is empty", hint: fillIn }];
     }
   });
 }
 
-/** The one union in the config is a word or an object, so the value's type tells which was meant. */
+/** Each union is a word or a list first, and an object last, so the value's type tells which was meant. */
 function likeliestBranch({ errors, input }: z.core.$ZodIssueInvalidUnion): readonly Issue[] {
   return (kindOf(input) === "an object" ? errors.at(-1) : errors[0]) ?? [];
 }

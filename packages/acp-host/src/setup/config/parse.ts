@@ -14,6 +14,13 @@ export interface ParsedConfig {
   errorAt(this: void, fault: Fault): RollcallError;
 }
 
+/** Keys that are no misspelling, but belong elsewhere or come from an editor's file. */
+const strays: ReadonlyMap<string, string> = new Map([
+  ["agent_servers", 'Its entries go under "engines", at the top level.'],
+  ["approve", 'It goes under "defaults".'],
+  ["engine", 'A default engine goes under "defaults"; engines are defined under "engines".'],
+]);
+
 /** Reads the text of a config file. Throws `invalid-config` for the first fault in it. */
 export function parseConfig(text: string, file: string): ParsedConfig {
   const { value = {}, errorAt: errorAtKey } = parseJsonc({ name: file, text, code: "invalid-config" });
@@ -22,7 +29,8 @@ export function parseConfig(text: string, file: string): ParsedConfig {
 
   const { data: config = {}, error } = configSchema.safeParse(value, { reportInput: true });
   const [fault] = error ? explain(error.issues, configSchema) : ruleFaults(config);
-  if (fault) throw errorAt(fault);
+  const stray = fault?.problem === "is not a known key" ? strays.get(String(fault.path.at(-1))) : undefined;
+  if (fault) throw errorAt({ ...fault, hint: stray ?? fault.hint });
   return { config: anchorPaths(config, dirname(file)), errorAt };
 }
 

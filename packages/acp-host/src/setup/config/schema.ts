@@ -1,6 +1,7 @@
-import { capabilityNames } from "@rollcall/acp-client";
-import { engineFields, sandboxSchema } from "@rollcall/engine-profiles/internal";
+import { type Approve, capabilityNames } from "@rollcall/acp-client";
+import { engineFields } from "@rollcall/engine-profiles/internal";
 import * as z from "zod/mini";
+import { type AgentSpec, specFields } from "../../spec/agent-spec.js";
 import type { Config } from "./types.js";
 
 function described<Type extends z.ZodMiniType>(description: string, schema: Type): Type {
@@ -63,14 +64,11 @@ const defaults = z.strictObject({
   warm: optional("Whether run --session leaves an owner process running.", z.boolean()),
   approve: optional(
     "What is allowed without asking: a level, or rules of the form KIND[:PATTERN].",
-    z.union([
-      z.enum(["none", "reads", "edits", "all"]),
-      z.strictObject({ allow: z.optional(strings()), deny: z.optional(strings()) }),
-    ]),
+    specFields.approve.schema as z.ZodMiniType<Approve>,
   ),
   sandbox: optional(
     "Confines the agent with the operating system: true, or what else it may do.",
-    sandboxSchema(),
+    specFields.sandbox.schema as z.ZodMiniType<AgentSpec["sandbox"]>,
   ),
 });
 

@@ -1,0 +1,49 @@
+import { RollcallError, TurnError, type TurnResult } from "@rollcall/acp-client";
+import { exitCodeForResult } from "../program/exit-codes.js";
+import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
+import { createRenderer } from "../render/create-renderer.js";
+import type { Format, Renderer } from "../render/renderer.js";
+import { warnOfUnapproved } from "../render/unapproved.js";
+
+export interface ShowFlags {
+  format?: Format;
+  cwd?: string;
+  schema?: string;
+  timeout?: number;
+  strict?: boolean;
+}
+
+/** Shows a turn or a task in the format that was asked for, and gives its exit code. */
+export async function showTurn(
+  flags: ShowFlags,
+  work: (renderer: Renderer, interrupts: Interrupts) => Promise<TurnResult>,
+): Promise<number> {
+  const { format = "text", cwd, timeout, schema } = flags;
+  const renderer = await createRenderer(format, { cwd, typed: schema !== undefined });
+  const interrupts = watchInterrupts();
+  const deadline = timeout ? startDeadline(timeout, interrupts) : undefined;
+  let result: TurnResult | undefined;
+  try {
+    result = await work(renderer, interrupts);
+    interrupts.cancel.throwIfAborted();
+    renderer.end(result);
+    return exitCodeForResult(result, flags);
+  } catch (error) {
+    renderer.end();
+    const partial = error instanceof TurnError ? error.partial : result;
+    if (partial) warnOfUnapproved(partial);
+    // Whatever failed after an interruption failed because of it.
+    const { aborted, reason } = interrupts.cancel;
+    throw aborted ? Object.assign(reason as RollcallError, { partial }) : error;
+  } finally {
+    clearTimeout(deadline);
+    interrupts.release();
+  }
+}
+
+/** `performance.now()` counts from the start of this process, which the limit includes. */
+function startDeadline(seconds: number, { interrupt }: Interrupts): NodeJS.Timeout {
+  const expire = () =>
+    interrupt(new RollcallError("timeout", `The turn did not end within ${seconds} s (--timeout)`));
+  return setTimeout(expire, Math.max(0, seconds * 1000 - performance.now()));
+}

@@ -1,0 +1,168 @@
+import { realpath } from "node:fs/promises";
+import { resolve } from "node:path";
+import { type Agent, type AgentEventHandler, RollcallError } from "@rollcall/acp-client";
+import { chooseEngine, planSession, type Setup, type StoredSettings } from "@rollcall/acp-host/setup";
+import { checkAgentOptions } from "@rollcall/acp-host/spec/internal";
+import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
+import { withoutUndefined } from "@rollcall/helpers";
+import { connectAgent } from "../agent.js";
+import type { ConversationOptions, ConversationSettings } from "../types/conversation.js";
+import type { RuntimeOptions } from "../types/runtime.js";
+import type { ConversationSummary, UnreadableConversation } from "../types/stored.js";
+import { checkAnswerTimeout } from "./settings.js";
+
+/** Where a runtime finds its engines, and how it starts them. */
+export interface Engines extends Pick<RuntimeOptions, "engines" | "connect"> {
+  setup: Setup;
+  /** Without a config, a new conversation must name its engine. */
+  hasConfig: boolean;
+}
+
+/** Where a conversation runs. On a host, `cwd` is that machine's to resolve. */
+export interface Location {
+  engine: string;
+  cwd?: string;
+  host?: string;
+}
+
+/** What is known of a conversation that exists. */
+export interface Existing extends Location {
+  cwd: string;
+  settings: StoredSettings;
+}
+
+/** A call's options for one conversation, resolved. */
+export interface ConversationPlan {
+  location: Location;
+  profile: EngineProfile;
+  /** To lay over those that the conversation has. */
+  settings: ConversationSettings;
+  warnings: readonly string[];
+  resume?: string;
+}
+
+export async function planConversation(
+  engines: Engines,
+  name: string,
+  given: ConversationOptions,
+  existing: Existing | undefined,
+  { moves = false }: { moves?: boolean } = {},
+): Promise<ConversationPlan> {
+  const { resume, holdRequests, answerTimeoutMs, ...options } = given;
+  checkAgentOptions(given, { others: ["resume", "holdRequests", "answerTimeoutMs"] });
+  checkAnswerTimeout(answerTimeoutMs);
+  if (resume !== undefined && existing)
+    throw new RollcallError("conversation-exists", `There is already a conversation named ${name}`);
+  if (!existing && options.engine === undefined && !engines.hasConfig) {
+    const hint = "Name an engine to begin one.";
+    throw new RollcallError("conversation-not-found", `There is no conversation named ${name}`, { hint });
+  }
+  const { host = existing?.host, cwd = options.launch?.cwd } = options;
+  const profile = await findProfile(engines, name, { engine: options.engine, host }, existing).catch(
+    async (error: unknown) => {
+      if (existing && !moves && typeof options.engine === "string")
+        await checkSameLocation(name, existing, { engine: options.engine, host });
+      throw error;
+    },
+  );
+  const asked = { engine: profile.id, host, cwd };
+  if (existing && !moves) await checkSameLocation(name, existing, asked);
+  const plan = await planSession(engines.setup, { ...options, engine: profile, host }, existing?.settings);
+  const { cwd: _cwd, stateDir, ...launch } = plan.engineOptions;
+  return {
+    location: { ...asked, cwd: existing?.cwd ?? (host === undefined ? resolve(cwd ?? ".") : cwd) },
+    profile,
+    settings: withoutUndefined({
+      ...plan.sessionOptions,
+      deny: plan.deny,
+      holdRequests,
+      answerTimeoutMs,
+      launch: stateDir === engines.setup.stateDir ? launch : { ...launch, stateDir },
+    }),
+    warnings: plan.warnings,
+    resume,
+  };
+}
+
+async function findProfile(
+  { setup, engines }: Engines,
+  name: string,
+  { engine, host }: Pick<ConversationOptions, "engine" | "host">,
+  existing: Existing | undefined,
+): Promise<EngineProfile> {
+  const wanted = engine ?? existing?.engine;
+  if (typeof wanted === "string" && engines) {
+    const own =
+      typeof engines === "function" ? await engines(wanted) : engines.find(({ id }) => id === wanted);
+    if (own) return own;
+    throw new RollcallError("unknown-engine", `There is no engine named ${wanted}`);
+  }
+  try {
+    return chooseEngine(setup, { engine: wanted, host });
+  } catch (cause) {
+    if (engine !== undefined || !existing) throw cause;
+    const message = `The conversation ${name} runs on "${existing.engine}", which is no known engine`;
+    const hint =
+      "If it began with a command, give that again. It is not stored, since it could hold a credential.";
+    throw new RollcallError("unknown-engine", message, { hint, cause });
+  }
+}
+
+/** Starts the conversation's agent. */
+export async function launchAgent(
+  { setup, connect }: Engines,
+  { profile, location: { cwd, host } }: Pick<ConversationPlan, "profile" | "location">,
+  launch: EngineOptions = {},
+  onEvent?: AgentEventHandler,
+): Promise<Agent> {
+  if (launch.endpoint?.url.includes("***")) {
+    throw new RollcallError(
+      "invalid-option",
+      `The conversation runs on the endpoint ${launch.endpoint.url}`,
+      {
+        hint: "Give that endpoint again. A part of its URL is not stored, since it could hold a credential.",
+      },
+    );
+  }
+  const engineOptions = { stateDir: setup.stateDir, ...launch, cwd };
+  return (
+    connect?.(profile, engineOptions, { host }) ??
+    connectAgent(setup, { engine: profile, host, engineOptions }, onEvent)
+  );
+}
+
+/** An agent keeps its sessions by machine and folder, so a conversation that moved would lose its own. */
+async function checkSameLocation(
+  name: string,
+  { engine, cwd, host }: Existing,
+  asked: Location,
+): Promise<void> {
+  const refuse = (difference: string) =>
+    new RollcallError("conversation-mismatch", `The conversation ${name} runs ${difference}`, {
+      hint: "Leave that out to go on as before, or fork the conversation by replay to move it.",
+    });
+  if (asked.engine !== engine) throw refuse(`on ${engine}, not ${asked.engine}`);
+  if (asked.host !== host) throw refuse(`on ${host ?? "this machine"}, not ${asked.host}`);
+  if (asked.cwd !== undefined && asked.cwd !== cwd) {
+    const same = host === undefined && (await realFolder(asked.cwd)) === (await realFolder(cwd));
+    if (!same) throw refuse(`in ${cwd}, not ${asked.cwd}`);
+  }
+}
+
+/** `listed` is newest first. On a host, any folder will do unless one is asked for. */
+export async function findLatest(
+  listed: readonly (ConversationSummary | UnreadableConversation)[],
+  { cwd, host, engine }: Partial<Location>,
+): Promise<ConversationSummary | undefined> {
+  const folder = host === undefined ? await realFolder(cwd ?? ".") : cwd;
+  for (const found of listed) {
+    if ("error" in found || found.host !== host || found.engine !== (engine ?? found.engine)) continue;
+    if (folder === undefined || folder === (host === undefined ? await realFolder(found.cwd) : found.cwd))
+      return found;
+  }
+  return undefined;
+}
+
+function realFolder(path: string): Promise<string> {
+  return realpath(path).catch(() => resolve(path));
+}

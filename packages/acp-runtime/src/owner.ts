@@ -1,0 +1,4 @@
+import { runOwner } from "./owner/process.js";
+
+// The program of an owner process.
+await runOwner();

@@ -1,0 +1,37 @@
+import { once } from "node:events";
+import { toWire, type WireError } from "@rollcall/acp-host/link/internal";
+import { loadSetup } from "@rollcall/acp-host/setup";
+import { createRuntime } from "../runtime.js";
+import type { OwnerRequest } from "./start.js";
+
+/** The whole life of an owner process. It has no output, so it tells its starter how the start went. */
+export async function runOwner(): Promise<never> {
+  // The starter may have been killed meanwhile, which is no reason to stop.
+  const reply = (error?: WireError) =>
+    new Promise((resolve) => process.send?.({ error }, undefined, {}, resolve));
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
+  // Past a limit on file size, the write's own error says more than death by this signal.
+  process.on("SIGXFSZ", () => {});
+  try {
+    const [{ name, idleMs, options, ...request }] = (await once(process, "message")) as [OwnerRequest];
+    // Each client applies its own config's defaults.
+    const setup = request.setup && {
+      ...(await loadSetup(request.setup)),
+      defaults: {},
+      approveOnHosts: undefined,
+    };
+    const runtime = createRuntime({ ...request.runtime, setup, idleMs: 0 });
+    await runtime.open(name, options);
+    await runtime.serve(name, {
+      idleMs,
+      dedicated: true,
+      signal: stop.signal,
+      onListening: () => void reply(),
+    });
+    return process.exit(0);
+  } catch (error) {
+    await reply(toWire(error));
+    return process.exit(1);
+  }
+}

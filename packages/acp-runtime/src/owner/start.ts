@@ -1,0 +1,68 @@
+import { spawn } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { RollcallError } from "@rollcall/acp-client";
+import { fromWire, type WireError } from "@rollcall/acp-host/link/internal";
+import type { Setup } from "@rollcall/acp-host/setup";
+import { engines as builtIn } from "@rollcall/engine-profiles";
+import { isData } from "@rollcall/helpers";
+import type { ConversationPlan, Engines } from "../conversation/plan.js";
+import type { ConversationOptions } from "../types/conversation.js";
+import type { RuntimeOptions } from "../types/runtime.js";
+import { sendableSettings } from "./owner-client.js";
+
+/** It goes by IPC, so that no credential is in the long-lived process's command line. */
+export interface OwnerRequest {
+  name: string;
+  runtime: Pick<RuntimeOptions, "stateDir" | "maxQueue" | "replayLimit">;
+  setup: Setup["source"];
+  options: ConversationOptions;
+  idleMs: number | undefined;
+}
+
+/** Starts a conversation's owner in the background. Resolves once it can be joined. */
+export async function startOwner(
+  { setup, connect }: Engines,
+  { ownerProgram = new URL("owner.js", import.meta.url), stateDir, maxQueue, replayLimit }: RuntimeOptions,
+  { name, idleMs }: Pick<OwnerRequest, "name" | "idleMs">,
+  { profile, location, settings, resume }: ConversationPlan,
+): Promise<void> {
+  // A profile with hooks goes by its id, so the owner must be able to find it.
+  const canFind = builtIn.includes(profile) || setup.engines.some((known) => known === profile);
+  const isOwn = setup.source?.engines?.some(({ id }) => id === profile.id);
+  if (connect || !(isData(profile) || (canFind && !isOwn))) {
+    const what = connect ? "The runtime's `connect`" : `The profile of ${profile.id}, which has hooks,`;
+    const hint = "Put the engine in a plugin, or make this process the owner with `serve`.";
+    throw new RollcallError("unsupported", `${what} cannot be sent to an owner process`, { hint });
+  }
+  const request: OwnerRequest = {
+    name,
+    idleMs,
+    runtime: { stateDir, maxQueue, replayLimit },
+    setup: setup.source && { ...setup.source, engines: setup.source.engines?.filter(isData) },
+    options: {
+      ...sendableSettings(settings),
+      ...location,
+      approve: settings.approve,
+      engine: isData(profile) ? profile : profile.id,
+      resume,
+    },
+  };
+  const child = spawn(process.execPath, [fileURLToPath(ownerProgram), name], {
+    detached: true,
+    windowsHide: true,
+    serialization: "advanced",
+    // It must not hold our output open, or a script that reads it would wait for the owner.
+    stdio: ["ignore", "ignore", "ignore", "ipc"],
+  });
+  child.send(request);
+  await new Promise<void>((resolve, reject) => {
+    child.on("error", reject);
+    child.on("disconnect", () =>
+      reject(new RollcallError("owner-failed", "The owner process ended as it started")),
+    );
+    child.on("message", ({ error }: { error?: WireError }) => (error ? reject(fromWire(error)) : resolve()));
+  }).finally(() => {
+    child.unref();
+    if (child.connected) child.disconnect();
+  });
+}

@@ -1,0 +1,1 @@
+export { type OpenSession, openSession } from "./agent.js";

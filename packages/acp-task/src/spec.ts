@@ -1,0 +1,102 @@
+import type { Session, TurnPolicy } from "@rollcall/acp-client";
+import { type AgentOptions, type AgentSpec, agentSpecSchema, type Setup } from "@rollcall/acp-host/setup";
+import { checkAgentOptions } from "@rollcall/acp-host/spec/internal";
+import type { ConversationControls, ReachOptions } from "@rollcall/acp-runtime";
+import { omit } from "@rollcall/helpers";
+import * as z from "zod/mini";
+import type { Tools } from "./tools/define-tool.js";
+import type { JsonSchema, Task } from "./types.js";
+
+type Local = "output" | "signal" | "onEvent";
+
+/** A task as plain JSON, which can be stored and sent. */
+export interface TaskSpec
+  extends AgentSpec,
+    Omit<Task, Local>,
+    Pick<TurnPolicy, "holdRequests" | "answerTimeoutMs">,
+    Pick<ReachOptions, "warm" | "warmForMs" | "resume"> {
+  output?: JsonSchema;
+  /** The name of the conversation to run it in, wherever that runs. Default: a new one, for this task alone. */
+  session?: string;
+}
+
+/** A spec, with what JSON cannot hold. */
+export interface TaskOptions<Output = unknown>
+  extends Omit<TaskSpec, "engine" | "output" | "session">,
+    Omit<AgentOptions, Local>,
+    Pick<Task<Output>, Local> {
+  /** It can also be a session or a conversation that is open, and stays open. */
+  session?: string | Session | ConversationControls;
+  tools?: Tools;
+  /** The engines, hosts and defaults. Default: those of the user's config. */
+  setup?: Setup;
+  /** Hides credentials in the events. */
+  mask?: boolean;
+  /** What messages call each option, for a program that has names of its own, such as flags. */
+  optionNames?: Readonly<Record<string, string>>;
+  /** Files that grow during the task and are not its work, such as your own log. `changes` leaves them out. */
+  ownFiles?: readonly string[];
+}
+
+const text = z.string();
+const amount = z.number().check(z.gte(0, "must be a number, zero or more"));
+const isZod = (schema: object) => "def" in schema && "type" in Object(schema.def);
+
+const taskFields = {
+  prompt: text,
+  attachments: z.array(z.looseObject({ type: text })),
+  output: z
+    .record(text, z.unknown())
+    .check(
+      z.refine(
+        (schema) => !isZod(schema),
+        "must be a JSON Schema, and is a zod schema that went through JSON. Use z.toJSONSchema",
+      ),
+    ),
+  until: text,
+  checkTimeoutMs: amount,
+  attempts: z.number(),
+  changes: z.boolean(),
+  patchFile: text.check(z.minLength(1)),
+  limits: z.partial(z.strictObject({ steps: amount, tokens: amount, cost: amount })),
+  session: text,
+  resume: text,
+  warm: z.boolean(),
+  warmForMs: amount,
+  holdRequests: z.boolean(),
+  answerTimeoutMs: amount,
+} satisfies Record<Exclude<keyof TaskSpec, keyof AgentSpec>, z.ZodMiniType>;
+
+export const taskSpecSchema: z.ZodMiniObject & z.ZodMiniType<TaskSpec> = z.strictObject({
+  ...agentSpecSchema.shape,
+  ...z.partial(z.object(taskFields)).shape,
+  prompt: text,
+}) as never;
+
+const localNames = ["tools", "setup", "mask", "optionNames", "ownFiles", "signal", "onEvent"];
+
+export function checkTaskOptions(options: TaskOptions): void {
+  const { session, output } = Object(options) as TaskOptions;
+  const objects = [
+    ...(isObject(session) ? ["session"] : []),
+    ...(isObject(output) && "~standard" in output ? ["output"] : []),
+  ];
+  const meant = {
+    check: "until",
+    schema: "output",
+    patch: "patchFile",
+    maxSteps: "limits",
+    maxTokens: "limits",
+    maxCost: "limits",
+  };
+  checkAgentOptions(options, { schema: taskSpecSchema, others: [...localNames, ...objects], meant });
+}
+
+/** The options that say how the agent runs. */
+export function agentOptionsOf(options: TaskOptions): AgentOptions {
+  return omit(options as AgentOptions, [...Object.keys(taskFields), ...localNames]);
+}
+
+function isObject(value: unknown): value is object {
+  return Object(value) === value;
+}
