@@ -26,26 +26,26 @@ export function awaitIdle(prompt: PromptSender, feed: SessionFeed): Promise<unkn
       const end = ourEnd === undefined ? undefined : ends[ourEnd];
       if (end) resolve(end);
     }
-    function onState(update: Fields): void {
+    function onState(update: Fields, wasRunning: boolean): void {
       stopFallback();
       if (update.state !== "idle") return;
-      if (feed.workState === "running") ends.push(update);
+      if (wasRunning) ends.push(update);
       // This is a repeated snapshot, or the end of a turn for which the agent never reported `running`.
       else if (ourEnd !== undefined && update.stopReason)
         stopFallback = prompt.afterSilence(() => resolve(update));
       resolveIfEnded();
     }
     function onUserMessage({ messageId }: Fields): void {
-      feed.isBeforePrompt = false;
+      watcher.isInserted = true;
       if (!endsBefore.has(messageId)) endsBefore.set(messageId, ends.length);
     }
     function onResponse(result: unknown): void {
-      feed.isBeforePrompt = false;
+      watcher.isInserted = true;
       ourEnd = endsBefore.get(textAt(result, "messageId")) ?? ends.length;
       resolveIfEnded();
     }
-    feed.promptWatcher = { onState, onUserMessage };
-    feed.isBeforePrompt = true;
+    const watcher = { isInserted: false, onState, onUserMessage };
+    feed.watchPrompt(watcher);
     prompt.send(onResponse).catch(reject);
   }).then(endOf);
 }

@@ -97,11 +97,11 @@ export const v2: Protocol = {
     agent_message: (update, feed) => feed.wholeMessage("text", update),
     agent_thought: (update, feed) => feed.wholeMessage("thought", update),
     user_message(update, feed) {
-      feed.promptWatcher?.onUserMessage(update);
+      feed.noteUserMessage(update);
       feed.wholeMessage("user", update);
     },
     user_message_chunk(update, feed) {
-      feed.promptWatcher?.onUserMessage(update);
+      feed.noteUserMessage(update);
       feed.chunk("user", update);
     },
     replay_complete: (_update, feed) => feed.endReplay(),
@@ -110,9 +110,6 @@ export const v2: Protocol = {
       feed.updateTool({ toolCallId: update.toolCallId, moreContent: [update.content] }, update),
     terminal_update: (update, feed) => readTerminal(update, feed, fieldsOf(update.output).data),
     terminal_output_chunk: (update, feed) => readTerminal(update, feed, update.data),
-    state_update(update, feed) {
-      feed.promptWatcher?.onState(update);
-      feed.workState = update.state === "idle" ? "idle" : "running";
-    },
+    state_update: (update, feed) => feed.noteState(update),
   },
 };

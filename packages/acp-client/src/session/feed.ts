@@ -34,6 +34,14 @@ export interface TurnSink {
   takeSteering(): string[];
 }
 
+/** Over v2, this follows the running prompt to its end. */
+export interface PromptWatcher {
+  /** Until the agent has inserted the prompt, what it says is no answer to that. */
+  readonly isInserted: boolean;
+  onState(update: Fields, wasRunning: boolean): void;
+  onUserMessage(update: Fields): void;
+}
+
 /** How to read each kind of update, in one version of the protocol. */
 export type UpdateReaders = Readonly<Record<string, (update: Fields, feed: SessionFeed) => void>>;
 
@@ -46,6 +54,8 @@ export interface FeedOptions {
   mcpServers?: readonly string[];
   /** Gets the events that belong to no turn. */
   onEvent?: AgentEventHandler;
+  /** Sees each new state of a tool call, history left out. */
+  onToolCall?: (call: ToolCall) => void;
 }
 
 const historyEvents = new Set<string>([
@@ -80,18 +90,13 @@ export class SessionFeed {
   /** The agent's requests that we have not answered yet. */
   openRequests = 0;
   lastFrame = "none";
-  workState: "idle" | "running" = "idle";
-  /** Sees each new state of a tool call, history left out. */
-  onToolCall: ((call: ToolCall) => void) | undefined;
-  /** Over v2, this follows the running prompt to its end. */
-  promptWatcher: { onState(update: Fields): void; onUserMessage(update: Fields): void } | undefined;
-  /** Over v2, the agent has not inserted the running prompt yet, so what it says is no answer to that. */
-  isBeforePrompt = false;
   readonly subagents: Subagents = new Subagents();
   readonly listener: OrderedListener;
   readonly #options: FeedOptions;
   readonly #messagesOutsideTurns = new MessageFold({ keepsText: false });
   readonly #snapshots = new SnapshotLimiter((call) => this.emit({ type: "tool", call }));
+  #watcher: PromptWatcher | undefined;
+  #isRunning = false;
   #latest: { name?: string; reader?: UpdateReaders[string] } = {};
   /** These two describe the update that is being read. */
   #isHistory = false;
@@ -151,6 +156,19 @@ export class SessionFeed {
     };
   }
 
+  watchPrompt(watcher: PromptWatcher | undefined): void {
+    this.#watcher = watcher;
+  }
+
+  noteUserMessage(update: Fields): void {
+    this.#watcher?.onUserMessage(update);
+  }
+
+  noteState(update: Fields): void {
+    this.#watcher?.onState(update, this.#isRunning);
+    this.#isRunning = update.state !== "idle";
+  }
+
   endReplay(): void {
     if (this.replaying) this.endOpenCalls("cancelled");
     this.replaying = false;
@@ -168,7 +186,7 @@ export class SessionFeed {
       event.replay = true;
       this.replayed++;
     }
-    const isOutsideTurn = event.replay || (this.isBeforePrompt && messageEvents.has(event.type));
+    const isOutsideTurn = event.replay || (this.#isBeforePrompt && messageEvents.has(event.type));
     if (this.turn && !isOutsideTurn) return this.turn.push(event);
     this.#messagesOutsideTurns.add(event);
     this.listener.push(event);
@@ -185,7 +203,7 @@ export class SessionFeed {
     if (raw.content === undefined || messageId === undefined) return;
     const blocks = entriesOf(raw.content);
     const messages =
-      this.turn && !this.#isHistory && !this.isBeforePrompt
+      this.turn && !this.#isHistory && !this.#isBeforePrompt
         ? this.turn.summary.messages
         : this.#messagesOutsideTurns;
     const streamed = messages.get(messageId);
@@ -209,7 +227,7 @@ export class SessionFeed {
   }
 
   reportTool(call: ToolCall | undefined, raw: Fields): void {
-    if (call && !this.#isHistory) this.onToolCall?.(call);
+    if (call && !this.#isHistory) this.#options.onToolCall?.(call);
     if (call && !this.#isHistory && !this.#snapshots.shouldSend(call, raw)) return;
     this.emit(call ? { type: "tool", call, raw } : { type: "other", name: this.lastFrame, raw });
   }
@@ -238,6 +256,10 @@ export class SessionFeed {
       (name) => this.settings.picker(name).current,
     );
     this.emit(withoutUndefined({ type: "settings", model, mode, effort, raw }));
+  }
+
+  get #isBeforePrompt(): boolean {
+    return this.#watcher?.isInserted === false;
   }
 
   readonly #openCalls = (): ToolCall[] => this.tools.open();

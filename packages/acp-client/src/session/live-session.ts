@@ -72,13 +72,13 @@ export class LiveSession implements Session, GatedScope {
       readers,
       mcpServers,
       onEvent: options.onEvent,
+      onToolCall: (call) => {
+        this.gate.follow(call);
+        if (call.status === "failed") this.#restoreRules();
+      },
     });
     this.gate = new Gate(this);
     this.checks = new SetupChecks(context.link.dialect, this.cwd);
-    this.feed.onToolCall = (call) => {
-      this.gate.follow(call);
-      if (call.status === "failed") this.#restoreRules();
-    };
     this.terminals = new Terminals(this);
     this.#onClosed = onClosed;
   }

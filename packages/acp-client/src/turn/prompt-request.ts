@@ -47,8 +47,7 @@ export class PromptRequest {
         throw error;
       })
       .finally(() => {
-        feed.promptWatcher = undefined;
-        feed.isBeforePrompt = false;
+        feed.watchPrompt(undefined);
         for (const stop of this.#stops) stop();
       });
   }
