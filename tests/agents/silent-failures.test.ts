@@ -54,7 +54,7 @@ for (const id of chosenEngines.filter((each) => takesMcpServers(each) && each !=
   });
 }
 
-it.for(["kimi", "gemini"])(
+it.for(["kimi", "grok", "gemini", "cline", "omp", "pi"])(
   "%s fails a turn whose stream is closed with no error before its end",
   async (id, test) => {
     test.skip(!realEngines.includes(id), `AGENTS_ONLY or AGENTS_QUICK leaves out ${id}`);
@@ -101,4 +101,20 @@ it("kimi says why it is waiting while its provider is busy", async (test) => {
   }
   expect(notices).toEqual([expect.stringMatching(/^Retry 1 in \d+ s: 429 Slow down/)]);
   expect((await turn.result).outcome).toBe("cancelled");
+});
+
+it("grok takes a whole answer from a provider that never counts tokens", async (test) => {
+  skipUnlessReal("grok", test);
+  const lab = await labFor("grok");
+  const uncounting = await serve(async ({ method, url }, body, response) => {
+    const answer = await fetch(lab.model.origin + url, { method, body: method === "POST" ? body : undefined });
+    const events = (await answer.text()).split("\n\n").filter((event) => !event.includes('"usage"'));
+    response.writeHead(answer.status, { "content-type": answer.headers.get("content-type") ?? "text/plain" });
+    response.end(events.join("\n\n"));
+  });
+  test.onTestFinished(() => uncounting.close());
+  const agent = await lab.connect({ endpoint: { ...lab.options.endpoint, url: `${uncounting.origin}/v1` } });
+  const result = await (await agent.newSession()).prompt(lab.model.script({ text: "Whole." }).prompt).result;
+  expect(result).toMatchObject({ outcome: "completed", text: "Whole." });
+  expect(result.usage).toBeUndefined();
 });

@@ -42,7 +42,7 @@ const overload = /overloaded|high demand|at capacity|no capacity|service unavail
 const rateLimit = /rate.?limit|too many requests|resource.{0,10}exhausted/i;
 const badRequest = /invalid.request|model.not.found|context.(length|window)|prompt is too long/i;
 const passingFault =
-  /server.error|ECONNRESET|ETIMEDOUT|socket hang up|(?:^|: )terminated$|stream disconnected|transport error|connection (error|reset)|error decoding response body/im;
+  /server.error|ECONNRESET|ETIMEDOUT|socket hang up|(?:^|: )terminated$|stream (disconnected|ended without|closed before)|transport error|connection (error|reset)|error decoding response body/im;
 
 /** `try again in 1m30s`, `retry after 20 seconds`, `resets in 2 days 3 hours`, `"retryDelay":"34s"`. */
 const waitInText =

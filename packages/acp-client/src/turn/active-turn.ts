@@ -156,6 +156,8 @@ export class ActiveTurn implements TurnSink {
       this.#recordedFailure = await link.dialect.lookUpFailure({
         sessionId: String(params.sessionId),
         sentAt,
+        model: this.#feed.settings.picker("model").current,
+        clues: this.summary,
       });
     }
     return end;

@@ -6,6 +6,7 @@ import { dataFolder, filesUnder } from "../../launch/plan-files.js";
 import { unsetMatching } from "../../launch/provider-variables.js";
 import { findKey, readSettings, variablesNamedIn } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings } from "../../profile.js";
+import { endpointOmitsCounts, findCutStreams } from "./cut-streams.js";
 
 export const grokVariables: readonly string[] = ["XAI_API_KEY", "GROK_*"];
 
@@ -37,7 +38,7 @@ export async function launchGrok(context: LaunchContext): Promise<LaunchSettings
   if (context.endpoint) return withEndpoint(context, context.endpoint);
   const home = dataFolder(context, "GROK_HOME", ".grok");
   const config = await readSettings(join(home, "config.toml"));
-  const dialect = { isPlanFile: filesUnder(home, planFile) };
+  const dialect = { isPlanFile: filesUnder(home, planFile), lookUpFailure: findCutStreams() };
   if (!context.apiKey)
     return { workspace, dialect, passEnv: variablesNamedIn({ ...config, permission: undefined }) };
   // A stored login wins over a key, so Grok is sent to look for one where there is none.
@@ -67,16 +68,18 @@ function refuseModelsWithKeys(config: Fields): Dialect["checkSettings"] {
 
 async function withEndpoint(
   context: LaunchContext,
-  { url, model }: NonNullable<LaunchContext["endpoint"]>,
+  { url, model = "" }: NonNullable<LaunchContext["endpoint"]>,
 ): Promise<LaunchSettings> {
   // In the user's own home, Grok would find the account's token and send it to the endpoint.
   const home = await context.privateHome({ "config.toml": endpointConfig });
+  const { apiKey = placeholderKey } = context;
+  const nameOf = (id?: string) => (id === undefined || id === endpointModel ? model : id);
   return {
     workspace,
     env: {
       ...unsetMatching(context.env, accountVariable),
       GROK_HOME: home,
-      XAI_API_KEY: context.apiKey ?? placeholderKey,
+      XAI_API_KEY: apiKey,
       ROLLCALL_GROK_MODEL: model,
       GROK_MODELS_BASE_URL: url,
       // Side requests carry the key too, and it is not for xAI.
@@ -89,7 +92,8 @@ async function withEndpoint(
     },
     dialect: {
       isPlanFile: filesUnder(home, planFile),
-      readModel: (id) => (id === endpointModel ? model : id),
+      readModel: nameOf,
+      lookUpFailure: findCutStreams((id) => endpointOmitsCounts(url, apiKey, nameOf(id))),
     },
   };
 }

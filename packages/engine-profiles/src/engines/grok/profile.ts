@@ -38,7 +38,7 @@ export const grok: EngineProfile = {
   limits: [
     {
       id: "half-answers",
-      text: "If a provider closes its stream early and with no error, it takes the part that came for the whole answer.",
+      text: "If a provider closes its stream early and with no error, it takes the part that came for the whole answer. The turn is then failed because the count of tokens is missing. That cannot be told of a provider that never sends one, nor of the first answer on your own login.",
     },
     {
       id: "unasked-commands",
