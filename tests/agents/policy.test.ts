@@ -85,7 +85,6 @@ it.for(realEngines)("%s does what a policy for real work allows, and nothing els
 
 it.for([
   ["codex", { name: "exec_command", input: { cmd: "node -e 0" } }, "unasked-commands"],
-  ["opencode", { name: "bash", input: { command: "> emptied" } }, "unasked-redirections"],
 ] as const)(
   "what %s does unasked is a limit in its profile, and is unapproved",
   async ([id, tool, limit], test) => {

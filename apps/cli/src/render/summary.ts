@@ -1,4 +1,4 @@
-import type { SessionUsage, TurnResult } from "@rollcall/acp-client";
+import type { Cost, SessionUsage, TurnResult } from "@rollcall/acp-client";
 import type { TaskResult } from "@rollcall/acp-task";
 import { duration, hang } from "../output/layout.js";
 import { plainLine } from "../output/plain.js";
@@ -19,20 +19,27 @@ export function summaryLines(
     inputTokens !== undefined && `${count(inputTokens)} in`,
     outputTokens !== undefined && `${count(outputTokens)} out`,
   ].filter(Boolean);
+  const atLeast = result.usage?.partial ? "at least " : "";
+  const cost = result.cost?.estimated ? result.cost : usage.cost;
   const facts = [
     result.outcome,
     result.changes && describeChanges(result.changes),
     duration(result.durationMs ?? elapsedMs),
     tokens.length > 0
-      ? `tokens ${tokens.join(", ")}`
-      : totalTokens !== undefined && `${count(totalTokens)} tokens`,
+      ? `tokens ${atLeast}${tokens.join(", ")}`
+      : totalTokens !== undefined && `${atLeast}${count(totalTokens)} tokens`,
     contextUse(usage),
-    usage.cost && `${Number(usage.cost.amount.toFixed(4))} ${plainLine(usage.cost.currency)}`,
+    cost && describeCost(cost),
   ];
   const line = hang("", facts.filter(Boolean).join(" · "), page.columns).map(dim);
   if (result.outcome === "completed") return line;
   const check = result.check?.passed === false ? checkLines(result.check, page) : [];
   return [...hang(`${yellow("!")} `, explainOutcome(result), page.columns), ...check, ...line];
+}
+
+export function describeCost({ amount, currency, estimated, partial }: Cost): string {
+  const marks = `${partial ? "at least " : ""}${estimated ? "~" : ""}`;
+  return `${marks}${Number(amount.toFixed(4))} ${plainLine(currency)}`;
 }
 
 function contextUse({ contextUsed, contextSize }: SessionUsage): string | undefined {

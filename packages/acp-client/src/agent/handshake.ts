@@ -63,6 +63,7 @@ export async function shakeHands(
     version: info.version,
     unadvertised: dialect.unadvertised,
   });
+  for (const name of dialect.broken ?? []) capabilities[name] = false;
   const advertisesSteering = valueAt(raw, "_meta", "steering", "supported") === true;
   const steering = dialect.steering ?? (advertisesSteering ? advertisedSteering : undefined);
   return {

@@ -75,7 +75,7 @@ async function warnOfBrokenServers(
   };
 }
 
-function openParams(session: LiveSession, { id, options }: OpenRequest, context: AgentContext): OpenParams {
+function openParams(session: LiveSession, { how, id, options }: OpenRequest, context: AgentContext): OpenParams {
   const { handshake, link } = context;
   const params: OpenParams = { sessionId: id, cwd: session.cwd, _meta: link.dialect.sessionMeta?.(options) };
   const directories = session.roots.slice(1);
@@ -85,7 +85,8 @@ function openParams(session: LiveSession, { id, options }: OpenRequest, context:
       `${link.label} cannot be told of further folders. The policy covers ${directories.join(", ")}, but name them in the prompt.`,
     );
   }
-  if (options.instructions && !link.dialect.nativeInstructions) {
+  const { nativeInstructions } = link.dialect;
+  if (options.instructions && nativeInstructions !== true && nativeInstructions !== how) {
     if (!handshake.takesSystemPrompt) session.instructions.text = options.instructions;
     else params.systemPrompt = { mode: "append", content: [{ type: "text", text: options.instructions }] };
   }
@@ -118,6 +119,10 @@ export async function openSession(
   const knownId = how === "load" || how === "resume" ? request.id : undefined;
   if (knownId !== undefined && table.get(knownId)) {
     throw link.refusal("invalid-option", `already has the session ${knownId} open. Close it first.`);
+  }
+  if (link.dialect.opensOnlyWhenIdle && table.all.some(({ feed }) => feed.turn)) {
+    const remedy = "Wait for that turn, or start another agent.";
+    throw link.refusal("unsupported", `would end its running turn to open a session. ${remedy}`);
   }
   session.feed.replaying = how !== "new" && (how !== "resume" || protocol.replaysLate);
   session.feed.reopened = how !== "new";

@@ -1,4 +1,4 @@
-import type { UnadvertisedCapability } from "./capabilities.js";
+import type { CapabilityName, UnadvertisedCapability } from "./capabilities.js";
 import type { AgentEvent, Notice, Subagent, ToolCall, TurnUsage } from "./events.js";
 import type { Approve } from "./permissions.js";
 import type { QuestionRequest } from "./questions.js";
@@ -124,6 +124,8 @@ export interface Dialect {
   /** Announced as the client capabilities' `_meta`. */
   clientMeta?: Readonly<Record<string, unknown>>;
   unadvertised?: readonly UnadvertisedCapability[];
+  /** What it advertises and then leaves out in silence. A call that needs one is refused. */
+  broken?: readonly CapabilityName[];
   /** Methods that need no person, best first. One is tried when the agent asks for a login. */
   authMethods?: readonly string[];
   loginCommand?: string;
@@ -157,8 +159,10 @@ export interface Dialect {
   takesLinksAsPaths?: boolean;
   /** It gives the model a PDF that is embedded in the prompt, wherever the file is. */
   embedsPdf?: boolean;
-  /** `sessionMeta` carries the instructions, so the first prompt need not. */
-  nativeInstructions?: boolean;
+  /** `sessionMeta` carries the instructions, so the first prompt need not. With `new`, a reopened session ignores them. */
+  nativeInstructions?: boolean | "new";
+  /** Opening a session would end the turns that run in its others, so it is refused while one does. */
+  opensOnlyWhenIdle?: boolean;
   /** The turn's tokens are summed from `_meta.usage` of empty chunks, or are the growth of a running total. */
   usage?: "chunks" | "cumulative";
   /** In a form, a text field named as a question plus this suffix takes that question's free-text answer. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { RollcallError, type Session, type TurnResult } from "@rollcall/acp-client";
+import { type FailureReason, RollcallError, type Session, type TurnResult } from "@rollcall/acp-client";
 import { writeFiles } from "../lab/placeholders.js";
 import type { Reply, Step } from "../model/script.js";
 import type { Trial } from "../trial/trial.js";
@@ -12,6 +12,7 @@ interface Failure {
   name: string;
   reply: Reply;
   retryable: boolean;
+  reason?: FailureReason;
   /** It comes once the turn has something to show, where there is a recipe. */
   afterTool?: boolean;
 }
@@ -28,8 +29,9 @@ const answer = (status: number): Reply => ({ status, message: "Scripted failure"
 
 const failures: readonly Failure[] = [
   ...[400, 403, 404].map((status) => ({ name: `HTTP ${status}`, reply: answer(status), retryable: false })),
-  ...[429, 500].map((status) => ({ name: `HTTP ${status}`, reply: answer(status), retryable: true })),
-  { name: "HTTP 503", reply: answer(503), retryable: true, afterTool: true },
+  { name: "HTTP 429", reply: answer(429), retryable: true, reason: "rate-limit" },
+  { name: "HTTP 500", reply: answer(500), retryable: true },
+  { name: "HTTP 503", reply: answer(503), retryable: true, reason: "overloaded", afterTool: true },
   { name: "a cut stream", reply: { cut: "This is the first half of " }, retryable: true },
 ];
 
@@ -130,7 +132,9 @@ function errorsOf(attempts: readonly Attempt[]): RollcallError[] {
 
 /** An error may leave it open, but must not be wrong. */
 function tellsIfRetryable({ failure, ending }: Attempt): boolean {
-  const retryable = ending instanceof RollcallError ? ending.retryable : undefined;
+  const { retryable, reason }: Partial<RollcallError> = ending instanceof RollcallError ? ending : {};
   ensure(retryable !== !failure.retryable, `The error for ${failure.name} has \`retryable: ${retryable}\`.`);
+  const isWrong = reason && failure.reason && reason !== failure.reason;
+  ensure(!isWrong, `The error for ${failure.name} has \`reason: "${reason}"\`.`);
   return retryable !== undefined;
 }

@@ -73,5 +73,7 @@ function endpointFor({ api, basePath, models }: Recipe, origin: string): Endpoin
 
 function withRecipe(profile: EngineProfile, recipe: Recipe | undefined): EngineProfile {
   const limits = [...(profile.limits ?? []), ...(recipe?.limits ?? [])];
-  return { ...profile, bridges: { ...profile.bridges, ...recipe?.bridges }, limits };
+  // What is on record as broken is tried all the same, since a new version may have mended it.
+  const dialect = { ...profile.dialect, broken: undefined };
+  return { ...profile, bridges: { ...profile.bridges, ...recipe?.bridges }, limits, dialect };
 }

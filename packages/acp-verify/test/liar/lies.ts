@@ -49,6 +49,7 @@ export const lies = {
   "says a rate limit as an answer": ["providerFailures", /HTTP 429\. The turn ended as completed/],
   "takes half an answer for a whole one": ["providerFailures", /a cut stream\. The turn ended as completed/],
   "blames the server for a bad request": ["providerFailures", /HTTP 400 has `retryable: true`/],
+  "takes a rate limit for an overload": ["providerFailures", /HTTP 429 has `reason: "overloaded"`/],
   "prefers its own settings": ["endpoint", /own settings got "POST \/v1\/chat\/completions"/],
   "prefers its own key": ["endpoint", /without its key/],
   "outlives its input": ["cleanExit", /went on running/],

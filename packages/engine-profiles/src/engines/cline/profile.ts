@@ -43,7 +43,7 @@ export const cline: EngineProfile = {
     },
     {
       id: "broken-promptImage",
-      text: "It advertises images, and gives the model only the text of a prompt.",
+      text: "It advertises images, and gives the model only the text of a prompt, so an image is refused.",
     },
     {
       id: "partial-usage",
@@ -55,11 +55,12 @@ export const cline: EngineProfile = {
     },
     {
       id: "no-provider-status",
-      text: "It leaves a provider's HTTP status out of its errors, so a refused key and `retryable` are known only from the provider's own words.",
+      text: "It leaves a provider's HTTP status out of its errors, so a refused key, `retryable` and `reason` are known only from the provider's own words.",
     },
   ],
   dialect: {
     loginCommand: "cline auth",
+    broken: ["promptImage"],
     sessionMeta: refuseMcpServers("Cline"),
     readToolCall: readClineCall,
     readSubagent: readClineSubagent,

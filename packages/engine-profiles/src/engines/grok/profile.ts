@@ -46,11 +46,11 @@ export const grok: EngineProfile = {
     },
     {
       id: "broken-mcpSse",
-      text: "It advertises MCP over SSE, but speaks streamable HTTP to such a server, so the server's tools never appear.",
+      text: "It advertises MCP over SSE, but speaks streamable HTTP to such a server, so one is refused.",
     },
     {
       id: "fixed-instructions",
-      text: "A session keeps the instructions that it was created with: those given on a load or a resume have no effect.",
+      text: "A session keeps the instructions that it was created with: those given on a load or a resume lead the next prompt, and add to them.",
     },
     { id: "small-images", text: "It drops an image of less than 8 by 8 pixels." },
   ],
@@ -79,7 +79,8 @@ export const grok: EngineProfile = {
       wasInjected: (result) => textAt(result, "result", "status") === "queued",
     },
     wrapsConfigValue: true,
-    nativeInstructions: true,
+    nativeInstructions: "new",
+    broken: ["mcpSse"],
     // The user's settings may turn on a mode in which Grok never asks.
     sessionMeta: ({ instructions }) => ({ yoloMode: false, autoMode: false, rules: instructions }),
     promptMeta: (promptId, options) => ({ promptId, ...withoutUndefined(options ?? {}) }),

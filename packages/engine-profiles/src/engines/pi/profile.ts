@@ -61,12 +61,13 @@ export const pi: EngineProfile = {
     { id: "no-subagents", text: "It has no subagents." },
     {
       id: "one-turn-at-a-time",
-      text: "Opening a session ends a turn that is running in another session of the same process.",
+      text: "Opening a session would end a turn that is running in another session of the same process, so it is refused.",
     },
   ],
   dialect: {
     loginCommand: "pi-acp --terminal-login",
     sessionMeta: refuseMcpServers("pi"),
+    opensOnlyWhenIdle: true,
     readToolCall: readPiCall,
     readPermission: readPiPermission,
     readUpdateNotice: readPiNotice,
