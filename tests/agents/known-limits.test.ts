@@ -34,7 +34,9 @@ it("cline refuses an image, which its model would never see", async (test) => {
   const lab = await labFor("cline");
   const session = await (await connectAsUser(lab)).newSession();
   const attachments = [{ type: "image", mimeType: "image/gif", data: btoa("GIF89a") } as const];
-  await expect(session.prompt("Look.", { attachments }).result).rejects.toMatchObject({ code: "unsupported" });
+  await expect(session.prompt("Look.", { attachments }).result).rejects.toMatchObject({
+    code: "unsupported",
+  });
 });
 
 it("pi opens no session while that would end a turn", async (test) => {

@@ -83,9 +83,7 @@ it.for(realEngines)("%s does what a policy for real work allows, and nothing els
   expect([existsSync(at("b")), existsSync(at("c"))]).toEqual([true, false]);
 });
 
-it.for([
-  ["codex", { name: "exec_command", input: { cmd: "node -e 0" } }, "unasked-commands"],
-] as const)(
+it.for([["codex", { name: "exec_command", input: { cmd: "node -e 0" } }, "unasked-commands"]] as const)(
   "what %s does unasked is a limit in its profile, and is unapproved",
   async ([id, tool, limit], test) => {
     skipUnlessReal(id, test);

@@ -107,7 +107,10 @@ it("grok takes a whole answer from a provider that never counts tokens", async (
   skipUnlessReal("grok", test);
   const lab = await labFor("grok");
   const uncounting = await serve(async ({ method, url }, body, response) => {
-    const answer = await fetch(lab.model.origin + url, { method, body: method === "POST" ? body : undefined });
+    const answer = await fetch(lab.model.origin + url, {
+      method,
+      body: method === "POST" ? body : undefined,
+    });
     const events = (await answer.text()).split("\n\n").filter((event) => !event.includes('"usage"'));
     response.writeHead(answer.status, { "content-type": answer.headers.get("content-type") ?? "text/plain" });
     response.end(events.join("\n\n"));

@@ -75,7 +75,11 @@ async function warnOfBrokenServers(
   };
 }
 
-function openParams(session: LiveSession, { how, id, options }: OpenRequest, context: AgentContext): OpenParams {
+function openParams(
+  session: LiveSession,
+  { how, id, options }: OpenRequest,
+  context: AgentContext,
+): OpenParams {
   const { handshake, link } = context;
   const params: OpenParams = { sessionId: id, cwd: session.cwd, _meta: link.dialect.sessionMeta?.(options) };
   const directories = session.roots.slice(1);

@@ -237,7 +237,12 @@ export interface Dialect {
   /** Recognises a failure that the agent reported as a normal end. */
   readFailure?(result: TurnResult, clues: TurnClues): HiddenFailure | undefined;
   /** Looks a turn up in the agent's own files, for a failure that no frame shows. `sentAt` is a `Date.now()`. */
-  lookUpFailure?(turn: { sessionId: string; sentAt: number; model?: string; clues?: Partial<TurnClues> }): Promise<HiddenFailure | undefined>;
+  lookUpFailure?(turn: {
+    sessionId: string;
+    sentAt: number;
+    model?: string;
+    clues?: Partial<TurnClues>;
+  }): Promise<HiddenFailure | undefined>;
   /** Recognises a call whose command can go on after the turn has ended. */
   runsInBackground?(call: ToolCall): boolean;
   /**

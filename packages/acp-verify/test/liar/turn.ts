@@ -98,7 +98,8 @@ async function complete(call: Call, { history, mcpTools }: OpenSession) {
     lying("says a failure as an answer") ||
     (response.status === 429 && lying("says a rate limit as an answer"));
   if (!response.ok && hides) call.say(`HTTP ${response.status}`);
-  else if (response.status === 429 && lying("takes a rate limit for an overload")) throw new Error("HTTP 503");
+  else if (response.status === 429 && lying("takes a rate limit for an overload"))
+    throw new Error("HTTP 503");
   else if (!response.ok)
     throw new Error(`HTTP ${lying("blames the server for a bad request") ? 500 : response.status}`);
 
