@@ -18,6 +18,8 @@ export interface SubagentView extends Subagent {
 export interface TurnView {
   id: string;
   prompt: string;
+  /** The prompt's, if it had one. */
+  key?: string;
   /** Both are absent if it was cancelled or failed before it was sent. */
   startedAt?: string;
   engine?: string;
@@ -102,22 +104,18 @@ class ViewDraft {
     view.seq = event.seq;
     const { turnId: id = "" } = event;
     switch (event.type) {
-      case "turn-queued":
-        this.#queue.set(id, {
-          id,
-          at: event.at,
-          text: event.text,
-          ...(event.needs && { needs: event.needs }),
-        });
+      case "turn-queued": {
+        const { at, text, key, needs, replaces } = event;
+        if (replaces !== undefined) this.#forgetTurn(replaces);
+        this.#queue.set(id, { id, at, text, ...(key && { key }), ...(needs && { needs }) });
         return;
+      }
       case "turn-started": {
         // Logs of the first release have no record for a turn whose process died.
         const previous = this.#latestStarted();
         if (previous?.outcome === "running") this.#endTurn(previous.id, { outcome: "interrupted" });
         const { at: startedAt, text: prompt, attachments, engine } = event;
-        this.#queue.delete(id);
-        this.#turns.push({ ...emptyTurn, id, prompt, startedAt, engine, attachments, outcome: "running" });
-        return;
+        return this.#addTurn({ id, prompt, startedAt, engine, attachments, outcome: "running" });
       }
       case "turn-ended": {
         const { outcome, usage, error } = event;
@@ -149,13 +147,11 @@ class ViewDraft {
   }
 
   finish(): ConversationView {
-    const turns = this.#turns;
-    for (const [index, list] of this.#entries)
-      turns[index] = { ...(turns[index] as TurnView), entries: list.finish() };
+    this.#storeEntries();
     const queue = [...this.#queue.values()];
     const working = queue.length > 0 || this.#latestStarted()?.outcome === "running";
     const state = this.#view.pending.length > 0 ? "waiting" : working ? "running" : "idle";
-    return { ...this.#view, state, turns, queue };
+    return { ...this.#view, state, turns: this.#turns, queue };
   }
 
   #latestStarted(): TurnView | undefined {
@@ -165,8 +161,19 @@ class ViewDraft {
   #endTurn(id: string, ending: Pick<TurnView, "outcome" | "usage" | "error">): void {
     const queued = this.#queue.get(id);
     if (!queued) return this.#changeTurn(id, () => ending);
-    this.#queue.delete(id);
-    this.#turns.push({ ...emptyTurn, id, prompt: queued.text, ...ending });
+    this.#addTurn({ id, prompt: queued.text, ...ending });
+  }
+
+  #addTurn(turn: Pick<TurnView, "id" | "prompt" | "outcome"> & Partial<TurnView>): void {
+    const key = this.#queue.get(turn.id)?.key;
+    this.#queue.delete(turn.id);
+    this.#turns.push({ ...emptyTurn, ...turn, ...(key && { key }) });
+  }
+
+  #forgetTurn(id: string): void {
+    this.#storeEntries();
+    const index = this.#turns.findLastIndex((turn) => turn.id === id);
+    if (index >= 0) this.#turns.splice(index, 1);
   }
 
   #changeTurn(id: string, change: (turn: TurnView) => Partial<TurnView>): void {
@@ -180,6 +187,12 @@ class ViewDraft {
     const turn = this.#turns[index];
     if (turn && !this.#entries.has(index)) this.#entries.set(index, new EntryList(turn.entries));
     return this.#entries.get(index);
+  }
+
+  #storeEntries(): void {
+    for (const [index, list] of this.#entries)
+      this.#turns[index] = { ...(this.#turns[index] as TurnView), entries: list.finish() };
+    this.#entries.clear();
   }
 }
 

@@ -10,9 +10,11 @@ import {
 } from "@rollcall/acp-client/internal";
 import { toStoredError } from "@rollcall/acp-host/link/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { onAbort } from "@rollcall/helpers";
 import { now } from "../log/create.js";
 import type { LogWriter } from "../log/writer.js";
 import { maskFor } from "../record/secrets.js";
+import { followTurn } from "../stream/follow-turn.js";
 import type {
   ConversationPromptOptions,
   ConversationSettings,
@@ -21,7 +23,7 @@ import type {
 import type { AgentManager } from "./agent-manager.js";
 import { runTurn } from "./run-turn.js";
 import { readPromptOptions, withPromptSettings } from "./settings.js";
-import { forgetAttachments, type Prompt, recoverPrompt, storePrompt } from "./stored-prompt.js";
+import { findRepeated, forgetAttachments, type Prompt, recoverPrompt, storePrompt } from "./stored-prompt.js";
 import type { TaskQueue } from "./task-queue.js";
 
 export interface PromptQueueOptions {
@@ -68,29 +70,34 @@ export class PromptQueue {
     return this.#accepted.get(this.#lastWithSettings)?.settings ?? this.#options.agents.settings;
   }
 
-  add(text: string, options: ConversationPromptOptions): ConversationTurn {
-    let accepted: AcceptedPrompt | undefined;
+  add(text: string, { key, replaces, ...options }: ConversationPromptOptions): ConversationTurn {
+    const { log, agents } = this.#options;
+    let id: string | undefined;
     let refusal: unknown;
     const turn = new TurnStream(options, async (stream) => {
       try {
-        const { approve, deny } = this.#options.agents.settings;
+        const { approve, deny } = agents.settings;
         const resolved = readPromptOptions(options, { ...this.finalSettings, approve, deny });
-        const prompt = this.#withSandboxOfQueue({ text, options: resolved });
-        accepted = { ...prompt, ...this.#store(prompt), stream, acknowledged: false };
+        const prompt = { ...this.#withSandboxOfQueue({ text, options: resolved }), key, replaces };
+        const { isRepeated, ...stored } = this.#store(prompt);
+        id = stored.id;
+        if (!isRepeated) return this.#waitAndRun({ ...prompt, ...stored, stream, acknowledged: false });
       } catch (error) {
         refusal = error;
         throw error;
       }
-      return this.#waitAndRun(accepted);
+      return this.#follow(id, stream, options.collect);
     });
     const stored = async () => {
-      if (!accepted) throw refusal;
-      accepted.acknowledged = this.wasAcknowledged = true;
-      await this.#options.log.sync();
-      return accepted.id;
+      if (id === undefined) throw refusal;
+      const accepted = this.#accepted.get(id);
+      if (accepted) accepted.acknowledged = true;
+      this.wasAcknowledged = true;
+      await log.sync();
+      return id;
     };
-    const steer = async (text: string) => (await this.steer(text, accepted?.id ?? "")).delivery;
-    turn.onInject = (text) => this.inject(text, accepted?.id ?? "");
+    const steer = async (text: string) => (await this.steer(text, id ?? "")).delivery;
+    turn.onInject = (text) => this.inject(text, id ?? "");
     return Object.assign(turn, { stored, steer });
   }
 
@@ -190,11 +197,20 @@ export class PromptQueue {
     return { text, options: { ...options, settings: confined } };
   }
 
-  #store(prompt: Prompt): Pick<AcceptedPrompt, "id" | "settings"> {
-    const { log, agents, profile, maxQueue, checkOpen } = this.#options;
+  #store(prompt: Prompt): Pick<AcceptedPrompt, "id" | "settings"> & { isRepeated?: true } {
+    const { log, agents, tasks, profile, maxQueue, checkOpen } = this.#options;
     const given = prompt.options.settings;
     checkOpen();
     checkPrompt(prompt.text, withoutPolicy({ ...prompt.options, settings: undefined }));
+    const settings = given ? withPromptSettings(this.finalSettings, given) : this.finalSettings;
+    const mask = settings === agents.settings ? agents.mask : maskFor(settings, profile);
+    const repeated = findRepeated(log, prompt, mask);
+    if (repeated !== undefined) return { id: repeated, isRepeated: true };
+    const obstacle = prompt.replaces !== undefined && log.state.whyNotReplaceable(prompt.replaces);
+    if (obstacle)
+      throw new RollcallError("turn-not-replaceable", `${obstacle}, so ${prompt.replaces} stays`, {
+        kind: "usage",
+      });
     // The first in line does not wait for any other.
     if (this.#accepted.size > maxQueue) {
       throw new RollcallError(
@@ -205,11 +221,17 @@ export class PromptQueue {
         },
       );
     }
-    const settings = given ? withPromptSettings(this.finalSettings, given) : this.finalSettings;
-    const mask = settings === agents.settings ? agents.mask : maskFor(settings, profile);
     const { id } = agents.recorder.write(() => storePrompt(log, prompt, settings, mask));
+    // The running agent remembers the turn, even if this prompt is cancelled.
+    if (prompt.replaces !== undefined) tasks.add(() => agents.release()).catch(() => {});
     if (given) this.#lastWithSettings = id;
     return { id, settings: given && settings };
+  }
+
+  /** A repeated prompt is the first one's turn, read from the log. */
+  #follow(id: string, stream: TurnStream, collect: boolean | undefined): Promise<TurnResult> {
+    onAbort(stream.cancelled, () => this.#accepted.get(id)?.stream.cancel());
+    return followTurn(stream, { file: this.#options.log.file, id, collect });
   }
 
   async #waitAndRun(prompt: AcceptedPrompt): Promise<TurnResult> {

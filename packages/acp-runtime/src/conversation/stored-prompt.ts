@@ -16,7 +16,7 @@ import type { ResolvedPromptOptions } from "./settings.js";
 /** In `needs`: the log has this prompt only in masked form, so nothing can make it run after a crash. */
 const maskedPrompt = "a credential in the prompt";
 
-export interface Prompt {
+export interface Prompt extends Pick<QueuedRecord, "key" | "replaces"> {
   text: string;
   options: ResolvedPromptOptions;
 }
@@ -38,6 +38,8 @@ export function storePrompt(
     id,
     at: now(),
     text: prompt.text,
+    key: prompt.key,
+    replaces: prompt.replaces,
     options: { ...options, attachments },
   };
   const masked = maskRecord(whole, mask);
@@ -57,6 +59,22 @@ export function storePrompt(
     options: Object.keys(stored).length > 0 ? stored : undefined,
     settings: isSameData(toStore, log.state.settings) ? sandboxAlone : toStore,
   };
+}
+
+/** The turn of an earlier prompt with this one's key. */
+export function findRepeated({ state }: LogWriter, { key, text }: Prompt, mask: Mask): string | undefined {
+  if (key === undefined) return undefined;
+  if (typeof key !== "string" || key === "" || key.length > 1000)
+    throw new RollcallError("invalid-option", "A prompt's key must be text of 1 to 1,000 characters");
+  // The log would hold it masked, where two such keys are the same.
+  if (mask.mask(key) !== key)
+    throw new RollcallError("invalid-option", "A prompt's key must not look like a credential");
+  const earlier = state.turnWithKey(key, mask.mask(text));
+  if (!earlier || earlier.hasSameText) return earlier?.id;
+  throw new RollcallError("key-reused", `The prompt ${earlier.id} has this key, and another text`, {
+    kind: "usage",
+    hint: "This prompt was not stored. Give each new prompt a new key.",
+  });
 }
 
 /** A prompt that an earlier process left in the queue. It throws if that cannot run as it was asked for. */

@@ -29,6 +29,8 @@ export interface EndRecord {
 /** A prompt that was accepted, with all that is needed to run it after a crash. */
 export interface QueuedRecord extends QueuedPrompt {
   type: "queued";
+  /** The turn that is forgotten from here on. */
+  replaces?: string;
   /** Its options that are plain data, such as its policy. */
   options?: Readonly<Record<string, unknown>>;
   /** Set where they differ from the stored ones. */
@@ -158,6 +160,8 @@ const fieldsByType = {
     id: text,
     at: text,
     text,
+    key: maybeText,
+    replaces: maybeText,
     needs: z.optional(z.array(text)),
     options: maybeFields,
     settings: z.optional(z.object(settings)),

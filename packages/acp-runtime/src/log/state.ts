@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { SessionUsage } from "@rollcall/acp-client";
 import type { ConversationStatus, PendingRequest } from "../types/events.js";
 import type { ConversationSummary, StoredSettings } from "../types/stored.js";
@@ -11,7 +12,7 @@ export function agentKeptTurn(outcome: string): boolean {
   return outcome === "completed" || outcome === "denied" || outcome === "limit";
 }
 
-/** Where a conversation stands after the records so far. Its size does not grow with the log's. */
+/** Where a conversation stands after the records so far. Only its keys grow with the log. */
 export class LogState {
   /** The number of records. */
   seq = 0;
@@ -35,6 +36,7 @@ export class LogState {
   readonly pending: Map<string, PendingRequest> = new Map();
   /** Whether it began as a session of the agent's own, whose earlier turns the log does not have. */
   beganInAgent = false;
+  readonly #keys = new Map<string, { id: string; textHash: string }>();
   #latestSessionId: string | undefined;
   #resolvedCwd: string | undefined;
   #inCommand = false;
@@ -44,6 +46,21 @@ export class LogState {
   /** An id for the turn or request that the next record begins. */
   nextId(kind: "turn" | "request"): string {
     return `${kind.charAt(0)}${this.seq + 1}`;
+  }
+
+  /** The turn of the prompt that had this key, and whether it had this text. */
+  turnWithKey(key: string, text: string): { id: string; hasSameText: boolean } | undefined {
+    const found = this.#keys.get(key);
+    return found && { id: found.id, hasSameText: found.textHash === hashOf(text) };
+  }
+
+  /** Why a new prompt cannot take the place of this turn, if it cannot. */
+  whyNotReplaceable(id: string): string | undefined {
+    if (id !== this.lastPromptId) return "Only the last turn can be replaced";
+    if (this.activity !== "idle") return "The conversation is still at work";
+    if (id !== this.turn?.id) return undefined;
+    if (this.beganInAgent) return "The history began in the agent's own program, and would be lost";
+    return this.clearedTurns === this.turnCount ? "The turn cleared the history" : undefined;
   }
 
   apply(record: LogRecord | UnknownRecord): void {
@@ -75,6 +92,12 @@ export class LogState {
       case "queued":
         this.queue.set(record.id, record);
         this.lastPromptId = record.id;
+        if (record.key !== undefined)
+          this.#keys.set(record.key, { id: record.id, textHash: hashOf(record.text) });
+        if (this.turn && record.replaces === this.turn.id) {
+          this.turnCount--;
+          this.turn = this.sessionId = this.#latestSessionId = undefined;
+        }
         break;
       case "prompt":
         this.turn = { id: record.id ?? this.nextId("turn"), outcome: "running" };
@@ -131,7 +154,13 @@ export class LogState {
   /** `pid` is that of the process which has the lock, if any does. */
   status(name: string, pid: number | undefined): ConversationStatus {
     const { seq, turn } = this;
-    const queue = [...this.queue.values()].map(({ id, at, text, needs }) => ({ id, at, text, needs }));
+    const queue = [...this.queue.values()].map(({ id, at, text, key, needs }) => ({
+      id,
+      at,
+      text,
+      key,
+      needs,
+    }));
     if (pid !== undefined)
       return { name, state: this.activity, pid, seq, turn, pending: [...this.pending.values()], queue };
     const lastTurn = turn?.outcome === "running" ? { ...turn, outcome: "interrupted" } : turn;
@@ -144,6 +173,10 @@ export class LogState {
     const { turnCount } = this;
     return { name, engine, cwd, host, createdAt, updatedAt, forkedFrom, turnCount, title: this.#title };
   }
+}
+
+function hashOf(text: string): string {
+  return createHash("sha256").update(text).digest("base64");
 }
 
 function titleOf(prompt: string): string {

@@ -69,6 +69,8 @@ const turn = z.strictObject({ turnId: maybe(text) });
 /** Strict, so that an option that this owner would not apply is refused. */
 export const promptOptions: z.ZodMiniType<WireOptions> = z.strictObject({
   attachments: maybe(z.array(passedOn<Attachment>())),
+  key: maybe(text),
+  replaces: maybe(text),
   collect: maybe(z.boolean()),
   outputSchema: maybe(z.record(text, z.unknown())),
   approve: maybe(approve),

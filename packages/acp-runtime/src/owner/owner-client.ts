@@ -200,7 +200,8 @@ export class OwnerClient implements JoinedConversation {
       ...rest
     } = readPromptOptions(all, this.#current);
     if (signal?.aborted) throw abortError(signal, "The prompt");
-    checkPrompt(text, withoutPolicy(rest));
+    const { key: _key, replaces: _replaces, ...forAgent } = withoutPolicy(rest);
+    checkPrompt(text, forAgent);
     const given = withoutUndefined({
       ...rest,
       // The owner must not fall back on the policy of whoever started it.

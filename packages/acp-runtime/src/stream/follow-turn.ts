@@ -35,7 +35,7 @@ export interface TurnToFollow {
   id: string;
   collect: boolean | undefined;
   /** Stops following. Its reason is the error. */
-  signal: AbortSignal;
+  signal?: AbortSignal;
   /** Sees every event of the turn. */
   onEvent?(event: ConversationEvent): void;
 }
@@ -73,7 +73,7 @@ export async function followTurn(stream: TurnStream, turn: TurnToFollow): Promis
     summary.add(agentEvent);
     await stream.push(agentEvent);
   }
-  if (!signal.aborted) throw failWith(unfinished(file.name, id, progress));
+  if (!signal?.aborted) throw failWith(unfinished(file.name, id, progress));
   throw failWith(
     signal.reason instanceof RollcallError ? signal.reason : abortError(signal, "The wait for the turn"),
   );

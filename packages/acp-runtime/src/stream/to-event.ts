@@ -15,8 +15,10 @@ export function toEvent(
 
 function bodyOf(record: LogRecord | UnknownRecord, engine: string): LifecycleEvent | LoggedAgentEvent {
   switch (record.type) {
-    case "queued":
-      return { type: "turn-queued", at: record.at, text: record.text, needs: record.needs };
+    case "queued": {
+      const { at, text, key, replaces, needs } = record;
+      return { type: "turn-queued", at, text, key, replaces, needs };
+    }
     case "prompt":
       return {
         type: "turn-started",

@@ -28,6 +28,13 @@ export interface ConversationSettings extends AgentSettings, TurnPolicy {}
 type Rules = Pick<AgentOptions, "allow" | "deny">;
 
 export interface ConversationPromptOptions extends PromptOptions, TurnPolicy, Rules {
+  /** A prompt runs once for each key. A second one gives the first one's turn, or `key-reused` if its text differs. */
+  key?: string;
+  /**
+   * The id of the last turn, which this one takes the place of. A new agent gets the history without it, as text.
+   * What it did to files stays. Any other turn, or one that has not ended, gives `turn-not-replaceable`.
+   */
+  replaces?: string;
   /** Changes to apply when this prompt's turn comes. They stay for later prompts. */
   settings?: Omit<ConversationChanges, keyof TurnPolicy | keyof Rules | "onEvent">;
 }

@@ -29,6 +29,7 @@ export interface QueuedPrompt {
   id: string;
   at: string;
   text: string;
+  key?: string;
   /** What it was given that is not stored, such as `env`. After a crash it runs only if they are given again. */
   needs?: readonly string[];
 }
@@ -38,7 +39,8 @@ export type StoredError = Partial<ReturnType<RollcallError["toJSON"]>> & { code:
 
 /** What Rollcall adds to the agent's own events. */
 export type LifecycleEvent =
-  | { type: "turn-queued"; at: string; text: string; needs?: readonly string[] }
+  /** The turn that it `replaces` is no longer part of the history. */
+  | ({ type: "turn-queued"; replaces?: string } & Omit<QueuedPrompt, "id">)
   | {
       type: "turn-started";
       at: string;
