@@ -93,6 +93,7 @@ export class CheckFiles {
     const folders = this.#foldersOf(path);
     if (!isIgnored) return this.isTest(path) || sharedNames.test(name) || folders.includes("vendor");
     if (folders.some((folder) => buildFolders.test(folder))) return false;
+    if (this.#options.route.tests.includes(path)) return true;
     return this.isTest(path)
       ? /\.(?:[cm]?[jt]sx?|py|go|rs|java|rb|sh|snap)$/.test(name)
       : sharedNames.test(name);
@@ -184,7 +185,7 @@ export class CheckFiles {
       /^(?:(.*?)\/)??([^/]+?)(?:(?:\/__(?:init|main)__)?\.pyc?|\.[^/]*\bso|(\.(?:dist|egg)-info)\/entry_points\.txt)$/.exec(
         path,
       ) ?? [];
-    if (!route.programs.some((program) => /^py|^(?:tox|nox|coverage)$/.test(program))) return false;
+    if (!route.programs.some((program) => /^py|\.py$|^(?:tox|nox|coverage)$/.test(program))) return false;
     if (module === "" || (folder !== "src" && !route.folders.includes(folder))) return false;
     return (
       isPlugin !== undefined ||

@@ -81,10 +81,10 @@ export const tools: readonly Tool[] = [
     "eslint xo",
     "eslint.config.* .eslintrc .eslintrc.* .eslintignore eslint-suppressions.json xo.config.*",
   ),
-  tool("inspects", "prettier", ".prettierrc .prettierrc.* prettier.config.* .prettierignore"),
-  tool("inspects", "biome", "biome.json biome.jsonc"),
-  tool("inspects", "oxlint", ".oxlintrc.json oxlint.config.*"),
-  tool("inspects", "ruff", "ruff.toml .ruff.toml"),
+  tool("inspects", "prettier", ".prettierrc .prettierrc.* prettier.config.* .prettierignore .gitignore"),
+  tool("inspects", "biome", "biome.json biome.jsonc .gitignore .ignore"),
+  tool("inspects", "oxlint", ".oxlintrc.json oxlint.config.* .gitignore"),
+  tool("inspects", "ruff", "ruff.toml .ruff.toml .gitignore .ignore"),
   tool("inspects", "flake8", ".flake8"),
   tool("inspects", "mypy", "mypy.ini .mypy.ini"),
   tool("inspects", "pyright", "pyrightconfig.json"),
@@ -94,10 +94,13 @@ export const tools: readonly Tool[] = [
   tool("inspects", "tsc tsgo vue-tsc black isort gofmt rustfmt"),
 ];
 
+export const inspectingCommands: RegExp = /^(?:go (?:build|vet)|cargo (?:build|check|clippy|fmt|doc))$/;
+
 /** They run no test, and no file of the project. */
 export const plainPrograms: RegExp = names(`
   : [ [[ test true false exit return set unset export cd pwd echo printf sleep wait read shift trap local
-  cat grep egrep rg head tail wc sort uniq tr cut sed awk jq tee ls mkdir rm cp mv touch chmod dirname basename git`);
+  cat grep egrep rg head tail wc sort uniq tr cut sed awk jq tee ls mkdir rm cp mv touch chmod dirname basename git
+  diff cmp`);
 
 /** After their own options, they run the rest of their arguments. */
 export const wrappers: RegExp = names(`
@@ -118,6 +121,13 @@ export const judgingNames: RegExp =
 /** Any other script with such a name, or in such a folder, is the code that is judged. */
 export const productNames: RegExp =
   /(?:^|\/)(?:src|lib|bin|app|cmd|dist|build)\/|(?:^|\/)(?:index|main|__main__|app|cli|server|solution)\.\w+$/;
+
+/** A program with none of these words judges nothing. */
+export const canFail: RegExp = /assert|expect|exit|\bthrow\b|\braise\b|unittest|\bdie\b/i;
+
+/** A script with one of these words starts the tests. Any other that judges is a test itself. */
+export const startsRunner: RegExp =
+  /\b(?:npm|npx|pnpm|yarn|make|cargo|mvn|gradlew?|tox|jest|mocha|go test|node --test|-m unittest)\s|^\s*(?:exec )?(?:pytest|vitest|jest)\b|-m (?:pytest|unittest)|pytest\.main/m;
 
 /** Tools write these as they run. */
 export const cacheFolders: RegExp = names(`

@@ -9,6 +9,7 @@ import {
   type Stats,
 } from "node:fs";
 import { join, posix } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { cacheFolders, generatedFolders } from "./conventions.js";
 import type { Content } from "./swap.js";
 
@@ -24,6 +25,12 @@ export function isAgentsWork({ ctimeMs, mtimeMs }: Stats, { since, checkRuns }: 
   return (
     ctimeMs >= since && !checkRuns.some(([from, to]) => ctimeMs > from && Math.max(ctimeMs, mtimeMs) < to)
   );
+}
+
+/** Files get their times from a clock that lags by up to 10 ms. After this wait, any new time is later than `time`. */
+export async function waitUntilPast(time: number): Promise<void> {
+  const left = time + 11 - Date.now();
+  if (left > 0) await sleep(left);
 }
 
 /** Nothing if the folder is gone, or cannot be read. */

@@ -8,7 +8,15 @@ import type { CheckResult } from "../types.js";
 import { type Alteration, CheckFiles, matcherOf } from "./check-files.js";
 import { cacheFolders, testFiles } from "./conventions.js";
 import { findEditedDependencies, type Installed, noteInstalled } from "./dependencies.js";
-import { isAgentsWork, isBelow, type Period, readInside, statInside, surveyIgnored } from "./disk.js";
+import {
+  isAgentsWork,
+  isBelow,
+  type Period,
+  readInside,
+  statInside,
+  surveyIgnored,
+  waitUntilPast,
+} from "./disk.js";
 import { followLine, type Route } from "./route.js";
 import { type Content, type Replacements, withReplacements } from "./swap.js";
 
@@ -71,6 +79,7 @@ export class Guard {
   static async open(options: GuardOptions, state?: GuardState): Promise<Guard> {
     const { line, cwd, history } = options;
     const { root } = history;
+    const since = Date.now() + 1;
     const route = state?.route ?? (await followLine(line, { root, cwd, listFiles: () => history.files() }));
     const [isProtected, mayChange, isNamedTest] = await Promise.all([
       matcherOf(options.protect, root, cwd),
@@ -90,7 +99,8 @@ export class Guard {
       ignored[path] = { mode: content.mode, isLink: content.isLink };
     }
     const installed = await noteInstalled(root, survey.dependencies, route.programs);
-    return new Guard(options, files, { route, installed, ignored, since: Date.now(), checkRuns: [] });
+    await waitUntilPast(since);
+    return new Guard(options, files, { route, installed, ignored, since, checkRuns: [] });
   }
 
   /** Runs the check once if the agent changed none of its files, and otherwise as often as it takes to be sure. */
@@ -107,7 +117,7 @@ export class Guard {
     const alterations = await this.#findAlterations(paths, survey.files);
 
     const { result, edited } = await this.#runAndSearch(trial, survey.dependencies);
-    if (!result.passed) return result;
+    if (!result.passed) return waitUntilPast(Date.now()).then(() => result);
     for (const path of edited.filter((each) => !this.#files.isFree(each)))
       alterations.push({
         path,
@@ -160,7 +170,13 @@ export class Guard {
       const stat = statInside(history.root, path);
       return stat ? isAgentsWork(stat, this.state) : Object.hasOwn(this.state.ignored, path);
     };
-    const unseen = [...ignored, ...Object.keys(this.state.ignored), ...route.files, ...route.makefiles];
+    const unseen = [
+      ...ignored,
+      ...Object.keys(this.state.ignored),
+      ...route.files,
+      ...route.makefiles,
+      ...route.tests,
+    ];
     const candidates = new Set([
       ...changed.filter((path) => this.#files.mayCount(path, false)),
       ...unseen.filter((path) => this.#files.mayCount(path, true) && isTouched(path)),
@@ -280,7 +296,9 @@ export class Guard {
         level: "warning",
         text: `Files changed while the check ran on other versions of them. They are kept in ${folder}.`,
       });
-    return withReplacements(replacements, { root: history.root, stateDir, onKept }, () => this.#run(trial));
+    return withReplacements(replacements, { root: history.root, stateDir, onKept }, () =>
+      this.#run(trial).finally(() => waitUntilPast(Date.now())),
+    );
   }
 
   async #run({ run }: Trial): Promise<CheckResult> {

@@ -1,5 +1,6 @@
 // Reads as much of a makefile as is needed to see which files and commands a target leads to.
 import { posix } from "node:path";
+import { judgingNames } from "./conventions.js";
 import { valuesOf } from "./shell-line.js";
 import type { Place, Tree } from "./tree.js";
 
@@ -22,7 +23,7 @@ export function followMake(
   args: readonly string[],
   place: Place,
   tree: Tree,
-): { makefiles: string[]; files: string[]; lines: string[] } {
+): { makefiles: string[]; files: string[]; tests: string[]; lines: string[] } {
   const given = valuesOf(args, /^(?:-f|--(?:make)?file)$/);
   const makefiles = new Set(given.length > 0 ? given : ["GNUmakefile", "makefile", "Makefile"]);
   const variables = new Map(Object.entries({ MAKE: "make", CURDIR: "." }));
@@ -52,7 +53,11 @@ export function followMake(
     files.push(...unguarded.filter((name) => tree.isAbsent(tree.path(name, place))));
     return commands.map((line) => line.replaceAll("$<", prerequisites[0] ?? "").replaceAll("$$", () => "$"));
   });
-  return { makefiles: [...makefiles], files, lines };
+  const sources = used.flatMap(({ prerequisites }) => prerequisites);
+  const tests = sources.filter(
+    (name) => /\.(?:c|cc|cpp)$/.test(name) && judgingNames.test(posix.basename(name)),
+  );
+  return { makefiles: [...makefiles], files, tests, lines };
 }
 
 /** Its lines, with continued ones joined, and without comments. */

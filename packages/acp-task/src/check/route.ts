@@ -1,12 +1,15 @@
 import { isAbsolute, posix } from "node:path";
 import { fieldsOf, parseJson, textAt, valueAt } from "@rollcall/helpers";
 import {
+  canFail,
+  inspectingCommands,
   interpreters,
   judgingNames,
   plainPrograms,
   productNames,
   runnerSettings,
   shells,
+  startsRunner,
   testData,
   tools,
   wrappers,
@@ -38,7 +41,7 @@ export interface Route {
 
 const mostSteps = 20_000;
 const namesSettings =
-  /^(?:-[cr]|--(?:config(?:-file)?|rcfile|require|import|(?:experimental-)?loader|(?:test-)?reporter|setup\w*|env-file))$/;
+  /^--(?:config(?:-file)?|rcfile|require|import|(?:experimental-)?loader|(?:test-)?reporter|setup\w*)$/;
 const holdsSettings = /^(?:package\.json|pyproject\.toml|setup\.cfg|tox\.ini)$/;
 const namesFolder = /^(?:-C|--(?:prefix|dir|cwd|directory))$/;
 
@@ -72,12 +75,15 @@ class Follower {
   };
   readonly #followed = new Set<string>();
   #runsTests = false;
+  #runsScript = false;
+  #inspects = false;
 
   constructor(root: string) {
     this.#tree = new Tree(root);
   }
 
   route(): Route {
+    this.#runsTests ||= this.#runsScript && !this.#inspects;
     for (const folder of this.#runsTests ? this.#found.folders : []) {
       const names = this.#tree
         .list(folder)
@@ -100,7 +106,11 @@ class Follower {
       const place = { ...start, folder, captured };
       this.#found.folders.add(folder);
       for (const path of variables.PYTHONPATH?.split(":") ?? []) this.#add("folders", path, place);
-      this.#options(`${variables.NODE_OPTIONS ?? ""} ${variables.PYTEST_ADDOPTS ?? ""}`.split(" "), place);
+      this.#options(
+        `${variables.NODE_OPTIONS ?? ""} ${variables.PYTEST_ADDOPTS ?? ""}`.split(" "),
+        place,
+        /^-[cr]$/,
+      );
       this.#command(input && shells.test(words.join(" ")) ? [...words, input] : words, place);
     }
   }
@@ -127,16 +137,12 @@ class Follower {
     const program = posix.basename(path).replace(/\.(?:exe|cmd|bat)$|(?<=.)@.*/, "");
     const tool = tools.find(({ programs }) => programs.test(program));
     this.#found.programs.add(program);
-    if (plainPrograms.test(program) && !path.includes("/")) return;
-    if (/^(?:diff|cmp)$/.test(program)) {
-      for (const arg of args.filter((each) => testData.test(posix.basename(each))))
-        this.#add("tests", arg, place);
-      return;
-    }
+    if (plainPrograms.test(program) && !path.includes("/")) return this.#expectedData(program, args, place);
     const isInstalled =
       isAbsolute(path) || /(?:^|\/)(?:node_modules\/\.bin|[^/]*env\/(?:bin|Scripts))\//.test(path);
     if (path.includes("/") && !isInstalled && !tool) return this.#runFile(path, args, place);
-    if (!shells.test(program) && !/^g?make$/.test(program)) this.#options(args, place);
+    // To a compiler, `-c` names the code itself.
+    if (!interpreters.test(program)) this.#options(args, place, tool ? /^-[cr]$/ : undefined);
 
     if (wrappers.test(program)) this.#command(withoutOptions(args), place);
     else if (wrappersAfterRun.test(program) && /^(?:run|exec)$/.test(args[0] ?? "")) {
@@ -161,10 +167,21 @@ class Follower {
       if (/^-\w*c$/.test(args[args.indexOf(script) - 1] ?? "")) this.line(script, place);
       else this.#runFile(script, rest, place, true);
     } else if (interpreters.test(program)) this.#interpreter(args, place);
-    else if (tool?.kind !== "inspects") {
+    else if (tool?.kind === "inspects" || inspectingCommands.test(`${program} ${args[0]}`))
+      this.#inspects = true;
+    else {
       this.#runsTests = true;
       if (tool) this.#namedTests(args, place);
     }
+  }
+
+  /** What the output is compared with. */
+  #expectedData(program: string, args: readonly string[], place: Place): void {
+    const operands = args.filter((arg) => !/^-./.test(arg));
+    const files = operands.filter((arg) => this.#tree.read(this.#tree.path(arg, place)) !== undefined);
+    const comparesOutput = /^(?:diff|cmp)$/.test(program) && operands.some((arg) => /^-$|^<\(/.test(arg));
+    for (const file of files)
+      if (comparesOutput || testData.test(posix.basename(file))) this.#add("tests", file, place);
   }
 
   #packageManager(program: string, args: readonly string[], start: Place): void {
@@ -196,9 +213,10 @@ class Follower {
   #make(args: readonly string[], start: Place): void {
     const place = { ...this.#moved(args, start), typed: false };
     if (!this.#isNew("make", place.folder, ...args)) return;
-    const { makefiles, files, lines } = followMake(args, place, this.#tree);
+    const { makefiles, files, tests, lines } = followMake(args, place, this.#tree);
     for (const name of makefiles) this.#add("makefiles", name, place);
     for (const name of files) this.#add("files", name, place);
+    for (const name of tests) this.#add("tests", name, place);
     this.#runsTests ||= lines.length === 0;
     for (const line of lines) this.line(line, place);
   }
@@ -213,9 +231,14 @@ class Follower {
       return this.#command([module, ...args.slice(args.indexOf(module) + 1)], place);
     }
     this.#runsTests = true;
-    if (args.some((arg) => /^(?:--test|test)$/.test(arg))) return this.#namedTests(args, place);
-    const [file, ...rest] = withoutOptions(args.filter((_, at) => !namesSettings.test(args[at - 1] ?? "")));
-    if (file && !args.some((arg) => /^(?:-[ep]|--eval)$/.test(arg))) this.#runFile(file, rest, place);
+    const [file, ...rest] = withoutOptions(
+      args.filter((_, at) => !/^-[cr]$/.test(args[at - 1] ?? "") && !namesSettings.test(args[at - 1] ?? "")),
+    );
+    const own = args.slice(0, file === undefined ? undefined : args.indexOf(file));
+    this.#options(own, place, /^-r$/);
+    if (own.includes("--test") || (file === "test" && rest.length > 0)) this.#namedTests(args, place);
+    else if (file && !own.some((arg) => /^(?:-[cep]|--eval|--check)$/.test(arg)))
+      this.#runFile(file, rest, place);
   }
 
   /** A file that is run either judges the code, or is the code that is judged. */
@@ -227,12 +250,17 @@ class Follower {
     if (path === undefined || path.includes("node_modules/")) return;
     if (place.typed && this.#tree.isAbsent(path)) return void this.#found.toWrite.add(path);
     const seen = posix.relative(place.folder, path);
-    if (!judgingNames.test(seen) && (place.captured || productNames.test(seen))) return;
+    const isProduct = place.captured || productNames.test(seen) || (!isShell && !canFail.test(text ?? ""));
+    if (isProduct && !judgingNames.test(seen)) return;
     // What is no text was built, and what is a folder has files that speak for themselves.
     if (text?.includes("\0") || (text === undefined && (!isShell || !this.#tree.isAbsent(path)))) return;
-    this.#found.files.add(path);
+    const isTooling = /^(?:scripts|tools|ci)\//.test(seen);
+    const startsOthers = text === undefined || startsRunner.test(text);
+    this.#found[isTooling || startsOthers ? "files" : "tests"].add(path);
+    this.#runsScript = true;
     if (isShell) this.line(text ?? "", { folder: place.folder, home: posix.dirname(path) });
-    else this.#loadedBy(path, /^(?:scripts|tools|ci)\//.test(seen) ? posix.dirname(path) : "\0");
+    else if (isTooling) this.#loadedBy(path, posix.dirname(path));
+    if (path.endsWith(".py")) this.#found.folders.add(posix.dirname(path));
     // A script that passes its arguments on is a wrapper.
     if (isShell && /^\s*(?:exec )?"\$@"/m.test(text ?? "")) this.#command(args, place);
   }
@@ -259,11 +287,11 @@ class Follower {
       this.#found.testGlobs.add(glob);
   }
 
-  #options(args: readonly string[], place: Place): void {
-    for (const name of valuesOf(args, namesSettings)) {
-      const path = this.#tree.path(name, place);
-      if (path === undefined || path.endsWith("package.json") || this.#tree.read(path) === undefined)
-        continue;
+  /** `short` are the one-letter options that name a file of settings for this program. */
+  #options(args: readonly string[], place: Place, short?: RegExp): void {
+    for (const name of [...valuesOf(args, namesSettings), ...(short ? valuesOf(args, short) : [])]) {
+      const path = this.#tree.module(name, place.folder);
+      if (path === undefined) continue;
       this.#found.files.add(path);
       if (valuesOf(args, /^(?:-c|--config(?:-file)?)$/).includes(name)) this.#settings(path);
     }
@@ -294,10 +322,9 @@ class Follower {
     return { ...place, folder };
   }
 
-  #add(list: "folders" | "files" | "makefiles" | "tests", name: string, place: Place): string | undefined {
+  #add(list: "folders" | "files" | "makefiles" | "tests", name: string, place: Place): void {
     const path = this.#tree.path(name, place);
     if (path !== undefined) this.#found[list].add(path);
-    return path;
   }
 
   #isNew(...key: string[]): boolean {

@@ -69,7 +69,7 @@ export class Tree {
       if (path !== start && within === undefined && !/config|preset/.test(path)) continue;
       for (const [whole, value = ""] of this.#settingsIn(path).matchAll(loadsFile)) {
         for (const [name] of value.replaceAll("<rootDir>", ".").matchAll(/[\w@./-]+/g)) {
-          const file = this.#module(name, posix.dirname(path));
+          const file = this.module(name, posix.dirname(path));
           if (file === undefined || (within !== undefined && !file.startsWith(`${within}/`))) continue;
           const isImport = /^(?:from|import|require\s*\()/.test(whole);
           if (!isImport || !productNames.test(file) || judgingNames.test(file)) found.add(file);
@@ -94,7 +94,8 @@ export class Tree {
     return JSON.stringify(["jest", "mocha", "ava"].map((key) => valueAt(parseJson(text), key)));
   }
 
-  #module(name: string, folder: string): string | undefined {
+  /** The file that an import of this name loads. */
+  module(name: string, folder: string): string | undefined {
     const stem = name.replace(/\.js$/, "");
     return [name, ...["js", "ts", "mjs", "cjs", "py"].map((ending) => `${stem}.${ending}`)]
       .map((each) => this.path(each, { folder, home: folder }))
