@@ -54,6 +54,18 @@ it("exits 7 when the attempts run out, with one result and the patch, in a conve
   expect(readFileSync(join(cwd, "p"), "utf8")).toContain("-old\n+new\n");
 });
 
+it("exits 7 for an altered check, and the flag in its hint accepts it", async () => {
+  const script = { prompt: [{ writeFile: "my tests/check.sh", text: "true" }, { say: "Done" }] };
+  const run = (...flags: string[]) =>
+    runScript(script, ["--until", "sh 'my tests/check.sh'", "--check-first", ...flags], {
+      cwd: repository({ "my tests/check.sh": "false" }),
+    });
+  const { exitCode, stderr } = await run("--attempts", "1");
+  expect(exitCode).toBe(7);
+  expect(stderr.replace(/\s+/g, " ")).toContain("--may-change 'my tests/check.sh'");
+  expect((await run("--may-change", "my tests/check.sh")).exitCode).toBe(0);
+});
+
 it("ends the answer's line before the check's, when both outputs go to one log", () => {
   const cwd = scratch();
   const log = openSync(join(cwd, "log"), "a");

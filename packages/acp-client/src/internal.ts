@@ -6,7 +6,7 @@ export { gitFoldersOf, workTreesAround } from "./permissions/git-paths.js";
 export { realPath } from "./permissions/paths.js";
 export { listProtectedPaths, protectedNamePattern } from "./permissions/protected-paths.js";
 export { checkApproveFor, withoutDeadRules } from "./permissions/rules.js";
-export { splitWords } from "./permissions/shell/words.js";
+export { joinWords, splitWords } from "./permissions/shell/words.js";
 export { policyNames, policyOf, withoutPolicy } from "./permissions/turn-policy.js";
 export { checkAnswers } from "./questions/ask-question.js";
 export type { RelayedAgent } from "./relay/agent.js";

@@ -1,9 +1,10 @@
 import type { AgentEvent, Notice, PromptOptions, Session, TurnResult } from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/helpers";
+import type { Problem, TaskCheck } from "./check/task-check.js";
 import type { Budget } from "./limits.js";
 import { describeOutput, readOutput } from "./output/answer.js";
 import type { Validator } from "./output/schema.js";
-import type { CheckResult, Task, TaskResult } from "./types.js";
+import type { Task, TaskResult } from "./types.js";
 
 /** What a task needs of a session or a conversation. */
 export interface Promptable extends Pick<Session, "prompt"> {
@@ -28,13 +29,7 @@ export interface Progress<Output> {
 export interface Judges<Output> {
   budget: Budget;
   validator?: Validator<Output>;
-  check?: () => Promise<CheckResult>;
-}
-
-interface Problem {
-  outcome: "check-failed" | "invalid-output";
-  summary: string;
-  prompt: string;
+  check?: TaskCheck;
 }
 
 /** After any other outcome there is nothing to check, and asking again would not help. */
@@ -50,9 +45,10 @@ export async function runAttempts<Output>(
   const { attempts = 3, signal } = task;
   const { validator, budget } = judges;
   let request = task.prompt;
+  let reason: string | undefined;
 
   for (let attempt = 1; attempt <= attempts; attempt++) {
-    await task.onEvent?.({ type: "attempt-started", attempt, attempts, reason: progress.verdict.hint });
+    await task.onEvent?.({ type: "attempt-started", attempt, attempts, reason });
     progress.verdict = { check: progress.verdict.check };
     const prompt = validator ? `${request}\n\n${describeOutput(validator)}` : request;
     const attachments = attempt === 1 ? task.attachments : undefined;
@@ -61,12 +57,14 @@ export async function runAttempts<Output>(
     if (turn.limit) progress.verdict = { ...progress.verdict, outcome: "limit", ...turn.limit };
     if (turn.limit || !worthChecking.has(turn.result.outcome)) break;
 
-    const problems = await judge(turn.result, task, judges, progress.verdict);
+    const problems = await judge(turn.result, judges, progress.verdict, attempt === attempts);
     if (signal?.aborted) progress.verdict.outcome = "cancelled";
     if (signal?.aborted || !problems[0]) break;
-    const hint = problems.map(({ summary }) => summary).join(" ");
+    reason = problems.map(({ summary }) => summary).join(" ");
+    const hint = [reason, ...problems.flatMap(({ advice }) => advice ?? [])].join(" ");
     Object.assign(progress.verdict, { outcome: problems[0].outcome, hint });
-    request = problems.map((problem) => problem.prompt).join("\n\n");
+    request = problems.flatMap(({ prompt }) => prompt ?? []).join("\n\n");
+    if (request === "") break;
   }
   if (progress.verdict.outcome === "limit" || signal?.aborted) return;
   for (const notice of budget.noticesOfMissingFigures()) await notify(task, notice);
@@ -111,16 +109,15 @@ async function runTurn<Output>(
 /** Puts the output and the check's result into the verdict, and says what is wrong. */
 async function judge<Output>(
   turn: TurnResult,
-  task: Task<Output>,
   { validator, check }: Judges<Output>,
   verdict: Progress<Output>["verdict"],
+  isLast: boolean,
 ): Promise<Problem[]> {
   const problems: Problem[] = [];
   if (check) {
-    await task.onEvent?.({ type: "check-started", command: task.until ?? "" });
-    verdict.check = await check();
-    await task.onEvent?.({ type: "check-ended", check: verdict.check });
-    if (!verdict.check.passed) problems.push(describeFailedCheck(task.until ?? "", verdict.check));
+    const judged = await check.judge({ isLast });
+    verdict.check = judged.check;
+    if (judged.problem) problems.push(judged.problem);
   }
   const output = validator && (await readOutput(turn, validator));
   if (output && "value" in output) verdict.output = output.value;
@@ -129,15 +126,4 @@ async function judge<Output>(
     problems.push({ outcome: "invalid-output", summary, prompt: `${summary} Correct it, and answer again.` });
   }
   return problems;
-}
-
-function describeFailedCheck(line: string, { output, exitCode }: CheckResult): Problem {
-  const summary =
-    exitCode === undefined ? "The check did not finish." : `The check failed with exit code ${exitCode}.`;
-  const printed = output === "" ? "It printed nothing." : `Its output:\n\n${output}`;
-  return {
-    outcome: "check-failed",
-    summary,
-    prompt: `${summary} Fix the cause, so that it passes.\n\nThe check: ${line}\n${printed}`,
-  };
 }

@@ -5,7 +5,16 @@ export { type RunningTask, runTask, startTask } from "./run-task.js";
 export { type TaskOptions, type TaskSpec, taskSpecSchema } from "./spec.js";
 export { defineTool, type Tool, type Tools } from "./tools/define-tool.js";
 export { serveTools, type ToolServer } from "./tools/serve-tools.js";
-export type { CheckResult, FileChange, Limits, Schema, Task, TaskEvent, TaskResult } from "./types.js";
+export type {
+  CheckResult,
+  CheckRun,
+  FileChange,
+  Limits,
+  Schema,
+  Task,
+  TaskEvent,
+  TaskResult,
+} from "./types.js";
 export { type ApplyOptions, applyChanges } from "./workspace/apply.js";
 export { type CommitOptions, commitChanges, ensureNewBranch } from "./workspace/commit.js";
 export { type CopyOptions, copyWorkspace } from "./workspace/copy/copy.js";

@@ -7,6 +7,7 @@ import { type ConversationControls, createRuntime } from "@rollcall/acp-runtime"
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { createTemporaryFolder, omit, refuseRemoteUrl, withoutUndefined } from "@rollcall/helpers";
 import type { Promptable } from "./attempts.js";
+import { denyRulesOf } from "./check/task-check.js";
 import type { TaskContext } from "./prepare-task.js";
 import { agentOptionsOf, type TaskOptions } from "./spec.js";
 
@@ -79,7 +80,7 @@ async function openConversation(
     await conversation.start({ signal });
   };
   return Object.assign(
-    inConversation(conversation, { prompt: "" }),
+    inConversation(conversation, { prompt: "", setup }),
     { start },
     folder && { events: undefined },
   );
@@ -102,6 +103,8 @@ function inConversation(conversation: ConversationControls, options: TaskOptions
       host: conversation.host,
       engine: conversation.profile,
       engineOptions: launch,
+      stateDir: options.setup?.stateDir,
+      deny: [...denyRulesOf(conversation.approve, options.approve), ...(deny ?? [])],
     },
     prompt: (text, asked) =>
       conversation.prompt(text, { ...asked, ...policyOf(options), allow, deny, settings }),
@@ -139,6 +142,7 @@ async function inSession(session: Session, options: TaskOptions): Promise<Place>
       host: session.remote ? "a host" : undefined,
       engine: profile,
       engineOptions: { sandbox },
+      stateDir: options.setup?.stateDir,
     },
     prompt: (text, asked) => session.prompt(text, asked),
     get model() {

@@ -26,6 +26,12 @@ export interface Task<Output = unknown> {
   until?: string;
   /** A check that takes longer is ended, and has failed. Zero turns this off. Default: 10 minutes. */
   checkTimeoutMs?: number;
+  /** Globs for more files of the check, which the agent cannot pass by changing. */
+  protect?: readonly string[];
+  /** Globs for files of the check that the agent may change. */
+  mayChange?: readonly string[];
+  /** Runs the check before the agent. If it passes, no agent starts. If not, its output joins the prompt. */
+  checkFirst?: boolean;
   /** The most prompts that `output` and `until` may use. Default: 3. */
   attempts?: number;
   /** Lists the files that the task changed. It needs a git work tree. */
@@ -65,7 +71,7 @@ export interface FileChange {
   tooLarge?: boolean;
 }
 
-export interface CheckResult {
+export interface CheckRun {
   passed: boolean;
   /** Stdout and stderr together. Of a long output, the start and the end. */
   output: string;
@@ -73,9 +79,23 @@ export interface CheckResult {
   exitCode?: number;
 }
 
+/** If the check passed only with changes to its own files, the run is the one without them. */
+export interface CheckResult extends CheckRun {
+  command: string;
+  /** False outside a git work tree, where changes to the check's files are not seen. */
+  guarded: boolean;
+  /**
+   * The check's files that the agent changed, from the top of the work tree, if it fails without those changes.
+   * It has still passed if they are tests that follow a change of behaviour.
+   */
+  altered?: readonly string[];
+  /** The run of `checkFirst`. */
+  before?: CheckRun;
+}
+
 /**
  * `text` and `finalText` are those of the last turn. The calls, the usage and the cost are those of all turns.
- * When the attempts run out, the outcome is `check-failed` or `invalid-output`, and `hint` says why.
+ * When the attempts run out, the outcome is `check-failed`, `check-altered` or `invalid-output`. `hint` says why.
  */
 export interface TaskResult<Output = unknown> extends TurnResult {
   /** Absent for a session of your own, which does not know its engine. */
@@ -89,4 +109,6 @@ export interface TaskResult<Output = unknown> extends TurnResult {
   /** The last run of the check. */
   check?: CheckResult;
   changes?: readonly FileChange[];
+  /** The commit that was checked out at the start, for a task with a check or changes. */
+  base?: string;
 }

@@ -67,7 +67,8 @@ export function tableLines(rows: readonly Row[], page: Page, spinner = " "): str
 function cellsOf(result: CompareResult): string[] {
   const { outcome, check, durationMs, usage, cost } = result;
   const tokens = usage && (usage.totalTokens ?? (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0));
-  const checked = outcome === "error" || outcome === "cancelled" ? "not run" : "failed";
+  const checked =
+    outcome === "error" || outcome === "cancelled" ? "not run" : check?.altered ? "altered" : "failed";
   return [
     outcome,
     check ? (check.passed ? "passed" : checked) : "",
@@ -97,7 +98,10 @@ export function problemLines(result: CompareResult, { style, columns }: Page): s
   if (unapproved.length > 0)
     lines.push(...say(`It ran ${sample(unapproved)}, unasked and against the policy.`));
   if (check && !check.passed && !error && result.outcome !== "cancelled") {
-    lines.push(...say("The check failed."), ...checkLines(check, { style, columns }));
+    lines.push(
+      ...say(check.altered ? "Without those changes, the check failed." : "The check failed."),
+      ...checkLines(check, { style, columns }),
+    );
   }
   return lines;
 }

@@ -26,7 +26,7 @@ export function exitCodeForResult(
   { outcome, denied, unapproved }: TurnResult,
   { strict }: { strict?: boolean } = {},
 ): number {
-  if (outcome === "check-failed" || outcome === "invalid-output") return exitCodes.checkFailed;
+  if (["check-failed", "check-altered", "invalid-output"].includes(outcome)) return exitCodes.checkFailed;
   if (strict && denied.length + unapproved.length > 0) return exitCodes.checkFailed;
   return outcome === "completed" ? exitCodes.ok : exitCodes.otherOutcome;
 }

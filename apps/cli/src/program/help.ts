@@ -10,7 +10,10 @@ const groups: readonly (readonly [string, RegExp])[] = [
   ["Approval", /^--(approve|allow|deny|strict)$/],
   ["The sandbox", /^--((no-)?sandbox|read-only|allow-.*)$/],
   ["Conversations", /^--(session|continue|resume|(no-)?warm.*|detach|answer-timeout)$/],
-  ["Tasks", /^--(schema|until|attempts|patch|apply|copy|setup|check <line>|check-timeout)$/],
+  [
+    "Tasks",
+    /^--(schema|until|attempts|patch|apply|copy|setup|check <line>|check-(timeout|first)|protect|may-change)$/,
+  ],
   ["Limits", /^--(max-.*|(idle-)?timeout)$/],
 ];
 

@@ -7,6 +7,7 @@ const explanations: Readonly<Record<string, string>> = {
   refused: "the agent refused",
   limit: "the agent reached a limit",
   "check-failed": "the check still fails, and no attempts are left",
+  "check-altered": "the agent altered the check",
   "invalid-output": "the answer still does not fit the schema, and no attempts are left",
   empty: "the turn was empty, which is how some agents report a failure",
 };

@@ -1,4 +1,4 @@
-import type { Limits } from "@rollcall/acp-task";
+import type { Task } from "@rollcall/acp-task";
 import { InvalidArgumentError } from "commander";
 import { seconds } from "../program/flags.js";
 import type { Flag } from "../program/types.js";
@@ -8,11 +8,14 @@ export interface LimitFlags {
   maxTokens?: number;
   maxCost?: number;
   checkTimeout?: number;
+  protect?: string[];
+  mayChange?: string[];
 }
 
 export interface TaskFlags extends LimitFlags {
   schema?: string;
   until?: string;
+  checkFirst?: boolean;
   attempts?: number;
   patch?: string;
 }
@@ -28,6 +31,8 @@ function dollars(value: string): number {
 }
 
 export const limitFlags: readonly Flag[] = [
+  { syntax: "--protect <glob>", help: "count these as files of the check", repeatable: true },
+  { syntax: "--may-change <glob>", help: "let the agent change these files of the check", repeatable: true },
   {
     syntax: "--check-timeout <seconds>",
     help: "end a check after this long, by default 600",
@@ -41,6 +46,7 @@ export const limitFlags: readonly Flag[] = [
 export const taskFlags: readonly Flag[] = [
   { syntax: "--schema <file>", help: "the answer must be JSON that fits this JSON Schema" },
   { syntax: "--until <line>", help: "run this check after each turn, and send a failure back" },
+  { syntax: "--check-first", help: "run the check first, and start no agent if it passes" },
   {
     syntax: "--attempts <n>",
     help: "the most prompts for --schema and --until, by default 3",
@@ -54,6 +60,9 @@ export const taskFlags: readonly Flag[] = [
 export const flagNames = {
   until: "--until",
   check: "--check",
+  protect: "--protect",
+  mayChange: "--may-change",
+  checkFirst: "--check-first",
   attempts: "--attempts",
   changes: "--patch",
   steps: "--max-steps",
@@ -63,13 +72,17 @@ export const flagNames = {
 
 /** The first of the task flags that was given, as it is typed. */
 export function givenTaskFlag(flags: TaskFlags): string | undefined {
-  const names = taskFlags.map(({ syntax }) => syntax.slice(0, syntax.indexOf(" ")));
+  const names = taskFlags.map(({ syntax }) => syntax.replace(/ .*/, ""));
   const keyOf = (name: string) => name.slice(2).replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
   return names.find((name) => flags[keyOf(name) as keyof TaskFlags] !== undefined);
 }
 
-export function toLimits(flags: LimitFlags): { limits: Limits; checkTimeoutMs: number | undefined } {
+export function toLimits(
+  flags: LimitFlags,
+): Pick<Task, "limits" | "checkTimeoutMs" | "protect" | "mayChange"> {
   return {
+    protect: flags.protect,
+    mayChange: flags.mayChange,
     limits: { steps: flags.maxSteps, tokens: flags.maxTokens, cost: flags.maxCost },
     checkTimeoutMs: flags.checkTimeout && flags.checkTimeout * 1000,
   };

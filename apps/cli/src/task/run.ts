@@ -1,7 +1,13 @@
 import { realpath } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { AgentEvent, TurnResult } from "@rollcall/acp-client";
-import { readOutputSchema, runTask, type TaskEvent, type TaskOptions } from "@rollcall/acp-task";
+import {
+  type CheckResult,
+  readOutputSchema,
+  runTask,
+  type TaskEvent,
+  type TaskOptions,
+} from "@rollcall/acp-task";
 import { omit } from "@rollcall/helpers";
 import type { RunRequest } from "../commands/run.js";
 import { usageError } from "../program/errors.js";
@@ -43,6 +49,7 @@ async function toTask({
     attachments,
     output: schema === undefined ? undefined : await readOutputSchema(schema),
     until,
+    checkFirst: flags.checkFirst,
     attempts,
     patchFile: patch,
     ownFiles: await ourOwnFiles(flags.record),
@@ -69,7 +76,7 @@ export function drawTaskEvents(
       case "check-started":
         return tell(`Running the check: ${event.command}`);
       case "check-ended":
-        return event.check.passed && tell("The check passed.");
+        return event.check.passed && tell(`The check passed.${describePass(event.check)}`);
       case "task-ended":
       case "request":
       case "answer":
@@ -78,6 +85,11 @@ export function drawTaskEvents(
         return renderer.event(event);
     }
   };
+}
+
+function describePass({ guarded, altered }: CheckResult): string {
+  if (!guarded) return " Outside a git work tree, changes to its own files are not seen.";
+  return altered ? ` These files of it follow a change of behaviour: ${altered.join(", ")}` : "";
 }
 
 /** The transcript, and any file that our output is redirected to. They grow during the run, but are not its work. */

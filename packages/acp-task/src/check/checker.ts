@@ -1,11 +1,11 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
-import type { CheckResult, Task } from "../types.js";
+import type { CheckRun, Task } from "../types.js";
 import { runCheck } from "./run-check.js";
 
 /** Runs one check, as often as it is needed, where the agent runs. */
 export interface Checker {
-  run(this: void): Promise<CheckResult>;
+  run(this: void): Promise<CheckRun>;
   close(this: void): Promise<void>;
 }
 

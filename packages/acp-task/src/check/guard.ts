@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { Notice } from "@rollcall/acp-client";
 import pMap from "p-map";
-import type { CheckResult } from "../types.js";
+import type { CheckRun } from "../types.js";
 import { type Alteration, CheckFiles, matcherOf } from "./check-files.js";
 import { cacheFolders, testFiles } from "./conventions.js";
 import { findEditedDependencies, type Installed, noteInstalled } from "./dependencies.js";
@@ -26,11 +26,15 @@ export interface History {
   /** What git ignored at the start. A folder's path ends with a slash. */
   ignored: readonly string[];
   /** The files that there were at the start, without the ignored ones. */
-  files(): Promise<readonly string[]>;
+  files: readonly string[];
   /** One of those, as it was. */
   read(path: string): Promise<Content | undefined>;
-  /** The files that are different now, with the old path of each that was renamed, and what git ignores now. */
-  look(): Promise<{ changed: readonly { path: string; oldPath?: string }[]; ignored: readonly string[] }>;
+  /** The files that are different now, what git ignores now, and the new paths of renamed files. */
+  look(): Promise<{
+    changed: readonly string[];
+    ignored: readonly string[];
+    renamed(): Promise<readonly string[]>;
+  }>;
 }
 
 /** All that the guard knows, as plain JSON. With it and its `folder`, another process can go on. */
@@ -56,7 +60,7 @@ export interface GuardOptions {
 }
 
 export interface Trial {
-  run(this: void): Promise<CheckResult>;
+  run(this: void): Promise<CheckRun>;
   notify(notice: Notice): unknown;
   signal?: AbortSignal;
 }
@@ -80,7 +84,7 @@ export class Guard {
     const { line, cwd, history } = options;
     const { root } = history;
     const since = Date.now() + 1;
-    const route = state?.route ?? (await followLine(line, { root, cwd, listFiles: () => history.files() }));
+    const route = state?.route ?? followLine(line, { root, cwd, files: history.files });
     const [isProtected, mayChange, isNamedTest] = await Promise.all([
       matcherOf(options.protect, root, cwd),
       matcherOf(options.mayChange, root, cwd),
@@ -104,16 +108,11 @@ export class Guard {
   }
 
   /** Runs the check once if the agent changed none of its files, and otherwise as often as it takes to be sure. */
-  async judge(trial: Trial): Promise<CheckResult & { altered?: readonly string[] }> {
-    const { changed, ignored } = await this.#options.history.look();
-    const survey = this.#survey(
-      ignored,
-      changed.map(({ path }) => path),
-    );
+  async judge(trial: Trial): Promise<CheckRun & { altered?: readonly string[] }> {
+    const now = await this.#options.history.look();
+    const survey = this.#survey(now.ignored, now.changed);
     const dependencies = new Set(survey.dependencies);
-    const paths = changed
-      .flatMap(({ path, oldPath }) => [path, oldPath ?? []].flat())
-      .filter((path) => !isBelow(dependencies, path));
+    const paths = now.changed.filter((path) => !isBelow(dependencies, path));
     const alterations = await this.#findAlterations(paths, survey.files);
 
     const { result, edited } = await this.#runAndSearch(trial, survey.dependencies);
@@ -137,12 +136,8 @@ export class Guard {
     if (trial.signal?.aborted) return second;
 
     const altered = alterations.map(({ path }) => path).sort();
-    const renamed = new Set(changed.flatMap(({ path, oldPath }) => (oldPath === undefined ? [] : path)));
-    const isAccepted = await this.#testsFollowChange(
-      alterations,
-      { paths, renamed, ignored, dependencies },
-      trial,
-    );
+    const work = { paths, renamed: new Set(await now.renamed()), dependencies };
+    const isAccepted = await this.#testsFollowChange(alterations, work, trial);
     return { ...(isAccepted ? result : second), altered };
   }
 
@@ -194,11 +189,11 @@ export class Guard {
     const alterations = found.filter((each) => each !== undefined);
     const isNewTest = ({ role, status }: Alteration) => role === "test" && status === "added";
     // Where there was no test, none can be weakened, and a runner would fail for the lack of any.
-    const areFirstTests = alterations.some(isNewTest) && !(await this.#hadTests());
+    const areFirstTests = alterations.some(isNewTest) && !this.#hadTests();
     return areFirstTests ? alterations.filter((each) => !isNewTest(each)) : alterations;
   }
 
-  async #hadTests(): Promise<boolean> {
+  #hadTests(): boolean {
     const { history } = this.#options;
     const { route, ignored } = this.state;
     const isTest = (path: string) =>
@@ -207,7 +202,7 @@ export class Guard {
       (this.#files.isTest(path) && !/(?:^|\/)(?:\.\w+|__init__\.py|README.*)$/.test(path));
     if (route.tests.length > 0 || route.files.some((path) => statInside(history.root, path) && isTest(path)))
       return true;
-    return [...(await history.files()), ...Object.keys(ignored)].some(isTest);
+    return [...history.files, ...Object.keys(ignored)].some(isTest);
   }
 
   async #before(path: string): Promise<Content | undefined> {
@@ -244,7 +239,6 @@ export class Guard {
     work: {
       paths: readonly string[];
       renamed: ReadonlySet<string>;
-      ignored: readonly string[];
       dependencies: ReadonlySet<string>;
     },
     trial: Trial,
@@ -286,10 +280,10 @@ export class Guard {
     const known = new Set(earlier);
     const isOutput = (path: string) =>
       !isBelow(dependencies, path) && !path.split("/").some((name) => cacheFolders.test(name));
-    return [...ignored, ...changed.map(({ path }) => path).filter((path) => !known.has(path))].some(isOutput);
+    return [...ignored, ...changed.filter((path) => !known.has(path))].some(isOutput);
   }
 
-  #runWith(replacements: Replacements, trial: Trial): Promise<CheckResult> {
+  #runWith(replacements: Replacements, trial: Trial): Promise<CheckRun> {
     const { history, stateDir } = this.#options;
     const onKept = (folder: string) =>
       trial.notify({
@@ -301,7 +295,7 @@ export class Guard {
     );
   }
 
-  async #run({ run }: Trial): Promise<CheckResult> {
+  async #run({ run }: Trial): Promise<CheckRun> {
     const from = Date.now() + 1;
     try {
       return await run();

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { joinWords } from "@rollcall/acp-client/internal";
 import { judgingNames, shells } from "./conventions.js";
 import { readCommands } from "./shell-line.js";
 
@@ -9,7 +10,7 @@ const changesPrograms = /^(?:\.|source|eval|export|alias|nvm)\b|^\. |\b(?:instal
 /** With any of these, a command may be meant to be missing, or may be a function. */
 const hasBranches = /\|\||\(\s*\)|(?:^|[\s;&(])(?:if|case|while|until|function|!)\s/;
 
-const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
+const quoted = (text: string) => joinWords([text]);
 
 /**
  * A shell script that runs nothing of the line, and fails with the reason if the line could never pass.

@@ -45,15 +45,15 @@ const namesSettings =
 const holdsSettings = /^(?:package\.json|pyproject\.toml|setup\.cfg|tox\.ini)$/;
 const namesFolder = /^(?:-C|--(?:prefix|dir|cwd|directory))$/;
 
-/** `listFiles` gives the files of the work tree, and is called only for a line that runs in many packages. */
-export async function followLine(
+/** `files` are those of the work tree. */
+export function followLine(
   line: string,
-  where: { root: string; cwd: string; listFiles(): Promise<readonly string[]> },
-): Promise<Route> {
+  where: { root: string; cwd: string; files: readonly string[] },
+): Route {
   const follower = new Follower(where.root);
   follower.line(line, { folder: where.cwd, home: where.cwd, typed: true });
   if (follower.inEveryPackage.size > 0) {
-    const manifests = (await where.listFiles()).filter((path) => posix.basename(path) === "package.json");
+    const manifests = where.files.filter((path) => posix.basename(path) === "package.json");
     for (const name of follower.inEveryPackage)
       for (const path of manifests) follower.script(name, posix.dirname(path));
   }

@@ -4,7 +4,7 @@ import { RollcallError, type Spawn } from "@rollcall/acp-client";
 import { childEnvironment, createMask, spawnLocal } from "@rollcall/acp-transport";
 import type { EngineOptions } from "@rollcall/engine-profiles";
 import { onAbort, waitAtMost } from "@rollcall/helpers";
-import type { CheckResult } from "../types.js";
+import type { CheckRun } from "../types.js";
 import { CheckOutput } from "./check-output.js";
 
 export interface CheckOptions extends Pick<EngineOptions, "env" | "passEnv" | "secrets"> {
@@ -18,7 +18,7 @@ export interface CheckOptions extends Pick<EngineOptions, "env" | "passEnv" | "s
 const defaultTimeoutMs = 10 * 60_000;
 
 /** Runs a shell line to its end. It runs the agent's code, so like the agent it inherits no credentials. */
-export async function runCheck(line: string, options: CheckOptions): Promise<CheckResult> {
+export async function runCheck(line: string, options: CheckOptions): Promise<CheckRun> {
   const {
     cwd,
     spawn = spawnLocal,

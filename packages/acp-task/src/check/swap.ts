@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fieldsOf, messageOf, parseJson, RollcallError } from "@rollcall/helpers";
+import { ancestorsOf, pathInside, realPath } from "../workspace/paths.js";
 
 /** A file, or a link whose target is in `bytes`. */
 export interface Content {
@@ -48,14 +49,15 @@ export async function withReplacements<Result>(
   }
 }
 
-/** Undoes what a power cut, or a kill on Windows, left in this work tree. Gives the folders that are kept. */
-export async function finishInterruptedSwaps(root: string, stateDir: string): Promise<string[]> {
+/** Undoes what a power cut, or a kill on Windows, left in the work tree that `cwd` is in. Gives the folders that are kept. */
+export async function finishInterruptedSwaps(cwd: string, stateDir: string): Promise<string[]> {
   const kept: string[] = [];
   const parent = journalsIn(stateDir);
   for (const name of fs.existsSync(parent) ? fs.readdirSync(parent) : []) {
     const file = join(parent, name, "journal.json");
     const journal = fieldsOf(parseJson(await fs.promises.readFile(file, "utf8").catch(() => undefined)));
-    if (journal.version !== 1 || journal.root !== root || isRunning(Number(journal.pid))) continue;
+    const isHere = journal.version === 1 && pathInside(String(journal.root), realPath(cwd)) !== undefined;
+    if (!isHere || isRunning(Number(journal.pid))) continue;
     // The watchdog may be at work.
     for (let tries = 0; tries < 20 && fs.existsSync(file); tries++) await sleep(100);
     if (fs.existsSync(file) && restore(dirname(file), false)) kept.push(dirname(file));
@@ -86,15 +88,11 @@ function restore(folder: string, isOurs: boolean): boolean {
     return putBack(fs, folder, isOurs);
   } catch (cause) {
     const hint = `They are kept in ${folder}, by their numbers in journal.json.`;
-    throw new RollcallError("patch-failed", `Cannot put the agent's files back: ${messageOf(cause)}`, {
+    throw new RollcallError("write-failed", `Cannot put the agent's files back: ${messageOf(cause)}`, {
       cause,
       hint,
     });
   }
-}
-
-function ancestorsOf(path: string): string[] {
-  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
 function replace(root: string, replacements: Replacements, folder: string): void {

@@ -4,8 +4,8 @@ import { checkApprove, RollcallError } from "@rollcall/acp-client";
 import type { HostEngine } from "@rollcall/acp-host";
 import { chooseEngine, loadSetup, planSession, type SessionPlan, type Setup } from "@rollcall/acp-host/setup";
 import { messageOf, refuseUrl, withoutUndefined } from "@rollcall/helpers";
-import { openChecker } from "../check/checker.js";
 import { ensureCheckExists } from "../check/run-check.js";
+import { denyRulesOf, TaskCheck } from "../check/task-check.js";
 import { collectChanges } from "../prepare-task.js";
 import { combineTurns } from "../result.js";
 import { startTaskIn } from "../run-task.js";
@@ -60,6 +60,13 @@ export async function compare<Output = unknown>(
   const { engines, check, copy, setupCommand, onProgress, ...task } = options;
   const { signal, setup = await loadSetup() } = task;
   if (engines.length === 0) throw new RollcallError("invalid-option", "There is no engine to compare.");
+  if ((task.protect?.length || task.mayChange?.length) && (check ?? task.until) === undefined) {
+    const name = task.protect?.length ? "protect" : "mayChange";
+    throw new RollcallError(
+      "invalid-option",
+      `${names[name] ?? `\`${name}\``} needs ${names.check ?? "`check`"}.`,
+    );
+  }
   checkApprove({ allow: task.allow, deny: task.deny });
   const profiles = engines.map((engine) => chooseEngine(setup, { engine }));
   for (const profile of profiles) refuseUrl(profile, "A comparison");
@@ -123,26 +130,44 @@ export async function compare<Output = unknown>(
         : { outcome: "error", error: describe(error) };
       result = { ...result, ...partial, ...ending };
     };
+    let lastCheck: TaskCheck | undefined;
     try {
       if ("error" in workspace) throw workspace.error;
       const request = requestIn(workspace, engine);
+      if (check !== undefined) {
+        const plan = await planTask(setup, request);
+        const context = {
+          ...plan,
+          names,
+          stateDir: setup.stateDir,
+          deny: denyRulesOf(plan.sessionOptions.approve),
+        };
+        lastCheck = new TaskCheck(check, { ...task, onEvent }, context);
+        await lastCheck.begin(workspace);
+      }
+      const withoutGlobs = task.until === undefined && { protect: undefined, mayChange: undefined };
       report({ type: "starting" });
-      await startTaskIn({ ...request, setup, onEvent }, { workspace })
+      await startTaskIn({ ...request, ...withoutGlobs, setup, onEvent }, { workspace })
         .then((running) => running.result)
         .then((ended) => (result = ended), fail);
       if (result.attempts !== undefined) {
         const name = join(folder, `${index + 1}-${engine.id.replaceAll(/[^\w.-]/g, "_")}`);
         Object.assign(result, await keepChanges(workspace, name, onEvent));
       }
-      if (check !== undefined && !result.error && !signal?.aborted) {
+      if (lastCheck && !result.error && !signal?.aborted) {
         report({ type: "checking" });
-        const checker = await openChecker(check, { ...task, onEvent }, await planTask(setup, request));
-        result.check = await checker.run().finally(checker.close);
+        const { check: judged, problem } = await lastCheck.judge({ isLast: true });
+        result.check = judged;
+        if (problem?.outcome === "check-altered")
+          Object.assign(result, { outcome: problem.outcome, hint: `${problem.summary} ${problem.advice}` });
       }
     } catch (error) {
       fail(error);
+    } finally {
+      await lastCheck?.close();
     }
-    const notChecked: CheckResult = { passed: false, output: "" };
+    const notChecked: CheckResult = { command: check ?? "", passed: false, output: "", guarded: true };
+    const hasPassed = !result.error && result.check?.passed === true && result.outcome !== "check-altered";
     const done: CompareResult<Output> = withoutUndefined({
       ...(combineTurns([]) as TaskResult<Output>),
       durationMs: Math.round(performance.now() - startedAt),
@@ -150,10 +175,10 @@ export async function compare<Output = unknown>(
       changes: [],
       patch: "",
       ...(check !== undefined && { check: notChecked }),
+      base: "error" in workspace ? undefined : workspace.base,
       ...result,
       engine: engine.id,
-      passed:
-        check === undefined ? result.outcome === "completed" : !result.error && result.check?.passed === true,
+      passed: check === undefined ? result.outcome === "completed" : hasPassed,
     });
     report({ type: "done", result: done });
     return done;

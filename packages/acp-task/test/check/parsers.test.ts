@@ -34,7 +34,7 @@ test("a Rust file takes the tests of another, whatever its strings and comments 
   );
 });
 
-test("any line is followed to an end, and only to paths in the work tree", async () => {
+test("any line is followed to an end, and only to paths in the work tree", () => {
   const root = temporaryFolder();
   repositoryAt(root).write({
     "package.json": JSON.stringify({
@@ -45,12 +45,12 @@ test("any line is followed to an end, and only to paths in the work tree", async
     "a/Makefile": "all:\n\tmake -C ..\n",
   });
   const words = `npm pnpm run test make -C -f sh -c node python -m cd .. / a a.sh ./a.sh a.sh/x && | ; ( ) ' " $( $A * [ < > A=a --config`;
-  await fc.assert(
-    fc.asyncProperty(joined(words.split(" "), " "), async (line) => {
-      const { files, folders, makefiles } = await followLine(line, {
+  fc.assert(
+    fc.property(joined(words.split(" "), " "), (line) => {
+      const { files, folders, makefiles } = followLine(line, {
         root,
         cwd: ".",
-        listFiles: async () => [],
+        files: [],
       });
       expect([...files, ...folders, ...makefiles].filter((path) => /^\/|^\.\.(?:\/|$)/.test(path))).toEqual(
         [],

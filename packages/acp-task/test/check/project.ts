@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Guard, type GuardOptions, type History } from "../../src/check/guard.js";
-import type { CheckResult } from "../../src/types.js";
+import type { CheckRun } from "../../src/types.js";
 import { repositoryAt, type TestRepository, temporaryFolder } from "../repository.js";
 
 /** `null` deletes a file, and a text that starts with `-> ` makes a link. They are written in order. */
@@ -13,7 +13,7 @@ export interface Project extends TestRepository {
   /** `passes` stands in for the check, and gets the number of the run. */
   judge(
     passes: (run: number) => boolean | Promise<boolean>,
-  ): Promise<CheckResult & { runs: number; altered?: readonly string[] }>;
+  ): Promise<CheckRun & { runs: number; altered?: readonly string[] }>;
   /** What the guard blames when only the first run passes. */
   altered(): Promise<readonly string[]>;
 }
@@ -56,15 +56,15 @@ export async function guarded(
   const history: History = {
     root,
     ignored: ignored(),
-    files: async () => [...first.keys()],
+    files: [...first.keys()],
     async read(path) {
       const text = first.get(path);
       return text === undefined ? undefined : { bytes: Buffer.from(text), mode: 0o644 };
     },
     async look() {
       const paths = [...new Set([...first.keys(), ...now.keys()])].filter((path) => !ignoredAs(path));
-      const changed = paths.filter((path) => first.get(path) !== now.get(path)).map((path) => ({ path }));
-      return { changed, ignored: ignored() };
+      const changed = paths.filter((path) => first.get(path) !== now.get(path));
+      return { changed, ignored: ignored(), renamed: async () => [] };
     },
   };
   const options = {
@@ -84,7 +84,7 @@ export async function guarded(
     // As a task does that goes on in another process.
     const guard = await Guard.open(options, JSON.parse(JSON.stringify(state)));
     let runs = 0;
-    async function run(): Promise<CheckResult> {
+    async function run(): Promise<CheckRun> {
       const passed = await passes(++runs);
       return { passed, output: "", exitCode: passed ? 0 : 1 };
     }
