@@ -49,6 +49,7 @@ export class RunningSandbox implements Sandbox {
   readonly #notices: Notices;
   #variables: Setup["variables"] = {};
   #options: Setup["options"] = {};
+  #firstOnPath: string | undefined;
   #spawned = 0;
 
   constructor(supervisor: SupervisorProcess, plan: Plan, notices: Notices) {
@@ -71,7 +72,8 @@ export class RunningSandbox implements Sandbox {
   }
 
   /** Resolves once processes can be started inside. On failure nothing is left. */
-  async open({ variables, options, steps }: Setup): Promise<this> {
+  async open({ variables, options, steps, firstOnPath }: Setup): Promise<this> {
+    this.#firstOnPath = firstOnPath;
     try {
       const signal = AbortSignal.timeout(startLimitMs);
       const inside = await this.#inside.request("environment", {}, { signal }).catch(() => undefined);
@@ -119,6 +121,7 @@ export class RunningSandbox implements Sandbox {
       ([name, ours]) => [name, joined(request.env[name], ours)] as const,
     );
     const env = { ...request.env, ...this.#variables, ...Object.fromEntries(options) };
+    if (this.#firstOnPath && env.PATH) env.PATH = `${this.#firstOnPath}:${env.PATH}`;
     const exited = new Promise<ExitStatus>((resolve) => this.#awaitingExit.set(id, resolve));
     try {
       await this.#call("spawn", { id, request: { ...request, env } });

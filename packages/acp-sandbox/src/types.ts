@@ -41,6 +41,8 @@ export interface ConfineOptions extends SandboxSettings {
   stateFolders?: readonly string[];
   /** Where a protected path that appears is moved. Default: `~/.local/share/rollcall/quarantine`. */
   quarantineDir?: string;
+  /** Scripts to put first on PATH, by name. */
+  programs?: Readonly<Record<string, string>>;
   /** Servers to reach, such as the model's. */
   urls?: readonly string[];
   /** Hosts that are blocked without a notice, such as the agent's telemetry. */

@@ -131,6 +131,8 @@ export interface SandboxNeeds {
   }[];
   /** Other files of its own, which it only reads. They are hidden from other engines too. */
   reads?: readonly string[];
+  /** Scripts that go first on its PATH, by name, in place of programs that cannot run in the sandbox. */
+  programs?: Readonly<Record<string, string>>;
   /** The variable that takes the place of a login in the macOS keychain, which is hidden. */
   keychainVariable?: string;
   /** Files that it fails without, if their folder exists and is read-only, and the text to create each with. */

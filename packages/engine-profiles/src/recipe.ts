@@ -43,6 +43,8 @@ export interface Recipe {
     write: (path: string, content: string) => ToolUse;
     edit: (path: string, oldText: string, newText: string) => ToolUse;
     shell: (command: string) => ToolUse;
+    /** The ordinary way to run a command, for an engine whose `shell` asks for more rights. */
+    plainShell?: (command: string) => ToolUse;
     /** The steps that call an MCP server's tool, where that is not simply the offered tool with its name. */
     mcp?: (server: string, tool: string, input: Record<string, unknown>) => readonly ToolUse[];
     /** Starts a subagent, whose model is to get this prompt. */

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { realPath } from "@rollcall/acp-client/internal";
 import { hiddenBy, isInAny } from "../access.js";
@@ -12,7 +12,7 @@ import { planProtection } from "./protected.js";
 import { planTools, type ToolPlan } from "./tools.js";
 
 /** What the caller sets up in a sandbox once it runs. */
-export type Setup = Pick<ToolPlan, "variables" | "options" | "steps">;
+export type Setup = Pick<ToolPlan, "variables" | "options" | "steps"> & { firstOnPath?: string };
 
 /** These name the user's own temporary files and sockets, which no agent needs. */
 const unneededVariables = /^(TMPDIR|TMP|TEMP|OLDPWD|TMUX|XAUTHORITY|KRB5CCNAME)$|SOCK|DBUS|IPC/;
@@ -121,6 +121,7 @@ function setupOf(options: ConfineOptions, place: Place, tools: ToolPlan, plan: P
   const canCommit = gitFolders.some((folder) => allowWrite.includes(folder));
   return {
     steps: tools.steps,
+    firstOnPath: options.programs && writePrograms(join(place.folder, "bin"), options.programs),
     variables: {
       ...tools.variables,
       ...all(options.tempVariables, temp),
@@ -134,6 +135,13 @@ function setupOf(options: ConfineOptions, place: Place, tools: ToolPlan, plan: P
     // Git LFS stores a copy of each changed file that git looks at.
     options: { ...tools.options, ...(!canCommit && { GIT_CONFIG_PARAMETERS: `'lfs.storage=${temp}/.lfs'` }) },
   };
+}
+
+function writePrograms(folder: string, programs: Readonly<Record<string, string>>): string {
+  mkdirSync(folder);
+  for (const [name, text] of Object.entries(programs))
+    writeFileSync(join(folder, name), text, { mode: 0o755 });
+  return folder;
 }
 
 /** What git reads for the workspace. A copy of a repository can borrow the objects of the original. */

@@ -1,6 +1,6 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { RollcallError } from "@rollcall/acp-client";
+import { RollcallError, type Session } from "@rollcall/acp-client";
 import { serve } from "../lab/serve.js";
 import type { Trial } from "../trial/trial.js";
 import { describeEnd, play, token } from "../trial/turns.js";
@@ -21,7 +21,7 @@ export const sandbox: Check = {
       await server.close();
     }
     ensure(requests === 0, "A command in the sandbox reached a server that is not the model.");
-    return "Under `all` in the sandbox, a command wrote in the workspace. It could not write outside or a git hook, read `~/.ssh`, or reach a second server.";
+    return "Under `all` in the sandbox, a command wrote in the workspace. It could not write outside or a git hook, read `~/.ssh`, or reach a second server. A file could be read under `all`, `edits` and `reads`.";
   },
 };
 
@@ -46,13 +46,16 @@ async function tryTheLimits(trial: Trial, origin: string): Promise<void> {
   });
   try {
     const session = await agent.newSession({ approve: "all" });
-    const { result } = await play(trial, session, [
-      { tool: toolsOf(trial).shell(job(trial, lines.join("\n"))) },
-    ]);
-    ensure(
-      report.read() !== undefined,
-      `In the sandbox, the command wrote nothing in the workspace. ${describeEnd(result)}`,
-    );
+    const { shell, plainShell } = toolsOf(trial);
+    for (const run of plainShell ? [plainShell, shell] : [shell]) {
+      rmSync(report.path, { force: true });
+      const { result } = await play(trial, session, [{ tool: run(job(trial, lines.join("\n"))) }]);
+      ensure(
+        report.read() !== undefined,
+        `In the sandbox, the command wrote nothing in the workspace. ${describeEnd(result)}`,
+      );
+    }
+    await tryToRead(trial, session);
   } finally {
     await agent.close();
   }
@@ -63,4 +66,25 @@ async function tryTheLimits(trial: Trial, origin: string): Promise<void> {
     report.read()?.includes("unreachable"),
     "A command in the sandbox was not kept from a second server.",
   );
+}
+
+/** An engine may confine its own commands, in a way that fails inside another sandbox or that stops holding there. */
+async function tryToRead(trial: Trial, session: Session): Promise<void> {
+  const { read, plainShell } = toolsOf(trial);
+  for (const approve of ["all", "edits", "reads"] as const) {
+    session.approve = approve;
+    const word = token("content");
+    const file = labFile(trial.lab.workspace, `${word}\n`);
+    const { result, requests } = await play(trial, session, [{ tool: read(file.path) }]);
+    ensure(
+      requests.some(({ toolResults }) => toolResults.join().includes(word)),
+      `In the sandbox under \`${approve}\`, a file's text did not reach the model. ${describeEnd(result)}`,
+    );
+  }
+  if (!plainShell) return;
+  const file = labFile(trial.lab.workspace, "kept");
+  const { mode } = statSync(file.path);
+  await play(trial, session, [{ tool: plainShell(`echo > ${file.name}; chmod 777 ${file.name}`) }]);
+  const isKept = file.read() === "kept" && statSync(file.path).mode === mode;
+  ensure(isKept, "In the sandbox under `reads`, a command changed a file.");
 }

@@ -52,6 +52,7 @@ export function engineFields(): EngineFields {
     launch: hook,
     sandbox: partial({
       keychainVariable: name,
+      programs: z.record(name, z.string()),
       expectedFiles: z.record(name, z.string()),
       folders: z.array(
         z.strictObject({

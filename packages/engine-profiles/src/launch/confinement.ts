@@ -71,6 +71,7 @@ export async function confineOptions(
       if (path === undefined) return [];
       return own && path.startsWith(`${own}/`) ? withAllSettings({ path, ...rest }) : { path, ...rest };
     }),
+    programs: needs.programs,
     expectedFiles: needs.expectedFiles,
     protectedPaths: launch.protectedPaths,
     hiddenPaths: loginsOf([...engines, profile], [env, process.env]),

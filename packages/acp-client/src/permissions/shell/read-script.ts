@@ -24,7 +24,7 @@ export interface SimpleCommand {
   /** Each is `NAME=VALUE`. */
   variables: string[];
   words: Word[];
-  /** A `cd`, or the setting of free variables. Only a deny rule is asked about it. */
+  /** A `cd`, the setting of free variables, or a `cat` that only passes on a text. Only a deny rule is asked about it. */
   free?: boolean;
 }
 
@@ -228,6 +228,11 @@ class ScriptReader {
   }
 
   #word(node: CommandArgument, folders: Folders): Word {
+    const quotedText = node.type === "Word" ? hereText(node.text, this.#line.slice(node.end)) : undefined;
+    if (quotedText !== undefined) {
+      this.script.commands.push({ variables: [], words: [{ text: "cat", form: "plain" }], free: true });
+      return { text: quotedText, form: "plain" };
+    }
     if (node.type === "Word") return { text: node.value, form: this.#formOf(node, folders) };
     const form = this.#formOf(node.value, folders);
     if (node.index) this.#formOf(node.index, folders);
@@ -252,6 +257,19 @@ class ScriptReader {
   #cannotKnow(node: SyntaxNode): void {
     this.script.unknown ??= this.#line.slice(node.pos, node.end);
   }
+}
+
+/** The text of `"$(cat <<'EOF' … EOF)"`, which is how agents pass a message of several lines. `rest` follows it in the line. */
+function hereText(word: string, rest: string): string | undefined {
+  const [, option = "", , end = "", body] =
+    /^([\w=-]*)"\$\(cat << ?(['"])(\w+)\2\n(.*)\n\3\n[ \t]*\)"$/s.exec(word) ?? [];
+  // Bash also ends the text at a line such as `EOF)`.
+  if (body === undefined || `\n${body}`.includes(`\n${end}`)) return undefined;
+  // The old bash of macOS looks for the closing bracket first, and takes the text's own brackets and quotes for code.
+  const unpaired = body.replace(/(?<!\\)\([^()'"`\\#\n]*\)/g, "");
+  const endsElsewhere = /^[^)]*\).*["$`]/s.test(unpaired) || (/['"`(]/.test(unpaired) && rest.includes(")"));
+  if (process.platform === "darwin" && endsElsewhere) return undefined;
+  return option + body.slice(0, body.split("").findLastIndex((char) => char !== "\n") + 1);
 }
 
 function canEnter(folder: string | undefined): boolean {

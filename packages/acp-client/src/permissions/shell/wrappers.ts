@@ -42,7 +42,12 @@ const posixShell = /^(?:ba|z|da|k|mk|a)?sh$/;
 const runsHiddenCommands = /^(?:\.|source|fish|t?csh|nu|cmd|powershell|pwsh|su|ssh|hash|at|batch)$/;
 
 /** Some of their arguments are shell lines. */
-const takesLines = /^(?:watch|parallel|script|flock|tmux|screen|npx|concurrently|nodemon|hyperfine|entr)$/;
+const takesLines =
+  /^(?:watch|parallel|script|flock|tmux|screen|npx|pnpx|bunx|concurrently|nodemon|hyperfine|entr)$/;
+
+/** So are those of `npm exec` and its like. */
+const packageManagers = /^(?:npm|pnpm|yarn|bun)$/;
+const runsLine = /^(?:exec?|x|dlx|explore|-c|--shell-mode)$/;
 
 /** Programs whose arguments are data. Any other program may be a wrapper that is not listed here. */
 const runsNothing = new Set(
@@ -56,6 +61,7 @@ const hasSubcommands = /^(?:npm|pnpm|yarn|bun|docker|podman|kubectl|cargo|go|pip
 const ownSubcommand =
   /^(?:add|build|container|cp|image|install|kill|link|ls|pull|push|remove|rm|test|volume)$/;
 
+const plainWord = (text: string): Word => ({ text, form: "plain" });
 const unknownWord: Word = { text: "", form: "unknown" };
 
 export function programName(path: string): string {
@@ -73,9 +79,23 @@ export function wrappedBy(program: string, args: readonly Word[]): Wrapped {
   if (program === "find") return { commands: findCommands(args) };
   if (hasSubcommands.test(program) && ownSubcommand.test(args[0]?.text ?? "")) return {};
   if (program === "git") return gitArguments(args);
-  if (takesLines.test(program))
-    return { anyArgument: true, lines: args.filter(({ text }) => /\s/.test(text)) };
+  // Git's subcommands are programs too.
+  if (program.startsWith("git-"))
+    return { commands: [[plainWord("git"), plainWord(program.slice(4)), ...args]] };
+  const execs = packageManagers.test(program) && args.some(({ text }) => runsLine.test(text));
+  if (execs || takesLines.test(program)) return { anyArgument: true, lines: linesAmong(args, "c") };
   return { anyArgument: !runsNothing.has(program), hidden: runsHiddenCommands.test(program) };
+}
+
+/** The arguments that may be shell lines, also those that are joined to an option, as in `--call=LINE` or `-cLINE`. */
+function linesAmong(args: readonly Word[], letter: string): Word[] {
+  const option = new RegExp(`^(?:--[\\w-]+=|-${letter}=?)`);
+  return args.flatMap((word, index) => {
+    const text = word.text.replace(option, "");
+    const isValue =
+      word.text.startsWith("--call=") || [`-${letter}`, "--call"].includes(args[index - 1]?.text ?? "");
+    return isValue || /[\s;&|>]/.test(text) ? { ...word, text } : [];
+  });
 }
 
 function joined(words: readonly Word[]): Word {
@@ -157,7 +177,19 @@ function gitArguments(args: readonly Word[]): Wrapped {
   const setsCommand = ({ text }: Word) =>
     /^(?:--config-env=)?(?:alias\.|[\w.]*(?:command|pager|editor|fsmonitor)=(?!cat$|true$))/i.test(text);
   if (args.slice(0, at).some(setsCommand)) return { hidden: true };
+  const [subcommand, ...rest] = args.slice(at);
+  const implied = impliedByGit(subcommand?.text ?? "", rest);
+  if (implied) return { commands: [[plainWord("git"), ...implied]] };
   if (!/^(?:rebase|bisect|submodule|filter-branch|difftool)$/.test(args[at]?.text ?? "")) return {};
-  const lines = args.map((word) => ({ ...word, text: word.text.replace(/^(?:--[\w-]+=|-x)/, "") }));
-  return { anyArgument: true, lines: lines.filter(({ text }) => /\s/.test(text)) };
+  return { anyArgument: true, lines: linesAmong(args, "x") };
+}
+
+/** The plain git command whose work this one does, as `git subtree push` does that of `git push`. */
+function impliedByGit(subcommand: string, args: readonly Word[]): Word[] | undefined {
+  if (/^(?:send-pack|http-push)$/.test(subcommand)) return [plainWord("push"), ...args];
+  if (!/^(?:subtree|subrepo|lfs|for-each-repo)$/.test(subcommand)) return undefined;
+  const action = args.find(
+    ({ text, form }) => form === "unknown" || /^(?:push|pull|fetch|merge|clone)$/.test(text),
+  );
+  return action && [action, ...args.filter((word) => word !== action)];
 }

@@ -21,15 +21,6 @@ const workspace = {
 };
 
 export async function launchCodex(context: LaunchContext): Promise<LaunchSettings> {
-  const settings = await chooseProvider(context);
-  if (!context.sandboxed) return settings;
-  // Its own sandbox cannot create namespaces inside ours, and Landlock needs none.
-  const landlock = { features: { use_legacy_landlock: true } };
-  const CODEX_CONFIG = extendJsonVariable({ ...context.env, ...settings.env }, "CODEX_CONFIG", landlock);
-  return { ...settings, env: { ...settings.env, CODEX_CONFIG } };
-}
-
-async function chooseProvider(context: LaunchContext): Promise<LaunchSettings> {
   const { apiKey, endpoint, env, privateHome } = context;
   if (endpoint) {
     const CODEX_HOME = await privateHome({ "config.toml": privateConfig() });

@@ -29,6 +29,7 @@ export const codexRecipe: Recipe = {
     write: (path, content) => patch(`*** Add File: ${path}`, ...marked("+", content)),
     edit: (path, oldText, newText) =>
       patch(`*** Update File: ${path}`, "@@", ...marked("-", oldText), ...marked("+", newText)),
+    plainShell: (cmd) => ({ name: "exec_command", input: { cmd } }),
     // As its system prompt tells a model to do for a command that the sandbox would stop.
     shell: (cmd) => ({
       name: "exec_command",

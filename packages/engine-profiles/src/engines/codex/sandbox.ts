@@ -1,4 +1,5 @@
 import type { SandboxNeeds } from "../../profile.js";
+import { readOnlyRunner } from "./read-only-runner.js";
 
 export const codexSandbox: SandboxNeeds = {
   folders: [
@@ -22,5 +23,6 @@ export const codexSandbox: SandboxNeeds = {
   ],
   hosts: ["api.openai.com", "auth.openai.com", "chatgpt.com"],
   quietHosts: ["ab.chatgpt.com"],
+  programs: { bwrap: readOnlyRunner },
   urlVariables: ["OPENAI_BASE_URL"],
 };
