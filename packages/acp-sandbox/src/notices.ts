@@ -12,7 +12,7 @@ type Listeners = NonNullable<Parameters<Confinement["start"]>[0]>;
 const refusals =
   /read-only file ?system|EROFS|operation not permitted|EPERM|no such file|ENOENT|cannot find module/gi;
 const pathInText =
-  /(?<=['"`‘])[^\n'"`‘’]+(?=['"`’])|[^\s'"`‘’(:]*\/[^\s'"`‘’:),]*|[^\s:]+(?=: (?:read-only|operation))/gi;
+  /(?<=['"`‘])[^\n'"`‘’]+(?=['"`’])|[^\s'"`‘’(:]*\/[^\s'"`‘’:),]*|[^\s:'"`’]+(?=: (?:read-only|operation))/gi;
 /** How far from the words of an error its path is looked for, and how many errors of one chunk are looked at. */
 const reach = 300;
 const mostErrors = 20;
@@ -64,7 +64,7 @@ export class Notices {
    */
   readOutput(output: string, cwd: string): void {
     if (this.#advised.size > mostPaths || output.search(refusals) < 0) return;
-    const text = output.replace(/\\+n/g, "\n").replace(/\\+"/g, '"');
+    const text = output.replace(/\\{1,4}n/g, "\n").replace(/\\{1,4}"/g, '"');
     for (const { 0: words, index } of Array.from(text.matchAll(refusals)).slice(0, mostErrors)) {
       const before = text.slice(Math.max(0, index - reach), index + words.length);
       const after = /^.*/.exec(text.slice(index + words.length, index + reach))?.[0] ?? "";
@@ -95,8 +95,9 @@ export class Notices {
       isInAny(path, ["/dev", "/proc", "/sys"])
     )
       return;
-    // An engine that saves its own settings does without them, and nobody should be told to open those.
+    // An engine that saves its own settings does without them, and nobody should be told to open those, or git's.
     if (isInAny(path, plan.protection.toolFolders)) return;
+    if (isInAny(path, plan.gitFolders) && /\/(hooks\/[^/]*|config(\.lock)?)$/.test(path)) return;
     let folder = protectedBy(plan.protection, path) ?? path;
     while (!existsSync(folder)) folder = dirname(folder);
     const flag = `--allow-write ${isInAny(path, plan.gitFolders) ? ".git" : quoted(folder)}`;

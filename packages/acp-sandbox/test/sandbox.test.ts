@@ -213,8 +213,10 @@ test("git works in a worktree, whose .git file cannot be changed, and a bwrap in
   const cwd = `${folders.root}/tree`;
   git(folders.workspace, "worktree", "add", cwd);
   mkdirSync(`${cwd}/bin`);
+  // Many machines have no `which`.
+  symlinkSync("/bin/false", `${folders.outside}/which`);
   symlinkSync("/bin/false", `${cwd}/bin/bwrap`);
-  vi.stubEnv("PATH", `${cwd}/bin:${process.env.PATH}`);
+  vi.stubEnv("PATH", `${cwd}/bin:${folders.outside}:${process.env.PATH}`);
   onTestFinished(() => void vi.unstubAllEnvs());
   const { sandbox, run } = await start(folders, { cwd });
   onTestFinished(() => sandbox.close());

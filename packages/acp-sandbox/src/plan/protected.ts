@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { listProtectedPaths, protectedNamePattern, realPath } from "@rollcall/acp-client/internal";
 import { RollcallError } from "@rollcall/helpers";
 import { isAtOrUnder, isInAny, protectedBy } from "../access.js";
+import { attempt } from "../attempt.js";
 import type { Protection } from "../messages.js";
 import type { ConfineOptions, DataFolder } from "../types.js";
 import { sweepLeftovers } from "./leftovers.js";
@@ -97,17 +98,14 @@ function settingsIn({ protect = [] }: DataFolder, folder: string): string[] {
 
 /** An agent would make these itself at its start. If they are there, they can be read-only instead of being moved. */
 function createSettings({ protect = [], defaults = {} }: DataFolder, folder: string): void {
-  for (const name of protect.filter((entry) => entry.endsWith("/"))) {
-    const path = resolve(folder, name);
-    if (!existsSync(path) && realPath(path) === path) mkdirSync(path, { recursive: true, mode: 0o700 });
+  for (const name of protect) {
+    const path = resolve(folder, name.replace(/[^/]*$/, ""));
+    if (realPath(path) === path) attempt(() => mkdirSync(path, { recursive: true, mode: 0o700 }));
   }
   for (const [name, text] of Object.entries(defaults)) createFile(resolve(folder, name), text);
 }
 
+/** Does nothing if the file is there, or its folder is not. */
 function createFile(path: string, text: string): void {
-  try {
-    writeFileSync(path, text, { flag: "wx", mode: 0o600 });
-  } catch {
-    // It is there already, or its folder is not.
-  }
+  if (realPath(path) === path) attempt(() => writeFileSync(path, text, { flag: "wx", mode: 0o600 }));
 }

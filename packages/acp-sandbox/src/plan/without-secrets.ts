@@ -16,22 +16,20 @@ export function npmSettings(text: string): string {
   return withoutUrlLogins(kept.map((line) => `${line.replace(/\s[#;].*/, "")}\n`).join(""));
 }
 
-/** For TOML, YAML and INI, whose settings are a name and a value on one line, or in an inline table. */
-export function lineSettings(text: string): string {
-  const inlinePair = /(?<=[{,])\s*"?([\w-]+)"?\s*[=:]\s*("[^"]*"|'[^']*'|[^\s,{}]+)\s*,?/g;
-  const kept = linesOf(text.replace(/^[^=\n]*=\s*("""|''')[\s\S]*?\1/gm, (all) => (isSecret(all) ? "" : all)))
-    .filter((line) => !isSecret(line))
-    .map((line) =>
-      line
-        .replace(/\s#[^"']*$/, "")
-        .replace(inlinePair, (pair, name: string) => (secretName.test(name) ? "" : pair))
-        .replace(/,\s*\}/g, " }"),
-    );
-  return withoutUrlLogins(kept.join("\n"));
-}
+/** A name and its value, which can go on in triple quotes, or in YAML on lines that are indented further. */
+const setting =
+  /^([ \t]*)(?:- )?("[^"\n]*"|[^\s=]+?)(?:[ \t]*=|:(?=\s)|[ \t])[ \t]*(?:("{3}|'{3})[\s\S]*?\3|[>|][-+]?(?:\n\1[ \t].*)+|(?:\n\1[ \t][^:\n]*$)+|.*)$/gm;
+const inlinePair = /(?<=[{,])\s*"?([\w-]+)"?\s*[=:]\s*("[^"]*"|'[^']*'|[^\s,{}]+)\s*,?/g;
 
-function isSecret(line: string): boolean {
-  return secretName.test(/^[\s-]*("[^"]*"|[\w.-]+)\s*[=:\s]/.exec(line)?.[1] ?? "");
+/** For TOML, YAML and INI. */
+export function lineSettings(text: string): string {
+  const kept = linesOf(text)
+    .join("\n")
+    .replace(setting, (all, _indent, name: string) => (secretName.test(name) ? "" : all))
+    .replace(/[ \t]#[^"'\n]*$/gm, "")
+    .replace(inlinePair, (pair, name: string) => (secretName.test(name) ? "" : pair))
+    .replace(/,[ \t]*\}/g, " }");
+  return withoutUrlLogins(kept);
 }
 
 /** For Maven's `settings.xml`. */
