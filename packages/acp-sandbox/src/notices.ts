@@ -73,7 +73,9 @@ export class Notices {
       else {
         const path =
           pathsIn(after).find((each) => each.includes("/")) ?? pathsIn(before).at(-1) ?? pathsIn(after)[0];
-        if (path !== undefined) this.#notePath(realPath(resolve(cwd, path)), words);
+        // Node reports a missing folder if it cannot make one.
+        const isMkdir = process.platform === "linux" && /^ENOENT.*, mkdir /.test(words + after);
+        if (path !== undefined) this.#notePath(realPath(resolve(cwd, path)), isMkdir ? "EROFS" : words);
       }
     }
   }

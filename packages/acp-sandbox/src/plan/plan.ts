@@ -89,6 +89,7 @@ export async function planSandbox(
     !hiddenBy({ ...view, hidden: hidden.filter((other) => other !== path) }, path);
   const isMounted = (path: string) => existsSync(path) && isOutermost(path);
   const mounts = [
+    ...tools.mounts,
     ...named.flatMap((path) => {
       const target = attempt(() => readlinkSync(path));
       return target === undefined ? [] : ["--symlink", target, path];

@@ -22,6 +22,11 @@ export interface Toolchain {
     /** Adds what the tool needs in the sandbox to that copy, whether or not the user has settings. */
     complete?(this: void, text: string): string;
   };
+  /**
+   * A store whose path the tool records in the project, and insists on. So on Linux each folder in the user's store is
+   * covered with a private one, apart from what it has at `keep`. `{store}` is that path, or else one in the cache.
+   */
+  store?: { paths: readonly string[]; keep: string };
   /** Only for a project that has this file. */
   project?: {
     marker: string;
@@ -59,10 +64,21 @@ export const toolchains: Readonly<Record<string, Toolchain>> = {
     },
   },
   pnpm: {
-    variables: { pnpm_config_store_dir: "{cache}/pnpm-store", pnpm_config_state_dir: "{cache}/pnpm-state" },
+    variables: { pnpm_config_store_dir: "{store}", pnpm_config_state_dir: "{cache}/pnpm-state" },
     settings: { paths: [...configFolders("pnpm/rc"), "~/Library/Preferences/pnpm/rc"], clean: npmSettings },
+    store: {
+      paths: [
+        "$pnpm_config_store_dir",
+        "$npm_config_store_dir",
+        "$PNPM_HOME/store",
+        "$XDG_DATA_HOME/pnpm/store",
+        "~/.local/share/pnpm/store",
+      ],
+      // Global packages, and other versions of pnpm, run from there.
+      keep: "links",
+    },
     // Before version 11 it reads npm's variables, and npm warns of those that it does not know.
-    project: { marker: "pnpm-lock.yaml", variables: { npm_config_store_dir: "{cache}/pnpm-store" } },
+    project: { marker: "pnpm-lock.yaml", variables: { npm_config_store_dir: "{store}" } },
   },
   yarn: {
     variables: { YARN_GLOBAL_FOLDER: "{cache}/yarn-global" },

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { realPath } from "@rollcall/acp-client/internal";
 import { isInAny } from "../access.js";
 import { attempt } from "../attempt.js";
@@ -14,22 +14,37 @@ export interface ToolPlan {
   steps: CacheStep[];
   /** Each of the user's settings files, and its clean copy. */
   copies: Map<string, string>;
-  /** Folders above the workspace that a tool must be able to write. */
+  /** Folders outside the workspace that a tool must be able to write. */
   scratch: string[];
+  /** Arguments for bubblewrap. */
+  mounts: string[];
 }
 
 /** Writes the clean copies of the user's settings. */
 export function planTools(place: Place): ToolPlan {
-  const plan: ToolPlan = { variables: {}, options: {}, steps: [], copies: new Map(), scratch: [] };
+  const plan: ToolPlan = {
+    variables: {},
+    options: {},
+    steps: [],
+    copies: new Map(),
+    scratch: [],
+    mounts: [],
+  };
   const { workspace, env, temp, cache } = place;
-  const fill = (text: string) =>
-    text.replace(/\{(temp|cache)\}/, (_, name) => (name === "temp" ? temp : cache));
-  const filled = (values = {}) =>
-    Object.fromEntries(Object.entries<string>(values).map(([name, value]) => [name, fill(value)]));
   const above = foldersAbove(place);
   const near = [workspace, ...above, ...subfoldersOf(workspace)];
 
-  for (const [tool, { variables, options, settings, project, above: inRoot }] of Object.entries(toolchains)) {
+  for (const [tool, toolchain] of Object.entries(toolchains)) {
+    const { variables, options, settings, store, project, above: inRoot } = toolchain;
+    const folders = {
+      temp,
+      cache,
+      store: (store && coverStore(plan, place, tool, store)) ?? `${cache}/${tool}-store`,
+    };
+    const fill = (text: string) =>
+      text.replace(/\{(temp|cache|store)\}/, (_, name: keyof typeof folders) => folders[name]);
+    const filled = (values = {}) =>
+      Object.fromEntries(Object.entries<string>(values).map(([name, value]) => [name, fill(value)]));
     Object.assign(plan.variables, filled(variables));
     Object.assign(plan.options, filled(options));
     if (settings)
@@ -75,6 +90,28 @@ function planSettings(
   if (copyTo) plan.steps.push({ path: copyTo, text: complete ? complete(first?.text ?? "") : first?.text });
 }
 
+function coverStore(
+  plan: ToolPlan,
+  place: Place,
+  tool: string,
+  { paths, keep }: NonNullable<Toolchain["store"]>,
+): string | undefined {
+  const [store] = expandPaths(paths, place.env).filter((path) => existsSync(path));
+  if (store === undefined) return undefined;
+  const real = realPath(store);
+  if (isInAny(real, [place.workspace, ...place.allowWrite])) return store;
+  if (process.platform !== "linux") return undefined;
+  plan.scratch.push(real);
+  for (const folder of subfoldersOf(real)) {
+    // It lies beside the cache, where no agent can swap it for a link.
+    const cover = join(`${place.cache}-${tool}`, basename(folder));
+    if (!makeScratch(join(cover, keep))) continue;
+    const kept = join(folder, keep);
+    plan.mounts.push("--bind", cover, folder, ...(existsSync(kept) ? ["--ro-bind", kept, kept] : []));
+  }
+  return store;
+}
+
 /** From the workspace's parent up to the root of its repository. */
 function foldersAbove({ workspace, workTree }: Place): string[] {
   const folders = [];
@@ -86,11 +123,13 @@ function foldersAbove({ workspace, workTree }: Place): string[] {
 }
 
 function subfoldersOf(folder: string): string[] {
-  const entries = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  const entries = (attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []).filter((entry) =>
+    entry.isDirectory(),
+  );
   return entries.slice(0, 50).map(({ name }) => join(folder, name));
 }
 
-/** The tool would make this empty folder itself. A link there could lead anywhere, so it is not used. */
+/** Makes an empty folder. A link there could lead anywhere, so it is not used. */
 function makeScratch(path: string): boolean {
   try {
     if (realPath(path) !== path) return false;
