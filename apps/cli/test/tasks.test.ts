@@ -88,6 +88,31 @@ it("gives a plain run's result its engine, model, time and cost", async () => {
   });
 });
 
+it("estimates the cost from the config's prices, also under an owner, and keeps the limit by it", async () => {
+  const prompt = [{ usage: { inputTokens: 2000, outputTokens: 100 } }, { say: "Hi" }];
+  const agent = scriptedAgent({ capabilities: "all", models: ["small"], prompt });
+  const config = { prices: { small: { input: 2, output: 10 } } };
+  const env = { ROLLCALL_HOME: scratch({ "config.jsonc": JSON.stringify(config) }) };
+  onTestFinished(async () => void (await rollcall(["sessions", "stop", "s"], { env })));
+  const flags = [
+    "--session",
+    "s",
+    "--warm",
+    "--until",
+    "exit 1",
+    "--max-cost",
+    "0.008",
+    "--format",
+    "result",
+  ];
+  const { stdout } = await rollcall(["run", "Hello", ...flags, ...argvOf(agent)], { env });
+  expect(JSON.parse(stdout)).toMatchObject({
+    stopReason: "max_cost",
+    attempts: 2,
+    cost: { amount: 0.01, currency: "USD", estimated: true },
+  });
+});
+
 it("counts only a turn's own cost against its limit, when a conversation is reopened or has an owner", async () => {
   const agent = scriptedAgent({ capabilities: "all", prompt: [{ usage: { cost: 0.4 } }, { say: "[1]" }] });
   const options = { cwd: scratch({ "s.json": '{"type":"array"}' }), env: { ROLLCALL_HOME: scratch() } };

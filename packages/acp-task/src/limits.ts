@@ -1,13 +1,12 @@
 import {
   type AgentEvent,
   type Notice,
-  type Prices,
   RollcallError,
   type TurnResult,
   type TurnUsage,
 } from "@rollcall/acp-client";
 import { isFinal } from "@rollcall/acp-client/ui";
-import type { EngineProfile } from "@rollcall/engine-profiles";
+import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import type { Limits } from "./types.js";
 
 type LimitName = keyof Limits;
@@ -20,7 +19,7 @@ export function checkLimits(
   limits: Limits,
   engine: EngineProfile | undefined,
   nameOf: NameOf,
-  prices: Prices = {},
+  { prices = {}, endpoint }: Pick<EngineOptions, "prices" | "endpoint"> = {},
 ): Notice[] {
   for (const [name, value] of Object.entries(limits) as [LimitName, unknown][]) {
     if (!Object.hasOwn(units, name)) {
@@ -32,7 +31,9 @@ export function checkLimits(
   }
   const notices: Notice[] = [];
   const { tokens, cost, requests } = engine?.reports ?? {};
-  const canEstimate = tokens !== "never" && Object.keys(prices).length > 0;
+  // Without an endpoint the model is not known yet. `Budget` stops the task if it turns out to have no price.
+  const mayHavePrice = Object.keys(prices).some((id) => id === "*" || id.includes(endpoint?.model ?? ""));
+  const canEstimate = mayHavePrice && tokens !== "never" && (cost === "never" || endpoint !== undefined);
   const estimateTime = requests ? "during-turn" : "after-turn";
   const times = { tokens, cost: canEstimate ? estimateTime : cost };
   for (const name of ["tokens", "cost"] as const) {
@@ -64,19 +65,25 @@ export class Budget {
   /** By the turns that have ended. Absent until the engine gives a figure. */
   readonly #spent: Limits = {};
   #turn = new TurnCount();
+  /** The cost limit rests on a price, since the engine reports no cost. */
+  readonly #needsPrice: boolean;
+  #lacksPrice = false;
 
-  constructor(limits: Limits, nameOf: NameOf) {
+  constructor(limits: Limits, nameOf: NameOf, engine?: EngineProfile) {
+    this.#needsPrice = limits.cost !== undefined && engine?.reports?.cost === "never";
     this.#limits = limits;
     this.#nameOf = nameOf;
   }
 
   add(event: AgentEvent): void {
     this.#turn.add(event);
+    if (event.type === "usage" && event.turnUsage && !event.turnCost) this.#lacksPrice = true;
   }
 
   /** The turn's own figures replace our estimates, unless they are partial and less than it used. */
   endTurn({ usage, cost }: TurnResult): void {
     const { used } = this.#turn;
+    if (usage && !cost) this.#lacksPrice = true;
     const tokens = usage && tokensIn(usage);
     const reported = { steps: undefined, tokens, cost: cost?.currency === "USD" ? cost.amount : undefined };
     const isPartial = { steps: true, tokens: usage?.partial, cost: cost?.partial };
@@ -91,6 +98,10 @@ export class Budget {
 
   /** The first limit that has been passed. */
   get exceeded(): { stopReason: string; hint: string } | undefined {
+    if (this.#needsPrice && this.#lacksPrice) {
+      const hint = `\`prices\` has no entry for the agent's model, so ${this.#nameOf("cost")} cannot be kept.`;
+      return { stopReason: "max_cost", hint };
+    }
     for (const [name, limit] of Object.entries(this.#limits) as [LimitName, number | undefined][]) {
       if (limit === undefined || (this.#spent[name] ?? 0) + (this.#turn.used[name] ?? 0) <= limit) continue;
       const hint = `The task went past ${limit} ${units[name]} (${this.#nameOf(name)}).`;

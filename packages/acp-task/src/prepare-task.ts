@@ -67,7 +67,7 @@ export async function prepareTask<Output>(
   if (wantsChanges) refuseOnHost(nameOf("changes"), context);
   if (context.engine && (until !== undefined || wantsChanges))
     refuseRemoteUrl(context.engine, nameOf(wantsChanges ? "changes" : "until"));
-  const notices = checkLimits(limits, context.engine, nameOf, context.engineOptions?.prices);
+  const notices = checkLimits(limits, context.engine, nameOf, context.engineOptions);
   const validator =
     task.output === undefined ? undefined : await createValidator(task.output, nameOf("output"));
   const { cwd, except, stateDir = (await loadSetup({ config: false })).stateDir } = context;
@@ -174,7 +174,7 @@ export async function prepareTask<Output>(
         await runAttempts(
           session,
           running,
-          { budget: new Budget(limits, nameOf), validator, check },
+          { budget: new Budget(limits, nameOf, context.engine), validator, check },
           progress,
         );
         if (events && wantsChanges)

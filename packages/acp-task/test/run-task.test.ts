@@ -148,6 +148,16 @@ describe("limits", () => {
     }
   });
 
+  test("a cost limit does not pass for kept when the model has no price", async () => {
+    const agent = agentThat([...round.slice(1), { usage: { inputTokens: 100 } }, { say: "Done" }]);
+    const engine = defineEngine({ id: "costless", ...agent, reports: { cost: "never" } });
+    const price = { input: 1, output: 1 };
+    const unpriced = await run({ engine, limits: { cost: 1 }, prices: { another: price } });
+    expect(unpriced).toMatchObject({ outcome: "limit", hint: expect.stringContaining("no entry") });
+    const priced = await run({ engine, limits: { cost: 1 }, prices: { "*": price } });
+    expect(priced).toMatchObject({ outcome: "completed", cost: { amount: 0.0001, estimated: true } });
+  });
+
   test("span the attempts, and say so when the agent gives no figures", async () => {
     const spanning = await run({
       engine: agentThat([...round, { say: "No" }]),

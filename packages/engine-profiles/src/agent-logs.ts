@@ -59,7 +59,7 @@ export async function followRecords(
 
   let reading = Promise.resolve();
   const readNext = () => (reading = reading.then(readAdded));
-  const timer = setInterval(readNext, pollMs).unref();
+  const timer = setInterval(() => void readNext(), pollMs).unref();
   return () => {
     clearInterval(timer);
     return readNext();

@@ -1,4 +1,4 @@
-import type { ToolCall } from "@rollcall/acp-client";
+import type { Cost, ToolCall } from "@rollcall/acp-client";
 import type { CompareProgress, CompareResult } from "@rollcall/acp-task";
 import type { Channel } from "../output/channel.js";
 import { clip, duration, hang, pad, plural, width } from "../output/layout.js";
@@ -74,14 +74,15 @@ function cellsOf(result: CompareResult): string[] {
     check ? (check.passed ? "passed" : checked) : "",
     describeChanges(result.changes),
     duration(durationMs),
-    tokens ? count(tokens) : "",
+    tokens ? `${count(tokens)}${usage?.partial ? "+" : ""}` : "",
     cost ? describeCost(cost) : "",
   ];
 }
 
-function describeCost({ amount, currency }: { amount: number; currency: string }): string {
+function describeCost({ amount, currency, estimated, partial }: Cost): string {
   const figure = amount.toFixed(amount > 0 && amount < 0.01 ? 3 : 2);
-  return currency === "USD" ? `$${figure}` : `${figure} ${plainLine(currency)}`;
+  const sum = currency === "USD" ? `$${figure}` : `${figure} ${plainLine(currency)}`;
+  return `${estimated ? "~" : ""}${sum}${partial ? "+" : ""}`;
 }
 
 /** Why an engine did not pass, and what it was refused. */

@@ -37,7 +37,7 @@ export function summaryLines(
   return [...hang(`${yellow("!")} `, explainOutcome(result), page.columns), ...check, ...line];
 }
 
-export function describeCost({ amount, currency, estimated, partial }: Cost): string {
+function describeCost({ amount, currency, estimated, partial }: Cost): string {
   const marks = `${partial ? "at least " : ""}${estimated ? "~" : ""}`;
   return `${marks}${Number(amount.toFixed(4))} ${plainLine(currency)}`;
 }

@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import { type Approve, RollcallError } from "@rollcall/acp-client";
+import { type Approve, type Prices, RollcallError } from "@rollcall/acp-client";
 import { withoutDeadRules } from "@rollcall/acp-client/internal";
 import { engines as builtIn, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { type Masker, readUserFile, secretsOfSettings } from "@rollcall/helpers";
@@ -39,6 +39,7 @@ export interface Setup extends Pick<SetupOptions, "masker"> {
   };
   /** `defaults.approve`, with the rules for folders that this machine lacks and a host may have. */
   readonly approveOnHosts?: Approve;
+  readonly prices?: Prices;
   readonly engines: readonly KnownEngine[];
   /** By engine id: the config's model, endpoint and so on, which `planSession` applies. */
   readonly engineSettings: Readonly<Record<string, ConfiguredSettings>>;
@@ -117,6 +118,7 @@ export async function loadSetup({ masker, ...options }: SetupOptions = {}): Prom
     stateDir,
     defaults: here ? { ...defaults, approve: here.approve } : defaults,
     approveOnHosts: onHosts?.approve,
+    prices: parsed?.config.prices,
     engines: known,
     engineSettings: Object.fromEntries(
       Object.entries(entries).map(([name, entry]) => [toEngineId(name), entry]),

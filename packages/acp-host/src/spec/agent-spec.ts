@@ -1,4 +1,4 @@
-import type { Approve, McpServer, SessionOptions, Timeouts } from "@rollcall/acp-client";
+import type { Approve, McpServer, Prices, SessionOptions, Timeouts } from "@rollcall/acp-client";
 import type { Endpoint, EngineOptions } from "@rollcall/engine-profiles";
 import { engineOptionNames, sandboxSchema } from "@rollcall/engine-profiles/options/internal";
 import * as z from "zod/mini";
@@ -46,6 +46,8 @@ export interface AgentSpec {
   protocolVersion?: number;
   timeouts?: Timeouts;
   protectedPaths?: readonly string[];
+  /** For estimating the cost. They add to the config's. */
+  prices?: Prices;
 }
 
 /** What a conversation remembers. */
@@ -102,6 +104,11 @@ const mcpServer = z.extend(
 );
 const timeoutNames = ["initializeMs", "sessionMs", "requestMs", "idleMs", "turnMs", "cancelMs"];
 const milliseconds = z.union([z.number(), z.literal(Number.POSITIVE_INFINITY)]);
+const dollars = z.number().check(z.gte(0));
+const price = z.extend(partial({ cachedRead: dollars, cachedWrite: dollars }), {
+  input: dollars,
+  output: dollars,
+});
 
 export const specFields: Readonly<Record<keyof AgentSpec, Field>> = {
   engine: { schema: z.union([text, command]) },
@@ -137,6 +144,7 @@ export const specFields: Readonly<Record<keyof AgentSpec, Field>> = {
     to: "launch",
   },
   protectedPaths: { schema: list, to: "launch" },
+  prices: { schema: z.record(text, price), to: "launch" },
 };
 
 /** The names of the fields that have this trait, or that go to this place. */

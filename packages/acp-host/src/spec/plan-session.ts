@@ -56,6 +56,7 @@ export async function planSession(
     ...withKey(setup, engine, launch, stored),
     sandbox,
     stateDir: launch.stateDir ?? setup.stateDir,
+    prices: (launch.prices ?? setup.prices) && { ...setup.prices, ...launch.prices },
     // A host adds these for its agents, but a task's check is confined from these options alone.
     ...((sandbox ?? stored.sandbox) &&
       host === undefined && { protectedPaths: union(setup.protectedPaths, launch.protectedPaths) }),

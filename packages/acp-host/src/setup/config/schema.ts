@@ -85,6 +85,10 @@ export const configSchema: z.ZodMiniType<Config> = described(
       'Other machines by name. Each is the argv that goes before `rollcall host`, such as ["ssh", "box"].',
       z.record(z.string(), strings()),
     ),
+    prices: optional(
+      "US dollars for a million tokens, by the model's id or *. With them, the cost is estimated.",
+      specFields.prices.schema as z.ZodMiniType<AgentSpec["prices"]>,
+    ),
     plugins: optional("Plugin modules: paths relative to this file, or package names.", z.array(name())),
   }),
 );

@@ -25,6 +25,7 @@ export interface Config {
   defaults?: { engine?: string; approve?: Approve; sandbox?: EngineOptions["sandbox"]; warm?: boolean };
   engines?: Readonly<Record<string, EngineEntry>>;
   hosts?: Readonly<Record<string, readonly string[]>>;
+  prices?: EngineOptions["prices"];
   plugins?: readonly string[];
 }
 

@@ -1,0 +1,36 @@
+import { appendFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { followRecords } from "../src/agent-logs.js";
+import { hermes } from "../src/index.js";
+import { temporaryFolder } from "./support/folder.js";
+import { scriptedEngine } from "./support/scripted-engine.js";
+
+it("takes each turn's tokens from the running total of Hermes", async () => {
+  const turnWith = (inputTokens: number) => ({
+    if: "text",
+    equals: String(inputTokens),
+    steps: [{ say: "Hi" }, { result: { stopReason: "end_turn", usage: { inputTokens, outputTokens: 0 } } }],
+  });
+  const { agent } = await scriptedEngine(hermes, { prompt: [turnWith(100), turnWith(200)] });
+  const session = await agent.newSession();
+  for (const total of ["100", "200"])
+    expect((await session.prompt(total).result).usage?.inputTokens).toBe(100);
+});
+
+it("follows only the whole lines that are added to an agent's records", async () => {
+  const folder = temporaryFolder();
+  const [old, later] = [join(folder, "old"), join(folder, "later")];
+  writeFileSync(old, '"before"\n');
+  const records: unknown[] = [];
+  const stop = await followRecords(
+    async () => [old, later],
+    (record) => records.push(record),
+  );
+  appendFileSync(old, '"één"\n"ha');
+  await expect.poll(() => records, { timeout: 20_000 }).toEqual(["één"]);
+  appendFileSync(old, 'lf"\n');
+  writeFileSync(later, '"new"\n');
+  await stop();
+  expect(records).toEqual(["één", "half", "new"]);
+});
