@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { AgentEvent, SessionOptions } from "../src/index.js";
 import { failureOf, folder, open, patiently, start, textIn } from "./support/rig.js";
@@ -40,6 +40,19 @@ describe.for([1, 2] as const)("sessions over v%i", (protocolVersion) => {
       { name: "local", args: [], env: [{ name: "A", value: "1" }] },
       { name: "remote", type: "http", headers: [] },
     ]);
+  });
+
+  it("get their folder in an MCP server's arguments, and over v2 its command as a path", async () => {
+    const [cwd, name] = [folder({}), basename(process.execPath)];
+    const local = {
+      name: "a",
+      command: name,
+      args: ["${workspaceFolder}"],
+      env: { PATH: dirname(process.execPath) },
+    };
+    const { sent } = await open(script, { mcpServers: [local], cwd }, { protocolVersion });
+    const command = protocolVersion === 2 ? process.execPath : name;
+    expect(sent("session/new")[0]?.mcpServers).toMatchObject([{ command, args: [cwd] }]);
   });
 });
 

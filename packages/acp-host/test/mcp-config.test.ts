@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { readMcpConfig } from "../src/setup/mcp-config.js";
@@ -11,6 +12,33 @@ describe("an MCP file", () => {
     const text =
       '\ufeff{\r\n// mine\r\n"theme": 1, "mcpServers": { "a": { "command": "x", "timeout": 5, }, },\r\n}';
     expect((await read(text)).servers).toEqual([{ name: "a", command: "x" }]);
+  });
+
+  const a = { type: "stdio", command: "x" };
+  it.for([
+    ["VS Code's file", { inputs: [], servers: { a } }, ["a"]],
+    ["VS Code's settings", { "editor.tabSize": 2, mcp: { servers: { a } } }, ["a"]],
+    ["a Claude plugin's file", { $schema: "x", a, b: a }, ["a", "b"]],
+    ["one whose server is called servers", { servers: a }, ["servers"]],
+  ] as const)("reads %s", async ([, content, names]) => {
+    const servers = names.map((name) => ({ name, command: "x" }));
+    expect(await read(JSON.stringify(content))).toEqual({ servers, warnings: [] });
+  });
+
+  it("warns of a second list of servers", async () => {
+    expect(await read(JSON.stringify({ mcpServers: { a }, servers: { b: a } }))).toMatchObject({
+      servers: [{ name: "a" }],
+      warnings: [expect.stringContaining('"servers" has no effect')],
+    });
+  });
+
+  it("knows the names that editors give to folders, and leaves the workspace's for the session", async () => {
+    const args = ["${CLAUDE_PLUGIN_ROOT}${/}x", "${userHome}", "${CLAUDE_PROJECT_DIR}", "${workspaceFolder}"];
+    const folder = scratch({ "mcp.json": JSON.stringify({ a: { command: "x", args } }) });
+    expect(await readMcpConfig(join(folder, "mcp.json"), {})).toMatchObject({
+      servers: [{ args: [join(folder, "x"), homedir(), "${workspaceFolder}", "${workspaceFolder}"] }],
+      warnings: [],
+    });
   });
 
   it("expands the variables that are set, once, in every kind of value", async () => {
@@ -43,7 +71,9 @@ describe("an MCP file", () => {
     ['{ "mcpServers": { "a": { "url": "${UNSET}/mcp" } } }', "mcpServers.a.url must be a URL"],
     [Buffer.from('{\n"caf\xe9": 1 }', "latin1"), ":2: the file is not saved as UTF-8"],
     ['{ "mcpServers": {\n"a": { "command": "x" }\n"b": {} } }', ":3: not valid JSON"],
-    ['{ "servers": {} }', "mcpServers must be an object of servers by name"],
+    ['{ "mcpservers": { "a": { "command": "x" } } }', "mcpServers must be an object of servers by name"],
+    ['{ "servers": {\n"a": {} } }', ":2: servers.a needs either"],
+    ['{ "a": { "command": "x" },\n"b": { "comand": "x" } }', ":2: b needs either"],
     ['{ "mcpServers": {\n"a": {} } }', ':2: mcpServers.a needs either a "command" or a "url"'],
     ['{ "mcpServers": { "a": { "command": "x", "args": "-v" } } }', "mcpServers.a.args must be a list"],
     ['{ "mcpServers": { "a": { "type": "sse", "command": "x" } } }', 'has a "type" that does not fit'],

@@ -57,7 +57,7 @@ async function warnOfBrokenServers(
     dialect.hidesMcpFailures?.includes("url" in server ? server.type : "stdio"),
   );
   if (hidden.length === 0 || !context.sharesDisk) return;
-  const { findMcpFault } = await import("./check-mcp-servers.js");
+  const { findMcpFault } = await import("./mcp-servers.js");
   const warn = (name: string, fault: string) => {
     const text = peer.mask(`The MCP server "${name}" ${fault}, so its tools may be missing.`);
     session.feed.emit({ type: "notice", level: "warning", text });
@@ -113,11 +113,10 @@ export async function openSession(
   await session.checks.beforeOpening();
   const urls = (options.mcpServers ?? []).flatMap((server) => ("url" in server ? server.url : []));
   await context.confined?.sandbox.prepareSession({ folders: session.roots, urls });
-  const [method, params] = protocol.openRequest(
-    how,
-    openParams(session, request, context),
-    options.mcpServers ?? [],
-  );
+  const servers = options.mcpServers?.length
+    ? (await import("./mcp-servers.js")).serversFor(options.mcpServers, session.cwd, context)
+    : [];
+  const [method, params] = protocol.openRequest(how, openParams(session, request, context), servers);
 
   // In the table before the request goes out, since updates can come ahead of the response.
   const knownId = how === "load" || how === "resume" ? request.id : undefined;
@@ -161,7 +160,7 @@ export async function openSession(
   try {
     await session.applyApproval();
     await applySettings(session, options, link);
-    await warnOfBrokenServers(session, options.mcpServers ?? [], context, startedAt);
+    await warnOfBrokenServers(session, servers, context, startedAt);
   } catch (error) {
     await session.close();
     throw error;

@@ -1,6 +1,8 @@
+import { homedir } from "node:os";
+import { dirname, resolve, sep } from "node:path";
 import { type McpServer, RollcallError } from "@rollcall/acp-client";
 import { parseJsonc } from "@rollcall/engine-profiles/internal";
-import { formatPath, readUserFile } from "@rollcall/helpers";
+import { type Fields, formatPath, isFields, readUserFile, textAt, valueAt } from "@rollcall/helpers";
 import * as z from "zod/mini";
 
 const hint =
@@ -33,10 +35,18 @@ const server = z
     z.refine(({ type, url }) => !type || (type === "stdio") === !url, 'has a "type" that does not fit it'),
   );
 
-const schema = z.object(
-  { mcpServers: z.record(z.string(), server, "must be an object of servers by name") },
-  "must be an object",
-);
+const schema = z.record(z.string(), server, "must be an object of servers by name");
+
+/** Where a file keeps its servers: that of most clients, VS Code's `mcp.json`, and its `settings.json`. */
+const places = [["mcpServers"], ["servers"], ["mcp", "servers"]];
+
+/** These stay for the session to fill in, since only it knows its folder, which may be a copy or on a host. */
+const workspaceNames = new Map([
+  ["workspaceFolder", "${workspaceFolder}"],
+  ["workspaceRoot", "${workspaceFolder}"],
+  ["CLAUDE_PROJECT_DIR", "${workspaceFolder}"],
+  ["workspaceFolderBasename", "${workspaceFolderBasename}"],
+]);
 
 type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -50,7 +60,14 @@ export async function readMcpConfig(
   if (text === undefined) throw new RollcallError(code, `Cannot read ${file}: there is no such file`);
   const { value, errorAt } = parseJsonc({ name: file, text, code, hint });
   if (value === undefined) throw errorAt([], "the file is empty");
-  return readMcpServers(value, variables, { file, errorAt });
+  // A Claude plugin keeps this file at its root. The other names are VS Code's.
+  const builtIn = {
+    CLAUDE_PLUGIN_ROOT: dirname(resolve(file)),
+    userHome: homedir(),
+    pathSeparator: sep,
+    "/": sep,
+  };
+  return readMcpServers(value, { ...variables, ...builtIn }, { file, errorAt });
 }
 
 /** Reads the content of such a file. */
@@ -62,27 +79,42 @@ export function readMcpServers(
     errorAt,
   }: { file: string; errorAt: (path: readonly PropertyKey[], problem: string, hint?: string) => Error },
 ): { servers: McpServer[]; warnings: string[] } {
-  const { data, error } = schema.safeParse(value);
+  if (!isFields(value)) throw errorAt([], "the file must be an object");
+  const { place, entries, others } = findServers(value);
+  const { data, error } = schema.safeParse(entries);
   if (!data) {
-    const { path = [], message } = error.issues[0] ?? {};
-    throw errorAt(path, `${formatPath(path) || "the file"} ${message}`);
+    const path = [...place, ...(error.issues[0]?.path ?? [])];
+    throw errorAt(path, `${formatPath(path)} ${error.issues[0]?.message}`);
   }
-  const warnings = new Set<string>();
-  const enabled = Object.entries(data.mcpServers).filter(
-    ([, entry]) => !entry.disabled && entry.enabled !== false,
+  const warnings = new Set(
+    others.map((other) => `${file}: "${formatPath(other)}" has no effect beside "${formatPath(place)}"`),
   );
+  const enabled = Object.entries(data).filter(([, entry]) => !entry.disabled && entry.enabled !== false);
   const servers = enabled.map(([name, entry]) => {
     const warn = (problem: string) => warnings.add(`${file}: the MCP server "${name}" ${problem}`);
     const ready = toServer(name, entry, (written) => expandVariables(written, variables, warn));
     for (const key of ignoredKeys(entry, ready))
       warn(`has "${key}", which ACP cannot pass on, so it has no effect`);
     if ("url" in ready && !URL.canParse(ready.url)) {
-      const path = ["mcpServers", name, "url"];
+      const path = [...place, name, "url"];
       throw errorAt(path, `${formatPath(path)} must be a URL`, [...warnings].at(-1));
     }
     return ready;
   });
   return { servers, warnings: [...warnings] };
+}
+
+/** A Claude plugin's file has its servers at the top. Then one of them may be called `servers`. */
+function findServers(file: Fields): { place: string[]; entries: unknown; others: string[][] } {
+  const isServer = (entry: unknown) => (textAt(entry, "command") ?? textAt(entry, "url")) !== undefined;
+  const [place, ...others] = places.filter((path) => {
+    const found = valueAt(file, ...path);
+    return found !== undefined && !(path[0] === "servers" && isServer(found));
+  });
+  if (place) return { place, entries: valueAt(file, ...place), others };
+  if (!Object.values(file).some(isServer)) return { place: ["mcpServers"], entries: undefined, others };
+  const entries = Object.entries(file).filter(([, entry]) => isFields(entry));
+  return { place: [], entries: Object.fromEntries(entries), others };
 }
 
 function toServer(name: string, entry: z.infer<typeof server>, expand: (text: string) => string): McpServer {
@@ -97,7 +129,9 @@ function toServer(name: string, entry: z.infer<typeof server>, expand: (text: st
 /** Takes `${NAME}`, `${NAME:-default}`, and `${env:NAME}` as editors write it. Anything else stays as it is. */
 function expandVariables(text: string, variables: Variables, warn: (problem: string) => void): string {
   return text.replace(/\$\{([^${}]*)\}/g, (written, inside: string) => {
-    const [, name = "", fallback] = /^(?:env:)?(\w+)(?::-(.*))?$/s.exec(inside) ?? [];
+    const [, name = "", fallback] = /^(?:env:)?(\w+|\/)(?::-(.*))?$/s.exec(inside) ?? [];
+    const forSession = workspaceNames.get(name);
+    if (forSession) return forSession;
     const set = Object.hasOwn(variables, name) ? variables[name] : undefined;
     const value = fallback === undefined ? set : set || fallback;
     if (value === undefined) warn(`gets ${written} as it is written, since no such variable is set`);

@@ -1,8 +1,35 @@
+import { basename, resolve } from "node:path";
 import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
 import { textAt } from "@rollcall/helpers";
+import type { AgentContext } from "../agent/context.js";
 import type { McpServer } from "../types/session.js";
 
 const patienceMs = 3000;
+
+/** The servers as an agent gets them: with the session's folder filled in, and over v2 with an absolute command. */
+export function serversFor(servers: readonly McpServer[], cwd: string, context: AgentContext): McpServer[] {
+  const fill = (text: string) =>
+    text.replace(/\$\{workspaceFolder(Basename)?\}/g, (_, onlyName) => (onlyName ? basename(cwd) : cwd));
+  const fillValues = (values: Readonly<Record<string, string>> = {}) =>
+    Object.fromEntries(Object.entries(values).map(([name, text]) => [name, fill(text)]));
+  return servers.map((server) => {
+    if ("url" in server) return { ...server, url: fill(server.url), headers: fillValues(server.headers) };
+    const [command, env] = [fill(server.command), fillValues(server.env)];
+    const mustBeAbsolute = context.protocol.version >= 2 && context.sharesDisk;
+    const args = server.args?.map(fill);
+    return { ...server, command: mustBeAbsolute ? absoluteCommand(command, cwd, env) : command, args, env };
+  });
+}
+
+/** A missing command is made absolute too, so that it costs one server and not the whole session. */
+function absoluteCommand(command: string, cwd: string, env: Readonly<Record<string, string>>): string {
+  try {
+    return resolveExecutable({ command, cwd, env: { ...process.env, ...env } }).path;
+  } catch (error) {
+    if (error instanceof ResolveError) return resolve(cwd, command);
+    throw error;
+  }
+}
 
 /**
  * Why an MCP server cannot work, if that shows without using it: a stdio server is not started, and a remote one
