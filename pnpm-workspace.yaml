@@ -15,6 +15,7 @@ catalog:
   "@clack/prompts": ~1.9.0
   "@copilotkit/aimock": 1.44.0
   "@types/picomatch": ^4.0.3
+  "@types/proper-lockfile": ^4.1.4
   "@types/write-file-atomic": ^4.0.3
   "@types/ws": ^8.18.1
   ajv: ^8.17.1
@@ -32,6 +33,7 @@ catalog:
   leven: ^4.1.0
   p-map: ^7.0.3
   picomatch: ^4.0.3
+  proper-lockfile: ^4.1.2
   signal-exit: ^4.1.0
   smol-toml: ^1.4.2
   unbash: ^6.0.6

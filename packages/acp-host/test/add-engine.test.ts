@@ -146,3 +146,16 @@ it.each([
   expect(`${message} ${hint}`).toContain(problem);
   expect(text()).toBe(before);
 });
+
+it("loses none of several engines that are added at once, and gives an id only once", async () => {
+  const folder = scratch({ "source.json": JSON.stringify(registry) });
+  const [config, from] = [join(folder, "new", "config.jsonc"), join(folder, "source.json")];
+  const ids = ["a", "b", "c", "d", "e", "f", "g", "h"];
+  const results = await Promise.allSettled(
+    [...ids, "a"].map((as) => addEngine("heron", { config, from, as })),
+  );
+  expect(Object.keys(JSON.parse(readFileSync(config, "utf8")).engines).sort()).toEqual(ids);
+  expect(results.filter(({ status }) => status === "rejected")).toMatchObject([
+    { reason: { code: "engine-exists" } },
+  ]);
+});

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile } from "node:fs/promises";
+import { access, constants, mkdir, readFile, realpath } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { insertIntoJsonc } from "@rollcall/engine-profiles/internal";
 import { fieldsOf, isFields, messageOf, withoutUndefined } from "@rollcall/helpers";
+import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
 import { parseConfig } from "../config/parse.js";
 import { loadSetup } from "../load-setup.js";
@@ -16,6 +17,9 @@ import { readSource, type Source } from "./source.js";
 import type { AddEngineOptions, AddedEngine } from "./types.js";
 
 const registryUrl = "https://cdn.agentclientprotocol.com/registry/v1/latest/registry.json";
+
+/** Longer than the ten seconds after which the lock of a process that was killed is taken over. */
+const patience = { retries: 200, factor: 1, minTimeout: 60, randomize: true };
 
 export async function addToConfig(listedId: string, options: AddEngineOptions): Promise<AddedEngine> {
   const { config, from = registryUrl, signal } = options;
@@ -39,11 +43,21 @@ export async function addToConfig(listedId: string, options: AddEngineOptions): 
   if (missing) throw missing;
 
   const label = known || entry.label === id ? undefined : entry.label;
-  await insertEntry(
-    configFile,
-    id,
-    withoutUndefined({ extends: known ? undefined : profile?.id, ...entry, label }),
-  );
+  const added = withoutUndefined({ extends: known ? undefined : profile?.id, ...entry, label });
+  await rewrite(configFile, (text) => {
+    // Another process may have added it since the config was loaded.
+    if (
+      text &&
+      Object.keys(parseConfig(text, configFile).config.engines ?? {}).some(
+        (other) => toEngineId(other) === id,
+      )
+    )
+      throw taken(`an entry in ${configFile}`);
+    const changed = insertIntoJsonc(text ?? "{}\n", ["engines", id], added);
+    // This throws, so a config that would not load is never written.
+    parseConfig(changed, configFile);
+    return changed;
+  });
   const { command = "", args = [] } = { ...profile, ...withoutUndefined(entry) };
   return { engine: id, configFile, profile: profile?.id, command, args };
 }
@@ -58,17 +72,26 @@ function findAgent(source: Source, id: string, profiles: readonly EngineProfile[
   throw new RollcallError("invalid-source", `${source.name} lists no agents`, { hint });
 }
 
-async function insertEntry(file: string, id: string, entry: object): Promise<void> {
-  const before = existsSync(file) ? await readFile(file, "utf8") : "{}\n";
-  const bom = before.startsWith("\ufeff") ? "\ufeff" : "";
-  const text = insertIntoJsonc(before.slice(bom.length), ["engines", id], entry);
-  // This throws, so a config that would not load is never written.
-  parseConfig(text, file);
+/** Under a lock, so that of several changes at once none is lost. A missing file has no text. */
+async function rewrite(file: string, change: (text: string | undefined) => string): Promise<void> {
+  let unlock: (() => Promise<void>) | undefined;
   try {
     await mkdir(dirname(file), { recursive: true });
+    // The library would go on trying to lock a folder that it cannot write.
+    await access(dirname(existsSync(file) ? await realpath(file) : file), constants.W_OK);
+    unlock = await lock(file, { realpath: existsSync(file), retries: patience });
+    const before = existsSync(file) ? await readFile(file, "utf8") : undefined;
+    const bom = before?.startsWith("\ufeff") ? "\ufeff" : "";
     // An entry's variables can hold a key. A file that exists keeps its mode.
-    await writeFileAtomic(file, bom + text, existsSync(file) ? {} : { mode: 0o600 });
+    await writeFileAtomic(
+      file,
+      bom + change(before?.slice(bom.length)),
+      before === undefined ? { mode: 0o600 } : {},
+    );
   } catch (cause) {
+    if (cause instanceof RollcallError) throw cause;
     throw new RollcallError("write-failed", `Cannot write ${file}: ${messageOf(cause)}`, { cause });
+  } finally {
+    await unlock?.();
   }
 }
