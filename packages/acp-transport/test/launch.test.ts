@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { resolve } from "node:path";
 import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -21,6 +22,12 @@ describe("starting", () => {
     [{ maxFrameBytes: 0 }, { code: "invalid-option" }],
   ])("fails with a code (%#)", async (options, error) => {
     await expect(launchChild(options)).rejects.toMatchObject(error);
+  });
+
+  it("gives the agent its own folder as PWD", async () => {
+    vi.stubEnv("PWD", process.cwd());
+    const peer = await launchChild({ cwd: fixture("") });
+    expect(await peer.request("env")).toMatchObject({ PWD: resolve(fixture("")) });
   });
 
   it("starts the agent and its terminals through the seam, with the agent's credentials for it alone", async () => {

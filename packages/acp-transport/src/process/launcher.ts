@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { mergeEnv } from "@rollcall/executable-resolver";
 import { Masker, messageOf, RollcallError, secretsOfSettings } from "@rollcall/helpers";
 import { childEnvironment, terminalEnvironment } from "./environment.js";
@@ -9,6 +10,13 @@ interface Launcher extends Pick<ChildPeer, "withheld" | "spawnTerminal"> {
   spawnAgent: (request: Pick<SpawnRequest, "command" | "args" | "interactive">) => Promise<ChildHandle>;
 }
 
+/** Some programs trust `PWD` over their real folder, and ours names the folder that this process is in. */
+function withOwnFolder(request: SpawnRequest): SpawnRequest {
+  const { cwd, env } = request;
+  if (env.PWD === undefined || env.PWD !== process.env.PWD) return request;
+  return { ...request, env: { ...env, PWD: resolve(cwd) } };
+}
+
 /** Starts an agent and its commands through `spawn`, each with its own scrubbed environment. */
 export function createLauncher(options: Omit<LaunchOptions, "command">): Launcher {
   const { cwd = process.cwd(), install, label, spawn = spawnLocal } = options;
@@ -18,7 +26,7 @@ export function createLauncher(options: Omit<LaunchOptions, "command">): Launche
 
   async function start(request: SpawnRequest): Promise<ChildHandle> {
     try {
-      return await spawn(request);
+      return await spawn(withOwnFolder(request));
     } catch (cause) {
       const { code, message, ...details } =
         cause instanceof RollcallError
