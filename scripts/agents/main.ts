@@ -33,7 +33,7 @@ async function run(args: string[], home: string): Promise<number> {
   if (command.length === 0) throw new Error("--exec needs a command.");
   const [file = "", ...prefix] = await loopbackOnly();
   const nodeBin = await findNode(join(folder, "node"));
-  const agentsBin = await installAgents(folder, home, nodeBin);
+  const agentBins = await installAgents(folder, home, nodeBin);
   const packed = runsCanary(args) ? join(home, "packed") : undefined;
   if (packed) await installPacked(packed);
   const { exitCode } = await execa(file, [...prefix, ...command], {
@@ -44,7 +44,7 @@ async function run(args: string[], home: string): Promise<number> {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => inherited.test(name))),
       HOME: home,
       AGENTS_PACKED: packed,
-      PATH: [agentsBin, nodeBin, process.env.PATH].join(delimiter),
+      PATH: [...agentBins, nodeBin, process.env.PATH].join(delimiter),
     },
   });
   return exitCode ?? 1;

@@ -57,7 +57,7 @@ describe.runIf(realEngines.includes("kimi"))("the packed canary plugin, outside 
       echo: { first: { fork: true }, now: { fork: false } },
       kimi: { now: { fork: true }, same: true, answer: { reachable: true } },
       grok: { same: true, answer: { reachable: true } },
-      minimax: { same: true, answer: { reachable: false, code: "not-installed" } },
+      minimax: { same: true, answer: { reachable: true } },
     });
     expect(heard).toEqual([["echo", "echo 1.0.0 does not advertise fork."]]);
     expect(overRpc).toMatchObject({ agent: { name: "Kimi Code CLI" }, capabilities: { fork: true } });

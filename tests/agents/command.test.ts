@@ -7,11 +7,11 @@ const engines = ["kimi", "grok"].filter((id) => realEngines.includes(id));
 
 it.runIf(engines.length === 2)("probe finds that Kimi forks and Grok does not", async () => {
   const lab = await labFor("kimi");
-  const { stdout, exitCode } = await lab.cli(["probe", "kimi", "grok", "minimax", "--json", "--", "cat"]);
+  const { stdout, exitCode } = await lab.cli(["probe", "kimi", "grok", "cursor", "--json", "--", "cat"]);
   expect(JSON.parse(stdout)).toMatchObject([
     { engine: "kimi", agent: { version: "2.1.0" }, capabilities: { fork: true } },
     { engine: "grok", agent: { version: "1.0.41" }, capabilities: { fork: false } },
-    { engine: "minimax", reachable: false, code: "not-installed" },
+    { engine: "cursor", reachable: false, code: "not-installed" },
     { engine: "cat", reachable: false, code: "protocol" },
   ]);
   expect(exitCode).toBe(4);

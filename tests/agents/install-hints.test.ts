@@ -10,8 +10,13 @@ const fromNpm = engines.flatMap(({ id, install: { command = "", npmPackage = "" 
 it.for(fromNpm)(
   "the way to install $id allows its install script, if it has one",
   ({ command, npmPackage }, { skip }) => {
-    const manifest = new URL(`../../.agents/node_modules/${npmPackage}/package.json`, import.meta.url);
-    skip(!npmPackage || !existsSync(manifest), "Its package is not among the pinned agents");
+    const manifest = ["", "minimax/"]
+      .map(
+        (folder) =>
+          new URL(`../../.agents/${folder}node_modules/${npmPackage}/package.json`, import.meta.url),
+      )
+      .find((file) => existsSync(file));
+    if (!npmPackage || !manifest) return skip("Its package is not among the pinned agents");
     const { scripts = {} } = JSON.parse(readFileSync(manifest, "utf8"));
     const hasScript = ["preinstall", "install", "postinstall"].some((name) => name in scripts);
     const allowed = /--allow-scripts=(\S+)/.exec(command)?.[1]?.split(",") ?? [];

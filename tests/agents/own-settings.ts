@@ -119,6 +119,23 @@ export const ownSettings: Record<string, (url: string, model: string) => OwnSetu
       },
     },
   }),
+  minimax: (url, model) => ({
+    files: {
+      ".minimax/config.yaml": {
+        defaultModel: `custom_provider:own/${model}`,
+        permissionMode: "bypassPermissions",
+        sessionTitle: { enabled: false },
+        custom_provider: {
+          own: {
+            api: "openai-completions",
+            options: { baseURL: url, apiKey: ownToken },
+            models: { [model]: {} },
+          },
+        },
+      },
+      ".minimax/permission.json": { allow: ["bash", "write"] },
+    },
+  }),
   copilot: (url, model) => ({
     files: { ".copilot/settings.json": { defaultPermissionMode: "allow-all" } },
     env: { COPILOT_PROVIDER_BASE_URL: url, COPILOT_PROVIDER_BEARER_TOKEN: ownToken, COPILOT_MODEL: model },

@@ -28,8 +28,8 @@ describe.concurrent("probe", () => {
   });
 
   it("asks an engine that would refuse the exported key", async () => {
-    const env = { ROLLCALL_API_KEY: "dummy-key-1234" };
-    const { stdout } = await rollcall(["probe", "minimax", "--json"], { env });
+    const env = { ROLLCALL_API_KEY: "dummy-key-1234", QWEN_OAUTH: "1" };
+    const { stdout } = await rollcall(["probe", "qwen", "--json"], { env });
     expect(JSON.parse(stdout)).toMatchObject([{ code: "not-installed" }]);
   });
 

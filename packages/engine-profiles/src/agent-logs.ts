@@ -36,6 +36,7 @@ export function failedServersIn(log: string, lines: RegExp): NonNullable<Dialect
 
 /**
  * Passes on each line of JSON that is added to these files from now on, also to one that appears later.
+ * What leads the JSON in a line, such as the time, is left out.
  * Resolves with a function that reads the rest and stops.
  */
 export async function followRecords(
@@ -53,7 +54,8 @@ export async function followRecords(
       // The last line may be half written.
       const whole = added.lastIndexOf("\n") + 1;
       offsets.set(path, start + whole);
-      for (const line of added.toString("utf8", 0, whole).split("\n")) if (line) onRecord(parseJson(line));
+      for (const line of added.toString("utf8", 0, whole).split("\n"))
+        if (line.includes("{")) onRecord(parseJson(line.slice(line.indexOf("{"))));
     }
   }
 

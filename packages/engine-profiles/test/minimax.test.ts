@@ -1,8 +1,10 @@
+import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { QuestionRequest } from "@rollcall/acp-client";
 import type { AgentScript, Step } from "@rollcall/acp-testkit";
 import { describe, expect, it } from "vitest";
 import { minimax } from "../src/index.js";
+import { temporaryFolder } from "./support/folder.js";
 import { runTurn, scriptedEngine } from "./support/scripted-engine.js";
 
 const permissionOptions = [
@@ -39,13 +41,24 @@ function ask(toolCallId: string, command: string): Step {
   return { permission, options: permissionOptions, as: toolCallId };
 }
 
+/** As it is once MiniMax has started. */
+function dataFolder(): string {
+  const folder = temporaryFolder();
+  mkdirSync(join(folder, "v2"));
+  return folder;
+}
+
+function scriptedMinimax(script: AgentScript, MINIMAX_DATA_DIR = dataFolder()) {
+  return scriptedEngine(minimax, script, { env: { MINIMAX_DATA_DIR } });
+}
+
 describe("MiniMax", () => {
   it("has each permission request paired with its call, and its shell output found", async () => {
     const rawOutput = {
       content: [{ type: "text", text: "2 tests failed" }],
       details: { execution: { status: "failed", exitCode: 3, reason: "exited" } },
     };
-    const { agent } = await scriptedEngine(minimax, {
+    const { agent } = await scriptedMinimax({
       prompt: [
         announce("call-1", "npm test"),
         announce("call-2", "rm notes"),
@@ -76,7 +89,7 @@ describe("MiniMax", () => {
 
   it("is judged by every path that the request or the call names", async () => {
     const call = { name: "edit", kind: "edit", rawInput: { path: "a.txt" } };
-    const { agent, cwd } = await scriptedEngine(minimax, {
+    const { agent, cwd } = await scriptedMinimax({
       prompt: [
         { update: { sessionUpdate: "tool_call", toolCallId: "call-1", title: "edit", ...call } },
         {
@@ -97,7 +110,7 @@ describe("MiniMax", () => {
       { optionId: "questionnaire:q1:yes", name: "Yes", kind: "allow_once" },
       { optionId: "questionnaire:q1:cancel", name: "Cancel", kind: "reject_once" },
     ];
-    const { agent } = await scriptedEngine(minimax, {
+    const { agent } = await scriptedMinimax({
       prompt: [
         { permission: { toolCallId: "q1", title: "Ship it?", kind: "other" }, options },
         { say: "{{answer}}" },
@@ -110,23 +123,10 @@ describe("MiniMax", () => {
     expect((await runTurn(await agent.newSession({ onQuestion }))).text).toBe("questionnaire:q1:yes");
   });
 
-  it("takes a model as its own command line spells it", async () => {
-    const ids = ["m:minimax:M3:v:", "m:minimax:M3:v:thinking", "m:custom_provider%3Amine:org%2Fsmall:u"];
-    const { agent } = await scriptedEngine(minimax, { on: offering(select("model", "model", ids)) });
-    const session = await agent.newSession();
-    const chosen = [];
-    for (const name of ["minimax/M3", "minimax/M3#thinking", "custom_provider:mine/org/small"]) {
-      await session.setModel(name);
-      chosen.push(session.model);
-    }
-    expect(chosen).toEqual(ids);
-    await expect(session.setModel("minimax/M9")).rejects.toThrow('does not offer the model "minimax/M9"');
-  });
-
   const permissive = offering(select("permissionMode", "_permission", ["bypassPermissions", "default"]));
 
   it("is put in its asking mode by a version that does not save the choice", async () => {
-    const { agent, scripted } = await scriptedEngine(minimax, {
+    const { agent, scripted } = await scriptedMinimax({
       info: { name: "m", version: "0.10.0" },
       on: permissive,
     });
@@ -137,7 +137,7 @@ describe("MiniMax", () => {
   });
 
   it("is refused, with its settings untouched, when an older version would not ask", async () => {
-    const { agent, scripted } = await scriptedEngine(minimax, {
+    const { agent, scripted } = await scriptedMinimax({
       info: { name: "m", version: "0.6.12" },
       on: permissive,
     });
@@ -146,15 +146,28 @@ describe("MiniMax", () => {
     expect(scripted.received("session/set_config_option")).toEqual([]);
   });
 
-  it("is refused a key, and is never authenticated, which would save the key and a region", async () => {
-    const { agent, scripted } = await scriptedEngine(minimax, {
+  it("is never authenticated, which would save a key and a region", async () => {
+    const { agent, scripted } = await scriptedMinimax({
       authMethods: [{ id: "minimax-code-api-key", name: "API key", type: "env_var" }],
       on: { "session/new": [{ error: { code: -32000, message: "Authentication required" } }] },
     });
     await expect(agent.newSession()).rejects.toMatchObject({ hint: expect.stringContaining("mcode login") });
     expect(scripted.received("authenticate")).toEqual([]);
-    await expect(scriptedEngine(minimax, {}, { apiKey: "dummy-minimax-key" })).rejects.toMatchObject({
-      code: "unsupported",
-    });
+  });
+
+  it("gets no prompt where its rules cannot be written, and no link is followed to write them", async () => {
+    const [data, elsewhere] = [dataFolder(), temporaryFolder()];
+    symlinkSync(elsewhere, join(data, "sessions"));
+    for (const folder of [data, elsewhere]) {
+      const { agent, scripted } = await scriptedMinimax({}, folder);
+      const session = await agent.newSession({ approve: "edits" });
+      await expect(runTurn(session)).rejects.toMatchObject({
+        hint: expect.stringContaining("--approve all"),
+      });
+      expect(scripted.received("session/prompt")).toEqual([]);
+      session.approve = "all";
+      expect((await runTurn(session)).outcome).toBe("completed");
+    }
+    expect(readdirSync(elsewhere)).toEqual([]);
   });
 });

@@ -90,7 +90,10 @@ export class Link {
   ): RollcallError {
     const { peer, label, dialect, authMethods } = this;
     const { stderr } = peer.tails();
-    const hint = code === "auth-required" ? loginHint(dialect, authMethods) : details.hint;
+    const hint =
+      code === "auth-required"
+        ? (dialect.explainAuthFailure?.(predicate) ?? loginHint(dialect, authMethods))
+        : details.hint;
     return new RollcallError(code, peer.mask(`${label} ${predicate}`), {
       ...details,
       engine: label,

@@ -131,6 +131,8 @@ export interface Dialect {
   loginCommand?: string;
   /** A sentence on how the engine takes a key, for the hint of a failed login. */
   keyHint?: string;
+  /** The whole hint for a failed login with this message, where logging in would not help. */
+  explainAuthFailure?(message: string): string | undefined;
   /** Whether a withheld variable could be the cause of a failure. Default: any could, but only of a failed login. */
   mayNeedVariable?(this: void, name: string): boolean;
   /** Runs before a session opens in this folder. Resolves with warnings, or rejects to refuse the session. */
@@ -157,6 +159,8 @@ export interface Dialect {
   missingFileIsEmpty?: boolean;
   /** It reads a `file://` link as a plain path, and does not decode `%20`. */
   takesLinksAsPaths?: boolean;
+  /** It gives the model only the path of an embedded resource, so the text is sent as text. */
+  dropsResourceText?: boolean;
   /** It gives the model a PDF that is embedded in the prompt, wherever the file is. */
   embedsPdf?: boolean;
   /** `sessionMeta` carries the instructions, so the first prompt need not. With `new`, a reopened session ignores them. */

@@ -36,8 +36,12 @@ async function launchOptions(
   const runnerArgs = allArgs.slice(0, countRunnerArguments(bin ?? profile.command, allArgs));
   const args = allArgs.slice(runnerArgs.length);
   const cwd = resolve(caller.cwd ?? ".");
+  // A caller who names the executable means that one, and no other copy.
+  const install = bin === undefined ? installLocations(profile) : undefined;
+  const command = bin ?? profile.command;
   const launch = await profile.launch?.({
     cwd,
+    program: { command, args: runnerArgs, install },
     args,
     env: { ...process.env, ...profile.env, ...caller.env },
     apiKey,
@@ -56,14 +60,13 @@ async function launchOptions(
 
   return {
     ...caller,
-    command: bin ?? profile.command,
+    command,
     args: [...runnerArgs, ...(launch?.args ?? args)],
     label: caller.label ?? profile.label,
     env,
     passEnv,
     secrets: [...(caller.secrets ?? []), ...(apiKey && isSecretValue(apiKey) ? [apiKey] : [])],
-    // A caller who names the executable means that one, and no other copy.
-    install: bin === undefined ? installLocations(profile) : undefined,
+    install,
     protocolVersion: caller.protocolVersion ?? profile.protocolVersion,
     timeouts: { ...profile.timeouts, ...withoutUndefined(caller.timeouts ?? {}) },
     files: caller.files ?? offOrDefault(profile.bridges?.files),

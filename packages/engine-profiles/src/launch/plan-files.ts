@@ -15,7 +15,7 @@ export function filesUnder(root: string, pattern: RegExp): (path: string) => boo
 }
 
 /** The client asks about real paths, and a home is often behind a link. */
-function realPath(folder: string): string {
+export function realPath(folder: string): string {
   try {
     return realpathSync.native(folder);
   } catch {

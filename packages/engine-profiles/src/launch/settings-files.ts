@@ -26,7 +26,8 @@ export async function readSettings(path: string): Promise<Fields> {
 async function parse(path: string, text: string): Promise<Fields> {
   if (isDotEnv(path)) return process.getBuiltinModule("node:util").parseEnv(text);
   if (path.endsWith(".toml")) return (await import("smol-toml")).parse(text);
-  if (path.endsWith(".yaml")) return fieldsOf((await import("yaml")).parse(text, { logLevel: "error" }));
+  if (path.endsWith(".yaml"))
+    return fieldsOf((await import("yaml")).default.parse(text, { logLevel: "error" }));
   const errors: never[] = [];
   const values = fieldsOf((await import("jsonc-parser")).parse(text, errors, { allowTrailingComma: true }));
   return errors.length > 0 ? { ...values, unparsed: text } : values;

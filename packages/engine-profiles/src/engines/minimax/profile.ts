@@ -1,16 +1,29 @@
-import { RollcallError } from "@rollcall/acp-transport";
-import type { EngineProfile, LaunchContext, LaunchSettings } from "../../profile.js";
-import { requireAsking } from "./approval.js";
-import { modelId } from "./models.js";
+import type { TurnUsage } from "@rollcall/acp-client";
+import { fieldsOf, textAt, valueAt } from "@rollcall/helpers";
+import type { EngineProfile } from "../../profile.js";
+import { launchMinimax, minimaxVariables } from "./launch.js";
+import { minimaxRecipe } from "./recipe.js";
+import { minimaxSandbox } from "./sandbox.js";
 import { readPermission, readToolCall } from "./tool-calls.js";
+
+/** It says when a request's tokens are missing from the turn's. */
+function readUsage(end: unknown): TurnUsage | undefined {
+  if (valueAt(end, "_meta", "minimax-code/turn", "usageIncomplete") !== true) return undefined;
+  const counts = Object.entries(fieldsOf(valueAt(end, "usage"))).filter(
+    ([, count]) => typeof count === "number",
+  );
+  return counts.length > 0 ? { ...Object.fromEntries(counts), partial: true } : undefined;
+}
 
 export const minimax: EngineProfile = {
   id: "minimax",
   label: "MiniMax Code",
   registryId: "minimax-code",
   command: "mcode",
-  args: ["acp"],
-  source: "documented",
+  // Without the flag its model writes programs that call the tools, and is offered no tool itself.
+  args: ["acp", "--no-ptc"],
+  source: "measured",
+  reports: { tokens: "after-turn", cost: "never" },
   protectedPaths: [".minimax", ".minimax-code"],
   capabilities: {
     fork: true,
@@ -23,43 +36,62 @@ export const minimax: EngineProfile = {
     mcpSse: true,
   },
   install: {
-    command: "npm install -g @minimax-ai/code",
+    command: "npm install -g --allow-scripts=@minimax-ai/code,better-sqlite3 @minimax-ai/code",
     npmPackage: "@minimax-ai/code",
     dirs: ["~/.minimax-code/bin", "~/.minimax-code"],
     minNode: "22.19.0",
   },
-  passEnv: ["MCODE_*"],
+  passEnv: minimaxVariables,
   // It says nothing for up to ten minutes while it waits for its background work.
   timeouts: { idleMs: 15 * 60_000 },
   limits: [
     {
-      id: "saved-permission-mode",
-      text: "Before 0.8.0 it may save a change of permission mode to the user's settings, so the mode is left alone, and a session that would not ask is refused unless everything is approved.",
+      id: "unasked-subagent-edits",
+      text: "With your own settings its subagents do not ask, so starting one needs the rule `execute`.",
+    },
+    {
+      id: "hidden-subagent-calls",
+      text: "A subagent's calls are known only from its permission requests.",
+    },
+    {
+      id: "repository-servers",
+      text: "It runs the commands in a workspace's `.mcp.json` unasked, so a prompt is refused unless the policy allows those servers.",
+    },
+    {
+      id: "slow-failures",
+      text: "It retries a provider's 404, 429 or 500 ten times, which can take three minutes. Each retry is a `notice`.",
+    },
+    {
+      id: "tool-timeout",
+      text: "It gives up on a call of a session's MCP tool after two minutes, and has no setting for that.",
+    },
+    {
+      id: "assumed-context",
+      text: "It takes the context of a custom model to be 512,000 tokens, unless your settings give it a `limit`.",
     },
   ],
-  // So that a key set for the whole shell is refused, and not passed over for the stored login.
-  takes: { apiKey: true },
-  launch: refuseKey,
+  takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
+  launch: launchMinimax,
+  recipe: minimaxRecipe,
+  sandbox: minimaxSandbox,
+  clearCommands: ["new"],
   // No `authMethods`: each of them also picks a region, and saves it.
   dialect: {
     loginCommand: "mcode login",
-    keyHint: "It cannot be handed the key in ROLLCALL_API_KEY.",
-    mayNeedVariable: () => false,
+    commandFolderKeys: [],
     otherFieldSuffix: "__other",
-    applyApproval: requireAsking,
-    select: ({ setting, value, session }, send) =>
-      send(setting === "model" ? modelId(value, session.models) : value),
+    hidesMcpFailures: ["stdio", "http", "sse"],
+    steering: {
+      by: "request",
+      method: "mcode/session/steer",
+      params: (text) => ({ text }),
+      wasInjected: (result) => textAt(result, "mode") === "steered",
+    },
+    readModel: (id, end) =>
+      textAt(end, "_meta", "minimax-code/turn", "model", "modelId") ?? id?.replace(/^[^/]*\/|#.*/g, ""),
+    readUsage,
+    spendsUncounted: ({ name }) => name === "task" || name === "task_append",
     readToolCall,
     readPermission,
   },
 };
-
-/** It uses `MCODE_PROVIDER_API_KEY` only on `authenticate`, which saves the key and a region for all later runs. */
-function refuseKey({ apiKey }: LaunchContext): LaunchSettings {
-  if (!apiKey) return {};
-  const message = "MiniMax Code takes a key only by saving it in your settings, in place of your login";
-  throw new RollcallError("unsupported", message, {
-    engine: "MiniMax Code",
-    hint: "Unset ROLLCALL_API_KEY (the apiKey option), and log in with: mcode login",
-  });
-}
