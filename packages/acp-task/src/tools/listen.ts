@@ -7,6 +7,7 @@ import {
   type CallToolResult,
   createMcpHandler,
   McpServer,
+  type ServerContext,
   type StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
 import { RollcallError } from "@rollcall/acp-client";
@@ -21,6 +22,7 @@ export interface Listener {
 
 /** Engines put the server's name in front, and model servers take 64 characters in all. */
 const toolName = /^[A-Za-z0-9_-]{1,48}$/;
+const progressMs = 10_000;
 const maxRequestBodySize = 32 * 1024 * 1024;
 
 export async function listen(name: string, tools: Tools): Promise<Listener> {
@@ -39,9 +41,16 @@ export async function listen(name: string, tools: Tools): Promise<Listener> {
       { capabilities: { tools: { listChanged: false } } },
     );
     for (const { id, tool, inputSchema } of served) {
-      server.registerTool(id, { description: tool.description, inputSchema }, async (input, { mcpReq }) =>
-        toResult(await tool.run(input, { signal: AbortSignal.any([mcpReq.signal, closing.signal]) })),
-      );
+      server.registerTool(id, { description: tool.description, inputSchema }, async (input, { mcpReq }) => {
+        const timer = reportProgress(mcpReq);
+        try {
+          return toResult(
+            await tool.run(input, { signal: AbortSignal.any([mcpReq.signal, closing.signal]) }),
+          );
+        } finally {
+          clearInterval(timer);
+        }
+      });
     }
     return server;
   }
@@ -65,6 +74,17 @@ export async function listen(name: string, tools: Tools): Promise<Listener> {
       await mcp.close();
     },
   };
+}
+
+/** Some agents give up on a call after a minute without progress. */
+function reportProgress(request: ServerContext["mcpReq"]): NodeJS.Timeout | undefined {
+  const progressToken = request._meta?.progressToken;
+  if (progressToken === undefined) return undefined;
+  let progress = 0;
+  const notify = () =>
+    request.notify({ method: "notifications/progress", params: { progressToken, progress: ++progress } });
+  // The agent may have gone, which the tool learns from its signal.
+  return setInterval(() => void notify().catch(() => {}), progressMs).unref();
 }
 
 /** Any schema, in the form that the SDK takes. */

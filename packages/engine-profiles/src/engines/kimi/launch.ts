@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Dialect } from "@rollcall/acp-client";
 import { RollcallError } from "@rollcall/acp-transport";
-import { type Fields, fieldsOf, textAt } from "@rollcall/helpers";
+import { type Fields, fieldsOf, numberAt, textAt } from "@rollcall/helpers";
 import { failedServersIn } from "../../agent-logs.js";
 import { placeholderKey } from "../../launch/handover.js";
 import { dataFolder, filesUnder } from "../../launch/plan-files.js";
@@ -47,6 +47,11 @@ export async function launchKimi(context: LaunchContext): Promise<LaunchSettings
   const common = {
     workspace: { files: [".mcp.json", ".kimi-code/mcp.json"], ownVariables: kimiVariables },
     passEnv: variablesNamedIn(servers),
+    // It gives up on a call of an MCP tool after a minute, whatever progress the tool reports.
+    env: {
+      KIMI_MCP_TOOL_TIMEOUT_MS:
+        context.env.KIMI_MCP_TOOL_TIMEOUT_MS ?? String(numberAt(config.mcp, "tool_timeout_ms") ?? 3_600_000),
+    },
   };
   if (!context.apiKey && !context.endpoint) {
     const passEnv = [...common.passEnv, ...providerVariables(config)];
@@ -59,7 +64,7 @@ export async function launchKimi(context: LaunchContext): Promise<LaunchSettings
   const name = context.endpoint?.model ?? (context.env.KIMI_MODEL_NAME || modelForKey);
   return {
     ...common,
-    env: { ...modelVariables(context), ...(privateHome && { KIMI_CODE_HOME: privateHome }) },
+    env: { ...common.env, ...modelVariables(context), ...(privateHome && { KIMI_CODE_HOME: privateHome }) },
     dialect: { ...readingFrom(privateHome ?? home), ...onlyHandedModel(name) },
   };
 }

@@ -10,7 +10,9 @@ import { lookUpFailureIn } from "./session-record.js";
 export async function launchOmp(context: LaunchContext): Promise<LaunchSettings> {
   const { endpoint } = context;
   const args = withAskingMode(context.args);
-  const env = await sandboxVariables(context);
+  // It gives up on a call of an MCP tool after 30 seconds, whatever progress the tool reports.
+  const OMP_MCP_TIMEOUT_MS = context.env.OMP_MCP_TIMEOUT_MS ?? "3600000";
+  const env = { ...(await sandboxVariables(context)), OMP_MCP_TIMEOUT_MS };
   if (!endpoint) return { args, env, dialect: { lookUpFailure: lookUpFailureIn(usersDataFolders(context)) } };
 
   const home = await context.privateHome();
