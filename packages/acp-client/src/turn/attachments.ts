@@ -75,6 +75,11 @@ export async function attachmentBlock(
       return { type: attachment.type, data: attachment.data, mimeType: trueType(attachment) };
     case "resource":
       needs("embeddedContext", "embedded resources");
+      if (context.link.dialect.dropsResourceText)
+        return {
+          type: "text",
+          text: `\n\n<attachment uri=${JSON.stringify(attachment.uri)}>\n${attachment.text}\n</attachment>`,
+        };
       return {
         type: "resource",
         resource: { uri: attachment.uri, text: attachment.text, mimeType: attachment.mimeType },

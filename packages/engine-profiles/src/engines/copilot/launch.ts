@@ -3,6 +3,7 @@ import { keyWouldBeIgnored, placeholderKey } from "../../launch/handover.js";
 import { dataFolder } from "../../launch/plan-files.js";
 import { findKey, readSettings, variablesNamedIn } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings } from "../../profile.js";
+import { tellingErrorsFromAnswers } from "./failures.js";
 
 export const copilotVariables: readonly string[] = ["COPILOT_*", "GH_TOKEN", "GITHUB_TOKEN"];
 
@@ -29,7 +30,7 @@ export async function launchCopilot(context: LaunchContext): Promise<LaunchSetti
     readSettings(providersFile),
   ]);
   const hasProviders = findKey(providers, /^baseUrl$/) !== undefined;
-  const common = { workspace, passEnv: variablesNamedIn(servers) };
+  const common = { workspace, passEnv: variablesNamedIn(servers), dialect: tellingErrorsFromAnswers(home) };
 
   if (endpoint) {
     return {
@@ -46,7 +47,7 @@ export async function launchCopilot(context: LaunchContext): Promise<LaunchSetti
       },
     };
   }
-  if (!apiKey) return { workspace, passEnv: variablesNamedIn([servers, providers]) };
+  if (!apiKey) return { ...common, passEnv: variablesNamedIn([servers, providers]) };
   const rival = hasProviders
     ? providersFile
     : ["COPILOT_PROVIDER_BASE_URL", "COPILOT_PROVIDER_GHES_HOST"].find((name) => env[name]);

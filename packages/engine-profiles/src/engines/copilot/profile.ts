@@ -55,12 +55,8 @@ export const copilot: EngineProfile = {
       text: "It ignores a session's stdio MCP servers, so they are refused. HTTP and SSE work.",
     },
     {
-      id: "broken-embeddedContext",
-      text: "It gives the model the path of an embedded resource, and not its text.",
-    },
-    {
-      id: "errors-as-text",
-      text: "It reports a failure as message text, so an answer's chunk that starts with `Error: ` is taken for one.",
+      id: "notices-as-text",
+      text: "It sends its notices as message text, so an answer's chunk that starts with `Info: ` or `Warning: ` is shown as one.",
     },
   ],
   dialect: {
@@ -70,6 +66,7 @@ export const copilot: EngineProfile = {
     loginCommand: "copilot login",
     hidesMcpFailures: ["http", "sse"],
     usage: "cumulative",
+    dropsResourceText: true,
     sessionMeta: refuseStdioServers,
     applyApproval: applyCopilotApproval,
     select: selectInCopilot,

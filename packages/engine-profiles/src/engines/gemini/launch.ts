@@ -1,10 +1,11 @@
 import { dirname, join } from "node:path";
-import { textAt, textOf } from "@rollcall/helpers";
+import { type Fields, listAt, textAt, textOf } from "@rollcall/helpers";
 import { placeholderKey } from "../../launch/handover.js";
 import { overlay } from "../../launch/json-variable.js";
 import { dataFolder } from "../../launch/plan-files.js";
 import { findKey, isDotEnv, readSettings, variablesNamedIn } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings, SettingsFile } from "../../profile.js";
+import { refuseServersIfUntrusted } from "./trust.js";
 
 export const geminiVariables: readonly string[] = ["GEMINI_*", "GOOGLE_*"];
 
@@ -15,6 +16,14 @@ const settings = {
   general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
   privacy: { usageStatisticsEnabled: false },
 };
+
+/** It takes `uniq` to be read-only, but `uniq A B` overwrites B. The lowest priority leaves the user's rules in force. */
+const policy = `[[rule]]
+toolName = "run_shell_command"
+commandPrefix = "uniq"
+decision = "ask_user"
+priority = 0
+`;
 
 /** A repository's `.env` sets only what is missing, so with a key or an endpoint these are never missing. */
 const closedToDotEnv = [
@@ -30,20 +39,44 @@ export async function launchGemini(context: LaunchContext): Promise<LaunchSettin
   const launchModel = endpoint?.model ?? env.GEMINI_MODEL;
   const usersFolder = join(dataFolder(context, "GEMINI_CLI_HOME", "."), ".gemini");
   const isHandedOver = Boolean(apiKey || endpoint);
+  const own = isHandedOver ? {} : await readSettings(join(usersFolder, "settings.json"));
   return {
-    ...(isHandedOver ? { env: await handover(context, usersFolder) } : await ownLogin(context, usersFolder)),
-    args: [...args, "--debug"],
+    ...(isHandedOver
+      ? { env: await handover(context, usersFolder) }
+      : await ownLogin(context, usersFolder, own)),
+    args: [
+      ...args,
+      "--debug",
+      ...(await policyFlags(context, isHandedOver ? [] : policiesOf(own, usersFolder))),
+    ],
     workspace: {
       files: [".gemini/settings.json", ...(isHandedOver ? [] : [".gemini/.env", ".env"])],
       ownVariables: geminiVariables,
       findRedirect,
     },
     dialect: {
+      sessionMeta: await refuseServersIfUntrusted(context, usersFolder, own),
       // Its list of models is fixed, and can lack the one that it was started with.
       select: ({ setting, value }, send) =>
         send(value, { unlisted: setting === "model" && value === launchModel }),
     },
   };
+}
+
+/** The flag takes the place of the user's own policies, so those are named again. */
+async function policyFlags({ args, settingsFile }: LaunchContext, own: readonly string[]): Promise<string[]> {
+  const ours = await settingsFile("policy.toml", policy).catch((error: unknown) => {
+    // Without `stateDir` there is nowhere to put it.
+    if (textAt(error, "code") !== "invalid-option") throw error;
+  });
+  if (!ours) return [];
+  const isReplaced = args.some((arg) => /^--policy(=|$)/.test(arg));
+  return [...(isReplaced ? [] : own), ours].flatMap((path) => ["--policy", path]);
+}
+
+function policiesOf(own: Fields, usersFolder: string): string[] {
+  const named = listAt(own, "policyPaths").map(String);
+  return named.length > 0 ? named : [join(usersFolder, "policies")];
 }
 
 function findRedirect({ path, values }: SettingsFile): string | undefined {
@@ -54,11 +87,12 @@ function findRedirect({ path, values }: SettingsFile): string | undefined {
     : "security.auth.selectedType";
 }
 
-async function ownLogin({ env, settingsFile }: LaunchContext, folder: string): Promise<LaunchSettings> {
-  const [own, dotEnv] = await Promise.all([
-    readSettings(join(folder, "settings.json")),
-    readSettings(join(folder, ".env")),
-  ]);
+async function ownLogin(
+  { env, settingsFile }: LaunchContext,
+  folder: string,
+  own: Fields,
+): Promise<LaunchSettings> {
+  const dotEnv = await readSettings(join(folder, ".env"));
   const passEnv = variablesNamedIn(own);
   const wantsVertex = (env.GOOGLE_GENAI_USE_VERTEXAI ?? dotEnv.GOOGLE_GENAI_USE_VERTEXAI) === "true";
   if (!wantsVertex || textAt(own, "security", "auth", "selectedType")) return { passEnv };

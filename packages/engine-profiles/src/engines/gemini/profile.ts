@@ -51,7 +51,7 @@ export const gemini: EngineProfile = {
     },
     {
       id: "trusted-folders",
-      text: "In a folder that it has not been told to trust, it starts no MCP server.",
+      text: "In a folder that it has not been told to trust, it starts no MCP server, so a session that has one is refused.",
     },
   ],
   dialect: {
