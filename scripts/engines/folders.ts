@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../workspace/packages.js";
 
@@ -8,6 +8,10 @@ const folder = join(root, "packages/engine-profiles/src/engines");
 export function pinsOf(id: string): Record<string, string> {
   const file = join(folder, id, "pins.json");
   return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {};
+}
+
+export function writePins(id: string, pins: Readonly<Record<string, string>>): void {
+  writeFileSync(join(folder, id, "pins.json"), `${JSON.stringify(pins, null, 2)}\n`);
 }
 
 export function allPins(): Record<string, string> {
