@@ -67,3 +67,19 @@ it("exits 2 for a missing --cwd, as run does", async () => {
   const { exitCode, stderr } = await rollcall(["doctor", "demo", "--cwd", "no-such-folder"]);
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining("no-such-folder")]);
 });
+
+it("reports on every engine when a key is set, hands it to none, and goes on past one that is refused", async () => {
+  const kimi = scriptedAgent({ info: { name: "Kimi", version: "9.9.9" } });
+  const engines = {
+    kimi: { command: kimi.command, args: kimi.args },
+    grok: { ...entry({}), apiKeyEnv: "UNSET_KEY" },
+  };
+  const ROLLCALL_HOME = scratch({ "config.jsonc": JSON.stringify({ engines }) });
+  const env = { ROLLCALL_HOME, ROLLCALL_API_KEY: "dummy-key-1234", QWEN_OAUTH: "1" };
+  const { exitCode, stdout } = await rollcall(["doctor"], { env });
+  expect(stdout).toMatch(/kimi .*: ready\n(  .*\n)*  version +9\.9\.9, not the measured \d+\.\d+\.\d+/);
+  expect(stdout).toMatch(/grok .*: does not start\n  problem .*UNSET_KEY/);
+  expect(stdout).toMatch(/Not installed: .*qwen/s);
+  expect(JSON.stringify(kimi.launches())).not.toContain("dummy-key-1234");
+  expect(exitCode).toBe(1);
+});

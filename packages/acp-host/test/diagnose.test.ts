@@ -107,3 +107,27 @@ it("says that a login is needed where a session opens without one, and the profi
     { status: "ready", login: "ok" },
   ]);
 });
+
+it.for([
+  ["unauthenticated", "login-needed", "needed"],
+  ["not_required", "ready", "ok"],
+  ["_other", "ready", "unknown"],
+])("takes an agent's own word that it is %s", async ([state, status, login]) => {
+  const { engine } = scriptedEngine({
+    on: {
+      initialize: [{ result: { protocolVersion: 1, agentCapabilities: { auth: { status: {} } } } }],
+      "auth/status": [{ result: { state } }],
+    },
+  });
+  expect(await diagnose(defineEngine({ id: "mine", ...engine }))).toMatchObject({ status, login });
+});
+
+it("says how to mend an install whose native module was not built", async () => {
+  const message = "Could not locate the bindings file. Tried:\n → /a/build/better_sqlite3.node";
+  const { engine } = scriptedEngine({ on: { "session/new": [{ error: { code: -32603, message } }] } });
+  const profile = defineEngine({ id: "mine", ...engine, install: { command: "npm install -g mine" } });
+  expect((await diagnose(profile)).problem).toMatchObject({
+    code: "broken-install",
+    hint: expect.stringContaining("npm install -g mine"),
+  });
+});

@@ -6,6 +6,7 @@ import {
   RollcallError,
   type Session,
 } from "@rollcall/acp-client";
+import { isFields, lookUp, textAt, valueAt } from "@rollcall/helpers";
 import { type Reachable, reachable, type Unreachable, unreachable } from "./answer.js";
 import { watchNotifications } from "./notifications.js";
 
@@ -23,6 +24,19 @@ interface SessionFindings {
 }
 
 export type Inspection = (Reachable & SessionFindings) | Unreachable;
+
+const statusLimitMs = 15_000;
+
+/** The protocol's own answer, from an agent that has `auth/status`. Nothing means that it cannot tell. */
+async function askIfLoggedOut(agent: Agent): Promise<boolean | undefined> {
+  const signal = AbortSignal.timeout(statusLimitMs);
+  const state = textAt(await agent.request("auth/status", {}, { signal }).catch(() => undefined), "state");
+  return lookUp({ unauthenticated: true, authenticated: false, not_required: false }, state ?? "");
+}
+
+function hasAuthStatus({ raw }: Agent): boolean {
+  return ["agentCapabilities", "capabilities"].some((key) => isFields(valueAt(raw, key, "auth", "status")));
+}
 
 async function lookAtSession(
   agent: Agent,
@@ -53,7 +67,8 @@ export async function inspectAgent(options: ConnectOptions): Promise<Inspection>
     const { tap, notified } = watchNotifications(options.tap);
     const agent = await connect({ ...options, tap });
     const { isLoggedOut: hook = () => false } = options.dialect ?? {};
-    const isLoggedOut = async (session: Session) => hook(session, notified);
+    const isLoggedOut = async (session: Session) =>
+      hasAuthStatus(agent) ? askIfLoggedOut(agent) : hook(session, notified);
     const inspection = { ...reachable(agent, startedAt), ...(await lookAtSession(agent, isLoggedOut)) };
     await agent.close();
     return inspection;

@@ -10,6 +10,8 @@ export interface CheckResult {
 export interface EngineReport {
   engine: string;
   version?: string;
+  /** The version that its profile was measured with. */
+  measuredVersion?: string;
   protocolVersion?: number;
   /** The capability names that the agent advertised. */
   advertised?: string[];

@@ -34,6 +34,13 @@ describe("the terminal's table", () => {
     ]);
   });
 
+  it("says when a version is not the measured one", () => {
+    const tableFor = (measuredVersion: string) =>
+      renderTable([report("one", { text: "verified" }, { measuredVersion })]);
+    expect(tableFor("0.9.0")).toContain("one is at 1.0.0, and its profile was measured with 0.9.0.");
+    expect(tableFor("1.0.0")).not.toContain("measured");
+  });
+
   it("ends a reason's sentence before its hint begins", () => {
     const unreachable = { code: "not-installed", reason: "It is not on PATH", hint: "Install it." };
     expect(renderTable([{ engine: "gone", unreachable, checks: {} }])).toContain("PATH. Install it.");

@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
-import type { Diagnosis } from "@rollcall/acp-host";
+import { RollcallError } from "@rollcall/acp-client";
+import type { Diagnosis, Host } from "@rollcall/acp-host";
+import type { SessionPlan } from "@rollcall/acp-host/setup";
 import { diagnosisLines, setupLines } from "../doctor/report.js";
 import { type EngineFlags, refuseModelAlone, toSpec } from "../launch/flags.js";
 import { withEachEngine } from "../launch/host.js";
@@ -35,9 +37,9 @@ export async function doctor({ operands: [name], flags, argv }: Invocation<Docto
   const diagnoses = await withEachEngine(setup, target ? [target] : [], request, (host, plans) => {
     const live = createLive(stdout, (spinner) => [`${spinner} Examining ${plural(plans.length, "engine")}`]);
     if (!flags.json) live.start();
-    const found = plans.map(async ({ engine, engineOptions }) => ({
-      ...(await host.diagnose(engine, engineOptions)),
-      engine: engine.id,
+    const found = plans.map(async (plan) => ({
+      ...(await (target ? host.diagnose(plan.engine, plan.engineOptions) : examineOneOfAll(host, plan))),
+      engine: plan.engine.id,
     }));
     return Promise.all(found).finally(() => live.stop());
   });
@@ -50,6 +52,24 @@ export async function doctor({ operands: [name], flags, argv }: Invocation<Docto
   if (target) return exitCodeOf(diagnoses[0]);
   const broken = setup.problems.length > 0 || diagnoses.some(({ status }) => status === "failed");
   return broken ? exitCodes.failed : exitCodes.ok;
+}
+
+/** The shell's key is for one vendor, and goes to none. What one engine refuses is its own answer, and stops no other. */
+async function examineOneOfAll(host: Host, { engine, engineOptions }: SessionPlan): Promise<Diagnosis> {
+  const isFromShell = engineOptions.apiKey === process.env.ROLLCALL_API_KEY?.trim();
+  const options = isFromShell ? { ...engineOptions, apiKey: undefined } : engineOptions;
+  try {
+    return await host.diagnose(engine, options);
+  } catch (error) {
+    const refused =
+      error instanceof RollcallError &&
+      ["invalid-config", "invalid-option", "unsupported"].includes(error.code);
+    if (!refused) throw error;
+    const { id, label, command, args = [], limits = [] } = engine;
+    const problem = { code: error.code, message: error.message, hint: error.hint };
+    const unknown = { login: "unknown", withheld: [], models: [], modes: [], efforts: [] };
+    return { engine: id, label, status: "failed", problem, command, args, limits, ...unknown };
+  }
 }
 
 function exitCodeOf(diagnosis: Diagnosis | undefined): number {

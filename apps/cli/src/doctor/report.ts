@@ -27,6 +27,11 @@ export function setupLines(
     ["node", `${process.versions.node} (${literal(process.execPath)})`],
     ["plugins", plugins.map(({ name, path }) => literal(`${name} (${path})`)).join("\n")],
     ["hosts", literal(Object.keys(hosts).join(", "))],
+    [
+      "key",
+      process.env.ROLLCALL_API_KEY &&
+        "ROLLCALL_API_KEY is set. It is for one vendor, so name an engine to try it there.",
+    ],
   ];
   return [page.style.bold("Rollcall"), ...fieldLines(fields, page)];
 }
@@ -74,7 +79,7 @@ function heading({ engine, label, status }: Diagnosis, { bold, dim, green, red, 
 }
 
 function fieldsOf(diagnosis: Diagnosis, brief: boolean): Field[] {
-  const { problem, path, command, args, node, version, protocolVersion, searched = [] } = diagnosis;
+  const { problem, path, command, args, node, protocolVersion, searched = [] } = diagnosis;
   const choices = (all: readonly Choice[], current: string | undefined) => choiceList(all, current, brief);
   return [
     ["problem", problem && tellingLines(problem.message).slice(0, mostProblemLines).join("\n")],
@@ -82,7 +87,7 @@ function fieldsOf(diagnosis: Diagnosis, brief: boolean): Field[] {
     ["command", literal([path ?? command, ...args].map(quoted).join(" "))],
     ["searched", literal(atMost(mostPlaces, searched).join(", "))],
     ["node", node && literal(`${node.version} (${node.path}); it needs ${node.needs} or later`)],
-    ["version", version && plainLine(version)],
+    ["version", versionLine(diagnosis)],
     ["protocol", protocolVersion === undefined ? undefined : `ACP v${protocolVersion}`],
     ["login", protocolVersion === undefined ? undefined : loginState(diagnosis)],
     ["withheld", literal(diagnosis.withheld.join(", "))],
@@ -91,6 +96,13 @@ function fieldsOf(diagnosis: Diagnosis, brief: boolean): Field[] {
     ["efforts", choices(diagnosis.efforts, diagnosis.effort)],
     ...(brief ? [] : diagnosis.limits).map(({ text }): Field => ["limit", plainLine(text)]),
   ];
+}
+
+function versionLine({ engine, version, measuredVersion = version }: Diagnosis): string | undefined {
+  if (version === undefined || version === measuredVersion) return version && plainLine(version);
+  return plainLine(
+    `${version}, not the measured ${measuredVersion} (to check it: rollcall verify ${engine})`,
+  );
 }
 
 function loginState({ login, loginCommand }: Diagnosis): string {

@@ -43,7 +43,7 @@ export function toMatrix(reports: readonly EngineReport[]): Matrix {
     columns,
     sections: sections.filter(({ checks }) => checks.length > 0),
     notes: reports.flatMap(notesOn),
-    warnings: columns.flatMap((report) => mostlyUntested(report) ?? []),
+    warnings: columns.flatMap((report) => [mostlyUntested(report) ?? [], unmeasured(report) ?? []].flat()),
   };
 }
 
@@ -58,6 +58,11 @@ function mostlyUntested(report: EngineReport): string | undefined {
   const commonest =
     reasons.sort((left, right) => right.checks.length - left.checks.length)[0]?.evidence ?? "";
   return `${untested} of ${total} checks were untested on ${report.engine}, so this run shows little. ${commonest}`;
+}
+
+function unmeasured({ engine, version, measuredVersion = version }: EngineReport): string | undefined {
+  if (version === undefined || version === measuredVersion) return undefined;
+  return `${engine} is at ${version}, and its profile was measured with ${measuredVersion}.`;
 }
 
 /** Such as "2.1.0", or "2.1.0 (v2)" over another version of the protocol. */

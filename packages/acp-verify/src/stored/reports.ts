@@ -15,6 +15,7 @@ export const status: z.ZodMiniType<CheckStatus> = z.enum([
 const report = z.object({
   engine: z.string().check(z.minLength(1)),
   version: z.optional(z.string()),
+  measuredVersion: z.optional(z.string()),
   protocolVersion: z.optional(z.int()),
   advertised: z.optional(z.array(z.string())),
   unreachable: z.optional(z.object({ code: z.string(), reason: z.string(), hint: z.optional(z.string()) })),

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { type Agent, capabilityNames, RollcallError } from "@rollcall/acp-client";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { measuredVersion } from "@rollcall/engine-profiles/internal";
 import { recipes } from "@rollcall/engine-profiles/recipes";
 import { checks } from "../checks/all.js";
 import { openLab } from "../lab/lab.js";
@@ -44,6 +45,7 @@ async function examine(trial: Trial, options: VerifyOptions): Promise<EngineRepo
   return {
     engine,
     version: agent.info.version,
+    measuredVersion: measuredVersion(trial.lab.profile),
     protocolVersion: agent.protocolVersion,
     advertised: capabilityNames.filter((name) => agent.advertised[name]),
     checks: await runChecks(trial, agent.advertised, options),

@@ -2,6 +2,7 @@ import type { ConnectOptions } from "@rollcall/acp-client";
 import { type Inspection, inspectAgent } from "@rollcall/acp-probe";
 import { childEnvironment, createMask } from "@rollcall/acp-transport";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
+import { measuredVersion } from "@rollcall/engine-profiles/internal";
 import { ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
 import { createTemporaryFolder, secretsOfSettings } from "@rollcall/helpers";
 import type { Diagnosis } from "./diagnosis.js";
@@ -37,11 +38,12 @@ async function examine(profile: EngineProfile, options: ConnectOptions): Promise
   return {
     engine: profile.id,
     label: profile.label,
-    ...verdict(profile.label, inspection, installation?.node),
+    ...verdict(profile, inspection, installation?.node),
     command: options.command,
     args: (options.args ?? []).map(mask),
     ...installation,
     version: version ?? installation?.version,
+    measuredVersion: measuredVersion(profile),
     ...session,
     loginCommand: options.dialect?.loginCommand,
     withheld,

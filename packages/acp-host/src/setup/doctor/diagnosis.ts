@@ -17,6 +17,8 @@ export interface Diagnosis {
   /** The Node that it got, for an engine that needs a recent one. */
   node?: { path: string; version: string; needs: string };
   version?: string;
+  /** The version that its profile was measured with. */
+  measuredVersion?: string;
   protocolVersion?: number;
   /** `ok` means that a session opened. Some engines only find out at the first prompt. */
   login: "ok" | "needed" | "unknown" | (string & {});

@@ -1,13 +1,22 @@
 import type { Inspection } from "@rollcall/acp-probe";
+import type { EngineProfile } from "@rollcall/engine-profiles";
 import type { Diagnosis } from "./diagnosis.js";
 import { isTooOld } from "./node-runtime.js";
 
+const brokenAddon = /Could not locate the bindings file|NODE_MODULE_VERSION|better_sqlite3\.node/;
+
 /** Whether the engine is ready, and if not, the deepest cause that we know. */
 export function verdict(
-  label: string,
+  { label, install }: EngineProfile,
   inspection: Inspection,
   node: Diagnosis["node"],
 ): Pick<Diagnosis, "status" | "problem"> {
+  const said = (inspection.reachable ? inspection.error?.message : inspection.reason) ?? "";
+  if (install && !(node && isTooOld(node)) && brokenAddon.test(said)) {
+    const message = `${label} has a native module that is missing, or was built for another version of Node.`;
+    const hint = `Install it again, so that its install scripts run: ${install.command}`;
+    return { status: "failed", problem: { code: "broken-install", message, hint } };
+  }
   if (inspection.reachable) {
     const { login, error } = inspection;
     if (login !== "needed") return { status: error ? "failed" : "ready", problem: error };
