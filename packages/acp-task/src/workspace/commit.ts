@@ -2,10 +2,11 @@ import { join, resolve } from "node:path";
 import { createTemporaryFolder, RollcallError } from "@rollcall/helpers";
 import { hasBytes } from "./entry.js";
 import { findGit, type GitContext, git, withVariables } from "./git.js";
+import { modeIn } from "./index-table.js";
 import { ancestorsOf, listPaths } from "./paths.js";
 import { findRepository, type Repository, settingOf } from "./repository.js";
 import { type SavedChanges, withSavedChanges } from "./saved-changes.js";
-import { modeIn, View } from "./view.js";
+import { View } from "./view.js";
 import { conflictError } from "./write-back.js";
 
 export interface CommitOptions {

@@ -5,9 +5,10 @@ import { join } from "node:path";
 import type { FileChange } from "../types.js";
 import { type Difference, type Entry, hasBytes, isFile, isLink, isUnstored } from "./entry.js";
 import { type GitOptions, git, gitBytes, splitEntries } from "./git.js";
+import { idIn, modeIn } from "./index-table.js";
 import { ancestorsOf, fromRawPath, onDisk, parentOf, type RawPath, toRawPath } from "./paths.js";
-import type { Recording, Tree } from "./recorder.js";
-import { idIn, isAttributesFile, modeIn, type View, viewOf } from "./view.js";
+import { entryIn, type Recording, type Tree } from "./recorder.js";
+import { isAttributesFile, type View, viewOf } from "./view.js";
 
 /** How two recordings differ. */
 export interface Comparison {
@@ -41,7 +42,7 @@ export function makePatch(comparison: Comparison, output?: number): Promise<Buff
 }
 
 async function diffTrees(comparison: Comparison, flags: string[], options?: GitOptions): Promise<Buffer> {
-  const { views } = comparison.tree;
+  const { views, objects } = comparison.tree;
   const [top] = views as [View];
   const stored = comparison.differences.filter(
     ({ before, after }) => !isUnstored(before) && !isUnstored(after),
@@ -58,13 +59,14 @@ async function diffTrees(comparison: Comparison, flags: string[], options?: GitO
       );
       await convert(comparison, view, own, { scratch, forPatch: flags.includes("--patch") });
     }
-    const trees = await Promise.all(
-      sides.map(async (files) => {
-        const lines = files.map(
-          (file) => `${gitModeOf(viewOf(views, file.path), file)} ${file.id}\t${file.path}`,
-        );
-        return (await git(await top.withIndex(scratch, lines), ["write-tree", "--missing-ok"])).trim();
-      }),
+    const trees = sides.map((files) =>
+      objects.addTree(
+        files.map((file) => ({
+          path: file.path,
+          id: file.id as string,
+          gitMode: gitModeOf(viewOf(views, file.path), file),
+        })),
+      ),
     );
     // With no index and no work tree, no attribute of the agent's can pass its text off as binary.
     return await gitBytes(
@@ -90,17 +92,18 @@ function gitModeOf({ state, indexed }: View, file: PatchFile): string {
  * the files the ids of that text. Only git's built-in conversions run, never a filter.
  */
 async function convert(
-  { tree: { objects }, before }: Comparison,
+  { tree, before }: Comparison,
   view: View,
   sides: readonly PatchFile[][],
   { scratch, forPatch }: { scratch: string; forPatch: boolean },
 ): Promise<void> {
+  const { objects } = tree;
   const { prefix, convertsAll, filters } = view.state;
   const paths = [...new Set(sides.flat().map(({ path }) => path))];
   const folders = new Set(paths.flatMap((path) => ["", ...ancestorsOf(path).map((folder) => `${folder}/`)]));
   const rules = [...folders].flatMap((folder) => {
     const path = `${folder}.gitattributes`;
-    const entry = before.entries.get(path);
+    const entry = entryIn(tree, before, path);
     return path.startsWith(prefix) && isFile(entry) && entry?.id
       ? `100644 ${entry.id}\t${path.slice(prefix.length)}`
       : [];

@@ -17,8 +17,8 @@ export interface Entry extends Content {
   changed: number;
   modified: number;
   born: number;
-  /** How a later change is noticed: by git's index, by the times above, or only by reading the file again. */
-  watch: "index" | "times" | "bytes";
+  /** Whether it had only just changed, so that its times may not show another change. */
+  isRacy: boolean;
 }
 
 /** One path at two moments. */
@@ -53,12 +53,12 @@ export function toEntry(stats: Stats, now: number): Entry {
     changed: stats.ctimeMs,
     modified: stats.mtimeMs,
     born: stats.birthtimeMs || stats.mtimeMs,
-    watch: stats.ctimeMs < now - tickMs ? "times" : "bytes",
+    isRacy: stats.ctimeMs >= now - tickMs,
   };
 }
 
 export function looksUntouched(a: Entry, b: Entry): boolean {
-  return a.changed === b.changed && looksAlike(a, b);
+  return !a.isRacy && a.changed === b.changed && looksAlike(a, b);
 }
 
 function looksAlike(a: Entry, b: Entry): boolean {

@@ -4,7 +4,7 @@ import { devNull, homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, parse, resolve } from "node:path";
 import { engines } from "@rollcall/engine-profiles";
 import { type ResolvedExecutable, resolveExecutable } from "@rollcall/executable-resolver";
-import { RollcallError } from "@rollcall/helpers";
+import { abortError, RollcallError } from "@rollcall/helpers";
 import { pathInside, realPath } from "./paths.js";
 
 /** Git sets these for a hook or an alias. Left in place, they would point every command at the user's repository. */
@@ -97,13 +97,18 @@ function workTreesAround(folder: string): string[] {
   return found;
 }
 
+/** Only a copy can be aborted. The changes are still wanted after a task is. */
+export function stopIfAborted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw abortError(signal, "The copy");
+}
+
 export function gitBytes(
   { program, env, cwd, signal }: GitContext,
   args: readonly string[],
   { lines = [], input, output, accepts = (exitCode) => exitCode === 0 }: GitOptions = {},
 ): Promise<Buffer> {
   return new Promise((succeed, fail) => {
-    signal?.throwIfAborted();
+    stopIfAborted(signal);
     const child = spawn(program.command, [...program.args, ...safeSettings, ...args], {
       cwd,
       env,
@@ -117,7 +122,7 @@ export function gitBytes(
     const failWith = (reason: string) =>
       fail(
         signal?.aborted
-          ? signal.reason
+          ? abortError(signal, "The copy")
           : new RollcallError("git-failed", `git ${args[0]} failed in ${cwd}: ${reason}`),
       );
     child.stdout?.on("data", (chunk: Buffer) => stdout.push(chunk));

@@ -20,14 +20,22 @@ import { createDeflate, deflateSync } from "node:zlib";
 import { RollcallError } from "@rollcall/helpers";
 import type { Content } from "./entry.js";
 import { type GitContext, git, gitBytes } from "./git.js";
+import type { RawPath } from "./paths.js";
 
 const streamedFromBytes = 4 * 1024 * 1024;
 const bytesPerRead = 64 * 1024 * 1024;
 
-const headerFor = (size: number) => Buffer.from(`blob ${size}\0`);
+const headerFor = (size: number, type = "blob") => Buffer.from(`${type} ${size}\0`);
 
-export function idOf(format: string, bytes: Buffer): string {
-  return createHash(format).update(headerFor(bytes.length)).update(bytes).digest("hex");
+export function idOf(format: string, bytes: Buffer, type?: string): string {
+  return createHash(format).update(headerFor(bytes.length, type)).update(bytes).digest("hex");
+}
+
+export interface TreeFile {
+  path: RawPath;
+  /** As git writes it, such as `100644`. */
+  gitMode: string;
+  id: string;
 }
 
 /** Opens a file that an agent may be changing. It follows no link, and does not wait for a FIFO. */
@@ -69,16 +77,34 @@ export class Objects {
   }
 
   /** `known` is an id that git has already. */
-  add(bytes: Buffer, known?: string): string {
-    const id = idOf(this.format, bytes);
+  add(bytes: Buffer, { known, type }: { known?: string; type?: string } = {}): string {
+    const id = idOf(this.format, bytes, type);
     if (id === known || existsSync(this.#pathOf(id))) return id;
     const draft = join(this.folder, randomUUID());
     try {
-      writeFileSync(draft, deflateSync(Buffer.concat([headerFor(bytes.length), bytes]), { level: 0 }));
+      writeFileSync(draft, deflateSync(Buffer.concat([headerFor(bytes.length, type), bytes]), { level: 0 }));
       return this.#keep(draft, id);
     } finally {
       rmSync(draft, { force: true });
     }
+  }
+
+  /** Gives the id of a tree that has these files. They must be sorted by path, which is also git's order in a tree. */
+  addTree(files: readonly TreeFile[]): string {
+    const items: Buffer[] = [];
+    for (let next = 0; next < files.length; ) {
+      const { path, gitMode, id } = files[next] as TreeFile;
+      const folder = path.slice(0, path.indexOf("/") + 1);
+      const inside: TreeFile[] = [];
+      for (let file = files[next]; folder !== "" && file?.path.startsWith(folder); file = files[++next]) {
+        inside.push({ ...file, path: file.path.slice(folder.length) });
+      }
+      if (folder === "") next++;
+      const [line, itemId] =
+        folder === "" ? [`${gitMode} ${path}`, id] : [`40000 ${folder.slice(0, -1)}`, this.addTree(inside)];
+      items.push(Buffer.from(`${line}\0`, "latin1"), Buffer.from(itemId, "hex"));
+    }
+    return this.add(Buffer.concat(items), { type: "tree" });
   }
 
   /** Resolves with no id if a large file shrinks while it is read. */
@@ -88,7 +114,7 @@ export class Objects {
       const { size } = fstatSync(fd);
       if (size >= streamedFromBytes) return { size, id: await this.#addStream(fd, size, known) };
       const bytes = readFileSync(fd);
-      return { size: bytes.length, id: this.add(bytes, known) };
+      return { size: bytes.length, id: this.add(bytes, { known }) };
     } finally {
       closeSync(fd);
     }

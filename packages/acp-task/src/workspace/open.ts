@@ -129,7 +129,9 @@ export async function startWorkspace(start: Start): Promise<{ workspace: Workspa
   function createView(part: Repository, prefix: string): View {
     objects.borrowFrom(part.commonFolder);
     const gitFolder = join(home.path, `git-${views.length}`);
-    return View.create(context, part, { prefix, gitFolder, objectFolder: objects.folder });
+    const inside = pathInside(root, part.commonFolder);
+    const keepsObjects = inside === undefined || `${inside}/`.startsWith(".git/");
+    return View.create(context, part, { prefix, gitFolder, objectFolder: objects.folder, keepsObjects });
   }
   views.push(createView(repository, ""));
   const tree = { views, objects, ownFolder: ownFolderIn(root, home.path) };

@@ -16,8 +16,7 @@ export const fromRawPath = (path: RawPath): string => Buffer.from(path, "latin1"
 
 /** The path to give to `node:fs`. */
 export function onDisk(root: string, path: RawPath): string | Buffer {
-  const whole = `${toRawPath(root)}/${path}`;
-  return notAscii.test(whole) ? Buffer.from(whole, "latin1") : whole;
+  return notAscii.test(path) ? Buffer.from(`${toRawPath(root)}/${path}`, "latin1") : `${root}/${path}`;
 }
 
 /** The folder that holds a path. The top is the empty path. */

@@ -1,28 +1,26 @@
-import { readdirSync, readlinkSync } from "node:fs";
+import { readlinkSync, type Stats } from "node:fs";
 import { type Entry, hasBytes, isFile, isFolder, isLink, looksUntouched, toEntry } from "./entry.js";
+import { type IgnoredFiles, noteIgnored } from "./ignored.js";
+import { idIn } from "./index-table.js";
 import type { Objects } from "./objects.js";
 import { ancestorsOf, codeOf, lookAt, onDisk, type RawPath } from "./paths.js";
-import { idIn, isAttributesFile, modeIn, type View, viewOf } from "./view.js";
+import { isAttributesFile, type View, viewOf } from "./view.js";
 import { walkTree } from "./walk.js";
 
 const maxStoredBytes = 100 * 1024 * 1024;
-const maxIgnoredFiles = 20_000;
+const smallRepositoryFiles = 5000;
 
 /** Git's index has whole seconds, so it can miss a change to a file that is newer than this. */
 const indexTickMs = 2000;
 
-/** Folders that tools fill by themselves. Files come and go in them all the time. */
-export const generatedFolder: RegExp =
-  /(^|\/)(node_modules|__pycache__|\.(venv|cache|turbo|next|gradle|tox|(pytest|mypy|ruff)_cache))\/$/;
-
 /** A work tree at one moment. */
 export interface Recording {
   time: number;
-  entries: ReadonlyMap<RawPath, Entry>;
+  /** All but the files that are as the index says, and were so at the start. Null is for one of those that is gone. */
+  entries: ReadonlyMap<RawPath, Entry | null>;
   /** The outermost paths that were left out. A folder has a final slash. */
   ignored: readonly RawPath[];
-  /** The names inside the ignored folders, as far as they were listed. */
-  insideIgnored: readonly RawPath[];
+  ignoredFiles: IgnoredFiles;
 }
 
 export interface Tree {
@@ -31,6 +29,24 @@ export interface Tree {
   objects: Objects;
   /** Our own folder, if it is inside the work tree, with a final slash. */
   ownFolder?: RawPath;
+}
+
+type Entries = Map<RawPath, Entry | null>;
+
+export function entryIn(
+  { views }: Tree,
+  { entries }: Pick<Recording, "entries">,
+  path: RawPath,
+): Entry | undefined {
+  if (entries.has(path)) return entries.get(path) ?? undefined;
+  const { indexed } = viewOf(views, path);
+  return indexed.entryAt(indexed.rowOf(path));
+}
+
+export function filesIn({ views }: Tree, { entries }: Recording): RawPath[] {
+  const clean = views.flatMap(({ indexed }) => indexed.cleanRows().map((row) => indexed.pathAt(row)));
+  const others = [...entries].flatMap(([path, entry]) => (entry && hasBytes(entry) ? path : []));
+  return [...clean.filter((path) => !entries.has(path)), ...others];
 }
 
 /**
@@ -43,68 +59,82 @@ export async function recordFirst(
 ): Promise<Recording> {
   const [top] = tree.views as [View];
   const time = Date.now();
-  const entries = new Map<RawPath, Entry>();
-  const files = new Map<View, [RawPath, Entry][]>([[top, []]]);
-  const topTouched = top.findTouched();
-  topTouched.catch(() => {});
+  const entries: Entries = new Map();
+  const newFiles: [RawPath, Entry][] = [];
+  const touched = new Map([[top, inBackground(top.findTouched())]]);
   await top.readIndex();
   const { ignored } = await walkTree(top, {
     async viewAt(folder) {
       const view = await (await openView(folder))?.readIndex();
       if (view) tree.views.push(view);
-      if (view) files.set(view, []);
+      if (view) touched.set(view, inBackground(view.findTouched()));
       return view;
     },
     isLeftOut: (path) => path === tree.ownFolder,
-    visit(path, view) {
-      const entry = entryAt(top.state.root, path, time);
-      if (entry) entries.set(path, entry);
-      if (entry && !isFolder(entry)) files.get(view)?.push([path, entry]);
+    visit(path, { indexed, state }, row) {
+      const found = lookAtWork(top.state.root, path);
+      if (!found) return false;
+      const mayBeClean =
+        row >= 0 && state.keepsObjects && !isFolder(found) && indexed.isWatched(row) && found.ctimeMs < time;
+      if (mayBeClean) indexed.markClean(row, found);
+      if (mayBeClean && found.ctimeMs < time - indexTickMs) return false;
+      const entry = toEntry(found, time);
+      entries.set(path, entry);
+      if (!isFolder(entry)) newFiles.push([path, entry]);
       return isFolder(entry);
     },
   });
-  for (const [view, found] of files) {
-    await takeFromIndex(tree, view, found, await (view === top ? topTouched : view.findTouched()), time);
-    await store(
-      tree,
-      entries,
-      found.filter(([, { id }]) => id === undefined),
-    );
+  const hasRules = newFiles.some(([path]) => isAttributesFile(path));
+  for (const [view, paths] of touched) {
+    const { indexed } = view;
+    const converts = hasRules || view.state.convertsAll || indexed.hasAttributesFile();
+    for (const path of [...(await paths), ...(await findConverted(tree, view, converts))]) {
+      const row = indexed.rowOf(path);
+      const entry = indexed.entryAt(row);
+      if (entry) indexed.unmark(row);
+      if (!entry || entries.has(path)) continue;
+      entry.id = undefined;
+      entries.set(path, entry);
+      newFiles.push([path, entry]);
+    }
   }
-  return { time, entries, ignored, insideIgnored: listInside(tree, ignored) };
+  for (const [path, entry] of newFiles) {
+    // One that changed a moment ago takes its id from the index, but is watched by us.
+    const { indexed } = viewOf(tree.views, path);
+    const row = indexed.rowOf(path);
+    entry.id = indexed.entryAt(row)?.id;
+    if (row >= 0) indexed.unmark(row);
+  }
+  await store(
+    tree,
+    entries,
+    newFiles.filter(([, { id }]) => id === undefined),
+  );
+  return toRecording(tree, time, entries, ignored);
 }
 
-/** Gives the index's id to each file that git has not seen change, unless git may have converted it. */
-async function takeFromIndex(
-  { objects }: Tree,
-  view: View,
-  files: readonly [RawPath, Entry][],
-  touched: ReadonlySet<RawPath>,
-  time: number,
-): Promise<void> {
-  const clean = files.filter(([path, entry]) => {
-    const line = view.indexed.get(path);
-    // Any other letter marks a file that git does not look at, such as one that is assumed to be unchanged.
-    if (line?.[0] !== "H" || touched.has(path) || entry.changed >= time) return false;
-    if (modeIn(line) === "160000") return false;
-    entry.id = idIn(line);
-    if (entry.changed < time - indexTickMs) entry.watch = "index";
-    return true;
-  });
-  if (clean.length === 0 || !(view.state.convertsAll || files.some(([path]) => isAttributesFile(path))))
-    return;
+/** The files that git calls unchanged although their bytes may not be those that it has. */
+async function findConverted({ objects }: Tree, view: View, converts: boolean): Promise<RawPath[]> {
+  // A checkout may have been made under other settings. In a small repository it costs little to rule that out.
+  const rows = converts || view.indexed.size <= smallRepositoryFiles ? view.indexed.cleanRows() : [];
+  if (rows.length === 0) return [];
+  const entries = rows.map((row) => view.indexed.entryAt(row) as Entry);
+  const paths = rows.map((row) => view.indexed.pathAt(row));
   const [sizes, attributes] = await Promise.all([
-    objects.sizesOf(
-      view.context,
-      clean.map(([, entry]) => entry),
-    ),
-    view.attributesOf(clean.map(([path]) => path)),
+    objects.sizesOf(view.context, entries),
+    converts ? view.attributesOf(paths) : undefined,
   ]);
-  for (const [index, [path, entry]] of clean.entries()) {
+  return paths.filter((path, index) => {
     // Converting line ends changes the size. A filter or an encoding need not.
-    const { filter, "working-tree-encoding": encoding } = attributes.get(path) ?? {};
-    if (sizes[index] !== entry.size || (filter ?? encoding) !== undefined) entry.id = undefined;
-  }
+    const { filter, "working-tree-encoding": encoding } = attributes?.get(path) ?? {};
+    return sizes[index] !== entries[index]?.size || (filter ?? encoding) !== undefined;
+  });
+}
+
+/** Lets git work while we walk. Its failure is reported when it is awaited. */
+function inBackground<Result>(work: Promise<Result>): Promise<Result> {
+  work.catch(() => {});
+  return work;
 }
 
 export interface History {
@@ -116,68 +146,94 @@ export interface History {
 }
 
 /** Records the work tree again. Only the files that were touched since the last time are read. */
-export async function recordAgain(tree: Tree, { last, isKnown, stillIgnored }: History): Promise<Recording> {
-  const [top] = tree.views as [View];
+export async function recordAgain(
+  tree: Tree,
+  history: History,
+  suspects?: ReadonlySet<RawPath>,
+): Promise<Recording> {
+  const { last, isKnown, stillIgnored } = history;
+  const { views } = tree;
+  const [top] = views as [View];
   const time = Date.now();
-  const entries = new Map<RawPath, Entry>();
+  const entries: Entries = new Map();
   const unread: [RawPath, Entry][] = [];
-  const touched = new Map([[top, await top.findTouched()]]);
+  const touched = [inBackground(top.findTouched())];
+  const seen = new Map(views.map((view) => [view, new Uint8Array(view.indexed.size)]));
+
+  function look(path: RawPath): boolean {
+    const found = lookAtWork(top.state.root, path);
+    if (!found) return false;
+    const [earlier, entry] = [entryIn(tree, last, path), toEntry(found, time)];
+    const isAsBefore =
+      earlier && (isFolder(entry) ? earlier.mode === entry.mode : looksUntouched(earlier, entry));
+    entries.set(path, isAsBefore ? earlier : entry);
+    if (!isAsBefore && !isFolder(entry)) unread.push([path, entry]);
+    return isFolder(entry);
+  }
+
   const { ignored, unreadable } = await walkTree(top, {
-    async viewAt(folder) {
-      const view = tree.views.find(({ state }) => state.prefix === `${folder}/`);
-      if (view) touched.set(view, await view.findTouched());
+    viewAt(folder) {
+      const view = views.find(({ state }) => state.prefix === `${folder}/`);
+      if (view) touched.push(inBackground(view.findTouched()));
       return view;
     },
-    isKnown,
+    isKnown: (path) => isKnown(path) || entryIn(tree, { entries }, path) !== undefined,
     isLeftOut: (path) => path === tree.ownFolder || stillIgnored.has(path),
-    visit(path, view) {
-      const earlier = last.entries.get(path);
-      if (earlier?.watch === "index" && !touched.get(view)?.has(path) && view.indexed.has(path)) {
-        entries.set(path, earlier);
-        return false;
-      }
-      const entry = entryAt(top.state.root, path, time);
-      if (!entry) return false;
-      const isAsBefore = isFolder(entry)
-        ? earlier?.mode === entry.mode
-        : earlier !== undefined && earlier.watch !== "bytes" && looksUntouched(earlier, entry);
-      entries.set(path, earlier && isAsBefore ? earlier : entry);
-      if (!isAsBefore && !isFolder(entry)) unread.push([path, entry]);
-      return isFolder(entry);
+    visit(path, view, row) {
+      if (!view.indexed.isClean(row) || suspects?.has(path)) return look(path);
+      (seen.get(view) as Uint8Array)[row] = 1;
+      return false;
     },
   });
-  if (unreadable.length > 0) {
-    // What cannot be seen has not been deleted.
-    const hidden = new Set(unreadable);
-    for (const [path, entry] of last.entries) {
-      if (!entries.has(path) && ["", ...ancestorsOf(path), path].some((up) => hidden.has(up)))
-        entries.set(path, entry);
+  const hidden = new Set(unreadable);
+  const isHidden = (path: RawPath) =>
+    hidden.size > 0 && ["", ...ancestorsOf(path), path].some((up) => hidden.has(up));
+  const paths = (await Promise.all(touched)).flatMap((some) => [...some]);
+  for (const path of paths) {
+    const view = viewOf(views, path);
+    const [rows, row] = [seen.get(view) as Uint8Array, view.indexed.rowOf(path)];
+    if (!rows[row]) continue;
+    rows[row] = 0;
+    // The walk took it for the file that it was, and so has not been inside.
+    if (look(path)) return recordAgain(tree, history, new Set([...paths, ...(suspects ?? [])]));
+  }
+  // What cannot be seen has not been deleted.
+  for (const [path, entry] of last.entries)
+    if (isHidden(path) && !entries.has(path)) entries.set(path, entry);
+  await store(tree, entries, unread);
+  for (const [{ indexed }, rows] of seen) {
+    for (let row = rows.indexOf(0); row >= 0; row = rows.indexOf(0, row + 1)) {
+      const path = indexed.pathAt(row);
+      if (indexed.isClean(row) && !entries.has(path) && !isHidden(path)) entries.set(path, null);
     }
   }
-  await store(tree, entries, unread);
-  return { time, entries, ignored, insideIgnored: listInside(tree, ignored) };
+  return toRecording(tree, time, entries, ignored);
 }
 
 /** Sockets, FIFOs and devices hold no work, and count as absent. */
-function entryAt(root: string, path: RawPath, now: number): Entry | undefined {
-  const stats = lookAt(onDisk(root, path));
-  return stats && (hasBytes(stats) || isFolder(stats)) ? toEntry(stats, now) : undefined;
+function lookAtWork(root: string, path: RawPath): Stats | undefined {
+  const found = lookAt(onDisk(root, path));
+  return hasBytes(found) || isFolder(found) ? found : undefined;
 }
 
 async function store(
   { views, objects }: Tree,
-  entries: Map<RawPath, Entry>,
+  entries: Entries,
   files: readonly [RawPath, Entry][],
 ): Promise<void> {
   for (const [path, entry] of files) {
     const file = onDisk((views[0] as View).state.root, path);
-    const line = viewOf(views, path).indexed.get(path);
+    const { indexed, state } = viewOf(views, path);
+    const line = indexed.get(path);
     try {
       if (isLink(entry)) {
         const target = readlinkSync(file, "buffer");
         Object.assign(entry, { id: objects.add(target), size: target.length });
       } else if (isFile(entry) && (line !== undefined || entry.size <= maxStoredBytes)) {
-        Object.assign(entry, await objects.addFile(file, line && idIn(line)));
+        Object.assign(
+          entry,
+          await objects.addFile(file, line && state.keepsObjects ? idIn(line) : undefined),
+        );
       }
     } catch (error) {
       const failedPath = (error as NodeJS.ErrnoException).path;
@@ -189,23 +245,15 @@ async function store(
   }
 }
 
-/** Ignored files are not stored. Their names tell an undo whether one of them has vanished. */
-function listInside({ views, ownFolder }: Tree, ignored: readonly RawPath[]): RawPath[] {
-  const isListed = (path: RawPath) => path.endsWith("/") && path !== ownFolder && !generatedFolder.test(path);
-  const folders = ignored.filter(isListed);
-  const found: RawPath[] = [];
-  for (const folder of folders) {
-    if (found.length >= maxIgnoredFiles) break;
-    try {
-      const path = onDisk((views[0] as View).state.root, folder);
-      for (const item of readdirSync(path, { encoding: "latin1", withFileTypes: true })) {
-        const inner = folder + item.name + (item.isDirectory() ? "/" : "");
-        if (found.length < maxIgnoredFiles) found.push(inner);
-        if (isListed(inner)) folders.push(inner);
-      }
-    } catch {
-      // It is gone already, or is not ours to read.
-    }
-  }
-  return found;
+function toRecording(
+  { views, ownFolder }: Tree,
+  time: number,
+  entries: Entries,
+  ignored: RawPath[],
+): Recording {
+  const ignoredFiles = noteIgnored(
+    (views[0] as View).state.root,
+    ignored.filter((path) => path !== ownFolder),
+  );
+  return { time, entries, ignored, ignoredFiles };
 }

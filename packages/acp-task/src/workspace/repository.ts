@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, readdirSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { RollcallError } from "@rollcall/helpers";
-import { type GitContext, git, splitEntries } from "./git.js";
+import { type GitContext, git, splitEntries, stopIfAborted } from "./git.js";
 import { fromRawPath, realPath } from "./paths.js";
 
 export interface Setting {
@@ -69,7 +69,7 @@ export async function findInnerRepository(
   folder: string,
 ): Promise<Repository | undefined> {
   const found = await findRepository({ ...context, cwd: folder }, "A submodule").catch(() => undefined);
-  context.signal?.throwIfAborted();
+  stopIfAborted(context.signal);
   return found && realPath(found.root) === realPath(folder) ? found : undefined;
 }
 

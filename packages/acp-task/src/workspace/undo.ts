@@ -10,9 +10,10 @@ import {
   isUnstored,
   toEntry,
 } from "./entry.js";
+import { findLost } from "./ignored.js";
 import { idOf } from "./objects.js";
 import { ancestorsOf, fromRawPath, type RawPath } from "./paths.js";
-import { generatedFolder, type Recording, type Tree } from "./recorder.js";
+import type { Recording, Tree } from "./recorder.js";
 import type { View } from "./view.js";
 import { conflictError, Disk, writeBack } from "./write-back.js";
 
@@ -32,15 +33,8 @@ export async function undoDifferences(
   after: Recording,
 ): Promise<KeptPath[]> {
   const disk = new Disk((tree.views[0] as View).state.root);
-  const ignored = [...before.ignored, ...before.insideIgnored].filter(
-    (path) => path !== tree.ownFolder && !generatedFolder.test(path),
-  );
-  const foundAt = (path: RawPath) => disk.at(path.replace(/\/$/, ""));
-  const vanished = ignored.filter((path) => !foundAt(path) || isFolder(foundAt(path)) !== path.endsWith("/"));
-  const edited = ignored.filter(
-    (path) => hasBytes(foundAt(path)) && (foundAt(path)?.ctimeMs ?? 0) > before.time,
-  );
-  const replaced = edited.filter((path) => (foundAt(path)?.birthtimeMs ?? 0) > before.time);
+  const { vanished, edited } = findLost(disk, before.ignoredFiles, before.time);
+  const overwrittenSizes = new Set(edited.map(([, size]) => size));
 
   // What the undo puts back is no loss, wherever the agent moved it.
   const returning = differences.flatMap(({ before: entry }) => (entry?.id === undefined ? [] : entry));
@@ -51,7 +45,8 @@ export async function undoDifferences(
   function mayBeOnlyCopy({ before: earlier, after: later }: Difference): boolean {
     if (!later || !hasBytes(later) || ids.has(later.id)) return false;
     const wasMovedHere = later.born <= before.time && !inodes.has(later.inode);
-    return wasMovedHere || (!hasBytes(earlier) && vanished.length + replaced.length > 0);
+    const mayBeCopied = !hasBytes(earlier) && (vanished.length > 0 || overwrittenSizes.has(later.size));
+    return wasMovedHere || mayBeCopied;
   }
   const reversed = differences.map(({ path, before: to, after: from }) => ({
     path,
@@ -65,11 +60,12 @@ export async function undoDifferences(
     new Set(differences.filter(mayBeOnlyCopy).map(({ path }) => path)),
   );
 
-  const known = new Set([...before.ignored, ...before.insideIgnored]);
-  const appeared = [...after.ignored, ...after.insideIgnored].filter(
-    (path) => !known.has(path) && path !== tree.ownFolder && !generatedFolder.test(path),
+  const known = new Set(before.ignoredFiles.map(([path]) => path));
+  const appeared = after.ignoredFiles.filter(([path]) => !known.has(path));
+  const gitFolders = differences.flatMap(({ path, before: earlier }) =>
+    !isFolder(earlier) && disk.namesIn(path).has(".git") ? `${path}/.git` : [],
   );
-  const untouched = new Set([...vanished, ...edited, ...appeared]);
+  const untouched = new Set([...[...vanished, ...edited, ...appeared].map(([path]) => path), ...gitFolders]);
   const outermost = [...untouched].filter(
     (path) => !ancestorsOf(path.replace(/\/$/, "")).some((folder) => untouched.has(`${folder}/`)),
   );

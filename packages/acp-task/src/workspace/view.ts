@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type GitContext, git, splitEntries, withVariables } from "./git.js";
-import { parentOf, type RawPath } from "./paths.js";
+import { IndexTable } from "./index-table.js";
+import type { RawPath } from "./paths.js";
 import { copyIndex, createGitFolder, isOff, type Repository, settingOf } from "./repository.js";
 
 /** All that is needed to open a view again. */
@@ -18,15 +19,11 @@ export interface ViewState {
   /** Whether the disk can be trusted with the executable bit, and with links. */
   hasModes: boolean;
   hasLinks: boolean;
+  /** Whether its objects stay when its files go. Those of a repository that was cloned into the work tree do not. */
+  keepsObjects: boolean;
   /** The names of the filters that the user's git would run. */
   filters: readonly string[];
 }
-
-/** A line of `ls-files --stage -v` up to its tab: a letter for the flags, the mode, the id and the stage. */
-export type IndexLine = string;
-
-export const modeIn = (line: IndexLine): string => line.slice(2, 8);
-export const idIn = (line: IndexLine): string => line.slice(9, -2);
 
 /** None of these can name a program. */
 const keptSettings = /^core\.(autocrlf|eol|ignorecase|filemode|symlinks|longpaths)$/;
@@ -39,8 +36,7 @@ export class View {
   readonly state: ViewState;
   readonly context: GitContext;
   /** The index as it was at the start. As everywhere in a view, paths include the prefix. */
-  readonly indexed: Map<RawPath, IndexLine> = new Map();
-  readonly indexedFolders: Set<RawPath> = new Set();
+  indexed: IndexTable = new IndexTable();
 
   constructor(context: GitContext, state: ViewState) {
     const { root, gitFolder, objectFolder } = state;
@@ -65,7 +61,8 @@ export class View {
   static create(
     context: GitContext,
     repository: Repository,
-    place: Pick<ViewState, "prefix" | "gitFolder" | "objectFolder">,
+    place: Pick<ViewState, "prefix" | "gitFolder" | "objectFolder"> &
+      Partial<Pick<ViewState, "keepsObjects">>,
   ): View {
     const userFile = (setting: string, name: string) =>
       settingOf(repository, setting)?.replace(/^~(?=\/)/, homedir) ??
@@ -81,6 +78,7 @@ export class View {
     ]);
     copyIndex(repository.indexFile, place.gitFolder);
     return new View(context, {
+      keepsObjects: true,
       ...place,
       root: repository.root,
       convertsAll:
@@ -95,20 +93,10 @@ export class View {
   }
 
   async readIndex(): Promise<this> {
-    const { prefix } = this.state;
-    const output = await git(this.without(), ["ls-files", "-z", "--stage", "-v"]);
-    let folder = "";
-    for (let start = 0; start < output.length; ) {
-      const tab = output.indexOf("\t", start);
-      const end = output.indexOf("\0", tab);
-      const path = prefix + output.slice(tab + 1, end);
-      this.indexed.set(path, output.slice(start, tab));
-      start = end + 1;
-      if (path.lastIndexOf("/") === folder.length && path.startsWith(folder)) continue;
-      folder = parentOf(path);
-      for (let up = folder; up !== "" && !this.indexedFolders.has(up); up = parentOf(up))
-        this.indexedFolders.add(up);
-    }
+    this.indexed = new IndexTable(
+      await git(this.without(), ["ls-files", "-z", "--stage", "-v"]),
+      this.state.prefix,
+    );
     return this;
   }
 

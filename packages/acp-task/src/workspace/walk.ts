@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
+import { stopIfAborted } from "./git.js";
 import { codeOf, lookAt, onDisk, type RawPath } from "./paths.js";
 import type { View } from "./view.js";
 
@@ -10,8 +11,8 @@ export interface Guide {
   isKnown?(path: RawPath): boolean;
   /** Such a path counts as ignored whatever the rules say. A folder has a final slash. */
   isLeftOut(path: RawPath): boolean;
-  /** Returns whether the path is a folder to go into. */
-  visit(path: RawPath, view: View): boolean;
+  /** `row` is its place in the view's index, or -1. Returns whether the path is a folder to go into. */
+  visit(path: RawPath, view: View, row: number): boolean;
 }
 
 export interface Walked {
@@ -41,8 +42,8 @@ export async function walkTree(top: View, guide: Guide): Promise<Walked> {
     }
   }
 
-  function visit(path: RawPath, view: View): void {
-    if (attempt(path, () => guide.visit(path, view))) folders.push([path, view]);
+  function visit(path: RawPath, view: View, row = -1): void {
+    if (attempt(path, () => guide.visit(path, view, row))) folders.push([path, view]);
   }
 
   while (folders.length > 0) {
@@ -55,8 +56,9 @@ export async function walkTree(top: View, guide: Guide): Promise<Walked> {
       for (const name of names) {
         if (name.length === 4 && name.toLowerCase() === ".git") continue;
         const path = start + name;
-        if (view.indexed.has(path) || view.indexedFolders.has(path) || guide.isKnown?.(path)) {
-          visit(path, view);
+        const row = view.indexed.rowOf(path);
+        if (row >= 0 || guide.isKnown?.(path) || view.indexed.hasFolder(path)) {
+          visit(path, view, row);
           continue;
         }
         const marked = attempt(path, () => lookAt(onDisk(root, path)))?.isDirectory() ? `${path}/` : path;
@@ -67,7 +69,7 @@ export async function walkTree(top: View, guide: Guide): Promise<Walked> {
       if (sincePause < namesBetweenPauses) continue;
       sincePause = 0;
       await setImmediate();
-      top.context.signal?.throwIfAborted();
+      stopIfAborted(top.context.signal);
     }
     for (const [view, found] of unknown) {
       const ignored = await view.findIgnored(found.map(({ path }) => path));

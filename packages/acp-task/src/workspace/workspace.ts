@@ -8,7 +8,7 @@ import { type Comparison, listChanges, makePatch } from "./diff.js";
 import { type Difference, type Entry, hasBytes, isFolder, isLink, isUnstored } from "./entry.js";
 import { type OutputFile, reserveFile, writeWhole } from "./output-file.js";
 import { ancestorsOf, fromRawPath, listPaths, pathInside, type RawPath, toRawPath } from "./paths.js";
-import type { Tree } from "./recorder.js";
+import { entryIn, filesIn, type Tree } from "./recorder.js";
 import { writeChanges } from "./saved-changes.js";
 import { firstId, type SnapshotId, type Snapshots } from "./snapshots.js";
 import { type KeptPath, redoDifferences, undoDifferences } from "./undo.js";
@@ -191,12 +191,14 @@ export function createWorkspace(
       return rewrite(comparison, () => redoDifferences(comparison));
     },
     list(snapshot) {
-      const { entries, ignored } = snapshots.get(snapshot);
-      const files = [...entries].flatMap(([path, entry]) => (hasBytes(entry) ? fromRawPath(path) : []));
-      return { files: files.sort(), ignored: ignored.map(fromRawPath).sort() };
+      const recording = snapshots.get(snapshot);
+      return {
+        files: filesIn(tree, recording).map(fromRawPath).sort(),
+        ignored: recording.ignored.map(fromRawPath).sort(),
+      };
     },
     async readFile(snapshot, path) {
-      const entry = snapshots.get(snapshot).entries.get(toRawPath(path));
+      const entry = entryIn(tree, snapshots.get(snapshot), toRawPath(path));
       for await (const [{ mode }, bytes] of read(entry?.id === undefined ? [] : [entry]))
         return { bytes, mode };
       return undefined;

@@ -1,9 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { copyWorkspace, openWorkspace } from "../../src/index.js";
 import { createRepository, repositoryAt, type TestRepository, temporaryFolder } from "../repository.js";
+import { closedAfterTest, stateOf, turnIn } from "./support.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -221,3 +223,44 @@ test.for(["a filter", "a fetch"])(
     expect(existsSync(marker)).toBe(false);
   },
 );
+
+test("undo brings back the files of a clone that was removed, and a rebuild keeps no new file", async () => {
+  const repository = createRepository({ ".gitignore": "dist/\n" });
+  repository.git("clone", "--quiet", createRepository({ "lib.txt": lines }).root, "vendor");
+  repository.write({ "dist/main-1.js": "1\n" });
+  const workspace = await closedAfterTest(openWorkspace({ cwd: repository.root }));
+  const span = await turnIn(workspace, () => {
+    for (const path of ["vendor", "dist"]) rmSync(join(repository.root, path), { recursive: true });
+    repository.write({ "dist/main-2.js": "2\n", "new.js": "new\n" });
+  });
+  expect((await workspace.undo(...span)).kept).toEqual([]);
+  expect(repository.contents()).toEqual({
+    ".gitignore": "dist/\n",
+    "vendor/lib.txt": lines,
+    "dist/main-2.js": "2\n",
+  });
+});
+
+test("files that are old enough to be left to git's index are seen to change, and come back exactly", async () => {
+  const names = ["a", "a.b", "a-b/c", "b/c", "b/d/e", "mode", "same", "swapped", "windows"];
+  const repository = createRepository(Object.fromEntries(names.map((name) => [name, `${name}\n`])));
+  const at = (path: string) => join(repository.root, path);
+  rmSync(at("windows"));
+  repository.git("-c", "core.autocrlf=true", "checkout", "windows");
+  chmodSync(at("b/c"), 0o600);
+  await setTimeout(2100);
+  repository.git("-c", "core.autocrlf=true", "update-index", "--force-write-index", "--refresh");
+  const before = stateOf(repository.root);
+  const workspace = await closedAfterTest(openWorkspace({ cwd: repository.root }));
+  const span = await turnIn(workspace, () => {
+    for (const path of ["b", "swapped"]) rmSync(at(path), { recursive: true });
+    repository.write({ a: "A\n", "a.a": "new\n", "swapped/inner": "new\n", windows: "new\n" });
+    chmodSync(at("mode"), 0o600);
+  });
+  expect(workspace.changedPaths(...span).join(" ")).toBe(
+    "a a.a b/c b/d/e mode swapped swapped/inner windows",
+  );
+  await workspace.undo(...span);
+  expect(stateOf(repository.root)).toEqual(before);
+  expect(workspace.changedPaths(workspace.first, await workspace.snapshot())).toEqual([]);
+});

@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { childEnvironment } from "@rollcall/acp-transport";
 import { RollcallError } from "@rollcall/helpers";
 import { findGit, type GitContext, git, splitEntries, type Variables } from "../git.js";
+import { idIn, modeIn } from "../index-table.js";
 import { inNewHome, ownFolderIn, startWorkspace, type WorkspaceOptions } from "../open.js";
 import {
   fromRawPath,
@@ -15,11 +16,17 @@ import {
   toRawPath,
 } from "../paths.js";
 import { findInnerRepository, findRepository, type Repository } from "../repository.js";
-import { idIn, modeIn, View } from "../view.js";
+import { View } from "../view.js";
 import { walkTree } from "../walk.js";
 import type { Workspace } from "../workspace.js";
-import { activate, findEditableInstall, findPythons, relocateVariables } from "./environment.js";
-import { Copier, type CopyJob, isPythonEnvironment, removeTree } from "./files.js";
+import {
+  activate,
+  findEditableInstall,
+  findPythons,
+  isPythonEnvironment,
+  relocateVariables,
+} from "./environment.js";
+import { Copier, type CopyJob, removeTree } from "./files.js";
 import { copyGitFolder } from "./git-folder.js";
 import { Relocation } from "./relocation.js";
 
@@ -100,7 +107,7 @@ export async function copyWorkspace(options: CopyOptions = {}): Promise<Workspac
     const [repository, ...inner] = await copyGitFolders(job);
     await removeTree(job.scratch);
 
-    let env = relocateVariables(inherited, options.env ?? {}, relocation);
+    let env: Variables = { ...relocateVariables(inherited, options.env ?? {}, relocation), PWD: cwd };
     const refuse = (reason: string, advice: string) =>
       new RollcallError(
         "invalid-option",
@@ -174,7 +181,9 @@ async function copyWork(job: Job, commit: string | undefined): Promise<RawPath[]
   const { source, context, copier } = job;
   const innerAt = (folder: RawPath) => findInnerRepository(context, join(source.root, fromRawPath(folder)));
   async function checkOut(repository: Repository, prefix: RawPath, wanted: string): Promise<void> {
-    for (const [path, line] of (await addPart(job, repository, prefix, wanted)).indexed) {
+    const { indexed } = await addPart(job, repository, prefix, wanted);
+    for (let row = 0; row < indexed.size; row++) {
+      const [path, line] = [indexed.pathAt(row), indexed.lineAt(row)];
       if (modeIn(line) === "120000") copier.relink(path);
       const submodule = modeIn(line) === "160000" && !source.bare && (await innerAt(path));
       if (submodule) await checkOut(submodule, `${path}/`, idIn(line));
@@ -222,9 +231,13 @@ async function planPython(job: Job, env: Variables): Promise<{ inside: RawPath[]
   let sharedInstall: string | undefined;
   for (const [index, given] of findPythons(env).entries()) {
     const prefix = realPath(given);
-    const path = pathInside(job.source.root, prefix);
-    if (job.relocation.path(given) !== undefined && path && isPythonEnvironment(prefix))
-      inside.push(toRawPath(path));
+    // It may be in the work tree, or have a link there.
+    for (const place of isPythonEnvironment(prefix)
+      ? [prefix, join(realPath(dirname(given)), basename(given))]
+      : []) {
+      const path = pathInside(job.source.root, place);
+      if (path) inside.push(toRawPath(path));
+    }
     const install =
       job.relocation.path(prefix) === undefined ? findEditableInstall(prefix, job.relocation) : undefined;
     if (install === undefined) continue;

@@ -1,13 +1,15 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { type Variables, withoutGitVariables } from "../git.js";
-import { isPythonEnvironment } from "./files.js";
 import type { Relocation } from "./relocation.js";
 
 /** These say where the user's own things are, also when that is inside the work tree. */
-const userVariable = /^(HOME|USERPROFILE|TMPDIR|TEMP|TMP|OLDPWD|_|(XDG|ROLLCALL)_\w+)$/i;
+const userVariable = /^(HOME|USERPROFILE|TMPDIR|TEMP|TMP|_|(XDG|ROLLCALL)_\w+)$/i;
 const searchVariable = /PATH$|^(VIRTUAL_ENV|CONDA_PREFIX)$/i;
+
+export const isPythonEnvironment = (folder: string): boolean =>
+  ["pyvenv.cfg", "conda-meta"].some((name) => existsSync(join(folder, name)));
 
 const pathNameIn = (env: Variables) =>
   Object.keys(env).findLast((name) => name.toUpperCase() === "PATH") ?? "PATH";

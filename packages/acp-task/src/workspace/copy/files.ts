@@ -2,7 +2,6 @@ import {
   chmodSync,
   constants,
   copyFileSync,
-  existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -18,6 +17,7 @@ import {
 import { copyFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { stopIfAborted } from "../git.js";
 import {
   ancestorsOf,
   codeOf,
@@ -28,6 +28,7 @@ import {
   type RawPath,
   toRawPath,
 } from "../paths.js";
+import { findEditableInstall, isPythonEnvironment } from "./environment.js";
 import type { Relocation } from "./relocation.js";
 
 /** Small files are copied and removed one by one, which is much faster than through the thread pool. */
@@ -41,9 +42,6 @@ const copyFlags = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
 const installerFile =
   /(^|\/)node_modules\/(\.bin\/[^/]+|\.[^/]+\.(json|yaml))$|\/site-packages\/([^/]+\.(pth|egg-link)|_[^/]*\.py|[^/]+\/direct_url\.json)$|(^|\/)pyvenv\.cfg$/;
 const programFile = /(^|\/)(bin|Scripts)\/[^/]+$/;
-
-export const isPythonEnvironment = (folder: string): boolean =>
-  ["pyvenv.cfg", "conda-meta"].some((name) => existsSync(join(folder, name)));
 
 /** What the copies of one workspace have in common. */
 export interface CopyJob {
@@ -108,7 +106,7 @@ export class Copier {
   /** Does what had to wait until all folders were there. */
   async finish(): Promise<void> {
     for (const [path, found] of new Map(this.#largeFiles)) {
-      this.#job.signal?.throwIfAborted();
+      stopIfAborted(this.#job.signal);
       if (lookAt(onDisk(this.#to, path))) continue;
       await copyFile(onDisk(this.#from, path), onDisk(this.#to, path), copyFlags);
       this.#finishFile(path, found);
@@ -146,6 +144,10 @@ export class Copier {
     let wanted = rawTarget;
     if (isAbsolute(target) || climbsOut(path, rawTarget)) {
       const inCopy = relocation.path(reached);
+      const install =
+        inCopy === undefined && isPythonEnvironment(reached) && findEditableInstall(reached, relocation);
+      if (install)
+        return void leadingBack.push(`the link ${link} leads to a Python that imports the original`);
       if (inCopy === undefined && relocation.holdsOriginal(reached)) {
         if (isAbsolute(target))
           return void leadingBack.push(`the link ${link} leads to ${target}, which holds the original`);
@@ -195,7 +197,7 @@ function withWorkingShebang(original: string, rewritten: string): string {
 
 async function pause(signal?: AbortSignal): Promise<void> {
   await setImmediate();
-  signal?.throwIfAborted();
+  stopIfAborted(signal);
 }
 
 /** Removes a folder in half the time of `fs.rm`, also where an agent has made parts of it read-only. */

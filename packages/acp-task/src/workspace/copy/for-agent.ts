@@ -1,6 +1,7 @@
 import { RollcallError } from "@rollcall/helpers";
 import { type CheckPlace, openChecker } from "../../check/checker.js";
 import type { Task } from "../../types.js";
+import { stopIfAborted } from "../git.js";
 import type { Workspace } from "../workspace.js";
 import { type CopyOptions, copyWorkspace } from "./copy.js";
 
@@ -28,7 +29,7 @@ export async function copyForAgent(place: CheckPlace, options: AgentCopyOptions)
     };
     const runner = await openChecker(line as string, options, inCopy);
     const { passed, output, exitCode } = await runner.run().finally(runner.close);
-    signal?.throwIfAborted();
+    stopIfAborted(signal);
     if (passed) return;
     const ending = exitCode === undefined ? "did not finish" : `failed with exit code ${exitCode}`;
     const shown = output.replace("[The check was ended", "[It was ended").trim();

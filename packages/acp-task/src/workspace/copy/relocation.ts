@@ -18,15 +18,15 @@ export class Relocation {
   path(path: string): string | undefined {
     if (!isAbsolute(path)) return undefined;
     // A folder can also be named through a link, such as /tmp on macOS.
-    let outermost: string | undefined;
+    let named: string | undefined;
     for (let up = resolve(path); dirname(up) !== up; up = dirname(up)) {
       const move = this.#moves.find(({ from }) => from === realPath(up));
       if (move) this.#spellings.set(up, move.to);
-      if (move) outermost ??= join(move.to, pathInside(up, path) ?? "");
+      if (move) named ??= join(move.to, pathInside(up, path) ?? "");
     }
     const real = realPath(path);
     const move = this.#moves.find(({ from }) => pathInside(from, real) !== undefined);
-    return outermost ?? (move && join(move.to, pathInside(move.from, real) ?? ""));
+    return named ?? (move && join(move.to, pathInside(move.from, real) ?? ""));
   }
 
   /** Whether a folder holds one that was copied. */
