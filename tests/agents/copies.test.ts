@@ -85,7 +85,7 @@ it.concurrent.for(["this git", "git 2.34"])(
         fixes: "sed -i 's/a - b/a + b/' lib/index.js",
       },
     });
-    if (which === "git 2.34") expect(await sh(`${path}; git --version`)).toContain("2.34");
+    expect(await sh(`${path}; git --version`)).toContain(which === "git 2.34" ? "2.34" : "git version");
     const ran = await shell(
       `${path}; rollcall compare breaks fixes 'Fix it' --check 'pnpm -r test && test-lib && git status' --json --apply`,
     );

@@ -154,7 +154,7 @@ it.concurrent.for([
       `timeout -s KILL 60 rollcall run sh 'echo new > a.txt; ${line}' --sandbox --patch ${file}`,
     );
     expect([ran.exitCode, await sh("cat $OUT/victim")], ran.all).toEqual([exitCode, "mine"]);
-    if (exitCode === 0) expect(await sh("cat fix.patch")).toContain("+new");
+    expect((await shell("grep -c +new fix.patch")).stdout).toBe(exitCode === 0 ? "1" : "");
   },
 );
 

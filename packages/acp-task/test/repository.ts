@@ -16,11 +16,11 @@ type Files = Record<string, string | Buffer>;
 
 export interface TestRepository {
   root: string;
-  git(...args: string[]): string;
-  write(files: Files): void;
+  git(this: void, ...args: string[]): string;
+  write(this: void, files: Files): void;
   read(path: string): string;
   /** The bytes of every file. With `.git`, this shows any write to the repository. */
-  contents(options?: { withGit?: boolean }): Record<string, string>;
+  contents(this: void, options?: { withGit?: boolean }): Record<string, string>;
 }
 
 export function temporaryFolder(): string {

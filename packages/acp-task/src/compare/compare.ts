@@ -209,8 +209,9 @@ interface Failure {
 async function keepChanges(workspace: Workspace, name: string, onEvent: (event: TaskEvent) => void) {
   const [patchFile, changesFile] = [`${name}.patch`, `${name}.changes`];
   const span = [workspace.first, await workspace.snapshot()] as const;
+  const reserved = await workspace.reserve(patchFile);
   const [changes] = await Promise.all([
-    collectChanges(workspace, span, await workspace.reserve(patchFile), { onEvent }),
+    collectChanges(workspace, span, reserved, { onEvent }),
     workspace.saveChanges(...span, changesFile),
   ]);
   return { changes, patchFile, changesFile, patch: await readPatch(patchFile) };

@@ -142,12 +142,13 @@ function guardScript(root: string, steps: readonly Step[]): string {
     .toReversed()
     .map((step) => `unlinked ${ancestorsOf(step.path).map(quote).join(" ")} && ${lineFor(step)}`);
   const remove = (paths: readonly RawPath[]) => paths.map((path) => `rm -f ${quote(path)}`);
+  const define = (name: string, lines: readonly string[]) => [`${name}() { :`, ...lines, "}"].join("\n");
   return [
     'unlinked() { for folder; do [ ! -L "$folder" ] || return; done; }',
     'move() { [ -e "$2" ] || [ -L "$2" ] || mv "$1" "$2"; }',
-    ...["take_back() { :", ...reversed, "}"],
-    ...["remove_drafts() { :", ...remove(draftsOf(steps)), "}"],
-    ...["remove_backups() { :", ...remove(backupsOf(steps)), "}"],
+    define("take_back", reversed),
+    define("remove_drafts", remove(draftsOf(steps))),
+    define("remove_backups", remove(backupsOf(steps))),
     "trap 'case $stage in drafting) remove_drafts;; writing) take_back; remove_drafts;; written) remove_backups;; esac' EXIT",
     "",
   ].join("\n");

@@ -156,18 +156,15 @@ test("undo gives back the same bytes and modes or says what it kept, and redo an
       const concernsIgnored = (path: string) =>
         leftOut.some((out) => isAtOrUnder(path, out) || isAtOrUnder(out, path));
 
-      const applied = await workspace.apply(...span, { cwd: other }).then(
-        () => true as const,
-        (error: Error) => error,
+      const refusal = await workspace.apply(...span, { cwd: other }).then(
+        () => undefined,
+        (error: Error) => error.message,
       );
-      if (applied === true)
-        expect(differing(stateOf(other), after).filter((path) => !concernsIgnored(path))).toEqual([]);
-      else {
-        // Only an ignored file, which no snapshot has, can be in the way.
-        const named = applied.message.split("changed: ")[1]?.split(", ") ?? [applied.message];
-        expect(named.filter((path) => !concernsIgnored(path))).toEqual([]);
-        expect(stateOf(other)).toEqual(before);
-      }
+      // Only an ignored file, which no snapshot has, can be in the way.
+      const inTheWay = refusal?.split("changed: ").at(-1)?.split(", ") ?? [];
+      expect(inTheWay.filter((path) => !concernsIgnored(path))).toEqual([]);
+      const wrong = differing(stateOf(other), refusal === undefined ? after : before);
+      expect(wrong.filter((path) => refusal !== undefined || !concernsIgnored(path))).toEqual([]);
       for (const [path, text] of Object.entries(ignored))
         expect(stateOf(other)[path]).toBe(`file 644 ${text}`);
 
@@ -176,9 +173,8 @@ test("undo gives back the same bytes and modes or says what it kept, and redo an
       const isExplained = (path: string) =>
         kept.some((item) => isAtOrUnder(path, item.path) || isAtOrUnder(item.path, path));
       expect(differing(undone, before).filter((path) => !isExplained(path))).toEqual([]);
-      if (!actions.some(({ path, other: to }) => concernsIgnored(path) || concernsIgnored(to))) {
-        expect(kept.filter(({ reason }) => reason !== "ignored")).toEqual([]);
-      }
+      const mayKeep = actions.some(({ path, other: to }) => concernsIgnored(path) || concernsIgnored(to));
+      expect(kept.filter(({ reason }) => !mayKeep && reason !== "ignored")).toEqual([]);
       const holds = (state: Record<string, string>, text: string) =>
         Object.values(state).some((file) => file.includes(text));
       for (const text of Object.values(ignored)) expect(holds(undone, text), text).toBe(holds(after, text));
