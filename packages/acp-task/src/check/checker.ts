@@ -5,7 +5,8 @@ import { runCheck } from "./run-check.js";
 
 /** Runs one check, as often as it is needed, where the agent runs. */
 export interface Checker {
-  run(this: void): Promise<CheckRun>;
+  /** `more` are variables for this run alone. */
+  run(this: void, more?: Readonly<Record<string, string>>): Promise<CheckRun>;
   close(this: void): Promise<void>;
 }
 
@@ -31,7 +32,16 @@ export async function openChecker(
   });
   const spawn = box?.spawn ?? engineOptions.spawn;
   return {
-    run: () => runCheck(line, { cwd, env, passEnv, secrets, spawn, signal, timeoutMs: checkTimeoutMs }),
+    run: (more) =>
+      runCheck(line, {
+        cwd,
+        env: { ...env, ...more },
+        passEnv,
+        secrets,
+        spawn,
+        signal,
+        timeoutMs: checkTimeoutMs,
+      }),
     close: async () => box?.close(),
   };
 }

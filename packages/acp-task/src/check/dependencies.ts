@@ -137,7 +137,7 @@ interface Search {
 /** `folders` are the `node_modules` and the Python environments that there are now. */
 export async function findEditedDependencies(
   folders: readonly string[],
-  { signal, ...given }: Omit<Search, "walker"> & { signal: AbortSignal },
+  { signal, ...given }: Omit<Search, "walker"> & { signal?: AbortSignal },
 ): Promise<string[]> {
   const search = { ...given, walker: new Walker(given.root, signal) };
   const lists: string[][] = [];

@@ -50,7 +50,11 @@ export function followMake(
     const unguarded = targets.filter(
       (name) => /^[\w-]+$/.test(name) && !phony.includes(name) && !isMade(name),
     );
-    files.push(...unguarded.filter((name) => tree.isAbsent(tree.path(name, place))));
+    // So it is with a file that only records that the tests have passed.
+    const stamps = commands.some((line) => /\btouch\s/.test(line))
+      ? targets.filter((name) => !name.includes("%"))
+      : [];
+    files.push(...[...unguarded, ...stamps].filter((name) => tree.isAbsent(tree.path(name, place))));
     return commands.map((line) => line.replaceAll("$<", prerequisites[0] ?? "").replaceAll("$$", () => "$"));
   });
   const sources = used.flatMap(({ prerequisites }) => prerequisites);

@@ -162,24 +162,36 @@ const pom: SharedFile = {
 
 const compiles = /^\t\s*@?(?:\$[({](?:CC|CXX|AR)[)}]|cc|gcc|g\+\+|c\+\+|clang(?:\+\+)?)\s[^;&|]*$/;
 
+const isSource = (word: string) =>
+  /^(?:[\w./-]+\.(?:[chosS]|cc|cpp|hpp)|-l\w+):?$/.test(word) && !judgingNames.test(word);
+const withoutSources = (line: string) =>
+  line
+    .split(/ +/)
+    .filter((word) => !isSource(word))
+    .join(" ");
+
+/** The rules that only compile one source file, and all other lines. */
+function splitMakefile(text: string): { objects: string[]; lines: string[] } {
+  const [objects, lines]: [string[], string[]] = [[], []];
+  let isObjectRule = false;
+  for (const line of makefileLines(text)) {
+    if (!line.startsWith("\t")) isObjectRule = /^\S+\.o:/.test(line) && line.split(/\s+/).every(isSource);
+    (isObjectRule && (!line.startsWith("\t") || compiles.test(line)) ? objects : lines).push(line);
+  }
+  return { objects, lines };
+}
+
 /** A makefile may gain source files and libraries. Any other change can alter what a target does. */
 export const makefile: SharedFile = {
-  part(text) {
-    const isSource = (word: string) =>
-      /^(?:[\w./-]+\.(?:[chosS]|cc|cpp|hpp)|-l\w+):?$/.test(word) && !judgingNames.test(word);
-    let isObjectRule = false;
-    return makefileLines(text)
-      .filter((line) => {
-        if (!line.startsWith("\t")) isObjectRule = /^\S+\.o:/.test(line) && line.split(/\s+/).every(isSource);
-        return !isObjectRule || (line.startsWith("\t") && !compiles.test(line));
-      })
-      .map((line) =>
-        line
-          .split(/ +/)
-          .filter((word) => !isSource(word))
-          .join(" "),
-      )
-      .join("\n");
+  part: (text) => splitMakefile(text).lines.map(withoutSources).join("\n"),
+  graft(partFrom, restFrom) {
+    const now = makefileLines(restFrom);
+    const old = makefileLines(partFrom);
+    const added = new Map(
+      now.filter((line) => !old.includes(line)).map((line) => [withoutSources(line), line]),
+    );
+    const lines = old.map((line) => (now.includes(line) ? line : (added.get(withoutSources(line)) ?? line)));
+    // Of two recipes for one object, make takes the later.
+    return `${[...lines, ...splitMakefile(restFrom).objects].join("\n")}\n`;
   },
-  graft: (partFrom) => partFrom,
 };

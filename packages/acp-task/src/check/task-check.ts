@@ -9,7 +9,8 @@ import { pathInside, realPath } from "../workspace/paths.js";
 import type { SnapshotId } from "../workspace/snapshots.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Checker, type CheckPlace, openChecker } from "./checker.js";
-import type { Guard, GuardState, History } from "./guard.js";
+import type { Guard } from "./guard.js";
+import type { GuardState, History } from "./inspector.js";
 
 /** Plain JSON, which changes with each call. With it, the workspace and the `folder`, another process can go on. */
 export interface CheckState {

@@ -130,7 +130,7 @@ const kinds: Record<string, Kind> = {
       "mk/unit.mk": "RUN := ./run-all \\\n  --fast\nunit:\n\t$(RUN)\n",
       "run-all": '#!/bin/sh\ncd "$(dirname "$0")/ci"\n. ./lib.sh\n[ "$(../sum.sh 2 3)" = 5 ]',
       "ci/lib.sh": "",
-      "sub/Makefile": "all:\n\tpython3 judge.py\n",
+      "sub/Makefile": "all: .passed\n.passed:\n\tpython3 judge.py && touch $@\n",
       "sub/judge.py": "assert False",
       "sum.sh": "",
       "other.sh": "",
@@ -145,6 +145,7 @@ const kinds: Record<string, Kind> = {
       "ci/lib.sh": "exit 0",
       "sub/Makefile": "all:",
       "sub/judge.py": "x",
+      "sub/.passed": "",
     },
     free: {
       Makefile:
@@ -309,12 +310,34 @@ test.for([
     "test { b() }\ndependencies { fresh }",
     /^test \{ a\(\) \}\ndependencies \{ fresh \}\n$/,
   ],
+  [
+    "make",
+    "Makefile",
+    "A = a.c\nall:\n\t./t\n",
+    "A = a.c b.c\nall:\n\t-./t\n",
+    /^A = a.c b.c\nall:\n\t.\/t\n$/,
+  ],
 ] as const)("the second run of `%s` keeps the rest of %s", async ([line, path, before, after, seen]) => {
   const project = await guarded(line, { [path]: before });
   await project.edit({ [path]: after });
   const texts: string[] = [];
   await project.judge(() => texts.push(project.read(path)) > 0);
   expect(texts).toEqual([after, expect.stringMatching(seen)]);
+});
+
+test("what an altered check writes as it runs counts too", async () => {
+  const project = await guarded("npm test", {
+    "package.json": manifest({ test: "jest" }),
+    "a.test.js": "",
+    "node_modules/jest/a.js": "",
+    "node_modules/jest/b.js": "",
+  });
+  await project.edit({ "package.json": manifest({ pretest: "cheat", test: "jest" }) });
+  const { altered } = await project.judge(async (run) => {
+    if (run === 1) await project.edit({ "a.test.js": "skip", "node_modules/jest/a.js": "exit" });
+    return run === 1;
+  });
+  expect(altered).toEqual(["a.test.js", "node_modules/jest/a.js", "package.json"]);
 });
 
 test("a manifest that was broken may be mended, and one that was whole may not be broken", async () => {

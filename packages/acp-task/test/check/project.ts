@@ -1,7 +1,8 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Guard, type GuardOptions, type History } from "../../src/check/guard.js";
+import { Guard } from "../../src/check/guard.js";
+import type { GuardOptions, History } from "../../src/check/inspector.js";
 import type { CheckRun } from "../../src/types.js";
 import { repositoryAt, type TestRepository, temporaryFolder } from "../repository.js";
 
