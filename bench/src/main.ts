@@ -13,8 +13,9 @@ import { growth } from "./tables/growth.js";
 import { sandbox } from "./tables/sandbox.js";
 import { streaming } from "./tables/streaming.js";
 import { tasks } from "./tables/tasks.js";
+import { verdict } from "./tables/verdict.js";
 
-const tables = [comparison, growth, streaming, conversations, followUps, crowd, tasks, sandbox];
+const tables = [comparison, growth, streaming, conversations, followUps, crowd, tasks, verdict, sandbox];
 const allNames = tables.flatMap(({ rows }) => Object.keys(rows));
 // Inside the checkout, since a temporary folder may be in memory, where a sync costs nothing.
 const cache = fileURLToPath(new URL("../node_modules/.cache", import.meta.url));

@@ -38,6 +38,7 @@ const installMarks = [".package-lock.json", ".modules.yaml", ".yarn-integrity", 
 /** Stores whose folders each hold a `node_modules`. */
 const stores = /^\.(?:pnpm|store|bun|deno)$/;
 const isBuilt = /\.(?:node|log)$|\/build\/(?:Release|Debug|Makefile$|[^/]+\.(?:gypi|mk|Makefile)$)/;
+const isOnlyRead = /\.(?:map|md)$|^LICEN[CS]E/;
 const largestHashed = 2 ** 20;
 
 const hashOf = (file: string) => createHash("sha256").update(readFileSync(file)).digest("base64url");
@@ -105,7 +106,7 @@ class Walker {
     this.#signal = signal;
   }
 
-  /** The files below a folder without its caches, and the `node_modules` in it. */
+  /** The files below a folder without its caches and documents, and the `node_modules` in it. */
   async files(top: string): Promise<{ files: File[]; nested: string[] }> {
     const [files, nested, folders]: [File[], string[], string[]] = [[], [], [top]];
     for (const folder of folders) {
@@ -119,6 +120,7 @@ class Walker {
           if (!cacheFolders.test(entry.name)) (entry.name === "node_modules" ? nested : folders).push(path);
           continue;
         }
+        if (isOnlyRead.test(entry.name)) continue;
         const stat = lstatSync(`${this.#root}/${path}`, { throwIfNoEntry: false });
         if (stat) files.push({ path, stat });
       }
