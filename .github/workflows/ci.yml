@@ -44,13 +44,23 @@ jobs:
 
   macos:
     runs-on: macos-latest
-    timeout-minutes: 20
+    timeout-minutes: 30
+    env:
+      # A test of the sandbox fails where it would be skipped.
+      REQUIRE_SANDBOX: 1
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-node@v7
         with:
           node-version: 24
+      - run: brew install socat
       - run: npx -y pnpm@12.30.1 test
+      - name: A real agent in the sandbox
+        if: ${{ !cancelled() }}
+        run: |
+          jq -r 'to_entries[] | "\(.key)@\(.value)"' packages/engine-profiles/src/engines/claude/pins.json | xargs npm install --global
+          node apps/cli/dist/rollcall.js verify claude --check sandbox --json > verify.json
+          jq -e '[.. | .checks?.sandbox.status // empty] == ["verified"]' verify.json
 
   windows:
     runs-on: windows-latest

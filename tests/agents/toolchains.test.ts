@@ -69,22 +69,7 @@ describe.concurrent.for(users)("as %s", (user) => {
         reject: false,
       });
     const inside = (line: string, { folder = "", flags = ["--allow-host", registries.host] } = {}) =>
-      run(
-        [
-          process.execPath,
-          cliPath,
-          "run",
-          "demo",
-          "Hi",
-          "--sandbox",
-          "--attempts",
-          "1",
-          ...flags,
-          "--until",
-          line,
-        ],
-        folder,
-      );
+      run([process.execPath, cliPath, "sandbox", ...flags, "--", "sh", "-c", line], folder);
     /** Also looks for the token wherever the tools' settings are. */
     async function passes(line: string, options?: Parameters<typeof inside>[1]) {
       const search = `! grep -rsI ${token.replace("-", "[-]")} ~ "$TMPDIR/.." "$XDG_CACHE_HOME" /proc/self/environ`;

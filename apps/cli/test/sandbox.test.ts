@@ -179,6 +179,20 @@ describe("in the sandbox", () => {
     });
   });
 
+  it("`sandbox` runs a command with its streams and exit code, and Rollcall in there refuses to store", async () => {
+    const { workspace, env } = setUp(scriptedAgent());
+    const ours = `"${process.execPath}" "${cliPath}"`;
+    const line = `cat; echo > ../outside/a; ${ours} run demo Hi --session s; echo "$?"; exit 9`;
+    const result = await rollcall(["sandbox", "--", "sh", "-c", line], {
+      cwd: workspace,
+      env,
+      input: "text\n",
+    });
+    expect([result.exitCode, result.stdout]).toEqual([9, "text\n1"]);
+    expect(result.stderr).toMatch(/add --allow-write \S+outside/);
+    expect(result.stderr).toContain("inside Rollcall's sandbox");
+  });
+
   it("the bridge keeps the editor from being a way out", async () => {
     const ask = (request: string, params: object): Step => ({
       request,

@@ -1,6 +1,7 @@
 import { strictEqual } from "node:assert";
 import { execFile } from "node:child_process";
-import { writeFile } from "node:fs/promises";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -49,20 +50,28 @@ async function addedShare(
   ];
 }
 
-async function start(conditions: Conditions): Promise<string[]> {
+async function start(work: string, conditions: Conditions): Promise<string[]> {
   const { folder } = conditions;
+  const cwd = join(folder, "project");
+  await mkdir(cwd, { recursive: true });
   const contender = command({ shape: "chunks", count: 1, size: 16 });
   const turn = (flags: string[]) => async () => {
     const argv = contender.argv.toSpliced(2, 0, ...flags);
-    contender.check((await run(process.execPath, argv, { cwd: folder, env: environmentIn(folder) })).stdout);
+    contender.check((await run(process.execPath, argv, { cwd, env: environmentIn(folder) })).stdout);
   };
-  return addedShare(
-    "The sandbox's start and end, in `rollcall run`",
-    1.5,
-    turn([]),
-    turn(["--sandbox"]),
-    conditions,
-  );
+  return addedShare(work, 1.25, turn([]), turn(["--sandbox"]), conditions);
+}
+
+/** 5,000 folders of 10 files, five levels deep. The sandbox looks for protected names in all of them. */
+async function startInLargeRepository(conditions: Conditions): Promise<string[]> {
+  const root = join(conditions.folder, "project");
+  for (let index = 0; index < 5000; index++) {
+    const folder = join(root, "src", ...String(index).padStart(4, "0").split(""));
+    mkdirSync(folder, { recursive: true });
+    for (let file = 0; file < 10; file++) writeFileSync(join(folder, `file-${file}.ts`), "");
+  }
+  await run("git", ["init", "--quiet", root]);
+  return start("The same, in a repository of 50,000 files", conditions);
 }
 
 async function eachCommand(conditions: Conditions): Promise<string[]> {
@@ -88,5 +97,9 @@ async function eachCommand(conditions: Conditions): Promise<string[]> {
 
 export const sandbox: Table = {
   columns: ["Work", "`srt -- true`", "Added", "Target", "Added, against `srt -- true`"],
-  rows: { sandbox: start, "sandbox-command": eachCommand },
+  rows: {
+    sandbox: (conditions) => start("The sandbox's start and end, in `rollcall run`", conditions),
+    "sandbox-large": startInLargeRepository,
+    "sandbox-command": eachCommand,
+  },
 };

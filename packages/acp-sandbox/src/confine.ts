@@ -1,4 +1,3 @@
-import { rm } from "node:fs/promises";
 import type { Confinement, Sandbox } from "@rollcall/acp-client";
 import { Notices } from "./notices.js";
 import { checkHosts } from "./plan/hosts.js";
@@ -15,14 +14,15 @@ export function confine(options: ConfineOptions = {}): Confinement {
     async start(listeners = {}): Promise<Sandbox> {
       checkRequirements();
       const folder = await createPrivateFolder();
+      const supervisor = new SupervisorProcess(folder);
       const { plan, setup } = await planSandbox(options, { folder, programs: programsFolder }).catch(
         async (error: unknown) => {
-          await rm(folder, { recursive: true });
+          await supervisor.stop();
           throw error;
         },
       );
       const notices = new Notices(plan, options.quietHosts ?? [], listeners);
-      const supervisor = new SupervisorProcess(plan, folder, (message) => notices.fromSupervisor(message));
+      supervisor.start(plan, (message) => notices.fromSupervisor(message));
       notices.checkProxy();
       return new RunningSandbox(supervisor, plan, notices).open(setup);
     },

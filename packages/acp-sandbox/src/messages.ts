@@ -41,9 +41,10 @@ export interface Protection {
 export type Identities = Record<string, string>;
 
 export type ToSupervisor =
-  | { type: "start"; plan: Plan; command: string[] }
+  /** `path` is the PATH on which it finds its programs. */
+  | { type: "start"; plan: Plan; path: string; command: string[] }
   /** Finishes the work of a supervisor that was killed. */
-  | { type: "recover"; plan: Plan; original: Identities; firstPid: number | undefined }
+  | { type: "recover"; plan: Plan; path: string; original: Identities; firstPid: number | undefined }
   | { type: "allow"; hosts: string[] }
   | { type: "verify" }
   | { type: "sweep" }

@@ -45,22 +45,22 @@ export class SupervisorProcess {
   readonly ended: Promise<void>;
   /** Why it did not start, as far as is known. */
   failure = "";
-  readonly #plan: Plan;
   readonly #folder: string;
-  readonly #onMessage: (message: FromSupervisor) => void;
   readonly #awaitingDone: (() => void)[] = [];
+  #job: { plan: Plan; onMessage(this: void, message: FromSupervisor): void } | undefined;
   #started: Extract<FromSupervisor, { type: "started" }> | undefined;
 
-  constructor(plan: Plan, folder: string, onMessage: (message: FromSupervisor) => void) {
-    this.#plan = plan;
+  /** It loads while the plan is made. */
+  constructor(folder: string) {
     this.#folder = folder;
-    this.#onMessage = onMessage;
-    this.child = this.#spawn({
-      type: "start",
-      plan,
-      command: [process.execPath, join(programsFolder, "inside.cjs")],
-    });
+    this.child = this.#spawn();
     this.ended = closeOf(this.child).then((code) => (code === 0 ? undefined : this.#cleanUpAfterCrash()));
+  }
+
+  start(plan: Plan, onMessage: (message: FromSupervisor) => void): void {
+    this.#job = { plan, onMessage };
+    const command = [process.execPath, join(programsFolder, "inside.cjs")];
+    send(this.child, { type: "start", plan, path: trustedPath(plan), command });
   }
 
   /** The sandbox's outermost process. Killing it ends the sandbox. */
@@ -80,12 +80,12 @@ export class SupervisorProcess {
     return this.ended;
   }
 
-  #spawn(first: ToSupervisor): ChildProcessWithoutNullStreams {
+  #spawn(): ChildProcessWithoutNullStreams {
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => inherited.test(name)));
     // Not started through `spawnLocal`, whose guard would kill it before it can clean up after a killed caller.
     const child = spawn(process.execPath, [join(programsFolder, "supervisor.cjs"), this.#folder], {
       cwd: startFolderIn(this.#folder),
-      env: { ...env, ...parentProxy(process.env).env, PATH: trustedPath(this.#plan), TMPDIR: this.#folder },
+      env: { ...env, ...parentProxy(process.env).env, TMPDIR: this.#folder },
       stdio: ["pipe", "pipe", "pipe", "ipc"],
       detached: true,
     }) as ChildProcessWithoutNullStreams;
@@ -99,9 +99,8 @@ export class SupervisorProcess {
       if (message.type === "done") this.#awaitingDone.shift()?.();
       else if (message.type === "failed") note(message.message);
       else if (message.type === "started") this.#started = message;
-      else this.#onMessage(message);
+      else this.#job?.onMessage(message);
     });
-    send(child, first);
     return child;
   }
 
@@ -109,9 +108,11 @@ export class SupervisorProcess {
     const { pid } = this.child;
     // The proxy's relay is in its process group.
     if (pid !== undefined) attempt(() => process.kill(-pid, "SIGKILL"));
-    if (this.#started) {
-      const { original, firstPid } = this.#started;
-      await closeOf(this.#spawn({ type: "recover", plan: this.#plan, original, firstPid }));
+    if (this.#started && this.#job) {
+      const [{ original, firstPid }, { plan }] = [this.#started, this.#job];
+      const successor = this.#spawn();
+      send(successor, { type: "recover", plan, path: trustedPath(plan), original, firstPid });
+      await closeOf(successor);
     }
     await rm(this.#folder, { recursive: true, force: true }).catch(() => {});
   }

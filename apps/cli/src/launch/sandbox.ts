@@ -18,6 +18,7 @@ export const sandboxFlags: readonly Flag[] = [
     parse: path,
   },
   { syntax: "--allow-host <host>", help: "in the sandbox, also reach HOST[:PORT]", repeatable: true },
+  { syntax: "--allow-sockets", help: "in the sandbox, let programs make Unix sockets" },
 ];
 
 export interface SandboxFlags {
@@ -26,6 +27,7 @@ export interface SandboxFlags {
   allowWrite?: string[];
   allowRead?: string[];
   allowHost?: string[];
+  allowSockets?: boolean;
 }
 
 /** The `sandbox` option that the flags ask for, if they say anything. */
@@ -35,11 +37,15 @@ export function sandboxOf(flags: SandboxFlags & { host?: string }): EngineOption
     flags.host !== undefined || /^~(\/|$)/.test(given) ? given : resolve(given);
   const settings = withoutUndefined({
     readOnly: flags.readOnly,
-    allowWrite: flags.allowWrite?.map(locate),
+    // `.git` is the workspace's repository, also with `--cwd` and in a copy.
+    allowWrite: flags.allowWrite?.map((given) => (/^(\.\/)?\.git\/?$/.test(given) ? ".git" : locate(given))),
     allowRead: flags.allowRead?.map(locate),
     allowHosts: flags.allowHost,
+    allowSockets: flags.allowSockets,
   });
   if (Object.keys(settings).length === 0) return flags.sandbox;
   if (flags.sandbox !== false) return settings;
-  throw usageError("--no-sandbox cannot go with --read-only, --allow-write, --allow-read or --allow-host");
+  throw usageError(
+    "--no-sandbox cannot go with --read-only, --allow-write, --allow-read, --allow-host or --allow-sockets",
+  );
 }

@@ -17,6 +17,9 @@ export function usageError(message: string, hint?: string): RollcallError {
   return new RollcallError("usage", message, { hint });
 }
 
+const insideSandbox =
+  "This runs inside Rollcall's sandbox, where it can store no conversation or task, and start no owner. Run it outside.";
+
 /** Goes by shape, since a plugin throws errors of its own copy of the class. */
 export function describeError(error: unknown): ReturnType<RollcallError["toJSON"]> {
   const { name, code, message = String(error), syscall } = Object(error) as Partial<NodeJS.ErrnoException>;
@@ -24,5 +27,7 @@ export function describeError(error: unknown): ReturnType<RollcallError["toJSON"
     return { code: "missing-cwd", kind: "usage", message: "The current folder no longer exists" };
   const known = typeof code === "string" ? code : "unexpected";
   const details = error instanceof RollcallError || name === "RollcallError" ? (error as RollcallError) : {};
-  return new RollcallError(known, message, details).toJSON();
+  const described = new RollcallError(known, message, details).toJSON();
+  const isWalledIn = process.env.ROLLCALL_SANDBOX && /\b(EROFS|EPERM)\b|ENOENT.*, mkd/.test(message);
+  return isWalledIn ? { ...described, hint: insideSandbox } : described;
 }

@@ -57,6 +57,20 @@ export const commands: readonly CommandSpec[] = [
     load: async () => (await import("../commands/bridge.js")).bridge,
   },
   {
+    name: "sandbox",
+    summary: "run a command in the sandbox, with no agent, to see what it allows",
+    takesArgv: true,
+    flags: [
+      ...agentFlags.filter(({ syntax }) => /^--(cwd|env) /.test(syntax)),
+      ...sandboxFlags.filter(({ syntax }) => !syntax.endsWith("sandbox")),
+    ],
+    examples: [
+      "rollcall sandbox -- npm test",
+      "rollcall sandbox --allow-host registry.npmjs.org -- npm install",
+    ],
+    load: async () => (await import("../commands/sandbox.js")).sandbox,
+  },
+  {
     name: "host",
     summary: "serve this machine's engines on stdio, for --host on another",
     load: async () => (await import("../commands/host.js")).host,

@@ -34,8 +34,8 @@ export interface Toolchain {
     /** The user's downloads are linked into the cache, so what builds offline outside does so inside. */
     downloads?: readonly { from: readonly string[]; to: string; only?: RegExp }[];
   };
-  /** For a subfolder of a repository, where the tool would write in the folder above that has the marker. */
-  above?: { marker: string; scratch?: readonly string[]; variables?: Variables };
+  /** For a subfolder of a repository, where the tool would write in the folder above that has one of the markers. */
+  above?: { markers: readonly string[]; scratch?: readonly string[]; variables?: Variables };
 }
 
 const cargoHomes = (name: string) => [`$CARGO_HOME/${name}`, `~/.cargo/${name}`];
@@ -89,8 +89,13 @@ export const toolchains: Readonly<Record<string, Toolchain>> = {
     settings: { paths: ["$XDG_CONFIG_HOME/.bunfig.toml", "~/.bunfig.toml"], clean: lineSettings },
   },
   // Vite bundles its config file into the nearest `node_modules`.
-  vite: { above: { marker: "node_modules", scratch: ["node_modules/.vite-temp", "node_modules/.cache"] } },
-  turbo: { above: { marker: "turbo.json", variables: { TURBO_CACHE_DIR: "{temp}/turbo" } } },
+  vite: {
+    above: {
+      markers: ["node_modules/vite", "node_modules/vitest", "node_modules/.bin/vitest"],
+      scratch: ["node_modules/.vite-temp"],
+    },
+  },
+  turbo: { above: { markers: ["turbo.json"], variables: { TURBO_CACHE_DIR: "{temp}/turbo" } } },
   pip: {
     variables: { PIP_CACHE_DIR: "{cache}/pip" },
     settings: {
@@ -122,7 +127,7 @@ export const toolchains: Readonly<Record<string, Toolchain>> = {
         to: `{cache}/cargo/registry/${name}`,
       })),
     },
-    above: { marker: "Cargo.lock", variables: { CARGO_TARGET_DIR: "{temp}/target" } },
+    above: { markers: ["Cargo.lock"], variables: { CARGO_TARGET_DIR: "{temp}/target" } },
   },
   java: { options: { JAVA_TOOL_OPTIONS: "-Djava.io.tmpdir={temp}" } },
   maven: {

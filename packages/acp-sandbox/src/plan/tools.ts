@@ -56,10 +56,15 @@ export function planTools(place: Place): ToolPlan {
         if (linkTo) plan.steps.push({ path: fill(to), linkTo, only: only?.source });
       }
     }
-    const root = inRoot && [workspace, ...above].find((folder) => existsSync(join(folder, inRoot.marker)));
-    if (!root || isInAny(root, [workspace, ...place.allowWrite])) continue;
-    Object.assign(plan.variables, filled(inRoot.variables));
-    plan.scratch.push(...(inRoot.scratch ?? []).map((name) => join(root, name)).filter(makeScratch));
+    const isRoot = (folder: string) => inRoot?.markers.some((name) => existsSync(join(folder, name)));
+    const root = [workspace, ...above].find(isRoot);
+    if (!inRoot || !root) continue;
+    const isClosed = (path: string) => !isInAny(path, [workspace, ...place.allowWrite]);
+    if (isClosed(root)) Object.assign(plan.variables, filled(inRoot.variables));
+    const scratch = (inRoot.scratch ?? []).map((name) =>
+      join(realPath(join(root, dirname(name))), basename(name)),
+    );
+    plan.scratch.push(...scratch.filter(isClosed).filter(makeScratch));
   }
   return plan;
 }
@@ -112,10 +117,10 @@ function coverStore(
   return store;
 }
 
-/** From the workspace's parent up to the root of its repository. */
-function foldersAbove({ workspace, workTree }: Place): string[] {
+/** From the workspace's parent up to the root of its repository, or without one to just below the home folder. */
+function foldersAbove({ workspace, workTree, homes }: Place): string[] {
   const folders = [];
-  for (let folder = workspace; workTree !== undefined && folder.length > workTree.length; ) {
+  for (let folder = workspace; folder !== workTree && folder !== "/" && !homes.includes(dirname(folder)); ) {
     folder = dirname(folder);
     folders.push(folder);
   }

@@ -72,6 +72,11 @@ export class Guard {
     return Object.fromEntries(originals.map(({ path, identity = "" }) => [path, identity]));
   }
 
+  /** Work that need not hold up the sandbox's start, but must be done before an agent runs. */
+  prepareSweeps(): void {
+    this.#search.stampFolders();
+  }
+
   /** Takes over from a guard that was killed. */
   recover(identities: Identities): void {
     this.#begin(

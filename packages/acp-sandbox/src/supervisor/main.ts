@@ -54,6 +54,7 @@ async function start(command: string[]): Promise<void> {
     detached: true,
   });
   sandbox = { child, exited: once(child, "exit").then(stop, stop) };
+  guard.prepareSweeps();
   const info = onLinux ? await json(child.stdio[3] as Readable).catch(() => undefined) : undefined;
   firstPid = Number(fieldsOf(info)["child-pid"]) || undefined;
   await send({ type: "started", pid: child.pid, original, firstPid });
@@ -116,6 +117,7 @@ async function handle(message: ToSupervisor): Promise<void> {
 }
 
 process.on("message", (message: ToSupervisor) => {
+  if ("path" in message) process.env.PATH = message.path;
   if (message.type === "recover") {
     guard = new Guard(message.plan, { send, stop });
     guard.recover(message.original);

@@ -24,9 +24,10 @@ export class Search {
   readonly #names: RegExp;
   readonly #skipped: Set<string>;
   readonly #listed: Set<string>;
+  readonly #createdAt = Date.now();
   #listings = new Map<string, Listing>();
-  /** Before this time, no agent ran. */
-  since: number = Number.POSITIVE_INFINITY;
+  /** When the agent could first run. Nothing for the search that comes before that. */
+  since: number | undefined;
 
   constructor(protection: Protection) {
     this.#protection = protection;
@@ -66,22 +67,32 @@ export class Search {
     return [...found];
   }
 
+  /** The first search leaves this out, to be quicker. */
+  stampFolders(): void {
+    for (const [folder, listing] of this.#listings) {
+      const stats = lookAt(folder);
+      if (stats && stats.ctimeMs < this.#createdAt - tickMs) listing.stamp = stampOf(stats);
+    }
+  }
+
   #hasName(path: string, root: string): boolean {
     return this.#names.test(path.slice(root.length)) && !this.#skipped.has(path);
   }
 
   #list(folder: string, root: string): Listing | undefined {
+    if (this.since === undefined) return this.#read(folder, root, undefined);
     const stats = lookAt(folder);
     if (!stats?.isDirectory()) return undefined;
-    const stamp = `${stats.ino}:${stats.ctimeMs}`;
     const known = this.#listings.get(folder);
-    if (known?.stamp === stamp) return known;
-    // An agent could take away our right to look into a folder, or to move what is in it.
+    if (known?.stamp === stampOf(stats)) return known;
+    // An agent could take away our right to look into a folder.
     const isLocked = (stats.mode & 0o500) !== 0o500 && stats.ctimeMs > this.since - tickMs;
     if (isLocked) attempt(() => chmodSync(folder, stats.mode | 0o500));
+    return this.#read(folder, root, stats.ctimeMs < Date.now() - tickMs ? stampOf(stats) : undefined);
+  }
 
-    const isSettled = Date.now() - stats.ctimeMs > tickMs;
-    const listing: Listing = { stamp: isSettled ? stamp : undefined, folders: [], found: [] };
+  #read(folder: string, root: string, stamp: string | undefined): Listing {
+    const listing: Listing = { stamp, folders: [], found: [] };
     const entries: Dirent[] = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
     for (const entry of entries) {
       const path = `${folder}/${entry.name}`;
@@ -92,6 +103,10 @@ export class Search {
     }
     return listing;
   }
+}
+
+function stampOf({ ino, ctimeMs }: Stats): string {
+  return `${ino}:${ctimeMs}`;
 }
 
 export function lookAt(path: string): Stats | undefined {
