@@ -188,7 +188,7 @@ describe("in the sandbox", () => {
       env,
       input: "text\n",
     });
-    expect([result.exitCode, result.stdout]).toEqual([9, "text\n1"]);
+    expect([result.exitCode, result.stdout]).toEqual([9, "text\n1\n"]);
     expect(result.stderr).toMatch(/add --allow-write \S+outside/);
     expect(result.stderr).toContain("inside Rollcall's sandbox");
   });
