@@ -25,7 +25,7 @@ const startUpChunk: NonNullable<Options["esbuildPlugins"]>[number] = {
 export default buildConfig({
   entry: {
     rollcall: "src/rollcall.ts",
-    owner: "../../packages/acp-runtime/dist/owner.js",
+    owner: "../../packages/acp-task/dist/owner.js",
     "demo-agent": "../../packages/acp-testkit/dist/demo-agent.js",
   },
   // Parsing the bundle is the largest part of the command's own start.

@@ -201,9 +201,9 @@ describe.concurrent("a conversation with an owner", { timeout: 180_000 }, () => 
     expect(await run("Hello", "--warm", ...dying)).toMatchObject({ exitCode: 4 });
     await vi.waitFor(async () => expect(await runtime.list()).toEqual([]), patiently);
     expect((await cli(["run", "Hello", "--detach"])).stderr).toContain("--detach needs --session");
-    expect(await run("Hello", "--detach", "--max-steps", "3")).toMatchObject({
+    expect(await run("Hello", "--detach", "--strict", ...dying)).toMatchObject({
       exitCode: 2,
-      stderr: expect.stringContaining("--max-steps"),
+      stderr: expect.stringContaining("--strict"),
     });
   });
 });

@@ -125,7 +125,6 @@ it("counts only a turn's own cost against its limit, when a conversation is reop
     const result = JSON.parse((await run(...more)).stdout);
     expect(result).toMatchObject({ outcome: "completed", output: [1], cost: { amount: 0.4 } });
   }
-  expect((await run("--detach")).stderr).toContain("--schema cannot go with --detach");
 });
 
 it("refuses by the flag's name before the agent starts", async () => {

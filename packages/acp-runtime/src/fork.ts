@@ -71,7 +71,7 @@ export async function fork(request: ForkRequest): Promise<ConversationSummary> {
 
 /** The parent's queue and open requests are the parent's alone, or its prompts would run twice. */
 function endOfParentsWork(state: LogState): LogRecord[] {
-  const queued = [...state.queue.keys()];
+  const queued = [...state.queue.values()].flatMap(({ id, taskId }) => (taskId === undefined ? id : []));
   const cancelled = queued.map(
     (id): LogRecord => ({ type: "abandoned", id, at: now(), outcome: "cancelled" }),
   );

@@ -1,6 +1,5 @@
 export type { TurnPolicy } from "@rollcall/acp-client";
 export { type OpenSession, openSession } from "./agent.js";
-export { runOwner } from "./owner/process.js";
 export { createRuntime } from "./runtime.js";
 export type {
   CloseOptions,

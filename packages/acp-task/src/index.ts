@@ -1,8 +1,11 @@
 export { applyResult, smallestPassing } from "./compare/apply.js";
 export { type CompareOptions, type CompareProgress, type CompareResult, compare } from "./compare/compare.js";
 export { readOutputSchema } from "./output/schema-file.js";
-export { type RunningTask, runTask, startTask } from "./run-task.js";
+export type { RunningTask } from "./run/running.js";
+export { runTask, startTask } from "./run/start.js";
 export { type TaskOptions, type TaskSpec, taskSpecSchema } from "./spec.js";
+export type { Pruned, PruneOptions } from "./store/prune.js";
+export { openTasks, type StoredTask, type TaskStore, type TaskSummary } from "./store/tasks.js";
 export { defineTool, type Tool, type Tools } from "./tools/define-tool.js";
 export { serveTools, type ToolServer } from "./tools/serve-tools.js";
 export type {
@@ -12,6 +15,7 @@ export type {
   Limits,
   Schema,
   Task,
+  TaskError,
   TaskEvent,
   TaskResult,
 } from "./types.js";

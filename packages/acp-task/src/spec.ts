@@ -2,7 +2,7 @@ import type { Session, TurnPolicy } from "@rollcall/acp-client";
 import { type AgentOptions, type AgentSpec, agentSpecSchema, type Setup } from "@rollcall/acp-host/setup";
 import { checkAgentOptions } from "@rollcall/acp-host/spec/internal";
 import type { ConversationControls, ReachOptions } from "@rollcall/acp-runtime";
-import { omit } from "@rollcall/helpers";
+import { lookUp, omit, pick } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import type { Tools } from "./tools/define-tool.js";
 import type { JsonSchema, Task } from "./types.js";
@@ -18,6 +18,10 @@ export interface TaskSpec
   output?: JsonSchema;
   /** The name of the conversation to run it in, wherever that runs. Default: a new one, for this task alone. */
   session?: string;
+  /** Stores it in the state folder, for `openTasks`. */
+  keep?: boolean;
+  /** Hands it to an owner process, where it outlives this one, and holds its requests. It implies `keep`. */
+  detach?: boolean;
 }
 
 /** A spec, with what JSON cannot hold. */
@@ -62,6 +66,15 @@ const taskFields = {
   changes: z.boolean(),
   patchFile: text.check(z.minLength(1)),
   limits: z.partial(z.strictObject({ steps: amount, tokens: amount, cost: amount })),
+  timeoutMs: amount.check(z.lte(2 ** 31 - 1, "must be less than 24 days")),
+  retries: amount,
+  worktree: z.boolean(),
+  ref: text.check(z.minLength(1)),
+  copy: z.array(text),
+  setupCommand: text,
+  branch: text,
+  keep: z.boolean(),
+  detach: z.boolean(),
   session: text,
   resume: text,
   warm: z.boolean(),
@@ -93,6 +106,20 @@ export function checkTaskOptions(options: TaskOptions): void {
     maxCost: "limits",
   };
   checkAgentOptions(options, { schema: taskSpecSchema, others: [...localNames, ...objects], meant });
+}
+
+/** The options that say what to do, as far as they are JSON. */
+export function workOf(options: TaskOptions): Partial<TaskOptions> {
+  const elsewhere = ["session", "resume", "warm", "warmForMs", "detach", "holdRequests", "answerTimeoutMs"];
+  return omit(pick(options, [...Object.keys(taskFields), "optionNames", "ownFiles"]), elsewhere);
+}
+
+/** What messages call an option. */
+export function nameIn({ optionNames }: Pick<TaskOptions, "optionNames">, option: string): string {
+  return (
+    lookUp(optionNames, option) ??
+    `\`${["steps", "tokens", "cost"].includes(option) ? "limits." : ""}${option}\``
+  );
 }
 
 /** The options that say how the agent runs. */

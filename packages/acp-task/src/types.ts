@@ -1,4 +1,4 @@
-import type { AgentEvent, Attachment, TurnResult } from "@rollcall/acp-client";
+import type { AgentEvent, Attachment, RollcallError, TurnResult } from "@rollcall/acp-client";
 import type { LifecycleEvent } from "@rollcall/acp-runtime";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 
@@ -39,6 +39,20 @@ export interface Task<Output = unknown> {
   /** Writes the changes to this file, for `git apply`, even when the task fails. It implies `changes`. */
   patchFile?: string;
   limits?: Limits;
+  /** The whole task fails with `timeout` after this long. */
+  timeoutMs?: number;
+  /** How often to wait and go on after a failure that is `retryable`. Default: 0. */
+  retries?: number;
+  /** Works in a copy, where the default policy is `edits`. The copy goes once the changes are stored. It implies `keep`. */
+  worktree?: boolean;
+  /** With `worktree`: the commit, branch or tag to copy, in place of the files as they are. */
+  ref?: string;
+  /** With `worktree`: ignored files and folders to copy too. */
+  copy?: readonly string[];
+  /** With `worktree`: a shell line that runs in the copy first. */
+  setupCommand?: string;
+  /** Commits the changes on this new branch if the task is completed. The work tree and the index are left alone. */
+  branch?: string;
   /** Cancels the task. */
   signal?: AbortSignal;
   /** While a promise that it returns is open, the next event waits and the agent is held back. */
@@ -52,10 +66,14 @@ export type TaskEvent<Output = unknown> =
   | Extract<LifecycleEvent, { type: "request" | "answer" }>
   /** `reason` is what was wrong with the attempt before. */
   | { type: "attempt-started"; attempt: number; attempts: number; reason?: string }
+  /** The turn failed, and goes on after `waitMs`. */
+  | { type: "retry-planned"; retry: number; retries: number; waitMs: number; error: TaskError }
   | { type: "check-started"; command: string }
   | { type: "check-ended"; check: CheckResult }
   /** The outcome is `error` if the task failed. */
   | { type: "task-ended"; outcome: string; result?: TaskResult<Output> };
+
+export type TaskError = ReturnType<RollcallError["toJSON"]>;
 
 export interface FileChange {
   /** From the top of the work tree, with forward slashes. */
@@ -98,11 +116,13 @@ export interface CheckResult extends CheckRun {
  * When the attempts run out, the outcome is `check-failed`, `check-altered` or `invalid-output`. `hint` says why.
  */
 export interface TaskResult<Output = unknown> extends TurnResult {
+  /** Set for a task that is kept. */
+  id?: string;
   /** Absent for a session of your own, which does not know its engine. */
   engine?: string;
   model?: string;
   durationMs: number;
-  /** How many prompts were sent. */
+  /** How many prompts were sent, without retries. */
   attempts: number;
   /** Present when the last answer fitted the schema. */
   output?: Output;
@@ -111,4 +131,8 @@ export interface TaskResult<Output = unknown> extends TurnResult {
   changes?: readonly FileChange[];
   /** The commit that was checked out at the start, for a task with a check or changes. */
   base?: string;
+  /** The branch that was made. A task that changed nothing makes none. */
+  branch?: string;
+  /** Why the outcome is `error`, in a stored result. */
+  error?: TaskError;
 }

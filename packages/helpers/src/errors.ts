@@ -44,6 +44,8 @@ const codesOfKind: Readonly<Record<string, readonly ErrorCode[]>> = {
     "conversation-mismatch",
     "request-not-found",
     "turn-not-found",
+    "task-not-found",
+    "task-ambiguous",
   ],
   timeout: ["timeout"],
   unreachable: [

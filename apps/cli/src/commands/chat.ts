@@ -14,10 +14,13 @@ export async function chat(given: Invocation<SessionFlags>): Promise<number> {
   const [name, firstMessage] = hasNoTarget ? [undefined, first] : [first, second];
   const launch = await readLaunch(setup, name, given);
   const kept = launch.session !== undefined;
-  const earlier = launch.stored && (await runtimeOf(setup).read(launch.stored.name));
+  const earlier = launch.stored && (await runtimeOf(setup, launch.stateDir).read(launch.stored.name));
   // A chat with no name has a log too while it lasts, to come back by if its agent dies.
   const folder = kept ? undefined : createTemporaryFolder("rollcall-chat-");
-  const named = { name: launch.session ?? "chat", stateDir: folder?.path ?? setup.stateDir };
+  const named = {
+    name: launch.session ?? "chat",
+    stateDir: folder?.path ?? launch.stateDir ?? setup.stateDir,
+  };
   try {
     return await withRecording(given.flags.record, (tap) =>
       new Chat({ ...launch, options: { ...launch.options, tap }, named, kept, earlier }).run(firstMessage),

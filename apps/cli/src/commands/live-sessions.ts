@@ -1,12 +1,8 @@
 import { RollcallError } from "@rollcall/acp-client";
-import {
-  createRuntime,
-  type JoinedConversation,
-  type RequestAnswer,
-  type Runtime,
-} from "@rollcall/acp-runtime";
+import type { Setup } from "@rollcall/acp-host/setup";
+import { type JoinedConversation, type RequestAnswer } from "@rollcall/acp-runtime";
 import { isFields, parseJson } from "@rollcall/helpers";
-import { runtimeOf } from "../conversations/choose.js";
+import { type Located, locate, runtimeOf } from "../conversations/choose.js";
 import { requestLines, statusLines } from "../conversations/status.js";
 import { printEvents } from "../conversations/watch.js";
 import type { SessionFlags } from "../launch/flags.js";
@@ -18,14 +14,16 @@ import { joinLines, plural } from "../output/layout.js";
 import { exitCodes } from "../program/exit-codes.js";
 import { watchInterrupts } from "../program/interrupts.js";
 import { warn, warnOfNotice } from "../program/report.js";
-import type { Invocation, SetupFlags } from "../program/types.js";
+import type { Invocation } from "../program/types.js";
 import type { Format } from "../render/renderer.js";
 import { type ShowFlags, showTurn } from "../run/show.js";
 
 type JsonInvocation<Flags = object> = Invocation<Flags & { json?: boolean }>;
 
-export async function status({ operands: [name = ""], flags }: JsonInvocation): Promise<number> {
-  const found = await (await openState(flags)).status(name);
+export async function status(invocation: JsonInvocation): Promise<number> {
+  const { flags } = invocation;
+  const { runtime, name } = await named(invocation);
+  const found = await runtime.status(name);
   const page = { style: stdout.style, columns: stdout.columns };
   stdout.write(flags.json ? jsonLine(found, 2) : joinLines(statusLines(found, page)));
   return exitCodes.ok;
@@ -34,12 +32,8 @@ export async function status({ operands: [name = ""], flags }: JsonInvocation): 
 export async function watch(
   invocation: Invocation<{ after?: number; follow?: boolean; format?: Format }>,
 ): Promise<number> {
-  const {
-    operands: [name = ""],
-    flags,
-  } = invocation;
-  const { after, follow, format = "text" } = flags;
-  const runtime = await openState(flags);
+  const { after, follow, format = "text" } = invocation.flags;
+  const { runtime, name } = await named(invocation);
   const { cancel } = watchInterrupts();
   await printEvents(
     name,
@@ -55,19 +49,19 @@ export async function watch(
 
 /** An interruption or `--timeout` ends the wait, and not the turn. */
 export async function wait(invocation: Invocation<ShowFlags & { turn?: string }>): Promise<number> {
-  const {
-    operands: [name = ""],
-    flags,
-  } = invocation;
+  const { flags } = invocation;
+  const { runtime, name, setup, task } = await named(invocation);
+  const taskId = flags.turn === undefined ? (task?.id ?? (await runtime.status(name)).task?.id) : undefined;
+  const kept = taskId === undefined ? undefined : (await locate(setup, taskId)).task;
+  if (kept) return (await import("./tasks.js")).waitForTask(setup, kept.id, flags);
   return showTurn(flags, async (renderer, { cancel }) => {
-    const runtime = await openState(flags);
     const { state, seq, pending, queue } = await runtime.status(name);
     if (state === "stopped" && queue.some(({ id }) => id === (flags.turn ?? id))) {
       refuseUnstored(
         name,
         queue.flatMap(({ needs = [] }) => needs),
       );
-      await startOwner(name, {
+      await startOwner(invocation.operands[0] ?? "", {
         operands: [],
         argv: [],
         flags: { config: flags.config, plugin: flags.plugin },
@@ -117,10 +111,10 @@ export async function steer(invocation: JsonInvocation): Promise<number> {
 
 export async function cancel(invocation: JsonInvocation<{ all?: boolean }>): Promise<number> {
   const {
-    operands: [name = "", turnId],
+    operands: [, turnId],
     flags,
   } = invocation;
-  const runtime = await openState(flags);
+  const { runtime, name } = await named(invocation);
   const { state, queue } = await runtime.status(name);
   const queued = queue.map(({ id }) => id);
   // The queue goes first, or its next prompt would start.
@@ -141,8 +135,7 @@ export async function cancel(invocation: JsonInvocation<{ all?: boolean }>): Pro
 }
 
 export async function stop(invocation: JsonInvocation): Promise<number> {
-  const [name = ""] = invocation.operands;
-  const runtime = await openState(invocation.flags);
+  const { runtime, name } = await named(invocation);
   const stopped = await runtime.stop(name);
   const { pid, queue } = await runtime.status(name);
   if (!stopped && pid !== undefined) throw noOwner(name, pid);
@@ -155,16 +148,17 @@ export async function stop(invocation: JsonInvocation): Promise<number> {
   return report(invocation, { stopped }, stopped ? `Stopped ${name}` : `${name} was not running`);
 }
 
-/** For a command that starts no agent, and so needs no engine or key of the config. */
-async function openState(flags: SetupFlags): Promise<Runtime> {
-  return createRuntime({ stateDir: (await readSetup(flags)).stateDir });
+async function named({ operands: [name = ""], flags }: Invocation): Promise<Located & { setup: Setup }> {
+  const setup = await readSetup(flags);
+  return { ...(await locate(setup, name)), setup };
 }
 
 /** Resolves with the owner's process id, once it has an agent or a queue to work on. */
-async function startOwner(name: string, invocation: Invocation<SessionFlags>): Promise<number> {
-  const flags = { ...invocation.flags, session: name, warm: true };
+async function startOwner(given: string, invocation: Invocation<SessionFlags>): Promise<number> {
+  const flags = { ...invocation.flags, session: given, warm: true };
   const setup = await readSetup(flags);
-  const runtime = runtimeOf(setup);
+  const { name, stateDir } = await locate(setup, given);
+  const runtime = runtimeOf(setup, stateDir);
   // With a folder, there is no warning that it is not the current one.
   const cwd = flags.cwd ?? (await runtime.find(name))?.cwd;
   const { options } = await readLaunch(setup, invocation.operands[0], {
@@ -182,10 +176,10 @@ async function startOwner(name: string, invocation: Invocation<SessionFlags>): P
 }
 
 async function withOwner<Result>(
-  { operands: [name = ""], flags }: Invocation,
+  invocation: Invocation,
   use: (owner: JoinedConversation) => Promise<Result>,
 ): Promise<Result> {
-  const runtime = await openState(flags);
+  const { runtime, name } = await named(invocation);
   const owner = await runtime.join(name);
   if (!owner) throw noOwner(name, (await runtime.status(name)).pid);
   return use(owner).finally(() => owner.close());
@@ -198,7 +192,7 @@ function noOwner(name: string, pid: number | undefined): RollcallError {
   }
   return new RollcallError(
     "conversation-busy",
-    `The conversation ${name} is open in process ${pid}, which is no owner`,
+    `The conversation ${name} is open in process ${pid}, which takes no calls from others`,
     {
       hint: "Only a conversation that was started with --warm or --detach can be reached from another command.",
     },

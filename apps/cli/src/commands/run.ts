@@ -8,7 +8,6 @@ import {
 } from "../launch/flags.js";
 import { type Launch, readLaunch } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
-import { usageError } from "../program/errors.js";
 import { formatFlag, seconds } from "../program/flags.js";
 import type { CommandSpec, Invocation } from "../program/types.js";
 import { withAttachments } from "../run/attachments.js";
@@ -16,7 +15,7 @@ import { readPrompt, splitOperands } from "../run/prompt.js";
 import { type ShowFlags, showTurn } from "../run/show.js";
 import { checkUseOfStdin } from "../run/stdin.js";
 import { runOnce } from "../run/turn.js";
-import { givenTaskFlag, type TaskFlags, taskFlags } from "../task/flags.js";
+import { asksForTask, type TaskFlags, taskFlags } from "../task/flags.js";
 
 export interface RunFlags extends SessionFlags, TaskFlags, ShowFlags {
   attach?: string[];
@@ -61,16 +60,12 @@ export const runCommand: CommandSpec = {
 
 async function run(invocation: Invocation<RunFlags>): Promise<number> {
   const { flags } = invocation;
-  const taskFlag = givenTaskFlag(flags);
   if (flags.detach) {
-    if (taskFlag)
-      throw usageError(
-        `${taskFlag} cannot go with --detach`,
-        "Use --warm, and put the command in the background.",
-      );
     return withRequest(invocation, new AbortController().signal, (await import("../run/detach.js")).detach);
   }
-  return showTurn(flags, (renderer, interrupts) =>
+  // A task keeps its own time, which is stored with it and holds without this command.
+  const timeout = flags.timeout && flags.timeout + (asksForTask(flags) ? 1 : 0);
+  return showTurn({ ...flags, timeout }, (renderer, interrupts) =>
     withRequest(invocation, interrupts.cancel, (request) => runOnce(request, renderer, interrupts)),
   );
 }
@@ -84,7 +79,10 @@ async function withRequest<Result>(
   const { flags } = invocation;
   const setup = await readSetup(flags);
   const { name, ...source } = splitOperands(invocation, setup);
-  const launch = await readLaunch(setup, name, invocation, { warmByDefault: setup.defaults.warm });
+  const launch = await readLaunch(setup, name, invocation, {
+    warmByDefault: setup.defaults.warm,
+    isTask: asksForTask(flags),
+  });
   checkUseOfStdin(source.readsStdin, flags, "put - after the prompt, or give --attach -");
   const prompt = await readPrompt(source, signal);
   return withAttachments(flags.attach ?? [], signal, (attachments) =>

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { createRuntime, type Runtime } from "@rollcall/acp-runtime";
-import { runtimeOf } from "../conversations/choose.js";
+import { locate, runtimeOf } from "../conversations/choose.js";
 import { toMarkdown } from "../conversations/markdown.js";
 import { conversationTable, engineOf, nativeSessionTable } from "../conversations/table.js";
 import { transcriptLines } from "../conversations/transcript.js";
@@ -67,8 +67,8 @@ export async function show(invocation: Invocation<{ json?: boolean; markdown?: b
     flags,
   } = invocation;
   if (flags.json && flags.markdown) throw usageError("Give either --json or --markdown");
-  const { stateDir } = await readSetup(flags);
-  const conversation = await createRuntime({ stateDir }).read(name);
+  const found = await locate(await readSetup(flags), name);
+  const conversation = await found.runtime.read(found.name);
   const page = { style: stdout.style, columns: stdout.columns, cwd: conversation.cwd };
   if (flags.json) stdout.write(jsonLine(conversation, 2));
   else
@@ -77,18 +77,25 @@ export async function show(invocation: Invocation<{ json?: boolean; markdown?: b
 }
 
 export async function fork({
-  operands: [name = "", newName = ""],
+  operands: [given = "", newName = ""],
   flags,
   argv,
 }: Invocation<ForkFlags>): Promise<number> {
   refuseModelAlone(flags, "Choose the fork's model when you next run it.");
   const setup = await readSetup(flags);
-  const runtime = runtimeOf(setup);
+  const { name, stateDir } = await locate(setup, given);
+  const runtime = runtimeOf(setup, stateDir);
   const host = flags.host ?? (await runtime.find(name))?.host;
   const isNamed = flags.engine !== undefined || argv.length > 0;
   const engine = isNamed ? chooseTarget(setup, { name: flags.engine, argv, host }) : undefined;
   if (!flags.replay) await stopIfIdle(runtime, name);
   const forked = await runtime.fork(name, newName, { ...toSpec(flags), engine, replay: flags.replay });
+  // A fork of a task's conversation must outlive the task.
+  if (stateDir !== setup.stateDir)
+    await runtime.move(newName, { name: newName, stateDir: setup.stateDir }).catch(async (error: unknown) => {
+      await runtime.remove(newName);
+      throw error;
+    });
   const how = flags.replay ? "by replay" : "natively";
   const sentence = `Forked ${name} as ${newName} ${how}: ${plural(forked.turnCount, "turn")}, on ${engineOf(forked)}\n`;
   stdout.write(flags.json ? jsonLine(forked, 2) : sentence);
@@ -103,11 +110,11 @@ async function stopIfIdle(runtime: Runtime, name: string): Promise<void> {
 
 /** One that cannot be removed does not save the others. */
 export async function remove({ operands, flags }: Invocation): Promise<number> {
-  const { stateDir } = await readSetup(flags);
-  const runtime = createRuntime({ stateDir });
+  const setup = await readSetup(flags);
   let exitCode: number = exitCodes.ok;
-  for (const name of operands) {
+  for (const given of operands) {
     try {
+      const { runtime, name } = await locate(setup, given);
       await stopIfIdle(runtime, name);
       await runtime.remove(name);
       stdout.write(`Removed ${name}\n`);

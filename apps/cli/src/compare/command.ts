@@ -1,7 +1,7 @@
 import { agentFlags, sessionFlags } from "../launch/flags.js";
 import { jsonFlag, seconds } from "../program/flags.js";
 import type { CommandSpec } from "../program/types.js";
-import { limitFlags } from "../task/flags.js";
+import { copyFlags, limitFlags } from "../task/flags.js";
 
 export const compareCommand: CommandSpec = {
   name: "compare",
@@ -10,8 +10,7 @@ export const compareCommand: CommandSpec = {
   flags: [
     { syntax: "--check <line>", help: "run this in each copy, to see whose work passes" },
     { syntax: "--apply", help: "apply the smallest passing patch" },
-    { syntax: "--copy <path>", help: "also copy this ignored file or folder", repeatable: true },
-    { syntax: "--setup <line>", help: "run this in each copy, before the agents start" },
+    ...copyFlags,
     jsonFlag,
     ...sessionFlags.map((flag) =>
       flag.syntax.startsWith("--approve ") ? { ...flag, help: "what is allowed, by default edits" } : flag,

@@ -3,6 +3,7 @@ import { realpath } from "node:fs/promises";
 import { RollcallError } from "@rollcall/acp-client";
 import type { Setup } from "@rollcall/acp-host/setup";
 import { type ConversationSummary, createRuntime, type Runtime } from "@rollcall/acp-runtime";
+import type { StoredTask } from "@rollcall/acp-task";
 import type { SessionFlags } from "../launch/flags.js";
 import { chooseTarget } from "../launch/target.js";
 import { plainLine } from "../output/plain.js";
@@ -17,32 +18,53 @@ export function runtimeOf(setup: Setup, stateDir: string = setup.stateDir): Runt
   return createRuntime({ setup, stateDir, idleMs: 0, maxQueue: 100 });
 }
 
+export interface Located {
+  name: string;
+  stateDir: string;
+  /** It applies no config, so it needs no engine and no key. */
+  runtime: Runtime;
+  /** Set if the name was a task's id, which stands for its conversation. */
+  task?: StoredTask;
+}
+
+export async function locate(setup: Setup, given: string): Promise<Located> {
+  const tasks = /^[\da-f]{12}$/.test(given)
+    ? (await import("@rollcall/acp-task")).openTasks(setup)
+    : undefined;
+  const task = await tasks?.get(given).catch((error: RollcallError) => {
+    if (error.code !== "task-not-found") throw error;
+    return undefined;
+  });
+  const { name, stateDir } = task?.conversation ?? { name: given, stateDir: setup.stateDir };
+  return { name, stateDir, runtime: createRuntime({ stateDir }), task };
+}
+
 /** The conversation that `--session`, `--continue` or `--resume` stands for. `resume` is kept only for a new one. */
 export async function chooseConversation(
   setup: Setup,
   name: string | undefined,
   invocation: Invocation<SessionFlags>,
   warm: boolean,
-): Promise<{ session: string; stored?: ConversationSummary; resume?: string }> {
+): Promise<{ session: string; stateDir: string; stored?: ConversationSummary; resume?: string }> {
   const { flags } = invocation;
-  const runtime = runtimeOf(setup);
-  const session = await chooseName(runtime, flags, (always) =>
+  const chosen = await chooseName(runtimeOf(setup), flags, (always) =>
     always || name !== undefined || invocation.argv.length > 0
       ? chooseTarget(setup, { name, argv: invocation.argv, host: flags.host }).id
       : undefined,
   );
+  const { name: session, stateDir, runtime, task } = await locate(setup, chosen);
   const stored = await runtime.find(session);
   if (stored && flags.resume !== undefined && flags.session !== undefined)
     throw usageError(
       `There is already a conversation named ${session}`,
       "Leave out --resume to go on with it, or give a new name.",
     );
-  if (flags.record !== undefined && (warm || (stored && (await hasOwner(setup, session))))) {
+  if (flags.record !== undefined && (warm || (stored && (await hasOwner(runtime, session))))) {
     const hint = `Leave out --warm and --detach, and end a running owner with: rollcall sessions stop ${session}`;
     throw usageError("--record does not work through an owner process", hint);
   }
-  if (stored && flags.cwd === undefined) await warnOfOtherFolder(stored);
-  return { session, stored, resume: stored ? undefined : flags.resume };
+  if (stored && flags.cwd === undefined && !task?.spec.worktree) await warnOfOtherFolder(stored);
+  return { session, stateDir, stored, resume: stored ? undefined : flags.resume };
 }
 
 async function chooseName(
@@ -73,8 +95,8 @@ async function chooseName(
   }-${digest}`;
 }
 
-async function hasOwner({ stateDir }: Setup, name: string): Promise<boolean> {
-  const owner = await createRuntime({ stateDir }).join(name);
+async function hasOwner(runtime: Runtime, name: string): Promise<boolean> {
+  const owner = await runtime.join(name);
   await owner?.close();
   return owner !== undefined;
 }

@@ -73,13 +73,13 @@ function toolBlocks(
   ];
 }
 
-function fence(text: string, language = "text"): string {
+export function fence(text: string, language = "text"): string {
   const body = plain(text).trimEnd();
   const ticks = ticksAround(body, 3);
   return `${ticks}${language}\n${body}\n${ticks}`;
 }
 
-function span(text: string): string {
+export function span(text: string): string {
   const body = plainLine(text) || " ";
   const ticks = ticksAround(body, 1);
   // Three ticks at the start of a line open a fence only if no tick follows, and here some do.

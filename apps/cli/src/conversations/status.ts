@@ -5,11 +5,16 @@ import { describeCall } from "../render/describe-call.js";
 import { describeChanges, type Page } from "../render/tool.js";
 
 export function statusLines(
-  { name, state, pid, turn, pending, queue }: ConversationStatus,
+  { name, state, pid, turn, task, pending, queue }: ConversationStatus,
   page: Page,
 ): string[] {
   const { bold, dim } = page.style;
-  const facts = [state, turn && `turn ${turn.id} ${turn.outcome}`, pid !== undefined && `process ${pid}`];
+  const facts = [
+    state,
+    task && `task ${task.id} ${task.outcome}`,
+    turn && `turn ${turn.id} ${turn.outcome}`,
+    pid !== undefined && `process ${pid}`,
+  ];
   const queued = queue.map(
     ({ id, text }) =>
       `  ${dim(plainLine(id))}  ${clip(plainLine(text), Math.min(page.columns, 120) - id.length - 4)}`,

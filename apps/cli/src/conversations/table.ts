@@ -46,9 +46,9 @@ export function nativeSessionTable(listed: readonly SessionSummary[]): string[] 
 }
 
 /** The last cell wraps at words. It goes below its row where the others leave it little room. */
-function align(rows: readonly { cells: readonly string[]; last: string }[]): string[] {
+export function align(rows: readonly { cells: readonly string[]; last: string }[]): string[] {
   const widths = (rows[0]?.cells ?? []).map((_, index) =>
-    Math.max(...rows.map(({ cells }) => width(cells[index] ?? ""))),
+    rows.reduce((most, { cells }) => Math.max(most, width(cells[index] ?? "")), 0),
   );
   return rows.flatMap(({ cells, last }) => {
     const start = `${cells.map((cell, index) => pad(cell, widths[index] ?? 0)).join("  ")}  `;
@@ -74,7 +74,7 @@ function folderOf({ cwd, host }: ConversationSummary): string {
   return path.length > room ? `…${path.slice(1 - room)}` : path;
 }
 
-function ago(time: string): string {
+export function ago(time: string): string {
   const elapsed = Date.now() - Date.parse(time);
   const [unit, ms] = units.find(([, size]) => elapsed >= size) ?? [];
   return unit && ms ? `${plural(Math.floor(elapsed / ms), unit)} ago` : "just now";

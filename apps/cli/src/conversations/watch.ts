@@ -74,6 +74,16 @@ export async function printEvents(
           ),
         ]);
         break;
+      case "check-started":
+        aside([page.style.dim("· Running the check")]);
+        break;
+      case "task-ended":
+        aside([page.style.dim(plain(`· The task ${event.taskId} has ended: ${event.outcome}`))]);
+        break;
+      case "task-started":
+      case "attempt-started":
+      case "check-ended":
+      case "retry-planned":
       case "cleared":
         break;
       default:

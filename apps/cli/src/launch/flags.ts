@@ -46,7 +46,7 @@ export const ownerFlags: readonly Flag[] = [
   { syntax: "--warm", help: "with --session: leave an owner process running, for the next command" },
   { syntax: "--no-warm", help: "start no owner, whatever the config says" },
   warmForFlag,
-  { syntax: "--detach", help: "with --session: return once the prompt is stored, and let an owner run it" },
+  { syntax: "--detach", help: "with --session or a task: return at once, and let an owner process run it" },
   {
     syntax: "--answer-timeout <seconds>",
     help: "with --detach: deny an unanswered request after this long, by default 600",
@@ -103,6 +103,14 @@ export function toSpec(flags: SessionFlags): AgentSpec {
     sandbox: sandboxOf(flags),
     timeouts: flags.idleTimeout === undefined ? undefined : { idleMs: flags.idleTimeout * 1000 },
   };
+}
+
+/** With `--detach` nobody is at the terminal, so requests wait for `sessions answer`. */
+export function holdingRequests({ answerTimeout }: SessionFlags): {
+  holdRequests: true;
+  answerTimeoutMs?: number;
+} {
+  return { holdRequests: true, answerTimeoutMs: answerTimeout && answerTimeout * 1000 };
 }
 
 /** For a command that opens no session of the user's, where only an endpoint can take a model. */

@@ -14,6 +14,8 @@ export interface Launch {
   label: string;
   /** The conversation's name, if it has one. */
   session?: string;
+  /** The state folder that has its log. */
+  stateDir?: string;
   /** That conversation, if it exists already. */
   stored?: ConversationSummary;
 }
@@ -22,7 +24,7 @@ export async function readLaunch(
   setup: Setup,
   name: string | undefined,
   invocation: Invocation<SessionFlags>,
-  { warmByDefault = false }: { warmByDefault?: boolean } = {},
+  { warmByDefault = false, isTask = false }: { warmByDefault?: boolean; isTask?: boolean } = {},
 ): Promise<Launch> {
   const { flags, argv } = invocation;
   const { detach, warmFor, record } = flags;
@@ -30,14 +32,21 @@ export async function readLaunch(
   if (detach && flags.warm === false) throw usageError("Give either --detach or --no-warm");
   const wantsOwner = detach ?? flags.warm ?? (warmFor === undefined ? undefined : true);
   if ((flags.session ?? flags.continue ?? flags.resume) === undefined) {
-    if (wantsOwner) throw usageError(`${detach ? "--detach" : "--warm"} needs --session NAME`);
+    if (detach && !isTask)
+      throw usageError(
+        "--detach needs --session NAME",
+        "A task needs none: give --until, --worktree or --timeout.",
+      );
+    if (flags.warm || warmFor !== undefined) throw usageError("--warm needs --session NAME");
+    if (detach && record !== undefined) throw usageError("--record does not work through an owner process");
     const engine = chooseTarget(setup, { name, argv, host: flags.host });
     return { setup, label: engine.label, options: { ...toSpec(flags), engine } };
   }
 
   const { chooseConversation } = await import("../conversations/choose.js");
   const warm = wantsOwner ?? (warmByDefault && record === undefined);
-  const { session, stored, resume } = await chooseConversation(setup, name, invocation, warm);
+  const { resume, ...chosen } = await chooseConversation(setup, name, invocation, warm);
+  const { stored } = chosen;
   const host = flags.host ?? stored?.host;
   const engine =
     stored && name === undefined && argv.length === 0 ? undefined : chooseTarget(setup, { name, argv, host });
@@ -48,7 +57,7 @@ export async function readLaunch(
     warm,
     warmForMs: warmFor && warmFor * 1000,
   };
-  return { setup, label: engine?.label ?? String(stored?.engine), options, session, stored };
+  return { setup, label: engine?.label ?? String(stored?.engine), options, ...chosen };
 }
 
 /** Keeps the transcript of `--record` open while `use` runs. */

@@ -7,6 +7,8 @@ import { createStyle, type Style } from "./style.js";
 /** One of our two outputs. It batches writes. Pass an agent's text through `plain` first. */
 export interface Channel {
   write(this: void, text: string): void;
+  /** For data that must stay exactly as it is, such as a patch. */
+  writeBytes(bytes: Uint8Array): void;
   /** Hands what is batched to the stream, before something else writes to it. */
   flush(): void;
   /** A promise while the reader is behind, and nothing otherwise. */
@@ -37,6 +39,10 @@ function createChannel(name: "stdout" | "stderr", descriptor: number): Channel {
     const text = masker.maskLong(batch);
     batch = "";
     flushBatch = undefined;
+    send(text);
+  }
+
+  function send(text: string | Uint8Array) {
     if (closed.signal.aborted) return;
     // Without a listener an error would throw. It is handled where the write learns of it.
     const target = (stream ??= process[name].on("error", () => {}));
@@ -57,6 +63,10 @@ function createChannel(name: "stdout" | "stderr", descriptor: number): Channel {
         process.nextTick(flush);
       }
       batch += text;
+    },
+    writeBytes(bytes) {
+      flushBatch?.();
+      send(bytes);
     },
     flush,
     backlog: () =>

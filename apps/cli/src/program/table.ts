@@ -3,6 +3,7 @@ import { compareCommand } from "../compare/command.js";
 import { conversationCommands } from "../conversations/commands.js";
 import { agentFlags, launchFlags } from "../launch/flags.js";
 import { sandboxFlags } from "../launch/sandbox.js";
+import { taskCommands } from "../task/commands.js";
 import { verifyCommands } from "../verify/commands.js";
 import { jsonFlag, seconds } from "./flags.js";
 import type { CommandSpec, Invocation } from "./types.js";
@@ -24,6 +25,7 @@ export const commands: readonly CommandSpec[] = [
     load: async () => (await import("../commands/probe.js")).probe,
   },
   runCommand,
+  ...taskCommands,
   compareCommand,
   ...conversationCommands,
   {

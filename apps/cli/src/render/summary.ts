@@ -8,7 +8,7 @@ import type { Page } from "./tool.js";
 
 /** The last lines of a turn: how it ended and what it took. What the agent did not report is left out. */
 export function summaryLines(
-  result: TurnResult & Partial<Pick<TaskResult, "changes" | "check" | "durationMs">>,
+  result: TurnResult & Partial<Pick<TaskResult, "changes" | "check" | "durationMs" | "id" | "branch">>,
   usage: SessionUsage,
   elapsedMs: number,
   page: Page,
@@ -20,16 +20,18 @@ export function summaryLines(
     outputTokens !== undefined && `${count(outputTokens)} out`,
   ].filter(Boolean);
   const atLeast = result.usage?.partial ? "at least " : "";
-  const cost = result.cost?.estimated ? result.cost : usage.cost;
+  const cost = result.cost?.estimated || result.id ? result.cost : usage.cost;
   const facts = [
     result.outcome,
     result.changes && describeChanges(result.changes),
+    result.branch && `on the branch ${plainLine(result.branch)}`,
     duration(result.durationMs ?? elapsedMs),
     tokens.length > 0
       ? `tokens ${atLeast}${tokens.join(", ")}`
       : totalTokens !== undefined && `${atLeast}${count(totalTokens)} tokens`,
     contextUse(usage),
     cost && describeCost(cost),
+    result.id && `task ${result.id}`,
   ];
   const line = hang("", facts.filter(Boolean).join(" · "), page.columns).map(dim);
   if (result.outcome === "completed") return line;
@@ -37,7 +39,7 @@ export function summaryLines(
   return [...hang(`${yellow("!")} `, explainOutcome(result), page.columns), ...check, ...line];
 }
 
-function describeCost({ amount, currency, estimated, partial }: Cost): string {
+export function describeCost({ amount, currency, estimated, partial }: Cost): string {
   const marks = `${partial ? "at least " : ""}${estimated ? "~" : ""}`;
   return `${marks}${Number(amount.toFixed(4))} ${plainLine(currency)}`;
 }

@@ -1,4 +1,4 @@
-import type { CheckResult, FileChange } from "@rollcall/acp-task";
+import type { CheckResult, FileChange, TaskSummary } from "@rollcall/acp-task";
 import { clip, plural } from "../output/layout.js";
 import { plain } from "../output/plain.js";
 import type { Page } from "./tool.js";
@@ -7,9 +7,12 @@ const shownCheckLines = 8;
 const longestLine = 500;
 
 export function describeChanges(changes: readonly FileChange[] = []): string {
-  if (changes.length === 0) return "no changes";
   const total = (field: "added" | "removed") => changes.reduce((sum, change) => sum + change[field], 0);
-  return `${plural(changes.length, "file")} +${total("added")} -${total("removed")}`;
+  return describeCount({ files: changes.length, added: total("added"), removed: total("removed") });
+}
+
+export function describeCount({ files, added, removed }: NonNullable<TaskSummary["changes"]>): string {
+  return files === 0 ? "no changes" : `${plural(files, "file")} +${added} -${removed}`;
 }
 
 /** The end of what a check printed. */

@@ -1,45 +1,49 @@
 import { resolve } from "node:path";
 import type { Attachment } from "@rollcall/acp-client";
 import { readAttachment } from "@rollcall/acp-client/ui";
+import { valueAt } from "@rollcall/helpers";
 import type { RunRequest } from "../commands/run.js";
 import { runtimeOf } from "../conversations/choose.js";
-import { stderr, stdout } from "../output/channel.js";
-import { jsonLine } from "../output/json.js";
+import { holdingRequests } from "../launch/flags.js";
 import { usageError } from "../program/errors.js";
-import { exitCodes } from "../program/exit-codes.js";
 import { warnOfNotice } from "../program/report.js";
+import { asksForTask } from "../task/flags.js";
+import { reportDetached } from "./show.js";
 
-/** `run --detach`: hands the prompt to the owner, and returns once it is on disk. */
-export async function detach({
-  setup,
-  session = "",
-  options,
-  flags,
-  prompt,
-  attachments,
-}: RunRequest): Promise<number> {
-  const { format = "text", answerTimeout } = flags;
-  const stray = (["timeout", "strict"] as const).find((name) => flags[name] !== undefined);
-  if (stray) throw usageError(`--${stray} does not work with --detach`, "Give it to sessions wait.");
-  const joined = await runtimeOf(setup).reach(session, {
+/** `run --detach`: hands the prompt or the task to an owner, and returns once it is on disk. */
+export async function detach(request: RunRequest): Promise<number> {
+  const { setup, session = "", stateDir, options, flags, prompt } = request;
+  const isTask = asksForTask(flags);
+  if (flags.strict)
+    throw usageError(
+      "--strict does not work with --detach",
+      `Give it to ${isTask ? "tasks" : "sessions"} wait.`,
+    );
+  const files = (flags.attach ?? []).map((path) => resolve(path));
+  const readAll = (profile: unknown) => {
+    const embeds = valueAt(profile, "capabilities", "embeddedContext") === true;
+    return Promise.all(request.attachments.map((attachment) => readNow(attachment, files, embeds)));
+  };
+  if (isTask) {
+    const { detachTask, toTask } = await import("../task/run.js");
+    const { startTask } = await import("@rollcall/acp-task");
+    const task = { ...(await toTask(request)), attachments: await readAll(options.engine) };
+    return detachTask(flags, (more) => startTask({ ...task, ...more }));
+  }
+  const joined = await runtimeOf(setup, stateDir).reach(session, {
     ...options,
-    holdRequests: true,
-    answerTimeoutMs: answerTimeout && answerTimeout * 1000,
+    ...holdingRequests(flags),
     onEvent: warnOfNotice,
   });
-  const files = (flags.attach ?? []).map((path) => resolve(path));
-  const embeds = joined.profile.capabilities.embeddedContext === true;
-  const turnId = await Promise.all(attachments.map((attachment) => readNow(attachment, files, embeds)))
-    .then((contents) => joined.prompt(prompt, { attachments: contents }).stored())
+  const turnId = await readAll(joined.profile)
+    .then((attachments) => joined.prompt(prompt, { attachments }).stored())
     .finally(() => joined.close());
-  if (format === "json" || format === "result")
-    stdout.write(jsonLine({ type: "turn-queued", session, turnId }));
-  else stdout.write(`${turnId}\n`);
-  if (format === "text")
-    stderr.write(
-      stderr.style.dim(`Stored as turn ${turnId}. For its result: rollcall sessions wait ${session}\n`),
-    );
-  return exitCodes.ok;
+  return reportDetached(
+    flags.format,
+    turnId,
+    { type: "turn-queued", session, turnId },
+    `Stored as turn ${turnId}. For its result: rollcall sessions wait ${session}`,
+  );
 }
 
 /** By the time of its turn a file may have changed, and the copy of a pipe is gone. */

@@ -1,5 +1,7 @@
 import { RollcallError, TurnError, type TurnResult } from "@rollcall/acp-client";
-import { exitCodeForResult } from "../program/exit-codes.js";
+import { stderr, stdout } from "../output/channel.js";
+import { jsonLine } from "../output/json.js";
+import { exitCodeForResult, exitCodes } from "../program/exit-codes.js";
 import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
 import { createRenderer } from "../render/create-renderer.js";
 import type { Format, Renderer } from "../render/renderer.js";
@@ -39,6 +41,13 @@ export async function showTurn(
     clearTimeout(deadline);
     interrupts.release();
   }
+}
+
+/** Prints the id of what goes on in the background. */
+export function reportDetached(format: Format | undefined, id: string, json: object, advice: string): number {
+  stdout.write(format === "json" || format === "result" ? jsonLine(json) : `${id}\n`);
+  if ((format ?? "text") === "text") stderr.write(stderr.style.dim(`${advice}\n`));
+  return exitCodes.ok;
 }
 
 /** `performance.now()` counts from the start of this process, which the limit includes. */

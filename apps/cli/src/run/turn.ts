@@ -8,7 +8,7 @@ import { masker } from "../output/secret.js";
 import type { Interrupts } from "../program/interrupts.js";
 import { atTerminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";
-import { givenTaskFlag } from "../task/flags.js";
+import { asksForTask } from "../task/flags.js";
 
 const mostLateBytes = 8 * 2 ** 20;
 const mostNoiseReports = 5;
@@ -27,7 +27,7 @@ export function runOnce(
   renderer.waiting(`Starting ${request.label}`);
   return withRecording(request.flags.record, async (tap) => {
     const options = { ...request.options, ...handlers, tap, onNoise: reportNoise(onEvent) };
-    const run = givenTaskFlag(request.flags) ? (await import("../task/run.js")).showTask : showPrompt;
+    const run = asksForTask(request.flags) ? (await import("../task/run.js")).showTask : showPrompt;
     return run({ ...request, options }, { ...renderer, event: onEvent }, interrupts);
   });
 }
@@ -94,12 +94,12 @@ async function showPrompt(
 }
 
 async function open(
-  { setup, session, stored }: RunRequest,
+  { setup, session, stateDir, stored }: RunRequest,
   options: ReachOptions,
 ): Promise<{ session: Pick<Session, "prompt">; engine: string; close(): Promise<void> }> {
   if (session === undefined) return openSession({ ...options, setup });
   const conversation = await (await import("../conversations/choose.js"))
-    .runtimeOf(setup)
+    .runtimeOf(setup, stateDir)
     .reach(session, options);
   try {
     // An owner starts its agent when the prompt's turn comes. A new conversation whose agent does not start is not kept.

@@ -18,9 +18,14 @@ export interface TaskFlags extends LimitFlags {
   checkFirst?: boolean;
   attempts?: number;
   patch?: string;
+  worktree?: boolean;
+  copy?: string[];
+  setup?: string;
+  branch?: string;
+  retries?: number;
 }
 
-function wholeNumber(value: string): number {
+export function wholeNumber(value: string): number {
   if (/^\d{1,15}$/.test(value)) return Number(value);
   throw new InvalidArgumentError("Give a whole number, such as 50.");
 }
@@ -43,6 +48,11 @@ export const limitFlags: readonly Flag[] = [
   { syntax: "--max-cost <usd>", help: "stop once it has cost this much", parse: dollars },
 ];
 
+export const copyFlags: readonly Flag[] = [
+  { syntax: "--copy <path>", help: "also copy this ignored file or folder", repeatable: true },
+  { syntax: "--setup <line>", help: "run this in the copy, before the agent starts" },
+];
+
 export const taskFlags: readonly Flag[] = [
   { syntax: "--schema <file>", help: "the answer must be JSON that fits this JSON Schema" },
   { syntax: "--until <line>", help: "run this check after each turn, and send a failure back" },
@@ -53,6 +63,10 @@ export const taskFlags: readonly Flag[] = [
     parse: wholeNumber,
   },
   { syntax: "--patch <file>", help: "write what the run changed, for git apply" },
+  { syntax: "--worktree", help: "work in a copy, where edits are allowed by default" },
+  ...copyFlags,
+  { syntax: "--branch <name>", help: "commit a passing patch on this new branch" },
+  { syntax: "--retries <n>", help: "wait and go on after this many temporary failures", parse: wholeNumber },
   ...limitFlags,
 ];
 
@@ -65,16 +79,25 @@ export const flagNames = {
   checkFirst: "--check-first",
   attempts: "--attempts",
   changes: "--patch",
+  worktree: "--worktree",
+  copy: "--copy",
+  setupCommand: "--setup",
+  branch: "--branch",
+  retries: "--retries",
+  detach: "--detach",
+  timeoutMs: "--timeout",
   steps: "--max-steps",
   tokens: "--max-tokens",
   cost: "--max-cost",
 } as const;
 
-/** The first of the task flags that was given, as it is typed. */
-export function givenTaskFlag(flags: TaskFlags): string | undefined {
-  const names = taskFlags.map(({ syntax }) => syntax.replace(/ .*/, ""));
-  const keyOf = (name: string) => name.slice(2).replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
-  return names.find((name) => flags[keyOf(name) as keyof TaskFlags] !== undefined);
+/** Whether `run` has a task, and not just a turn. A timeout that outlives the command needs one too. */
+export function asksForTask(flags: TaskFlags & { detach?: boolean; timeout?: number }): boolean {
+  const keyOf = ({ syntax }: Flag) =>
+    syntax.replace(/^--| .*/g, "").replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+  return (
+    taskFlags.some((flag) => keyOf(flag) in flags) || Boolean(flags.detach && flags.timeout !== undefined)
+  );
 }
 
 export function toLimits(

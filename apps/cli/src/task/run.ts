@@ -3,57 +3,110 @@ import { basename, dirname, join } from "node:path";
 import type { AgentEvent, TurnResult } from "@rollcall/acp-client";
 import {
   type CheckResult,
+  type RunningTask,
   readOutputSchema,
-  runTask,
+  startTask,
   type TaskEvent,
   type TaskOptions,
 } from "@rollcall/acp-task";
-import { omit } from "@rollcall/helpers";
-import type { RunRequest } from "../commands/run.js";
+import { omit, pick } from "@rollcall/helpers";
+import type { RunFlags, RunRequest } from "../commands/run.js";
+import { holdingRequests } from "../launch/flags.js";
+import { duration } from "../output/layout.js";
 import { usageError } from "../program/errors.js";
-import type { Interrupts } from "../program/interrupts.js";
+import { type Interrupts, interruptible } from "../program/interrupts.js";
+import { warnOfNotice } from "../program/report.js";
 import type { Format, Renderer } from "../render/renderer.js";
+import { reportDetached } from "../run/show.js";
 import { flagNames, toLimits } from "./flags.js";
+
+type Start = (options: Omit<TaskOptions, "prompt">) => Promise<RunningTask>;
 
 /** `run` with a task's flags. */
 export async function showTask(
   request: RunRequest,
   renderer: Renderer,
-  { cancel, kill }: Interrupts,
+  interrupts: Interrupts,
 ): Promise<TurnResult> {
-  cancel.addEventListener("abort", () => renderer.waiting("Cancelling; Ctrl-C again ends the agent"));
-  const onEvent = drawTaskEvents(renderer, request.flags.format);
-  return runTask({ ...(await toTask(request)), signal: cancel, launch: { signal: kill }, onEvent });
+  const task = await toTask(request);
+  return followTask(request.flags, renderer, interrupts, (more) => startTask({ ...task, ...more }));
 }
 
-async function toTask({
+export async function followTask(
+  flags: RunFlags,
+  renderer: Renderer,
+  { cancel, kill }: Interrupts,
+  start: Start,
+): Promise<TurnResult> {
+  // Past a limit on file size, the write's own error says more than death by this signal.
+  process.on("SIGXFSZ", () => {});
+  cancel.addEventListener("abort", () => renderer.waiting("Cancelling; Ctrl-C again ends the agent"));
+  return (
+    await start({ signal: cancel, launch: { signal: kill }, onEvent: drawTaskEvents(renderer, flags.format) })
+  ).result;
+}
+
+export async function detachTask(flags: RunFlags, start: Start): Promise<number> {
+  const onEvent = (event: TaskEvent) => event.type === "notice" && warnOfNotice(event);
+  const { id } = await interruptible(({ cancel }) =>
+    start({ ...holdingRequests(flags), detach: true, signal: cancel, onEvent }),
+  );
+  return reportDetached(
+    flags.format,
+    id,
+    { type: "task-started", id },
+    `For its result: rollcall tasks wait ${id}`,
+  );
+}
+
+export async function toTask({
   flags,
   options,
   setup,
   session,
+  stored,
   prompt,
   attachments,
 }: RunRequest): Promise<TaskOptions> {
-  const { schema, until, attempts, patch, checkTimeout } = flags;
+  const { schema, until, attempts, checkTimeout } = flags;
   if (attempts !== undefined && schema === undefined && until === undefined)
     throw usageError("--attempts needs --until or --schema, without which there is nothing to try again for");
   if (checkTimeout !== undefined && until === undefined) throw usageError("--check-timeout needs --until");
+  const cwd = options.cwd ?? (stored?.host === undefined ? stored?.cwd : undefined);
+  return {
+    ...options,
+    ...(await toWork(flags)),
+    cwd,
+    setup,
+    session: flags.session ?? session,
+    prompt,
+    attachments,
+    keep: true,
+  };
+}
+
+/** What the task's own flags ask for. */
+export async function toWork(flags: RunFlags): Promise<Partial<TaskOptions>> {
+  const { schema, patch, timeout } = flags;
   if (patch === "-")
     throw usageError("--patch needs a file, since stdout has the answer", "For a file named -, write ./-");
   return {
-    ...options,
+    ...(pick(flags, [
+      "until",
+      "checkFirst",
+      "attempts",
+      "worktree",
+      "copy",
+      "branch",
+      "retries",
+    ]) as Partial<TaskOptions>),
     ...toLimits(flags),
-    setup,
-    session,
-    prompt,
-    attachments,
+    setupCommand: flags.setup,
+    timeoutMs: timeout && timeout * 1000,
     output: schema === undefined ? undefined : await readOutputSchema(schema),
-    until,
-    checkFirst: flags.checkFirst,
-    attempts,
     patchFile: patch,
     ownFiles: await ourOwnFiles(flags.record),
-    optionNames: { ...flagNames, output: `--schema ${schema}` },
+    optionNames: { ...flagNames, output: `--schema ${schema ?? ""}`.trim() },
   };
 }
 
@@ -77,7 +130,15 @@ export function drawTaskEvents(
         return tell(`Running the check: ${event.command}`);
       case "check-ended":
         return event.check.passed && tell(`The check passed.${describePass(event.check)}`);
-      case "task-ended":
+      case "retry-planned": {
+        const text = `${event.error.message}\nGoing on in ${duration(event.waitMs)}: retry ${event.retry} of ${event.retries}.`;
+        return renderer.event({ type: "notice", level: "warning", text });
+      }
+      case "task-ended": {
+        const { id, attempts = 0 } = event.result ?? {};
+        const canGoOn = id !== undefined && attempts > 0 && event.outcome !== "completed";
+        return canGoOn && tell(`To go on: rollcall tasks resume ${id}`);
+      }
       case "request":
       case "answer":
         return undefined;

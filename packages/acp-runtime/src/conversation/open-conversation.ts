@@ -3,6 +3,7 @@ import { type Approve, RollcallError } from "@rollcall/acp-client";
 import { settingsToStore } from "@rollcall/acp-host/spec/internal";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { abortError, bindHandlers, onAbort } from "@rollcall/helpers";
+import { stateDirOf } from "../log/names.js";
 import { readEvents } from "../stream/read-events.js";
 import type {
   CloseOptions,
@@ -23,6 +24,7 @@ import type {
 } from "../types/events.js";
 import type { StoredSettings } from "../types/stored.js";
 import { AgentManager, type AgentManagerOptions } from "./agent-manager.js";
+import { type Job, Jobs } from "./jobs.js";
 import { PromptQueue, type SteerResult } from "./prompt-queue.js";
 import { readChanges, readPromptOptions } from "./settings.js";
 import { TaskQueue } from "./task-queue.js";
@@ -46,6 +48,7 @@ export class OpenConversation implements Conversation, PoolMember {
   readonly #agents: AgentManager;
   readonly #tasks: TaskQueue;
   readonly #prompts: PromptQueue;
+  readonly #jobs: Jobs;
   /** Fires on a close that does not drain. */
   readonly #closing = new AbortController();
   /** Fires when the last record is written. */
@@ -78,12 +81,16 @@ export class OpenConversation implements Conversation, PoolMember {
       maxQueue,
       checkOpen: () => this.#checkOpen(),
     });
+    this.#jobs = new Jobs(this.#prompts, this.#agents.recorder);
     setMaxListeners(0, this.#ended.signal);
     this.#prompts.recover();
   }
 
   get profile(): EngineProfile {
     return this.#dependencies.plan.profile;
+  }
+  get stateDir(): string {
+    return stateDirOf(this.#dependencies.log.file);
   }
   get cwd(): string {
     return this.#agents.latest?.session.cwd ?? this.#dependencies.plan.location.cwd ?? ".";
@@ -106,7 +113,7 @@ export class OpenConversation implements Conversation, PoolMember {
   }
   get busy(): boolean {
     // The agent may wait for an answer between turns, and releasing it would withdraw the request.
-    return this.#tasks.busy || this.#dependencies.log.state.pending.size > 0;
+    return this.#tasks.busy || this.#jobs.busy || this.#dependencies.log.state.pending.size > 0;
   }
   get pid(): number | undefined {
     return this.#agents.running?.agent.pid;
@@ -144,8 +151,17 @@ export class OpenConversation implements Conversation, PoolMember {
     return this.#prompts.steer(text, turnId);
   }
 
-  cancel(turnId?: string): Promise<string | undefined> {
-    return this.#prompts.cancel(turnId);
+  async cancel(id?: string): Promise<string | undefined> {
+    return (await this.#jobs.cancel(id, this.#dependencies.log.state.task?.id)) ?? this.#prompts.cancel(id);
+  }
+
+  runJob<Result extends { outcome: string }>(
+    id: string,
+    signal: AbortSignal,
+    work: (job: Job) => Promise<Result>,
+  ): Promise<Result> {
+    this.#checkOpen();
+    return this.#jobs.run(id, signal, work).finally(() => this.#dependencies.pool.touch(this));
   }
 
   async answer(id: string, answer: RequestAnswer): Promise<void> {
@@ -226,6 +242,7 @@ export class OpenConversation implements Conversation, PoolMember {
     this.#closed ??= this.#finish();
     if (drain) return this.#closed;
     this.#closing.abort();
+    this.#jobs.cancelAll();
     this.#prompts.cancelAll({ keepQueue });
     return this.#closed;
   }
@@ -237,6 +254,7 @@ export class OpenConversation implements Conversation, PoolMember {
   async #finish(): Promise<void> {
     const { log, isNew } = this.#dependencies;
     try {
+      await this.#jobs.allEnded();
       await this.#prompts.allEnded();
       await this.release();
     } finally {

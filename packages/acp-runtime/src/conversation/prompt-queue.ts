@@ -55,6 +55,8 @@ interface AcceptedPrompt extends Prompt {
 /** Takes each prompt from the queue on disk to the end of its turn, one at a time. */
 export class PromptQueue {
   wasAcknowledged = false;
+  /** How many prompts have been added. */
+  count = 0;
   readonly #options: PromptQueueOptions;
   /** In the order in which they run. */
   readonly #accepted = new Map<string, AcceptedPrompt>();
@@ -70,7 +72,12 @@ export class PromptQueue {
     return this.#accepted.get(this.#lastWithSettings)?.settings ?? this.#options.agents.settings;
   }
 
-  add(text: string, { key, replaces, ...options }: ConversationPromptOptions): ConversationTurn {
+  add(
+    text: string,
+    { key, replaces, ...options }: ConversationPromptOptions,
+    taskId?: string,
+  ): ConversationTurn {
+    this.count++;
     const { log, agents } = this.#options;
     let id: string | undefined;
     let refusal: unknown;
@@ -78,7 +85,7 @@ export class PromptQueue {
       try {
         const { approve, deny } = agents.settings;
         const resolved = readPromptOptions(options, { ...this.finalSettings, approve, deny });
-        const prompt = { ...this.#withSandboxOfQueue({ text, options: resolved }), key, replaces };
+        const prompt = { ...this.#withSandboxOfQueue({ text, options: resolved }), key, replaces, taskId };
         const { isRepeated, ...stored } = this.#store(prompt);
         id = stored.id;
         if (!isRepeated) return this.#waitAndRun({ ...prompt, ...stored, stream, acknowledged: false });

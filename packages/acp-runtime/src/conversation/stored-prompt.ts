@@ -16,7 +16,7 @@ import type { ResolvedPromptOptions } from "./settings.js";
 /** In `needs`: the log has this prompt only in masked form, so nothing can make it run after a crash. */
 const maskedPrompt = "a credential in the prompt";
 
-export interface Prompt extends Pick<QueuedRecord, "key" | "replaces"> {
+export interface Prompt extends Pick<QueuedRecord, "key" | "replaces" | "taskId"> {
   text: string;
   options: ResolvedPromptOptions;
 }
@@ -40,6 +40,7 @@ export function storePrompt(
     text: prompt.text,
     key: prompt.key,
     replaces: prompt.replaces,
+    taskId: prompt.taskId,
     options: { ...options, attachments },
   };
   const masked = maskRecord(whole, mask);

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 
 const extension = ".jsonl";
@@ -20,6 +20,10 @@ export function logFile(folder: string, name: string): LogFile {
   }
   const stem = name.replace(/[A-Z]/g, (capital) => `+${capital.toLowerCase()}`);
   return { name, path: join(folder, stem + extension) };
+}
+
+export function stateDirOf({ path }: LogFile): string {
+  return dirname(dirname(path));
 }
 
 /** Holds the contents of attachments while their prompt waits in the queue. */

@@ -31,6 +31,8 @@ export interface QueuedRecord extends QueuedPrompt {
   type: "queued";
   /** The turn that is forgotten from here on. */
   replaces?: string;
+  /** The task that sent it. It is not run without that task. */
+  taskId?: string;
   /** Its options that are plain data, such as its policy. */
   options?: Readonly<Record<string, unknown>>;
   /** Set where they differ from the stored ones. */
@@ -60,6 +62,7 @@ export type LogRecord =
   | { type: "event"; event: LoggedAgentEvent }
   | (Extract<LifecycleEvent, { type: "steer" }> & { turnId?: string })
   | Extract<LifecycleEvent, { type: "request" | "answer" | "cleared" }>
+  | { type: "task"; taskId: string; event: { type: string; outcome?: string } }
   | EndRecord
   /** Ends a turn that was never sent, or whose process died. */
   | { type: "abandoned"; id: string; at: string; outcome: string; error?: StoredError }
@@ -162,6 +165,7 @@ const fieldsByType = {
     text,
     key: maybeText,
     replaces: maybeText,
+    taskId: maybeText,
     needs: z.optional(z.array(text)),
     options: maybeFields,
     settings: z.optional(z.object(settings)),
@@ -193,6 +197,7 @@ const fieldsByType = {
   },
   abandoned: { id: text, at: text, outcome: text, error },
   event: { event },
+  task: { taskId: text, event },
   steer: { turnId: maybeText, at: text, text, delivery: text },
   request: {
     request: z.union([

@@ -30,6 +30,8 @@ export class LogState {
   engine: string | undefined;
   /** The latest turn that started. Its outcome is `running` until it has ended. */
   turn: { id: string; outcome: string } | undefined;
+  /** The task that runs, or that ended with no prompt since. Its outcome is `running` until it has ended. */
+  task: { id: string; outcome: string } | undefined;
   /** The turn of the latest prompt, whether it has started or not. */
   lastPromptId: string | undefined;
   readonly queue: Map<string, QueuedRecord> = new Map();
@@ -89,7 +91,13 @@ export class LogState {
         this.beganInAgent = false;
         this.sessionId = this.#latestSessionId = undefined;
         break;
+      case "task": {
+        const { type, outcome = "running" } = record.event;
+        if (type === "task-started" || type === "task-ended") this.task = { id: record.taskId, outcome };
+        break;
+      }
       case "queued":
+        if (this.task?.outcome !== "running") this.task = undefined;
         this.queue.set(record.id, record);
         this.lastPromptId = record.id;
         if (record.key !== undefined)
@@ -130,7 +138,9 @@ export class LogState {
   /** What the records say. Whether a process is still at work on it is for the lock to tell. */
   get activity(): "running" | "waiting" | "idle" {
     if (this.pending.size > 0) return "waiting";
-    return this.turn?.outcome === "running" || this.queue.size > 0 ? "running" : "idle";
+    return [this.turn, this.task].some((each) => each?.outcome === "running") || this.queue.size > 0
+      ? "running"
+      : "idle";
   }
 
   /** The records that end what a writer left open when it died. */
@@ -142,8 +152,13 @@ export class LogState {
       id,
       by: "withdrawn",
     }));
-    if (this.turn?.outcome !== "running") return records;
-    return [...records, { type: "abandoned", id: this.turn.id, at, outcome: "interrupted" }];
+    const outcome = "interrupted";
+    if (this.turn?.outcome === "running") records.push({ type: "abandoned", id: this.turn.id, at, outcome });
+    for (const { id, taskId } of this.queue.values())
+      if (taskId !== undefined) records.push({ type: "abandoned", id, at, outcome: "cancelled" });
+    if (this.task?.outcome === "running")
+      records.push({ type: "task", taskId: this.task.id, event: { type: "task-ended", outcome } });
+    return records;
   }
 
   /** A host resolves the folder only once the agent has started, which is after the header was written. */
@@ -153,7 +168,7 @@ export class LogState {
 
   /** `pid` is that of the process which has the lock, if any does. */
   status(name: string, pid: number | undefined): ConversationStatus {
-    const { seq, turn } = this;
+    const { seq, turn, task } = this;
     const queue = [...this.queue.values()].map(({ id, at, text, key, needs }) => ({
       id,
       at,
@@ -162,9 +177,11 @@ export class LogState {
       needs,
     }));
     if (pid !== undefined)
-      return { name, state: this.activity, pid, seq, turn, pending: [...this.pending.values()], queue };
-    const lastTurn = turn?.outcome === "running" ? { ...turn, outcome: "interrupted" } : turn;
-    return { name, state: "stopped", seq, turn: lastTurn, pending: [], queue };
+      return { name, state: this.activity, pid, seq, turn, task, pending: [...this.pending.values()], queue };
+    const [lastTurn, lastTask] = [turn, task].map((each) =>
+      each?.outcome === "running" ? { ...each, outcome: "interrupted" } : each,
+    );
+    return { name, state: "stopped", seq, turn: lastTurn, task: lastTask, pending: [], queue };
   }
 
   summary(name: string, header: Header): ConversationSummary {

@@ -32,6 +32,10 @@ export class AskedRequests {
     } catch {
       // The turn has its result already, and the next use of the log reports what is wrong with it.
     }
+    this.withdrawAll();
+  }
+
+  withdrawAll(): void {
     for (const id of this.#open.keys()) this.#withdraw(id);
   }
 

@@ -13,7 +13,6 @@ import {
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import * as z from "zod/mini";
 import manifest from "../../package.json" with { type: "json" };
-import type { SteerResult } from "../conversation/prompt-queue.js";
 import type { ConversationPromptOptions, ConversationSettings, SessionState } from "../types/conversation.js";
 import type { RequestAnswer } from "../types/events.js";
 import type { StoredSettings } from "../types/stored.js";
@@ -48,15 +47,17 @@ type WireOptions = Omit<ConversationPromptOptions, "signal" | "settings" | "allo
 
 /** Each call's params and result. Events are not sent: a client reads them from the log, so it cannot slow the owner. */
 export interface OwnerCalls {
-  hello: [{ token: string }, OwnerState & { print: LaunchPrint }];
+  hello: [{ token: string }, OwnerState & { print: LaunchPrint; runsTasks: boolean }];
   state: [object, OwnerState];
   /** With `ifIdle`, a busy owner answers at once, and the settings wait for the client's prompt. */
   start: [{ settings: WireSettings; ifIdle: boolean }, OwnerState];
   /** Answers with the turn's id once the prompt is on disk. */
   prompt: [{ text: string; options: WireOptions; settings: WireSettings }, string];
+  /** Answers once the task is accepted. `task` is for the owner's runner to read. */
+  task: [{ task: object; options: WireOptions; settings: WireSettings }, void];
   answer: [{ id: string; answer: RequestAnswer }, void];
   inject: [{ text: string; turnId: string }, boolean];
-  steer: [{ text: string; turnId?: string }, SteerResult];
+  steer: [{ text: string; turnId?: string }, { delivery: "injected" | "queued"; queuedId?: string }];
   cancel: [{ turnId?: string }, { turnId?: string }];
   stop: [object, void];
 }
@@ -83,10 +84,11 @@ export const ownerContract: Contract<OwnerCalls> = {
   state: [z.strictObject({}), passedOn<OwnerState>()],
   start: [z.strictObject({ settings, ifIdle: z.boolean() }), passedOn<OwnerState>()],
   prompt: [z.strictObject({ text, options: promptOptions, settings }), text],
+  task: [z.strictObject({ task: passedOn<object>(), options: promptOptions, settings }), nothing],
   // The open request knows which answers fit it.
   answer: [z.strictObject({ id: text, answer: z.custom<RequestAnswer>() }), nothing],
   inject: [z.strictObject({ text, turnId: text }), z.boolean()],
-  steer: [z.extend(turn, { text }), passedOn<SteerResult>()],
+  steer: [z.extend(turn, { text }), passedOn<OwnerCalls["steer"][1]>()],
   cancel: [turn, turn],
   stop: [z.strictObject({}), nothing],
 };

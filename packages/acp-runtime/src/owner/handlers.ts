@@ -1,6 +1,7 @@
 import { envFromWire, mirrorOf, type Service } from "@rollcall/acp-host/link/internal";
 import type { OpenConversation } from "../conversation/open-conversation.js";
 import { systemCode } from "../log/errors.js";
+import type { ConversationSettings } from "../types/conversation.js";
 import {
   type OwnerCalls,
   type OwnerState,
@@ -10,10 +11,17 @@ import {
   type WireSettings,
 } from "./contract.js";
 
+/** Starts a task in the owner, with the policy and the settings of the client that sent it. */
+export type TaskRunner = (
+  conversation: OpenConversation,
+  task: object,
+  options: ConversationSettings,
+) => Promise<void>;
+
 /** What the owner does for each call of a client. */
 export function ownerHandlers(
   conversation: OpenConversation,
-  owner: { stop(this: void): void; stopForLog(error: unknown): void },
+  owner: { stop(this: void): void; stopForLog(error: unknown): void; runTask: TaskRunner | undefined },
 ): Service<OwnerCalls> {
   const state = (): OwnerState => {
     const { engine, cwd, host, settings, session, status } = conversation;
@@ -33,6 +41,7 @@ export function ownerHandlers(
       const { passEnv = [] } = profile;
       return {
         ...state(),
+        runsTasks: owner.runTask !== undefined,
         print: { profile: profilePrint(profile), passEnv, variables: variablePrints(passEnv) },
       };
     },
@@ -52,6 +61,8 @@ export function ownerHandlers(
       });
       return stored;
     },
+    task: async ({ task, options, settings }) =>
+      owner.runTask?.(conversation, task, { ...options, ...readSettings(settings) }),
     answer: ({ id, answer }) => conversation.answer(id, answer),
     inject: ({ text, turnId }) => conversation.injectIntoTurn(text, turnId),
     steer: ({ text, turnId }) => conversation.steerTurn(text, turnId),

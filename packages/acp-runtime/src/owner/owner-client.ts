@@ -29,7 +29,7 @@ import {
 import type { ConversationPlan } from "../conversation/plan.js";
 import { readChanges, readPromptOptions } from "../conversation/settings.js";
 import { longestTimerMs } from "../conversation/warm-pool.js";
-import type { LogFile } from "../log/names.js";
+import { type LogFile, stateDirOf } from "../log/names.js";
 import { followTurn, toAgentEvent } from "../stream/follow-turn.js";
 import { readEvents } from "../stream/read-events.js";
 import type {
@@ -44,7 +44,13 @@ import type { ConversationEvent, EventOptions, PendingRequest, RequestAnswer } f
 import type { StoredSettings } from "../types/stored.js";
 import { AskedRequests } from "./asked-requests.js";
 import type { OwnerConnection } from "./connection.js";
-import { type OwnerState, type PromptSettings, promptOptions, type WireSettings } from "./contract.js";
+import {
+  type OwnerCalls,
+  type OwnerState,
+  type PromptSettings,
+  promptOptions,
+  type WireSettings,
+} from "./contract.js";
 
 /** A conversation in its owner process. Calls go through the socket, and events come from the log. */
 export class OwnerClient implements JoinedConversation {
@@ -77,6 +83,27 @@ export class OwnerClient implements JoinedConversation {
     setMaxListeners(0, connection.ended);
     // The agent is the owner's, so what would end it here only disconnects.
     onAbort(settings.launch?.signal, () => connection.close());
+  }
+
+  get stateDir(): string {
+    return stateDirOf(this.#file);
+  }
+
+  get runsTasks(): boolean {
+    return this.#connection.hello.runsTasks;
+  }
+
+  /** Hands a task to the owner. The result must be shown the task's events, and puts their requests to our handlers. */
+  async sendTask(
+    task: object,
+    given: ConversationPromptOptions,
+  ): Promise<(event: ConversationEvent) => void> {
+    const all = { ...policyOf(this.#given), ...withoutUndefined(given) };
+    await this.#connection.call("task", { task, ...this.#toWire(all) });
+    this.#forgetChoices();
+    const asking = new AskedRequests((request, signal) => this.#askHandler(request, all, signal));
+    onAbort(this.#connection.ended, () => asking.withdrawAll());
+    return (event) => asking.follow(event);
   }
 
   get approve(): Approve {
@@ -191,17 +218,18 @@ export class OwnerClient implements JoinedConversation {
   }
 
   async #send(text: string, all: ConversationPromptOptions): Promise<string> {
-    const {
-      signal,
-      onEvent: _onEvent,
-      onPermission,
-      onQuestion,
-      settings,
-      ...rest
-    } = readPromptOptions(all, this.#current);
-    if (signal?.aborted) throw abortError(signal, "The prompt");
-    const { key: _key, replaces: _replaces, ...forAgent } = withoutPolicy(rest);
-    checkPrompt(text, forAgent);
+    if (all.signal?.aborted) throw abortError(all.signal, "The prompt");
+    checkPrompt(text, omit(withoutPolicy(all), ["key", "replaces", "settings", "allow", "deny"]));
+    const id = await this.#connection.call("prompt", { text, ...this.#toWire(all) });
+    this.#forgetChoices();
+    return id;
+  }
+
+  #toWire(all: ConversationPromptOptions): Omit<OwnerCalls["prompt"][0], "text"> {
+    const { onPermission, onQuestion, settings, ...rest } = readPromptOptions(
+      omit(all, ["signal", "onEvent"]),
+      this.#current,
+    );
     const given = withoutUndefined({
       ...rest,
       // The owner must not fall back on the policy of whoever started it.
@@ -212,13 +240,7 @@ export class OwnerClient implements JoinedConversation {
     });
     refuseUnsendable(given);
     const options = checked(promptOptions, given, "The prompt's options", "invalid-option");
-    const id = await this.#connection.call("prompt", {
-      text,
-      options,
-      settings: this.#settingsWith(settings),
-    });
-    this.#forgetChoices();
-    return id;
+    return { options, settings: this.#settingsWith(settings) };
   }
 
   #settingsWith(changes: PromptSettings = {}): WireSettings {

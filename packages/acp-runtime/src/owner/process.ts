@@ -1,11 +1,12 @@
 import { once } from "node:events";
 import { toWire, type WireError } from "@rollcall/acp-host/link/internal";
-import { loadSetup } from "@rollcall/acp-host/setup";
+import { loadSetup, type Setup } from "@rollcall/acp-host/setup";
 import { createRuntime } from "../runtime.js";
+import type { TaskRunner } from "./handlers.js";
 import type { OwnerRequest } from "./start.js";
 
 /** The whole life of an owner process. It has no output, so it tells its starter how the start went. */
-export async function runOwner(): Promise<never> {
+export async function runOwner(runnerFor?: (setup: Setup | undefined) => TaskRunner): Promise<never> {
   // The starter may have been killed meanwhile, which is no reason to stop.
   const reply = (error?: WireError) =>
     new Promise((resolve) => process.send?.({ error }, undefined, {}, resolve));
@@ -24,6 +25,7 @@ export async function runOwner(): Promise<never> {
     const runtime = createRuntime({ ...request.runtime, setup, idleMs: 0 });
     await runtime.open(name, options);
     await runtime.serve(name, {
+      ...{ runTask: runnerFor?.(setup) },
       idleMs,
       dedicated: true,
       signal: stop.signal,

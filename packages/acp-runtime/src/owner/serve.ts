@@ -12,7 +12,7 @@ import type { LogFile } from "../log/names.js";
 import type { ServeOptions } from "../types/runtime.js";
 import { prepareSocket, removeAddress, writeAddress } from "./address.js";
 import { type ClientCalls, clientContract, ownerContract, ownerVersion } from "./contract.js";
-import { ownerHandlers } from "./handlers.js";
+import { ownerHandlers, type TaskRunner } from "./handlers.js";
 
 const longestCheckMs = 1000;
 
@@ -20,9 +20,9 @@ const longestCheckMs = 1000;
 export async function serveConversation(
   file: LogFile,
   conversation: OpenConversation,
-  options: ServeOptions,
+  options: ServeOptions & { runTask?: TaskRunner },
 ): Promise<void> {
-  const { idleMs = 600_000, dedicated = false, signal, onListening } = options;
+  const { idleMs = 600_000, dedicated = false, signal, onListening, runTask } = options;
   const token = randomBytes(32).toString("hex");
   const connections = new Map<Socket, Link<ClientCalls>>();
   const server = createServer(accept);
@@ -42,14 +42,15 @@ export async function serveConversation(
     stop();
   }
 
-  const served = serve(ownerContract, ownerHandlers(conversation, { stop, stopForLog }));
+  const served = serve(ownerContract, ownerHandlers(conversation, { stop, stopForLog, runTask }));
 
   function accept(socket: Socket): void {
     let isTrusted = false;
     const onRequest: typeof served.onRequest = (method, params, context) => {
       isTrusted ||= method === "hello" && isToken(textAt(params, "token"), token);
       // A client that is turned away from a stopping owner waits for it to end.
-      if (!isTrusted || (isStopping && method === "hello")) return void socket.destroy();
+      if (!isTrusted || ((isStopping || conversation.closing) && method === "hello"))
+        return void socket.destroy();
       hadClient = true;
       return served.onRequest(method, params, context);
     };

@@ -15,6 +15,12 @@ const lifecycleTypes: Record<LifecycleEvent["type"], true> = {
   request: true,
   answer: true,
   cleared: true,
+  "task-started": true,
+  "attempt-started": true,
+  "check-started": true,
+  "check-ended": true,
+  "retry-planned": true,
+  "task-ended": true,
 };
 
 /** The event as the agent's turn gave it, or nothing for one that Rollcall added. */

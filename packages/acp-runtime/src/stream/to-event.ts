@@ -36,6 +36,8 @@ function bodyOf(record: LogRecord | UnknownRecord, engine: string): LifecycleEve
       const request = { kind: "question", questions: [{ id: "answer", text: record.text, options: [] }] };
       return { type: "question", request, answers: record.answers && { answer: record.answers } };
     }
+    case "task":
+      return { ...record.event, taskId: record.taskId } as LifecycleEvent;
     case "event":
       return record.event;
     case "session":

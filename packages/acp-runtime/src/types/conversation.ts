@@ -72,6 +72,8 @@ export interface ConversationControls extends AsyncDisposable {
   readonly name: string;
   readonly engine: string;
   readonly profile: EngineProfile;
+  /** The state folder that has its log. */
+  readonly stateDir: string;
   readonly cwd: string;
   readonly host: string | undefined;
   /** What carries on from one process to the next, as it will stand after the queued prompts. */
@@ -97,8 +99,9 @@ export interface ConversationControls extends AsyncDisposable {
   answer(id: string, answer: RequestAnswer): Promise<void>;
   /** Adds text to the running turn where the engine can, and otherwise queues it as a prompt. */
   steer(text: string): Promise<"injected" | "queued">;
-  /** Cancels the turn with this id, or else the first in line. Resolves with its id once it has ended. */
+  /** Cancels the turn or the task with this id, or else the one that runs. Resolves with its id once it has ended. */
   cancel(turnId?: string): Promise<string | undefined>;
+  close(options?: CloseOptions): Promise<void>;
 }
 
 /** A conversation that this process has open. */

@@ -69,6 +69,12 @@ export type LifecycleEvent =
       by: "answer" | "handler" | "timeout" | "withdrawn" | (string & {});
       answer?: PermissionDecision | Answers;
     }
+  /** The steps of a task, each with the further fields that `startTask` gives it. */
+  | {
+      type: "task-started" | "attempt-started" | "check-started" | "check-ended" | "retry-planned";
+      taskId: string;
+    }
+  | { type: "task-ended"; taskId: string; outcome: string }
   /** The agent forgot all that came before, as after `/clear`. */
   | { type: "cleared" };
 
@@ -109,6 +115,8 @@ export interface ConversationStatus {
   seq: number;
   /** The latest turn that started. Its `outcome` is `running` or `interrupted` if it has none of its own. */
   turn?: { id: string; outcome: string };
+  /** The task that runs in it, or that ended with no prompt since. */
+  task?: { id: string; outcome: string };
   pending: readonly PendingRequest[];
   queue: readonly QueuedPrompt[];
 }

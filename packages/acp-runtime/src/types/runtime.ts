@@ -24,7 +24,7 @@ export interface RuntimeOptions {
   replayLimit?: number;
   /** How many prompts may wait in one conversation. One more fails with `queue-full`. Default: 10,000. */
   maxQueue?: number;
-  /** The module that an owner process runs. It must call `runOwner`. Default: this package's own. */
+  /** The module that an owner process runs. `@rollcall/acp-task` has one that also runs tasks. */
   ownerProgram?: URL;
 }
 

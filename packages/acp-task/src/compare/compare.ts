@@ -6,10 +6,10 @@ import { chooseEngine, loadSetup, planSession, type SessionPlan, type Setup } fr
 import { messageOf, refuseUrl, withoutUndefined } from "@rollcall/helpers";
 import { ensureCheckExists } from "../check/run-check.js";
 import { denyRulesOf, TaskCheck } from "../check/task-check.js";
-import { collectChanges } from "../prepare-task.js";
-import { combineTurns } from "../result.js";
-import { startTaskIn } from "../run-task.js";
+import { combineTurns } from "../run/result.js";
+import { startTaskIn } from "../run/start.js";
 import { agentOptionsOf, type TaskOptions } from "../spec.js";
+import { collectChanges } from "../store/ending.js";
 import type { CheckResult, TaskEvent, TaskResult } from "../types.js";
 import { copyForAgent } from "../workspace/copy/for-agent.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -147,7 +147,7 @@ export async function compare<Output = unknown>(
       }
       const withoutGlobs = task.until === undefined && { protect: undefined, mayChange: undefined };
       report({ type: "starting" });
-      await startTaskIn({ ...request, ...withoutGlobs, setup, onEvent }, { workspace })
+      await startTaskIn({ ...request, ...withoutGlobs, setup, onEvent }, workspace)
         .then((running) => running.result)
         .then((ended) => (result = ended), fail);
       if (result.attempts !== undefined) {

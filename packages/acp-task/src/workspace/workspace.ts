@@ -43,7 +43,7 @@ export interface Workspace {
   /** A patch for `git apply`. */
   patch(before: SnapshotId, after: SnapshotId): Promise<Buffer>;
   /** Checks that a file can be written, and settles where it is. From then on it is left out of the changes. */
-  reserve(file: string): Promise<OutputFile>;
+  reserve(file: string | OutputFile): Promise<OutputFile>;
   /** Writes the whole patch, or leaves the old file. */
   writePatch(before: SnapshotId, after: SnapshotId, file: string | OutputFile): Promise<void>;
   /** Writes only what changed, for `applyChanges` and `commitChanges`, which need no workspace. */

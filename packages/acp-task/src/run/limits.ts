@@ -7,7 +7,7 @@ import {
 } from "@rollcall/acp-client";
 import { isFinal } from "@rollcall/acp-client/ui";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
-import type { Limits } from "./types.js";
+import type { Limits } from "../types.js";
 
 type LimitName = keyof Limits;
 type NameOf = (limit: LimitName) => string;

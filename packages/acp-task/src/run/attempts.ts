@@ -1,27 +1,29 @@
-import type { AgentEvent, Notice, PromptOptions, Session, TurnResult } from "@rollcall/acp-client";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  type AgentEvent,
+  type Notice,
+  RollcallError,
+  type Session,
+  TurnError,
+  type TurnResult,
+} from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/helpers";
-import type { Problem, TaskCheck } from "./check/task-check.js";
+import type { Problem, TaskCheck } from "../check/task-check.js";
+import { describeOutput, readOutput } from "../output/answer.js";
+import type { Validator } from "../output/schema.js";
+import type { Task, TaskResult } from "../types.js";
 import type { Budget } from "./limits.js";
-import { describeOutput, readOutput } from "./output/answer.js";
-import type { Validator } from "./output/schema.js";
-import type { Task, TaskResult } from "./types.js";
 
-/** What a task needs of a session or a conversation. */
-export interface Promptable extends Pick<Session, "prompt"> {
-  readonly model?: string;
-  /** Starts the agent of a conversation that was opened for the task. */
-  start?(options: Pick<PromptOptions, "signal" | "outputSchema">): Promise<unknown>;
-  /** A conversation's stream, which shows the prompts that others give it. */
-  readonly events?: (options: {
-    after?: number;
-    until: "now" | "idle";
-    signal?: AbortSignal;
-  }) => AsyncIterable<{ type: string; seq: number; turnId?: string }>;
-}
+type Promptable = Pick<Session, "prompt">;
+
+/** `onEvent` gets the task's own events, and `onTurnEvent` the agent's. */
+type Watched<Output = unknown> = Task<Output> & { onTurnEvent: Task["onEvent"] };
 
 /** What has happened so far. It is kept outside the loop, so that a failure can report it too. */
 export interface Progress<Output> {
   turns: TurnResult[];
+  attempts: number;
+  retries: number;
   /** What the task makes of its last turn. */
   verdict: Partial<TaskResult<Output>>;
 }
@@ -38,7 +40,7 @@ const worthChecking = new Set(["completed", "denied", "empty", "unknown"]);
 /** Prompts until the output fits and the check passes, or until the attempts run out. */
 export async function runAttempts<Output>(
   session: Promptable,
-  task: Task<Output>,
+  task: Watched<Output>,
   judges: Judges<Output>,
   progress: Progress<Output>,
 ): Promise<void> {
@@ -48,11 +50,12 @@ export async function runAttempts<Output>(
   let reason: string | undefined;
 
   for (let attempt = 1; attempt <= attempts; attempt++) {
+    progress.attempts++;
     await task.onEvent?.({ type: "attempt-started", attempt, attempts, reason });
     progress.verdict = { check: progress.verdict.check };
     const prompt = validator ? `${request}\n\n${describeOutput(validator)}` : request;
     const attachments = attempt === 1 ? task.attachments : undefined;
-    const turn = await runTurn(session, prompt, { ...task, attachments }, judges);
+    const turn = await runWithRetries(session, prompt, { ...task, attachments }, judges, progress);
     progress.turns.push(turn.result);
     if (turn.limit) progress.verdict = { ...progress.verdict, outcome: "limit", ...turn.limit };
     if (turn.limit || !worthChecking.has(turn.result.outcome)) break;
@@ -74,10 +77,48 @@ export function notify({ onEvent }: Pick<Task, "onEvent">, notice: Notice): unkn
   return onEvent?.({ type: "notice", ...notice });
 }
 
+/** A provider that asks for a longer wait than this is not waited for. */
+const longestWaitMs = 15 * 60_000;
+
+async function runWithRetries<Output>(
+  session: Promptable,
+  prompt: string,
+  task: Watched,
+  judges: Judges<Output>,
+  progress: Progress<Output>,
+): ReturnType<typeof runTurn> {
+  const { retries = 0, signal } = task;
+  for (let request = prompt; ; ) {
+    try {
+      return await runTurn(session, request, task, judges);
+    } catch (error) {
+      if (!(error instanceof TurnError)) throw error;
+      const backOffMs = Math.min(60_000, 2000 * 2 ** progress.retries) * (0.5 + Math.random() / 2);
+      const waitMs = Math.round(error.retryAfterMs ?? backOffMs);
+      if (!error.retryable || progress.retries >= retries || waitMs > longestWaitMs) throw error;
+      judges.budget.endTurn(error.partial);
+      if (judges.budget.exceeded) return { result: error.partial, limit: judges.budget.exceeded };
+      progress.turns.push(error.partial);
+      const failure = new RollcallError(error.code, error.message, error).toJSON();
+      await task.onEvent?.({
+        type: "retry-planned",
+        retry: ++progress.retries,
+        retries,
+        waitMs,
+        error: failure,
+      });
+      // The next turn sees the signal, and ends as cancelled.
+      await sleep(waitMs, undefined, { signal }).catch(() => {});
+      // An agent may not have kept the prompt of a turn that failed.
+      request = `A temporary failure cut your last turn short. Go on from where it stopped.\n\n${prompt}`;
+    }
+  }
+}
+
 async function runTurn<Output>(
   session: Promptable,
   prompt: string,
-  task: Task,
+  task: Watched,
   { budget, validator }: Judges<Output>,
 ) {
   let limit: Budget["exceeded"];
@@ -87,7 +128,7 @@ async function runTurn<Output>(
       limit = budget.exceeded;
       if (limit) turn.cancel();
     }
-    return task.onEvent?.(event);
+    return task.onTurnEvent?.(event);
   }
   const { attachments, signal } = task;
   const turn = session.prompt(

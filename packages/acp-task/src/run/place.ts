@@ -1,0 +1,228 @@
+import { resolve } from "node:path";
+import {
+  type AgentEvent,
+  type AgentEventHandler,
+  type PromptOptions,
+  RollcallError,
+  type Session,
+} from "@rollcall/acp-client";
+import { policyOf, withoutPolicy } from "@rollcall/acp-client/internal";
+import { chooseEngine, openHost } from "@rollcall/acp-host/setup";
+import { type AgentSettings, mergeSettings, toSettings } from "@rollcall/acp-host/spec/internal";
+import {
+  type ConversationControls,
+  type ConversationPromptOptions,
+  createRuntime,
+} from "@rollcall/acp-runtime";
+import { type Job, OpenConversation } from "@rollcall/acp-runtime/internal";
+import { omit, refuseRemoteUrl, withoutUndefined } from "@rollcall/helpers";
+import { type CheckContext, denyRulesOf } from "../check/task-check.js";
+import { agentOptionsOf, type TaskOptions } from "../spec.js";
+import { conversationOf } from "../store/follow.js";
+import type { OpenTask } from "../store/open-task.js";
+
+/** A task's hold on its session or conversation. */
+export interface Hold extends Omit<Job, "prompt">, Pick<Session, "prompt"> {
+  /** Starts the agent, if it is not running. */
+  start(outputSchema: PromptOptions["outputSchema"]): Promise<unknown>;
+}
+
+/** Where a task's prompts go. */
+export interface Place {
+  context: Omit<CheckContext, "stateDir"> & { host?: string };
+  /** Absent for a plain session. */
+  conversation?: ConversationControls;
+  /** The task's own policy and settings, for its prompts. */
+  promptOptions?: ConversationPromptOptions;
+  model(): string | undefined;
+  /** Runs `work` once the prompts ahead of it have ended. */
+  hold<Result extends { outcome: string }>(
+    id: string,
+    signal: AbortSignal,
+    work: (hold: Hold) => Promise<Result>,
+  ): Promise<Result>;
+}
+
+/** Takes what must be done when the task has ended. The last one given runs first. */
+export type Defer = (cleanUp: () => unknown) => void;
+
+/** `onEvent` gets what the agent does between turns. */
+export async function openPlace(
+  options: TaskOptions,
+  open: OpenTask,
+  onEvent: AgentEventHandler,
+  defer: Defer,
+): Promise<Place> {
+  const { session } = options;
+  if (typeof session !== "object") return openConversation(options, open, onEvent, defer);
+  const stray = (["tools", "warm", "warmForMs", "resume"] as const).find(
+    (name) => options[name] !== undefined,
+  );
+  if (stray) {
+    const hint =
+      stray === "tools"
+        ? "Call serveTools(tools), and put its mcpServer in the session's mcpServers."
+        : undefined;
+    throw new RollcallError("invalid-option", `A session takes its \`${stray}\` when it is opened.`, {
+      hint,
+    });
+  }
+  return "session" in session
+    ? inConversation(session, options, open.wasSent)
+    : inSession(session, options, open);
+}
+
+async function openConversation(
+  options: TaskOptions,
+  open: OpenTask,
+  onEvent: AgentEventHandler,
+  defer: Defer,
+): Promise<Place> {
+  const { tools, signal, detach, warm = detach, resume } = options;
+  const { setup, folder, record } = open;
+  const agent = { ...agentOptionsOf(options), ...policyOf(options) };
+  if (!record.conversation && warm && !detach)
+    throw new RollcallError("invalid-option", "`warm` needs a `session`.");
+  const host =
+    tools && agent.host !== undefined ? await openHost(setup, { name: agent.host, signal }) : undefined;
+  defer(() => host?.close());
+  const server = tools && (await (await import("../tools/serve-tools.js")).serveTools(tools, { host }));
+  defer(() => server?.close());
+
+  const { name, stateDir } = conversationOf(folder, record);
+  const ownerProgram = new URL("owner.js", import.meta.url);
+  const runtime = createRuntime({
+    setup,
+    stateDir,
+    connect: host?.connect.bind(host),
+    idleMs: 0,
+    ownerProgram,
+  });
+  const conversation = await runtime.reach(name, {
+    ...agent,
+    ...(server && { mcpServers: [...(agent.mcpServers ?? []), server.mcpServer] }),
+    warm,
+    warmForMs: options.warmForMs,
+    resume,
+    // Such text is no part of the answer, but it is not dropped in silence.
+    onEvent: (event: AgentEvent) =>
+      onEvent(event.type === "text" ? { type: "notice", level: "info", text: event.text } : event),
+  });
+  defer(() => conversation.close({ keepQueue: true, removeIfUnused: true }));
+  if (tools) refuseRemoteUrl(conversation.profile, "`tools`");
+  return inConversation(conversation, { prompt: "" }, true);
+}
+
+/**
+ * The task's policy holds for its own prompts. Its other settings stay, as those of any prompt do.
+ * Some engines take a schema only as they start, so a conversation that the caller holds is not given one.
+ */
+function inConversation(
+  conversation: ConversationControls,
+  options: TaskOptions,
+  takesSchema: boolean,
+): Place {
+  const { engine, host, cwd, allow, deny, ...given } = agentOptionsOf(options);
+  const isProfile = typeof engine === "object" && "id" in engine;
+  const named = typeof engine === "string" ? engine : isProfile ? engine.id : undefined;
+  refuseOther({ engine: named, host, cwd }, conversation);
+  const changes = withoutUndefined(withoutPolicy(given));
+  const current: AgentSettings = { launch: conversation.launch };
+  const { launch } = mergeSettings(current, toSettings(changes, current));
+  const settingsWith = (outputSchema: PromptOptions["outputSchema"]) => {
+    const settings = takesSchema && outputSchema ? { ...changes, outputSchema } : changes;
+    return Object.keys(settings).length > 0 ? settings : undefined;
+  };
+  const promptOptions = { ...policyOf(options), allow, deny, settings: settingsWith(undefined) };
+  const toHold = (job: Job): Hold => ({
+    ...job,
+    start: (schema) => conversation.start({ signal: job.signal, settings: settingsWith(schema) }),
+    prompt: (text, asked) =>
+      job.prompt(text, { ...asked, ...promptOptions, settings: settingsWith(asked?.outputSchema) }),
+  });
+  return {
+    conversation,
+    promptOptions,
+    context: {
+      cwd: conversation.cwd,
+      host: conversation.host,
+      engine: conversation.profile,
+      engineOptions: launch,
+      deny: [...denyRulesOf(conversation.approve, options.approve), ...(deny ?? [])],
+    },
+    model: () => conversation.session?.model,
+    async hold(id, signal, work) {
+      if (conversation instanceof OpenConversation)
+        return conversation.runJob(id, signal, (job) => work(toHold(job)));
+      return work(toHold(await jobFromOutside(conversation, signal)));
+    },
+  };
+}
+
+/** For an owner that cannot take the task: the task is run from here, and the log has only its turns. */
+async function jobFromOutside(conversation: ConversationControls, signal: AbortSignal): Promise<Job> {
+  let [after, others] = [0, 0];
+  async function settled(): Promise<number> {
+    for await (const { type, seq } of conversation.events({ after, until: "idle", signal })) {
+      if (type === "turn-queued") others++;
+      after = seq;
+    }
+    return others;
+  }
+  await settled();
+  others = 0;
+  const prompt: Job["prompt"] = (text, options) => {
+    others--;
+    return conversation.prompt(text, options);
+  };
+  return { signal, record() {}, prompt, settled };
+}
+
+/** A session's agent is running already, so `engine` and `sandbox` only say how to confine the check. */
+function inSession(session: Session, options: TaskOptions, { setup }: OpenTask): Place {
+  const { engine, sandbox, cwd, until, holdRequests } = options;
+  const others = { ...omit(agentOptionsOf(options), ["engine", "sandbox", "cwd"]), holdRequests };
+  const [stray] = Object.keys(
+    withoutUndefined({ ...others, sandbox: (!session.sandboxed && sandbox) || undefined }),
+  );
+  if (stray !== undefined) {
+    const hint = "Give it when you open the session, or run the task in a conversation.";
+    throw new RollcallError("invalid-option", `A task cannot set \`${stray}\` on a session that is open.`, {
+      hint,
+    });
+  }
+  refuseOther({ cwd }, session);
+  if (until !== undefined && session.sandboxed && !sandbox && !session.remote) {
+    throw new RollcallError("invalid-option", "The session is sandboxed, and `until` would run outside.", {
+      hint: "Give runTask the same `engine` and `sandbox` as the agent has.",
+    });
+  }
+  const profile = engine === undefined ? undefined : chooseEngine(setup, { engine });
+  const host = session.remote ? "a host" : undefined;
+  const prompt: Hold["prompt"] = (text, asked) => session.prompt(text, asked);
+  return {
+    context: {
+      cwd: session.cwd,
+      host,
+      engine: profile,
+      engineOptions: { sandbox },
+      deny: denyRulesOf(session.approve),
+    },
+    model: () => session.model,
+    hold: (_id, signal, work) =>
+      work({ signal, prompt, record() {}, async start() {}, settled: async () => 0 }),
+  };
+}
+
+type Location = { engine?: string; host?: string; cwd?: string };
+
+function refuseOther(asked: Location, actual: Location): void {
+  for (const [name, value] of Object.entries(withoutUndefined(asked))) {
+    const own = actual[name as keyof Location];
+    if (value === own || (name === "cwd" && resolve(value) === own)) continue;
+    throw new RollcallError(
+      "invalid-option",
+      `The session's \`${name}\` is ${own ?? "this machine"}, and not ${value}.`,
+    );
+  }
+}

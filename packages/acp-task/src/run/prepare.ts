@@ -1,0 +1,107 @@
+import { type Notice, RollcallError } from "@rollcall/acp-client";
+import { refuseRemoteUrl } from "@rollcall/helpers";
+import { ensureCheckExists } from "../check/run-check.js";
+import { finishInterruptedSwaps } from "../check/swap.js";
+import { isOutsideGit } from "../check/task-check.js";
+import { createValidator, type Validator } from "../output/schema.js";
+import { nameIn, type TaskOptions } from "../spec.js";
+import type { OpenTask } from "../store/open-task.js";
+import { ensureNewBranch } from "../workspace/commit.js";
+import { openWorkspace, reopenWorkspace } from "../workspace/open.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { checkLimits } from "./limits.js";
+import type { Place } from "./place.js";
+
+export interface Prepared<Output> {
+  validator: Validator<Output> | undefined;
+  notices: Notice[];
+  /** It may still be taking its first snapshot. Outside a git work tree there is none. */
+  workspace: Promise<Workspace | undefined>;
+}
+
+/** Options that mean nothing without another. */
+const companions = {
+  protect: "until",
+  mayChange: "until",
+  checkFirst: "until",
+  ref: "worktree",
+  copy: "worktree",
+  setupCommand: "worktree",
+} as const;
+
+function firstGiven(task: TaskOptions, names: readonly (keyof TaskOptions)[]): string | undefined {
+  return names.find((name) =>
+    Array.isArray(task[name]) ? task[name].length > 0 : task[name] !== undefined && task[name] !== false,
+  );
+}
+
+/** Refuses what is wrong with the options alone. */
+export function checkBasics(task: TaskOptions): void {
+  const { prompt, attempts = 1, retries = 0, worktree, session, host } = task;
+  const refuse = (message: string) => new RollcallError("invalid-option", message);
+  for (const [name, companion] of Object.entries(companions) as [keyof typeof companions, "until"][]) {
+    if (firstGiven(task, [name]) && !firstGiven(task, [companion]))
+      throw refuse(`${nameIn(task, name)} needs ${nameIn(task, companion)}.`);
+  }
+  if (prompt.trim() === "") throw refuse("A task needs a prompt.");
+  if (!Number.isInteger(attempts) || attempts < 1)
+    throw refuse(`${nameIn(task, "attempts")} must be a whole number, one or more.`);
+  if (!Number.isInteger(retries)) throw refuse(`${nameIn(task, "retries")} must be a whole number.`);
+  if (worktree && session !== undefined)
+    throw refuse(`${nameIn(task, "worktree")} cannot go with a conversation, which has a folder of its own.`);
+  if (worktree && host !== undefined) throw needsThisMachine(nameIn(task, "worktree"), host);
+}
+
+/** Does all that can be done before an agent starts, so that bad input is refused before anything is spent. */
+export async function prepareTask<Output>(
+  task: TaskOptions<Output>,
+  open: OpenTask,
+  { context }: Place,
+  copy: Workspace | undefined,
+): Promise<Prepared<Output>> {
+  const { until, limits = {}, patchFile, branch } = task;
+  const { cwd, host, engine, engineOptions } = context;
+  const nameOf = (option: string) => nameIn(task, option === "patchFile" ? "changes" : option);
+  const needsGit = firstGiven(task, ["changes", "patchFile", "branch", "protect"]);
+  const needsDisk = needsGit ?? firstGiven(task, ["until"]);
+  if (needsDisk && host !== undefined) throw needsThisMachine(nameOf(needsDisk), host);
+  if (needsDisk && engine) refuseRemoteUrl(engine, nameOf(needsDisk));
+  const notices = checkLimits(limits, engine, nameOf, engineOptions);
+  const validator =
+    task.output === undefined ? undefined : await createValidator(task.output, nameOf("output"));
+  if (branch !== undefined) await ensureNewBranch(branch, copy?.original ?? cwd);
+  if (until !== undefined) {
+    await ensureCheckExists(until, nameOf("until"), { ...engineOptions, cwd });
+    for (const folder of await finishInterruptedSwaps(cwd, open.setup.stateDir)) {
+      const text = `A task was interrupted here, and some of its files have changed since. They are kept in ${folder}.`;
+      notices.push({ level: "warning", text });
+    }
+  }
+
+  async function findWorkspace(): Promise<Workspace | undefined> {
+    if (copy) return copy;
+    if (!needsDisk && (!open.isKept || host !== undefined)) return undefined;
+    const folder = open.folder.file("workspace");
+    if (open.record.start !== undefined) return reopenWorkspace(folder);
+    const { sandbox } = engineOptions ?? {};
+    const writable = typeof sandbox === "object" ? sandbox.allowWrite : undefined;
+    await open.folder.discard("workspace");
+    const options = { cwd, except: task.ownFiles, writable, feature: nameOf(needsDisk ?? "keep") };
+    return openWorkspace({ ...options, folder }).catch((error: unknown) => {
+      if (needsGit || (needsDisk && !isOutsideGit(error))) throw error;
+      return undefined;
+    });
+  }
+  // Unless the task cannot do without it, the first snapshot is taken while the agent starts.
+  const workspace = findWorkspace();
+  workspace.catch(() => {});
+  if (needsGit || open.record.start !== undefined) await workspace;
+  if (patchFile !== undefined)
+    open.record.patch = await (await workspace)?.reserve(open.record.patch ?? patchFile);
+  return { validator, notices, workspace };
+}
+
+function needsThisMachine(name: string, host: string): RollcallError {
+  const message = `${name} needs the workspace on this machine, and it is on ${host}.`;
+  return new RollcallError("unsupported", message, { hint: "Run Rollcall itself on that machine." });
+}

@@ -1,0 +1,123 @@
+import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
+import { type Notice, RollcallError } from "@rollcall/acp-client";
+import type { Setup } from "@rollcall/acp-host/setup";
+import type { Lock } from "@rollcall/acp-runtime/internal";
+import { createTemporaryFolder, messageOf, type TemporaryFolder } from "@rollcall/helpers";
+import type { TaskOptions } from "../spec.js";
+import { TaskFolder } from "./folder.js";
+import { locateConversation } from "./follow.js";
+import { type TaskRecord, taskFormat } from "./record.js";
+
+/** A task whose lock this process holds. One that is not kept has the same files, in a temporary folder. */
+export class OpenTask {
+  readonly setup: Setup;
+  readonly folder: TaskFolder;
+  record: TaskRecord;
+  isKept = true;
+  /** Whether this process is an owner, to which the task was sent. */
+  wasSent = false;
+  /** To show when it starts. */
+  readonly notices: Notice[] = [];
+  /** How it was before a resume. */
+  readonly earlier: TaskRecord | undefined;
+  readonly #lock: Lock;
+  #temporary: TemporaryFolder | undefined;
+
+  private constructor(setup: Setup, folder: TaskFolder, lock: Lock, record: TaskRecord, isNew: boolean) {
+    this.setup = setup;
+    this.folder = folder;
+    this.#lock = lock;
+    this.record = record;
+    this.earlier = isNew ? undefined : structuredClone(record);
+  }
+
+  static async create(
+    setup: Setup,
+    options: TaskOptions,
+    stored: Pick<TaskRecord, "spec" | "needs">,
+  ): Promise<OpenTask> {
+    const { session, keep, worktree, detach, optionNames } = options;
+    const id = randomBytes(6).toString("hex");
+    const shared = typeof session === "string" ? locateConversation(setup.stateDir, session) : undefined;
+    const conversation =
+      typeof session === "object" && "session" in session
+        ? { name: session.name, stateDir: session.stateDir }
+        : shared;
+    const totals = { attempts: 0, durationMs: 0 };
+    const record = {
+      format: taskFormat,
+      id,
+      createdAt: new Date().toISOString(),
+      ...stored,
+      optionNames,
+      conversation,
+      totals,
+    };
+
+    async function createIn(stateDir: string): Promise<OpenTask> {
+      const folder = new TaskFolder(stateDir, id);
+      const lock = await folder.lock();
+      await folder.write(record).catch(async (error: unknown) => {
+        await lock.release();
+        await folder.remove();
+        throw error;
+      });
+      return new OpenTask(setup, folder, lock, record, true);
+    }
+
+    let problem: string | undefined;
+    if (keep || worktree || detach) {
+      try {
+        return await createIn(setup.stateDir);
+      } catch (cause) {
+        problem = `The task cannot be stored in ${setup.stateDir}: ${messageOf(cause)}`;
+        // The changes of a copy would be lost with it.
+        const needsStore = detach || (worktree && options.patchFile === undefined);
+        if (needsStore) throw new RollcallError("storage-failed", problem, { cause });
+      }
+    }
+    const temporary = createTemporaryFolder("rollcall-task-");
+    const task = await createIn(temporary.path);
+    task.isKept = false;
+    task.#temporary = temporary;
+    if (problem)
+      task.notices.push({ level: "warning", text: `${problem}\nIt runs all the same, and is not kept.` });
+    return task;
+  }
+
+  static async open(setup: Setup, folder: TaskFolder): Promise<OpenTask> {
+    folder.read();
+    const lock = await folder.lock();
+    try {
+      return new OpenTask(setup, folder, lock, folder.read(), false);
+    } catch (error) {
+      await lock.release();
+      // It was pruned just now, and the lock has made its folder again.
+      if (!existsSync(folder.file("task.json"))) await folder.remove();
+      throw error;
+    }
+  }
+
+  save(changes: Partial<TaskRecord> = {}): Promise<void> {
+    Object.assign(this.record, changes);
+    return this.folder.write(this.record);
+  }
+
+  /** After a refusal, a new task leaves nothing, and a resumed one is as it was. */
+  async abandon(): Promise<void> {
+    if (!this.earlier) return this.folder.remove();
+    if (this.earlier.start === undefined) await this.folder.discard("workspace");
+    await this.folder.write(this.earlier);
+  }
+
+  /** Lets another process take the task, while its folder lasts. */
+  unlock(): Promise<void> {
+    return this.#lock.release();
+  }
+
+  async close(): Promise<void> {
+    await this.unlock();
+    await this.#temporary?.remove();
+  }
+}
