@@ -4,6 +4,9 @@ import { writeFiles } from "./files.js";
 import { root } from "./packages.js";
 import { runTool } from "./tools.js";
 
+/** The AI SDK's own declarations need the DOM's types and others, which ours must do without. */
+const insideAiSdk = /^[^(]*node_modules\/(ai|@ai-sdk)\//;
+
 /** Type-checks files as a user's strict project on Node would. Resolves with the errors, one each. */
 export async function typeErrors(project: string, files: Record<string, string>): Promise<string[]> {
   const compilerOptions = {
@@ -23,6 +26,8 @@ export async function typeErrors(project: string, files: Record<string, string>)
     return [];
   } catch (error) {
     if (!(error instanceof ExecaError) || !error.stdout) throw error;
-    return String(error.stdout).split(/\r?\n(?=\S)/);
+    return String(error.stdout)
+      .split(/\r?\n(?=\S)/)
+      .filter((each) => !insideAiSdk.test(each));
   }
 }
