@@ -54,7 +54,7 @@ for (const id of chosenEngines.filter((each) => takesMcpServers(each) && each !=
   });
 }
 
-it.for(["kimi", "grok", "gemini", "cline", "omp", "pi"])(
+it.for(["kimi", "grok", "gemini", "cline", "omp", "pi", "opencode", "kilo"])(
   "%s fails a turn whose stream is closed with no error before its end",
   async (id, test) => {
     test.skip(!realEngines.includes(id), `AGENTS_ONLY or AGENTS_QUICK leaves out ${id}`);

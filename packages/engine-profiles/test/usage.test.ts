@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { followRecords } from "../src/agent-logs.js";
 import { hermes } from "../src/index.js";
+import { mainModel } from "../src/usage.js";
 import { temporaryFolder } from "./support/folder.js";
 import { scriptedEngine } from "./support/scripted-engine.js";
 
@@ -16,6 +17,14 @@ it("takes each turn's tokens from the running total of Hermes", async () => {
   const session = await agent.newSession();
   for (const total of ["100", "200"])
     expect((await session.prompt(total).result).usage?.inputTokens).toBe(100);
+});
+
+it("does not take a busy subagent's model for the turn's", () => {
+  const used = (model: string, totalTokens: number) => ({ model, token_count: { totalTokens } });
+  const model_usage = [used("subagent", 90_000), used("main", 5000), used("title", 300)];
+  expect(mainModel?.("alias", { usage: { totalTokens: 5000 }, _meta: { quota: { model_usage } } })).toBe(
+    "main",
+  );
 });
 
 it("follows only the whole lines that are added to an agent's records", async () => {

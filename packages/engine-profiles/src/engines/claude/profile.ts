@@ -3,7 +3,7 @@ import { enterAskingMode } from "../../approval/asking-mode.js";
 import { warnOfOverruledMode } from "../../approval/overruled-mode.js";
 import type { EngineProfile } from "../../profile.js";
 import { startedByCall } from "../../subagents.js";
-import { busiestModel } from "../../usage.js";
+import { mainModel } from "../../usage.js";
 import { claudeVariables, launchClaude } from "./launch.js";
 import { claudeRecipe } from "./recipe.js";
 import { claudeSandbox } from "./sandbox.js";
@@ -71,7 +71,7 @@ export const claude: EngineProfile = {
     readToolCall: readClaudeCall,
     readPermission: readClaudePermission,
     readNotice: readClaudeNotice,
-    readModel: busiestModel,
+    readModel: mainModel,
     spendsUncounted: ({ name }) => name === "Agent" || name === "Task",
   },
 };

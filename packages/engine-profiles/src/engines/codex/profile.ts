@@ -1,7 +1,7 @@
 import { valueAt } from "@rollcall/helpers";
 import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import type { EngineProfile } from "../../profile.js";
-import { busiestModel } from "../../usage.js";
+import { mainModel } from "../../usage.js";
 import { applyCodexApproval, readCodexCall, readCodexPermission } from "./approval.js";
 import { codexVariables, launchCodex } from "./launch.js";
 import { codexRecipe } from "./recipe.js";
@@ -56,7 +56,7 @@ export const codex: EngineProfile = {
     // No `authMethods`: its `api-key` method stores the key in the user's home.
     loginCommand: "codex-acp cli login",
     readFailure: readCodexFailure,
-    readModel: busiestModel,
+    readModel: mainModel,
     spendsUncounted: ({ input }) => valueAt(input, "senderThreadId") !== undefined,
     readUpdateNotice: readMcpStartup,
     // A command that it has stopped waiting for is left open.

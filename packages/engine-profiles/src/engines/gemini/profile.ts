@@ -1,7 +1,7 @@
 import { enterAskingMode } from "../../approval/asking-mode.js";
 import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import type { EngineProfile } from "../../profile.js";
-import { busiestModel } from "../../usage.js";
+import { mainModel } from "../../usage.js";
 import { geminiVariables, launchGemini } from "./launch.js";
 import { readGeminiPermission } from "./plan.js";
 import { geminiRecipe } from "./recipe.js";
@@ -70,7 +70,7 @@ export const gemini: EngineProfile = {
     readUpdateNotice: readGeminiRetry,
     readFailure: readGeminiFailure,
     readUsage: readGeminiUsage,
-    readModel: busiestModel,
+    readModel: mainModel,
     readNotice: readGeminiNotice,
   },
 };

@@ -1,9 +1,15 @@
-import type { Dialect, VendorContext } from "@rollcall/acp-client";
+import type { Dialect, TurnClues, VendorContext } from "@rollcall/acp-client";
 import { numberAt, textAt, valueAt } from "@rollcall/helpers";
 import { retryNotice } from "../../agent-logs.js";
 import { requestTokens } from "../../usage.js";
 
-const methods = { retry: "_rollcall/retry", failure: "_rollcall/failure", tokens: "_rollcall/tokens" };
+const mostCutStreams = 3;
+
+const methods = {
+  retry: "_rollcall/retry",
+  failure: "_rollcall/failure",
+  tokens: "_rollcall/tokens",
+};
 
 /** Put in front of a line that would run unasked, so that it has a command to ask about. */
 export const askingPrefix = "true; ";
@@ -27,10 +33,13 @@ export const impatientNpm: Readonly<Record<string, string>> = {
 /**
  * The plugin that OpenCode and its forks are started with. It runs in the process that speaks ACP, and so can send
  * what that leaves out: the retries, the provider's status, and the tokens of each request.
- * Kilo would also wait for ever, in silence, when its connection to the model breaks. The plugin declines to wait.
+ * It also ends two loops that have no end of their own: asking again after each stream that is closed early, and
+ * Kilo's silent wait when its connection to the model breaks.
  */
 export const pluginSource: string = `const send = (method, params) =>
   process.stdout.write(JSON.stringify({ jsonrpc: "2.0", method, params }) + "\\n");
+
+const cutStreams = new Map();
 
 export const rollcall = async ({ client }) => ({
   async "tool.execute.before"({ tool }, { args }) {
@@ -51,7 +60,10 @@ export const rollcall = async ({ client }) => ({
       const waitMs = Number(headers["retry-after-ms"] ?? headers["retry-after"] * 1000);
       send("${methods.failure}", { sessionId, status: statusCode, waitMs });
     } else if (type === "message.part.updated" && part.type === "step-finish") {
-      send("${methods.tokens}", { sessionId: part.sessionID, tokens: part.tokens });
+      send("${methods.tokens}", { sessionId: part.sessionID, tokens: part.tokens, reason: part.reason });
+      const cuts = part.reason === "unknown" ? (cutStreams.get(part.sessionID) ?? 0) + 1 : 0;
+      cutStreams.set(part.sessionID, cuts % ${mostCutStreams});
+      if (cuts === ${mostCutStreams}) await client.session.abort({ path: { id: part.sessionID } });
     }
   },
 });
@@ -75,15 +87,24 @@ function countRequest(params: unknown, context: VendorContext): void {
   );
 }
 
+function lastSent(method: string, { reports = [] }: TurnClues): unknown {
+  return reports.findLast((event) => event.type === "other" && event.name === method)?.raw;
+}
+
 /** Reads what the plugin sends. */
 export const pluginDialect: Dialect = {
   notifications: { [methods.retry]: showRetry, [methods.tokens]: countRequest },
   // Its own figures are those of the turn's last request alone.
   readUsage: (end) => ({ ...Object(valueAt(end, "usage")), partial: true }),
-  readErrorDetails({ reports = [] }) {
-    const failure = reports.findLast(
-      (event) => event.type === "other" && event.name === methods.failure,
-    )?.raw;
+  // A whole answer ends with the provider's reason for stopping. For none, OpenCode has `unknown`, and Kilo `other`.
+  readFailure(_result, clues) {
+    const last = lastSent(methods.tokens, clues);
+    const reason = textAt(last, "reason");
+    const isCut = reason === "unknown" || (reason === "other" && !numberAt(last, "tokens", "output"));
+    return isCut ? { message: "the model's stream ended before its answer did", retryable: true } : undefined;
+  },
+  readErrorDetails(clues) {
+    const failure = lastSent(methods.failure, clues);
     return { status: numberAt(failure, "status"), retryAfterMs: numberAt(failure, "waitMs") };
   },
 };
