@@ -5,7 +5,9 @@ import { describe, it } from "vitest";
 import { serve } from "../../packages/acp-verify/src/lab/serve.js";
 import { chosenEngines, labFor } from "./harness.js";
 
-describe.concurrent.for(["opencode", "kilo"].filter((id) => chosenEngines.includes(id)))("%s", (id) => {
+const variants = process.env.AGENTS_QUICK === "1" ? ["opencode"] : ["opencode", "kilo"];
+
+describe.concurrent.for(variants.filter((id) => chosenEngines.includes(id)))("%s", (id) => {
   it("puts a line that names no program to the policy, behind a proxy and with no stateDir", async (test) => {
     const { expect } = test;
     const lab = await labFor(id, test);

@@ -93,7 +93,9 @@ it("estimates the cost from the config's prices, also under an owner, and keeps 
   const agent = scriptedAgent({ capabilities: "all", models: ["small"], prompt });
   const config = { prices: { small: { input: 2, output: 10 } } };
   const env = { ROLLCALL_HOME: scratch({ "config.jsonc": JSON.stringify(config) }) };
-  onTestFinished(async () => void (await rollcall(["sessions", "stop", "s"], { env })));
+  onTestFinished(async () => {
+    await rollcall(["sessions", "stop", "s"], { env });
+  });
   const flags = [
     "--session",
     "s",

@@ -57,7 +57,7 @@ it.each<[string | undefined, number | undefined, number, string, unknown?]>([
 ])("the reason is %s and the wait %s ms for the error %i %j", (reason, waitMs, code, message, data) => {
   const advice = adviceForRpcError(new RpcError(code, message, { data }));
   expect([advice.reason, advice.retryAfterMs]).toEqual([reason, waitMs]);
-  if (reason) expect(advice.retryable).toBe(reason !== "quota");
+  expect(reason && advice.retryable).toBe(reason && reason !== "quota");
 });
 
 it("counts the wait for a quota up to its reset", () => {

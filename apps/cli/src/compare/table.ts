@@ -87,7 +87,7 @@ function describeCost({ amount, currency, estimated, partial }: Cost): string {
 
 /** Why an engine did not pass, and what it was refused. */
 export function problemLines(result: CompareResult, { style, columns }: Page): string[] {
-  const { engine, error, check, denied, unapproved = [], hint } = result;
+  const { engine, error, check, denied, unapproved, hint } = result;
   const say = (text: string) => hang("", `${style.bold(plainLine(engine))}: ${plain(text).trim()}`, columns);
   const lines: string[] = [];
   if (error) lines.push(...say(`${error.message}\n${error.hint ?? ""}`));
