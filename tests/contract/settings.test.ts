@@ -52,7 +52,10 @@ const routes: Record<string, (options: AgentOptions, prompt: string) => Promise<
     const [runtime, name] = [newRuntime(), `c${++count}`];
     const joined = await runtime.reach(name, { ...agent, ...options, warm: true });
     expect(joined).toHaveProperty("ownerPid");
-    onTestFinished(async () => void (await joined.close().then(() => runtime.stop(name))));
+    onTestFinished(async () => {
+      await joined.close();
+      await runtime.stop(name);
+    });
     return joined.prompt(prompt).result;
   },
   "a task": (options, prompt) => runTask({ ...agent, ...options, setup, prompt }),
@@ -92,9 +95,9 @@ describe.for(Object.entries(routes))("on %s", ([route, run]) => {
   });
 
   it("a task's limits hold, or are refused by name", async () => {
-    const limited = run({ limits: { steps: 0 } } as AgentOptions, outside);
-    if (route.startsWith("a task")) expect(await limited).toMatchObject({ outcome: "limit" });
-    else await expect(limited).rejects.toThrow("There is no option `limits`");
+    const ending = await run({ limits: { steps: 0 } } as AgentOptions, outside).then(({ outcome }) => outcome, String);
+    expect(ending).toContain(route.startsWith("a task") ? "limit" : "There is no option `limits`");
+    expect(ending === "limit").toBe(route.startsWith("a task"));
   });
 
   it.for([
@@ -111,16 +114,10 @@ describe("a task on an open session", () => {
   it("refuses each setting by name", async () => {
     const opened = await openSession({ ...agent, setup, approve: "all" });
     onTestFinished(() => opened.close());
-    for (const options of [
-      ...all.map((each) => each.options),
-      { sandbox: true },
-      { approve: "none" as const },
-    ]) {
-      const [name, value] = Object.entries(options)[0] ?? [];
-      if (value)
-        await expect(runTask({ ...options, session: opened.session, prompt: outside })).rejects.toThrow(
-          `\`${name}\``,
-        );
+    const asked = [...all.map((each) => ({ ...each.options })), { approve: "none" as const }];
+    for (const options of asked.map((each) => ("sandbox" in each ? { sandbox: true } : each))) {
+      const refusal = runTask({ ...options, session: opened.session, prompt: outside });
+      await expect(refusal).rejects.toThrow(`\`${Object.keys(options)[0]}\``);
     }
   });
 });

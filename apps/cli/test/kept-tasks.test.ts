@@ -40,9 +40,9 @@ function project({ onTestFinished }: TestContext, script: AgentScript) {
   git("commit", "--quiet", "--message=First");
   const cli = (...args: string[]) => rollcall(args, { cwd, env: { ROLLCALL_HOME: home } });
   const json = async (...args: string[]) => JSON.parse((await cli(...args)).stdout);
-  onTestFinished(
-    async () => void (existsSync(join(home, "state/conversations")) && (await cli("sessions", "stop", "s"))),
-  );
+  onTestFinished(async () => {
+    if (existsSync(join(home, "state/conversations"))) await cli("sessions", "stop", "s");
+  });
   return {
     agent,
     cwd,

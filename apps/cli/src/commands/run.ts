@@ -1,31 +1,19 @@
-import type { Attachment } from "@rollcall/acp-client";
 import {
   agentFlags,
   conversationFlags,
   ownerFlags,
-  type SessionFlags,
   sessionFlags,
 } from "../launch/flags.js";
-import { type Launch, readLaunch } from "../launch/launch.js";
+import { readLaunch } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
 import { formatFlag, seconds } from "../program/flags.js";
 import type { CommandSpec, Invocation } from "../program/types.js";
 import { withAttachments } from "../run/attachments.js";
 import { readPrompt, splitOperands } from "../run/prompt.js";
-import { type ShowFlags, showTurn } from "../run/show.js";
+import { type RunFlags, type RunRequest, showTurn } from "../run/show.js";
 import { checkUseOfStdin } from "../run/stdin.js";
 import { runOnce } from "../run/turn.js";
-import { asksForTask, type TaskFlags, taskFlags } from "../task/flags.js";
-
-export interface RunFlags extends SessionFlags, TaskFlags, ShowFlags {
-  attach?: string[];
-}
-
-export interface RunRequest extends Launch {
-  flags: RunFlags;
-  prompt: string;
-  attachments: Attachment[];
-}
+import { asksForTask, taskFlags } from "../task/flags.js";
 
 export const runCommand: CommandSpec = {
   name: "run",

@@ -22,7 +22,7 @@ import { describeCount } from "../render/task.js";
 import { type ShowFlags, showTurn } from "../run/show.js";
 import { taskLines, taskMarkdown, taskRows, totalLine } from "../task/describe.js";
 import { detachTask, drawTaskEvents, followTask, toWork } from "../task/run.js";
-import type { RunFlags } from "./run.js";
+import type { RunFlags } from "../run/show.js";
 
 type JsonInvocation<Flags = object> = Invocation<Flags & { json?: boolean }>;
 type WaitFlags = ShowFlags & { any?: boolean; json?: boolean };

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Attachment } from "@rollcall/acp-client";
 import { readAttachment } from "@rollcall/acp-client/ui";
 import { valueAt } from "@rollcall/helpers";
-import type { RunRequest } from "../commands/run.js";
+import type { RunRequest } from "./show.js";
 import { runtimeOf } from "../conversations/choose.js";
 import { holdingRequests } from "../launch/flags.js";
 import { usageError } from "../program/errors.js";

@@ -1,4 +1,7 @@
-import { RollcallError, TurnError, type TurnResult } from "@rollcall/acp-client";
+import { type Attachment, RollcallError, TurnError, type TurnResult } from "@rollcall/acp-client";
+import type { SessionFlags } from "../launch/flags.js";
+import type { Launch } from "../launch/launch.js";
+import type { TaskFlags } from "../task/flags.js";
 import { stderr, stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { exitCodeForResult, exitCodes } from "../program/exit-codes.js";
@@ -13,6 +16,16 @@ export interface ShowFlags {
   schema?: string;
   timeout?: number;
   strict?: boolean;
+}
+
+export interface RunFlags extends SessionFlags, TaskFlags, ShowFlags {
+  attach?: string[];
+}
+
+export interface RunRequest extends Launch {
+  flags: RunFlags;
+  prompt: string;
+  attachments: Attachment[];
 }
 
 /** Shows a turn or a task in the format that was asked for, and gives its exit code. */

@@ -2,7 +2,7 @@ import type { AgentEvent, Session, TurnResult } from "@rollcall/acp-client";
 import type { ReachOptions } from "@rollcall/acp-runtime";
 import { openSession } from "@rollcall/acp-runtime/session";
 import { byteSizeOf, elapsedMs } from "@rollcall/helpers";
-import type { RunRequest } from "../commands/run.js";
+import type { RunRequest } from "./show.js";
 import { withRecording } from "../launch/launch.js";
 import { masker } from "../output/secret.js";
 import type { Interrupts } from "../program/interrupts.js";

@@ -10,7 +10,7 @@ import {
   type TaskOptions,
 } from "@rollcall/acp-task";
 import { omit, pick } from "@rollcall/helpers";
-import type { RunFlags, RunRequest } from "../commands/run.js";
+import type { RunFlags, RunRequest } from "../run/show.js";
 import { holdingRequests } from "../launch/flags.js";
 import { duration } from "../output/layout.js";
 import { usageError } from "../program/errors.js";

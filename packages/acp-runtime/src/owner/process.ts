@@ -24,13 +24,8 @@ export async function runOwner(runnerFor?: (setup: Setup | undefined) => TaskRun
     };
     const runtime = createRuntime({ ...request.runtime, setup, idleMs: 0 });
     await runtime.open(name, options);
-    await runtime.serve(name, {
-      ...{ runTask: runnerFor?.(setup) },
-      idleMs,
-      dedicated: true,
-      signal: stop.signal,
-      onListening: () => void reply(),
-    });
+    const serving = { idleMs, dedicated: true, signal: stop.signal, runTask: runnerFor?.(setup) };
+    await runtime.serve(name, { ...serving, onListening: () => void reply() });
     return process.exit(0);
   } catch (error) {
     await reply(toWire(error));

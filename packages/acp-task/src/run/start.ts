@@ -238,7 +238,7 @@ async function handOver<Output>(
   owner: OwnerClient,
   place: Place,
   options: TaskOptions<Output>,
-  { early, cleanUp }: { early: TaskEvent[]; cleanUp(): Promise<void> },
+  { early, cleanUp }: { early: TaskEvent[]; cleanUp: () => Promise<void> },
 ): Promise<RunningTask<Output>> {
   const { folder, record, notices, isKept } = open;
   const work = { ...workOf(options), patchFile: record.spec.patchFile };

@@ -231,7 +231,8 @@ async function endInterrupted(setup: Setup, folder: TaskFolder): Promise<void> {
   if (!open) return;
   try {
     const { id, engine, base, totals, ended, spec } = open.record;
-    if (ended) return void (ended.owesBranch && (await makeBranch(open)));
+    if (ended?.owesBranch) await makeBranch(open);
+    if (ended) return;
     // A copy holds the only copy of its work, so it is never given up unread.
     const workspace = await reopen(open).catch((error: unknown) =>
       spec.worktree ? Promise.reject(error) : undefined,
