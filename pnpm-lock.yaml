@@ -443,6 +443,9 @@ importers:
       '@rollcall/acp-client':
         specifier: workspace:*
         version: link:../packages/acp-client
+      '@rollcall/acp-host':
+        specifier: workspace:*
+        version: link:../packages/acp-host
       '@rollcall/acp-runtime':
         specifier: workspace:*
         version: link:../packages/acp-runtime

@@ -95,7 +95,10 @@ describe.for(Object.entries(routes))("on %s", ([route, run]) => {
   });
 
   it("a task's limits hold, or are refused by name", async () => {
-    const ending = await run({ limits: { steps: 0 } } as AgentOptions, outside).then(({ outcome }) => outcome, String);
+    const ending = await run({ limits: { steps: 0 } } as AgentOptions, outside).then(
+      ({ outcome }) => outcome,
+      String,
+    );
     expect(ending).toContain(route.startsWith("a task") ? "limit" : "There is no option `limits`");
     expect(ending === "limit").toBe(route.startsWith("a task"));
   });

@@ -177,6 +177,7 @@ function buildValues() {
   };
   const at = "2026-01-01T00:00:00.000Z";
   const turn: StoredTurn = {
+    id: "t1",
     startedAt: at,
     engine: "e",
     prompt: "",

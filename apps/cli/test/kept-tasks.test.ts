@@ -1,9 +1,18 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
 import { type AgentScript, type Step, scriptedAgent } from "@rollcall/acp-testkit";
 import { describe, expect, it, type TestContext, vi } from "vitest";
-import { jsonLines, printed, rollcall, scratch } from "./rollcall.js";
+import { cleanEnv, cliPath, jsonLines, printed, rollcall, scratch } from "./rollcall.js";
 
 const patiently = { timeout: 40_000, interval: 100 };
 const write = (file: string, text = "new\n"): Step => ({ writeFile: file, text });
@@ -46,6 +55,7 @@ function project({ onTestFinished }: TestContext, script: AgentScript) {
   return {
     agent,
     cwd,
+    env: cleanEnv({ ROLLCALL_HOME: home }),
     git,
     cli,
     json,
@@ -252,6 +262,36 @@ describe.concurrent("a task that is kept", () => {
     ).toEqual({ branch });
     const id = (await cli("run", "Wait", "--session", "s", "--detach", "--timeout", "0.5")).stdout.trim();
     expect((await cli("tasks", "wait", id)).exitCode).toBe(3);
+  });
+
+  it("has a cost, which its conversation adds up, and an agent whose folder was made again starts anew", async (context) => {
+    const { run, json, cli, cwd, agent } = project(context, { prompt: [{ usage: { cost: 0.25 } }, done] });
+    await run("--session", "s", "--warm", "--max-steps", "5");
+    rmSync(cwd, { recursive: true });
+    mkdirSync(cwd);
+    expect((await run("--session", "s")).exitCode).toBe(0);
+    expect(agent.launches()).toHaveLength(2);
+    const cost = { amount: 0.25, currency: "USD" };
+    expect(await json("sessions", "show", "s", "--json")).toMatchObject({
+      cost: { amount: 0.5 },
+      turns: [{ id: expect.stringMatching(/^t\d/), cost }, { cost }],
+    });
+    expect((await cli("sessions", "list")).stdout).toContain("0.5 USD");
+    expect((await cli("tasks", "list")).stdout).toContain("Total: 1 task · 1 completed · 0.25 USD");
+  });
+
+  it("says so when Rollcall was upgraded under its owner", async (context) => {
+    const { cli, cwd, env } = project(context, { prompt: [done] });
+    const installed = join(scratch({ "package.json": '{ "type": "module" }' }), "dist");
+    cpSync(dirname(cliPath), installed, { recursive: true });
+    execFileSync(
+      process.execPath,
+      [join(installed, "rollcall.js"), "run", "a", "Go", "--session", "s", "--warm"],
+      { cwd, env, stdio: "pipe" },
+    );
+    rmSync(installed, { recursive: true });
+    const { exitCode, stderr } = await cli("run", "Go", "--session", "s", "--until", "true");
+    expect([exitCode, stderr]).toEqual([1, expect.stringContaining("Rollcall was upgraded")]);
   });
 
   it("warns each of two that work in one folder at once", async (context) => {

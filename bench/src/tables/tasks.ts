@@ -10,6 +10,8 @@ import { type Contender, race } from "../measure.js";
 import { median, medianRatio } from "../statistics.js";
 import { type Conditions, judged, type Table } from "../table.js";
 
+import { keptTasks } from "./kept-tasks.js";
+
 const waitsMs = [3000, 4000, 5000];
 const fileCount = 50_000;
 
@@ -165,5 +167,5 @@ async function copy({ rounds = 5, folder }: Conditions): Promise<string[]> {
 
 export const tasks: Table = {
   columns: ["Work", "Time", "Beside", "Ratio", "Target"],
-  rows: { compare, changes, copy },
+  rows: { ...keptTasks, compare, changes, copy },
 };

@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
-import { formatPath } from "@rollcall/helpers";
+import { asUpgradeError, formatPath } from "@rollcall/helpers";
 import type { Schema } from "./setup/plugins/types.js";
 
 /** The value as the schema reads it, or an error that says where `what` departs from it. */
@@ -30,5 +30,5 @@ export function asRollcallError(error: unknown, code: string, lead = ""): Rollca
   const foreign = error as Partial<RollcallError>;
   return foreign.toJSON && typeof foreign.code === "string"
     ? new RollcallError(foreign.code, error.message, foreign)
-    : new RollcallError(code, lead + error.message, { cause: error });
+    : (asUpgradeError(error) ?? new RollcallError(code, lead + error.message, { cause: error }));
 }

@@ -1,6 +1,7 @@
 // This file imports types only, so that its build runs in a browser as it is.
 import type {
   Answers,
+  Cost,
   QuestionRequest,
   SessionUsage,
   Subagent,
@@ -34,6 +35,7 @@ export interface TurnView {
   /** `running` until it ends. */
   outcome: string;
   usage?: TurnUsage;
+  cost?: Cost;
   error?: StoredError;
 }
 
@@ -118,8 +120,13 @@ class ViewDraft {
         return this.#addTurn({ id, prompt, startedAt, engine, attachments, outcome: "running" });
       }
       case "turn-ended": {
-        const { outcome, usage, error } = event;
-        return this.#endTurn(id, { outcome, ...(usage && { usage }), ...(error && { error }) });
+        const { outcome, usage, error, result: { cost } = {} } = event;
+        return this.#endTurn(id, {
+          outcome,
+          ...(usage && { usage }),
+          ...(cost && { cost }),
+          ...(error && { error }),
+        });
       }
       case "request":
         view.pending = [...view.pending, event.request];
@@ -158,7 +165,7 @@ class ViewDraft {
     return this.#turns.findLast(({ startedAt }) => startedAt !== undefined);
   }
 
-  #endTurn(id: string, ending: Pick<TurnView, "outcome" | "usage" | "error">): void {
+  #endTurn(id: string, ending: Pick<TurnView, "outcome" | "usage" | "cost" | "error">): void {
     const queued = this.#queue.get(id);
     if (!queued) return this.#changeTurn(id, () => ending);
     this.#addTurn({ id, prompt: queued.text, ...ending });

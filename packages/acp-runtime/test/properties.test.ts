@@ -244,6 +244,7 @@ describe("a replay", () => {
   ];
   const text = fc.array(fc.oneof(fc.string(), fc.constantFrom(...forgeries))).map((parts) => parts.join(""));
   const turnOf = (prompt: string, answer: string): StoredTurn => ({
+    id: "t1",
     startedAt: "",
     engine: "e",
     prompt,

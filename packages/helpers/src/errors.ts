@@ -152,3 +152,18 @@ export function messageOf(thrown: unknown): string {
   if (thrown instanceof Error) return thrown.message;
   return Object(thrown) === thrown ? "Unknown error" : String(thrown);
 }
+
+/** Parts of the code are loaded when they are first needed. After an upgrade, a process that runs on cannot find its own. */
+export function asUpgradeError(thrown: unknown): RollcallError | undefined {
+  const { code, message } = Object(thrown) as Partial<NodeJS.ErrnoException>;
+  if (code !== "ERR_MODULE_NOT_FOUND" || !/-[A-Z\d]{8}\.js' imported from/.test(message ?? ""))
+    return undefined;
+  return new RollcallError(
+    "upgraded",
+    `Rollcall was upgraded or removed while process ${process.pid} was running it`,
+    {
+      hint: "Start it again. For a conversation's owner: rollcall sessions stop NAME",
+      cause: thrown,
+    },
+  );
+}

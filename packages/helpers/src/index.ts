@@ -3,6 +3,7 @@ export { byteSizeOf } from "./byte-size.js";
 export { elapsedMs, onAbort, waitAtMost } from "./deadline.js";
 export { isEscaped, isNestedTooDeeply, MAX_DEPTH } from "./depth.js";
 export {
+  asUpgradeError,
   type ErrorCode,
   type ErrorDetails,
   type ErrorKind,

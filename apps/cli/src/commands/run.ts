@@ -1,9 +1,4 @@
-import {
-  agentFlags,
-  conversationFlags,
-  ownerFlags,
-  sessionFlags,
-} from "../launch/flags.js";
+import { agentFlags, conversationFlags, ownerFlags, sessionFlags } from "../launch/flags.js";
 import { readLaunch } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
 import { formatFlag, seconds } from "../program/flags.js";

@@ -19,10 +19,10 @@ import type { Invocation, SetupFlags } from "../program/types.js";
 import { atTerminal } from "../prompts/at-terminal.js";
 import { patchLines } from "../render/diff.js";
 import { describeCount } from "../render/task.js";
+import type { RunFlags } from "../run/show.js";
 import { type ShowFlags, showTurn } from "../run/show.js";
 import { taskLines, taskMarkdown, taskRows, totalLine } from "../task/describe.js";
 import { detachTask, drawTaskEvents, followTask, toWork } from "../task/run.js";
-import type { RunFlags } from "../run/show.js";
 
 type JsonInvocation<Flags = object> = Invocation<Flags & { json?: boolean }>;
 type WaitFlags = ShowFlags & { any?: boolean; json?: boolean };

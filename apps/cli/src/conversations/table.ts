@@ -6,6 +6,8 @@ import { stdout } from "../output/channel.js";
 import { hang, pad, plural, width } from "../output/layout.js";
 import { plainLine } from "../output/plain.js";
 
+import { describeCost } from "../render/summary.js";
+
 const leastRoom = 24;
 const units = [
   ["day", 86_400_000],
@@ -19,13 +21,14 @@ export function conversationTable(
   const { bold, dim, red } = stdout.style;
   const rows = listed.map((each) =>
     "error" in each
-      ? { cells: [bold(each.name), red("unreadable"), "", "", "", ""], last: each.error.message }
+      ? { cells: [bold(each.name), red("unreadable"), "", "", "", "", ""], last: each.error.message }
       : {
           cells: [
             bold(each.name),
             engineOf(each),
             each.state ?? "",
             plural(each.turnCount, "turn"),
+            each.cost ? describeCost(each.cost) : "",
             dim(ago(each.updatedAt)),
             dim(folderOf(each)),
           ],
@@ -51,7 +54,7 @@ export function align(rows: readonly { cells: readonly string[]; last: string }[
     rows.reduce((most, { cells }) => Math.max(most, width(cells[index] ?? "")), 0),
   );
   return rows.flatMap(({ cells, last }) => {
-    const start = `${cells.map((cell, index) => pad(cell, widths[index] ?? 0)).join("  ")}  `;
+    const start = cells.map((cell, index) => (widths[index] ? `${pad(cell, widths[index])}  ` : "")).join("");
     if (stdout.columns - width(start) >= leastRoom) return hang(start, plainLine(last), stdout.columns);
     return [
       ...hang("", start.trimEnd(), stdout.columns),

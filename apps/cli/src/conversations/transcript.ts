@@ -3,16 +3,18 @@ import { wrapAnsi } from "fast-wrap-ansi";
 import { plural } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";
 import { asideLines } from "../render/asides.js";
+import { describeCost } from "../render/summary.js";
 import { type Page, toolLines } from "../render/tool.js";
 import { engineOf } from "./table.js";
 
 /** A conversation for people. Only our own lines start at the margin, so no stored text can pass for a prompt. */
 export function transcriptLines(conversation: StoredConversation, page: Page): string[] {
-  const { name, cwd, forkedFrom, turns } = conversation;
+  const { name, cwd, forkedFrom, turns, cost } = conversation;
   const facts = [
     engineOf(conversation),
     cwd,
     plural(turns.length, "turn"),
+    cost && describeCost(cost),
     forkedFrom && `forked from ${forkedFrom}`,
   ];
   const heading =
@@ -33,7 +35,16 @@ export function turnLines(turn: StoredTurn, page: Page): string[] {
     return [...(joinsLast ? [] : [""]), ...entryLines(entry, deniedIds, inner)];
   });
   const failure = turn.error ? wrap(turn.error.message, inner).map(yellow) : [];
-  const ending = dim(plainLine([outcomeOf(turn), turn.engine, localTime(turn.startedAt)].join(" · ")));
+  const ending = dim(
+    plainLine(
+      [
+        outcomeOf(turn),
+        turn.engine,
+        ...(turn.cost ? [describeCost(turn.cost)] : []),
+        localTime(turn.startedAt),
+      ].join(" · "),
+    ),
+  );
   return [
     ...prompt.map((line) => `${cyan("›")} ${line}`),
     ...[...blocks, "", ...failure, ending].map((line) => line && `  ${line}`),

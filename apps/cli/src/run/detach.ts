@@ -2,12 +2,12 @@ import { resolve } from "node:path";
 import type { Attachment } from "@rollcall/acp-client";
 import { readAttachment } from "@rollcall/acp-client/ui";
 import { valueAt } from "@rollcall/helpers";
-import type { RunRequest } from "./show.js";
 import { runtimeOf } from "../conversations/choose.js";
 import { holdingRequests } from "../launch/flags.js";
 import { usageError } from "../program/errors.js";
 import { warnOfNotice } from "../program/report.js";
 import { asksForTask } from "../task/flags.js";
+import type { RunRequest } from "./show.js";
 import { reportDetached } from "./show.js";
 
 /** `run --detach`: hands the prompt or the task to an owner, and returns once it is on disk. */

@@ -1,7 +1,6 @@
 import { type Attachment, RollcallError, TurnError, type TurnResult } from "@rollcall/acp-client";
 import type { SessionFlags } from "../launch/flags.js";
 import type { Launch } from "../launch/launch.js";
-import type { TaskFlags } from "../task/flags.js";
 import { stderr, stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { exitCodeForResult, exitCodes } from "../program/exit-codes.js";
@@ -9,6 +8,7 @@ import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
 import { createRenderer } from "../render/create-renderer.js";
 import type { Format, Renderer } from "../render/renderer.js";
 import { warnOfUnapproved } from "../render/unapproved.js";
+import type { TaskFlags } from "../task/flags.js";
 
 export interface ShowFlags {
   format?: Format;

@@ -2,13 +2,13 @@ import type { AgentEvent, Session, TurnResult } from "@rollcall/acp-client";
 import type { ReachOptions } from "@rollcall/acp-runtime";
 import { openSession } from "@rollcall/acp-runtime/session";
 import { byteSizeOf, elapsedMs } from "@rollcall/helpers";
-import type { RunRequest } from "./show.js";
 import { withRecording } from "../launch/launch.js";
 import { masker } from "../output/secret.js";
 import type { Interrupts } from "../program/interrupts.js";
 import { atTerminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";
 import { asksForTask } from "../task/flags.js";
+import type { RunRequest } from "./show.js";
 
 const mostLateBytes = 8 * 2 ** 20;
 const mostNoiseReports = 5;

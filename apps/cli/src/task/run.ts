@@ -10,13 +10,13 @@ import {
   type TaskOptions,
 } from "@rollcall/acp-task";
 import { omit, pick } from "@rollcall/helpers";
-import type { RunFlags, RunRequest } from "../run/show.js";
 import { holdingRequests } from "../launch/flags.js";
 import { duration } from "../output/layout.js";
 import { usageError } from "../program/errors.js";
 import { type Interrupts, interruptible } from "../program/interrupts.js";
 import { warnOfNotice } from "../program/report.js";
 import type { Format, Renderer } from "../render/renderer.js";
+import type { RunFlags, RunRequest } from "../run/show.js";
 import { reportDetached } from "../run/show.js";
 import { flagNames, toLimits } from "./flags.js";
 

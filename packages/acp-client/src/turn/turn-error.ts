@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { messageOf } from "@rollcall/helpers";
+import { asUpgradeError, messageOf } from "@rollcall/helpers";
 import type { TurnResult } from "../types/turn.js";
 
 /** A failed turn, with what it had produced by then. */
@@ -25,7 +25,7 @@ export function unsentResult(): TurnResult {
 /** An error that is not one of ours came from the caller's handler, or from a dialect's hook. */
 export function asFailure(error: unknown): RollcallError {
   if (error instanceof RollcallError) return error;
-  return new RollcallError("handler-failed", messageOf(error), { cause: error });
+  return asUpgradeError(error) ?? new RollcallError("handler-failed", messageOf(error), { cause: error });
 }
 
 export function asTurnError(error: unknown, partial?: TurnResult): TurnError {

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import type { AgentEvent, AgentEventHandler, Approve, Session, TurnPolicy } from "@rollcall/acp-client";
 import { policyOf } from "@rollcall/acp-client/internal";
 import { mergeSettings, settingsFromStored, settingsToStore } from "@rollcall/acp-host/spec/internal";
@@ -97,15 +98,20 @@ export class AgentManager {
 
   /** Gives the running agent, or starts one. `onNotice` is told how a new one got the history. */
   async ensure(signal?: AbortSignal, onNotice: AgentEventHandler = this.#notify): Promise<StartedAgent> {
-    if (this.running && !this.running.mustBeReplaced) return this.running;
-    await this.release();
     const { log, plan } = this.#options;
+    // An agent whose folder was removed and made again still sits in the old one, and sees no files.
+    const { host, cwd: folder = "." } = plan.location;
+    const folderId =
+      host === undefined ? statSync(folder, { bigint: true, throwIfNoEntry: false })?.ino : undefined;
+    if (this.running && !this.running.mustBeReplaced && this.running.folderId === folderId)
+      return this.running;
+    await this.release();
     const { onPermission, onQuestion } = this.requests;
     const settings = { ...this.settings, approve: this.policy.approve, onPermission, onQuestion };
     this.recorder.agentStarting();
     if (!this.latest) await warnOf(plan.warnings, this.#betweenTurns);
     const started = await startAgent({ ...this.#options, settings, signal, onEvent: this.#betweenTurns });
-    const { session, continuation } = started;
+    const { session, continuation } = Object.assign(started, { folderId });
     this.#state = { status: "running", started };
     const cwd = log.header?.host !== undefined && session.cwd !== log.header.cwd ? session.cwd : undefined;
     this.recorder.sessionOpened({

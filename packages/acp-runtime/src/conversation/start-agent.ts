@@ -1,8 +1,8 @@
 import type { AgentEvent, AgentEventHandler } from "@rollcall/acp-client";
 import { fieldNames, handlerNames } from "@rollcall/acp-host/spec/internal";
 import { onAbort, pick } from "@rollcall/helpers";
-import { readConversation } from "../log/folder.js";
 import type { LogWriter } from "../log/writer.js";
+import { readRecentTurns } from "../restore/recent-turns.js";
 import { type Restored, restore } from "../restore/restore.js";
 import type { ConversationSettings } from "../types/conversation.js";
 import { type ConversationPlan, type Engines, launchAgent } from "./plan.js";
@@ -11,6 +11,8 @@ import { type ConversationPlan, type Engines, launchAgent } from "./plan.js";
 export interface StartedAgent extends Restored {
   /** Set when its session may not hold the history that the log has, so that the next prompt needs a new one. */
   mustBeReplaced?: boolean;
+  /** Tells the folder that it started in from a later one of the same name. */
+  folderId?: bigint;
 }
 
 export interface StartRequest {
@@ -33,7 +35,7 @@ export async function startAgent(request: StartRequest): Promise<StartedAgent> {
   const stopListening = onAbort(signal, () => starting.abort());
   const ending = launch.signal ? AbortSignal.any([launch.signal, starting.signal]) : starting.signal;
   const { turnCount, clearedTurns, sessionId, released, beganInAgent, sessionCost } = log.state;
-  const readTurns = async () => (await readConversation(log.file)).turns.slice(clearedTurns);
+  const readTurns = () => readRecentTurns(log.file, replayLimit);
 
   return restore({
     connect: () => launchAgent(engines, plan, { ...launch, signal: ending }, onEvent),

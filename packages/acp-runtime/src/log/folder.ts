@@ -30,14 +30,22 @@ export async function readConversation(file: LogFile): Promise<StoredConversatio
 }
 
 /** A prompt that was never sent is no part of the history. */
-function toStoredTurn(turn: TurnView, hasWriter: boolean): StoredTurn[] {
-  const { startedAt, engine, prompt, attachments, entries, denied, outcome, usage, error } = turn;
+export function toStoredTurn(turn: TurnView, hasWriter: boolean): StoredTurn[] {
+  const { id, startedAt, engine, prompt, attachments, entries, denied, outcome, usage, cost, error } = turn;
   if (startedAt === undefined || engine === undefined) return [];
-  const stored = { startedAt, engine, prompt, attachments, entries, ...(denied.length > 0 && { denied }) };
+  const stored = {
+    id,
+    startedAt,
+    engine,
+    prompt,
+    attachments,
+    entries,
+    ...(denied.length > 0 && { denied }),
+  };
   if (outcome === "running" || outcome === "interrupted") {
     return [{ ...stored, outcome: "unfinished", state: hasWriter ? outcome : "interrupted" }];
   }
-  return [withoutUndefined({ ...stored, outcome, usage, error: error && briefError(error) })];
+  return [withoutUndefined({ ...stored, outcome, usage, cost, error: error && briefError(error) })];
 }
 
 function briefError({ code, message, retryable, reason, retryAfterMs }: StoredError): StoredTurn["error"] {

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
-import type { SessionUsage } from "@rollcall/acp-client";
+import { type Cost, type SessionUsage, sumCosts } from "@rollcall/acp-client";
+import { numberAt } from "@rollcall/helpers";
 import type { ConversationStatus, PendingRequest } from "../types/events.js";
 import type { ConversationSummary, StoredSettings } from "../types/stored.js";
 import { now } from "./create.js";
-import type { Header, LogRecord, QueuedRecord, UnknownRecord } from "./records.js";
+import type { EndRecord, Header, LogRecord, QueuedRecord, UnknownRecord } from "./records.js";
 
 const titleLength = 80;
 
@@ -42,6 +43,8 @@ export class LogState {
   #latestSessionId: string | undefined;
   #resolvedCwd: string | undefined;
   #inCommand = false;
+  /** Empty until a turn has ended. Then it holds the sum so far, which may be unknown. */
+  #cost: (Cost | undefined)[] = [];
   #title = "";
   #updatedAt = "";
 
@@ -116,6 +119,7 @@ export class LogState {
         this.#updatedAt = record.at;
         break;
       case "end":
+        this.#cost = [sumCosts([...this.#cost, costOf(record)])];
         if (agentKeptTurn(record.outcome) && !this.#inCommand) this.sessionId = this.#latestSessionId;
         this.turn &&= { id: this.turn.id, outcome: record.outcome };
         this.#updatedAt = record.at;
@@ -188,12 +192,27 @@ export class LogState {
     const { engine, cwd, host, at: createdAt, forkedFrom } = this.locate(header);
     const updatedAt = this.#updatedAt > createdAt ? this.#updatedAt : createdAt;
     const { turnCount } = this;
-    return { name, engine, cwd, host, createdAt, updatedAt, forkedFrom, turnCount, title: this.#title };
+    return {
+      name,
+      engine,
+      cwd,
+      host,
+      createdAt,
+      updatedAt,
+      forkedFrom,
+      turnCount,
+      cost: this.#cost[0],
+      title: this.#title,
+    };
   }
 }
 
 function hashOf(text: string): string {
   return createHash("sha256").update(text).digest("base64");
+}
+
+function costOf({ result }: EndRecord): Cost | undefined {
+  return numberAt(result, "cost", "amount") === undefined ? undefined : (result?.cost as Cost);
 }
 
 function titleOf(prompt: string): string {

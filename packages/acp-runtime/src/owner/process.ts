@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { parse } from "node:path";
 import { toWire, type WireError } from "@rollcall/acp-host/link/internal";
 import { loadSetup, type Setup } from "@rollcall/acp-host/setup";
 import { createRuntime } from "../runtime.js";
@@ -24,6 +25,8 @@ export async function runOwner(runnerFor?: (setup: Setup | undefined) => TaskRun
     };
     const runtime = createRuntime({ ...request.runtime, setup, idleMs: 0 });
     await runtime.open(name, options);
+    // The folder that it was started in may be removed, and Node cannot work without one.
+    process.chdir(parse(process.cwd()).root);
     const serving = { idleMs, dedicated: true, signal: stop.signal, runTask: runnerFor?.(setup) };
     await runtime.serve(name, { ...serving, onListening: () => void reply() });
     return process.exit(0);

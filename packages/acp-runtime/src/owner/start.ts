@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { RollcallError } from "@rollcall/acp-client";
 import { fromWire, type WireError } from "@rollcall/acp-host/link/internal";
@@ -37,7 +38,7 @@ export async function startOwner(
   const request: OwnerRequest = {
     name,
     idleMs,
-    runtime: { stateDir, maxQueue, replayLimit },
+    runtime: { stateDir: stateDir && resolve(stateDir), maxQueue, replayLimit },
     setup: setup.source && { ...setup.source, engines: setup.source.engines?.filter(isData) },
     options: {
       ...sendableSettings(settings),
@@ -55,12 +56,14 @@ export async function startOwner(
     stdio: ["ignore", "ignore", "ignore", "ipc"],
   });
   child.send(request);
-  await new Promise<void>((resolve, reject) => {
+  await new Promise<void>((onListening, reject) => {
     child.on("error", reject);
     child.on("disconnect", () =>
       reject(new RollcallError("owner-failed", "The owner process ended as it started")),
     );
-    child.on("message", ({ error }: { error?: WireError }) => (error ? reject(fromWire(error)) : resolve()));
+    child.on("message", ({ error }: { error?: WireError }) =>
+      error ? reject(fromWire(error)) : onListening(),
+    );
   }).finally(() => {
     child.unref();
     if (child.connected) child.disconnect();

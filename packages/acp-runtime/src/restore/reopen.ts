@@ -1,7 +1,7 @@
 import type { Agent, Session, SessionOptions } from "@rollcall/acp-client";
 import { isSlashCommand } from "@rollcall/acp-client/internal";
-import type { StoredTurn } from "../types/stored.js";
 import { LoadedHistory } from "./loaded-history.js";
+import type { RecentTurns } from "./recent-turns.js";
 
 export interface History {
   /** The session that holds it, if one is known to. */
@@ -10,7 +10,7 @@ export interface History {
   released: boolean;
   /** The session has earlier turns, which `readTurns` does not give. */
   beganInAgent?: boolean;
-  readTurns(): Promise<readonly StoredTurn[]>;
+  readTurns(): Promise<RecentTurns>;
 }
 
 /** Resolves with the session, or with the reason why this way cannot be used. */
@@ -30,7 +30,7 @@ export const resume: Reopen = async (agent, id, options, { released, beganInAgen
 
 export const load: Reopen = async (agent, id, options, history) => {
   if (!agent.capabilities.loadSession) return "load is not offered";
-  const turns = history.released ? [] : await history.readTurns();
+  const turns = history.released ? [] : (await history.readTurns()).turns;
   const lastTurn = turns.findLast(({ prompt }) => !isSlashCommand(prompt, []));
   let loaded: LoadedHistory | undefined = new LoadedHistory();
   const session = await agent.loadSession(id, {

@@ -20,7 +20,7 @@ interface ReplayLine {
 }
 
 /** Keeps the newest history that fits in `limit` characters. No one line takes more than a quarter of them. */
-export function renderReplay(turns: readonly StoredTurn[], limit: number): Replay {
+export function renderReplay(turns: readonly StoredTurn[], limit: number, omitted = 0): Replay {
   const kept: string[][] = [];
   let room = limit;
   let shortenedEntries = 0;
@@ -34,7 +34,7 @@ export function renderReplay(turns: readonly StoredTurn[], limit: number): Repla
     shortenedEntries += rest.length - ending.length + lines.filter((line) => line.shortened).length;
     kept.push(lines.map(({ json }) => json));
   }
-  const omittedTurns = turns.length - kept.length;
+  const omittedTurns = omitted + turns.length - kept.length;
   const cut = omittedTurns + shortenedEntries > 0 ? { omittedTurns, shortenedEntries } : undefined;
   const warning = cut ? ` The record was cut to fit: ${describeCut(cut)}.` : "";
   const record = kept.reverse().flat().join("\n");

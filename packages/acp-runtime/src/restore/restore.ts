@@ -48,7 +48,7 @@ export async function restore({ connect, options, history, replayLimit }: Restor
 
   async function replay(past: History): Promise<Restored> {
     if (reasons.length === 0) reasons.push("no session of this engine is known to hold the history");
-    const turns = await past.readTurns();
+    const { turns, omitted } = await past.readTurns();
     if (past.beganInAgent && turns.length === 0) {
       const hint = "The id must be one of this engine's sessions, in this folder.";
       throw new RollcallError(
@@ -58,7 +58,7 @@ export async function restore({ connect, options, history, replayLimit }: Restor
       );
     }
     if (past.beganInAgent) reasons.push("what was said in the agent's own program is not in the replay");
-    const { text, cut } = renderReplay(turns, replayLimit);
+    const { text, cut } = renderReplay(turns, replayLimit, omitted);
     const session = await agent.newSession(options);
     return { agent, session, continuation: { via: "replay", reasons, cut }, replay: text };
   }

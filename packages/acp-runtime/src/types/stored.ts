@@ -1,4 +1,4 @@
-import type { PlanEntry, RollcallError, ToolCall, TurnUsage } from "@rollcall/acp-client";
+import type { Cost, PlanEntry, RollcallError, ToolCall, TurnUsage } from "@rollcall/acp-client";
 import type { StoredSettings } from "@rollcall/acp-host/setup";
 import type { ConversationState, StoredError } from "./events.js";
 
@@ -15,6 +15,7 @@ export type StoredEntry =
   | { type: "notice"; level: string; text: string };
 
 export interface StoredTurn {
+  id: string;
   startedAt: string;
   /** The engine that answered, which a fork can change. */
   engine: string;
@@ -29,6 +30,7 @@ export interface StoredTurn {
   /** Set when `outcome` is `unfinished`, to tell which. */
   state?: "running" | "interrupted";
   usage?: TurnUsage;
+  cost?: Cost;
   error?: Pick<StoredError, "code" | "message" | "retryable" | "reason" | "retryAfterMs">;
 }
 
@@ -41,6 +43,8 @@ export interface ConversationSummary {
   updatedAt: string;
   forkedFrom?: string;
   turnCount: number;
+  /** Of all its turns, where the engine reports it or the config has prices. */
+  cost?: Cost;
   /** The start of the first prompt. */
   title: string;
   /** Set by `list`. */
