@@ -1,3 +1,17 @@
+export { openBatches } from "./batch/local-store.js";
+export { readBatch } from "./batch/record.js";
+export { type BatchOptions, runBatch } from "./batch/run-batch.js";
+export type {
+  Batch,
+  BatchEntry,
+  BatchEvent,
+  BatchRecord,
+  BatchRow,
+  BatchRun,
+  BatchStore,
+  BatchTask,
+  PlannedTask,
+} from "./batch/types.js";
 export { applyResult, smallestPassing } from "./compare/apply.js";
 export { type CompareOptions, type CompareProgress, type CompareResult, compare } from "./compare/compare.js";
 export { readOutputSchema } from "./output/schema-file.js";

@@ -138,7 +138,7 @@ export async function makeBranch(
   return added;
 }
 
-function countChanges(changes: readonly FileChange[]): ChangeCount {
+export function countChanges(changes: readonly FileChange[]): ChangeCount {
   const total = (field: "added" | "removed") => changes.reduce((sum, change) => sum + change[field], 0);
   return { files: changes.length, added: total("added"), removed: total("removed") };
 }

@@ -36,9 +36,9 @@ export class OpenTask {
     setup: Setup,
     options: TaskOptions,
     stored: Pick<TaskRecord, "spec" | "needs">,
+    id: string = randomBytes(6).toString("hex"),
   ): Promise<OpenTask> {
     const { session, keep, worktree, detach, optionNames } = options;
-    const id = randomBytes(6).toString("hex");
     const shared = typeof session === "string" ? locateConversation(setup.stateDir, session) : undefined;
     const conversation =
       typeof session === "object" && "session" in session

@@ -142,7 +142,7 @@ export async function copyWorkspace(options: CopyOptions = {}): Promise<Workspac
   });
 }
 
-async function findCommit(context: GitContext, ref: string): Promise<string> {
+export async function findCommit(context: GitContext, ref: string): Promise<string> {
   const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`];
   const commit = (await git(context, args, { accepts: (exitCode) => exitCode <= 1 })).trim();
   if (/^[\da-f]+$/.test(commit)) return commit;

@@ -1,0 +1,162 @@
+import { basename, dirname, parse, resolve } from "node:path";
+import { RollcallError } from "@rollcall/acp-client";
+import { chooseEngine, loadSetup, type Setup } from "@rollcall/acp-host/setup";
+import { checkOptions } from "@rollcall/acp-host/spec/internal";
+import { isAgentUrl, withoutUndefined } from "@rollcall/helpers";
+import pMap from "p-map";
+import * as z from "zod/mini";
+import { nameIn, type TaskOptions, type TaskSpec, taskSpecSchema } from "../spec.js";
+import { openBatches } from "./local-store.js";
+import { atRow, hash, planTasks, slug } from "./plan.js";
+import { batchFormat, isBatchName, isFinished, withoutResult } from "./record.js";
+import { isFolder, readRows } from "./rows.js";
+import type { Batch, BatchEntry, BatchEvent, BatchRow, BatchStore, BatchTask, PlannedTask } from "./types.js";
+
+/** The fields of a task are the defaults of every row. */
+export interface BatchOptions extends Partial<TaskSpec>, Pick<TaskOptions, "setup" | "optionNames"> {
+  /** Rows, repositories' folders, and files of rows as JSON lines or a JSON array. */
+  rows: readonly (string | BatchRow)[];
+  /** A batch with the same name goes on. Default: a name made from where the rows are, and from `prompt`. */
+  name?: string;
+  /** Each row that names no engine runs on all of these. `claude:opus` also names a model. */
+  engines?: readonly NonNullable<TaskSpec["engine"]>[];
+  /** How often each row runs on each engine. Default: 1. */
+  repeat?: number;
+  /** How many tasks run at once. Default: 4. */
+  jobs?: number;
+  /** Runs the tasks that have failed again, from the start. */
+  retryFailed?: boolean;
+  /** No task starts once the batch has cost this many US dollars, over all of its runs. */
+  maxTotalCost?: number;
+  /** Default: this machine's. */
+  store?: BatchStore;
+  /** Stops the batch, which then resolves as it stands. */
+  signal?: AbortSignal;
+  onEvent?(this: void, event: BatchEvent): void;
+}
+
+const optionsSchema = z.extend(
+  z.partial(
+    z.strictObject({
+      ...taskSpecSchema.shape,
+      name: z.string(),
+      engines: z.array(taskSpecSchema.shape.engine as z.ZodMiniType),
+      repeat: z.number(),
+      jobs: z.number(),
+      retryFailed: z.boolean(),
+      maxTotalCost: z.number().check(z.gte(0)),
+    }),
+  ),
+  { rows: z.array(z.unknown()) },
+);
+
+/**
+ * Runs each row's task in a copy of its own, and leaves out those that are finished from an earlier run.
+ * It rejects for bad input, before any task starts. A task that fails does not make it reject.
+ */
+export async function runBatch(options: BatchOptions): Promise<Batch> {
+  checkBatchOptions(options);
+  const { rows, name: given, engines, repeat = 1, jobs, retryFailed, maxTotalCost, ...rest } = options;
+  const { setup = await loadSetup(), optionNames, signal, onEvent, store: givenStore, ...defaults } = rest;
+  const store = givenStore ?? openBatches(setup, { optionNames });
+  const name = given ?? defaultName(options);
+  const planned = planTasks(await readRows(rows), {
+    defaults: withoutUndefined(defaults),
+    engines: engines?.length ? engines : [defaults.engine],
+    repeat,
+    optionNames,
+    nameOf: (engine) => nameOfEngine(setup, engine),
+  });
+
+  const lock = await store.lock(name);
+  try {
+    const before = await store.read(name);
+    const known = [...(before?.earlier ?? []), ...(before?.tasks ?? [])];
+    const states = new Map((await store.look(known)).map((task) => [task.id, task]));
+    const spent = [...states.values()].reduce((sum, { cost }) => sum + (cost?.amount ?? 0), 0);
+    const latest = new Map(known.map(({ fingerprint, id }) => [fingerprint, states.get(id) as BatchTask]));
+    const tasks = new Map<string, BatchTask>();
+    for (const task of planned) {
+      const state = latest.get(task.fingerprint);
+      const goesOn = state && !(retryFailed && isFinished(state) && !state.passed);
+      if (goesOn) task.id = state.id;
+      tasks.set(task.id, goesOn ? { ...state, row: task.row } : withoutResult(task));
+    }
+    const stateOf = ({ id }: PlannedTask) => tasks.get(id) as BatchTask;
+    const toRun = planned.filter((task) => !isFinished(stateOf(task)));
+
+    // A handler that throws stops the batch in order, so that no agent is left running.
+    const failed = new AbortController();
+    function tell(event: BatchEvent): void {
+      if ("task" in event) tasks.set(event.task.id, event.task);
+      try {
+        if (!failed.signal.aborted) onEvent?.(event);
+      } catch (error) {
+        failed.abort(error);
+      }
+    }
+    const stop = AbortSignal.any([failed.signal, ...(signal ? [signal] : [])]);
+    const run = { jobs, maxTotalCost, spent, signal: stop, onEvent: tell };
+    const check = (task: PlannedTask) =>
+      store
+        .check(task, stateOf(task), run)
+        .catch((error: unknown) => Promise.reject(atRow(task.where, error)));
+    await pMap(toRun, (task) => (stop.aborted ? undefined : check(task)), { concurrency: 1 });
+
+    const startedAt = new Date().toISOString();
+    const head = { name, createdAt: before?.createdAt ?? startedAt, startedAt };
+    const earlier = known.filter(({ id }) => !tasks.has(id));
+    tell({
+      type: "batch-started",
+      batch: { ...head, tasks: [...tasks.values()] },
+      toRun: toRun.map(({ id }) => id),
+    });
+    await store.run({ format: batchFormat, ...head, tasks: planned.map(toEntry), earlier }, toRun, run);
+    failed.signal.throwIfAborted();
+    return { ...head, tasks: [...tasks.values()] };
+  } finally {
+    await lock.release();
+  }
+}
+
+function checkBatchOptions(options: BatchOptions): void {
+  const others = ["setup", "optionNames", "store", "signal", "onEvent"];
+  checkOptions(options, {
+    schema: optionsSchema,
+    others,
+    meant: { tasks: "rows", concurrency: "jobs", check: "until" },
+  });
+  const refuse = (option: string, problem: string) =>
+    new RollcallError("invalid-option", `${nameIn(options, option)} ${problem}.`);
+  for (const option of ["repeat", "jobs"] as const) {
+    const value = options[option] ?? 1;
+    if (!Number.isInteger(value) || value < 1) throw refuse(option, "must be a whole number, one or more");
+  }
+  if (options.engine !== undefined && options.engines?.length)
+    throw refuse("engine", "cannot go with `engines`");
+  if (options.name !== undefined && !isBatchName(options.name))
+    throw refuse(
+      "name",
+      "can have up to 60 letters, digits, dots, dashes and underscores, and starts with no dot or dash",
+    );
+}
+
+function toEntry({ id, row, engine, repeat, fingerprint }: PlannedTask): BatchEntry {
+  return { id, row, engine, repeat, fingerprint };
+}
+
+/** An id stays as it is, since the machine that runs the task may know an engine that this one does not. */
+function nameOfEngine(setup: Setup, engine: TaskSpec["engine"]): string {
+  return typeof engine === "string" && !isAgentUrl(engine) ? engine : chooseEngine(setup, { engine }).id;
+}
+
+/** A repository counts by the folder that it is in, so the batch stays the same when `repos/*` has one more. */
+function defaultName({ rows, prompt, branch, cwd }: BatchOptions): string {
+  const places = rows.map((row) =>
+    typeof row !== "string" ? row : isFolder(row) ? dirname(resolve(row)) : resolve(row),
+  );
+  const [first] = places;
+  const word = branch ?? (typeof first === "string" ? parse(basename(first)).name : "");
+  const start = slug(Array.from(word).slice(0, 30).join("")) || "batch";
+  return `${start}-${hash([[...new Set(places.map(hash))].sort(), prompt, resolve(cwd ?? ".")]).slice(0, 6)}`;
+}
