@@ -179,6 +179,18 @@ describe("in the sandbox", () => {
     });
   });
 
+  it("what an agent makes on its way out is moved too, with a warning", async () => {
+    const agent = scriptedAgent();
+    const { workspace, env } = setUp(agent);
+    const line = ["--", "sh", "-c", '"$@"; mkdir a; echo > a/.envrc', "sh", agent.command, ...agent.args];
+    const { stderr } = await rollcall(["run", "Go", "--allow-write", recordOf(agent), ...line], {
+      cwd: workspace,
+      env,
+    });
+    expect(readdirSync(`${workspace}/a`)).toEqual([]);
+    expect(stderr).toMatch(/\.envrc' is protected, and appeared/);
+  });
+
   it("`sandbox` runs a command with its streams and exit code, and Rollcall in there refuses to store", async () => {
     const { workspace, env } = setUp(scriptedAgent());
     const ours = `"${process.execPath}" "${cliPath}"`;

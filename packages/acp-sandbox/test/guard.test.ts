@@ -27,7 +27,11 @@ async function guarded(folders: Folders, options: ConfineOptions = {}) {
 }
 
 function textsIn(folder: string): string {
-  return execFileSync("find", [folder, "-type", "f", "-exec", "cat", "{}", "+"], { encoding: "utf8" });
+  return execFileSync(
+    "find",
+    [folder, "-type", "f", "!", "-name", "origins.jsonl", "-exec", "cat", "{}", "+"],
+    { encoding: "utf8" },
+  );
 }
 
 function save(path: string, text: string): void {

@@ -67,6 +67,7 @@ export function confineFiles(files: FileAccess, { sandbox }: Confined): FileAcce
 export class SandboxNotices {
   readonly #sessions: Sessions;
   readonly #waiting = new Set<string>();
+  #isOver = false;
   readonly #shown = new WeakMap<TurnSink, Set<string>>();
 
   constructor(sessions: Sessions) {
@@ -76,12 +77,20 @@ export class SandboxNotices {
   add(notice: Notice): void {
     const turns = this.#sessions.all.flatMap(({ feed }) => feed.turn ?? []);
     if (turns.length === 0 && this.#waiting.size < mostNotices) this.#waiting.add(notice.text);
+    if (this.#isOver) this.end();
     for (const turn of turns) {
       const shown = this.#shown.get(turn) ?? new Set();
       if (shown.has(notice.text) || shown.size >= mostNotices) continue;
       this.#shown.set(turn, shown.add(notice.text));
       turn.push({ type: "notice", ...notice });
     }
+  }
+
+  /** No turn will follow, so what waits for one goes to a session's own listener. */
+  end(): void {
+    this.#isOver = true;
+    const feed = this.#sessions.all.at(-1)?.feed;
+    for (const text of feed ? this.takeWaiting() : []) feed?.emit({ type: "notice", level: "warning", text });
   }
 
   takeWaiting(): string[] {

@@ -72,6 +72,7 @@ async function start(given: ConnectOptions | TransportOptions): Promise<Agent> {
     void peer.kill();
   });
   link.onEnd(stopListening);
+  link.onEnd(() => confined?.notices.end());
   void confined?.failed.then((error) => peer.close(error));
 
   try {

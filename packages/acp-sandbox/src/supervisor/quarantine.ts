@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { chmodSync, lstatSync, mkdirSync, mkdtempSync, renameSync, statSync } from "node:fs";
+import { appendFileSync, chmodSync, lstatSync, mkdirSync, mkdtempSync, renameSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { isAtOrUnder } from "../access.js";
 import { attempt } from "../attempt.js";
@@ -26,6 +26,8 @@ export class Quarantine {
       this.#folder ??= mkdtempSync(join(protection.quarantine, name));
       const place = join(this.#folder, String(++this.#count), relative(root ?? dirname(path), path));
       mkdirSync(dirname(place), { recursive: true });
+      // The user misses the warning if the caller has been killed.
+      appendFileSync(join(this.#folder, "origins.jsonl"), `${JSON.stringify({ from: path, to: place })}\n`);
       return place;
     });
   }
