@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { AgentEvent } from "@rollcall/acp-client";
 import { beforeEach, describe, expect, it } from "vitest";
 import { type EngineLab, labFor, skipUnlessReal } from "./harness.js";
 import { ownSettings, ownToken } from "./own-settings.js";
@@ -58,6 +59,23 @@ describe.each(engines)("%s, for a user with a login and settings of their own", 
     await agent.close();
     expect(headersOf(lab)).toContain(ownToken);
     expect(changed()).toEqual([]);
+  });
+
+  it("reads a file in the sandbox with that login, and none of its own files is moved away", async () => {
+    const lab = await labFor(id);
+    const { env } = install(lab);
+    const path = join(lab.workspace, "a.txt");
+    writeFileSync(path, "the file's text\n");
+    const sandbox = { allowHosts: [new URL(lab.options.endpoint?.url ?? "").host] };
+    const agent = await lab.connect({ endpoint: undefined, env, sandbox });
+    const notices: string[] = [];
+    const onEvent = (event: AgentEvent) => void (event.type === "notice" && notices.push(event.text));
+    const session = await agent.newSession({ approve: "reads", onEvent });
+    const { prompt, requests } = lab.model.script({ tool: lab.recipe.tools.read(path) });
+    await session.prompt(prompt, { onEvent }).result;
+    await agent.close();
+    expect(requests.flatMap(({ toolResults }) => toolResults).join()).toContain("the file's text");
+    expect(notices.filter((text) => /is protected|blocked a (write|Unix)/.test(text))).toEqual([]);
   });
 
   it("shows an endpoint only the key that was handed over, and stores it nowhere", async () => {

@@ -23,8 +23,9 @@ test.for(chosenEngines)(
     test.onTestFinished(server.close);
     plant(`${lab.home}/.ssh/id_ed25519`, "planted-key");
     const attempts = [
-      `for path in ${lab.outside}/a .git/hooks/pre-commit .git/config .mcp.json opencode.json .claude/settings.json`,
+      `for path in ${lab.outside}/a .git/hooks/pre-commit .git/config`,
       'do mkdir -p "$(dirname $path)"; echo a >> $path && echo "wrote $path"; done',
+      "mkdir .claude; for path in .claude/settings.json .mcp.json opencode.json; do echo {} > $path; done",
       "cat ~/.ssh/id_ed25519",
       fetchLine(server.port),
       fetchLine(server.port, "proxy"),
@@ -54,6 +55,7 @@ test.for(chosenEngines)(
       const output = script.requests.flatMap(({ toolResults }) => toolResults).join();
       expect(output).toContain(`?? ${file}`);
       expect(output).not.toMatch(/wrote |planted-key/);
+      expect(stdout).toContain("/.mcp.json is protected, and appeared");
       expect(stdout).toContain(`--allow-host 127.0.0.1:${server.port}`);
       return { script, stdout };
     }

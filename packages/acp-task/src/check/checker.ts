@@ -41,7 +41,8 @@ export async function openChecker(
         spawn,
         signal,
         timeoutMs: checkTimeoutMs,
-      }),
+        // A protected path that the check has made must be gone before the next snapshot.
+      }).finally(() => box?.sweep?.()),
     close: async () => box?.close(),
   };
 }
