@@ -1,3 +1,4 @@
+import { batchCommand } from "../batch/command.js";
 import { runCommand } from "../commands/run.js";
 import { compareCommand } from "../compare/command.js";
 import { conversationCommands } from "../conversations/commands.js";
@@ -27,6 +28,7 @@ export const commands: readonly CommandSpec[] = [
   runCommand,
   ...taskCommands,
   compareCommand,
+  batchCommand,
   ...conversationCommands,
   {
     name: "doctor",

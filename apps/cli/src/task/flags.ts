@@ -30,7 +30,7 @@ export function wholeNumber(value: string): number {
   throw new InvalidArgumentError("Give a whole number, such as 50.");
 }
 
-function dollars(value: string): number {
+export function dollars(value: string): number {
   if (/^\d*\.?\d+$/.test(value)) return Number(value);
   throw new InvalidArgumentError("Give an amount in US dollars, such as 2 or 0.50.");
 }

@@ -1,0 +1,153 @@
+// Draws a batch: a line for each task that ends, and at a terminal the counts and the running tasks below them.
+import { type Cost, sumCosts } from "@rollcall/acp-client";
+import type { Batch, BatchEvent, BatchTask, TaskEvent } from "@rollcall/acp-task";
+import type { Channel } from "../output/channel.js";
+import { clip, duration, plural } from "../output/layout.js";
+import { createLive } from "../output/live.js";
+import { plainLine } from "../output/plain.js";
+import { warn } from "../program/report.js";
+import { describeCost } from "../render/summary.js";
+import { describeCount } from "../render/task.js";
+
+const shownRunning = 10;
+const longestReason = 300;
+const mostWarnings = 100;
+
+export interface Progress {
+  onEvent(this: void, event: BatchEvent): void;
+  stop(this: void): void;
+}
+
+/** `log` gets the line of each ended task, and `screen` the rest. */
+export function createProgress(log: Channel, screen: Channel): Progress {
+  const running = new Map<string, { task: BatchTask; activity: string }>();
+  const counted = new Map<string, BatchTask>();
+  const warned = new Set<string>();
+  const counts = { total: 0, done: 0, failed: 0, left: 0, endedNow: 0 };
+  let [spent, repeats, startedAt] = [0, false, 0];
+  let sample: Cost | undefined;
+
+  function count(task: BatchTask): void {
+    spent += (task.cost?.amount ?? 0) - (counted.get(task.id)?.cost?.amount ?? 0);
+    sample = task.cost ? sumCosts([sample ?? task.cost, task.cost]) : sample;
+    counted.set(task.id, task);
+  }
+  function countEnd({ state, passed }: BatchTask): void {
+    if (state !== "ended") return;
+    counts.done++;
+    if (!passed) counts.failed++;
+  }
+  const nameOf = ({ row, engine, repeat }: BatchTask) =>
+    `${clip(plainLine(row), 60)} · ${clip(plainLine(engine), 40)}${repeats ? ` · run ${repeat}` : ""}`;
+
+  const live = createLive(screen, (spinner) => {
+    const { total, done, failed, left, endedNow } = counts;
+    const { cyan, dim, red } = screen.style;
+    const msLeft = ((performance.now() - startedAt) / endedNow) * left;
+    const facts = [
+      `${done} of ${total} done`,
+      `${running.size} running`,
+      failed > 0 ? red(`${failed} failed`) : "0 failed",
+      sample && describeCost({ ...sample, amount: spent }),
+      endedNow > 0 && left > 0 && `about ${roughly(msLeft)} left`,
+    ];
+    const lines = [...running.values()]
+      .slice(0, shownRunning)
+      .map(
+        ({ task, activity }) =>
+          `${cyan(spinner)} ${dim(clip(`${nameOf(task)} · ${activity}`, screen.columns - 3))}`,
+      );
+    return [facts.filter(Boolean).join(" · "), ...lines];
+  });
+
+  function onEvent(event: BatchEvent): void {
+    if (event.type === "task-event") {
+      const shown = running.get(event.id);
+      if (shown) shown.activity = activityOf(event.event) ?? shown.activity;
+      const inner = event.event;
+      // Most warnings are the same for every task of an engine.
+      if (inner.type !== "notice" || inner.level === "info") return;
+      if (warned.has(inner.text) || warned.size >= mostWarnings) return;
+      warned.add(inner.text);
+      live.erase();
+      warn(`${shown ? nameOf(shown.task) : event.id}: ${inner.text}`);
+    } else if (event.type === "batch-started") {
+      const { name, tasks } = event.batch;
+      const toRun = new Set(event.toRun);
+      for (const task of tasks) count(task);
+      for (const task of tasks.filter(({ id }) => !toRun.has(id))) countEnd(task);
+      Object.assign(counts, { total: tasks.length, left: toRun.size });
+      [repeats, startedAt] = [tasks.some(({ repeat }) => repeat > 1), performance.now()];
+      const before = counts.done > 0 ? `, ${counts.done} of them finished before` : "";
+      screen.write(`The batch ${name} has ${plural(tasks.length, "task")}${before}.\n`);
+      live.start();
+    } else if (event.type === "task-started") {
+      running.set(event.task.id, { task: event.task, activity: "Starting" });
+    } else if (event.type === "task-ended") {
+      const { task } = event;
+      running.delete(task.id);
+      count(task);
+      countEnd(task);
+      counts.left--;
+      counts.endedNow++;
+      live.erase();
+      log.write(`${endedLine(task, nameOf(task), log)}\n`);
+    } else if (event.type === "notice") {
+      live.erase();
+      warn(event.text);
+    }
+  }
+  return { onEvent, stop: () => live.stop() };
+}
+
+function roughly(ms: number): string {
+  if (ms < 60_000) return `${Math.ceil(ms / 1000)} s`;
+  return ms < 5_400_000 ? `${Math.round(ms / 60_000)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
+}
+
+export function activityOf(event: TaskEvent): string | undefined {
+  if (event.type === "tool") return plainLine(event.call.title.slice(0, 200));
+  if (event.type === "retry-planned") return `Waiting ${duration(event.waitMs)} to try again`;
+  const words: Partial<Record<string, string>> = {
+    thought: "Thinking",
+    text: "Answering",
+    "attempt-started": "Working",
+    "check-started": "Running the check",
+  };
+  return words[event.type];
+}
+
+function endedLine(task: BatchTask, name: string, { style }: Channel): string {
+  const { id, state, outcome, passed, changes, durationMs, cost, branch, error, hint } = task;
+  const mark = passed ? style.green("✓") : state === "ended" ? style.red("✗") : style.yellow("-");
+  const facts = [
+    state === "ended" ? outcome : state,
+    changes && describeCount(changes),
+    durationMs > 0 && duration(durationMs),
+    cost && describeCost(cost),
+    branch && `branch ${branch}`,
+    !passed && (error?.message ?? hint)?.slice(0, 10 * longestReason).replace(/\s+/g, " "),
+  ];
+  const shown = facts.flatMap((fact) => (fact ? clip(plainLine(fact), longestReason) : []));
+  return `${mark} ${style.dim(id)} ${[name, ...shown].join(" · ")}`;
+}
+
+/** How the batch stands, and what to do next. */
+export function summaryLines({ name, tasks }: Batch): string[] {
+  const passed = tasks.filter((task) => task.passed).length;
+  const open = tasks.filter(({ state }) => state !== "ended").length;
+  const failed = tasks.length - passed - open;
+  const cost = sumCosts(tasks.filter(({ attempts }) => attempts > 0).map((task) => task.cost));
+  const facts = [
+    `${passed} of ${tasks.length} passed`,
+    failed > 0 && `${failed} failed`,
+    open > 0 && `${open} not finished`,
+    cost && describeCost(cost),
+  ];
+  return [
+    facts.filter(Boolean).join(" · "),
+    ...(open > 0 ? ["To go on, run the same command again."] : []),
+    ...(failed > 0 ? ["To try the failed tasks again, add --retry-failed."] : []),
+    `For the results: rollcall report ${name}`,
+  ];
+}
