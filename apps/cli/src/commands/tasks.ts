@@ -185,12 +185,14 @@ export async function prune({
   if (olderThanMs === undefined)
     throw usageError("prune needs --older-than", "Write, for example, --older-than 30d.");
   const pruned = await (await tasksOf(flags)).prune({ olderThanMs, dryRun });
-  const { tasks, leftovers, interrupted } = pruned;
-  const total = `${dryRun ? "Would remove" : "Removed"} ${plural(tasks.length, "task")} and ${plural(leftovers.length, "other folder")}`;
+  const { tasks, batches, leftovers, interrupted } = pruned;
+  const ofBatches =
+    batches.length > 0 ? `, ${batches.length} ${batches.length === 1 ? "batch" : "batches"}` : "";
+  const total = `${dryRun ? "Would remove" : "Removed"} ${plural(tasks.length, "task")}${ofBatches} and ${plural(leftovers.length, "other folder")}`;
   stdout.write(
     flags.json
       ? jsonLine(pruned, 2)
-      : joinLines([...(dryRun ? [...tasks, ...leftovers.map(plainLine)] : []), total]),
+      : joinLines([...(dryRun ? [...batches, ...tasks, ...leftovers.map(plainLine)] : []), total]),
   );
   if (interrupted.length > 0)
     warn(

@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { isFields, namesStdin, readUserFile } from "@rollcall/helpers";
-import { type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
+import { createScanner, type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
 import type { BatchRow } from "./types.js";
 
 export interface SourceRow {
@@ -60,10 +60,9 @@ export function parseRows(text: string, file: string): { value: unknown; line: n
     new RollcallError("invalid-option", `${file}:${line + 1}: ${problem}`, {
       hint: "A file of tasks is a JSON array, or has one JSON object on each line.",
     });
-  /** In a row, the fault is the row's, although the parser may only notice it in the next one. */
-  const lineOf = (line: number) => (open.length === 2 && open[1]?.line === line - 1 ? line - 1 : line);
-  // Put in brackets, JSON lines are an array that lacks its commas.
-  const isArray = /^(\s|\/\/.*|\/\*[^]*?\*\/)*\[/.test(text.slice(0, 100_000));
+  const scanner = createScanner(text, true);
+  scanner.scan();
+  const isArray = text[scanner.getTokenOffset()] === "[";
 
   function add(value: unknown, line: number): void {
     const parent = open.at(-1);
@@ -81,10 +80,12 @@ export function parseRows(text: string, file: string): { value: unknown; line: n
     const name = printParseErrorCode(code);
     if (name === "CommaExpected" && !isArray && open.length === 1) return;
     const problem = name.replace(/\B[A-Z]/g, " $&").toLowerCase();
-    throw refuse(name.endsWith("Expected") && !isArray ? lineOf(line) : line, `this is not JSON: ${problem}`);
+    // The parser may notice only in the next row that one was not closed.
+    throw refuse((isArray ? undefined : open[1]?.line) ?? line, `this is not JSON: ${problem}`);
   }
 
   visit(
+    // Put in brackets, JSON lines are an array that lacks its commas.
     isArray ? text : `[${text}\n]`,
     {
       onObjectBegin: (_offset, _length, line) => begin({}, line),

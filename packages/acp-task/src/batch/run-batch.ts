@@ -78,7 +78,8 @@ export async function runBatch(options: BatchOptions): Promise<Batch> {
     const tasks = new Map<string, BatchTask>();
     for (const task of planned) {
       const state = latest.get(task.fingerprint);
-      const goesOn = state && !(retryFailed && isFinished(state) && !state.passed);
+      const hasFailed = state && ((isFinished(state) && !state.passed) || state.state === "unreadable");
+const goesOn = state && !(retryFailed && hasFailed);
       if (goesOn) task.id = state.id;
       tasks.set(task.id, goesOn ? { ...state, row: task.row } : withoutResult(task));
     }

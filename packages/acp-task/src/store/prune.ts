@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { createRuntime } from "@rollcall/acp-runtime";
 import { textAt } from "@rollcall/helpers";
+import { type BatchFolder, listBatchFolders } from "../batch/folder.js";
 import { removeTree } from "../workspace/copy/files.js";
 import { leaveCheckout } from "./checkouts.js";
 import { listTaskIds, TaskFolder } from "./folder.js";
@@ -17,6 +18,8 @@ export interface PruneOptions {
 export interface Pruned {
   /** The ids of the tasks that were removed. */
   tasks: string[];
+  /** The names of the batches that were removed. A batch keeps all of its tasks until every one of them is old. */
+  batches: string[];
   /** The paths of patches, and of what killed commands left. */
   leftovers: string[];
   /** Old tasks that were interrupted. They may hold the only copy of their work, so they stay until they are cancelled. */
@@ -32,7 +35,7 @@ export async function prune(
 ): Promise<Pruned> {
   if (!(olderThanMs >= 0))
     throw new RollcallError("invalid-option", "`olderThanMs` must be a number, zero or more.");
-  const pruned: Pruned = { tasks: [], leftovers: [], interrupted: [] };
+  const pruned: Pruned = { tasks: [], batches: [], leftovers: [], interrupted: [] };
   const isOld = (time: number, ms = olderThanMs) => time <= Date.now() - ms;
   const isLeftover = (path: string) =>
     stat(path).then(
@@ -51,6 +54,27 @@ export async function prune(
     return isOld(Date.parse(ended.at)) && conversation?.pid === undefined ? "tasks" : undefined;
   }
 
+  /** A batch that had lost some of its tasks would run them again. Gives the ids of those that must stay. */
+  async function pruneBatch(batch: BatchFolder): Promise<string[]> {
+    const lock = await batch.lock().catch(() => undefined);
+    try {
+      const record = await batch.read().catch(() => undefined);
+      if (!record) return await batch.idsInText();
+      const ids = [...record.tasks, ...record.earlier].map(({ id }) => id);
+      if (!lock || !isOld(Date.parse(record.startedAt))) return ids;
+      for (const task of ids.map((id) => new TaskFolder(stateDir, id)))
+        if (task.has("task.json") && (await judge(task).catch(() => undefined)) !== "tasks") return ids;
+      if (!dryRun) await batch.remove();
+      pruned.batches.push(batch.name);
+      return [];
+    } finally {
+      await lock?.release();
+    }
+  }
+
+  const spared = new Set<string>();
+  for (const batch of await listBatchFolders(stateDir))
+    for (const id of await pruneBatch(batch)) spared.add(id);
   for (const id of await listTaskIds(stateDir)) {
     const folder = new TaskFolder(stateDir, id);
     try {
@@ -60,6 +84,7 @@ export async function prune(
         : (await isLeftover(folder.path))
           ? "leftovers"
           : undefined;
+      if (kind === "tasks" && spared.has(id)) continue;
       if (kind && kind !== "interrupted" && !dryRun) {
         const lock = await folder.lock();
         // It may have been resumed, and have ended again, since it was judged.
