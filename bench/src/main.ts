@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { type Conditions, markdown, type Table } from "./table.js";
+import { batches } from "./tables/batch.js";
 import { comparison } from "./tables/comparison.js";
 import { conversations } from "./tables/conversations.js";
 import { crowd } from "./tables/crowd.js";
@@ -15,7 +16,18 @@ import { streaming } from "./tables/streaming.js";
 import { tasks } from "./tables/tasks.js";
 import { verdict } from "./tables/verdict.js";
 
-const tables = [comparison, growth, streaming, conversations, followUps, crowd, tasks, verdict, sandbox];
+const tables = [
+  comparison,
+  growth,
+  streaming,
+  conversations,
+  followUps,
+  crowd,
+  tasks,
+  batches,
+  verdict,
+  sandbox,
+];
 const allNames = tables.flatMap(({ rows }) => Object.keys(rows));
 // Inside the checkout, since a temporary folder may be in memory, where a sync costs nothing.
 const cache = fileURLToPath(new URL("../node_modules/.cache", import.meta.url));

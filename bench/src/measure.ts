@@ -15,6 +15,8 @@ export interface Contender {
   refusal?: RegExp;
   /** Runs in the first third of the rounds alone, to keep the whole run short. */
   slow?: boolean;
+  /** When it is ended. Default: after two minutes. */
+  limitMs?: number;
   /** Adds what another process of the job used. */
   adjust?(sample: Sample): Sample;
 }
@@ -41,7 +43,7 @@ export async function measure(contender: Contender, folder: string): Promise<Sam
     // Neither the user's config nor a variable that slows every start of Node, such as NODE_EXTRA_CA_CERTS.
     env: contender.env ?? { PATH: process.env.PATH, HOME: folder, TMPDIR: folder },
     stdio: ["ignore", ...descriptors],
-    timeout: limitMs,
+    timeout: contender.limitMs ?? limitMs,
   });
   const [code, signal] = await once(child, "exit");
   const wall = performance.now() - startedAt;

@@ -79,7 +79,7 @@ export async function runBatch(options: BatchOptions): Promise<Batch> {
     for (const task of planned) {
       const state = latest.get(task.fingerprint);
       const hasFailed = state && ((isFinished(state) && !state.passed) || state.state === "unreadable");
-const goesOn = state && !(retryFailed && hasFailed);
+      const goesOn = state && !(retryFailed && hasFailed);
       if (goesOn) task.id = state.id;
       tasks.set(task.id, goesOn ? { ...state, row: task.row } : withoutResult(task));
     }
