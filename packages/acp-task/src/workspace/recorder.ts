@@ -1,11 +1,21 @@
-import { readlinkSync, type Stats } from "node:fs";
-import { type Entry, hasBytes, isFile, isFolder, isLink, looksUntouched, toEntry } from "./entry.js";
+import { readlinkSync } from "node:fs";
+import {
+  type Entry,
+  type FileStats,
+  hasBytes,
+  isFile,
+  isFolder,
+  isLink,
+  looksUntouched,
+  toEntry,
+} from "./entry.js";
 import { type IgnoredFiles, noteIgnored } from "./ignored.js";
 import { idIn } from "./index-table.js";
 import type { Objects } from "./objects.js";
 import { ancestorsOf, codeOf, lookAt, onDisk, type RawPath } from "./paths.js";
+import { StatThread } from "./stat-thread.js";
 import { isAttributesFile, type View, viewOf } from "./view.js";
-import { walkTree } from "./walk.js";
+import { type Guide, walkTree } from "./walk.js";
 
 const maxStoredBytes = 100 * 1024 * 1024;
 const smallRepositoryFiles = 5000;
@@ -62,8 +72,7 @@ export async function recordFirst(
   const entries: Entries = new Map();
   const newFiles: [RawPath, Entry][] = [];
   const touched = new Map([[top, inBackground(top.findTouched())]]);
-  await top.readIndex();
-  const { ignored } = await walkTree(top, {
+  const guide: Guide = {
     async viewAt(folder) {
       const view = await (await openView(folder))?.readIndex();
       if (view) tree.views.push(view);
@@ -71,8 +80,9 @@ export async function recordFirst(
       return view;
     },
     isLeftOut: (path) => path === tree.ownFolder,
-    visit(path, { indexed, state }, row) {
-      const found = lookAtWork(top.state.root, path);
+    visit(path, view, row) {
+      const { indexed, state } = view;
+      const found = lookAtWork(top.state.root, path, thread?.take(view, row));
       if (!found) return false;
       const mayBeClean =
         row >= 0 && state.keepsObjects && !isFolder(found) && indexed.isWatched(row) && found.ctimeMs < time;
@@ -83,7 +93,33 @@ export async function recordFirst(
       if (!isFolder(entry)) newFiles.push([path, entry]);
       return isFolder(entry);
     },
-  });
+  };
+  const thread = StatThread.startIfUseful(top);
+  const { ignored } = await top
+    .readIndex()
+    .then(() => {
+      thread?.begin();
+      return walkTree(top, guide);
+    })
+    .finally(() => thread?.stop());
+  await takeIdsFromIndex(tree, { touched, entries, newFiles });
+  await store(
+    tree,
+    entries,
+    newFiles.filter(([, { id }]) => id === undefined),
+  );
+  return toRecording(tree, time, entries, ignored);
+}
+
+interface Walked {
+  touched: ReadonlyMap<View, Promise<ReadonlySet<RawPath>>>;
+  entries: Entries;
+  /** The files and links among the entries. */
+  newFiles: [RawPath, Entry][];
+}
+
+/** Settles which files are as the index says. The others are given an entry without an id. */
+async function takeIdsFromIndex(tree: Tree, { touched, entries, newFiles }: Walked): Promise<void> {
   const hasRules = newFiles.some(([path]) => isAttributesFile(path));
   for (const [view, paths] of touched) {
     const { indexed } = view;
@@ -105,12 +141,6 @@ export async function recordFirst(
     entry.id = indexed.entryAt(row)?.id;
     if (row >= 0) indexed.unmark(row);
   }
-  await store(
-    tree,
-    entries,
-    newFiles.filter(([, { id }]) => id === undefined),
-  );
-  return toRecording(tree, time, entries, ignored);
 }
 
 /** The files that git calls unchanged although their bytes may not be those that it has. */
@@ -211,8 +241,8 @@ export async function recordAgain(
 }
 
 /** Sockets, FIFOs and devices hold no work, and count as absent. */
-function lookAtWork(root: string, path: RawPath): Stats | undefined {
-  const found = lookAt(onDisk(root, path));
+function lookAtWork(root: string, path: RawPath, known?: FileStats): FileStats | undefined {
+  const found = known ?? lookAt(onDisk(root, path));
   return hasBytes(found) || isFolder(found) ? found : undefined;
 }
 
