@@ -132,6 +132,17 @@ it.concurrent("a changed Git LFS file is whole in the patch, and nothing goes in
   expect(read("a.bin")).toBe("newer\0");
 });
 
+it.concurrent("a large file that Git LFS has is not copied, and /undo still brings it back", async (test) => {
+  const { sh } = await projectFor(test, {
+    committed:
+      "git lfs install --local; git lfs track '*.bin'; head -c 5000000 /dev/urandom | tee a.bin > $OUT/a.bin; mkdir $OUT/tmp",
+  });
+  await sh(
+    `export TMPDIR=$OUT/tmp; ${chat("find $OUT/tmp -size +4M > $OUT/copies; echo new > a.bin", "/undo")}`,
+  );
+  expect(await sh("cmp a.bin $OUT/a.bin; cat $OUT/copies")).toBe("");
+});
+
 it.concurrent("--apply adds a file outside a sparse checkout's cone", async (test) => {
   const { sh, read } = await projectFor(test, {
     committed: "mkdir in out; echo a | tee in/a > out/a",

@@ -51,6 +51,7 @@ async function diffTrees(comparison: Comparison, flags: string[], options?: GitO
     stored.flatMap(({ path, [side]: entry }) => (entry && hasBytes(entry) ? { ...entry, path } : [])),
   );
   if (sides.every((files) => files.length === 0)) return Buffer.alloc(0);
+  await objects.gather(sides.flat());
   const scratch = mkdtempSync(join(top.state.gitFolder, "diff-"));
   try {
     for (const view of views) {

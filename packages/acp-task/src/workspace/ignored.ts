@@ -8,7 +8,7 @@ const maxSizes = 2000;
 
 /** Tools can fill these again, so nothing in them is anyone's only copy. */
 const toolFolder =
-  /(^|\/)(node_modules|__pycache__|\.?venv|[^/]+\.egg-info|\.(cache|turbo|next|nuxt|svelte-kit|gradle|tox|(pytest|mypy|ruff)_cache))\/$/;
+  /(^|\/)(node_modules|__pycache__|\.?venv|[^/]+\.egg-info|\.(cache|turbo|next|nuxt|svelte-kit|gradle|tox|(pytest|mypy|ruff)_cache))\//;
 /** Every build replaces the files in these, so only the loss of the whole folder counts. */
 const buildFolder = /(^|\/)(dist|build|out|target|obj|coverage)\/$/;
 

@@ -3,12 +3,12 @@ import {
   appendFileSync,
   closeSync,
   constants,
-  createReadStream,
   createWriteStream,
   existsSync,
   fstatSync,
   mkdirSync,
   openSync,
+  read,
   readFileSync,
   renameSync,
   rmSync,
@@ -16,6 +16,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { promisify } from "node:util";
 import { createDeflate, deflateSync } from "node:zlib";
 import { RollcallError } from "@rollcall/helpers";
 import type { Content } from "./entry.js";
@@ -23,6 +24,7 @@ import { type GitContext, git, gitBytes } from "./git.js";
 import type { RawPath } from "./paths.js";
 
 const streamedFromBytes = 4 * 1024 * 1024;
+const chunkBytes = 1024 * 1024;
 const bytesPerRead = 64 * 1024 * 1024;
 
 const headerFor = (size: number, type = "blob") => Buffer.from(`${type} ${size}\0`);
@@ -65,6 +67,7 @@ export const withCrlf = (bytes: Buffer): Buffer =>
 export class Objects {
   readonly folder: string;
   readonly format: string;
+  readonly #lfsFolders: string[] = [];
 
   constructor(folder: string, format: string) {
     mkdirSync(join(folder, "info"), { recursive: true });
@@ -74,6 +77,8 @@ export class Objects {
 
   borrowFrom(commonFolder: string): void {
     appendFileSync(join(this.folder, "info", "alternates"), `${commonFolder}/objects\n`);
+    const lfsFolder = join(commonFolder, "lfs", "objects");
+    if (existsSync(lfsFolder)) this.#lfsFolders.push(lfsFolder);
   }
 
   /** `known` is an id that git has already. */
@@ -108,11 +113,15 @@ export class Objects {
   }
 
   /** Resolves with no id if a large file shrinks while it is read. */
-  async addFile(path: string | Buffer, known?: string): Promise<Pick<Content, "id" | "size">> {
+  async addFile(
+    path: string | Buffer,
+    known?: string,
+    lfsFolders: readonly string[] = this.#lfsFolders,
+  ): Promise<Pick<Content, "id" | "size">> {
     const fd = openPlainFile(path);
     try {
       const { size } = fstatSync(fd);
-      if (size >= streamedFromBytes) return { size, id: await this.#addStream(fd, size, known) };
+      if (size >= streamedFromBytes) return { size, id: await this.#addStream(fd, size, known, lfsFolders) };
       const bytes = readFileSync(fd);
       return { size: bytes.length, id: this.add(bytes, { known }) };
     } finally {
@@ -131,6 +140,7 @@ export class Objects {
         group.push(items[next] as Item);
         total += (items[next] as Item).size;
       }
+      await this.gather(group);
       const output = await gitBytes(context, ["cat-file", "--batch"], { input: linesOf(group) });
       let start = 0;
       for (const item of group) {
@@ -151,37 +161,69 @@ export class Objects {
     }
   }
 
+  /** Makes sure that git can read these. A large file that Git LFS has already is copied only now. */
+  async gather(items: readonly Content[]): Promise<void> {
+    for (const { id = "" } of items) {
+      if (!existsSync(this.#noteOf(id)) || existsSync(this.#pathOf(id))) continue;
+      const file = readFileSync(this.#noteOf(id), "utf8");
+      if (existsSync(file)) await this.addFile(file, undefined, []);
+    }
+  }
+
   /** The size that git has for each. It is NaN for one that is missing. */
   async sizesOf(context: GitContext, items: readonly Content[]): Promise<number[]> {
     const args = ["cat-file", "--batch-check=%(objectsize)", "--buffer"];
     return (await git(context, args, { input: linesOf(items) })).split("\n").map(Number);
   }
 
-  async #addStream(fd: number, size: number, known: string | undefined): Promise<string | undefined> {
-    const hash = createHash(this.format);
+  async #addStream(
+    fd: number,
+    size: number,
+    known: string | undefined,
+    lfsFolders: readonly string[],
+  ): Promise<string | undefined> {
+    const { format } = this;
     let [readBytes, id] = [0, ""];
-    async function* chunks(): AsyncGenerator<Buffer> {
-      const ownHash = hash.copy().update(headerFor(size));
-      readBytes = 0;
-      yield headerFor(size);
-      const range = { fd, start: 0, end: size - 1, autoClose: false, highWaterMark: 1024 * 1024 };
-      for await (const chunk of createReadStream("", range) as AsyncIterable<Buffer>) {
-        ownHash.update(chunk);
-        readBytes += chunk.length;
-        yield chunk;
+    async function* chunks({ withHeader }: { withHeader: boolean }): AsyncGenerator<Buffer> {
+      if (withHeader) yield headerFor(size);
+      const hash = createHash(format).update(headerFor(size));
+      for (readBytes = 0; readBytes < size; ) {
+        const buffer = Buffer.allocUnsafe(Math.min(size - readBytes, chunkBytes));
+        const { bytesRead } = await promisify(read)(fd, buffer, 0, buffer.length, readBytes);
+        if (bytesRead === 0) break;
+        readBytes += bytesRead;
+        hash.update(buffer.subarray(0, bytesRead));
+        yield buffer.subarray(0, bytesRead);
       }
-      id = ownHash.digest("hex");
+      id = hash.digest("hex");
     }
     // It is read once without being copied, since it is often a file that was only touched.
-    for await (const _chunk of chunks());
+    const lfsHash = createHash("sha256");
+    for await (const chunk of chunks({ withHeader: false })) if (lfsFolders.length > 0) lfsHash.update(chunk);
     if (id === known || existsSync(this.#pathOf(id))) return id;
+    const oid = lfsHash.digest("hex");
+    const inLfs = lfsFolders
+      .map((folder) => join(folder, oid.slice(0, 2), oid.slice(2, 4), oid))
+      .find(existsSync);
+    if (inLfs !== undefined) {
+      writeFileSync(this.#noteOf(id), inLfs);
+      return id;
+    }
     const draft = join(this.folder, randomUUID());
     try {
-      await pipeline(chunks, createDeflate({ level: 0, chunkSize: 1024 * 1024 }), createWriteStream(draft));
+      await pipeline(
+        chunks({ withHeader: true }),
+        createDeflate({ level: 0, chunkSize: chunkBytes }),
+        createWriteStream(draft),
+      );
       return readBytes === size ? this.#keep(draft, id) : undefined;
     } finally {
       rmSync(draft, { force: true });
     }
+  }
+
+  #noteOf(id: string): string {
+    return join(this.folder, "info", `lfs-${id}`);
   }
 
   #keep(draft: string, id: string): string {

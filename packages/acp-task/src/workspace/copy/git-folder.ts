@@ -22,7 +22,7 @@ export async function copyGitFolder(
 ): Promise<Repository> {
   const folder = join(root, ".git");
   const settings = source.settings
-    .filter(({ local, name }) => local && !originalOnly.test(name))
+    .filter(({ local, name }) => (local || name.startsWith("user.")) && !originalOnly.test(name))
     .map(({ name, value }) => ({ name, value: relocation.text(value) }));
   createGitFolder(folder, source, settings);
   writeFileSync(join(folder, "objects", "info", "alternates"), `${source.commonFolder}/objects\n`);
