@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { execaSync } from "execa";
 import { describe, expect, it } from "vitest";
-import { labFor, realEngines } from "./harness.js";
+import { labFor, realEngines, skipUnlessReal } from "./harness.js";
 
 /** The harness puts a recent Node first on PATH. The one that started it is still further along. */
 const node20 = (process.env.PATH ?? "")
@@ -52,3 +52,20 @@ describe.runIf(realEngines.includes("kimi"))("doctor on the real Kimi", () => {
     expect(exitCode).toBe(0);
   });
 });
+
+it.for(["claude", "codex"])(
+  "doctor takes %s's own word on its login, and finds the measured version",
+  async (id, test) => {
+    skipUnlessReal(id, test);
+    const lab = await labFor(id);
+    const doctor = async (flags: string[], env = {}) =>
+      JSON.parse((await lab.cli(["doctor", id, "--json", ...flags], { env })).stdout)[0];
+    expect(await doctor([], { ROLLCALL_API_KEY: undefined })).toMatchObject({ status: "login-needed" });
+    const withEndpoint = await doctor(lab.endpointFlags);
+    expect(withEndpoint).toMatchObject({
+      status: "ready",
+      login: "ok",
+      version: withEndpoint.measuredVersion,
+    });
+  },
+);

@@ -39,6 +39,7 @@ export const claude: EngineProfile = {
   install: {
     command: "npm install -g @agentclientprotocol/claude-agent-acp",
     npmPackage: "@agentclientprotocol/claude-agent-acp",
+    minNode: "22.0.0",
   },
   env: {
     // Inherited from a host that itself runs under Claude Code, it makes some versions refuse every session.

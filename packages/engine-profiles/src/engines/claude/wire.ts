@@ -54,7 +54,7 @@ export function runsInClaudesBackground({ kind, output = "" }: ToolCall): boolea
   return kind === "execute" && /^Command [^\n]{0,100}background(ed by user)? (with |\()ID: /.test(output);
 }
 
-/** It says who is logged in soon after it starts, and nothing if that takes it over five seconds to find out. */
+/** A version without `auth/status` says who is logged in soon after it starts, unless that takes it five seconds. */
 export const isClaudeLoggedOut: NonNullable<Dialect["isLoggedOut"]> = async (_session, notified) => {
   const kind = textAt(await notified("_auth/status_update"), "authStatus", "kind");
   return kind === undefined ? undefined : kind === "none";

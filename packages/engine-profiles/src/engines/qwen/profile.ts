@@ -29,7 +29,11 @@ export const qwen: EngineProfile = {
     mcpHttp: true,
     mcpSse: true,
   },
-  install: { command: "npm install -g @qwen-code/qwen-code", npmPackage: "@qwen-code/qwen-code" },
+  install: {
+    command: "npm install -g @qwen-code/qwen-code",
+    npmPackage: "@qwen-code/qwen-code",
+    minNode: "22.0.0",
+  },
   // Without this it connects to MCP servers in the background, and the first turn can lack their tools.
   env: { QWEN_CODE_LEGACY_MCP_BLOCKING: "1" },
   passEnv: qwenVariables,
