@@ -5,6 +5,8 @@ import {
   buildFolders,
   cacheFolders,
   javaTestLibraries,
+  nodeTestFiles,
+  outerTestFolders,
   pythonModules,
   runnerSettings,
   testData,
@@ -118,7 +120,17 @@ export class CheckFiles {
       /(?:^|\/)src\/main\/(?:java|kotlin|scala|resources)\//.test(path)
     )
       return false;
-    return testFiles.test(name) || testData.test(name) || folders.some((folder) => testFolders.test(folder));
+    if (testFiles.test(name) || testData.test(name) || folders.some((folder) => testFolders.test(folder)))
+      return true;
+    if (nodeTestFiles.test(name))
+      return (
+        !route.programs.some((program) => /^(?:vitest|jest)$/.test(program)) ||
+        route.programs.includes("node --test")
+      );
+    return (
+      !folders.some((folder) => /^(?:src|lib)$/.test(folder)) &&
+      folders.some((folder) => outerTestFolders.test(folder))
+    );
   }
 
   /** Nothing if the change does not concern the check. `changed` has the paths of all changes. */
@@ -136,7 +148,9 @@ export class CheckFiles {
     if (this.#options.isProtected(path)) return whole("setting");
     if (posix.basename(path) === "conftest.py" && this.#isSetting(path))
       return whole(hooksIn(before) === hooksIn(after) ? "test" : "setting");
-    if (status === "added" && this.#replacesModule(path)) return whole("setting");
+    // An editable install leaves its entry points too.
+    const isHarmless = path.endsWith("/entry_points.txt") && !textOf(after).includes("pytest11");
+    if (status === "added" && this.#replacesModule(path) && !isHarmless) return whole("setting");
     if (this.#isVendoredEdit(path, changed)) return whole("setting");
 
     const isRust = path.endsWith(".rs");

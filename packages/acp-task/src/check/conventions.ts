@@ -12,21 +12,28 @@ const inJavaScript = (stems: string) =>
 
 /** Files that a runner finds by their names, and runs. */
 export const testFiles: RegExp = names(`
-  ${inJavaScript("test tests test-* test_* *.test *-test *_test *.spec *-spec *_spec *.test-d *.cy *.e2e")}
+  ${inJavaScript("test tests *.test *.spec *.test-d *.cy *.e2e")}
   test_*.py *_test.py *_tests.py test.py tests.py *_test.go tests.rs *_test.rs *_tests.rs
   *Test.java *Tests.java *IT.java *TestCase.java *Test.kt *Tests.kt *Spec.groovy *Spec.scala *Tests.cs *Test.php
   *_test.rb *_spec.rb *_test.exs *.bats test_*.sh *_test.sh *.test.sh
   test.c tests.c test_*.c *_test.c test.cpp tests.cpp test_*.cpp *_test.cpp test_*.cc *_test.cc`);
 
+/** Node's own runner finds these too. To Jest and Vitest, `ab-test.js` is code like any other. */
+export const nodeTestFiles: RegExp = names(inJavaScript("test-* test_* *-test *_test"));
+
 /** What tests compare with, and their helpers. */
 export const testData: RegExp = names(`
-  *.snap *.snapshot *.golden *.ambr *.approved.* *.expected *.expected.* expected expected.* expected_* expected-*
-  *.fixture.* *.fixtures.* ${inJavaScript("testUtils testHelpers")} testutil.* testutils.*`);
+  *.snap *.snapshot *.golden *.ambr *.approved.* *.expected *.expected.* *.fixture.* *.fixtures.* expected
+  ${"txt out json csv tsv xml html md yaml yml".replace(/\w+/g, "expected*.$&")}
+  ${inJavaScript("testUtils testHelpers test-utils test-helpers test-setup")} testutil.* testutils.*`);
 
 /** All that is inside these belongs to the tests. */
 export const testFolders: RegExp = names(`
-  test tests Tests __tests__ spec e2e test-d testdata test_data test-data testFixtures integrationTest
-  fixtures __fixtures__ __snapshots__ __mocks__ golden expected test-utils test_utils testutil`);
+  test tests Tests __tests__ test-d testdata test_data test-data testFixtures integrationTest
+  fixtures __fixtures__ __snapshots__ __mocks__ test-utils test_utils testutil`);
+
+/** So does what is inside these, unless they are among the sources. */
+export const outerTestFolders: RegExp = names("spec e2e golden expected");
 
 /** Settings of test runners, and of the package managers and interpreters that start them. */
 export const runnerSettings: RegExp = names(`

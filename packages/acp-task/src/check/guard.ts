@@ -5,7 +5,7 @@ import pMap from "p-map";
 import type { CheckRun } from "../types.js";
 import type { Alteration } from "./check-files.js";
 import type { Checker } from "./checker.js";
-import { cacheFolders, testFiles } from "./conventions.js";
+import { cacheFolders, nodeTestFiles, testFiles } from "./conventions.js";
 import { isBelow, waitUntilPast } from "./disk.js";
 import { type Findings, type GuardOptions, type GuardState, Inspector } from "./inspector.js";
 import { type Replacements, withReplacements } from "./swap.js";
@@ -112,7 +112,9 @@ export class Guard {
     const renamed = new Set(await findings.renamed());
     // A new test that fails on the old code must not vouch for an edit to another.
     const isUnrelated = ({ path, status }: Alteration) =>
-      status === "added" && testFiles.test(posix.basename(path)) && !renamed.has(path);
+      status === "added" &&
+      [testFiles, nodeTestFiles].some((names) => names.test(posix.basename(path))) &&
+      !renamed.has(path);
     const edited = tests.some(({ status }) => status !== "added")
       ? tests.filter((each) => !isUnrelated(each))
       : tests;

@@ -236,6 +236,7 @@ class Follower {
     );
     const own = args.slice(0, file === undefined ? undefined : args.indexOf(file));
     this.#options(own, place, /^-r$/);
+    if (own.includes("--test")) this.#found.programs.add("node --test");
     if (own.includes("--test") || (file === "test" && rest.length > 0)) this.#namedTests(args, place);
     else if (file && !own.some((arg) => /^(?:-[cep]|--eval|--check)$/.test(arg)))
       this.#runFile(file, rest, place);

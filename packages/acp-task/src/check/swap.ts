@@ -40,7 +40,15 @@ export async function withReplacements<Result>(
   const folder = createJournalFolder(stateDir);
   const pipe = startWatchdog(folder);
   try {
-    replace(root, replacements, folder);
+    try {
+      replace(root, replacements, folder);
+    } catch (cause) {
+      throw new RollcallError(
+        "write-failed",
+        `Cannot put the check's earlier files in place: ${messageOf(cause)}`,
+        { cause },
+      );
+    }
     return await work();
   } finally {
     const isKept = restore(folder, true);
@@ -115,6 +123,7 @@ function replace(root: string, replacements: Replacements, folder: string): void
     if (!now) continue;
     if (now.isFile()) {
       fs.writeFileSync(held, fs.readFileSync(join(root, path)), { flush: true });
+      if (process.getuid?.() === 0) fs.chownSync(held, now.uid, now.gid);
       fs.chmodSync(held, now.mode);
     } else fs.cpSync(join(root, path), held, { recursive: true, verbatimSymlinks: true });
   }
@@ -184,6 +193,7 @@ function putBack(files: typeof fs, folder: string, isOurs: boolean): boolean {
       }
       files.rmSync(target, whole);
       if (own) files.cpSync(held, target, { recursive: true, verbatimSymlinks: true });
+      if (own?.isFile() && process.getuid?.() === 0) files.lchownSync(target, own.uid, own.gid);
       if (own?.isFile()) files.utimesSync(target, new Date(), new Date());
       if (path.endsWith(".py")) files.rmSync(target.replace(/[^/]+$/, "__pycache__"), whole);
     }
