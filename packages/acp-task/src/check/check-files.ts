@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, posix, relative, sep } from "node:path";
 import {
   buildFolders,
-  cacheFolders,
   javaTestLibraries,
   nodeTestFiles,
   outerTestFolders,
@@ -14,7 +13,7 @@ import {
   testFolders,
   tools,
 } from "./conventions.js";
-import { isBelow } from "./disk.js";
+import { isBelow, isInCache } from "./disk.js";
 import type { Route } from "./route.js";
 import { makefile, type SharedFile, sharedFileAt, sharedNames } from "./shared-files.js";
 import type { Content } from "./swap.js";
@@ -112,7 +111,7 @@ export class CheckFiles {
   isTest(path: string): boolean {
     const { route } = this.#options;
     const [name, folders] = [posix.basename(path), this.#foldersOf(path)];
-    if (folders.some((folder) => cacheFolders.test(folder))) return false;
+    if (isInCache(path)) return false;
     if (route.tests.includes(path) || this.#options.isNamedTest(path)) return true;
     if (
       !route.runsTests ||
@@ -179,7 +178,7 @@ export class CheckFiles {
   #isSetting(path: string): boolean {
     const { route, isProtected } = this.#options;
     const name = posix.basename(path);
-    if (path.split("/").some((folder) => cacheFolders.test(folder))) return false;
+    if (isInCache(path)) return false;
     if (isProtected(path) || route.files.includes(path)) return true;
     if (route.runsTests && (runnerSettings.test(name) || javaTestLibraries.test(path))) return true;
     return this.#tools.some(

@@ -94,7 +94,7 @@ export function surveyIgnored(
   ]);
 
   for (const entry of ignored) {
-    if (isBelow(dependencies, entry) || entry.split("/").some((name) => cacheFolders.test(name))) continue;
+    if (isBelow(dependencies, entry) || isInCache(entry)) continue;
     if (!entry.endsWith("/")) {
       files.push(entry);
       continue;
@@ -114,6 +114,10 @@ export function surveyIgnored(
     }
   }
   return { files, dependencies: [...dependencies] };
+}
+
+export function isInCache(path: string): boolean {
+  return path.split("/").some((name) => cacheFolders.test(name));
 }
 
 /** Whether the path is one of these, or is inside one. */

@@ -5,8 +5,8 @@ import pMap from "p-map";
 import type { CheckRun } from "../types.js";
 import type { Alteration } from "./check-files.js";
 import type { Checker } from "./checker.js";
-import { cacheFolders, nodeTestFiles, testFiles } from "./conventions.js";
-import { isBelow, waitUntilPast } from "./disk.js";
+import { nodeTestFiles, testFiles } from "./conventions.js";
+import { isBelow, isInCache, waitUntilPast } from "./disk.js";
 import { type Findings, type GuardOptions, type GuardState, Inspector } from "./inspector.js";
 import { type Replacements, withReplacements } from "./swap.js";
 
@@ -83,7 +83,7 @@ export class Guard {
       ...earlier.alterations,
       ...(await this.#inspector.editedDependencies(now)),
     ];
-    return [result, { ...now, alterations: [...new Map(all.map((each) => [each.path, each])).values()] }];
+    return [result, { ...earlier, alterations: [...new Map(all.map((each) => [each.path, each])).values()] }];
   }
 
   /**
@@ -132,8 +132,7 @@ export class Guard {
   async #mayHaveBuilt(earlier: readonly string[]): Promise<boolean> {
     const { changed, ignored, dependencies } = await this.#inspector.look();
     const known = new Set(earlier);
-    const isOutput = (path: string) =>
-      !isBelow(dependencies, path) && !path.split("/").some((name) => cacheFolders.test(name));
+    const isOutput = (path: string) => !isBelow(dependencies, path) && !isInCache(path);
     return [...ignored, ...changed.filter((path) => !known.has(path))].some(isOutput);
   }
 

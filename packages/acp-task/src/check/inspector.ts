@@ -9,6 +9,7 @@ import { findEditedDependencies, type Installed, noteInstalled } from "./depende
 import {
   isAgentsWork,
   isBelow,
+  isInCache,
   type Period,
   readInside,
   statInside,
@@ -59,7 +60,7 @@ export interface GuardOptions {
 
 /** The work tree at one moment. */
 export interface Findings {
-  /** All files that are not as they were, but for ignored ones and installed packages. */
+  /** All files that are not as they were, but for ignored ones, caches and installed packages. */
   changed: readonly string[];
   ignored: readonly string[];
   /** The folders of installed packages, which are not searched yet. */
@@ -114,7 +115,7 @@ export class Inspector {
     const { changed: all, ignored, renamed } = await this.#options.history.look();
     const survey = this.#survey(ignored, all);
     const dependencies = new Set(survey.dependencies);
-    const changed = all.filter((path) => !isBelow(dependencies, path));
+    const changed = all.filter((path) => !isBelow(dependencies, path) && !isInCache(path));
     const alterations = await this.#findAlterations(changed, survey.files);
     return { changed, ignored, dependencies, alterations, renamed };
   }

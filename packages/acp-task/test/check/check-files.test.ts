@@ -415,6 +415,12 @@ describe("tests that follow a change of behaviour", () => {
     expect(await judge(green, { ...followed, "jest.config.js": "harmless" })).toMatchObject({ passed: true });
   });
 
+  test("are not looked for if only tests and caches have changed", async () => {
+    const project = await guarded("pytest", { "test_a.py": "" });
+    await project.edit({ "test_a.py": "skip", "__pycache__/a.pyc": "" });
+    expect(await project.judge((run) => run === 1)).toMatchObject({ passed: false, runs: 2 });
+  });
+
   test.for<[string, Edits, Edits, string[]?]>([
     ["the check failed before", { ...green, "code.js": "wrong" }, followed],
     ["the test is skipped", green, { ...followed, "a.test.js": "skip" }],
