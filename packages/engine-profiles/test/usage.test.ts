@@ -1,5 +1,6 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { textAt } from "@rollcall/helpers";
 import { expect, it } from "vitest";
 import { followRecords } from "../src/agent-logs.js";
 import { hermes } from "../src/index.js";
@@ -30,16 +31,16 @@ it("does not take a busy subagent's model for the turn's", () => {
 it("follows only the whole lines that are added to an agent's records", async () => {
   const folder = temporaryFolder();
   const [old, later] = [join(folder, "old"), join(folder, "later")];
-  writeFileSync(old, '"before"\n');
+  writeFileSync(old, '{"n":"before"}\n');
   const records: unknown[] = [];
   const stop = await followRecords(
     async () => [old, later],
-    (record) => records.push(record),
+    (record) => records.push(textAt(record, "n")),
   );
-  appendFileSync(old, '"één"\n"ha');
+  appendFileSync(old, '{"n":"één"}\n{"n":"ha');
   await expect.poll(() => records, { timeout: 20_000 }).toEqual(["één"]);
-  appendFileSync(old, 'lf"\n');
-  writeFileSync(later, '"new"\n');
+  appendFileSync(old, 'lf"}\n');
+  writeFileSync(later, '{"n":"new"}\n');
   await stop();
   expect(records).toEqual(["één", "half", "new"]);
 });
