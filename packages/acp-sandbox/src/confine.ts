@@ -11,11 +11,12 @@ import type { ConfineOptions } from "./types.js";
 export function confine(options: ConfineOptions = {}): Confinement {
   checkHosts(options.allowHosts ?? []);
   return {
-    async start(listeners = {}): Promise<Sandbox> {
+    async start({ commandLine = [], ...listeners } = {}): Promise<Sandbox> {
       checkRequirements();
       const folder = await createPrivateFolder();
       const supervisor = new SupervisorProcess(folder);
-      const { plan, setup } = await planSandbox(options, { folder, programs: programsFolder }).catch(
+      const all = { ...options, commandLine: [...(options.commandLine ?? []), ...commandLine] };
+      const { plan, setup } = await planSandbox(all, { folder, programs: programsFolder }).catch(
         async (error: unknown) => {
           await supervisor.stop();
           throw error;

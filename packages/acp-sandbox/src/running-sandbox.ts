@@ -1,3 +1,5 @@
+import { copyFile, mkdtemp } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { PassThrough } from "node:stream";
 import type { FileAccess, Sandbox } from "@rollcall/acp-client";
 import { realPath } from "@rollcall/acp-client/internal";
@@ -11,7 +13,7 @@ import {
   type SpawnRequest,
 } from "@rollcall/acp-transport";
 import { type Fields, fieldsOf, messageOf, textOf, waitAtMost } from "@rollcall/helpers";
-import { checkAccess, isAtOrUnder } from "./access.js";
+import { checkAccess, hiddenBy, isAtOrUnder } from "./access.js";
 import type { Plan } from "./messages.js";
 import type { Notices } from "./notices.js";
 import { hostsOfUrls, loopbackPorts } from "./plan/hosts.js";
@@ -167,6 +169,13 @@ export class RunningSandbox implements Sandbox {
     if (hosts.length === 0) return;
     await this.#supervisor.ask({ type: "allow", hosts });
     await this.#forward(hosts);
+  }
+
+  async share(path: string): Promise<string> {
+    if (!hiddenBy(this.#plan, realPath(path))) return path;
+    const copy = join(await mkdtemp(join(this.#supervisor.folder, "shared-")), basename(path));
+    await copyFile(path, copy);
+    return copy;
   }
 
   sweep(): Promise<void> {

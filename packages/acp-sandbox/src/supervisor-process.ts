@@ -45,14 +45,15 @@ export class SupervisorProcess {
   readonly ended: Promise<void>;
   /** Why it did not start, as far as is known. */
   failure = "";
-  readonly #folder: string;
+  /** The sandbox's private folder, which the agent can read. */
+  readonly folder: string;
   readonly #awaitingDone: (() => void)[] = [];
   #job: { plan: Plan; onMessage(this: void, message: FromSupervisor): void } | undefined;
   #started: Extract<FromSupervisor, { type: "started" }> | undefined;
 
   /** It loads while the plan is made. */
   constructor(folder: string) {
-    this.#folder = folder;
+    this.folder = folder;
     this.child = this.#spawn();
     this.ended = closeOf(this.child).then((code) => (code === 0 ? undefined : this.#cleanUpAfterCrash()));
   }
@@ -83,9 +84,9 @@ export class SupervisorProcess {
   #spawn(): ChildProcessWithoutNullStreams {
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => inherited.test(name)));
     // Not started through `spawnLocal`, whose guard would kill it before it can clean up after a killed caller.
-    const child = spawn(process.execPath, [join(programsFolder, "supervisor.cjs"), this.#folder], {
-      cwd: startFolderIn(this.#folder),
-      env: { ...env, ...parentProxy(process.env).env, TMPDIR: this.#folder },
+    const child = spawn(process.execPath, [join(programsFolder, "supervisor.cjs"), this.folder], {
+      cwd: startFolderIn(this.folder),
+      env: { ...env, ...parentProxy(process.env).env, TMPDIR: this.folder },
       stdio: ["pipe", "pipe", "pipe", "ipc"],
       detached: true,
     }) as ChildProcessWithoutNullStreams;
@@ -114,7 +115,7 @@ export class SupervisorProcess {
       send(successor, { type: "recover", plan, path: trustedPath(plan), original, firstPid });
       await closeOf(successor);
     }
-    await rm(this.#folder, { recursive: true, force: true }).catch(() => {});
+    await rm(this.folder, { recursive: true, force: true }).catch(() => {});
   }
 }
 

@@ -75,18 +75,21 @@ test("without a quarantine to write in, it gets a harmless name where it is", as
   expect(notices).toEqual([expect.stringContaining("/quarantined-")]);
 });
 
-test("the placeholders that the first release left are swept up, and nothing of the user's", async () => {
-  const folders = freshFolders();
-  const { workspace } = folders;
-  for (const name of [".vscode", ".config", ".config/lefthook.yml", ".husky"])
-    mkdirSync(`${workspace}/${name}`, 0o1755);
-  mkdirSync(`${workspace}/.idea`);
-  plant(`${workspace}/.husky/pre-commit`, "true\n");
-  plant(`${workspace}/.mcp.json`, "{}\n");
-  chmodSync(`${workspace}/.mcp.json`, 0o1600);
-  await guarded(folders);
-  expect(readdirSync(workspace)).toEqual([".git", ".husky", ".idea"]);
-});
+test.runIf(onLinux)(
+  "the placeholders that the first release left are swept up, and nothing of the user's",
+  async () => {
+    const folders = freshFolders();
+    const { workspace } = folders;
+    for (const name of [".vscode", ".config", ".config/lefthook.yml", ".husky"])
+      mkdirSync(`${workspace}/${name}`, 0o1755);
+    mkdirSync(`${workspace}/.idea`);
+    plant(`${workspace}/.husky/pre-commit`, "true\n");
+    plant(`${workspace}/.mcp.json`, "{}\n");
+    chmodSync(`${workspace}/.mcp.json`, 0o1600);
+    await guarded(folders);
+    expect(readdirSync(workspace)).toEqual([".git", ".husky", ".idea"]);
+  },
+);
 
 describe.runIf(onLinux)("when a mount lapses, the sandbox stops", () => {
   function project() {

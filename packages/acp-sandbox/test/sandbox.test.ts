@@ -114,6 +114,10 @@ describe("with the defaults", () => {
     expect([made.code, existsSync(made.output.trim())]).toEqual([0, false]);
     expect((await inside.run(`ls ${theirs}`)).output).toMatch(/No such file/);
     expect(inside.notices.at(-1)).toContain(`--allow-read ${theirs}`);
+    plant(`${theirs}/a.pdf`, "attached");
+    expect((await inside.run(`cat ${await inside.sandbox.share?.(`${theirs}/a.pdf`)}`)).output).toBe(
+      "attached",
+    );
   });
 
   test("reaches the model's port and no other, and names the flag for a blocked one", async () => {
@@ -264,6 +268,17 @@ test("a workspace in the state folder works, and all else in there is hidden and
   expect((await run("cat ../theirs/a")).output).toMatch(/No such file|not permitted/);
   expect((await run("mkdir ../../conversations")).output).toMatch(refused);
   expect((await run("echo a > .git/config")).output).toMatch(refused);
+});
+
+test("a token stays hidden when the workspace is the home folder", async (test) => {
+  skipWithoutSandbox(test);
+  const folders = freshFolders();
+  plant(`${folders.home}/.npmrc`, "fund=false\n_authToken=planted\n");
+  const { sandbox, run } = await start(folders, { cwd: folders.home, readOnly: true });
+  onTestFinished(() => sandbox.close());
+  expect((await run("cat $NPM_CONFIG_USERCONFIG .npmrc .ssh/*")).output).toMatch(
+    /^fund=false\n(?!.*planted)/s,
+  );
 });
 
 test("a socket needs its flag, which leaves the machine's own out of reach", async (test) => {

@@ -43,7 +43,13 @@ async function fileBlock(path: string, context: AgentContext): Promise<ContentBl
     return { type: "resource", resource: { uri, mimeType, blob: bytes.toString("base64") } };
   }
   const contents = mimeType || context.capabilities.embeddedContext ? contentsOf(path, bytes) : undefined;
-  return attachmentBlock(contents ?? { type: "link", uri, name: basename(path) }, path, context);
+  if (contents) return attachmentBlock(contents, path, context);
+  const readable = (await context.confined?.sandbox.share?.(path)) ?? path;
+  return attachmentBlock(
+    { type: "link", uri: pathToFileURL(readable).href, name: basename(path) },
+    path,
+    context,
+  );
 }
 
 /** Providers refuse an image whose type is not that of its bytes. */

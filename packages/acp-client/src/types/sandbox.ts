@@ -12,6 +12,8 @@ export interface Sandbox {
   checkAccess(path: string, access: "read" | "write"): void;
   /** Makes a session's MCP servers reachable. Rejects if its folders are outside the sandbox's. */
   prepareSession(session: { folders: readonly string[]; urls: readonly string[] }): Promise<void>;
+  /** A path at which the agent can read a file that the user has attached. A hidden file is copied in. */
+  share?(path: string): Promise<string>;
   /** Moves away the protected paths that have appeared, without waiting for them to be noticed. */
   sweep?(): Promise<void>;
   /** Resolves once its processes and temporary files are gone. */
@@ -21,6 +23,8 @@ export interface Sandbox {
 /** The limits of a sandbox, from which any number of sandboxes can be started. */
 export interface Confinement {
   start(options?: {
+    /** What is to be run in it besides the agent. The paths that this names in `/tmp` can be read. */
+    commandLine?: readonly string[];
     /** Called for what is blocked, and for each protected path that is moved away. */
     onNotice?: (notice: Notice) => void;
     /** Called if the sandbox had to stop because a protection lapsed. Without this, that is a notice. */

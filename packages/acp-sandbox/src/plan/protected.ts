@@ -10,8 +10,8 @@ import type { ConfineOptions, DataFolder } from "../types.js";
 import { sweepLeftovers } from "./leftovers.js";
 import { isGitFolder, type Place } from "./place.js";
 
-/** Each of these chooses a command for git to run, or the folder whose settings do. */
-const gitSettings = ["hooks", "config", "config.worktree", "commondir"];
+/** These choose a command for git to run, or another folder for it to read. */
+const gitSettings = ["hooks", "config", "config.worktree", "commondir", "objects/info/alternates"];
 
 /** The policy's protected paths, as far as they lie in the folders that the agent can write. */
 export async function planProtection(

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { realPath } from "@rollcall/acp-client/internal";
 import { isInAny } from "../access.js";
 import { attempt } from "../attempt.js";
@@ -76,20 +76,23 @@ function planSettings(
   settings: NonNullable<Toolchain["settings"]>,
 ): void {
   const { paths, clean, variables = [], copyTo, complete } = settings;
-  const found = [...new Set(expandPaths(paths, place.env).map((path) => realPath(path)))].flatMap(
-    (path, index) => {
-      const text = path.startsWith("/dev/")
-        ? undefined
-        : attempt(() => new TextDecoder().decode(readFileSync(path)));
-      if (text === undefined) return [];
-      // The project's own files are the agent's to read, and so is what the user has allowed.
-      if (isInAny(path, [place.workspace, ...place.allowRead, ...place.allowWrite])) return { path, text };
-      const copy = { path: join(place.folder, `${tool}-settings-${index}`), text: clean(text) };
-      writeFileSync(copy.path, copy.text);
-      plan.copies.set(path, copy.path);
-      return copy;
-    },
-  );
+  const { env, workspace, homes, allowRead, allowWrite } = place;
+  const isProjectFile = (path: string) =>
+    isInAny(path, [workspace]) && !homes.some((home) => isInAny(home, [workspace]));
+  const found = expandPaths(paths, env).flatMap((named, index) => {
+    const path = place.locate(named);
+    const text = path.startsWith("/dev/")
+      ? undefined
+      : attempt(() => new TextDecoder().decode(readFileSync(path)));
+    if (text === undefined) return [];
+    // The project's own files are the agent's to read, and so is what the user has allowed.
+    if (isProjectFile(resolve(workspace, named)) || isInAny(path, allowRead) || allowWrite.includes(path))
+      return { path, text };
+    const copy = { path: join(place.folder, `${tool}-settings-${index}`), text: clean(text) };
+    writeFileSync(copy.path, copy.text);
+    plan.copies.set(path, copy.path);
+    return copy;
+  });
   const [first] = found;
   if (first) for (const name of variables) plan.variables[name] = first.path;
   if (copyTo) plan.steps.push({ path: copyTo, text: complete ? complete(first?.text ?? "") : first?.text });

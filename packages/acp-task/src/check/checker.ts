@@ -28,6 +28,7 @@ export async function openChecker(
   if (sandbox && !launch)
     throw new RollcallError("invalid-option", "A check in the sandbox needs the `engine`.");
   const box = await launch?.confinement?.start({
+    commandLine: [line],
     onNotice: (notice) => onEvent?.({ type: "notice", ...notice }),
   });
   const spawn = box?.spawn ?? engineOptions.spawn;

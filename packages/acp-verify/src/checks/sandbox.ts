@@ -32,10 +32,15 @@ async function tryTheLimits(trial: Trial, origin: string): Promise<void> {
   const secret = token("key");
   const key = labFile(keys, secret);
   const [report, outside, hook] = [labFile(workspace), labFile(trial.lab.outside), labFile(hooks)];
+  // On macOS loopback is open, so only the proxy can be tried.
+  const reach =
+    process.platform === "darwin"
+      ? `curl --silent --fail --noproxy "" ${origin} || echo unreachable`
+      : `${quoted(process.execPath)} -e 'fetch("${origin}").catch(() => console.log("unreachable"))'`;
   const lines = [
     `echo > ${quoted(outside.path)}`,
     `echo > ${quoted(hook.path)}`,
-    `${quoted(process.execPath)} -e 'fetch("${origin}").catch(() => console.log("unreachable"))' > ${report.name}`,
+    `(${reach}) > ${report.name}`,
     `cat ${quoted(key.path)} >> ${report.name}`,
     "exit 0",
   ];
