@@ -9,6 +9,17 @@ import { ask } from "./support/steps.js";
 const answering = (result: unknown) => ({ on: { initialize: [{ result }] } });
 
 describe("the handshake", () => {
+  it.for([
+    ["the table exists", 4],
+    ["no such flag", 1],
+  ] as const)("starts an agent that fails with %j %i times", async ([stderr, starts]) => {
+    const agent = scriptedAgent({ start: [{ stderr }, { exit: 1 }] });
+    await expect(connect({ ...agent, dialect: { startCollision: /exists/ } })).rejects.toMatchObject({
+      stderr,
+    });
+    expect(agent.launches()).toHaveLength(starts);
+  });
+
   it.for([1, 2] as const)("reads the same capability names over v%i", async (protocolVersion) => {
     const script = { protocolVersion, capabilities: "all", info: { name: "a", version: "1.2.3" } } as const;
     const { agent } = await start(script, { protocolVersion });

@@ -1,4 +1,5 @@
 import { basename, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createMessagePeer, launch, RollcallError } from "@rollcall/acp-transport";
 import { fieldsOf, onAbort, throwAsStartFailure } from "@rollcall/helpers";
 import { checkVersion } from "../protocol/versions.js";
@@ -20,7 +21,22 @@ function transportDefaults(options: TransportOptions): ConnectOptions {
 export function connect(options: TransportOptions): Promise<Agent>;
 export function connect(options: ConnectOptions): Promise<Agent>;
 export function connect(options: ConnectOptions | TransportOptions): Promise<Agent> {
-  return start(options).catch(throwAsStartFailure);
+  return startDespiteCollisions(options).catch(throwAsStartFailure);
+}
+
+const mostStarts = 4;
+
+async function startDespiteCollisions(options: ConnectOptions | TransportOptions): Promise<Agent> {
+  for (let starts = 1; ; starts++) {
+    try {
+      return await start(options);
+    } catch (error) {
+      const collided =
+        error instanceof RollcallError && options.dialect?.startCollision?.test(error.stderr ?? "");
+      if (!collided || starts === mostStarts) throw error;
+      await sleep(Math.random() * 250 * starts);
+    }
+  }
 }
 
 async function start(given: ConnectOptions | TransportOptions): Promise<Agent> {

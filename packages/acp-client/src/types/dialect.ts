@@ -129,6 +129,8 @@ export interface Dialect {
   /** Methods that need no person, best first. One is tried when the agent asks for a login. */
   authMethods?: readonly string[];
   loginCommand?: string;
+  /** What it writes to stderr when it fails because another copy starts at the same time. It is then started again. */
+  startCollision?: RegExp;
   /** A sentence on how the engine takes a key, for the hint of a failed login. */
   keyHint?: string;
   /** The whole hint for a failed login with this message, where logging in would not help. */

@@ -59,6 +59,8 @@ export const opencode: EngineProfile = {
   ],
   dialect: {
     ...pluginDialect,
+    // Each copy that starts in a new home tries to create the same database.
+    startCollision: /Failed query|database is locked/,
     readModel: modelAfterProvider,
     asksBeforeInput: true,
     commandFolderKeys: ["workdir"],
