@@ -34,6 +34,8 @@ export interface TaskOptions<Output = unknown>
   tools?: Tools;
   /** The engines, hosts and defaults. Default: those of the user's config. */
   setup?: Setup;
+  /** Gets its id as soon as it has one, which is before its copy is made. */
+  onCreated?: (id: string) => void;
   /** Hides credentials in the events. */
   mask?: boolean;
   /** What messages call each option, for a program that has names of its own, such as flags. */
@@ -73,6 +75,7 @@ const taskFields = {
   copy: z.array(text),
   setupCommand: text,
   branch: text,
+  delegate: z.array(text),
   keep: z.boolean(),
   detach: z.boolean(),
   session: text,
@@ -89,7 +92,7 @@ export const taskSpecSchema: z.ZodMiniObject & z.ZodMiniType<TaskSpec> = z.stric
   prompt: text,
 }) as never;
 
-const localNames = ["tools", "setup", "mask", "optionNames", "ownFiles", "signal", "onEvent"];
+const localNames = ["tools", "setup", "mask", "optionNames", "ownFiles", "onCreated", "signal", "onEvent"];
 
 export function checkTaskOptions(options: TaskOptions): void {
   const { session, output } = Object(options) as TaskOptions;

@@ -47,10 +47,12 @@ export interface Task<Output = unknown> {
   worktree?: boolean;
   /** With `worktree`: the commit, branch or tag to copy, in place of the files as they are. */
   ref?: string;
-  /** With `worktree`: ignored files and folders to copy too. */
+  /** With `worktree` or `delegate`: ignored files and folders to copy too. */
   copy?: readonly string[];
-  /** With `worktree`: a shell line that runs in the copy first. */
+  /** With `worktree` or `delegate`: a shell line that runs in the copy first. */
   setupCommand?: string;
+  /** The ids of engines to which the agent may hand tasks. They have at most its rights, and count against its limits. */
+  delegate?: readonly string[];
   /** Commits the changes on this new branch if the task is completed. The work tree and the index are left alone. */
   branch?: string;
   /** Cancels the task. */
@@ -133,6 +135,8 @@ export interface TaskResult<Output = unknown> extends TurnResult {
   base?: string;
   /** The branch that was made. A task that changed nothing makes none. */
   branch?: string;
+  /** The ids of the tasks that it handed to other agents. */
+  delegated?: readonly string[];
   /** Why the outcome is `error`, in a stored result. */
   error?: TaskError;
 }

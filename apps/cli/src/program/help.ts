@@ -12,7 +12,7 @@ const groups: readonly (readonly [string, RegExp])[] = [
   ["Conversations", /^--(session|continue|resume|(no-)?warm.*|detach|answer-timeout)$/],
   [
     "Tasks",
-    /^--(schema|until|attempts|patch|apply|copy|setup|check <line>|check-(timeout|first)|protect|may-change|worktree|branch|retries)$/,
+    /^--(schema|until|attempts|patch|apply|copy|setup|check <line>|check-(timeout|first)|protect|may-change|worktree|branch|retries|delegate)$/,
   ],
   ["Limits", /^--(max-.*|(idle-)?timeout)$/],
 ];

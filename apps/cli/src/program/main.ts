@@ -7,7 +7,7 @@ import { commands } from "./table.js";
 
 const readerLeft = new Set(["EPIPE", "ECONNRESET", "EIO", "EOF"]);
 /** These are started by programs, which may never read the log on stderr. */
-const servers = new Set<unknown>(["bridge", "host"]);
+const servers = new Set<unknown>(["bridge", "host", "mcp"]);
 
 /** Resolves with the exit code, once all output has left. */
 export async function main(args: readonly string[]): Promise<number> {

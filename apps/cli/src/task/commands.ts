@@ -2,7 +2,7 @@ import { InvalidArgumentError } from "commander";
 import { agentFlags, ownerFlags, sessionFlags } from "../launch/flags.js";
 import { formatFlag, jsonFlag, seconds } from "../program/flags.js";
 import type { CommandSpec, Flag } from "../program/types.js";
-import { taskFlags } from "./flags.js";
+import { taskFlags, wholeNumber } from "./flags.js";
 
 const actions = () => import("../commands/tasks.js");
 const msPerUnit: Readonly<Record<string, number>> = {
@@ -104,6 +104,24 @@ export const taskCommands: readonly CommandSpec[] = [
         load: async () => (await actions()).resume,
       },
     ],
+  },
+  {
+    name: "mcp",
+    summary: "serve tools over MCP on stdio, with which an agent hands tasks to others",
+    flags: [
+      {
+        syntax: "--engine <id>",
+        help: "offer this engine (default: all that are installed)",
+        repeatable: true,
+      },
+      { syntax: "--jobs <n>", help: "the most tasks at once, by default 4", parse: wholeNumber },
+      ...[...taskFlags, ...sessionFlags, ...agentFlags].filter(
+        ({ syntax }) => !/^--(schema|patch|worktree|branch|delegate|host|record)\b/.test(syntax),
+      ),
+      { syntax: "--timeout <seconds>", help: "how long each task may take", parse: seconds },
+    ],
+    examples: ['rollcall mcp --sandbox --approve all --until "npm test" --max-steps 200'],
+    load: async () => (await import("../commands/mcp.js")).mcp,
   },
   {
     name: "prune",

@@ -23,6 +23,7 @@ export interface TaskFlags extends LimitFlags {
   setup?: string;
   branch?: string;
   retries?: number;
+  delegate?: string[];
 }
 
 export function wholeNumber(value: string): number {
@@ -67,6 +68,7 @@ export const taskFlags: readonly Flag[] = [
   ...copyFlags,
   { syntax: "--branch <name>", help: "commit a passing patch on this new branch" },
   { syntax: "--retries <n>", help: "wait and go on after this many temporary failures", parse: wholeNumber },
+  { syntax: "--delegate <engine>", help: "let the agent hand tasks to this engine", repeatable: true },
   ...limitFlags,
 ];
 
@@ -84,6 +86,7 @@ export const flagNames = {
   setupCommand: "--setup",
   branch: "--branch",
   retries: "--retries",
+  delegate: "--delegate",
   detach: "--detach",
   timeoutMs: "--timeout",
   steps: "--max-steps",

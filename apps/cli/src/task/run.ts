@@ -99,6 +99,7 @@ export async function toWork(flags: RunFlags): Promise<Partial<TaskOptions>> {
       "copy",
       "branch",
       "retries",
+      "delegate",
     ]) as Partial<TaskOptions>),
     ...toLimits(flags),
     setupCommand: flags.setup,

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { type Approve, RollcallError } from "@rollcall/acp-client";
+import { type Approve, type McpServer, RollcallError } from "@rollcall/acp-client";
 import { settingsToStore } from "@rollcall/acp-host/spec/internal";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { abortError, bindHandlers, onAbort } from "@rollcall/helpers";
@@ -100,6 +100,9 @@ export class OpenConversation implements Conversation, PoolMember {
   }
   get approve(): Approve {
     return this.#agents.settings.approve ?? "reads";
+  }
+  get mcpServers(): readonly McpServer[] {
+    return this.#prompts.finalSettings.mcpServers ?? [];
   }
   get launch(): EngineOptions {
     return { stateDir: this.#dependencies.engines.setup.stateDir, ...this.#prompts.finalSettings.launch };

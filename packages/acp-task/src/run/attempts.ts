@@ -124,10 +124,7 @@ async function runTurn<Output>(
   let limit: Budget["exceeded"];
   function onEvent(event: AgentEvent): unknown {
     budget.add(event);
-    if (!limit && (event.type === "tool" || event.type === "usage")) {
-      limit = budget.exceeded;
-      if (limit) turn.cancel();
-    }
+    if (event.type === "tool" || event.type === "usage") budget.check();
     return task.onTurnEvent?.(event);
   }
   const { attachments, signal } = task;
@@ -135,7 +132,11 @@ async function runTurn<Output>(
     prompt,
     withoutUndefined({ attachments, signal, onEvent, outputSchema: validator?.jsonSchema }),
   );
-  const result = await turn.result;
+  budget.onExceeded = () => {
+    limit ??= budget.exceeded;
+    turn.cancel();
+  };
+  const result = await turn.result.finally(() => (budget.onExceeded = undefined));
   budget.endTurn(result);
   if (signal?.aborted) return { result };
   if (!limit && budget.exceeded) {

@@ -68,11 +68,32 @@ export class Budget {
   /** The cost limit rests on a price, since the engine reports no cost. */
   readonly #needsPrice: boolean;
   #lacksPrice = false;
+  readonly #children: Budget[] = [];
+  /** Called when a child has taken the task past a limit. */
+  onExceeded: (() => void) | undefined;
 
   constructor(limits: Limits, nameOf: NameOf, engine?: EngineProfile) {
     this.#needsPrice = limits.cost !== undefined && engine?.reports?.cost === "never";
     this.#limits = limits;
     this.#nameOf = nameOf;
+  }
+
+  /** Counts what a delegated task uses, which is part of what this one does. */
+  addChild(): Budget {
+    const child = new Budget({}, this.#nameOf);
+    this.#children.push(child);
+    return child;
+  }
+
+  /** Call it after a child has used something. */
+  check(): boolean {
+    if (this.exceeded) this.onExceeded?.();
+    return this.exceeded !== undefined;
+  }
+
+  #used(name: LimitName): number {
+    const own = (this.#spent[name] ?? 0) + (this.#turn.used[name] ?? 0);
+    return this.#children.reduce((sum, child) => sum + child.#used(name), own);
   }
 
   add(event: AgentEvent): void {
@@ -103,7 +124,7 @@ export class Budget {
       return { stopReason: "max_cost", hint };
     }
     for (const [name, limit] of Object.entries(this.#limits) as [LimitName, number | undefined][]) {
-      if (limit === undefined || (this.#spent[name] ?? 0) + (this.#turn.used[name] ?? 0) <= limit) continue;
+      if (limit === undefined || this.#used(name) <= limit) continue;
       const hint = `The task went past ${limit} ${units[name]} (${this.#nameOf(name)}).`;
       return { stopReason: `max_${name}`, hint };
     }

@@ -2,6 +2,8 @@ import { resolve } from "node:path";
 import {
   type AgentEvent,
   type AgentEventHandler,
+  type Approve,
+  type McpServer,
   type PromptOptions,
   RollcallError,
   type Session,
@@ -34,6 +36,8 @@ export interface Place {
   conversation?: ConversationControls;
   /** The task's own policy and settings, for its prompts. */
   promptOptions?: ConversationPromptOptions;
+  /** Set where the task can give its agent further tools. */
+  extension?: { approve: Approve; addServer(server: McpServer): void };
   model(): string | undefined;
   /** Runs `work` once the prompts ahead of it have ended. */
   hold<Result extends { outcome: string }>(
@@ -115,13 +119,9 @@ async function openConversation(
 
 /**
  * The task's policy holds for its own prompts. Its other settings stay, as those of any prompt do.
- * Some engines take a schema only as they start, so a conversation that the caller holds is not given one.
+ * Some engines take a schema only as they start, so only a conversation that `isOurs`, and not the caller's, is given one.
  */
-function inConversation(
-  conversation: ConversationControls,
-  options: TaskOptions,
-  takesSchema: boolean,
-): Place {
+function inConversation(conversation: ConversationControls, options: TaskOptions, isOurs: boolean): Place {
   const { engine, host, cwd, allow, deny, ...given } = agentOptionsOf(options);
   const isProfile = typeof engine === "object" && "id" in engine;
   const named = typeof engine === "string" ? engine : isProfile ? engine.id : undefined;
@@ -130,7 +130,7 @@ function inConversation(
   const current: AgentSettings = { launch: conversation.launch };
   const { launch } = mergeSettings(current, toSettings(changes, current));
   const settingsWith = (outputSchema: PromptOptions["outputSchema"]) => {
-    const settings = takesSchema && outputSchema ? { ...changes, outputSchema } : changes;
+    const settings = isOurs && outputSchema ? { ...changes, outputSchema } : changes;
     return Object.keys(settings).length > 0 ? settings : undefined;
   };
   const promptOptions = { ...policyOf(options), allow, deny, settings: settingsWith(undefined) };
@@ -140,9 +140,21 @@ function inConversation(
     prompt: (text, asked) =>
       job.prompt(text, { ...asked, ...promptOptions, settings: settingsWith(asked?.outputSchema) }),
   });
+  const { approve = conversation.approve } = toSettings(
+    { approve: options.approve, allow, deny },
+    { approve: conversation.approve },
+  );
+  const addServer = (server: McpServer, open: OpenConversation) => {
+    const others = (changes.mcpServers ?? open.mcpServers).filter(({ name }) => name !== server.name);
+    Object.assign(changes, { mcpServers: [...others, server] });
+  };
   return {
     conversation,
     promptOptions,
+    extension:
+      isOurs && conversation instanceof OpenConversation
+        ? { approve, addServer: (server) => addServer(server, conversation) }
+        : undefined,
     context: {
       cwd: conversation.cwd,
       host: conversation.host,

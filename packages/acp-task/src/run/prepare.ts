@@ -9,14 +9,17 @@ import type { OpenTask } from "../store/open-task.js";
 import { ensureNewBranch } from "../workspace/commit.js";
 import { openWorkspace, reopenWorkspace } from "../workspace/open.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { checkLimits } from "./limits.js";
+import { Budget, checkLimits } from "./limits.js";
 import type { Place } from "./place.js";
 
 export interface Prepared<Output> {
   validator: Validator<Output> | undefined;
   notices: Notice[];
+  budget: Budget;
   /** It may still be taking its first snapshot. Outside a git work tree there is none. */
   workspace: Promise<Workspace | undefined>;
+  /** Ends the tasks that the agent has handed on, and gives their ids. */
+  endDelegated?: () => Promise<string[]>;
 }
 
 /** Options that mean nothing without another. */
@@ -39,8 +42,12 @@ function firstGiven(task: TaskOptions, names: readonly (keyof TaskOptions)[]): s
 export function checkBasics(task: TaskOptions): void {
   const { prompt, attempts = 1, retries = 0, worktree, session, host } = task;
   const refuse = (message: string) => new RollcallError("invalid-option", message);
-  for (const [name, companion] of Object.entries(companions) as [keyof typeof companions, "until"][]) {
-    if (firstGiven(task, [name]) && !firstGiven(task, [companion]))
+  for (const [name, companion] of Object.entries(companions) as [
+    keyof typeof companions,
+    "until" | "worktree",
+  ][]) {
+    const isForChildren = companion === "worktree" && name !== "ref" && firstGiven(task, ["delegate"]);
+    if (firstGiven(task, [name]) && !firstGiven(task, [companion]) && !isForChildren)
       throw refuse(`${nameIn(task, name)} needs ${nameIn(task, companion)}.`);
   }
   if (prompt.trim() === "") throw refuse("A task needs a prompt.");
@@ -62,7 +69,7 @@ export async function prepareTask<Output>(
   const { until, limits = {}, patchFile, branch } = task;
   const { cwd, host, engine, engineOptions } = context;
   const nameOf = (option: string) => nameIn(task, option === "patchFile" ? "changes" : option);
-  const needsGit = firstGiven(task, ["changes", "patchFile", "branch", "protect"]);
+  const needsGit = firstGiven(task, ["changes", "patchFile", "branch", "protect", "delegate"]);
   const needsDisk = needsGit ?? firstGiven(task, ["until"]);
   if (needsDisk && host !== undefined) throw needsThisMachine(nameOf(needsDisk), host);
   if (needsDisk && engine) refuseRemoteUrl(engine, nameOf(needsDisk));
@@ -98,7 +105,7 @@ export async function prepareTask<Output>(
   if (needsGit || open.record.start !== undefined) await workspace;
   if (patchFile !== undefined)
     open.record.patch = await (await workspace)?.reserve(open.record.patch ?? patchFile);
-  return { validator, notices, workspace };
+  return { validator, notices, workspace, budget: new Budget(limits, nameOf, engine) };
 }
 
 function needsThisMachine(name: string, host: string): RollcallError {

@@ -13,7 +13,6 @@ import type { Totals } from "../store/record.js";
 import type { TaskEvent, TaskResult } from "../types.js";
 import { applyChanges } from "../workspace/apply.js";
 import { notify, type Progress, runAttempts } from "./attempts.js";
-import { Budget } from "./limits.js";
 import type { Hold, Place } from "./place.js";
 import type { Prepared } from "./prepare.js";
 import { combineTurns } from "./result.js";
@@ -93,8 +92,8 @@ export class Run<Output> {
 
   async #attempt(): Promise<void> {
     const { signal } = this.#hold;
-    const { validator, notices, workspace } = this.#prepared;
-    const { limits = {}, checkFirst } = this.#task;
+    const { validator, notices, workspace, budget } = this.#prepared;
+    const { checkFirst } = this.#task;
     let { prompt } = this.#task;
     for (const notice of [...this.#open.notices, ...notices]) await notify(this.#task, notice);
     if (signal.aborted) return;
@@ -109,7 +108,6 @@ export class Run<Output> {
     if (this.#earlier.attempts > 0) await beginning;
     for (const step of await Promise.allSettled([this.#hold.start(validator?.jsonSchema), beginning]))
       if (step.status === "rejected") throw step.reason;
-    const budget = new Budget(limits, (name) => nameIn(this.#task, name), this.#place.context.engine);
     await runAttempts(
       this.#hold,
       { ...this.#task, prompt },
@@ -189,6 +187,7 @@ export class Run<Output> {
       Promise.resolve()
         .then(() => this.#task.onEvent?.(event))
         .catch(() => {});
+    const delegated = await this.#prepared.endDelegated?.();
     await this.#check?.close();
     // What the agent left running must not write after the last snapshot.
     if (!record.conversation && conversation instanceof OpenConversation)
@@ -205,6 +204,7 @@ export class Run<Output> {
       ...totals,
       ...verdict,
       base: workspace?.base,
+      delegated,
       ...(failure && { outcome: "error", error: failure.toJSON() }),
     });
     // An agent that never started must not replace an older patch with an empty one.

@@ -2,21 +2,19 @@ import { type AgentEvent, RollcallError, type Turn, TurnError } from "@rollcall/
 import { TurnStream } from "@rollcall/acp-client/internal";
 import { maskDeltas } from "@rollcall/acp-client/ui";
 import { fromWire } from "@rollcall/acp-host/link/internal";
-import { loadSetup, planSession, type Setup } from "@rollcall/acp-host/setup";
+import { loadSetup } from "@rollcall/acp-host/setup";
 import { type ConversationControls, createRuntime, type RequestAnswer } from "@rollcall/acp-runtime";
 import { OwnerClient } from "@rollcall/acp-runtime/internal";
-import { isData, Masker, maskJson, onAbort, refuseUrl, textAt } from "@rollcall/helpers";
-import { agentOptionsOf, checkTaskOptions, nameIn, type TaskOptions, workOf } from "../spec.js";
+import { isData, Masker, maskJson, onAbort, textAt } from "@rollcall/helpers";
+import { checkTaskOptions, nameIn, type TaskOptions, workOf } from "../spec.js";
 import { findUnfinishedTwin } from "../store/checkouts.js";
 import { conversationOf } from "../store/follow.js";
 import { OpenTask } from "../store/open-task.js";
 import { notStored, toStoredSpec } from "../store/stored-spec.js";
 import type { TaskEvent, TaskResult } from "../types.js";
-import { ensureNewBranch } from "../workspace/commit.js";
-import { copyForAgent } from "../workspace/copy/for-agent.js";
-import { reopenWorkspace } from "../workspace/open.js";
 import { reserveFile } from "../workspace/output-file.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { inCopy, openCopy } from "./copy.js";
 import { type SentTask, taskElsewhere } from "./elsewhere.js";
 import { type Defer, openPlace, type Place } from "./place.js";
 import { checkBasics, prepareTask } from "./prepare.js";
@@ -76,6 +74,7 @@ export async function launch<Output>(
   const stop = watchForStop(open, given, defer);
 
   try {
+    given.onCreated?.(folder.id);
     if (!open.wasSent) await folder.discard("cancel", "overlap");
     if (record.ended) await open.save({ ended: undefined });
     const asked = { ...given, signal: stop.signal, holdRequests: given.holdRequests ?? given.detach };
@@ -88,6 +87,16 @@ export async function launch<Output>(
       return await handOver(open, owner, place, { ...options, signal: given.signal }, { early, cleanUp });
 
     const prepared = await prepareTask(options, open, place, copy);
+    if (options.delegate?.length) {
+      const [{ serveDelegation }, { readTasks }] = await Promise.all([
+        import("../mcp/delegate.js"),
+        import("../store/read.js"),
+      ]);
+      const { setup } = open;
+      const parent = { options, place, budget: prepared.budget, setup, store: readTasks(setup), startTask };
+      prepared.endDelegated = (await serveDelegation(parent)).close;
+      defer(prepared.endDelegated);
+    }
     let turn: Turn | undefined;
     const stream = new TurnStream({ onEvent: given.onEvent }, async (stream) => {
       const push = (event: TaskEvent) => stream.push(event as AgentEvent);
@@ -147,40 +156,6 @@ function watchForStop({ folder }: OpenTask, options: TaskOptions, defer: Defer):
     : undefined;
   defer(() => [poll, deadline].forEach(clearTimeout));
   return stop;
-}
-
-async function openCopy(
-  open: OpenTask,
-  options: TaskOptions,
-  onEvent: TaskOptions["onEvent"],
-): Promise<Workspace> {
-  const { folder, record, setup } = open;
-  if (open.wasSent || record.start !== undefined) return reopenWorkspace(folder.file("workspace"));
-  const { copy, ref, setupCommand, checkTimeoutMs, signal, branch } = options;
-  const cwd = record.spec.cwd ?? ".";
-  // An MCP file may be a pipe, which can be read only once.
-  const plan = await planSession(setup, { ...agentOptionsOf(options), mcpConfig: undefined });
-  const feature = nameIn(options, "worktree");
-  refuseUrl(plan.engine, feature);
-  if (branch !== undefined) await ensureNewBranch(branch, cwd);
-  await folder.discard("workspace");
-  const names = { copy: nameIn(options, "copy"), setup: nameIn(options, "setupCommand") };
-  const how = { copy, ref, setupCommand, checkTimeoutMs, signal, onEvent, feature, names };
-  return copyForAgent({ ...plan, cwd }, { ...how, folder: folder.file("workspace") });
-}
-
-/** An agent that may not edit its own copy has nothing to show. */
-function inCopy<Output>(
-  options: TaskOptions<Output>,
-  { cwd, env }: Workspace,
-  setup: Setup,
-): TaskOptions<Output> {
-  return {
-    ...options,
-    cwd,
-    env: { ...options.env, ...env },
-    approve: options.approve ?? setup.defaults.approve ?? "edits",
-  };
 }
 
 async function noteConversation(

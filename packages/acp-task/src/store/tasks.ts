@@ -1,73 +1,26 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { RollcallError } from "@rollcall/acp-client";
 import type { Setup } from "@rollcall/acp-host/setup";
-import { createRuntime, type PendingRequest } from "@rollcall/acp-runtime";
-import { abortError, textAt, withoutUndefined } from "@rollcall/helpers";
-import { finishInterruptedSwaps } from "../check/swap.js";
 import { taskElsewhere } from "../run/elsewhere.js";
 import { checkBasics } from "../run/prepare.js";
-import { combineTurns } from "../run/result.js";
 import type { RunningTask } from "../run/running.js";
 import { launch } from "../run/start.js";
-import { checkTaskOptions, type TaskOptions, type TaskSpec } from "../spec.js";
+import { checkTaskOptions, type TaskOptions } from "../spec.js";
 import type { TaskResult } from "../types.js";
-import { applyChanges } from "../workspace/apply.js";
-import { reopenWorkspace } from "../workspace/open.js";
-import { withSavedChanges } from "../workspace/saved-changes.js";
-import { makeBranch, storeEnding } from "./ending.js";
-import { findTask, listTaskIds, TaskFolder } from "./folder.js";
-import { conversationOf, type Following, followTask, readResult } from "./follow.js";
+import { makeBranch } from "./ending.js";
+import { findTask } from "./folder.js";
+import { readResult } from "./follow.js";
 import { OpenTask } from "./open-task.js";
-import { type Pruned, type PruneOptions, prune } from "./prune.js";
-import type { ChangeCount, TaskRecord, Totals } from "./record.js";
+import { readTasks, type TaskReader } from "./read.js";
 import { withStoredSpec } from "./stored-spec.js";
 
-export interface TaskSummary extends Totals {
-  id: string;
-  /** `waiting` means that a request is open, and `interrupted` that its process died. */
-  state: "running" | "waiting" | "ended" | "interrupted" | "unreadable" | (string & {});
-  /** Set once it has ended. */
-  outcome?: string;
-  engine?: string;
-  /** The start of its prompt. For a task that cannot be read, why not. */
-  title: string;
-  /** The user's folder, also for a task that works in a copy. */
-  cwd?: string;
-  createdAt: string;
-  endedAt?: string;
-  changes?: ChangeCount;
-}
+export type { StoredTask, TaskSummary } from "./read.js";
 
-export interface StoredTask extends TaskSummary {
-  /** Without what can hold a credential. */
-  spec: TaskSpec;
-  /** Its conversation, for `createRuntime({ stateDir })`. */
-  conversation: { name: string; stateDir: string };
-  pending: readonly PendingRequest[];
-  result?: TaskResult;
-}
-
-/** The tasks that are kept in a state folder. The start of an id will do, if no other id starts so. */
-export interface TaskStore {
-  /** Newest first. */
-  list(options?: { since?: Date }): Promise<TaskSummary[]>;
-  get(id: string): Promise<StoredTask>;
-  /** Gives the events of its latest run, and then what `runTask` would. The signal only ends the wait. */
-  wait(id: string, options?: Pick<Following, "signal" | "onEvent">): Promise<TaskResult>;
-  /** Resolves with the first of them that has ended, was interrupted, or needs an answer. */
-  waitForAny(ids: readonly string[], options?: { signal?: AbortSignal }): Promise<StoredTask>;
-  /** Its patch, for `git apply`. */
-  diff(id: string): Promise<Buffer>;
-  /** Applies its changes, all or nothing. Default `cwd`: the work tree that it began in. */
-  apply(id: string, options?: { cwd?: string }): Promise<void>;
-  /** Resolves once it has ended. An interrupted task ends with the changes that it had made. */
-  cancel(id: string): Promise<StoredTask>;
+export interface TaskStore extends TaskReader {
   /** Goes on with new attempts and limits. `prompt` is what to tell the agent, and other options lie over the stored ones. */
   resume<Output = unknown>(
     id: string,
     options?: Partial<Omit<TaskOptions<Output>, (typeof fixed)[number]>>,
   ): Promise<RunningTask<Output>>;
-  prune(options: PruneOptions): Promise<Pruned>;
 }
 
 const fixed: readonly ["cwd", "host", "session", "worktree", "setup"] = [
@@ -77,177 +30,13 @@ const fixed: readonly ["cwd", "host", "session", "worktree", "setup"] = [
   "worktree",
   "setup",
 ];
-const pollMs = 100;
-const titleLength = 80;
 
 export function openTasks(setup: Setup): TaskStore {
-  const { stateDir } = setup;
-  const find = (id: string) => findTask(stateDir, id);
-
-  async function list({ since }: { since?: Date } = {}): Promise<TaskSummary[]> {
-    const summaries: TaskSummary[] = [];
-    for (const id of await listTaskIds(stateDir)) {
-      try {
-        summaries.push((await look(new TaskFolder(stateDir, id))).summary);
-      } catch (error) {
-        const { code, message } = error as RollcallError;
-        if (code !== "task-not-found")
-          summaries.push({
-            id,
-            state: "unreadable",
-            title: message,
-            createdAt: "",
-            attempts: 0,
-            durationMs: 0,
-          });
-      }
-    }
-    const earliest = since?.toISOString() ?? "";
-    return summaries
-      .filter(({ createdAt }) => createdAt >= earliest)
-      .sort((a, b) => (a.createdAt < b.createdAt ? 1 : -1));
-  }
-
-  async function waitForAny(
-    ids: readonly string[],
-    { signal }: { signal?: AbortSignal } = {},
-  ): Promise<StoredTask> {
-    if (ids.length === 0) throw new RollcallError("invalid-option", "There is no task to wait for.");
-    const folders = await Promise.all(ids.map(find));
-    for (;;) {
-      for (const folder of folders)
-        if ((await look(folder)).summary.state !== "running") return describe(folder);
-      if (signal?.aborted) throw abortError(signal, "The wait");
-      await sleep(pollMs);
-    }
-  }
-
-  /** Gives the file of its changes. Those of an interrupted task are still in its workspace. */
-  async function changesOf(folder: TaskFolder): Promise<string> {
-    if (!folder.read().ended) {
-      const open = await OpenTask.open(setup, folder);
-      try {
-        const workspace = await reopen(open);
-        const { start = "" } = open.record;
-        await workspace?.saveChanges(start, await workspace.snapshot(), {
-          path: folder.file("changes"),
-          isStream: false,
-        });
-      } finally {
-        await open.close();
-      }
-    }
-    if (folder.has("changes")) return folder.file("changes");
-    const hint = "Changes are known for a task whose agent started, in a git work tree on this machine.";
-    throw new RollcallError("unsupported", `The task ${folder.id} has no changes stored`, { hint });
-  }
-
-  async function apply(id: string, { cwd }: { cwd?: string } = {}): Promise<void> {
-    const folder = await find(id);
-    const file = await changesOf(folder);
-    const { repository, spec } = folder.read();
-    await applyChanges(file, { cwd: cwd ?? repository }).catch((error: RollcallError) => {
-      if (error.code !== "conflict" || spec.worktree || cwd !== undefined) throw error;
-      throw new RollcallError(error.code, error.message, {
-        hint: "The task worked in this folder, which may have its changes already.",
-      });
-    });
-  }
-
-  async function cancel(id: string): Promise<StoredTask> {
-    const folder = await find(id);
-    for (let task = await look(folder); task.summary.state !== "ended"; task = await look(folder)) {
-      if (task.summary.state === "interrupted") await endInterrupted(setup, folder);
-      else folder.tell("cancel");
-      await sleep(pollMs);
-    }
-    return describe(folder);
-  }
-
   return {
-    list,
-    get: async (id) => describe(await find(id)),
-    wait: async (id, options = {}) => followTask(await find(id), options),
-    waitForAny,
-    diff: async (id) => withSavedChanges(await changesOf(await find(id)), (saved) => saved.readPatch()),
-    apply,
-    cancel,
-    resume: async (id, options = {}) => resume(await OpenTask.open(setup, await find(id)), options),
-    prune: (options) => prune(stateDir, options),
+    ...readTasks(setup),
+    resume: async (id, options = {}) =>
+      resume(await OpenTask.open(setup, await findTask(setup.stateDir, id)), options),
   };
-}
-
-async function look(
-  folder: TaskFolder,
-): Promise<{ summary: TaskSummary; record: TaskRecord; pending: readonly PendingRequest[] }> {
-  let record = folder.read();
-  const hasEnded = () => record.ended !== undefined && !record.ended.owesBranch;
-  const isRunning = !hasEnded() && (await folder.isRunning());
-  // It may have ended just before its lock was looked at.
-  if (!hasEnded()) record = folder.read();
-  const { name, stateDir } = conversationOf(folder, record);
-  const status =
-    isRunning && !hasEnded()
-      ? await createRuntime({ stateDir })
-          .status(name)
-          .catch(() => undefined)
-      : undefined;
-  const pending = status?.task?.id === folder.id ? status.pending : [];
-  const { id, engine, spec, createdAt, totals } = record;
-  const ended = hasEnded() ? record.ended : undefined;
-  const summary = withoutUndefined({
-    id,
-    state: ended ? "ended" : pending.length > 0 ? "waiting" : isRunning ? "running" : "interrupted",
-    outcome: ended?.outcome,
-    engine,
-    title: spec.prompt.trim().slice(0, titleLength).replace(/\s+/g, " "),
-    cwd: spec.cwd ?? record.repository,
-    createdAt,
-    endedAt: ended?.at,
-    ...totals,
-    changes: ended?.changes,
-  });
-  return { summary, record, pending };
-}
-
-async function describe(folder: TaskFolder): Promise<StoredTask> {
-  const { summary, record, pending } = await look(folder);
-  const result = summary.state === "ended" ? readResult(folder) : undefined;
-  return { ...summary, spec: record.spec, conversation: conversationOf(folder, record), pending, result };
-}
-
-/** The workspace of a task that was interrupted, as its agent left it. */
-async function reopen({ folder, record, setup }: OpenTask) {
-  if (record.start === undefined) return undefined;
-  const workspace = await reopenWorkspace(folder.file("workspace"));
-  await finishInterruptedSwaps(workspace.cwd, setup.stateDir);
-  return workspace;
-}
-
-async function endInterrupted(setup: Setup, folder: TaskFolder): Promise<void> {
-  const open = await OpenTask.open(setup, folder).catch((error: unknown) => {
-    if (textAt(error, "code") !== "task-busy") throw error;
-  });
-  if (!open) return;
-  try {
-    const { id, engine, base, totals, ended, spec } = open.record;
-    if (ended?.owesBranch) await makeBranch(open);
-    if (ended) return;
-    // A copy holds the only copy of its work, so it is never given up unread.
-    const workspace = await reopen(open).catch((error: unknown) =>
-      spec.worktree ? Promise.reject(error) : undefined,
-    );
-    const result = { ...combineTurns([]), id, engine, base, ...totals, outcome: "cancelled" };
-    const { error } = await storeEnding(open, { result, workspace, onEvent: undefined });
-    if (!folder.read().ended)
-      throw new RollcallError(
-        error?.code ?? "storage-failed",
-        error?.message ?? `The task ${id} cannot be stored`,
-        error,
-      );
-  } finally {
-    await open.close();
-  }
 }
 
 async function resume<Output>(

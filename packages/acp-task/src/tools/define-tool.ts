@@ -7,6 +7,8 @@ export interface Tool<Input = unknown> {
   input?: Schema<Input>;
   /** What the model is shown, for an `input` whose library does not write JSON Schema by itself. */
   jsonSchema?: JsonSchema;
+  /** The schema of the object that `run` gives, which then also goes as structured content. */
+  output?: JsonSchema;
   /** Text goes to the model as it is, and any other value as JSON. If it throws, the model gets the message. */
   run(input: Input, context: { signal: AbortSignal }): unknown;
 }

@@ -1,0 +1,26 @@
+import { reserveStdout } from "@rollcall/acp-host";
+import { serveMcp } from "@rollcall/acp-task/mcp";
+import { toSpec } from "../launch/flags.js";
+import { readSetup } from "../launch/setup.js";
+import { usageError } from "../program/errors.js";
+import { exitCodes } from "../program/exit-codes.js";
+import { interruptible } from "../program/interrupts.js";
+import type { Invocation } from "../program/types.js";
+import type { RunFlags } from "../run/show.js";
+import { toWork } from "../task/run.js";
+
+export async function mcp({
+  flags,
+}: Invocation<RunFlags & { engine?: string[]; jobs?: number }>): Promise<number> {
+  if (process.stdin.isTTY) {
+    const hint = "Give this command to an MCP client, as in: claude mcp add rollcall -- rollcall mcp";
+    throw usageError("rollcall mcp serves a program on its stdin and stdout, and this is a terminal", hint);
+  }
+  // Ahead of the plugins, which may print as they load.
+  const streams = { input: process.stdin, output: reserveStdout() };
+  const options = { ...toSpec(flags), ...(await toWork(flags)), setup: await readSetup(flags) };
+  await interruptible(({ cancel: signal }) =>
+    serveMcp({ ...options, engines: flags.engine, jobs: flags.jobs, streams, signal }),
+  );
+  return exitCodes.ok;
+}

@@ -1,0 +1,279 @@
+import { resolve } from "node:path";
+import { RollcallError } from "@rollcall/acp-client";
+import { locateEngine, type Setup } from "@rollcall/acp-host/setup";
+import { messageOf, waitAtMost, withoutUndefined } from "@rollcall/helpers";
+import type { RunningTask } from "../run/running.js";
+import type { TaskOptions } from "../spec.js";
+import type { TaskReader } from "../store/read.js";
+import { defineTool, type Tools } from "../tools/define-tool.js";
+import type { JsonSchema, TaskResult } from "../types.js";
+
+/** All that a caller of the tools can choose. */
+export interface TaskRequest {
+  engine?: string;
+  prompt: string;
+  schema?: JsonSchema;
+}
+
+export interface TaskToolOptions {
+  setup: Setup;
+  store: TaskReader;
+  /** The ids of the engines on offer. */
+  engines: readonly string[];
+  /** How many tasks may run at once. */
+  jobs: number;
+  /** Tasks that an earlier server ran in this folder can be read and applied too. */
+  sharedFolder?: string;
+  start(
+    task: Pick<TaskOptions, "engine" | "prompt" | "output" | "worktree" | "signal" | "onCreated">,
+  ): Promise<RunningTask>;
+}
+
+export interface TaskTools {
+  tools: Tools;
+  /** Of the tasks that were started. */
+  ids(): string[];
+  /** Cancels the tasks that still run. Each is stored with what it has done. */
+  close(): Promise<void>;
+}
+
+interface TaskState extends Partial<Pick<TaskResult, "outcome" | "changes">> {
+  id: string;
+  state: string;
+}
+
+interface Started {
+  cancel: AbortController;
+  /** Never rejects. */
+  ended: Promise<void>;
+  isRunning: boolean;
+  /** Why it was refused, if that came only after its id was given out. */
+  refusal?: unknown;
+}
+
+/** The official client gives up on a call after 60 seconds, so no tool waits for nearly as long. */
+const longestWaitSeconds = 45;
+const longestText = 20_000;
+
+const text = (description: string) => ({ type: "string", description });
+const only = (properties: object, required: readonly string[]) => ({
+  type: "object",
+  properties,
+  required,
+  additionalProperties: false,
+});
+const idField = { id: text("The id that start_task gave") };
+const stateSchema = {
+  type: "object",
+  properties: {
+    id: { type: "string" },
+    state: text("running, ended or interrupted"),
+    outcome: text("Only completed is a pass"),
+  },
+  required: ["id", "state"],
+};
+
+/** Tools with which one agent hands work to others. Every task runs in a copy. */
+export function createTaskTools(options: TaskToolOptions): TaskTools {
+  const { setup, store, engines, jobs, sharedFolder } = options;
+  const started = new Map<string, Started>();
+  const starting = new Map<string, Promise<string>>();
+  const applied = new Map<string, Promise<void>>();
+  const closing = new AbortController();
+
+  async function start(
+    { engine = engines.length === 1 ? engines[0] : setup.defaults.engine, prompt, schema }: TaskRequest,
+    request: string,
+  ): Promise<string> {
+    if (engine === undefined || !engines.includes(engine))
+      throw new Error(
+        `${engine === undefined ? "Name an engine" : `The engine "${engine}" is not on offer`}. These are: ${engines.join(", ")}.`,
+      );
+    if (starting.size >= jobs)
+      throw new Error(`${jobs} tasks are running, which is the most. Wait for one, or cancel it.`);
+    const cancel = new AbortController();
+    let onCreated: (id: string) => void = () => {};
+    const created = new Promise<string>((resolve) => (onCreated = resolve));
+    const signal = AbortSignal.any([cancel.signal, closing.signal]);
+    const task = options.start({ engine, prompt, output: schema, worktree: true, signal, onCreated });
+    const entry: Started = { cancel, isRunning: true, ended: Promise.resolve() };
+    // How a task ended is in the store.
+    const onEnd = () => {
+      entry.isRunning = false;
+      starting.delete(request);
+    };
+    entry.ended = task
+      .then(
+        ({ result }) => result.catch(() => {}),
+        (error: unknown) => (entry.refusal = error),
+      )
+      .then(onEnd);
+    const id = await Promise.race([created, task.then((running) => running.id)]);
+    started.set(id, entry);
+    // Making the copy can take longer than a caller waits.
+    await waitAtMost(longestWaitSeconds * 500, task);
+    if (entry.refusal) throw entry.refusal;
+    return id;
+  }
+
+  async function find(id: string, waitSeconds = 0): Promise<TaskState> {
+    const entry = started.get(id);
+    if (entry?.isRunning) await waitAtMost(Math.min(waitSeconds, longestWaitSeconds) * 1000, entry.ended);
+    if (entry?.refusal) throw entry.refusal;
+    if (entry?.isRunning) return { id, state: "running" };
+    const task = entry || sharedFolder ? await store.get(id).catch(() => undefined) : undefined;
+    const isOurs = entry ?? (task?.spec.worktree && task.cwd === resolve(sharedFolder ?? "."));
+    if (entry && !task) return { id, state: "ended", outcome: "cancelled" };
+    if (!task || !isOurs) throw new Error(`There is no task ${id} here.`);
+    const patch = task.result?.changes?.length ? clip((await store.diff(task.id)).toString()) : undefined;
+    return withoutUndefined({
+      id: task.id,
+      state: task.state,
+      ...(task.result && inBrief(task.result)),
+      patch,
+    });
+  }
+
+  const tools = {
+    list_engines: defineTool({
+      description: "Lists the coding agents to which you can hand a task.",
+      output: { type: "object", properties: { engines: { type: "array" } }, required: ["engines"] },
+      run: () => ({ engines: engines.map((id) => ({ id, label: setup.engine(id).label })) }),
+    }),
+    start_task: defineTool<TaskRequest>({
+      description:
+        "Hands a task to another coding agent, which works in its own copy of the project. Gives an id at once: call get_task with it. The agent has not seen your conversation.",
+      input: only(
+        {
+          engine: text(`One of: ${engines.join(", ")}`),
+          prompt: text("The whole task"),
+          schema: { type: "object", description: "A JSON Schema that the answer must fit" },
+        },
+        ["prompt"],
+      ),
+      output: stateSchema,
+      async run(given) {
+        // A request that is sent twice starts one task.
+        const request = JSON.stringify([given.engine, given.prompt, given.schema]);
+        const id = starting.get(request) ?? start(given, request);
+        starting.set(request, id);
+        id.catch(() => starting.delete(request));
+        return { id: await id, state: "running" };
+      },
+    }),
+    get_task: defineTool<{ id: string; wait?: number }>({
+      description:
+        "Waits a while for a task, and gives its result or says that it is still running. Call it again until it has ended.",
+      input: only(
+        {
+          ...idField,
+          wait: {
+            type: "number",
+            description: `Seconds to wait: 30 by default, ${longestWaitSeconds} at most`,
+          },
+        },
+        ["id"],
+      ),
+      output: stateSchema,
+      run: ({ id, wait = 30 }) => find(id, wait),
+    }),
+    apply_task: defineTool<{ id: string }>({
+      description: "Applies a completed task's changes to the project, all or nothing.",
+      input: only(idField, ["id"]),
+      output: {
+        type: "object",
+        properties: { applied: { type: "boolean" }, changes: { type: "array" } },
+        required: ["applied"],
+      },
+      async run({ id }) {
+        const { outcome = "still running", changes = [] } = await find(id);
+        if (outcome !== "completed")
+          throw new Error(`The task is ${outcome}, and only a completed one is applied.`);
+        const applying = applied.get(id) ?? store.apply(id);
+        applied.set(id, applying);
+        applying.catch(() => applied.delete(id));
+        await applying;
+        return { id, applied: true, changes };
+      },
+    }),
+    cancel_task: defineTool<{ id: string }>({
+      description: "Ends a task. Nothing of it is applied.",
+      input: only(idField, ["id"]),
+      output: stateSchema,
+      run({ id }) {
+        started.get(id)?.cancel.abort();
+        return find(id, longestWaitSeconds);
+      },
+    }),
+  };
+
+  return {
+    tools: Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, withHints(tool)])),
+    ids: () => [...started].flatMap(([id, { refusal }]) => (refusal ? [] : id)),
+    async close() {
+      closing.abort();
+      await Promise.allSettled(starting.values());
+      await Promise.all([...started.values()].map(({ ended }) => ended));
+    },
+  };
+}
+
+/** The engines that can be started on this machine. The scripted demo is offered only when it is named. */
+export function availableEngines(setup: Setup): string[] {
+  return setup.engines
+    .filter((engine) => engine.id !== "demo" && locateEngine(engine).installed)
+    .map(({ id }) => id);
+}
+
+/** A model gets only an error's message. */
+function withHints(tool: Tools[string]): Tools[string] {
+  return {
+    ...tool,
+    async run(input, context) {
+      try {
+        return await tool.run(input, context);
+      } catch (cause) {
+        const hint = cause instanceof RollcallError ? cause.hint : undefined;
+        throw new Error([messageOf(cause), hint].filter(Boolean).join("\n"), { cause });
+      }
+    },
+  };
+}
+
+/** What a model needs of a result. The calls and their output would fill its context. */
+function inBrief({
+  outcome,
+  engine,
+  finalText,
+  output,
+  changes,
+  check,
+  denied,
+  hint,
+  error,
+  cost,
+}: TaskResult): object {
+  return withoutUndefined({
+    outcome,
+    engine,
+    answer: clip(finalText),
+    output,
+    changes,
+    check: check && { ...check, before: undefined, output: check.passed ? undefined : check.output },
+    denied: denied.map(({ command, title }) => command ?? title),
+    hint: outcome === "completed" ? undefined : hint,
+    error: error && {
+      code: error.code,
+      message: error.message,
+      hint: error.hint,
+      retryable: error.retryable,
+    },
+    cost,
+  });
+}
+
+function clip(whole: string): string {
+  return whole.length > longestText
+    ? `${whole.slice(0, longestText)}\n[${whole.length - longestText} more characters]`
+    : whole;
+}

@@ -1,0 +1,58 @@
+import { homedir } from "node:os";
+import { planSession, type Setup } from "@rollcall/acp-host/setup";
+import { refuseUrl } from "@rollcall/helpers";
+import { denyRulesOf } from "../check/task-check.js";
+import { agentOptionsOf, nameIn, type TaskOptions } from "../spec.js";
+import type { OpenTask } from "../store/open-task.js";
+import { ensureNewBranch } from "../workspace/commit.js";
+import { copyForAgent } from "../workspace/copy/for-agent.js";
+import { reopenWorkspace } from "../workspace/open.js";
+import type { Workspace } from "../workspace/workspace.js";
+
+/** The copy that a task works in: the one that it has, or else a new one. */
+export async function openCopy(
+  open: OpenTask,
+  options: TaskOptions,
+  onEvent: TaskOptions["onEvent"],
+): Promise<Workspace> {
+  const { folder, record, setup } = open;
+  if (open.wasSent || record.start !== undefined) return reopenWorkspace(folder.file("workspace"));
+  const { copy, ref, setupCommand, checkTimeoutMs, signal, branch } = options;
+  const cwd = record.spec.cwd ?? ".";
+  // An MCP file may be a pipe, which can be read only once.
+  const plan = await planSession(setup, { ...agentOptionsOf(options), mcpConfig: undefined });
+  const feature = nameIn(options, "worktree");
+  refuseUrl(plan.engine, feature);
+  if (branch !== undefined) await ensureNewBranch(branch, cwd);
+  await folder.discard("workspace");
+  const names = { copy: nameIn(options, "copy"), setup: nameIn(options, "setupCommand") };
+  const how = { copy, ref, setupCommand, checkTimeoutMs, signal, onEvent, feature, names };
+  return copyForAgent({ ...plan, cwd }, { ...how, folder: folder.file("workspace") });
+}
+
+/** The options as they apply in a copy. An agent that may not edit its own copy has nothing to show. */
+export function inCopy<Output>(
+  options: TaskOptions<Output>,
+  copy: Workspace,
+  { defaults }: Setup,
+): TaskOptions<Output> {
+  const { cwd, env, root, original = root } = copy;
+  const { approve = defaults.approve ?? "edits", allow = [], deny = [] } = options;
+  // A rule that names a file by its place in the original holds for that file in the copy too.
+  const moved = (rules: readonly string[]) =>
+    rules.flatMap((rule) => {
+      const [, kind, pattern = ""] = /^\s*(read|search|edit|delete|move):\s*(.*)$/s.exec(rule) ?? [];
+      const path = pattern.replace(/^~(?=\/)/, homedir());
+      return `${path}/`.startsWith(`${original}/`) ? `${kind}:${root}${path.slice(original.length)}` : [];
+    });
+  const allowed = [...allow, ...moved([...allow, ...((typeof approve === "object" && approve.allow) || [])])];
+  const denied = [...deny, ...moved([...deny, ...denyRulesOf(approve, defaults.approve)])];
+  return {
+    ...options,
+    cwd,
+    env: { ...options.env, ...env },
+    approve,
+    allow: allowed.length > 0 ? allowed : undefined,
+    deny: denied.length > 0 ? denied : undefined,
+  };
+}
