@@ -78,6 +78,10 @@ export class IndexTable {
     return row >= 0 && this.stats[row * columns] !== 0;
   }
 
+  hasCleanRows(): boolean {
+    return this.stats.some((mode, at) => mode !== 0 && at % columns === 0);
+  }
+
   cleanRows(): number[] {
     const rows: number[] = [];
     for (let row = 0; row < this.size; row++) if (this.isClean(row)) rows.push(row);

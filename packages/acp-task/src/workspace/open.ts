@@ -135,12 +135,16 @@ export async function startWorkspace(start: Start): Promise<{ workspace: Workspa
   }
   views.push(createView(repository, ""));
   const tree = { views, objects, ownFolder: ownFolderIn(root, home.path) };
-  const first = await recordFirst(tree, async (folder) => {
-    const path = join(root, fromRawPath(folder));
-    const part =
-      start.inner?.find((known) => known.root === path) ?? (await findInnerRepository(context, path));
-    return part?.format === format ? createView(part, `${folder}/`) : undefined;
-  });
+  const first = await recordFirst(
+    tree,
+    async (folder) => {
+      const path = join(root, fromRawPath(folder));
+      const part =
+        start.inner?.find((known) => known.root === path) ?? (await findInnerRepository(context, path));
+      return part?.format === format ? createView(part, `${folder}/`) : undefined;
+    },
+    { isCopy: start.description.original !== undefined },
+  );
   const except = (options.except ?? [])
     .flatMap((path) => pathInside(root, resolve(path)) ?? [])
     .map(toRawPath);

@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { access, constants, open, rename, rm, stat } from "node:fs/promises";
+import { closeSync, constants, fsync, openSync, renameSync } from "node:fs";
+import { access, open, rm, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { messageOf, RollcallError } from "@rollcall/helpers";
 import { codeOf, lookAt, pathInside, realPath } from "./paths.js";
 
@@ -36,23 +38,30 @@ export async function reserveFile(file: string, root: string): Promise<OutputFil
   }
 }
 
-/** Writes the whole file or leaves the old one. Whatever has its name is replaced, and never followed or opened. */
+/**
+ * Writes the whole file or leaves the old one. Whatever has its name is replaced, and never followed or opened.
+ * Without `flush` it outlasts a kill, but perhaps not a loss of power.
+ */
 export async function writeWhole(
   { path, isStream }: OutputFile,
   fill: (fd: number) => Promise<unknown>,
+  { flush = true }: { flush?: boolean } = {},
 ): Promise<void> {
-  const draft = isStream ? path : join(dirname(path), `.rollcall-${randomBytes(4).toString("hex")}.new`);
+  const draft = join(dirname(path), `.rollcall-${randomBytes(4).toString("hex")}.new`);
   try {
-    if (!isStream && realPath(dirname(path)) !== dirname(path))
-      throw new Error("its folder has become a link");
-    const file = await open(draft, isStream ? "w" : "wx", 0o600);
-    try {
-      await fill(file.fd);
-      if (!isStream) await file.sync();
-    } finally {
-      await file.close();
+    if (isStream) {
+      const stream = await open(path, "w", 0o600);
+      return void (await fill(stream.fd).finally(() => stream.close()));
     }
-    if (!isStream) await rename(draft, path);
+    if (realPath(dirname(path)) !== dirname(path)) throw new Error("its folder has become a link");
+    const fd = openSync(draft, "wx", 0o600);
+    try {
+      await fill(fd);
+      if (flush) await promisify(fsync)(fd);
+    } finally {
+      closeSync(fd);
+    }
+    renameSync(draft, path);
   } catch (cause) {
     if (!isStream) await rm(draft, { force: true }).catch(() => {});
     throw new RollcallError("write-failed", `Cannot write ${path}: ${messageOf(cause)}`, { cause });

@@ -19,6 +19,8 @@ import { type Guide, walkTree } from "./walk.js";
 
 const maxStoredBytes = 100 * 1024 * 1024;
 const smallRepositoryFiles = 5000;
+/** Reading this many files, each of at most this size, is quicker than starting git to ask about them. */
+const quickToRead = { files: 200, bytes: 64 * 1024 };
 
 /** Git's index has whole seconds, so it can miss a change to a file that is newer than this. */
 const indexTickMs = 2000;
@@ -61,22 +63,22 @@ export function filesIn({ views }: Tree, { entries }: Recording): RawPath[] {
 
 /**
  * Records a work tree for the first time. A file that git already has, byte for byte, is not read.
- * `openView` is asked about each folder that has a `.git`.
+ * `openView` is asked about each folder that has a `.git`. The files of a copy were just written, and are in memory.
  */
 export async function recordFirst(
   tree: Tree,
   openView: (folder: RawPath) => Promise<View | undefined>,
+  { isCopy }: { isCopy: boolean },
 ): Promise<Recording> {
   const [top] = tree.views as [View];
   const time = Date.now();
   const entries: Entries = new Map();
   const newFiles: [RawPath, Entry][] = [];
-  const touched = new Map([[top, inBackground(top.findTouched())]]);
+  const touched = new Map(isCopy ? [] : [[top, inBackground(top.findTouched())]]);
   const guide: Guide = {
     async viewAt(folder) {
       const view = await (await openView(folder))?.readIndex();
       if (view) tree.views.push(view);
-      if (view) touched.set(view, inBackground(view.findTouched()));
       return view;
     },
     isLeftOut: (path) => path === tree.ownFolder,
@@ -84,9 +86,16 @@ export async function recordFirst(
       const { indexed, state } = view;
       const found = lookAtWork(top.state.root, path, thread?.take(view, row));
       if (!found) return false;
+      const isRead = isCopy && indexed.size <= quickToRead.files && found.size <= quickToRead.bytes;
       const mayBeClean =
-        row >= 0 && state.keepsObjects && !isFolder(found) && indexed.isWatched(row) && found.ctimeMs < time;
+        row >= 0 &&
+        !isRead &&
+        state.keepsObjects &&
+        !isFolder(found) &&
+        indexed.isWatched(row) &&
+        found.ctimeMs < time;
       if (mayBeClean) indexed.markClean(row, found);
+      if (mayBeClean && !touched.has(view)) touched.set(view, inBackground(view.findTouched()));
       if (mayBeClean && found.ctimeMs < time - indexTickMs) return false;
       const entry = toEntry(found, time);
       entries.set(path, entry);
@@ -187,7 +196,8 @@ export async function recordAgain(
   const time = Date.now();
   const entries: Entries = new Map();
   const unread: [RawPath, Entry][] = [];
-  const touched = [inBackground(top.findTouched())];
+  const touchedIn = (view: View) => (view.indexed.hasCleanRows() ? [inBackground(view.findTouched())] : []);
+  const touched = touchedIn(top);
   const seen = new Map(views.map((view) => [view, new Uint8Array(view.indexed.size)]));
 
   function look(path: RawPath): boolean {
@@ -204,7 +214,7 @@ export async function recordAgain(
   const { ignored, unreadable } = await walkTree(top, {
     viewAt(folder) {
       const view = views.find(({ state }) => state.prefix === `${folder}/`);
-      if (view) touched.push(inBackground(view.findTouched()));
+      if (view) touched.push(...touchedIn(view));
       return view;
     },
     isKnown: (path) => isKnown(path) || entryIn(tree, { entries }, path) !== undefined,

@@ -110,9 +110,10 @@ export class Snapshots {
   }
 }
 
+/** The objects that these files point to are not flushed either. */
 export function writeJson(folder: string, name: string, value: unknown): Promise<void> {
   const file = { path: join(folder, `${name}.json`), isStream: false };
-  return writeWhole(file, async (fd) => writeFileSync(fd, JSON.stringify(value)));
+  return writeWhole(file, async (fd) => writeFileSync(fd, JSON.stringify(value)), { flush: false });
 }
 
 export function readJson(folder: string, name: string): unknown {

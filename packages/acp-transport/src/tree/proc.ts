@@ -6,6 +6,22 @@ const MAX_LISTINGS = 4;
 const MAX_EXEC_WAIT_MS = 50;
 const UNREADABLE = new Set<unknown>(["ENOENT", "ESRCH", "EACCES", "EPERM"]);
 
+/** In this time the system cannot use up all of its pids. */
+const MAX_REMEMBERED_MS = 500;
+
+/** When each process began, from the latest listings. It spares a host with many children most of the reads. */
+const starts = new Map<number, number>();
+let checked = { lastPid: Number.NaN, at: 0 };
+
+/** Pids are given out in order, so one that may now be another process's lies between the last one then and now. */
+function forgetReusedPids(): void {
+  const now = { lastPid: Number(read("sys/kernel", "ns_last_pid")), at: Date.now() };
+  const isSure = now.lastPid >= checked.lastPid && Math.abs(now.at - checked.at) < MAX_REMEMBERED_MS;
+  for (const pid of starts.keys())
+    if (!isSure || (pid > checked.lastPid && pid <= now.lastPid)) starts.delete(pid);
+  checked = now;
+}
+
 /** Lists the processes that began at `since` or later. It yields after each read, so that the caller can pause. */
 export function* scanProc(since: number): Generator<void, ProcessEntry[]> {
   if (!readStat(process.pid)) throw new Error("The process table is not this system's");
@@ -14,10 +30,14 @@ export function* scanProc(since: number): Generator<void, ProcessEntry[]> {
   // A process that is gone by the time it is read may have forked first, as a daemon does.
   for (let listings = 0, again = true; again && listings < MAX_LISTINGS; listings++) {
     again = false;
-    for (const pid of readdirSync("/proc").map(Number)) {
+    const pids = readdirSync("/proc").map(Number);
+    forgetReusedPids();
+    for (const pid of pids) {
       if (Number.isNaN(pid) || seen.has(pid)) continue;
       seen.add(pid);
+      if ((starts.get(pid) ?? since) < since) continue;
       const stat = readStat(pid);
+      if (stat) starts.set(pid, stat.started);
       again ||= !stat;
       if (stat && stat.started >= since) {
         const environment = stat.flags & EXITING_OR_KERNEL_THREAD ? "" : yield* readEnvironment(pid);
@@ -54,7 +74,7 @@ function* readEnvironment(pid: number): Generator<void, string> {
 }
 
 /** Nothing for a process that is gone or is another user's. */
-function read(pid: number, name: string): string | undefined {
+function read(pid: number | string, name: string): string | undefined {
   try {
     // With this encoding alone, Node reads the file in one native call.
     return readFileSync(`/proc/${pid}/${name}`, "utf8");
