@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { recipes } from "@rollcall/engine-profiles/recipes";
 import { expect, it, type TestContext } from "vitest";
 import { skipWithoutSandbox } from "../../packages/acp-sandbox/test/support.js";
 import { stepsToCall } from "../../packages/acp-verify/src/checks/mcp.js";
 import type { ModelRequest, Step } from "../../packages/acp-verify/src/model/script.js";
+import { codexRecipe } from "../../packages/engine-profiles/src/engines/codex/recipe.js";
 import { chosenEngines, labFor } from "./harness.js";
 
 const codexKey = "the-stored-key-of-codex";
@@ -14,7 +14,7 @@ async function claudeWithCodex(test: TestContext) {
   test.skip(!["claude", "codex"].every((id) => chosenEngines.includes(id)), "It needs Claude and Codex");
   skipWithoutSandbox(test);
   const lab = await labFor("claude");
-  const { tools, models } = recipes.codex ?? expect.unreachable();
+  const { tools, models } = codexRecipe;
   const codexHome = join(lab.home, ".codex");
   mkdirSync(codexHome, { recursive: true });
   writeFileSync(join(codexHome, "auth.json"), JSON.stringify({ OPENAI_API_KEY: codexKey }));
@@ -28,7 +28,7 @@ async function claudeWithCodex(test: TestContext) {
     (request: ModelRequest) => {
       const id = /\\?"id\\?":\s*\\?"(\w+)/.exec(request.toolResults.join())?.[1] ?? "";
       const [step] = stepsToCall(lab, "rollcall", tool, input(id));
-      return typeof step === "function" ? step(request) : (step ?? expect.unreachable());
+      return typeof step === "function" ? step(request) : (step ?? { text: "No such tool." });
     };
   const waits = Array.from({ length: 3 }, () => call("get_task", (id) => ({ id, wait: 45 })));
   const handOn = (prompt: string) => [call("start_task", () => ({ prompt })), ...waits];

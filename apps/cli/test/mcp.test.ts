@@ -127,7 +127,7 @@ it.concurrent("lets an agent delegate with no more than its own rights, and no t
   const { cli, tasks, child } = project({ prompt: [...handOn("Fix"), { waitFor: "session/cancel" }] });
   const running = cli("run", "parent", "Go", "--delegate", "child", "--allow", "edit:sum.txt");
   await printed(running, "Handed on");
-  const [{ id = "" } = {}] = await tasks();
+  const id = (await tasks())[0]?.id ?? "";
   expect(JSON.parse((await cli("tasks", "wait", id, "--json")).stdout)).toMatchObject({
     changes: [{ path: "sum.txt" }],
     denied: [{}, {}],

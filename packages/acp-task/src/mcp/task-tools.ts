@@ -32,9 +32,9 @@ export interface TaskToolOptions {
 export interface TaskTools {
   tools: Tools;
   /** Of the tasks that were started. */
-  ids(): string[];
+  ids(this: void): string[];
   /** Cancels the tasks that still run. Each is stored with what it has done. */
-  close(): Promise<void>;
+  close(this: void): Promise<void>;
 }
 
 interface TaskState extends Partial<Pick<TaskResult, "outcome" | "changes">> {
