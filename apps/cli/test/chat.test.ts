@@ -54,7 +54,7 @@ describe.skipIf(noTerminal)(`chat at a terminal${noTerminal ? ` (${noTerminal})`
       on: { "session/new": [{ update: { sessionUpdate: "available_commands_update", availableCommands } }] },
       prompt: [{ say: "Heard <{{text}}> as {{session.settings.model}} in {{session.settings.mode}}" }],
     });
-    await say("/help", "/model", "/review", "Look over the changes");
+    await say("/help agent", "/review", "Look over the changes");
     await say("/model", "● small", "○ large");
     await say("/model huge", "error:", "small, large");
     await say("/model large", "The model is now large");
@@ -89,7 +89,7 @@ describe.skipIf(noTerminal)(`chat at a terminal${noTerminal ? ` (${noTerminal})`
     const pressing = setInterval(() => terminal.type(keys.ctrlC), 150);
     await terminal.waitFor("the turn was cancelled").finally(() => clearInterval(pressing));
 
-    await say("die", "Continuing chat by resume", "error:", "code 3");
+    await say("die", "by resume", "error:", "code 3");
     await say("again", "Heard <again>");
     await leave();
   });

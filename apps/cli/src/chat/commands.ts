@@ -1,21 +1,22 @@
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { ApprovalRules, Approve } from "@rollcall/acp-client";
-import type { ConversationControls, StoredConversation } from "@rollcall/acp-runtime";
+import type { ConversationControls } from "@rollcall/acp-runtime";
 import type { Rewrite } from "@rollcall/acp-task";
 import { messageOf } from "@rollcall/helpers";
 import { toMarkdown } from "../conversations/markdown.js";
 import { stderr } from "../output/channel.js";
-import { joinLines, plural } from "../output/layout.js";
+import { plural } from "../output/layout.js";
 import { literal, plainLine } from "../output/plain.js";
 import { usageError } from "../program/errors.js";
 import { patchLines } from "../render/diff.js";
 import { describeChanges } from "../render/task.js";
 import { findFile } from "./attachments.js";
-import { approvalLevels, choiceLines, chosenName, helpLines, type Setting } from "./slash.js";
+import type { Input } from "./input.js";
+import { agentHelpLines, approvalLevels, choiceLines, chosenName, engineLines, helpLines, type Setting } from "./slash.js";
+import type { StoredChat } from "./stored-chat.js";
 import type { TurnChanges } from "./turn-changes.js";
 
-const longestDiff = 2000;
 const shownPaths = 10;
 
 /** What our own commands read and change. */
@@ -26,9 +27,10 @@ export interface ChatState {
   /** The files that go with the next message. */
   readonly attached: Set<string>;
   readonly changes: TurnChanges;
-  read(): Promise<StoredConversation>;
-  /** Stores an unnamed chat, and goes on under that name. */
-  saveAs(name: string): Promise<void>;
+  readonly stored: StoredChat;
+  readonly input: Input;
+  /** Shows that something slow is going on while the task runs. */
+  waitFor<Result>(what: string, task: () => Promise<Result>): Promise<Result>;
 }
 
 /** Gives the lines to print. `value` is what follows the command's name, and may be empty. */
@@ -51,7 +53,23 @@ const actions: Readonly<Record<string, Action>> = {
   model: choose("model"),
   mode: choose("mode"),
   effort: choose("effort"),
-  help: (_value, { conversation }) => helpLines(conversation.session),
+  help: (value, { conversation }) => (value === "agent" ? agentHelpLines : helpLines)(conversation.session),
+
+  async edit(value, { input }) {
+    await input.compose(value);
+    return [];
+  },
+
+  async engine(value, chat, signal) {
+    const { stored } = chat;
+    if (!value) return engineLines(stored.engines, chat.conversation.engine);
+    const engine = stored.findEngine(value);
+    const label = plainLine(engine.label);
+    if (engine.id === chat.conversation.engine) return [`This chat is on ${label} already.`];
+    const { turnCount } = await chat.waitFor(`Starting ${label}`, () => stored.moveTo(engine, signal));
+    const history = turnCount > 0 ? ` It gets the ${plural(turnCount, "turn")} so far as text.` : "";
+    return done(`This chat is now on ${label}.${history}`);
+  },
 
   attach(value, { attached, folder }) {
     if (value) attached.add(findFile(value, folder));
@@ -62,9 +80,7 @@ const actions: Readonly<Record<string, Action>> = {
   async diff(_value, { changes }) {
     const found = await changes.diff();
     if (found.changes.length === 0) return ["The last turn changed no files."];
-    const lines = patchLines(found.patch, stderr.style);
-    const cut = lines.length > longestDiff ? [`… ${plural(lines.length - longestDiff, "more line")}`] : [];
-    return [...lines.slice(0, longestDiff), ...cut, "", stderr.style.dim(describeChanges(found.changes))];
+    return [...patchLines(found.patch, stderr.style), "", stderr.style.dim(describeChanges(found.changes))];
   },
 
   async undo(_value, { changes }) {
@@ -102,14 +118,14 @@ const actions: Readonly<Record<string, Action>> = {
     if (!value)
       throw usageError(
         "/save needs a name",
-        "Write /save NAME to store this chat, or /save FILE.md for a transcript.",
+        "Write /save NAME to name this chat, or /save FILE.md for a transcript.",
       );
     if (!value.endsWith(".md")) {
-      await chat.saveAs(value);
+      await chat.stored.saveAs(value);
       return done(`Stored as ${value}. To come back: rollcall chat --session ${value}`);
     }
     const file = resolve(chat.folder, value);
-    await writeFile(file, toMarkdown(await chat.read()), { flag: "wx" }).catch(
+    await writeFile(file, toMarkdown(await chat.stored.read()), { flag: "wx" }).catch(
       (error: NodeJS.ErrnoException) => {
         throw usageError(
           `Cannot write ${file}: ${error.code === "EEXIST" ? "it exists already" : messageOf(error)}`,
@@ -154,6 +170,6 @@ export async function runOwnCommand(message: string, chat: ChatState, signal: Ab
   if (value && ["diff", "undo", "redo"].includes(name)) {
     throw usageError(`/${name} is for the whole of a turn, and takes nothing after it`);
   }
-  stderr.write(joinLines(await action(value, chat, signal)));
+  await chat.input.show(await action(value, chat, signal));
   return true;
 }

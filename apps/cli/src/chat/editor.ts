@@ -1,8 +1,7 @@
 import { createInterface, type Interface } from "node:readline";
 import { PassThrough, Writable } from "node:stream";
 import { stderr, stdout } from "../output/channel.js";
-
-const historySize = 500;
+import { historySize } from "./history.js";
 
 export interface EditorOptions {
   /** Newest first. */
@@ -82,6 +81,12 @@ export class Editor {
     this.#draft = this.#shown.lines.line;
     this.#close();
     if (draws) stderr.write(`\r${rows > 0 ? `\x1b[${rows}A` : ""}\x1b[J`);
+  }
+
+  /** Puts this in place of the line. */
+  replace(line: string): void {
+    this.hide();
+    this.#draft = line;
   }
 
   /** Erases the line for good, and gives what it held. */

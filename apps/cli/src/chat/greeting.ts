@@ -12,16 +12,15 @@ const recapLines = 12;
 export function greetingLines(
   engine: EngineProfile,
   session: SessionState,
-  name: string | undefined,
+  name: string,
   stored: StoredConversation | undefined,
 ): string[] {
   const { style, columns } = stderr;
   const mode = chosenName("mode", session);
   const facts = [chosenName("model", session), mode && `mode ${mode}`].filter(Boolean);
-  const keeping = name === undefined ? "/save NAME keeps this chat." : `Stored as ${name}.`;
   const lines = [
     ...hang("", [style.bold(plainLine(engine.label)), ...facts].join(" · "), columns),
-    ...hang("", `${keeping} /help lists the commands, and Ctrl-D leaves.`, columns).map(style.dim),
+    ...hang("", `Stored as ${name}. /help lists the commands, and Ctrl-D leaves.`, columns).map(style.dim),
   ];
   const last = stored?.turns.at(-1);
   if (!stored || !last) return lines;

@@ -1,5 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { createInterface } from "node:readline";
+import { stderr } from "../output/channel.js";
+import { joinLines } from "../output/layout.js";
 import { usageError } from "../program/errors.js";
 import { maxInputMiB } from "../run/prompt.js";
 
@@ -21,6 +23,10 @@ export interface Input {
   draftLines(): string[];
   /** Leaves the screen and the keys to a task, such as a permission prompt. */
   lend<Result>(task: () => Result | Promise<Result>): Promise<Result>;
+  /** Opens the text in the user's editor. What is saved becomes the message that is being typed. */
+  compose(text: string): Promise<void>;
+  /** Prints the lines, or opens them in the pager if they do not fit the screen. */
+  show(lines: readonly string[]): Promise<void>;
   close(): void;
 }
 
@@ -53,6 +59,8 @@ export function pipedInput(): Input {
     async typingPaused() {},
     draftLines: () => [],
     lend: async (task) => task(),
+    compose: () => Promise.reject(usageError("/edit needs a terminal")),
+    show: async (lines) => stderr.write(joinLines(lines)),
     close,
   };
 }

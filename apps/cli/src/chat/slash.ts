@@ -1,7 +1,8 @@
 import type { Choice } from "@rollcall/acp-client";
 import type { SessionState } from "@rollcall/acp-runtime";
+import type { EngineProfile } from "@rollcall/engine-profiles";
 import { stderr } from "../output/channel.js";
-import { clip, hang, pad, width } from "../output/layout.js";
+import { clip, hang, pad, plural, width } from "../output/layout.js";
 import { plainLine } from "../output/plain.js";
 import { completePath } from "./attachments.js";
 
@@ -11,23 +12,25 @@ export type Setting = keyof typeof choicesOf;
 export const approvalLevels: readonly string[] = ["none", "reads", "edits", "all"];
 
 const ownCommands = [
-  ["/attach", "PATH", "send a file with the next message, as @PATH in it does"],
+  ["/attach", "PATH", "send a file with the next message, as @PATH does"],
+  ["/edit", "[text]", "write a message in $EDITOR"],
   ["/diff", "", "show what the last turn changed"],
-  ["/undo", "", "put back the files that the last turn changed, and then the one before"],
+  ["/undo", "", "take back the last turn's changes to files"],
   ["/redo", "", "reverse an /undo"],
   ["/approve", "[level|rule]", "show or change what is allowed without asking"],
-  ["/save", "NAME|FILE.md", "store this chat, or write it as Markdown"],
+  ["/save", "NAME|FILE.md", "name this chat, or write it as Markdown"],
+  ["/engine", "[id]", "show the engines, or move this chat to one"],
   ["/model", "[name]", "show the models, or choose one"],
   ["/mode", "[name]", "show the modes, or choose one"],
   ["/effort", "[name]", "show the reasoning efforts, or choose one"],
-  ["/help", "", "show this"],
-  ["/exit", "", "leave"],
+  ["/help", "[agent]", "show this, or the agent's own commands"],
+  ["/exit", "", "leave, as Ctrl-D does"],
 ] as const;
 
 const keyHelp = [
   ["Enter in a turn", "steer the turn with what you have typed"],
   ["Ctrl-C", "cancel the turn, or clear the line"],
-  ["Ctrl-D", "leave"],
+  ["Ctrl-G", "edit the message in $EDITOR"],
   ["Tab", "complete a command or a path"],
   ["Up, Down", "earlier messages"],
   ["\\ Enter", "go on in a new line"],
@@ -57,14 +60,15 @@ export function completions(
   line: string,
   session: SessionState | undefined,
   folder: string,
+  engines: readonly string[],
 ): [string[], string] {
   const [, path] = /^\/attach +(.*)$/.exec(line) ?? /(?:^|\s)@((?:\\ |\S)*)$/.exec(line) ?? [];
   if (path !== undefined) return [completePath(path, folder), path];
-  if (line.startsWith("/approve "))
-    return [
-      approvalLevels.map((level) => `/approve ${level}`).filter((whole) => whole.startsWith(line)),
-      line,
-    ];
+  const [, command] = /^(\/approve|\/engine) /.exec(line) ?? [];
+  if (command) {
+    const wholes = (command === "/engine" ? engines : approvalLevels).map((value) => `${command} ${value}`);
+    return [wholes.filter((whole) => whole.startsWith(line)), line];
+  }
   return [line.startsWith("/") ? commandCompletions(line, session) : [], line];
 }
 
@@ -90,15 +94,27 @@ function agentCommands(session: SessionState | undefined): (readonly [string, st
     .map(([name, ...rest]) => [isOwn(name) ? `/${name}` : name, ...rest]);
 }
 
+function helpRows(commands: readonly (readonly [string, string, string])[]): (readonly [string, string])[] {
+  return commands.map(([name, hint, help]) => [clip(`${name} ${hint}`, 32), help]);
+}
+
+/** It fits 24 rows of 80 columns. An agent can have a hundred commands, so they get one line. */
 export function helpLines(session: SessionState | undefined): string[] {
-  const rows = (commands: readonly (readonly [string, string, string])[]) =>
-    commands.map(([name, hint, help]) => [clip(`${name} ${hint}`, 32), help] as const);
-  const agents = rows(agentCommands(session));
-  const { bold } = stderr.style;
-  return [
-    ...columns([...rows(ownCommands), ...keyHelp]),
-    ...(agents.length > 0 ? ["", bold("The agent's commands"), ...columns(agents)] : []),
-  ];
+  const names = agentCommands(session).map(([name]) => name);
+  const agents = clip(`The agent has ${plural(names.length, "command")}: ${names.join(" ")}`, stderr.columns);
+  return [...columns([...helpRows(ownCommands), ...keyHelp]), ...(names.length > 0 ? [agents] : [])];
+}
+
+export function agentHelpLines(session: SessionState | undefined): string[] {
+  const rows = helpRows(agentCommands(session));
+  return rows.length > 0 ? columns(rows) : ["This agent lists no commands."];
+}
+
+export function engineLines(engines: readonly EngineProfile[], current: string): string[] {
+  const rows = engines.map(
+    ({ id, label }) => [`${id === current ? "●" : "○"} ${plainLine(id)}`, plainLine(label)] as const,
+  );
+  return [...columns(rows), stderr.style.dim("/engine ID moves this chat to one.")];
 }
 
 export function choiceLines(setting: Setting, session: SessionState): string[] {

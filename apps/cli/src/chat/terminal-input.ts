@@ -1,16 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { stderr } from "../output/channel.js";
-import { hang } from "../output/layout.js";
+import { hang, joinLines } from "../output/layout.js";
 import { literal, plain } from "../output/plain.js";
+import { reportError } from "../program/report.js";
+import { editText, rowsLeft, showInPager } from "../prompts/programs.js";
 import { Editor } from "./editor.js";
 import type { Input, Message } from "./input.js";
 import { Keyboard } from "./keyboard.js";
 
 const typingPauseMs = 800;
+/** Ctrl-G, or Ctrl-X Ctrl-E as in a shell. */
+const editKeys = /^(?:\x07|\x18\x05)/;
 
 export interface TerminalOptions {
   /** Earlier messages, oldest first. */
   history: readonly string[];
+  /** Gets each message as it is entered. */
+  onMessage(this: void, text: string): void;
   complete(this: void, line: string): [string[], string];
   /** Ctrl-C or Esc was pressed while no line was being edited. */
   onInterrupt(): void;
@@ -19,6 +25,9 @@ export interface TerminalOptions {
 export class TerminalInput implements Input {
   readonly #keyboard = new Keyboard();
   readonly #editor: Editor;
+  readonly #onMessage: TerminalOptions["onMessage"];
+  /** Settles when the user's editor or pager has ended. */
+  #program: Promise<unknown> | undefined;
   #typedAhead = "";
   /** The lines so far of a message that a backslash has continued. */
   #earlier: string[] = [];
@@ -33,6 +42,7 @@ export class TerminalInput implements Input {
 
   constructor(options: TerminalOptions) {
     const keyboard = this.#keyboard;
+    this.#onMessage = options.onMessage;
     this.#editor = new Editor({
       history: options.history.map((message) => keyboard.pastes.inline(message)).reverse(),
       complete: options.complete,
@@ -94,6 +104,7 @@ export class TerminalInput implements Input {
       this.#deliver = resolve;
       signal.addEventListener("abort", () => this.#deliver === resolve && this.#finish(undefined));
       stderr.write("\n");
+      this.#printEarlier();
       this.#edit();
     });
   }
@@ -103,6 +114,7 @@ export class TerminalInput implements Input {
     this.#editor.hide();
     this.#keyboard.giveBack();
     try {
+      if (this.#program) await this.#program;
       return await task();
     } finally {
       this.#borrowers--;
@@ -110,10 +122,41 @@ export class TerminalInput implements Input {
     }
   }
 
+  async compose(text: string): Promise<void> {
+    await this.#runProgram(async () => {
+      const { pastes } = this.#keyboard;
+      const whole = pastes.expand(text);
+      const saved = await editText(whole);
+      // What was pasted must not turn into typed text, where `@path` attaches a file.
+      const lines = whole === text ? saved.split("\n") : [pastes.inline(saved)];
+      const last = lines.pop() ?? "";
+      this.#earlier = lines;
+      this.#editor.replace(/\p{Cc}/u.test(last) ? pastes.inline(last) : last);
+      if (this.#deliver) this.#printEarlier();
+    });
+  }
+
+  async show(lines: readonly string[]): Promise<void> {
+    if (rowsLeft(lines) < 2 && (await this.#runProgram(() => showInPager(lines)))) return;
+    stderr.write(joinLines(lines));
+  }
+
   close(): void {
     this.#closed = true;
     this.#editor.discard();
     this.#keyboard.giveBack();
+  }
+
+  /** Nothing else may draw or take keys meanwhile, so other borrowers wait. */
+  #runProgram<Result>(task: () => Promise<Result>): Promise<Result> {
+    const running = this.lend(task);
+    this.#program = running.catch(() => {}).finally(() => (this.#program = undefined));
+    return running;
+  }
+
+  #printEarlier(): void {
+    const { cyan } = stderr.style;
+    stderr.write(joinLines(this.#earlier.map((line, index) => `${cyan(index ? "…" : "›")} ${literal(line)}`)));
   }
 
   #edit(): void {
@@ -127,9 +170,20 @@ export class TerminalInput implements Input {
   /** Hands over one line at most: the rest is for the next message. */
   #feed(): void {
     if (!this.#editor.shown) return;
-    const [keys = ""] = /^[^\r\n\x03]*(?:\r\n?|\n|\x03)?/.exec(this.#typedAhead) ?? [];
+    const [editKey] = editKeys.exec(this.#typedAhead) ?? [];
+    if (editKey) {
+      this.#typedAhead = this.#typedAhead.slice(editKey.length);
+      // During a turn, the answer would be drawn over the editor.
+      if (!this.#deliver) return this.#feed();
+      const draft = [...this.#earlier, this.#editor.line].join("\n");
+      return void this.compose(draft).catch((error: unknown) => this.lend(() => reportError(error)));
+    }
+    // Ctrl-X waits for the key after it.
+    if (this.#typedAhead === "\x18") return;
+    const [keys = ""] = /^\x18?[^\r\n\x03\x07\x18]*(?:\r\n?|\n|\x03)?/.exec(this.#typedAhead) ?? [];
     this.#typedAhead = this.#typedAhead.slice(keys.length);
     if (keys) this.#editor.type(keys.replace(/\r\n$/, "\r"));
+    if (keys && !/[\r\n\x03]$/.test(keys)) this.#feed();
   }
 
   #accept(line: string): void {
@@ -141,6 +195,7 @@ export class TerminalInput implements Input {
     }
     const typed = this.#earlier.splice(0).join("\n");
     const message = { text: this.#keyboard.pastes.expand(typed), typed };
+    this.#onMessage(message.text);
     if (this.#deliver) stderr.write("\n");
     // It must not overtake a message that waits.
     else if (this.#waiting.length === 0 && this.#take?.(message)) return this.#edit();

@@ -80,7 +80,7 @@ async function chooseName(
     const latest = await runtime.latest({ cwd, host, engine });
     if (latest) return latest.name;
     const message = `This folder has no conversation${engine ? ` with ${engine}` : ""} to continue`;
-    const hint = "A conversation is stored by --session NAME, or by /save NAME in a chat.";
+    const hint = "A conversation is stored by --session NAME, or by a chat at a terminal.";
     throw new RollcallError("conversation-not-found", message, { hint });
   }
   if (resume?.trim() === "")

@@ -12,7 +12,7 @@ export function toMarkdown(conversation: StoredConversation): string {
     Engine: engineOf(conversation),
     Folder: cwd,
     Created: createdAt,
-    "Forked from": forkedFrom,
+    "Forked from": forkedFrom === name ? undefined : forkedFrom,
   };
   const list = Object.entries(facts).flatMap(([label, value]) => (value ? `- ${label}: ${span(value)}` : []));
   return `${[`# Conversation ${span(name)}`, list.join("\n"), ...turns.flatMap(turnBlocks)].join("\n\n")}\n`;

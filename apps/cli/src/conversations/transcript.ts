@@ -15,7 +15,7 @@ export function transcriptLines(conversation: StoredConversation, page: Page): s
     cwd,
     plural(turns.length, "turn"),
     cost && describeCost(cost),
-    forkedFrom && `forked from ${forkedFrom}`,
+    forkedFrom !== name && forkedFrom && `forked from ${forkedFrom}`,
   ];
   const heading =
     page.style.bold(name) + page.style.dim(` · ${plainLine(facts.filter(Boolean).join(" · "))}`);

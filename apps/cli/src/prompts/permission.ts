@@ -6,8 +6,11 @@ import { describeChanges, type Page } from "../render/tool.js";
 import { ask } from "./ask.js";
 import type { Asking } from "./at-terminal.js";
 import { chooseOrPress } from "./choose.js";
+import { rowsLeft, showInPager } from "./programs.js";
 
 const firstLines = 40;
+/** The question, its choices and the lines around them. */
+const promptRows = 10;
 
 const questions: Readonly<Record<string, string>> = {
   execute: "Run this command?",
@@ -29,9 +32,19 @@ export async function askPermission(request: PermissionRequest, asking: Asking):
       ? [page.style.dim(`Asked because ${plainLine(reason.replace("no rule allows it, because ", ""))}`)]
       : [];
 
+  const about = describeCall(call, page);
+
+  /** The most lines of each file that leave the file's name on the screen. */
+  function fittingLimit(limit: number): number {
+    const { lines } = describeChanges(call, page, limit);
+    const over = promptRows - rowsLeft([...about, ...lines, ...why], page.columns - 3);
+    if (over <= 0 || limit === 0) return limit;
+    return fittingLimit(Math.max(limit - Math.ceil(over / call.diffs.length), Math.floor(limit / 2)));
+  }
+
   async function askWith(limit: number): Promise<PermissionDecision> {
     const changes = describeChanges(call, page, limit);
-    const choice = await ask(asking, [...describeCall(call, page), ...changes.lines, ...why], (options) =>
+    const choice = await ask(asking, [...about, ...changes.lines, ...why], (options) =>
       chooseOrPress<PermissionDecision | "more">(
         !call.mcp && Object.hasOwn(questions, call.kind) ? String(questions[call.kind]) : "Allow this?",
         [
@@ -43,8 +56,10 @@ export async function askPermission(request: PermissionRequest, asking: Asking):
         options,
       ),
     );
-    return choice === "more" ? askWith(Number.POSITIVE_INFINITY) : (choice ?? "deny");
+    if (choice !== "more") return choice ?? "deny";
+    const whole = [...about, ...describeChanges(call, page, Number.POSITIVE_INFINITY).lines];
+    return askWith((await showInPager(whole)) ? limit : Number.POSITIVE_INFINITY);
   }
 
-  return askWith(firstLines);
+  return askWith(fittingLimit(firstLines));
 }
