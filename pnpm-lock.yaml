@@ -710,6 +710,15 @@ importers:
       ajv-formats:
         specifier: ^3.0.1
         version: 3.0.1(ajv@8.20.0)
+      csv-stringify:
+        specifier: ^6.6.0
+        version: 6.9.0
+      escape-goat:
+        specifier: 'catalog:'
+        version: 4.0.0
+      fast-string-truncated-width:
+        specifier: 'catalog:'
+        version: 3.0.3
       jsonc-parser:
         specifier: 'catalog:'
         version: 4.0.0-next.2
@@ -738,9 +747,18 @@ importers:
       '@types/picomatch':
         specifier: 'catalog:'
         version: 4.0.3
+      csv-parse:
+        specifier: ^7.0.0
+        version: 7.0.3
       execa:
         specifier: 'catalog:'
         version: 9.6.1
+      marked:
+        specifier: 'catalog:'
+        version: 18.4.2
+      playwright-core:
+        specifier: ^1.64.1
+        version: 1.66.1
 
   packages/acp-testkit: {}
 
@@ -2504,6 +2522,12 @@ packages:
   cross-spawn@7.1.2:
     resolution: {integrity: sha512-8BPK2r+sKWC8sDinRwLwrFMq2lXTBBwzYYEB9LiCznfMurOi4FOvQflq3XOLGG+HPdMSVpe+k/s96+AtDEOgPg==}
     engines: {node: '>= 8'}
+
+  csv-parse@7.0.3:
+    resolution: {integrity: sha512-YFd3QM/yo17vH91L1IOZuvl09zM0zEEtdfTcOCKWcMdM++MNaQSyp09slXyFCLaPXvHstQFx/xC8myiFHSMUvw==}
+
+  csv-stringify@6.9.0:
+    resolution: {integrity: sha512-6b3e29CILFfSQ2nDRuZMRROzQOpPuJ+s8zPB5H7eK5ncXBbFOyVuRLU5Sx/zAUmVri3Ly49GyC8NEme4SVSAbA==}
 
   debug@4.4.3:
     resolution: {integrity: sha512-RGwwWnwQvkVfavKVt22FGLw+xYSdzARwm0ru6DhTVA3umU5hZc28V3kO4stgYryrTlLpuvgI9GiijltAjNbcqA==}
@@ -4757,6 +4781,10 @@ snapshots:
       path-key: 3.1.1
       shebang-command: 2.0.0
       which: 2.0.2
+
+  csv-parse@7.0.3: {}
+
+  csv-stringify@6.9.0: {}
 
   debug@4.4.3(supports-color@7.2.0):
     dependencies:

@@ -41,7 +41,11 @@ describe.skipIf(noTerminal)(`at a terminal${noTerminal ? ` (${noTerminal})` : ""
 
   it("shows all of a command with its hidden codes, and all of a long change when asked", async () => {
     const long = Array.from({ length: 60 }, (_, index) => `line ${index}\n`).join("");
-    const prompt = [{ permission: command("ls \x1b]0; rm x \x07") }, { permission: edit("a.txt", null, long) }, report];
+    const prompt = [
+      { permission: command("ls \x1b]0; rm x \x07") },
+      { permission: edit("a.txt", null, long) },
+      report,
+    ];
     const { terminal } = start({ prompt }, [], { PAGER: "cat" });
     await terminal.waitFor("$ ls \\x1b]0; rm x \\x07");
     await terminal.waitFor("Deny");

@@ -14,14 +14,21 @@ const key = "house-key-7c1d94e2";
 
 function setUp() {
   const cwd = scratch({ "note.txt": "NOTE" });
-  const availableCommands = Array.from({ length: 100 }, (_, n) => ({ name: `skill${n}`, description: "A skill" }));
+  const availableCommands = Array.from({ length: 100 }, (_, n) => ({
+    name: `skill${n}`,
+    description: "A skill",
+  }));
   const first = scriptedAgent({
     capabilities: "all",
     models: ["small", "large"],
     on: { "session/new": [{ update: { sessionUpdate: "available_commands_update", availableCommands } }] },
     prompt: [
       { say: "First heard it." },
-      on("write", { permission: edit("long.txt", null, long) }, { writeFile: join(cwd, "long.txt"), text: long }),
+      on(
+        "write",
+        { permission: edit("long.txt", null, long) },
+        { writeFile: join(cwd, "long.txt"), text: long },
+      ),
     ],
   });
   const second = scriptedAgent({
@@ -34,7 +41,7 @@ function setUp() {
     broken: { command: "sh", args: ["-c", "exit 3"] },
   };
   const home = scratch({
-    "config.json": JSON.stringify({ engines }),
+    "config.jsonc": JSON.stringify({ engines }),
     "my editor": `grep -q fail "$1" && exit 1; printf 'about @note.txt\\r\\nthanks\\r\\n' >> "$1"`,
     // It waits for a line from the terminal, and outlives Ctrl-C, as less does.
     pager: `trap '' INT; cat > "$HOME/paged"; echo Paging; read line < /dev/tty`,

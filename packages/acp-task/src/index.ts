@@ -1,5 +1,7 @@
 export { openBatches } from "./batch/local-store.js";
 export { readBatch } from "./batch/record.js";
+export { type ReportOptions, renderReport } from "./batch/report/render.js";
+export { type BatchReport, type EngineSummary, summarizeBatch } from "./batch/report/summary.js";
 export { type BatchOptions, runBatch } from "./batch/run-batch.js";
 export type {
   Batch,

@@ -17,6 +17,7 @@ export {
 export * from "./fields.js";
 export { formatPath } from "./key-path.js";
 export { AsyncContext, abortError, bindHandlers, refuseUnknownOptions } from "./options.js";
+export { htmlPage } from "./page.js";
 export { rpcCodes } from "./rpc-codes.js";
 export { isCredentialField, isCredentialVariable, secretsOfVariable } from "./secrets/credentials.js";
 export { createMask, MASKED, type Mask, Masker, type TextFilter } from "./secrets/mask.js";
@@ -24,4 +25,5 @@ export { maskJson } from "./secrets/mask-json.js";
 export { secretsOfSettings } from "./secrets/settings.js";
 export { isSecretValue, replaceKeyShapes } from "./secrets/values.js";
 export { createTemporaryFolder, type TemporaryFolder } from "./temporary-folder.js";
+export * from "./text.js";
 export { decodeUserText, namesStdin, readBytes, readUserFile } from "./user-file.js";

@@ -37,3 +37,19 @@ export const batchCommand: CommandSpec = {
   ],
   load: async () => (await import("../commands/batch.js")).batch,
 };
+
+export const reportCommand: CommandSpec = {
+  name: "report",
+  summary: "show a batch's results: each task, and each engine's pass rate and cost",
+  operands: "[name]",
+  flags: [
+    {
+      syntax: "--format <format>",
+      help: "what to print, by default table",
+      choices: ["table", "json", "csv", "markdown", "html"],
+    },
+    jsonFlag,
+  ],
+  examples: ["rollcall report choose", "rollcall report choose --format html > choose.html"],
+  load: async () => (await import("../commands/report.js")).report,
+};

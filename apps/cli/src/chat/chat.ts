@@ -119,7 +119,9 @@ export class Chat implements ChatState {
   async #start(signal: AbortSignal): Promise<void> {
     await this.stored.open();
     const { profile, name } = this.conversation;
-    const session = await this.waitFor(`Starting ${profile.label}`, () => this.conversation.start({ signal }));
+    const session = await this.waitFor(`Starting ${profile.label}`, () =>
+      this.conversation.start({ signal }),
+    );
     if (this.#attended) stderr.write(joinLines(greetingLines(profile, session, name, this.#earlier)));
   }
 

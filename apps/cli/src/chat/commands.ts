@@ -13,7 +13,15 @@ import { patchLines } from "../render/diff.js";
 import { describeChanges } from "../render/task.js";
 import { findFile } from "./attachments.js";
 import type { Input } from "./input.js";
-import { agentHelpLines, approvalLevels, choiceLines, chosenName, engineLines, helpLines, type Setting } from "./slash.js";
+import {
+  agentHelpLines,
+  approvalLevels,
+  choiceLines,
+  chosenName,
+  engineLines,
+  helpLines,
+  type Setting,
+} from "./slash.js";
 import type { StoredChat } from "./stored-chat.js";
 import type { TurnChanges } from "./turn-changes.js";
 

@@ -68,6 +68,7 @@ function holdsCredential(text: string): boolean {
   const named = [...text.matchAll(/(?<![\w-])([\w-]+)["']?\s*[=:]\s*["']?((?:Bearer |Basic )?[^\s"']+)/g)];
   return (
     replaceKeyShapes(masker.mask(text), "") !== text ||
+    text.includes("PRIVATE KEY-----") ||
     secretsOfVariable("", text).length > 0 ||
     named.some(([, name = "", value = ""]) => secretsOfVariable(name, value).length > 0)
   );

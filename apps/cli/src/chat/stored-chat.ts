@@ -36,8 +36,12 @@ export class StoredChat {
     this.#launch = launch;
     this.#handlers = handlers;
     this.#options = options;
-    this.#temporary = session === undefined && !attended ? createTemporaryFolder("rollcall-chat-") : undefined;
-    this.#place = { name: session ?? newName(), stateDir: this.#temporary?.path ?? stateDir ?? setup.stateDir };
+    this.#temporary =
+      session === undefined && !attended ? createTemporaryFolder("rollcall-chat-") : undefined;
+    this.#place = {
+      name: session ?? newName(),
+      stateDir: this.#temporary?.path ?? stateDir ?? setup.stateDir,
+    };
   }
 
   get conversation(): Conversation | JoinedConversation {

@@ -156,7 +156,9 @@ export class TerminalInput implements Input {
 
   #printEarlier(): void {
     const { cyan } = stderr.style;
-    stderr.write(joinLines(this.#earlier.map((line, index) => `${cyan(index ? "…" : "›")} ${literal(line)}`)));
+    stderr.write(
+      joinLines(this.#earlier.map((line, index) => `${cyan(index ? "…" : "›")} ${literal(line)}`)),
+    );
   }
 
   #edit(): void {

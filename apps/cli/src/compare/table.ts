@@ -1,9 +1,9 @@
-import type { Cost, ToolCall } from "@rollcall/acp-client";
+import type { ToolCall } from "@rollcall/acp-client";
 import type { CompareProgress, CompareResult } from "@rollcall/acp-task";
+import { formatCost, formatCount } from "@rollcall/helpers";
 import type { Channel } from "../output/channel.js";
 import { clip, duration, hang, pad, plural, width } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";
-import { count } from "../render/summary.js";
 import { checkLines, describeChanges } from "../render/task.js";
 import { callInBrief } from "../render/unapproved.js";
 
@@ -74,15 +74,9 @@ function cellsOf(result: CompareResult): string[] {
     check ? (check.passed ? "passed" : checked) : "",
     describeChanges(result.changes),
     duration(durationMs),
-    tokens ? `${count(tokens)}${usage?.partial ? "+" : ""}` : "",
-    cost ? describeCost(cost) : "",
+    tokens ? `${formatCount(tokens)}${usage?.partial ? "+" : ""}` : "",
+    cost ? formatCost(cost) : "",
   ];
-}
-
-function describeCost({ amount, currency, estimated, partial }: Cost): string {
-  const figure = amount.toFixed(amount > 0 && amount < 0.01 ? 3 : 2);
-  const sum = currency === "USD" ? `$${figure}` : `${figure} ${plainLine(currency)}`;
-  return `${estimated ? "~" : ""}${sum}${partial ? "+" : ""}`;
 }
 
 /** Why an engine did not pass, and what it was refused. */

@@ -1,4 +1,4 @@
-import type { TextFilter } from "@rollcall/helpers";
+import { spellOutCodes, type TextFilter } from "@rollcall/helpers";
 import { masker } from "./secret.js";
 
 /** C0 but for tab and newline, DEL, C1, and the overrides and isolates that reorder text. */
@@ -14,7 +14,6 @@ const codes = new RegExp(
 );
 const unfinished = new RegExp(`(?:${openString}\\x1b?|${openCsi}|${openEscape}|\\r|[\\ud800-\\udbff])$`);
 const needsCare = new RegExp(`${control}|[\\ud800-\\udbff]$`);
-const unseen = new RegExp(`${control}|[\\u200b\\u200e\\u200f\\u061c\\u2028\\u2029\\ufeff]`, "g");
 
 function strip(text: string): string {
   // A lone CR would let later text overwrite earlier text.
@@ -31,14 +30,9 @@ export function plainLine(text: string): string {
   return plain(text).replace(/\s+/g, " ").trim();
 }
 
-/** For what a person judges, such as a command or a diff: removing a code could hide text, so it is spelled out. */
+/** For what a person judges, such as a command or a diff: control codes are shown, and credentials are not. */
 export function literal(text: string): string {
-  return masker.mask(text).replace(unseen, (character) => {
-    const code = character.charCodeAt(0);
-    return code > 0xff
-      ? `\\u${code.toString(16).padStart(4, "0")}`
-      : `\\x${code.toString(16).padStart(2, "0")}`;
-  });
+  return spellOutCodes(masker.mask(text));
 }
 
 /** `plain` for text in pieces, wherever the pieces are cut. */

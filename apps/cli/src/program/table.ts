@@ -1,4 +1,4 @@
-import { batchCommand } from "../batch/command.js";
+import { batchCommand, reportCommand } from "../batch/command.js";
 import { runCommand } from "../commands/run.js";
 import { compareCommand } from "../compare/command.js";
 import { conversationCommands } from "../conversations/commands.js";
@@ -29,6 +29,7 @@ export const commands: readonly CommandSpec[] = [
   ...taskCommands,
   compareCommand,
   batchCommand,
+  reportCommand,
   ...conversationCommands,
   {
     name: "doctor",

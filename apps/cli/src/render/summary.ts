@@ -1,5 +1,6 @@
 import type { Cost, SessionUsage, TurnResult } from "@rollcall/acp-client";
 import type { TaskResult } from "@rollcall/acp-task";
+import { formatCount as count } from "@rollcall/helpers";
 import { duration, hang } from "../output/layout.js";
 import { plainLine } from "../output/plain.js";
 import { explainOutcome } from "./outcome.js";
@@ -49,10 +50,4 @@ function contextUse({ contextUsed, contextSize }: SessionUsage): string | undefi
   if (!contextSize) return `context ${count(contextUsed)}`;
   const percent = (100 * contextUsed) / contextSize;
   return `context ${percent > 0 && percent < 1 ? "<1" : Math.round(percent)}% of ${count(contextSize)}`;
-}
-
-export function count(value: number): string {
-  if (value < 1000) return String(value);
-  const [divisor, unit] = value < 999_950 ? [1000, "k"] : [1_000_000, "M"];
-  return `${Number((value / divisor).toFixed(1))}${unit}`;
 }

@@ -1,8 +1,8 @@
+import { htmlPage, legible } from "@rollcall/helpers";
 import { htmlEscape } from "escape-goat";
 import packageJson from "../../package.json" with { type: "json" };
 import { checks as allChecks } from "../checks/all.js";
 import type { CheckStatus, EngineReport } from "../report.js";
-import { legible } from "./legible.js";
 import { countOf, type Matrix, type MatrixNote, statusLegend, toMatrix, versionOf } from "./matrix.js";
 import { pageStyle } from "./page-style.js";
 
@@ -30,27 +30,12 @@ ${totals(matrix)}
 <p>Open a cell for its evidence.</p>
 <ul class="legend">${legend.join("\n")}</ul>
 ${table(matrix)}`;
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>What the agents can do</title>
-<style>${pageStyle}</style>
-</head>
-<body>
-<main>
-<h1>What the agents can do</h1>
-<p>On ${when}, Rollcall ${packageJson.version} ran each agent against a scripted model, and judged the effect of each check.</p>
+  const body = `<p>On ${when}, Rollcall ${packageJson.version} ran each agent against a scripted model, and judged the effect of each check.</p>
 ${warnings.join("\n")}
 <h2>Findings</h2>
 ${findings(matrix)}
-${matrix.columns.length > 0 ? tables : ""}
-</main>
-</body>
-</html>
-`;
+${matrix.columns.length > 0 ? tables : ""}`;
+  return htmlPage({ title: "What the agents can do", style: pageStyle, body });
 }
 
 function findings({ notes }: Matrix): string {

@@ -1,6 +1,6 @@
+import { legible } from "@rollcall/helpers";
 import { htmlEscape } from "escape-goat";
 import type { CheckStatus, EngineReport } from "../report.js";
-import { legible } from "./legible.js";
 
 type Verdict = "failure" | "error" | "skipped" | undefined;
 

@@ -1,5 +1,5 @@
+import { escapeMarkdown } from "@rollcall/helpers";
 import type { EngineReport } from "../report.js";
-import { legible } from "./legible.js";
 import { type Matrix, type MatrixNote, statusLegend, toMatrix, versionOf } from "./matrix.js";
 
 /** The matrix as GitHub-flavoured Markdown: a table, its legend, and the evidence for what stands out. */
@@ -8,7 +8,7 @@ export function renderMarkdown(reports: readonly EngineReport[]): string {
   const legend = Object.entries(statusLegend).map(([status, { mark }]) => `\`${mark}\` ${status}`);
   const blocks = matrix.columns.length > 0 ? [table(matrix), legend.join(", ")] : [];
   if (matrix.notes.length > 0) blocks.push(matrix.notes.map(note).join("\n"));
-  blocks.unshift(...matrix.warnings.map((warning) => `> **Warning:** ${text(warning)}`));
+  blocks.unshift(...matrix.warnings.map((warning) => `> **Warning:** ${escapeMarkdown(warning)}`));
   return `${blocks.join("\n\n")}\n`;
 }
 
@@ -18,23 +18,18 @@ function table({ columns, sections }: Matrix): string {
   const heading = (title: string) =>
     sections.length > 1 ? [[`**${title}**`, ...columns.map(() => "")]] : [];
   const rows = [
-    ["", ...columns.map(({ engine }) => text(engine))],
+    ["", ...columns.map(({ engine }) => escapeMarkdown(engine))],
     ["---", ...columns.map(() => ":-:")],
-    ["Version", ...columns.map((report) => text(versionOf(report)))],
+    ["Version", ...columns.map((report) => escapeMarkdown(versionOf(report)))],
     ...sections.flatMap(({ title, checks }) => [
       ...heading(title),
-      ...checks.map((name) => [text(name), ...marks(name)]),
+      ...checks.map((name) => [escapeMarkdown(name), ...marks(name)]),
     ]),
   ];
   return rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
 function note({ engine, status, checks, evidence }: MatrixNote): string {
-  const where = checks.length > 0 ? ` (${text(checks.join(", "))})` : "";
-  return `- **${text(engine)}**, ${status}${where}: ${text(evidence)}`;
-}
-
-/** Never starts a line, so only inline syntax and bare links need escaping. */
-function text(raw: string): string {
-  return legible(raw).replace(/[\\`*_[\]<>|~&$@]|:(?=\S)|(?<=www)\./gi, "\\$&");
+  const where = checks.length > 0 ? ` (${escapeMarkdown(checks.join(", "))})` : "";
+  return `- **${escapeMarkdown(engine)}**, ${status}${where}: ${escapeMarkdown(evidence)}`;
 }

@@ -1,7 +1,7 @@
+import { legible } from "@rollcall/helpers";
 import measure from "fast-string-truncated-width";
 import { wrapAnsi } from "fast-wrap-ansi";
 import type { CheckStatus, EngineReport } from "../report.js";
-import { legible } from "./legible.js";
 import { type Matrix, type MatrixNote, statusLegend, toMatrix, versionOf } from "./matrix.js";
 
 export interface TableOptions {
