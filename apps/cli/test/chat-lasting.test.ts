@@ -98,7 +98,7 @@ describe.skipIf(noTerminal)(`chat at a terminal${noTerminal ? ` (${noTerminal})`
     await press(keys.ctrlC, "^C");
     await say("");
 
-    await say("/engine", "● first", "○ second");
+    await say("/engine", "This chat is on first", "second");
     await say("/engine broken", "error:");
     await say(`Use ${key}`, "First heard it.", "completed");
     await say("/engine second", "This chat is now on", "4 turns");

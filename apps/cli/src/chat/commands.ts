@@ -70,7 +70,7 @@ const actions: Readonly<Record<string, Action>> = {
 
   async engine(value, chat, signal) {
     const { stored } = chat;
-    if (!value) return engineLines(stored.engines, chat.conversation.engine);
+    if (!value) return engineLines(stored.engines, chat.conversation.profile);
     const engine = stored.findEngine(value);
     const label = plainLine(engine.label);
     if (engine.id === chat.conversation.engine) return [`This chat is on ${label} already.`];

@@ -110,11 +110,12 @@ export function agentHelpLines(session: SessionState | undefined): string[] {
   return rows.length > 0 ? columns(rows) : ["This agent lists no commands."];
 }
 
-export function engineLines(engines: readonly EngineProfile[], current: string): string[] {
-  const rows = engines.map(
-    ({ id, label }) => [`${id === current ? "●" : "○"} ${plainLine(id)}`, plainLine(label)] as const,
-  );
-  return [...columns(rows), stderr.style.dim("/engine ID moves this chat to one.")];
+export function engineLines(engines: readonly EngineProfile[], current: EngineProfile): string[] {
+  const others = engines.flatMap(({ id }) => (id === current.id ? [] : id)).join(", ");
+  return [
+    `This chat is on ${plainLine(current.label)}.`,
+    ...hang("", `/engine ID moves it to another: ${plainLine(others)}`, stderr.columns).map(stderr.style.dim),
+  ];
 }
 
 export function choiceLines(setting: Setting, session: SessionState): string[] {

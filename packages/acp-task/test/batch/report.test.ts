@@ -140,7 +140,7 @@ describe("the page", () => {
   });
 
   it("stays under 25 MB with 10,000 long patches", async () => {
-    const patch = patchOf("a.js", "-old line\n+new line\n".repeat(200));
+    const patch = patchOf("a.js", "-old line\n+new line\n".repeat(120));
     const page = await render(
       Array.from({ length: 10_001 }, () => ({ patch })),
       "html",

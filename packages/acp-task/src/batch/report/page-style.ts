@@ -14,7 +14,7 @@ th[scope="col"] { font-size: 13px; color: var(--faint); }
 .bar { display: block; position: relative; min-width: 7rem; height: 6px; margin: 3px 0 5px; background: linear-gradient(to right, var(--line) var(--low), var(--extra) var(--low) var(--high), var(--line) var(--high)); }
 .bar::after { content: ""; position: absolute; left: calc(var(--rate) - 1.5px); top: -3px; width: 3px; height: 12px; background: var(--ink); }
 
-figure { margin: 0; max-width: 48rem; }
+figure { margin: 0; overflow: hidden; max-width: 48rem; }
 svg { display: block; box-sizing: border-box; width: calc(100% - 4.25rem); margin: 1rem 0 0.5rem 2.75rem; overflow: visible; font-size: 13px; }
 .axes line { stroke: var(--line); }
 .axes text { fill: var(--faint); font-size: 12px; }
@@ -30,7 +30,7 @@ svg { display: block; box-sizing: border-box; width: calc(100% - 4.25rem); margi
 .grid th[scope="col"] { position: sticky; top: 0; }
 .grid th[scope="row"] { min-width: 4.5rem; max-width: 22rem; font-weight: normal; }
 .grid small { font-size: 12px; }
-.grid a { min-width: 1rem; margin-bottom: 2px; text-align: center; text-decoration: none; scroll-margin-top: 40vh; }
+.grid a { min-width: 1rem; overflow-wrap: anywhere; margin-bottom: 2px; text-align: center; text-decoration: none; scroll-margin-top: 40vh; }
 .grid a:hover, .grid a:target { outline: 2px solid currentColor; }
 .passed, .failed, .uncounted { display: inline-block; padding: 0.1rem 0.4rem; border: 1px solid transparent; border-radius: 4px; font-size: 13px; font-weight: normal; }
 .passed { color: var(--good); background: var(--good-wash); }
@@ -56,7 +56,8 @@ del { color: var(--bad); background: var(--bad-wash); }
 @media (max-width: 46rem) {
   .engines thead { display: none; }
   .engines tr { display: grid; grid-template-columns: repeat(4, 1fr); padding: 0.5rem 0; border-bottom: 1px solid var(--line); }
-  .engines th, .engines td { padding: 0.1rem 0.4rem 0.1rem 0; border: 0; white-space: normal; }
+  .engines th, .engines td { padding: 0.1rem 0.4rem 0.1rem 0; border: 0; white-space: normal; overflow-wrap: anywhere; }
+  .engines td { font-size: 13px; }
   .engines th { grid-column: 1 / -1; }
   .engines td:nth-of-type(3) { grid-column: span 2; }
   .engines td::before { content: attr(data-head); display: block; font-size: 12px; color: var(--faint); }

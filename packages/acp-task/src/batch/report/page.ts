@@ -25,7 +25,10 @@ export async function toPage(report: BatchReport, store: BatchStore, mask: Mask)
       ? `<p class="warning">The grid has the first ${mostTasks} tasks. The figures cover all, and the other formats list them.</p>`
       : "";
   const hasRepeats = tasks.some(({ repeat }) => repeat > 1);
-  const taskPart = `<h2>Tasks</h2>
+  // The hidden panels come first: a browser lays a large grid out again and again while more is still to be read.
+  const panels = await taskPanels(tasks, store, mask, hasRepeats);
+  const taskPart = `${panels.join("\n")}
+<h2>Tasks</h2>
 <p class="facts">Open a task for its patch and its check. ${marks.passed} passed, ${marks.failed} failed, ${marks.uncounted} not counted.</p>
 ${limited}${grid(tasks, engines, hasRepeats)}`;
   const body = [
@@ -36,7 +39,6 @@ ${limited}${grid(tasks, engines, hasRepeats)}`;
       .join("")}</ul>`,
     // With one engine there is nothing to choose, and the patches are what the reader came for.
     ...(engines.length > 1 ? [chart(engines), taskPart] : [taskPart, chart(engines)]),
-    ...(await taskPanels(tasks, store, mask, hasRepeats)),
   ];
   return htmlPage({ title: `Batch ${text(name)}`, style: pageStyle, body: body.join("\n") });
 }
