@@ -17,5 +17,7 @@ it("moves a chat from Kimi to Grok with /engine, at the same endpoint and under 
   const later = await lab.cli(["run", third.prompt, "--continue"]);
   expect(later, later.stderr).toMatchObject({ exitCode: 0, stderr: expect.stringContaining("by resume") });
   const { stdout } = await lab.cli(["sessions", "show", "s", "--json"]);
-  expect(JSON.parse(stdout)).toMatchObject({ turns: [{ engine: "kimi" }, { engine: "grok" }, { engine: "grok" }] });
+  expect(JSON.parse(stdout)).toMatchObject({
+    turns: [{ engine: "kimi" }, { engine: "grok" }, { engine: "grok" }],
+  });
 });

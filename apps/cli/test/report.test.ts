@@ -19,12 +19,23 @@ it("reports a batch that has run, with each task's patch and check on the page",
   expect(batch.exitCode, batch.stderr).toBe(7);
 
   const [table, json, page, unknown] = await Promise.all(
-    [[], ["fix", "--format", "json"], ["fix", "--format", "html"], ["other"]].map((args) => rollcall(["report", ...args], { env })),
+    [[], ["fix", "--format", "json"], ["fix", "--format", "html"], ["other"]].map((args) =>
+      rollcall(["report", ...args], { env }),
+    ),
   );
-  expect(table).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/right +1\/1 +100%.*\nwrong +0\/1/) });
+  expect(table).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/right +1\/1 +100%.*\nwrong +0\/1/),
+  });
   expect(JSON.parse(String(json?.stdout))).toMatchObject({
-    tasks: [{ engine: "wrong", outcome: "check-failed" }, { engine: "right", outcome: "completed" }],
-    engines: [{ engine: "right", passed: 1, total: 1 }, { engine: "wrong", passed: 0, total: 1 }],
+    tasks: [
+      { engine: "wrong", outcome: "check-failed" },
+      { engine: "right", outcome: "completed" },
+    ],
+    engines: [
+      { engine: "right", passed: 1, total: 1 },
+      { engine: "wrong", passed: 0, total: 1 },
+    ],
   });
   expect(page?.stdout).toMatch(/did not pass: <code>grep new a.txt[^]*\+&lt;b&gt;worse/);
   expect(unknown).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("The latest are: fix") });
