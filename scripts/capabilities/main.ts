@@ -1,18 +1,21 @@
-// Writes the baseline's matrix into docs/capabilities.md and the README. With `--check`, fails if either is stale.
+// Writes the baseline's matrix into docs/capabilities.md. With `--check`, fails if that page is stale.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { writeFiles } from "../workspace/files.js";
+import { readBaseline } from "../../packages/acp-verify/src/index.js";
+import { formatMarkdown } from "../workspace/format.js";
 import { root } from "../workspace/packages.js";
-import { stalePages } from "./stale.js";
+import { capabilitiesPage } from "./page.js";
 
-try {
-  const { check } = parseArgs({ options: { check: { type: "boolean" } } }).values;
-  const stale = await stalePages(root);
-  const names = Object.keys(stale).join(" and ");
-  if (check && names)
-    throw new Error(`The matrix in ${names} differs from the baseline. Run pnpm capabilities.`);
-  writeFiles(root, stale);
-  console.log(names ? `Wrote ${names}.` : "The matrix in the docs matches the baseline.");
-} catch (error) {
-  console.error(error instanceof Error ? error.message : error);
+const { check } = parseArgs({ options: { check: { type: "boolean" } } }).values;
+const baseline = await readBaseline(join(root, "capabilities.baseline.json"));
+if (!baseline)
+  throw new Error("There is no capabilities.baseline.json. Start one with rollcall ratchet --write.");
+
+const path = join(root, "docs/capabilities.md");
+const page = await formatMarkdown(capabilitiesPage(baseline));
+if (!check) writeFileSync(path, page);
+else if (readFileSync(path, "utf8").replaceAll("\r\n", "\n") !== page) {
+  console.error("docs/capabilities.md differs from the baseline. Run pnpm capabilities.");
   process.exitCode = 1;
 }

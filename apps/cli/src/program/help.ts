@@ -47,7 +47,7 @@ Rule kinds, for --allow and --deny:
 
 export const exitCodeHelp = `Exit codes:
   0    success
-  1    the agent or a check failed
+  1    the agent failed, or verify found a fault
   2    a mistake in the arguments or the config
   3    a timeout
   4    the agent or its sandbox is not installed, or did not start

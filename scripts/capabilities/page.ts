@@ -1,4 +1,3 @@
-import { capabilityNames } from "../../packages/acp-client/src/index.js";
 import {
   type Baseline,
   type BaselineEntry,
@@ -6,8 +5,6 @@ import {
   renderMarkdown,
 } from "../../packages/acp-verify/src/index.js";
 import { engines } from "../../packages/engine-profiles/src/index.js";
-
-const block = /(<!-- matrix -->)[^]*?(<!-- \/matrix -->)/;
 
 /** The whole of docs/capabilities.md. */
 export function capabilitiesPage({ entries }: Baseline): string {
@@ -23,21 +20,6 @@ what each [check](verify.md#checks) and each [status](verify.md#cells) means. CI
 \`pnpm capabilities\` writes this page from \`capabilities.baseline.json\`, so do not edit it by hand.
 
 ${sections.join("\n")}`;
-}
-
-/** The README, with the capabilities alone between its markers, if it has them. */
-export function withMatrix(readme: string, { entries }: Baseline): string {
-  const compact = reportsOver(1, entries).map((report) => {
-    const cells = capabilityNames.flatMap((name) => {
-      const status = report.checks[name]?.status;
-      return status ? [[name, { status, evidence: "" }] as const] : [];
-    });
-    return { ...report, checks: Object.fromEntries(cells) };
-  });
-  return readme.replace(
-    block,
-    (_, open: string, close: string) => `${open}\n\n${renderMarkdown(compact)}\n${close}`,
-  );
 }
 
 /** A baseline keeps no evidence, so a broken cell is explained by its profile's known limit. */
