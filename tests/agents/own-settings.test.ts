@@ -69,7 +69,9 @@ describe.each(engines)("%s, for a user with a login and settings of their own", 
     const sandbox = { allowHosts: [new URL(lab.options.endpoint?.url ?? "").host] };
     const agent = await lab.connect({ endpoint: undefined, env, sandbox });
     const notices: string[] = [];
-    const onEvent = (event: AgentEvent) => void (event.type === "notice" && notices.push(event.text));
+    const onEvent = (event: AgentEvent) => {
+      if (event.type === "notice") notices.push(event.text);
+    };
     const session = await agent.newSession({ approve: "reads", onEvent });
     const { prompt, requests } = lab.model.script({ tool: lab.recipe.tools.read(path) });
     await session.prompt(prompt, { onEvent }).result;

@@ -87,6 +87,7 @@ describe.concurrent.for(users)("as %s", (user) => {
 
   test("npm", async (test) => {
     await project(test, nodeProject).passes("npm install twice && npm run build && npm test");
+    expect(registries.paths).toContain("/npm/twice");
   });
 
   test("pnpm, where the user has installed before and does so again", async (test) => {
@@ -123,6 +124,7 @@ class A(unittest.TestCase):
     });
     const install = ".venv/bin/pip install --trusted-host 127.0.0.2 twice";
     await passes(`/usr/bin/python3 -m venv .venv && ${install} && .venv/bin/python -m unittest`);
+    expect(registries.paths).toContain("/pypi/twice/");
   });
 
   const crate = (folder: string) => ({
@@ -133,6 +135,7 @@ class A(unittest.TestCase):
 
   test("cargo", async (test) => {
     await project(test, crate("")).passes("cargo build && cargo test --lib");
+    expect(registries.paths).toContain("/cargo/files/twice/1.0.0/download");
   });
 
   test("cargo in a member of its workspace, offline with what the user has downloaded", async (test) => {

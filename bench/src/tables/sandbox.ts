@@ -59,7 +59,7 @@ async function start(work: string, conditions: Conditions): Promise<string[]> {
     const argv = contender.argv.toSpliced(2, 0, ...flags);
     contender.check((await run(process.execPath, argv, { cwd, env: environmentIn(folder) })).stdout);
   };
-  return addedShare(work, 1.25, turn([]), turn(["--sandbox"]), conditions);
+  return addedShare(work, 1.5, turn([]), turn(["--sandbox"]), conditions);
 }
 
 /** 5,000 folders of 10 files, five levels deep. The sandbox looks for protected names in all of them. */
