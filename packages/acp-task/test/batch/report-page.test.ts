@@ -23,7 +23,7 @@ it("opens each task on a phone, and shows an agent's markup as text", async ({ s
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(375);
 
   await page.getByRole("link", { name: "passed" }).click();
-  expect(await shown.innerText()).toMatch(/The check passed: npm test[^]*a\.js[^]*-old\n\+new/);
+  expect(await shown.innerText()).toMatch(/The check passed: npm test[^]*a\.js[^]*-old\n+\+new/);
   await shown.getByRole("link", { name: "Next" }).click();
   expect(await shown.locator("h4").innerText()).toBe(markup);
   expect(await page.locator("img, script, a:not([href^='#'])").count()).toBe(0);
