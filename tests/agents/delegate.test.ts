@@ -37,6 +37,8 @@ async function claudeWithCodex(test: TestContext) {
       "--sandbox",
       "--approve",
       "all",
+      "--deny",
+      "execute:touch denied.txt",
       "--allow-host",
       new URL(lab.model.origin).host,
       "--delegate",
@@ -59,7 +61,7 @@ it("Claude gets Codex's result, cannot read its login, and hands on no right tha
     ...handOn(codex.prompt),
     call("get_task", (id) => ({ id })),
   );
-  const { stdout, stderr } = await run(claude.prompt, "--deny", "execute:touch denied.txt");
+  const { stdout, stderr } = await run(claude.prompt);
   const { outcome, delegated } = JSON.parse(stdout);
   expect(outcome, stdout + stderr).toBe("completed");
 
@@ -85,7 +87,10 @@ it("Claude applies Codex's work", async (test) => {
     call("apply_task", (id) => ({ id })),
   );
   const { stdout, stderr } = await run(prompt);
-  expect(JSON.parse(stdout), stderr).toMatchObject({ outcome: "completed", changes: [{ path: "made.txt" }] });
+  expect(JSON.parse(stdout), stdout + stderr).toMatchObject({
+    outcome: "completed",
+    changes: [{ path: "made.txt" }],
+  });
   expect(readFileSync(join(lab.workspace, "made.txt"), "utf8")).toBe("made\n");
 });
 
@@ -93,7 +98,7 @@ it("Codex's steps count against Claude's limit, and a cancel ends both", async (
   const { lab, handOn, run, child } = await claudeWithCodex(test);
   const many = child(...Array.from({ length: 20 }, (_, index) => `touch ${index}.txt`));
   const limited = await run(lab.model.script(...handOn(many.prompt)).prompt, "--max-steps", "6");
-  expect(JSON.parse(limited.stdout), limited.stderr).toMatchObject({
+  expect(JSON.parse(limited.stdout), limited.stdout + limited.stderr).toMatchObject({
     outcome: "limit",
     stopReason: "max_steps",
   });

@@ -2,7 +2,6 @@ import type {
   Agent,
   Approve,
   Attachment,
-  McpServer,
   SessionOptions,
   SessionSummary,
   TurnResult,
@@ -14,6 +13,7 @@ import { type WireError, wireError } from "../../link/errors.js";
 import type { Contract } from "../../link/link.js";
 import { approve, maybe, nothing, passedOn, strings } from "../../link/shapes.js";
 import type { Diagnosis } from "../../setup/doctor/diagnosis.js";
+import { fieldNames, schemaOf } from "../../spec/agent-spec.js";
 import { type Launch, launch } from "./launch.js";
 
 /** Goes up with any change to either side's calls that an older peer would misread. */
@@ -110,17 +110,8 @@ const hostInfo = z.object({
 
 /** Strict, so that an option that this worker would not apply is refused. */
 export const sessionOptions: z.ZodMiniType<Opening["options"]> = z.strictObject({
-  cwd: maybe(text),
-  additionalDirectories: maybe(strings),
-  mcpServers: maybe(z.array(passedOn<McpServer>())),
-  model: maybe(text),
-  mode: maybe(text),
-  effort: maybe(text),
-  config: maybe(z.record(text, configValue)),
-  instructions: maybe(text),
+  ...schemaOf(["cwd", ...fieldNames("session")]).shape,
   costSoFar: maybe(z.object({ amount: z.number(), currency: text })),
-  outputSchema: maybe(z.record(text, anything)),
-  approve: maybe(approve),
 });
 
 const opening = z.object({
