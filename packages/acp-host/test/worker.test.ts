@@ -68,7 +68,7 @@ it("refuses an option that the worker would not apply, on either side", async ()
   const agent = await host.connect(engine);
   await expect(agent.newSession({ confine() {} } as never)).rejects.toMatchObject(refusal);
   const turn = (await agent.newSession()).prompt("Go", { confine: true } as never);
-  await expect(turn.result).rejects.toThrow("unknown key confine");
+  await expect(turn.result).rejects.toThrow("`confine` is not an option");
 
   // As a later version of the caller would send it.
   const worker = await launch({ command: process.execPath, args: [workerFile] });
