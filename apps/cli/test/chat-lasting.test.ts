@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { createRuntime } from "@rollcall/acp-runtime";
 import { type Step, scriptedAgent } from "@rollcall/acp-testkit";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
@@ -107,6 +108,15 @@ describe.skipIf(noTerminal)(`chat at a terminal${noTerminal ? ` (${noTerminal})`
     expect(first.running()).toEqual([]);
     await press(keys.ctrlD, "To come back: rollcall chat --session chat-");
 
+    const killed = chat("first");
+    await killed.press("", "› ");
+    const [name = ""] = /chat-\w{6}/.exec(killed.terminal.text()) ?? [];
+    process.kill(
+      Number((await createRuntime({ stateDir: join(home, "state") }).status(name)).pid),
+      "SIGKILL",
+    );
+    await killed.terminal.exitCode;
+
     const again = chat("--continue");
     await again.press("", "The last of 5 turns", "› ");
     await again.say("/save moved", "Stored as moved");
@@ -123,9 +133,21 @@ describe.skipIf(noTerminal)(`chat at a terminal${noTerminal ? ` (${noTerminal})`
     const history = join(home, "state", "chat-history.v1.jsonl");
     expect(statSync(history).mode & 0o777).toBe(0o600);
     expect(readFileSync(history, "utf8")).not.toContain(key);
-    // Neither the chat without a turn nor the move that failed has left a log.
+    // Neither a chat without a turn nor the move that failed has left a log.
     const { stdout } = await rollcall(["sessions", "list", "--json"], { env });
     expect(JSON.parse(stdout)).toMatchObject([{ name: "moved", engine: "second", turnCount: 5 }]);
+  });
+
+  it("runs with a warning where nothing can be stored", async () => {
+    const { home, chat } = setUp();
+    mkdirSync(join(home, "state"));
+    writeFileSync(join(home, "state", "conversations"), "");
+    const { terminal, press, say } = chat("first");
+    await press("", "This chat is not stored", "› ");
+    await say("Hello", "First heard it.", "completed");
+    terminal.type(keys.ctrlD);
+    expect(await terminal.exitCode).toBe(0);
+    expect(terminal.text()).not.toMatch(/Stored as|To come back/);
   });
 });
 

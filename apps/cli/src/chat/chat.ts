@@ -117,12 +117,13 @@ export class Chat implements ChatState {
   }
 
   async #start(signal: AbortSignal): Promise<void> {
-    await this.stored.open();
-    const { profile, name } = this.conversation;
+    await this.stored.begin();
+    const { profile } = this.conversation;
     const session = await this.waitFor(`Starting ${profile.label}`, () =>
       this.conversation.start({ signal }),
     );
-    if (this.#attended) stderr.write(joinLines(greetingLines(profile, session, name, this.#earlier)));
+    if (this.#attended)
+      stderr.write(joinLines(greetingLines(profile, session, this.stored.lastingName, this.#earlier)));
   }
 
   async #close(): Promise<void> {

@@ -75,7 +75,7 @@ const actions: Readonly<Record<string, Action>> = {
     const label = plainLine(engine.label);
     if (engine.id === chat.conversation.engine) return [`This chat is on ${label} already.`];
     const { turnCount } = await chat.waitFor(`Starting ${label}`, () => stored.moveTo(engine, signal));
-    const history = turnCount > 0 ? ` It gets the ${plural(turnCount, "turn")} so far as text.` : "";
+    const history = turnCount > 0 ? ` It gets the history as text (${plural(turnCount, "turn")}).` : "";
     return done(`This chat is now on ${label}.${history}`);
   },
 

@@ -12,7 +12,7 @@ const recapLines = 12;
 export function greetingLines(
   engine: EngineProfile,
   session: SessionState,
-  name: string,
+  name: string | undefined,
   stored: StoredConversation | undefined,
 ): string[] {
   const { style, columns } = stderr;
@@ -20,7 +20,11 @@ export function greetingLines(
   const facts = [chosenName("model", session), mode && `mode ${mode}`].filter(Boolean);
   const lines = [
     ...hang("", [style.bold(plainLine(engine.label)), ...facts].join(" · "), columns),
-    ...hang("", `Stored as ${name}. /help lists the commands, and Ctrl-D leaves.`, columns).map(style.dim),
+    ...hang(
+      "",
+      `${name ? `Stored as ${name}. ` : ""}/help lists the commands, and Ctrl-D leaves.`,
+      columns,
+    ).map(style.dim),
   ];
   const last = stored?.turns.at(-1);
   if (!stored || !last) return lines;

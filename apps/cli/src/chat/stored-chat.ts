@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import type { SessionOptions } from "@rollcall/acp-client";
 import type {
   Conversation,
@@ -9,16 +8,14 @@ import type {
   StoredConversation,
 } from "@rollcall/acp-runtime";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { createTemporaryFolder, omit, type TemporaryFolder } from "@rollcall/helpers";
-import { runtimeOf } from "../conversations/choose.js";
+import { createTemporaryFolder, messageOf, omit, type TemporaryFolder, textAt } from "@rollcall/helpers";
+import { isChatName, newChatName, removeIfEmptyChat, runtimeOf } from "../conversations/choose.js";
 import type { Launch } from "../launch/launch.js";
 import { chooseTarget } from "../launch/target.js";
 import { usageError } from "../program/errors.js";
+import { warn } from "../program/report.js";
 
 type Handlers = Pick<SessionOptions, "onPermission" | "onQuestion" | "onEvent">;
-
-const newName = () => `chat-${randomBytes(3).toString("hex")}`;
-const isGenerated = (name: string) => /^chat-[\da-f]{6}$/.test(name);
 
 /** The conversation behind a chat: where its log is, and how it gets another name or another engine. */
 export class StoredChat {
@@ -26,8 +23,8 @@ export class StoredChat {
   current: Conversation | JoinedConversation | undefined;
   readonly #launch: Launch;
   readonly #handlers: () => Handlers;
-  /** A script's chat with no name has a log only while it lasts, to come back by if its agent dies. */
-  readonly #temporary: TemporaryFolder | undefined;
+  /** A chat that is not stored still has a log while it lasts, to come back by if its agent dies. */
+  #temporary: TemporaryFolder | undefined;
   #place: { name: string; stateDir: string };
   #options: ReachOptions;
 
@@ -36,12 +33,8 @@ export class StoredChat {
     this.#launch = launch;
     this.#handlers = handlers;
     this.#options = options;
-    this.#temporary =
-      session === undefined && !attended ? createTemporaryFolder("rollcall-chat-") : undefined;
-    this.#place = {
-      name: session ?? newName(),
-      stateDir: this.#temporary?.path ?? stateDir ?? setup.stateDir,
-    };
+    this.#place = { name: session ?? newChatName(), stateDir: stateDir ?? setup.stateDir };
+    if (session === undefined && !attended) this.#useTemporary();
   }
 
   get conversation(): Conversation | JoinedConversation {
@@ -57,7 +50,27 @@ export class StoredChat {
     return chooseTarget(this.#launch.setup, { name, argv: [], host: this.conversation.host });
   }
 
-  async open(): Promise<void> {
+  /** Its name, if it will outlast this command. */
+  get lastingName(): string | undefined {
+    return this.#place.stateDir === this.#temporary?.path ? undefined : this.#place.name;
+  }
+
+  /** Nobody asked for an unnamed chat to be stored, so it runs also where nothing can be. */
+  async begin(): Promise<void> {
+    await this.#open().catch((error: unknown) => {
+      if (this.#launch.session !== undefined || textAt(error, "code") !== "storage-failed") throw error;
+      warn(`This chat is not stored. ${messageOf(error)}`, "/save FILE.md writes it to a file.");
+      this.#useTemporary();
+      return this.#open();
+    });
+  }
+
+  #useTemporary(): void {
+    this.#temporary ??= createTemporaryFolder("rollcall-chat-");
+    this.#place = { ...this.#place, stateDir: this.#temporary.path };
+  }
+
+  async #open(): Promise<void> {
     this.current = await this.#runtime.reach(this.#place.name, { ...this.#options, ...this.#handlers() });
   }
 
@@ -69,7 +82,7 @@ export class StoredChat {
   async saveAs(name: string): Promise<void> {
     const { setup } = this.#launch;
     const own = this.#place.name;
-    if (!isGenerated(own))
+    if (!isChatName(own))
       throw usageError(`This chat is stored already, as ${own}`, "rollcall sessions fork makes a copy.");
     if (await runtimeOf(setup).find(name)) throw usageError(`There is already a conversation named ${name}`);
     const target = { name, stateDir: setup.stateDir };
@@ -90,7 +103,7 @@ export class StoredChat {
       );
     const hasOwner = "ownerPid" in this.conversation;
     const options = { ...this.#carriedOver(), ...this.#server(), engine };
-    const spare = newName();
+    const spare = newChatName();
     const forked = await runtime.fork(name, spare, { ...omit(options, ["warm", "warmForMs"]), replay: true });
     let isOnlyCopy = false;
     try {
@@ -119,14 +132,11 @@ export class StoredChat {
 
   /** Resolves with the name to come back by, if there is something to come back to. */
   async close(): Promise<string | undefined> {
-    const { name, stateDir } = this.#place;
+    const name = this.lastingName;
     try {
       await this.current?.close();
-      if (!this.current || stateDir === this.#temporary?.path) return undefined;
-      if (this.#launch.session !== undefined || !isGenerated(name)) return name;
-      if ((await this.#runtime.find(name))?.turnCount !== 0) return name;
-      await this.#runtime.remove(name);
-      return undefined;
+      if (!this.current || name === undefined) return undefined;
+      return (await removeIfEmptyChat(this.#runtime, name)) ? undefined : name;
     } finally {
       await this.#temporary?.remove();
     }
@@ -139,7 +149,7 @@ export class StoredChat {
   async #whileClosed(task: () => Promise<void>): Promise<void> {
     this.#options = this.#carriedOver();
     await this.conversation.close();
-    await task().finally(() => this.open());
+    await task().finally(() => this.#open());
   }
 
   /** The log has the model, the mode and the effort as they are now, but not the policy. */

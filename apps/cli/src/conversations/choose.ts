@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { realpath } from "node:fs/promises";
 import { RollcallError } from "@rollcall/acp-client";
 import type { Setup } from "@rollcall/acp-host/setup";
@@ -16,6 +16,18 @@ export function runtimeOf(setup: Setup, stateDir: string = setup.stateDir): Runt
   if (process.listenerCount("SIGXFSZ") === 0) process.on("SIGXFSZ", () => {});
   // A person who comes back should not wait for a start, and a script that fills a queue should hear of it soon.
   return createRuntime({ setup, stateDir, idleMs: 0, maxQueue: 100 });
+}
+
+export const newChatName = (): string => `chat-${randomBytes(3).toString("hex")}`;
+export const isChatName = (name: string): boolean => /^chat-[\da-f]{6}$/.test(name);
+
+/** A chat that got neither a name nor a message is not worth keeping. Resolves with whether it was removed. */
+export async function removeIfEmptyChat(runtime: Runtime, name: string): Promise<boolean> {
+  if (!isChatName(name) || (await runtime.find(name))?.turnCount !== 0) return false;
+  const { state, queue } = await runtime.status(name);
+  if (state !== "stopped" || queue.length > 0) return false;
+  await runtime.remove(name);
+  return true;
 }
 
 export interface Located {
@@ -78,6 +90,9 @@ async function chooseName(
       throw usageError("--continue finds the conversation itself", "Leave out --session and --resume.");
     const engine = engineId(false);
     const latest = await runtime.latest({ cwd, host, engine });
+    // A chat that was killed before its first message must not hide the one before.
+    if (latest && (await removeIfEmptyChat(runtime, latest.name)))
+      return chooseName(runtime, flags, engineId);
     if (latest) return latest.name;
     const message = `This folder has no conversation${engine ? ` with ${engine}` : ""} to continue`;
     const hint = "A conversation is stored by --session NAME, or by a chat at a terminal.";
