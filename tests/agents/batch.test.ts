@@ -57,6 +57,7 @@ it("migrates repositories on real engines through wrong fixes, a cheat, 429s and
       engine: engines[index % labs.length],
       prompt: script.prompt,
       endpoint: options.endpoint,
+      timeouts: { initializeMs: 180_000, sessionMs: 180_000 },
       env: { ...env, KIMI_LOOP_MAX_ATTEMPTS_PER_STEP: "3" },
     };
     jobs.push({ row, script, outcome: outcomeOf(index) });

@@ -1,7 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { applyResult, type CompareResult, compare, smallestPassing } from "../src/index.js";
+import {
+  applyResult,
+  type CompareResult,
+  compare,
+  openBatches,
+  openTasks,
+  readBatch,
+  smallestPassing,
+} from "../src/index.js";
 import { agentThat, emptySetup } from "./agents.js";
 import { createRepository } from "./repository.js";
 
@@ -21,6 +29,7 @@ test("each engine works on its own copy of the current state, and one that fails
   const before = repository.contents({ withGit: true });
   const fix = { writeFile: "sum.txt", text: "right\n" };
   const small = agentThat([fix, { say: "Done" }]);
+  const setup = await emptySetup();
   const results = await compare({
     engines: [
       agentThat([{ writeFile: "sum.txt", text: "other\n" }, { say: "Done" }]),
@@ -31,7 +40,7 @@ test("each engine works on its own copy of the current state, and one that fails
     ],
     prompt: "Fix it",
     cwd: join(repository.root, "app"),
-    setup: await emptySetup(),
+    setup,
     // The git commands stand for an agent's own, which must not reach the user's branches or stash.
     check: `touch report.txt && cat mine*.txt ../node_modules/dep/index.js && test ! -e ../.env -a ! -e ../gone &&
       grep -qx right sum.txt && git branch theirs && git -c user.name=A -c user.email=a@example.test stash --quiet`,
@@ -51,6 +60,16 @@ test("each engine works on its own copy of the current state, and one that fails
   });
   expect(repository.contents({ withGit: true })).toEqual(before);
   expect(existsSync(small.launches()[0]?.cwd ?? ".")).toBe(false);
+
+  const { tasks } = await readBatch(openBatches(setup), results[0]?.batch ?? "");
+  expect(tasks.map(({ outcome }) => outcome)).toEqual([
+    "check-failed",
+    "completed",
+    "error",
+    "error",
+    "completed",
+  ]);
+  expect(String(await openTasks(setup).diff(results[4]?.id ?? ""))).toBe(results[4]?.patch);
 
   expect(smallestPassing(results)).toBe(results[4]);
   await applyResult(results[4] as CompareResult, join(repository.root, "app"));

@@ -105,7 +105,7 @@ async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cance
       warn(`${row.engine}: ${event.text}`);
       live.start();
     },
-    optionNames: { ...flagNames, changes: "compare", copy: "--copy", setup: "--setup" },
+    optionNames: { ...flagNames, changes: "compare" },
   }).finally(() => live.stop());
 }
 

@@ -3,7 +3,7 @@ import { RollcallError } from "@rollcall/acp-client";
 import { fieldsOf, withoutUndefined } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { countChanges } from "../store/ending.js";
-import type { TaskResult } from "../types.js";
+import type { TaskError, TaskResult } from "../types.js";
 import { isProviderRefusal } from "./pace.js";
 import type { Batch, BatchEntry, BatchRecord, BatchStore, BatchTask } from "./types.js";
 
@@ -43,6 +43,10 @@ export function isBatchName(name: string): boolean {
   return /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,59}$/u.test(name);
 }
 
+export function isStorageFailure(error: TaskError | undefined): boolean {
+  return error?.code === "storage-failed" || error?.code === "write-failed";
+}
+
 /** A task that has no result. */
 export function withoutResult({ id, row, engine, repeat }: Omit<BatchEntry, "fingerprint">): BatchTask {
   return { id, row, engine, repeat, state: "pending", passed: false, attempts: 0, durationMs: 0 };
@@ -52,7 +56,8 @@ export function withResult(entry: Omit<BatchEntry, "fingerprint">, result: TaskR
   const { outcome, attempts, durationMs, usage, cost, changes, branch, hint, error } = result;
   return withoutUndefined({
     ...withoutResult(entry),
-    state: outcome === "cancelled" || isProviderRefusal(error) ? "postponed" : "ended",
+    state:
+      outcome === "cancelled" || isProviderRefusal(error) || isStorageFailure(error) ? "postponed" : "ended",
     outcome,
     passed: outcome === "completed",
     attempts,

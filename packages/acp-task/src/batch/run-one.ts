@@ -37,7 +37,6 @@ export async function runPlannedTask(task: PlannedTask, options: RunOneOptions):
     return options.onEvent?.(event);
   }
   const given: TaskOptions = { ...task.spec, signal, optionNames, onEvent };
-  const create = (asked: TaskOptions) => OpenTask.create(setup, asked, toStoredSpec(asked, setup), task.id);
 
   async function start() {
     if (await hasBegun(folder))
@@ -46,14 +45,35 @@ export async function runPlannedTask(task: PlannedTask, options: RunOneOptions):
         omit(given, ["prompt", "cwd", "worktree", "ref", "attachments"]),
       );
     const located = { ...given, ...(await locate?.()) };
-    return launch(await create(located), located);
+    return launch(await OpenTask.create(setup, located, toStoredSpec(located, setup), task.id), located);
   }
 
-  /** A task that is refused leaves nothing, but a batch must be able to say why. */
-  async function storeRefusal(error: RollcallError): Promise<void> {
-    const open = await create({ ...given, engine: undefined });
-    open.record.engine = task.engine;
-    const { id, engine } = task;
+  let failure: RollcallError | undefined;
+  try {
+    await (await start()).result;
+  } catch (error) {
+    const cause = asFailure(error);
+    failure = new RollcallError(cause.code, setup.masker?.mask(cause.message) ?? cause.message, cause);
+    if (!signal?.aborted) await storeRefusal(setup, task, given, failure);
+  }
+  const stored = await lookAtTask(setup.stateDir, task);
+  const state =
+    failure && !signal?.aborted && stored.state !== "ended" ? { ...stored, error: failure.toJSON() } : stored;
+  if (state.error || state.attempts > 0) pace?.note(state.error);
+  return state;
+}
+
+/** A task that is refused leaves nothing, but a batch must be able to say why. It does nothing for one that is stored. */
+export async function storeRefusal(
+  setup: Setup,
+  { id, engine }: BatchEntry,
+  options: TaskOptions,
+  error: RollcallError,
+): Promise<void> {
+  if (new TaskFolder(setup.stateDir, id).has("task.json")) return;
+  try {
+    const open = await OpenTask.create(setup, options, toStoredSpec(options, setup), id);
+    open.record.engine = engine;
     const result = {
       ...combineTurns([]),
       id,
@@ -64,21 +84,9 @@ export async function runPlannedTask(task: PlannedTask, options: RunOneOptions):
       error: error.toJSON(),
     };
     await storeEnding(open, { result, workspace: undefined, onEvent: undefined }).finally(() => open.close());
+  } catch {
+    // The caller has the error, and the task stays pending.
   }
-
-  let failure: RollcallError | undefined;
-  try {
-    await (await start()).result;
-  } catch (error) {
-    const cause = asFailure(error);
-    failure = new RollcallError(cause.code, setup.masker?.mask(cause.message) ?? cause.message, cause);
-    if (!folder.has("task.json") && !signal?.aborted) await storeRefusal(failure).catch(() => {});
-  }
-  const stored = await lookAtTask(setup.stateDir, task);
-  const state =
-    failure && !signal?.aborted && stored.state !== "ended" ? { ...stored, error: failure.toJSON() } : stored;
-  if (state.error || state.attempts > 0) pace?.note(state.error);
-  return state;
 }
 
 /** A task whose agent never got a prompt has no work to lose, so it is removed, and starts afresh. */

@@ -6,6 +6,7 @@ import { nameIn } from "../spec.js";
 import type { Fetcher } from "./fetch.js";
 import { isRateLimit, Pace } from "./pace.js";
 import { groupBy, hash } from "./plan.js";
+import { isStorageFailure, withoutResult } from "./record.js";
 import { lookAtTask, type RunOneOptions, runPlannedTask } from "./run-one.js";
 import type { BatchRun, BatchTask, PlannedTask } from "./types.js";
 
@@ -41,8 +42,8 @@ export async function runHere(tasks: readonly PlannedTask[], run: LocalRun): Pro
       );
     if (noMoreStarts.aborted || !pace.take()) return undefined;
     const { id, repo, spec } = task;
-    const { outcome, error, hint, ...before } = await lookAtTask(setup.stateDir, task);
-    onEvent({ type: "task-started", task: { ...before, state: "running" } });
+    const before = await lookAtTask(setup.stateDir, task);
+    onEvent({ type: "task-started", task: { ...withoutResult(task), cost: before.cost, state: "running" } });
     const after = await runPlannedTask(task, {
       setup,
       optionNames,
@@ -53,7 +54,7 @@ export async function runHere(tasks: readonly PlannedTask[], run: LocalRun): Pro
     });
     spent += (after.cost?.amount ?? 0) - (before.cost?.amount ?? 0);
     // More agents would be paid for work that cannot be kept.
-    if (after.state !== "ended" && ["storage-failed", "write-failed"].includes(after.error?.code ?? ""))
+    if (after.outcome === undefined && isStorageFailure(after.error))
       close(`results cannot be stored. ${after.error?.message}`);
     return after;
   }

@@ -49,7 +49,7 @@ export interface BatchRecord {
 /** A task of a batch, in brief. */
 export interface BatchTask extends Omit<BatchEntry, "fingerprint"> {
   /**
-   * `postponed` means that a rate limit, a quota, a refused key or a cancel stopped it. Only a task that has `ended`
+   * `postponed` means that a rate limit, a quota, a refused key, a full disk or a cancel stopped it. Only a task that has `ended`
    * says something about its engine. The others go on when the batch is run again.
    */
   state: "pending" | "running" | "interrupted" | "postponed" | "ended" | (string & {});

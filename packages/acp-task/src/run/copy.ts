@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { planSession, type Setup } from "@rollcall/acp-host/setup";
 import { refuseUrl } from "@rollcall/helpers";
+import { ensureCheckExists } from "../check/run-check.js";
 import { denyRulesOf } from "../check/task-check.js";
 import { agentOptionsOf, nameIn, type TaskOptions } from "../spec.js";
 import type { OpenTask } from "../store/open-task.js";
@@ -9,11 +10,21 @@ import { copyForAgent } from "../workspace/copy/for-agent.js";
 import { reopenWorkspace } from "../workspace/open.js";
 import type { Workspace } from "../workspace/workspace.js";
 
+/** What a comparison asks of each of its tasks. Their copies are temporary, and go even after a kill. */
+export interface Contest {
+  /** Runs once, when the agent has finished. What it writes is not among the changes. */
+  check?: string;
+  onStage(this: void, stage: "copying" | "preparing" | "starting" | "checking"): void;
+  /** Resolves when the other tasks have their copies too. */
+  ready(this: void): Promise<void>;
+}
+
 /** The copy that a task works in: the one that it has, or else a new one. */
 export async function openCopy(
   open: OpenTask,
   options: TaskOptions,
   onEvent: TaskOptions["onEvent"],
+  contest?: Contest,
 ): Promise<Workspace> {
   const { folder, record, setup } = open;
   if (open.wasSent || record.start !== undefined) return reopenWorkspace(folder.file("workspace"));
@@ -27,7 +38,20 @@ export async function openCopy(
   await folder.discard("workspace");
   const names = { copy: nameIn(options, "copy"), setup: nameIn(options, "setupCommand") };
   const how = { copy, ref, setupCommand, checkTimeoutMs, signal, onEvent, feature, names };
-  return copyForAgent({ ...plan, cwd }, { ...how, folder: folder.file("workspace") });
+  if (!contest) return copyForAgent({ ...plan, cwd }, { ...how, folder: folder.file("workspace") });
+
+  contest.onStage("copying");
+  const made = await copyForAgent({ ...plan, cwd }, { ...how, onSetup: () => contest.onStage("preparing") });
+  try {
+    const place = { ...plan.engineOptions, cwd: made.cwd, env: { ...plan.engineOptions.env, ...made.env } };
+    if (contest.check !== undefined) await ensureCheckExists(contest.check, nameIn(options, "check"), place);
+    await contest.ready();
+    contest.onStage("starting");
+    return made;
+  } catch (error) {
+    await made.close();
+    throw error;
+  }
 }
 
 /** The options as they apply in a copy. An agent that may not edit its own copy has nothing to show. */

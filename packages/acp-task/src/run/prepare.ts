@@ -9,6 +9,7 @@ import type { OpenTask } from "../store/open-task.js";
 import { ensureNewBranch } from "../workspace/commit.js";
 import { openWorkspace, reopenWorkspace } from "../workspace/open.js";
 import type { Workspace } from "../workspace/workspace.js";
+import type { Contest } from "./copy.js";
 import { Budget, checkLimits } from "./limits.js";
 import type { Place } from "./place.js";
 
@@ -16,6 +17,7 @@ export interface Prepared<Output> {
   validator: Validator<Output> | undefined;
   notices: Notice[];
   budget: Budget;
+  contest?: Contest;
   /** It may still be taking its first snapshot. Outside a git work tree there is none. */
   workspace: Promise<Workspace | undefined>;
   /** Ends the tasks that the agent has handed on, and gives their ids. */

@@ -12,6 +12,7 @@ import type { OpenTask } from "../store/open-task.js";
 import type { Totals } from "../store/record.js";
 import type { TaskEvent, TaskResult } from "../types.js";
 import { applyChanges } from "../workspace/apply.js";
+import type { Workspace } from "../workspace/workspace.js";
 import { notify, type Progress, runAttempts } from "./attempts.js";
 import type { Hold, Place } from "./place.js";
 import type { Prepared } from "./prepare.js";
@@ -34,11 +35,13 @@ export class Run<Output> {
   readonly #prepared: Prepared<Output>;
   readonly #hold: Hold;
   readonly #check: TaskCheck | undefined;
+  readonly #lastCheck: TaskCheck | undefined;
   readonly #progress: Progress<Output> = { turns: [], attempts: 0, retries: 0, verdict: {} };
   /** Of the runs before this one. */
   readonly #earlier: Totals;
   readonly #startedAt: number;
   #hasWarnedOfOthers = false;
+  #savedState: string | undefined;
 
   constructor(
     given: TaskOptions<Output>,
@@ -68,6 +71,9 @@ export class Run<Output> {
     };
     this.#check =
       given.until === undefined ? undefined : new TaskCheck(given.until, this.#task, context, state);
+    const last = prepared.contest?.check;
+    if (last !== undefined)
+      this.#lastCheck = new TaskCheck(last, this.#task, { ...context, checkFolder: undefined });
   }
 
   /** A failure is the result's `error`. */
@@ -128,6 +134,7 @@ export class Run<Output> {
     const start =
       record.start ?? (record.conversation ? await workspace?.snapshot({ fresh: true }) : workspace?.first);
     await this.#check?.begin(workspace, start);
+    await this.#lastCheck?.begin(workspace, start);
     if (!workspace) return;
     if (record.start === undefined && workspace.original && folder.has("changes"))
       await applyChanges(folder.file("changes"), { cwd: workspace.root });
@@ -150,10 +157,12 @@ export class Run<Output> {
   /** A task in the user's folder goes on although its progress cannot be stored. The ending reports that. */
   async #saveProgress(): Promise<void> {
     const { folder } = this.#open;
-    const saved = (this.#check ? folder.writeJson("check.json", this.#check.state) : Promise.resolve()).then(
-      () => this.#open.save({ totals: this.#totals() }),
-    );
-    await saved.catch(() => {});
+    const state = JSON.stringify(this.#check?.state);
+    try {
+      if (state !== this.#savedState) await folder.writeJson("check.json", this.#check?.state);
+      this.#savedState = state;
+      await this.#open.save({ totals: this.#totals() });
+    } catch {}
   }
 
   /** The figures of a turn that has not ended are unknown, which marks the sums as partial. */
@@ -179,7 +188,24 @@ export class Run<Output> {
     await notify(this.#task, { level: "warning", text });
   }
 
-  async #finish(failure: RollcallError | undefined): Promise<TaskResult<Output>> {
+  /** Runs a comparison's check, and gives the workspace as it was before that. */
+  async #judgeLast(check: TaskCheck, workspace: Workspace): Promise<Workspace> {
+    const { verdict, turns } = this.#progress;
+    const left = await workspace.snapshot();
+    this.#prepared.contest?.onStage("checking");
+    const { check: judged, problem } = await check.judge({ isLast: true });
+    verdict.check = judged;
+    if (this.#hold.signal.aborted) verdict.outcome = "cancelled";
+    else if (problem && (judged.altered || (verdict.outcome ?? turns.at(-1)?.outcome) === "completed"))
+      Object.assign(verdict, {
+        outcome: problem.outcome,
+        hint: `${problem.summary} ${problem.advice ?? ""}`.trim(),
+      });
+    return { ...workspace, snapshot: async () => left };
+  }
+
+  async #finish(given: RollcallError | undefined): Promise<TaskResult<Output>> {
+    let failure = given;
     const { folder, record, isKept } = this.#open;
     const { conversation, context } = this.#place;
     const { turns, verdict } = this.#progress;
@@ -193,7 +219,14 @@ export class Run<Output> {
     if (!record.conversation && conversation instanceof OpenConversation)
       await conversation.release().catch(() => {});
     if (folder.has("overlap")) await this.#warnOfOthers(["another"]).catch(() => {});
-    const workspace = await this.#prepared.workspace.catch(() => undefined);
+    let workspace = await this.#prepared.workspace.catch(() => undefined);
+    try {
+      if (this.#lastCheck && workspace && !failure && !this.#hold.signal.aborted)
+        workspace = await this.#judgeLast(this.#lastCheck, workspace);
+    } catch (error) {
+      failure = asFailure(error);
+    }
+    await this.#lastCheck?.close();
     const wantsChanges = isKept || this.#task.changes || record.patch || record.spec.branch !== undefined;
     const totals = this.#totals();
     const result: TaskResult<Output> = withoutUndefined({

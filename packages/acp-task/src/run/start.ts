@@ -13,8 +13,7 @@ import { OpenTask } from "../store/open-task.js";
 import { notStored, toStoredSpec } from "../store/stored-spec.js";
 import type { TaskEvent, TaskResult } from "../types.js";
 import { reserveFile } from "../workspace/output-file.js";
-import type { Workspace } from "../workspace/workspace.js";
-import { inCopy, openCopy } from "./copy.js";
+import { type Contest, inCopy, openCopy } from "./copy.js";
 import { type SentTask, taskElsewhere } from "./elsewhere.js";
 import { type Defer, openPlace, type Place } from "./place.js";
 import { checkBasics, prepareTask } from "./prepare.js";
@@ -30,14 +29,8 @@ export async function runTask<Output = unknown>(options: TaskOptions<Output>): P
 }
 
 /** Starts a task. It rejects for bad input, before any agent has started. */
-export function startTask<Output = unknown>(options: TaskOptions<Output>): Promise<RunningTask<Output>> {
-  return startTaskIn(options);
-}
-
-/** `lent` is a workspace of the caller's, which the task leaves open. */
-export async function startTaskIn<Output>(
+export async function startTask<Output = unknown>(
   options: TaskOptions<Output>,
-  lent?: Workspace,
 ): Promise<RunningTask<Output>> {
   checkTaskOptions(options);
   checkBasics(options);
@@ -47,7 +40,7 @@ export async function startTaskIn<Output>(
   const stored = toStoredSpec(options, setup);
   const canGoOn = (keep || detach) && !worktree && typeof session !== "object";
   const twin = canGoOn && (await findUnfinishedTwin(setup.stateDir, { ...stored, session }));
-  if (!twin) return launch(await OpenTask.create(setup, options, stored), options, lent);
+  if (!twin) return launch(await OpenTask.create(setup, options, stored), options);
   const open = await OpenTask.open(setup, twin);
   open.notices.push({
     level: "info",
@@ -60,7 +53,7 @@ export async function startTaskIn<Output>(
 export async function launch<Output>(
   open: OpenTask,
   given: TaskOptions<Output>,
-  lent?: Workspace,
+  contest?: Contest,
 ): Promise<RunningTask<Output>> {
   const startedAt = performance.now();
   const { folder, record } = open;
@@ -78,15 +71,16 @@ export async function launch<Output>(
     if (!open.wasSent) await folder.discard("cancel", "overlap");
     if (record.ended) await open.save({ ended: undefined });
     const asked = { ...given, signal: stop.signal, holdRequests: given.holdRequests ?? given.detach };
-    const copy = lent ?? (given.worktree ? await openCopy(open, asked, (event) => emit(event)) : undefined);
-    const options = copy && !lent && !open.wasSent ? inCopy(asked, copy, open.setup) : asked;
+    const copy = given.worktree ? await openCopy(open, asked, (event) => emit(event), contest) : undefined;
+    defer(() => copy?.close());
+    const options = copy && !open.wasSent ? inCopy(asked, copy, open.setup) : asked;
     const place = await openPlace(options, open, (event) => emit(event), defer);
     await noteConversation(open, place, emit);
     const owner = await findOwnerToRun(open, place, options);
     if (owner)
       return await handOver(open, owner, place, { ...options, signal: given.signal }, { early, cleanUp });
 
-    const prepared = await prepareTask(options, open, place, copy);
+    const prepared = { ...(await prepareTask(options, open, place, copy)), contest };
     if (options.delegate?.length) {
       const [{ serveDelegation }, { readTasks }] = await Promise.all([
         import("../mcp/delegate.js"),

@@ -90,7 +90,10 @@ export class OpenTask {
     folder.read();
     const lock = await folder.lock();
     try {
-      return new OpenTask(setup, folder, lock, folder.read(), false);
+      const record = folder.read();
+      // A comparison's copy goes with its process.
+      if (record.spec.worktree && !folder.has("workspace")) record.start = undefined;
+      return new OpenTask(setup, folder, lock, record, false);
     } catch (error) {
       await lock.release();
       // It was pruned just now, and the lock has made its folder again.

@@ -25,7 +25,9 @@ import {
   until,
 } from "./support.js";
 
-describe("on this machine", () => batchSuite(openBatches));
+describe("on this machine", () => {
+  batchSuite(openBatches);
+});
 
 const refusal = (message: string, data?: object, code = -32603): Step[] => [
   { error: { code, message, data } },
