@@ -118,7 +118,7 @@ describe.skipIf(process.platform === "win32")("--host", () => {
     [["run", "Go", "--host", "box"], 2, "Name the engine"],
     [["run", "dmo", "Go", "--host", "box"], 2, 'Did you mean "demo"?'],
     [["run", "kimi", "Go", "--host", "box"], 4, "npm install"],
-    [["doctor", "--host", "bare"], 4, "npm install -g @rollcall/cli"],
+    [["doctor", "--host", "bare"], 4, "Install Rollcall there from a clone"],
   ])("%j exits %i", async (args, code, text) => {
     const { exitCode, stderr } = await twoHomes().here(...args);
     expect({ exitCode, stderr }).toEqual({ exitCode: code, stderr: expect.stringContaining(text) });

@@ -114,7 +114,7 @@ function strayOutput(label: string, start: string): RollcallError {
 function unreachable(label: string, cause: RollcallError): RollcallError {
   const notFound = cause.exit?.code === 127;
   const hint = notFound
-    ? "Install it there (npm install -g @rollcall/cli), on the PATH of a shell that is not interactive."
+    ? "Install Rollcall there from a clone, as its README says, on the PATH of a shell that is not interactive."
     : "Check that its prefix, followed by `rollcall --version`, works here with no prompt.";
   const message = cause.message.startsWith(label)
     ? cause.message
