@@ -18,8 +18,8 @@ export function allPins(): Record<string, string> {
   return Object.fromEntries(readdirSync(folder).flatMap((id) => Object.entries(pinsOf(id))));
 }
 
-/** The lines of an engine's notes that have a bold label. The engines page shows those, and links to the rest. */
+/** The lines of an engine's notes that the engines page shows. It links to the rest. */
 export function notesOf(id: string): string {
   const notes = readFileSync(join(folder, id, "notes.md"), "utf8");
-  return (notes.match(/^- \*\*.*/gm) ?? []).join("\n");
+  return (notes.match(/^- \*\*(Login|Unasked|Tested):.*/gm) ?? []).join("\n");
 }

@@ -18,7 +18,7 @@ export function currentPage(page: string): Promise<string> {
     "| --- | --- | --- | --- |",
     ...engines.map(rowOf),
   ];
-  const lead = "Each id links to further notes on that engine.";
+  const lead = "Each id links to notes on how that engine takes a key or an endpoint, and on its quirks.";
   const parts = [marker, "## The engines", lead, table.join("\n"), ...engines.map(sectionOf)];
   return formatMarkdown(`${introduction}${parts.join("\n\n")}\n`);
 }
