@@ -42,8 +42,8 @@ export const minimax: EngineProfile = {
     minNode: "22.19.0",
   },
   passEnv: minimaxVariables,
-  // It says nothing for up to ten minutes while it waits for its background work.
-  timeouts: { idleMs: 15 * 60_000 },
+  // Its first start sets up a database. It says nothing for up to ten minutes while it waits for background work.
+  timeouts: { initializeMs: 90_000, idleMs: 15 * 60_000 },
   limits: [
     {
       id: "unasked-subagent-edits",
