@@ -1,4 +1,4 @@
-// Draws the README's pictures from real agents and a scripted model: pnpm pictures
+// Draws the README's pictures from real agents and a scripted model: pnpm pictures [NAME…]
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -36,20 +36,20 @@ const env = {
   ...Object.fromEntries(entrants.map(({ id, key }) => [`KEY_${id}`, key])),
 };
 const shell = (line: string) =>
-  execa("sh", ["-c", `rollcall() { node "${cliPath}" "$@"; }; ${line}`], {
+  execa("sh", ["-c", `exec 2>&1; rollcall() { node "${cliPath}" "$@"; }; ${line}`], {
     cwd,
     env,
     extendEnv: false,
-    all: true,
     reject: false,
   });
 
 /** The model finds its script by `marker`, which is added to the prompt and left out of the picture. */
 async function draw(name: string, commands: readonly string[], marker = ""): Promise<void> {
+  if (process.argv.length > 2 && !process.argv.includes(name)) return;
   const lines: string[] = [];
   for (const command of commands) {
-    const { all } = await shell(command.replace("failing test", `failing test ${marker}`));
-    lines.push(...`$ ${command}\n${all}`.trimEnd().split("\n"));
+    const { stdout } = await shell(command.replace("failing test", `failing test ${marker}`));
+    lines.push(...`$ ${command}\n${stdout}`.trimEnd().split("\n"));
   }
   console.log(lines.join("\n"));
   writeFileSync(join(root, "docs/pictures", `${name}.svg`), drawTerminal(lines));
@@ -58,7 +58,7 @@ async function draw(name: string, commands: readonly string[], marker = ""): Pro
 try {
   await draw("roll-call", ["rollcall probe"]);
 
-  mkdirSync(home);
+  mkdirSync(home, { recursive: true });
   writeFileSync(join(home, "config.jsonc"), JSON.stringify({ engines: Object.fromEntries(accounts) }));
   writeFileSync(
     join(cwd, "package.json"),
