@@ -123,6 +123,7 @@ export interface TaskResult<Output = unknown> extends TurnResult {
   /** Absent for a session of your own, which does not know its engine. */
   engine?: string;
   model?: string;
+  /** Without the waits for `retries`, which say nothing about the engine. */
   durationMs: number;
   /** How many prompts were sent, without retries. */
   attempts: number;

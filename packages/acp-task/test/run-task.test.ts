@@ -218,3 +218,12 @@ test("leaves out the changes of a conversation's earlier prompt, and warns of a 
   await runTask({ session, prompt: "second", changes: true, onEvent: queueAnother });
   expect(notices).toEqual([expect.stringContaining("another prompt")]);
 });
+
+test("leaves the wait after a rate limit out of the task's time", async () => {
+  const limited = { error: { code: -32603, message: "429 Too many requests. Please try again in 1s" } };
+  const engine = agentThat([[limited], [{ say: "Done" }]]);
+  const startedAt = performance.now();
+  const { outcome, durationMs } = await run({ engine, cwd: temporaryFolder(), retries: 1 });
+  expect(outcome).toBe("completed");
+  expect(performance.now() - startedAt - durationMs).toBeGreaterThan(990);
+});

@@ -24,6 +24,8 @@ export interface Progress<Output> {
   turns: TurnResult[];
   attempts: number;
   retries: number;
+  /** The time spent waiting for retries. */
+  waitedMs?: number;
   /** What the task makes of its last turn. */
   verdict: Partial<TaskResult<Output>>;
 }
@@ -107,8 +109,10 @@ async function runWithRetries<Output>(
         waitMs,
         error: failure,
       });
+      const waitStart = performance.now();
       // The next turn sees the signal, and ends as cancelled.
       await sleep(waitMs, undefined, { signal }).catch(() => {});
+      progress.waitedMs = (progress.waitedMs ?? 0) + performance.now() - waitStart;
       // An agent may not have kept the prompt of a turn that failed.
       request = `A temporary failure cut your last turn short. Go on from where it stopped.\n\n${prompt}`;
     }

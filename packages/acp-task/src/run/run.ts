@@ -167,7 +167,7 @@ export class Run<Output> {
 
   /** The figures of a turn that has not ended are unknown, which marks the sums as partial. */
   #totals(): Totals {
-    const { turns, attempts, retries } = this.#progress;
+    const { turns, attempts, retries, waitedMs = 0 } = this.#progress;
     const parts = [
       ...(this.#earlier.attempts > 0 ? [this.#earlier] : []),
       ...turns,
@@ -175,7 +175,7 @@ export class Run<Output> {
     ];
     return {
       attempts: this.#earlier.attempts + attempts,
-      durationMs: this.#earlier.durationMs + Math.round(performance.now() - this.#startedAt),
+      durationMs: this.#earlier.durationMs + Math.round(performance.now() - this.#startedAt - waitedMs),
       usage: sumUsage(parts.map(({ usage }) => usage)),
       cost: sumCosts(parts.map(({ cost }) => cost)),
     };
