@@ -62,5 +62,12 @@ del { color: var(--bad); background: var(--bad-wash); }
   .engines td:nth-of-type(3) { grid-column: span 2; }
   .engines td::before { content: attr(data-head); display: block; font-size: 12px; color: var(--faint); }
   .grid th, .grid td { padding-right: 0.35rem; }
+  .grid a { padding-inline: 0.2rem; }
+  .narrow .grid { width: 100%; }
+  .narrow thead { position: sticky; top: 0; }
+  .narrow thead th:first-child { display: none; }
+  .narrow tr { display: flex; flex-wrap: wrap; }
+  .narrow th, .narrow td { flex: 1 1 0; }
+  .narrow th[scope="row"] { flex-basis: 100%; max-width: none; padding-bottom: 0; border: 0; }
 }
 `;
