@@ -86,8 +86,8 @@ it.for(["resumes", "drops"])("after a kill it %s the interrupted task, and leave
   const { exitCode, stderr } = await batch(...command);
   expect([exitCode, copies()], stderr).toEqual([0, []]);
   expect(agent.received("session/prompt")).toHaveLength(kind === "drops" ? 2 : 3);
-  if (kind === "resumes")
-    expect(git("web", "diff", "--name-only", "HEAD", "fix")).toBe("half.txt\nsum.txt\n");
+  const onBranches = git("web", "log", "--branches", "--not", "HEAD", "--name-only", "--format=");
+  expect(onBranches).toBe(kind === "drops" ? "" : "half.txt\nsum.txt\n");
 });
 
 it("shows live progress at a terminal, and stops in order on Ctrl-C", async ({ skip }) => {

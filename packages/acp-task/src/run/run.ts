@@ -139,9 +139,10 @@ export class Run<Output> {
     if (record.start === undefined && workspace.original && folder.has("changes"))
       await applyChanges(folder.file("changes"), { cwd: workspace.root });
     Object.assign(record, { start, repository: workspace.original ?? workspace.root, base: workspace.base });
+    // A copy has no work to lose before the first attempt, which saves this too.
+    if (workspace.original) return;
     await this.#saveProgress();
-    if (isKept && !workspace.original)
-      await this.#warnOfOthers(await enterCheckout(setup.stateDir, folder.id, workspace.root));
+    if (isKept) await this.#warnOfOthers(await enterCheckout(setup.stateDir, folder.id, workspace.root));
   }
 
   /** Logs and stores what the task itself does. The agent's events are in the log already. */

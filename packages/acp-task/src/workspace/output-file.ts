@@ -51,7 +51,8 @@ export async function writeWhole(
   try {
     if (isStream) {
       const stream = await open(path, "w", 0o600);
-      return void (await fill(stream.fd).finally(() => stream.close()));
+      await fill(stream.fd).finally(() => stream.close());
+      return;
     }
     if (realPath(dirname(path)) !== dirname(path)) throw new Error("its folder has become a link");
     const fd = openSync(draft, "wx", 0o600);
