@@ -1,6 +1,6 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { asUpgradeError, formatPath } from "@rollcall/helpers";
-import type { Schema } from "./setup/plugins/types.js";
+import type { Schema } from "./setup/plugins/plugin.js";
 
 /** The value as the schema reads it, or an error that says where `what` departs from it. */
 export function checked<Value>(

@@ -2,7 +2,7 @@ import type { Agent, RollcallError } from "@rollcall/acp-client";
 import type { ProbeAnswer } from "@rollcall/acp-probe";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import type { Diagnosis } from "./setup/doctor/diagnosis.js";
-import type { Handlers, Plugin } from "./setup/plugins/types.js";
+import type { Handlers, Plugin } from "./setup/plugins/plugin.js";
 
 export interface HostOptions {
   /** The argv that goes before `rollcall host`, such as `["ssh", "box"]`. Without one, the worker is local. */

@@ -23,6 +23,12 @@ export type { AddEngineOptions, AddedEngine } from "./setup/add/types.js";
 export { diagnose } from "./setup/doctor/diagnose.js";
 export type { Diagnosis } from "./setup/doctor/diagnosis.js";
 export { type LoginOptions, login, logout } from "./setup/login.js";
-export { defineHandler, definePlugin } from "./setup/plugins/define.js";
-export type { BridgedEngine, Plugin, PluginHandler, PluginHandlerContext } from "./setup/plugins/types.js";
+export {
+  type BridgedEngine,
+  defineHandler,
+  definePlugin,
+  type Plugin,
+  type PluginHandler,
+  type PluginHandlerContext,
+} from "./setup/plugins/plugin.js";
 export * from "./setup.js";

@@ -11,10 +11,9 @@ import {
   launchAgent,
   planConversation,
 } from "./conversation/plan.js";
-import { lockLog } from "./lock/lock.js";
-import { createLog, newHeader, now, toLines } from "./log/create.js";
+import { lockLog } from "./lock.js";
+import { createLog, type LogFile, newHeader, now, toLines } from "./log/file.js";
 import { readSummary } from "./log/folder.js";
-import type { LogFile } from "./log/names.js";
 import { readLog } from "./log/read.js";
 import type { Header, LogRecord } from "./log/records.js";
 import { LogState } from "./log/state.js";

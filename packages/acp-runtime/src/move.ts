@@ -1,10 +1,9 @@
 import { readFile, unlink } from "node:fs/promises";
 import { RollcallError } from "@rollcall/acp-client";
 import { checkNameIsFree } from "./fork.js";
-import { lockLog } from "./lock/lock.js";
-import { createLog } from "./log/create.js";
+import { lockLog } from "./lock.js";
+import { createLog, type LogFile } from "./log/file.js";
 import { readState } from "./log/folder.js";
-import type { LogFile } from "./log/names.js";
 
 /** The new log is whole on disk before the old one goes. */
 export async function moveConversation(source: LogFile, target: LogFile): Promise<void> {

@@ -11,9 +11,8 @@ import { type Engines, type Existing, findLatest, planConversation } from "./con
 import { dropQueued } from "./conversation/stored-prompt.js";
 import { WarmPool } from "./conversation/warm-pool.js";
 import { fork } from "./fork.js";
-import { lockLog } from "./lock/lock.js";
-import { newHeader } from "./log/create.js";
-import { systemCode } from "./log/errors.js";
+import { lockLog } from "./lock.js";
+import { logFile, newHeader, systemCode } from "./log/file.js";
 import {
   findConversation,
   listConversations,
@@ -23,7 +22,6 @@ import {
   readSummary,
   removeConversation,
 } from "./log/folder.js";
-import { logFile } from "./log/names.js";
 import { LogWriter } from "./log/writer.js";
 import { moveConversation } from "./move.js";
 import { stopOwner } from "./owner/connection.js";

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { createRuntime } from "../src/index.js";
-import { thisProcess } from "../src/lock/holder.js";
+import { thisProcess } from "../src/lock.js";
 import { header, lines, rig, turnRecords } from "./rig.js";
 
 const busy = { code: "conversation-busy" };

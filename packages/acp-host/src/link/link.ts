@@ -8,7 +8,7 @@ import {
 } from "@rollcall/acp-transport";
 import { byteSizeOf, rpcCodes } from "@rollcall/helpers";
 import { checked } from "../boundary.js";
-import type { Schema } from "../setup/plugins/types.js";
+import type { Schema } from "../setup/plugins/plugin.js";
 import { errorFromRpc, errorToRpc } from "./errors.js";
 
 const maxMessageMiB = 256;

@@ -1,9 +1,9 @@
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { type Approve, type Prices, RollcallError } from "@rollcall/acp-client";
 import { withoutDeadRules } from "@rollcall/acp-client/internal";
 import { engines as builtIn, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { type Masker, readUserFile, secretsOfSettings } from "@rollcall/helpers";
-import { locations } from "./config/locations.js";
+import envPaths from "env-paths";
 import type { ParsedConfig } from "./config/parse.js";
 import { suggest } from "./config/suggest.js";
 import type { ConfiguredSettings } from "./config/types.js";
@@ -183,4 +183,13 @@ async function loadAny(sources: readonly PluginSource[], timeoutMs?: number): Pr
   if (sources.length === 0) return { plugins: [], problems: [] };
   const { loadPlugins } = await import("./plugins/load.js");
   return loadPlugins(sources, timeoutMs);
+}
+
+/** Where the user's config file and our state live. `ROLLCALL_HOME` moves both. */
+function locations(): { configFile: string; stateDir: string } {
+  const home = process.env.ROLLCALL_HOME;
+  const { config, data } = home
+    ? { config: resolve(home), data: resolve(home, "state") }
+    : envPaths("rollcall", { suffix: "" });
+  return { configFile: join(config, "config.jsonc"), stateDir: data };
 }

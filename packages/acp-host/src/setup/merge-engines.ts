@@ -1,5 +1,5 @@
 import { defineEngine, type EngineProfile } from "@rollcall/engine-profiles";
-import { adjustEngine } from "./adjust-engine.js";
+import { envFromWire } from "../link/shapes.js";
 import { suggest } from "./config/suggest.js";
 import type { EngineEntry, Fault } from "./config/types.js";
 
@@ -63,4 +63,27 @@ function fromEntry(
     return { path, problem: "has no command, and is no known engine", hint };
   }
   return adjustEngine(defineEngine({ id, label: name, command: entry.command }), entry);
+}
+
+/** Lays a config entry over a profile, which keeps its dialect and all that the entry leaves unsaid. */
+function adjustEngine(base: EngineProfile, entry: EngineEntry): EngineProfile {
+  const { command = base.command, args = base.args, protocolVersion = base.protocolVersion } = entry;
+  return {
+    ...base,
+    label: entry.label ?? base.label,
+    command,
+    args,
+    protocolVersion,
+    // Where the user's own command is missing, the usual install must not run in its place.
+    install:
+      command === base.command || !base.install
+        ? base.install
+        : { ...base.install, dirs: undefined, npmPackage: undefined },
+    env: { ...base.env, ...envFromWire(entry.env) },
+    passEnv: [...(base.passEnv ?? []), ...(entry.passEnv ?? [])],
+    capabilities: { ...base.capabilities, ...entry.capabilities },
+    source: entry.capabilities ? "documented" : base.source,
+    bridges: { ...base.bridges, ...entry.bridges },
+    timeouts: { ...base.timeouts, ...entry.timeouts },
+  };
 }

@@ -3,7 +3,7 @@ import { type Approve, type McpServer, RollcallError } from "@rollcall/acp-clien
 import { settingsToStore } from "@rollcall/acp-host/spec/internal";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { abortError, bindHandlers, onAbort } from "@rollcall/helpers";
-import { stateDirOf } from "../log/names.js";
+import { stateDirOf } from "../log/file.js";
 import { readEvents } from "../stream/read-events.js";
 import type {
   CloseOptions,

@@ -10,7 +10,7 @@ import {
 } from "@rollcall/acp-client";
 import { checkAnswers } from "@rollcall/acp-client/internal";
 import { isFields, messageOf } from "@rollcall/helpers";
-import { now } from "../log/create.js";
+import { now } from "../log/file.js";
 import type { LogState } from "../log/state.js";
 import type { Recorder } from "../record/recorder.js";
 import type { PendingRequest, RequestAnswer } from "../types/events.js";

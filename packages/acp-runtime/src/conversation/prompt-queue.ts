@@ -11,7 +11,7 @@ import {
 import { toStoredError } from "@rollcall/acp-host/link/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { onAbort } from "@rollcall/helpers";
-import { now } from "../log/create.js";
+import { now } from "../log/file.js";
 import type { LogWriter } from "../log/writer.js";
 import { maskFor } from "../record/secrets.js";
 import { followTurn } from "../stream/follow-turn.js";

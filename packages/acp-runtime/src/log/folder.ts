@@ -2,7 +2,7 @@ import { readdir, rm, unlink } from "node:fs/promises";
 import { basename } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/helpers";
-import { findHolder, findHolders, lockLog } from "../lock/lock.js";
+import { findHolder, findHolders, lockLog } from "../lock.js";
 import { removeAddress } from "../owner/address.js";
 import { toEvent } from "../stream/to-event.js";
 import type { ConversationEvent, ConversationStatus, StoredError } from "../types/events.js";
@@ -13,8 +13,7 @@ import type {
   UnreadableConversation,
 } from "../types/stored.js";
 import { emptyView, reduceView, type TurnView } from "../view.js";
-import { storageFailure, systemCode } from "./errors.js";
-import { attachmentFolder, type LogFile, logFile, nameOfFile } from "./names.js";
+import { attachmentFolder, type LogFile, logFile, nameOfFile, storageFailure, systemCode } from "./file.js";
 import { readLog } from "./read.js";
 import type { Header } from "./records.js";
 import { LogState } from "./state.js";

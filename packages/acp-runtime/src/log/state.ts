@@ -3,7 +3,7 @@ import { type Cost, type SessionUsage, sumCosts } from "@rollcall/acp-client";
 import { numberAt } from "@rollcall/helpers";
 import type { ConversationStatus, PendingRequest } from "../types/events.js";
 import type { ConversationSummary, StoredSettings } from "../types/stored.js";
-import { now } from "./create.js";
+import { now } from "./file.js";
 import type { EndRecord, Header, LogRecord, QueuedRecord, UnknownRecord } from "./records.js";
 
 const titleLength = 80;

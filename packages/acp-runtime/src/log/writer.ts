@@ -1,9 +1,16 @@
 import { constants, statSync, truncateSync, writeSync } from "node:fs";
 import { type FileHandle, open, rm } from "node:fs/promises";
-import { type Lock, lockLog } from "../lock/lock.js";
-import { createLog, ownerOnly, toLines } from "./create.js";
-import { changedOnDisk, notFound, storageFailure, systemCode } from "./errors.js";
-import type { LogFile } from "./names.js";
+import { type Lock, lockLog } from "../lock.js";
+import {
+  changedOnDisk,
+  createLog,
+  type LogFile,
+  notFound,
+  ownerOnly,
+  storageFailure,
+  systemCode,
+  toLines,
+} from "./file.js";
 import { readLog } from "./read.js";
 import type { Header, LogRecord } from "./records.js";
 import { LogState } from "./state.js";

@@ -4,8 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { parseJson } from "@rollcall/helpers";
 import * as z from "zod/mini";
-import { ownerOnly } from "../log/create.js";
-import type { LogFile } from "../log/names.js";
+import { type LogFile, ownerOnly } from "../log/file.js";
 
 /** macOS allows 104 bytes and Linux 108, and a longer path is cut short in silence. */
 const maxSocketPathBytes = 100;

@@ -5,10 +5,8 @@ import { RollcallError } from "@rollcall/acp-client";
 import { frameLimits, fromWire, type Link, linkTo, serve } from "@rollcall/acp-host/link/internal";
 import { createPeer } from "@rollcall/acp-transport";
 import { waitAtMost } from "@rollcall/helpers";
-import { thisProcess } from "../lock/holder.js";
-import { findHolder } from "../lock/lock.js";
-import { systemCode } from "../log/errors.js";
-import type { LogFile } from "../log/names.js";
+import { findHolder, thisProcess } from "../lock.js";
+import { type LogFile, systemCode } from "../log/file.js";
 import { type OwnerAddress, readAddress } from "./address.js";
 import { clientContract, type OwnerCalls, ownerContract, ownerVersion } from "./contract.js";
 

@@ -2,7 +2,7 @@ import { RollcallError } from "@rollcall/acp-client";
 import type { KnownEngine } from "@rollcall/acp-host/setup";
 import { warnOf } from "../agent.js";
 import type { ConversationPlan, Existing } from "../conversation/plan.js";
-import type { LogFile } from "../log/names.js";
+import type { LogFile } from "../log/file.js";
 import type { JoinedConversation } from "../types/conversation.js";
 import { connectToOwner } from "./connection.js";
 import { profilePrint, variablePrints } from "./contract.js";

@@ -29,7 +29,7 @@ import {
 import type { ConversationPlan } from "../conversation/plan.js";
 import { readChanges, readPromptOptions } from "../conversation/settings.js";
 import { longestTimerMs } from "../conversation/warm-pool.js";
-import { type LogFile, stateDirOf } from "../log/names.js";
+import { type LogFile, stateDirOf } from "../log/file.js";
 import { followTurn, toAgentEvent } from "../stream/follow-turn.js";
 import { readEvents } from "../stream/read-events.js";
 import type {

@@ -3,7 +3,7 @@ import { parse } from "node:path";
 import { toWire, type WireError } from "@rollcall/acp-host/link/internal";
 import { loadSetup, type Setup } from "@rollcall/acp-host/setup";
 import { createRuntime } from "../runtime.js";
-import type { TaskRunner } from "./handlers.js";
+import type { TaskRunner } from "./serve.js";
 import type { OwnerRequest } from "./start.js";
 
 /** The whole life of an owner process. It has no output, so it tells its starter how the start went. */

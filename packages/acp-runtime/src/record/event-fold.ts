@@ -1,7 +1,7 @@
 import type { AgentEvent, Answers, QuestionRequest, ToolCall } from "@rollcall/acp-client";
 import { isFinal, MessageFold } from "@rollcall/acp-client/ui";
 import type { LogRecord, MessageRecord } from "../log/records.js";
-import { GatheredText, type TextFilter } from "./gathered-text.js";
+import type { Mask } from "./secrets.js";
 
 type SubagentEvent = Extract<AgentEvent, { type: "subagent" }>;
 
@@ -150,4 +150,32 @@ function questionRecords({ plan, questions }: QuestionRequest, answers: Answers 
     return { type: "question", text, answers: given === undefined ? undefined : [given].flat().map(labelOf) };
   });
   return plan === undefined ? asked : [{ type: "plan", entries: [], markdown: plan }, ...asked];
+}
+
+type TextFilter = ReturnType<Mask["filter"]>;
+
+/** Text that arrives in chunks, and is recorded in fewer and larger pieces. */
+class GatheredText {
+  readonly #filter: TextFilter;
+  readonly #toRecord: (text: string, continues: true | undefined) => LogRecord;
+  #waiting = "";
+  #continues: true | undefined;
+
+  constructor(filter: TextFilter, toRecord: (text: string, continues: true | undefined) => LogRecord) {
+    this.#filter = filter;
+    this.#toRecord = toRecord;
+  }
+
+  add(chunk: string): void {
+    this.#waiting += chunk;
+  }
+
+  take({ isEnd }: { isEnd: boolean }): LogRecord[] {
+    const text = (this.#waiting && this.#filter.push(this.#waiting)) + (isEnd ? this.#filter.end() : "");
+    this.#waiting = "";
+    if (text === "") return [];
+    const record = this.#toRecord(text, this.#continues);
+    this.#continues = true;
+    return [record];
+  }
 }

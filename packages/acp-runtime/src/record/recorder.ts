@@ -1,5 +1,5 @@
 import type { AgentEvent } from "@rollcall/acp-client";
-import { now } from "../log/create.js";
+import { now } from "../log/file.js";
 import type { EndRecord, LogRecord } from "../log/records.js";
 import type { LogWriter } from "../log/writer.js";
 import { isSameData } from "../same-data.js";

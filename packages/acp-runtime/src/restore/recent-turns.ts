@@ -1,6 +1,6 @@
 import { byteSizeOf } from "@rollcall/helpers";
+import type { LogFile } from "../log/file.js";
 import { toStoredTurn } from "../log/folder.js";
-import type { LogFile } from "../log/names.js";
 import { readLog } from "../log/read.js";
 import { LogState } from "../log/state.js";
 import { toEvent } from "../stream/to-event.js";

@@ -3,7 +3,7 @@ import { asTurnError, type TurnStream } from "@rollcall/acp-client/internal";
 import { TurnSummary } from "@rollcall/acp-client/ui";
 import { fromWire } from "@rollcall/acp-host/link/internal";
 import { abortError, withoutUndefined } from "@rollcall/helpers";
-import type { LogFile } from "../log/names.js";
+import type { LogFile } from "../log/file.js";
 import type { ConversationEvent, LifecycleEvent } from "../types/events.js";
 import { readEvents } from "./read-events.js";
 

@@ -1,10 +1,9 @@
 import { closeSync, type FSWatcher, fstatSync, openSync, readSync, statSync, watch } from "node:fs";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { RollcallError } from "@rollcall/acp-client";
-import { findHolder } from "../lock/lock.js";
-import { changedOnDisk, notFound, storageFailure, systemCode } from "../log/errors.js";
-import type { LogFile } from "../log/names.js";
-import { Scanner } from "../log/scan.js";
+import { findHolder } from "../lock.js";
+import { changedOnDisk, type LogFile, notFound, storageFailure, systemCode } from "../log/file.js";
+import { Scanner } from "../log/read.js";
 import { LogState } from "../log/state.js";
 import { watchOwner } from "../owner/connection.js";
 import type { ConversationEvent, EventOptions } from "../types/events.js";

@@ -4,7 +4,7 @@ import { Masker, secretsOfSettings } from "@rollcall/helpers";
 import { toWire } from "../../link/errors.js";
 import { frameLimits, linkTo, type Service, serve } from "../../link/link.js";
 import { loadSetup, type SetupOptions } from "../../setup/load-setup.js";
-import { createLocalHost, type LocalHost } from "../../setup/local-host.js";
+import { createLocalHost, type LocalHost } from "../../setup/open-host.js";
 import { callerContract } from "../contract/caller-calls.js";
 import { Heartbeat } from "../contract/heartbeat.js";
 import { withLineLengths } from "../contract/line-lengths.js";

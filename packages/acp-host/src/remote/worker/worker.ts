@@ -1,7 +1,7 @@
 import { type Agent, RollcallError } from "@rollcall/acp-client";
 import { type Masker } from "@rollcall/helpers";
 import type { Link, Service } from "../../link/link.js";
-import type { LocalHost } from "../../setup/local-host.js";
+import type { LocalHost } from "../../setup/open-host.js";
 import type { CallerCalls } from "../contract/caller-calls.js";
 import type { WorkerCalls } from "../contract/worker-calls.js";
 

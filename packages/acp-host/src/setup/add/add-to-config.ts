@@ -10,10 +10,9 @@ import writeFileAtomic from "write-file-atomic";
 import { parseConfig } from "../config/parse.js";
 import { loadSetup } from "../load-setup.js";
 import { toEngineId } from "../merge-engines.js";
-import type { FoundAgent } from "./found.js";
 import { fromRegistry } from "./from-registry.js";
 import { fromSettings } from "./from-settings.js";
-import { readSource, type Source } from "./source.js";
+import { type FoundAgent, readSource, type Source } from "./source.js";
 import type { AddEngineOptions, AddedEngine } from "./types.js";
 
 const registryUrl = "https://cdn.agentclientprotocol.com/registry/v1/latest/registry.json";

@@ -4,8 +4,7 @@ import type { EngineProfile } from "@rollcall/engine-profiles";
 import { lookUp, textAt } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { locateEngine } from "../choose-engine.js";
-import { type FoundAgent, notListed } from "./found.js";
-import { readEntry, type Source } from "./source.js";
+import { type FoundAgent, notListed, readEntry, type Source } from "./source.js";
 
 const launch = { args: z.optional(z.array(z.string())), env: z.optional(z.record(z.string(), z.string())) };
 /** A name and nothing that `npx` or `uvx` would take for a flag, a path or a URL, and then perhaps a version. */

@@ -5,8 +5,7 @@ import { countRunnerArguments } from "@rollcall/engine-profiles/internal";
 import { fieldsOf, valueAt } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { toEngineId } from "../merge-engines.js";
-import { type FoundAgent, notListed } from "./found.js";
-import { readEntry, type Source } from "./source.js";
+import { type FoundAgent, notListed, readEntry, type Source } from "./source.js";
 
 const word = z.string().check(z.minLength(1));
 const words = z.nullish(z.array(z.string()));

@@ -1,4 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
+import type { EngineProfile } from "@rollcall/engine-profiles";
 import { type Jsonc, parseJsonc } from "@rollcall/engine-profiles/internal";
 import {
   abortError,
@@ -10,7 +11,9 @@ import {
   readUserFile,
   textAt,
 } from "@rollcall/helpers";
-import type { Schema } from "../plugins/types.js";
+import { suggest } from "../config/suggest.js";
+import type { EngineEntry } from "../config/types.js";
+import type { Schema } from "../plugins/plugin.js";
 
 const code = "invalid-source";
 const maxMebibytes = 16;
@@ -73,4 +76,17 @@ function encrypted(address: string): URL {
   const url = new URL(address);
   if (url.protocol === "https:" || isLoopback(url)) return url;
   throw new Error("only https:// is read from another machine");
+}
+
+/** How a source says to start an agent, and the profile that we have for it, if any. */
+export interface FoundAgent {
+  entry: Pick<EngineEntry, "label" | "command" | "args" | "env">;
+  profile: EngineProfile | undefined;
+  /** Set for a program that has to be downloaded first. */
+  missing?: RollcallError;
+}
+
+export function notListed(source: Source, id: string, listed: readonly string[]): RollcallError {
+  const hint = listed.length > 0 ? suggest(id, listed) : "It lists no agent at all.";
+  return new RollcallError("unknown-engine", `There is no agent "${id}" in ${source.name}`, { hint });
 }

@@ -1,7 +1,7 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { asRollcallError, checked } from "../../boundary.js";
 import type { Setup } from "../load-setup.js";
-import type { LoadedPlugin, PluginHandlerContext } from "./types.js";
+import type { LoadedPlugin, PluginHandlerContext } from "./plugin.js";
 
 /** Calls the handler whose `name` is `PLUGIN.METHOD`, and checks its input and its output. */
 export async function callHandler(

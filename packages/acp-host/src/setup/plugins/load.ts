@@ -1,9 +1,14 @@
-import { pathToFileURL } from "node:url";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { RollcallError } from "@rollcall/acp-client";
+import { defineEngine, type EngineProfile } from "@rollcall/engine-profiles";
 import { messageOf } from "@rollcall/helpers";
-import { checkPlugin } from "./check.js";
-import { locateModule } from "./locate.js";
-import type { LoadedPlugin } from "./types.js";
+import { moduleResolve } from "import-meta-resolve";
+import * as z from "zod/mini";
+import { checked } from "../../boundary.js";
+import { anchorPath } from "../config/anchor.js";
+import type { BridgedEngine, LoadedPlugin, Plugin } from "./plugin.js";
 
 export interface PluginSource {
   module: string;
@@ -60,4 +65,53 @@ function findClash(plugin: LoadedPlugin, earlier: readonly LoadedPlugin[]): stri
     if (shared) return `the plugin "${other.name}" already has an engine "${shared.id}"`;
   }
   return undefined;
+}
+
+/** The file of a module given as a path from `folder`, or as a package that an import there would find. */
+function locateModule(module: string, folder: string): string {
+  const path = module.startsWith("file:") ? fileURLToPath(module) : anchorPath(module, folder);
+  if (existsSync(path) && statSync(path).isFile()) return realpathSync(path);
+  if (/^([.~/\\]|file:|[a-z]:)|\.[cm]js$/i.test(module)) throw new Error(`there is no file ${path}`);
+  return fileURLToPath(moduleResolve(module, pathToFileURL(join(folder, "/"))));
+}
+
+const callable = z.custom((value) => typeof value === "function", "expected a function");
+const schema = z.custom(
+  (value) => typeof value === "object" && value !== null && "safeParse" in value,
+  "expected a zod schema",
+);
+
+const pluginShape = z.strictObject({
+  name: z.string().check(z.minLength(1, "expected a name")),
+  // `defineEngine` checks the rest of each.
+  engines: z.optional(z.array(z.object({ providerBridge: z.optional(z.literal(true, "expected true")) }))),
+  handlers: z.optional(z.record(z.string(), z.object({ input: schema, output: schema, handle: callable }))),
+});
+
+/** Runs the export with no file of ours, since a bundled program has none to point at. */
+const runBridge = "await (await import(process.argv[1])).providerBridge()";
+
+/** Checks the exports of the module at `path`, and makes its engines ready to launch. */
+function checkPlugin(exports: Record<string, unknown>, path: string): LoadedPlugin {
+  if (exports.default === undefined) throw new Error("it has no default export");
+  checked(pluginShape, exports.default, "its default export");
+  const { name, engines = [], handlers = {} } = exports.default as Plugin;
+
+  const bridged = ({ providerBridge: _bridged, ...declared }: BridgedEngine): EngineProfile => {
+    if (typeof exports.providerBridge !== "function") {
+      throw new Error(`the engine "${declared.id}" needs a function exported as providerBridge`);
+    }
+    return defineEngine({
+      ...declared,
+      command: process.execPath,
+      args: ["--input-type=module", "--eval", runBridge, pathToFileURL(path).href],
+      env: { ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: "1" }), ...declared.env },
+    });
+  };
+  return {
+    name,
+    path,
+    handlers,
+    engines: engines.map((entry) => ("providerBridge" in entry ? bridged(entry) : defineEngine(entry))),
+  };
 }
