@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { reasonWithFlags } from "../src/render/denial.js";
+import { reasonWithFlags } from "../src/render/explain.js";
 
 it.for([
   [{ allow: ["execute:rm 'a b'", "edit:out"] }, `--allow "execute:rm 'a b'" --allow "edit:out"`],

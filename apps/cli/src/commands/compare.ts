@@ -20,8 +20,7 @@ import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
 import { warn } from "../program/report.js";
 import type { Invocation } from "../program/types.js";
 import { describeChanges } from "../render/task.js";
-import { namesEngine, readPrompt } from "../run/prompt.js";
-import { checkUseOfStdin } from "../run/stdin.js";
+import { checkUseOfStdin, namesEngine, readPrompt } from "../run/prompt.js";
 import { flagNames, type LimitFlags, toLimits } from "../task/flags.js";
 
 interface CompareFlags extends SessionFlags, LimitFlags {

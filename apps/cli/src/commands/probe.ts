@@ -5,7 +5,7 @@ import { readSetup } from "../launch/setup.js";
 import { namedTargets } from "../launch/target.js";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
-import type { Row } from "../probe/table.js";
+import type { Row } from "../probe/view.js";
 import { exitCodes } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";
 

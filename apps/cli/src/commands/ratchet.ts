@@ -1,4 +1,13 @@
-import { type Baseline, ratchet as judge, readBaseline, writeBaseline } from "@rollcall/acp-verify";
+import { installedEngines, type Setup } from "@rollcall/acp-host/setup";
+import {
+  type Baseline,
+  type EngineReport,
+  ratchet as judge,
+  readBaseline,
+  readReports,
+  writeBaseline,
+} from "@rollcall/acp-verify";
+import type { EngineProfile } from "@rollcall/engine-profiles";
 import { readSetup } from "../launch/setup.js";
 import { namedTargets } from "../launch/target.js";
 import { stdout } from "../output/channel.js";
@@ -8,9 +17,33 @@ import { usageError } from "../program/errors.js";
 import { exitCodes } from "../program/exit-codes.js";
 import { warn } from "../program/report.js";
 import type { Invocation } from "../program/types.js";
-import { gather } from "../verify/gather.js";
-import { checkRatchetFlags, type RatchetFlags } from "../verify/ratchet-flags.js";
+import { type LabFlags, runChecks } from "../verify/run-checks.js";
 import { verdictLines } from "../verify/verdict.js";
+
+interface RatchetFlags extends LabFlags {
+  write?: boolean;
+  acceptLoss?: boolean;
+  base?: string;
+  skip?: string[];
+  drop?: string[];
+  baseline?: string;
+  from?: string;
+  json?: boolean;
+}
+
+function checkRatchetFlags(flags: RatchetFlags): void {
+  if (flags.acceptLoss && !flags.write) {
+    throw usageError("--accept-loss needs --write", "A loss is accepted by recording it in the baseline.");
+  }
+  if (flags.drop && !flags.acceptLoss) {
+    throw usageError("--drop needs --write --accept-loss", "To leave an engine out of one run, give --skip.");
+  }
+  const idle = (["env", "recipe", "concurrency", "timeout", "transcripts"] as const).find(
+    (name) => flags[name],
+  );
+  if (flags.from !== undefined && idle)
+    throw usageError(`--${idle} has no effect with --from, which runs no agent`);
+}
 
 export async function ratchet(invocation: Invocation<RatchetFlags>): Promise<number> {
   const { flags } = invocation;
@@ -64,4 +97,23 @@ async function readBase(file: string, ref: string | undefined): Promise<Baseline
 function enginesIn(baseline: Baseline | undefined, protocolVersion: number): string[] {
   const entries = baseline?.entries.filter((entry) => entry.protocolVersion === protocolVersion) ?? [];
   return entries.map(({ engine }) => engine);
+}
+
+export interface Scope {
+  setup: Setup;
+  named: readonly EngineProfile[];
+  /** The engines that the baseline has for this version of the protocol. */
+  held: readonly string[];
+}
+
+/** The reports to judge. A baseline only names engines, so one from a stranger cannot make us run its commands. */
+async function gather({ setup, named, held }: Scope, flags: RatchetFlags): Promise<EngineReport[]> {
+  if (flags.from !== undefined) return readReports(flags.from);
+  const { skip = [], drop = [], protocol = 1, write } = flags;
+  const usual = () =>
+    held.length === 0 && write
+      ? installedEngines(setup)
+      : setup.engines.filter(({ id }) => held.includes(id));
+  const engines = (named.length > 0 ? named : usual()).filter(({ id }) => ![...skip, ...drop].includes(id));
+  return runChecks(engines, { ...flags, protocol });
 }

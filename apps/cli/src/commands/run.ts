@@ -4,9 +4,8 @@ import { readSetup } from "../launch/setup.js";
 import { formatFlag, seconds } from "../program/flags.js";
 import type { CommandSpec, Invocation } from "../program/types.js";
 import { withAttachments } from "../run/attachments.js";
-import { readPrompt, splitOperands } from "../run/prompt.js";
+import { checkUseOfStdin, readPrompt, splitOperands } from "../run/prompt.js";
 import { type RunFlags, type RunRequest, showTurn } from "../run/show.js";
-import { checkUseOfStdin } from "../run/stdin.js";
 import { runOnce } from "../run/turn.js";
 import { asksForTask, taskFlags } from "../task/flags.js";
 

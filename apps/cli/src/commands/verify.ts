@@ -1,3 +1,6 @@
+import { appendFile, lstat, mkdir, rm, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { RollcallError } from "@rollcall/acp-client";
 import { installedEngines } from "@rollcall/acp-host/setup";
 import {
   type CheckStatus,
@@ -7,15 +10,16 @@ import {
   renderMarkdown,
   renderTable,
 } from "@rollcall/acp-verify";
+import { maskJson } from "@rollcall/helpers";
 import { readSetup } from "../launch/setup.js";
 import { namedTargets } from "../launch/target.js";
 import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
+import { masker } from "../output/secret.js";
 import type { Style } from "../output/style.js";
 import { usageError } from "../program/errors.js";
 import { exitCodes } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";
-import { prepareReportFile } from "../verify/report-file.js";
 import { type LabFlags, runChecks } from "../verify/run-checks.js";
 
 interface VerifyFlags extends LabFlags {
@@ -59,4 +63,27 @@ function render(reports: readonly EngineReport[], { json, markdown }: VerifyFlag
     columns: stdout.isTerminal ? stdout.columns : 80,
     paint: (text, status) => stdout.style[colours[status]](text),
   });
+}
+
+type Reports = readonly EngineReport[];
+
+/** Finds out now, and not after minutes of checks, whether the file can be written. An earlier one stays till then. */
+async function prepareReportFile(
+  what: string,
+  file: string | undefined,
+  render: (reports: Reports) => string,
+): Promise<(reports: Reports) => Promise<void>> {
+  if (file === undefined) return async () => {};
+  const fail = (code: string) => (cause: Error) => {
+    throw new RollcallError(code, `Cannot write ${what} to ${file}: ${cause.message}`, { cause });
+  };
+  await tryOut(file).catch(fail("usage"));
+  return (reports) => writeFile(file, render(maskJson(reports, masker))).catch(fail("write-failed"));
+}
+
+async function tryOut(file: string): Promise<void> {
+  await mkdir(dirname(file), { recursive: true });
+  const existed = await lstat(file).catch(() => undefined);
+  await appendFile(file, "");
+  if (!existed) await rm(file);
 }

@@ -4,8 +4,8 @@ import { formatCost, formatCount } from "@rollcall/helpers";
 import type { Channel } from "../output/channel.js";
 import { clip, duration, hang, pad, plural, width } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";
+import { callInBrief } from "../render/explain.js";
 import { checkLines, describeChanges } from "../render/task.js";
-import { callInBrief } from "../render/unapproved.js";
 
 /** One engine, while it works and afterwards. */
 export interface Row {

@@ -1,8 +1,7 @@
 import type { ConversationStatus, PendingRequest } from "@rollcall/acp-runtime";
 import { clip } from "../output/layout.js";
 import { literal, plainLine } from "../output/plain.js";
-import { describeCall } from "../render/describe-call.js";
-import { describeChanges, type Page } from "../render/tool.js";
+import { describeCall, describeChanges, type Page } from "../render/tool.js";
 
 export function statusLines(
   { name, state, pid, turn, task, pending, queue }: ConversationStatus,

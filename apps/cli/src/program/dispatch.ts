@@ -1,7 +1,6 @@
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { stderr, stdout } from "../output/channel.js";
-import { commandFirst } from "./command-first.js";
 import { usageError } from "./errors.js";
 import { exitCodes } from "./exit-codes.js";
 import { path, setupFlags } from "./flags.js";
@@ -83,4 +82,25 @@ function adviceForRun(complaint: string): string {
   if (complaint.startsWith("Unknown option '--json'")) return "For JSON, give --format json. ";
   const isProse = /^Unknown option '[^'=]*\s/.test(complaint);
   return isProse ? "Send a prompt that starts with a dash on stdin, with - in its place. " : "";
+}
+
+/** Moves the command's name ahead of any flags, since commander only knows a command's flags after it. */
+export function commandFirst(args: readonly string[], commands: readonly CommandSpec[]): string[] {
+  const takeValues = new Set(
+    [...setupFlags, ...flagsOf(commands)].flatMap(({ syntax }) => /--[\w-]+(?= <)/.exec(syntax) ?? []),
+  );
+  for (let index = 0; index < args.length; index += 1) {
+    const name = args[index] ?? "";
+    if (takeValues.has(name)) index += 1;
+    else if (!name.startsWith("-")) {
+      const rest = args.toSpliced(index, 1);
+      const subcommands = commands.find((command) => command.name === name)?.subcommands;
+      return [name, ...(subcommands ? commandFirst(rest, subcommands) : rest)];
+    }
+  }
+  return [...args];
+}
+
+function flagsOf(commands: readonly CommandSpec[]): Flag[] {
+  return commands.flatMap(({ flags = [], subcommands = [] }) => [...flags, ...flagsOf(subcommands)]);
 }

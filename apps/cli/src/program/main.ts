@@ -1,6 +1,5 @@
 import { flushOutput, stdout } from "../output/channel.js";
-import { commandFirst } from "./command-first.js";
-import { dispatch } from "./dispatch.js";
+import { commandFirst, dispatch } from "./dispatch.js";
 import { exitCodeFor, exitCodes } from "./exit-codes.js";
 import { reportError } from "./report.js";
 import { commands } from "./table.js";

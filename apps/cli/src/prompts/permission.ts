@@ -1,11 +1,9 @@
 import type { PermissionDecision, PermissionRequest } from "@rollcall/acp-client";
 import { stderr } from "../output/channel.js";
 import { literal, plainLine } from "../output/plain.js";
-import { describeCall } from "../render/describe-call.js";
-import { describeChanges, type Page } from "../render/tool.js";
-import { ask } from "./ask.js";
+import { describeCall, describeChanges, type Page } from "../render/tool.js";
+import { ask, chooseOrPress } from "./ask.js";
 import type { Asking } from "./at-terminal.js";
-import { chooseOrPress } from "./choose.js";
 import { rowsLeft, showInPager } from "./programs.js";
 
 const firstLines = 40;

@@ -3,7 +3,7 @@ import type { TaskResult } from "@rollcall/acp-task";
 import { formatCount as count } from "@rollcall/helpers";
 import { duration, hang } from "../output/layout.js";
 import { plainLine } from "../output/plain.js";
-import { explainOutcome } from "./outcome.js";
+import { explainOutcome } from "./explain.js";
 import { checkLines, describeChanges } from "./task.js";
 import type { Page } from "./tool.js";
 

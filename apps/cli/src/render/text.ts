@@ -3,13 +3,12 @@ import { isFinal } from "@rollcall/acp-client/ui";
 import { stderr, stdout } from "../output/channel.js";
 import { clip } from "../output/layout.js";
 import { asideLines } from "./asides.js";
-import { reasonWithFlags } from "./denial.js";
+import { reasonWithFlags, warnOfUnapproved } from "./explain.js";
 import type { Renderer } from "./renderer.js";
 import { createScreen } from "./screen.js";
 import { SubagentLines } from "./subagents.js";
 import { summaryLines } from "./summary.js";
 import { type Page, toolLines, toolTitle } from "./tool.js";
-import { warnOfUnapproved } from "./unapproved.js";
 
 /** For people: the answer as it streams, and a line for each step. */
 export function textRenderer(

@@ -6,8 +6,8 @@ import { jsonLine } from "../output/json.js";
 import { exitCodeForResult, exitCodes } from "../program/exit-codes.js";
 import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
 import { createRenderer } from "../render/create-renderer.js";
+import { warnOfUnapproved } from "../render/explain.js";
 import type { Format, Renderer } from "../render/renderer.js";
-import { warnOfUnapproved } from "../render/unapproved.js";
 import type { TaskFlags } from "../task/flags.js";
 
 export interface ShowFlags {
