@@ -1,4 +1,3 @@
 export { type BridgeEnd, type BridgeOptions, serveBridge } from "./bridge/serve-bridge.js";
 export { type PromptAgentOptions, type PromptTurn, promptAgent } from "./server/prompt-agent.js";
-export { type AcpHandlers, type AcpStreams, serveAcp } from "./server/serve-acp.js";
-export { reserveStdout } from "./server/stdout.js";
+export { type AcpHandlers, type AcpStreams, reserveStdout, serveAcp } from "./server/serve-acp.js";

@@ -1,7 +1,7 @@
 import type { Step } from "@rollcall/acp-testkit";
 import { cursor, type EngineProfile, grok, kimi, qwen } from "@rollcall/engine-profiles";
 import { describe, expect, it } from "vitest";
-import { checkPayload } from "../../acp-verify/src/schema/payload.js";
+import { checkPayload } from "../../acp-verify/src/schema/audit.js";
 import { type Answer, answersTo, bridged, pressing, sessionId } from "./support/editor.js";
 
 const forms = { elicitation: { form: {} } };

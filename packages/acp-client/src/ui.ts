@@ -1,6 +1,6 @@
 // For a program that draws a turn's events, or takes a person's input.
 
-export { findBrokenLimit } from "./questions/answer-limits.js";
+export { findBrokenLimit } from "./questions/ask-question.js";
 export { isFinal } from "./tools/call-state.js";
 export { readAttachment } from "./turn/attachments.js";
 export { type EventFilter, maskDeltas } from "./turn/mask-deltas.js";

@@ -1,5 +1,9 @@
-export type { ProbeAnswer, Reachable, Unreachable } from "./answer.js";
-export { probeAnswerSchema } from "./answer-schema.js";
 export { type Inspection, inspectAgent } from "./inspect-agent.js";
 export { type CapabilityChange, narrow } from "./narrow.js";
-export { probeAgent } from "./probe-agent.js";
+export {
+  type ProbeAnswer,
+  probeAgent,
+  probeAnswerSchema,
+  type Reachable,
+  type Unreachable,
+} from "./probe-agent.js";

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   type Agent,
   type Choice,
@@ -5,10 +6,10 @@ import {
   connect,
   RollcallError,
   type Session,
+  type Tap,
 } from "@rollcall/acp-client";
 import { isFields, lookUp, textAt, valueAt } from "@rollcall/helpers";
-import { type Reachable, reachable, type Unreachable, unreachable } from "./answer.js";
-import { watchNotifications } from "./notifications.js";
+import { type Reachable, reachable, type Unreachable, unreachable } from "./probe-agent.js";
 
 interface SessionFindings {
   /** `ok` means that a session opened. Some agents check a key only at the first prompt. */
@@ -75,4 +76,26 @@ export async function inspectAgent(options: ConnectOptions): Promise<Inspection>
   } catch (error) {
     return unreachable(error);
   }
+}
+
+/** An agent may take some seconds to find out who is logged in. */
+const patienceMs = 6000;
+
+/** A tap that keeps the agent's latest notification of each method, and a way to wait for one. */
+function watchNotifications(callersTap: Tap | undefined): {
+  tap: Tap;
+  notified: (method: string) => Promise<unknown>;
+} {
+  const latest = new Map<string | undefined, unknown>();
+  return {
+    tap(entry) {
+      if (entry.dir === "in") latest.set(textAt(entry.frame, "method"), valueAt(entry.frame, "params"));
+      return callersTap?.(entry);
+    },
+    async notified(method) {
+      const deadline = performance.now() + patienceMs;
+      while (!latest.has(method) && performance.now() < deadline) await sleep(20);
+      return latest.get(method);
+    },
+  };
 }

@@ -5,7 +5,7 @@ import {
   type DeclaredCapabilities,
   effectiveCapabilities,
 } from "@rollcall/acp-client";
-import type { ProbeAnswer } from "./answer.js";
+import type { ProbeAnswer } from "./probe-agent.js";
 
 export interface CapabilityChange {
   capability: CapabilityName;

@@ -7,9 +7,9 @@ export {
   RpcError,
 } from "@rollcall/helpers";
 export { createMessagePeer, type MessagePeerOptions, type MessageTransport } from "./message-peer.js";
-export { logInAtTerminal } from "./process/at-terminal.js";
 export { childEnvironment } from "./process/environment.js";
 export { launch } from "./process/launch.js";
+export { logInAtTerminal } from "./process/launcher.js";
 export { spawnLocal } from "./process/spawn-local.js";
 export type {
   ChildHandle,

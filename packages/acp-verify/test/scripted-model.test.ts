@@ -1,6 +1,5 @@
 import { afterAll, describe, expect, it } from "vitest";
-import { findPosition } from "../src/model/position.js";
-import { startModel } from "../src/model/scripted-model.js";
+import { findPosition, startModel } from "../src/model/scripted-model.js";
 
 const model = await startModel(["first", "second"]);
 afterAll(() => model.close());

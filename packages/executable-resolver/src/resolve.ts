@@ -1,9 +1,9 @@
 import { type Context, createContext } from "./context.js";
 import { ResolveError } from "./errors.js";
 import { planLaunch } from "./launch/plan.js";
-import { launchShellLine } from "./launch/shell-line.js";
 import { locate } from "./search/locate.js";
-import type { ResolvedExecutable, ResolveOptions } from "./types.js";
+import type { Launch, ResolvedExecutable, ResolveOptions } from "./types.js";
+import { launchCmd } from "./windows/cmd.js";
 
 /** Finds a command and says how to launch it. It starts no process, and throws `ResolveError`. */
 export function resolveExecutable(options: ResolveOptions): ResolvedExecutable {
@@ -36,4 +36,13 @@ function checkCwd({ fs, cwd }: Context): void {
   if (kind === "directory") return;
   const fault = kind === "file" ? "is a file" : "does not exist";
   throw new ResolveError("missing-cwd", `The working folder ${cwd} ${fault}`, { searched: [cwd] });
+}
+
+function launchShellLine(context: Context, line: string): Launch {
+  if (!context.windows) return { command: "/bin/sh", args: ["-c", line], env: context.env };
+  if (/[\r\n]/.test(line.trim())) {
+    const message = "The shell line holds a line break, which cmd.exe cannot take. Join the commands with &&";
+    throw new ResolveError("unsafe-argument", message);
+  }
+  return launchCmd(context, `"${line.trim()}"`, "The shell line");
 }

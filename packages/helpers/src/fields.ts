@@ -1,5 +1,4 @@
 // Readers for JSON of unknown shape. Updates are too frequent for a schema, so their fields are checked with these.
-
 import { isNestedTooDeeply } from "./depth.js";
 
 export type Fields = Readonly<Record<string, unknown>>;
@@ -79,4 +78,22 @@ export function isData(value: unknown): boolean {
   if (typeof value !== "object" || value === null) return typeof value !== "function";
   const isPlain = [Object.prototype, Array.prototype, null].includes(Object.getPrototypeOf(value));
   return isPlain && Object.values(value).every(isData);
+}
+
+/** About how many bytes a value takes as JSON, found without writing it out. Keys and escapes are not counted. */
+export function byteSizeOf(value: unknown): number {
+  let size = 8;
+  if (typeof value === "string") return size + Buffer.byteLength(value);
+  if (typeof value === "object" && value !== null) {
+    for (const member of Object.values(value)) size += byteSizeOf(member);
+  }
+  return size;
+}
+
+/** Writes a path as JavaScript would: `engines["My Agent"].args[0]`. */
+export function formatPath(path: readonly PropertyKey[]): string {
+  const steps = path.map((key) =>
+    typeof key === "string" && /^[\w$-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`,
+  );
+  return steps.join("").replace(/^\./, "");
 }

@@ -1,5 +1,4 @@
 export { isAgentUrl, isLoopback, maskUrl, refuseRemoteUrl, refuseUrl } from "./agent-url.js";
-export { byteSizeOf } from "./byte-size.js";
 export { elapsedMs, onAbort, waitAtMost } from "./deadline.js";
 export { isEscaped, isNestedTooDeeply, MAX_DEPTH } from "./depth.js";
 export {
@@ -15,7 +14,7 @@ export {
   throwAsStartFailure,
 } from "./errors.js";
 export * from "./fields.js";
-export { formatPath } from "./key-path.js";
+export { byteSizeOf, formatPath } from "./fields.js";
 export { AsyncContext, abortError, bindHandlers, refuseUnknownOptions } from "./options.js";
 export { htmlPage } from "./page.js";
 export { rpcCodes } from "./rpc-codes.js";

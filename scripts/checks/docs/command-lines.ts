@@ -1,5 +1,5 @@
 import { parse } from "shell-quote";
-import { commandFirst } from "../../../apps/cli/src/program/command-first.js";
+import { commandFirst } from "../../../apps/cli/src/program/dispatch.js";
 import { setupFlags } from "../../../apps/cli/src/program/flags.js";
 import { commands } from "../../../apps/cli/src/program/table.js";
 import type { CommandSpec } from "../../../apps/cli/src/program/types.js";

@@ -1,8 +1,7 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { onAbort, refuseUrl, throwAsStartFailure } from "@rollcall/helpers";
-import type { AcpStreams } from "../server/serve-acp.js";
-import { reserveStdout } from "../server/stdout.js";
+import { type AcpStreams, reserveStdout } from "../server/serve-acp.js";
 import { flushed, refuseFirstRequest, stopEngine } from "./engine-process.js";
 import { openBridge } from "./open-bridge.js";
 import { checkWorkspace } from "./sandboxed.js";

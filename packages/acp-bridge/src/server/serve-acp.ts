@@ -1,7 +1,6 @@
-import type { Readable, Writable } from "node:stream";
+import { type Readable, Writable } from "node:stream";
 import { createPeer, type Peer } from "@rollcall/acp-transport";
 import { toRpcError } from "./rpc-error.js";
-import { reserveStdout } from "./stdout.js";
 import { WireOrder } from "./wire-order.js";
 
 /** Both are called in the order of the wire. */
@@ -36,4 +35,21 @@ export function serveAcp(handlers: AcpHandlers, streams: AcpStreams = {}): Peer 
     createPeer({ input, output, label: "the client", answerInvalid: true, ...ordered }),
   );
   return client;
+}
+
+let reserved: Writable | undefined;
+
+/** Returns the only stream that still leads to stdout. Whatever else is printed there goes to stderr from now on. */
+export function reserveStdout(): Writable {
+  if (reserved) return reserved;
+  const { stdout, stderr } = process;
+  const write = stdout.write.bind(stdout);
+  stdout.write = stderr.write.bind(stderr);
+  // A failed write reaches its callback too.
+  stdout.on("error", () => {});
+  reserved = new Writable({
+    decodeStrings: false,
+    writev: (chunks, done) => void write(chunks.map(({ chunk }) => chunk).join(""), done),
+  });
+  return reserved;
 }

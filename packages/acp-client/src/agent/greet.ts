@@ -1,12 +1,11 @@
 import packageJson from "../../package.json" with { type: "json" };
 import { localFiles } from "../bridges/local-files.js";
-import { offeredProtocols } from "../protocol/negotiate.js";
 import { checkPrices } from "../turn/cost.js";
 import type { Agent, ConnectOptions, FileAccess } from "../types/agent.js";
 import { clientMethods } from "./client-methods.js";
 import { type Confined, confineFiles } from "./confined.js";
 import { ConnectedAgent } from "./connected-agent.js";
-import { shakeHands } from "./handshake.js";
+import { offeredProtocols, shakeHands } from "./handshake.js";
 import type { Inbox } from "./inbox.js";
 import type { Link } from "./link.js";
 

@@ -1,12 +1,13 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { fieldsOf, numberOf, valueAt, withoutUndefined } from "@rollcall/helpers";
-import { initializeParams } from "../protocol/negotiate.js";
+import { fieldsOf, numberOf, rpcCodes, valueAt, withoutUndefined } from "@rollcall/helpers";
 import type { ClientOffer, Protocol } from "../protocol/protocol.js";
+import { v1 } from "../protocol/v1.js";
+import { v2 } from "../protocol/v2.js";
+import { spokenVersions } from "../protocol/versions.js";
 import { advertisedSteering } from "../turn/steering.js";
 import { effectiveCapabilities } from "./capabilities.js";
 import type { AgentContext } from "./context.js";
 import type { Link } from "./link.js";
-import { silentLogin } from "./silent-login.js";
 import { seconds } from "./timeouts.js";
 
 interface Greeting {
@@ -69,5 +70,43 @@ export async function shakeHands(
   return {
     raw,
     context: { link, protocol, handshake, capabilities, steering, withLogin: silentLogin(link, protocol) },
+  };
+}
+
+const protocols = { 1: v1, 2: v2 };
+
+/** The versions that an offer of `version` lets the agent choose from, oldest first. */
+export function offeredProtocols(version: number): Protocol[] {
+  return spokenVersions.filter((spoken) => spoken <= version).map((spoken) => protocols[spoken]);
+}
+
+/** One request carries the params of every offered version, since each agent reads only its own. */
+export function initializeParams(offered: readonly Protocol[], offer: ClientOffer): object {
+  return Object.assign({}, ...offered.map((protocol) => protocol.initializeParams(offer)));
+}
+
+/** Only a method that the profile vouches for is tried: any other may open a browser and wait for ever. */
+function silentLogin(link: Link, protocol: Protocol): AgentContext["withLogin"] {
+  const methodId = link.dialect.authMethods?.find((id) =>
+    link.authMethods.some((method) => method.id === id && !method.terminalOnly),
+  );
+  let login: Promise<unknown> | undefined;
+  let spent = false;
+
+  return async (attempt, mayRetry = () => true) => {
+    const eligible = methodId !== undefined && !spent;
+    try {
+      return await attempt();
+    } catch (error) {
+      const asked = error instanceof RollcallError && error.rpc?.code === rpcCodes.authRequired;
+      if (!eligible || !asked || !mayRetry()) throw error;
+      login ??= link.call(protocol.loginMethod, { methodId }).finally(() => {
+        spent = true;
+      });
+      // The first refusal names the real cause better than a failed login does.
+      await login.catch(() => Promise.reject(error));
+      if (!mayRetry()) throw error;
+      return attempt();
+    }
   };
 }

@@ -1,8 +1,10 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { type PeerHandlers, RpcError, type Tap } from "@rollcall/acp-transport";
 import { bindHandlers, fieldsOf, lookUp, rpcCodes } from "@rollcall/helpers";
-import { vendorContext } from "../session/vendor-context.js";
+import { askQuestion } from "../questions/ask-question.js";
+import type { SessionScope } from "../session/scope.js";
 import type { ConnectOptions } from "../types/agent.js";
+import type { VendorContext } from "../types/dialect.js";
 import type { MethodTable } from "./client-methods.js";
 import type { AgentContext } from "./context.js";
 import { SessionTable } from "./session-table.js";
@@ -93,4 +95,15 @@ export class Inbox {
     link?.peer.close(link.error("protocol", "sent too many updates for a session that it has not named."));
     void link?.peer.kill();
   }
+}
+
+function vendorContext(session: SessionScope | undefined, signal?: AbortSignal): VendorContext {
+  return {
+    turnId: session?.feed.turn?.id,
+    ask: async (request) => session && askQuestion(session, request, signal),
+    emit: (event) => session?.feed.emit(event),
+    endTurn: (stopReason) => session?.feed.turn?.endSoon(stopReason),
+    reportMode: (mode) => session?.feed.reportMode(mode),
+    reportTokens: (usage) => session?.feed.reportTokens(usage),
+  };
 }

@@ -3,11 +3,8 @@ import { listAt, secretsOfSettings } from "@rollcall/helpers";
 import type { AuthMethod, Timeouts } from "../types/agent.js";
 import type { Dialect } from "../types/dialect.js";
 import { Flow } from "./flow.js";
-import { loginHint } from "./login-hint.js";
-import { RequestWatch } from "./request-watch.js";
 import { adviceForRpcError, describeRpcError, isAuthFailure, type RetryAdvice } from "./rpc-failure.js";
-import { seconds } from "./timeouts.js";
-import { addWithheldHint } from "./withheld-hint.js";
+import { RequestWatch, seconds } from "./timeouts.js";
 
 export interface LinkOptions {
   label: string;
@@ -130,4 +127,36 @@ export class Link {
       return undefined;
     }
   }
+}
+
+function loginHint(
+  { loginCommand, keyHint = "This agent takes no key from ROLLCALL_API_KEY." }: Dialect,
+  authMethods: readonly AuthMethod[],
+): string {
+  const command = loginCommand ?? authMethods.find((method) => method.command)?.command;
+  const ids = authMethods.map((method) => method.id).join(", ");
+  const login = command
+    ? `Log in with: ${command}`
+    : `Log in with the agent's own program${ids && ` (${ids})`}.`;
+  return `${login}\n${keyHint}`;
+}
+
+const mostNames = 12;
+
+/** Adds to a failure's hint the withheld variables that the profile suspects, or that the agent itself named. */
+function addWithheldHint(
+  hint: string | undefined,
+  failure: { code: string; text: string },
+  { mayNeedVariable = () => failure.code === "auth-required" }: Dialect,
+  withheld: readonly string[],
+): string | undefined {
+  const words = new Set(failure.text.match(/\w+/g));
+  const suspects = withheld.filter(
+    (name) => name !== "ROLLCALL_API_KEY" && (words.has(name) || mayNeedVariable(name)),
+  );
+  if (suspects.length === 0) return hint;
+  const more = suspects.length > mostNames ? ` and ${suspects.length - mostNames} more` : "";
+  const names = `${suspects.slice(0, mostNames).join(", ")}${more}`;
+  const sentence = `These variables look like credentials and were withheld; pass one with --env NAME if it is needed: ${names}.`;
+  return hint ? `${hint}\n${sentence}` : sentence;
 }

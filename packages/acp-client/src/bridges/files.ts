@@ -2,11 +2,10 @@ import type { ReadTextFileResponse, WriteTextFileResponse } from "@agentclientpr
 import { RpcError } from "@rollcall/acp-transport";
 import { type Fields, fieldsOf, messageOf, rpcCodes } from "@rollcall/helpers";
 import * as z from "zod/mini";
-import type { GatedScope } from "../permissions/gate.js";
+import { type GatedScope, permissionDenied } from "../permissions/gate.js";
 import { absolutePath, isInside, realPath } from "../permissions/paths.js";
 import type { FileAccess } from "../types/agent.js";
 import { maybe, paramsOf } from "../wire/lenient.js";
-import { permissionDenied } from "./permission-denied.js";
 
 const count = maybe(z.number().check(z.gte(0)));
 const readParams = z.object({ path: z.string(), line: count, limit: count });

@@ -8,8 +8,7 @@ import { withAbsolutePaths } from "../tools/describe-call.js";
 import type { TrackedCall } from "../tools/tool-calls.js";
 import type { DisguisedQuestion, PermissionReading, PermissionWire } from "../types/dialect.js";
 import { each, maybe } from "../wire/lenient.js";
-import { chooseOption, firstOption } from "./choose-option.js";
-import type { GatedScope } from "./gate.js";
+import type { GatedScope, Ruling } from "./gate.js";
 
 const longestInputWaitMs = 3000;
 
@@ -121,4 +120,22 @@ export async function answerPermission(
   const { optionId, ruling } = chooseOption(options, await gate.decide(call, params, signal));
   gate.record(call, ruling, params);
   return response(optionId);
+}
+
+type Options = PermissionWire["options"];
+
+function firstOption(options: Options, kind: string): string | undefined {
+  return options.find((option) => option.kind === kind)?.id;
+}
+
+/**
+ * By kind alone. The agent's own "always" is never chosen, because it would stop asking about more than was allowed.
+ * With no option that fits, the answer is `cancelled`.
+ */
+function chooseOption(options: Options, ruling: Ruling): { optionId?: string; ruling: Ruling } {
+  if (ruling.decision === "cancelled") return { ruling };
+  if (ruling.decision === "deny") return { optionId: firstOption(options, "reject_once"), ruling };
+  const once = firstOption(options, "allow_once");
+  if (once !== undefined) return { optionId: once, ruling };
+  return { ruling: { ...ruling, decision: "deny", reason: "the agent offers no way to allow it just once" } };
 }

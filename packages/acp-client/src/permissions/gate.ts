@@ -1,4 +1,5 @@
-import { messageOf } from "@rollcall/helpers";
+import { RpcError } from "@rollcall/acp-transport";
+import { messageOf, rpcCodes } from "@rollcall/helpers";
 import type { SessionScope } from "../session/scope.js";
 import { withdrawable, withdrawn } from "../session/withdrawable.js";
 import { isFinal } from "../tools/call-state.js";
@@ -118,4 +119,9 @@ export class Gate {
     const hasNoLine = kind === "execute" && command === undefined && !mcp;
     return hasNoLine && Boolean(link.dialect.commandsUseBridge && terminal && protocol.hasBridges);
   }
+}
+
+/** ACP has no code for this, so the message carries it to the model. */
+export function permissionDenied(reason: string): RpcError {
+  return new RpcError(rpcCodes.internalError, `Permission denied: ${reason}.`);
 }

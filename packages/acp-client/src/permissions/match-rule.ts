@@ -2,7 +2,6 @@ import { pathMatcher } from "./path-patterns.js";
 import { absolutePath, isInside, realPath } from "./paths.js";
 import { knownKinds, type Rule, writeKinds } from "./rules.js";
 import type { Action, Scope } from "./types.js";
-import { allowsUrl, deniesUrl } from "./url-patterns.js";
 import { type Match, matchesWildcard } from "./wildcard.js";
 
 type FileAction = Extract<Action, { type: "file" }>;
@@ -99,4 +98,24 @@ function deniesTool(pattern: string, { server, tool }: { server: string; tool: s
   const flattened = (name: string) => name.toLowerCase().replace(/[^a-z\d*]+/g, "_");
   const wanted = flattened(pattern.includes("/") ? pattern : `${pattern}/*`);
   return server === "" || matchesWildcard(wanted, flattened(`${server}/${tool}`)) ? "maybe" : "no";
+}
+
+/** Where a request to it really goes: no user name, no default port, no `..`, and the host in lower case. */
+function matchesTarget(pattern: string, { protocol, host, pathname, search }: URL): boolean {
+  const target = `${protocol}//${host}${pathname}${search}`;
+  return matchesWildcard(pattern, target) || matchesWildcard(pattern, target.replace(/\/$/, ""));
+}
+
+/** A `*` in the pattern's host does not reach into the URL's path. */
+function allowsUrl(pattern: string, url: string): boolean {
+  if (!URL.canParse(url)) return false;
+  const parsed = new URL(url);
+  const [host = ""] = pattern.replace(/^[^/]*:\/\//, "").split("/");
+  return matchesWildcard(host, parsed.host) && matchesTarget(pattern, parsed);
+}
+
+function deniesUrl(pattern: string, url: string): Match {
+  if (matchesWildcard(pattern, url)) return "yes";
+  if (!URL.canParse(url)) return "maybe";
+  return matchesTarget(pattern, new URL(url)) ? "yes" : "no";
 }

@@ -1,12 +1,20 @@
 import type * as Wire from "@agentclientprotocol/sdk/experimental/v2";
-import { type Fields, fieldsOf, numberOf, textOf, withoutUndefined } from "@rollcall/helpers";
+import { RpcError } from "@rollcall/acp-transport";
+import {
+  type Fields,
+  fieldsOf,
+  numberOf,
+  rpcCodes,
+  textAt,
+  textOf,
+  withoutUndefined,
+} from "@rollcall/helpers";
 import type { SessionFeed } from "../session/feed.js";
 import type { McpServer } from "../types/session.js";
 import { readUsagePatch } from "../wire/usage.js";
-import type { Protocol } from "./protocol.js";
+import type { PromptSender, Protocol } from "./protocol.js";
 import { isOffered, namedValues, readAgentInfo, readAuthMethods } from "./shared.js";
 import { sharedUpdates } from "./shared-updates.js";
-import { awaitIdle } from "./v2-turn.js";
 
 function wireServer(server: McpServer): Wire.McpServer {
   const { name } = server;
@@ -113,3 +121,50 @@ export const v2: Protocol = {
     state_update: (update, feed) => feed.noteState(update),
   },
 };
+
+function endOf(idle: Fields): Fields {
+  if (idle.stopReason !== "error") return idle;
+  const { code, message, data } = fieldsOf(idle.error);
+  const text = textOf(message) ?? "The turn failed, and the agent gave no cause";
+  throw new RpcError(numberOf(code) ?? rpcCodes.internalError, text, { data, method: "session/prompt" });
+}
+
+/**
+ * In v2 the response only says that the prompt was inserted, and so does the echo of its message, which can come first.
+ * Our turn ends when the session next goes from running to idle. Any idle before that ends the agent's own work.
+ */
+function awaitIdle(prompt: PromptSender, feed: SessionFeed): Promise<unknown> {
+  const ends: Fields[] = [];
+  /** For each echoed user message, how many ends came before it. */
+  const endsBefore = new Map<unknown, number>();
+  let ourEnd: number | undefined;
+  let stopFallback = () => {};
+
+  return new Promise<Fields>((resolve, reject) => {
+    function resolveIfEnded(): void {
+      const end = ourEnd === undefined ? undefined : ends[ourEnd];
+      if (end) resolve(end);
+    }
+    function onState(update: Fields, wasRunning: boolean): void {
+      stopFallback();
+      if (update.state !== "idle") return;
+      if (wasRunning) ends.push(update);
+      // This is a repeated snapshot, or the end of a turn for which the agent never reported `running`.
+      else if (ourEnd !== undefined && update.stopReason)
+        stopFallback = prompt.afterSilence(() => resolve(update));
+      resolveIfEnded();
+    }
+    function onUserMessage({ messageId }: Fields): void {
+      watcher.isInserted = true;
+      if (!endsBefore.has(messageId)) endsBefore.set(messageId, ends.length);
+    }
+    function onResponse(result: unknown): void {
+      watcher.isInserted = true;
+      ourEnd = endsBefore.get(textAt(result, "messageId")) ?? ends.length;
+      resolveIfEnded();
+    }
+    const watcher = { isInserted: false, onState, onUserMessage };
+    feed.watchPrompt(watcher);
+    prompt.send(onResponse).catch(reject);
+  }).then(endOf);
+}

@@ -5,7 +5,7 @@ import type { AgentContext } from "../agent/context.js";
 import { Terminals } from "../bridges/terminals.js";
 import { Gate, type GatedScope } from "../permissions/gate.js";
 import { allowsEveryEdit, checkApproveFor } from "../permissions/rules.js";
-import { runTurn, type TurnSession } from "../turn/run-turn.js";
+import { LeadingInstructions, runTurn, type TurnSession } from "../turn/run-turn.js";
 import { promptUnattended, TurnStream } from "../turn/turn-stream.js";
 import type { SessionUsage, SlashCommand } from "../types/events.js";
 import type { Approve } from "../types/permissions.js";
@@ -18,7 +18,6 @@ import {
 } from "../types/session.js";
 import type { PromptOptions, Turn } from "../types/turn.js";
 import { SessionFeed } from "./feed.js";
-import { LeadingInstructions } from "./leading-instructions.js";
 import { select, setOption } from "./select.js";
 import type { Setting } from "./settings.js";
 import { SetupChecks } from "./setup-checks.js";

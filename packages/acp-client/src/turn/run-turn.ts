@@ -1,13 +1,12 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import type { AgentContext } from "../agent/context.js";
+import type { Flow } from "../agent/flow.js";
 import type { SessionFeed } from "../session/feed.js";
-import type { LeadingInstructions } from "../session/leading-instructions.js";
 import type { ToolCall } from "../types/events.js";
-import type { PromptOptions, TurnResult } from "../types/turn.js";
+import type { Outcome, PromptOptions, TurnResult } from "../types/turn.js";
 import { ActiveTurn } from "./active-turn.js";
 import { attachmentBlock } from "./attachments.js";
 import { checkPrompt, isSlashCommand } from "./prompt-text.js";
-import { TurnFlow } from "./turn-flow.js";
 import type { TurnStream } from "./turn-stream.js";
 
 /** What a turn needs of its session. */
@@ -135,4 +134,62 @@ export function runTurn(
       resolve({ ...conclude(end), unapproved });
     });
   });
+}
+
+/**
+ * One turn's say in the agent's flow. All sessions share one pipe, and a slow consumer may be waiting for this
+ * very turn, so while it runs the agent is held back only if its own consumer is behind too.
+ */
+class TurnFlow {
+  readonly #flow: Flow;
+  #awaited: Promise<unknown> | undefined;
+  #undo: (() => void) | undefined;
+
+  constructor(flow: Flow) {
+    this.#flow = flow;
+  }
+
+  start(): void {
+    this.#replace(this.#flow.keepReading());
+  }
+
+  /** Holds the agent back until the consumer has caught up. */
+  holdUntil(caughtUp: Promise<unknown> | undefined): void {
+    if (!caughtUp || caughtUp === this.#awaited) return;
+    if (!this.#awaited && this.#undo) this.#replace(this.#flow.hold());
+    this.#awaited = caughtUp;
+    void caughtUp.then(() => {
+      if (this.#awaited !== caughtUp) return;
+      this.#awaited = undefined;
+      if (this.#undo) this.#replace(this.#flow.keepReading());
+    });
+  }
+
+  end(): void {
+    this.#replace(undefined);
+  }
+
+  #replace(next: (() => void) | undefined): void {
+    const undo = this.#undo;
+    this.#undo = next;
+    undo?.();
+  }
+}
+
+const forgetsHistory = /^\s*\/(?:clear|new|reset|compact|compress)(?:\s|$)/;
+
+/** Instructions for an agent that has no route for them. They lead each prompt until the model has kept one. */
+export class LeadingInstructions {
+  text: string | undefined;
+  #areKept = false;
+
+  get lead(): string {
+    return this.text && !this.#areKept ? `${this.text}\n\n` : "";
+  }
+
+  /** An agent drops a prompt that was refused, and may drop one that got no answer. */
+  afterTurn(command: string | undefined, outcome: Outcome, { outputEvents }: { outputEvents: number }): void {
+    if (command === undefined) this.#areKept ||= outcome !== "refused" && outputEvents > 0;
+    else if (forgetsHistory.test(command)) this.#areKept = false;
+  }
 }

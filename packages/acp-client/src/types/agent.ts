@@ -2,9 +2,8 @@ import type { LaunchOptions, MessageTransport, RollcallError } from "@rollcall/a
 import type { Capabilities } from "./capabilities.js";
 import type { Dialect } from "./dialect.js";
 import type { Prices } from "./events.js";
-import type { FileAccess } from "./files.js";
 import type { QuestionHandler } from "./questions.js";
-import type { Confinement } from "./sandbox.js";
+import type { Confinement, FileAccess } from "./sandbox.js";
 import type { Session, SessionOptions, SessionSummary } from "./session.js";
 
 export type { FileAccess };

@@ -1,6 +1,11 @@
 import type { RollcallError, Spawn } from "@rollcall/acp-transport";
 import type { Notice } from "./events.js";
-import type { FileAccess } from "./files.js";
+
+/** Where the file bridge reads and writes, such as an editor's buffers. A missing file rejects with `ENOENT`. */
+export interface FileAccess {
+  read(path: string): Promise<string>;
+  write(path: string, content: string): Promise<void>;
+}
 
 /** A running sandbox. */
 export interface Sandbox {

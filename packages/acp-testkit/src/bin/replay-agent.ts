@@ -1,5 +1,4 @@
-import { createPlayer } from "../replay/player.js";
-import { readTranscript } from "../replay/transcript.js";
+import { createPlayer, readTranscript } from "../replay/player.js";
 import { exit, readFrames, send } from "../server/wire.js";
 
 const [file = "", workspace] = process.argv.slice(2);

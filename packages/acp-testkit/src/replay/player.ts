@@ -1,6 +1,28 @@
+import { readFileSync } from "node:fs";
 import { mapStrings } from "../map-strings.js";
 import type { Fields, Frame } from "../server/types.js";
-import type { Entry } from "./transcript.js";
+
+interface Entry {
+  line: number;
+  /** `in` is from the agent to the client. */
+  dir: "in" | "out";
+  frame: Frame;
+}
+
+export function readTranscript(file: string): Entry[] {
+  const lines = new TextDecoder().decode(readFileSync(file)).split("\n");
+  return lines.flatMap((text, index) => (text.trim() ? [readEntry(text, index + 1)] : []));
+}
+
+function readEntry(text: string, line: number): Entry {
+  try {
+    const { dir, frame } = JSON.parse(text);
+    if ((dir === "in" || dir === "out") && frame instanceof Object) return { line, dir, frame };
+  } catch {
+    // Reported below, with its line.
+  }
+  throw new Error(`line ${line} is not of the form {"dir":"in"|"out","frame":{...}}`);
+}
 
 /** Takes each frame from the client, and returns the agent's next frames. Throws on a mismatch. */
 export type Player = (received?: Frame) => Frame[];

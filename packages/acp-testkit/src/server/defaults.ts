@@ -1,7 +1,5 @@
-import { initializeResult } from "./handshake.js";
 import type { SessionStore } from "./sessions.js";
-import { configOptions, initialSettings } from "./settings.js";
-import type { AgentDefinition, Call, CallHandler, StoredSession } from "./types.js";
+import type { AgentDefinition, Call, CallHandler, Fields, StoredSession } from "./types.js";
 
 export function refusal(code: number, message: string): Error {
   return Object.assign(new Error(message), { code });
@@ -70,4 +68,66 @@ export function defaultHandlers(agent: AgentDefinition, store: SessionStore): Re
     },
     "session/prompt": (call) => ({ stopReason: call.signal.aborted ? "cancelled" : "end_turn" }),
   };
+}
+
+function initializeResult(agent: AgentDefinition, protocolVersion: number): Fields {
+  const { capabilities = [], authMethods = [], info = { name: "scripted", version: "1.0.0" } } = agent;
+  const has = (name: (typeof capabilities & object)[number]) =>
+    capabilities === "all" || capabilities.includes(name);
+  const marker = (name: Parameters<typeof has>[0]) => (has(name) ? {} : undefined);
+
+  if (protocolVersion === 2) {
+    const session = {
+      prompt: {
+        image: marker("promptImage"),
+        audio: marker("promptAudio"),
+        embeddedContext: marker("embeddedContext"),
+      },
+      mcp: { stdio: {}, http: marker("mcpHttp") },
+      fork: marker("fork"),
+      delete: marker("delete"),
+    };
+    return { protocolVersion, info, capabilities: { session }, authMethods };
+  }
+
+  const agentCapabilities = {
+    loadSession: has("loadSession"),
+    promptCapabilities: {
+      image: has("promptImage"),
+      audio: has("promptAudio"),
+      embeddedContext: has("embeddedContext"),
+    },
+    mcpCapabilities: { http: has("mcpHttp"), sse: has("mcpSse") },
+    sessionCapabilities: {
+      fork: marker("fork"),
+      resume: marker("resume"),
+      list: marker("list"),
+      close: marker("close"),
+      delete: marker("delete"),
+    },
+  };
+  return { protocolVersion, agentInfo: info, agentCapabilities, authMethods };
+}
+
+const settings = [
+  { id: "model", name: "Model", category: "model", field: "models" },
+  { id: "mode", name: "Mode", category: "mode", field: "modes" },
+  { id: "effort", name: "Effort", category: "thought_level", field: "efforts" },
+] as const;
+
+function initialSettings(agent: AgentDefinition): Fields {
+  return Object.fromEntries(settings.map(({ id, field }) => [id, agent[field]?.[0]]));
+}
+
+function configOptions(agent: AgentDefinition, current: Fields, protocolVersion: number): Fields[] {
+  return settings
+    .filter(({ field }) => agent[field])
+    .map(({ id, name, category, field }) => ({
+      [protocolVersion === 2 ? "configId" : "id"]: id,
+      type: "select",
+      name,
+      category,
+      currentValue: current[id],
+      options: agent[field]?.map((value) => ({ value, name: value })),
+    }));
 }

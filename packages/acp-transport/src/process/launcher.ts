@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { mergeEnv } from "@rollcall/executable-resolver";
-import { Masker, messageOf, RollcallError, secretsOfSettings } from "@rollcall/helpers";
+import { Masker, messageOf, onAbort, RollcallError, secretsOfSettings } from "@rollcall/helpers";
 import { childEnvironment, terminalEnvironment } from "./environment.js";
 import { spawnLocal } from "./spawn-local.js";
 import type { ChildHandle, ChildPeer, LaunchOptions, SpawnRequest } from "./types.js";
@@ -45,4 +45,23 @@ export function createLauncher(options: Omit<LaunchOptions, "command">): Launche
       return start({ ...request, env: mergeEnv(inherited, request.env ?? {}), purpose: "terminal" });
     },
   };
+}
+
+/** Runs a login command at this process's terminal, through `spawn`. Rejects unless it exits with 0. */
+export async function logInAtTerminal(options: LaunchOptions & { signal?: AbortSignal }): Promise<void> {
+  const { command, args = [], label = command, signal } = options;
+  const child = await createLauncher(options).spawnAgent({ command, args, interactive: true });
+  // A custom `spawn` may give the login pipes in place of the terminal.
+  if (child.stdin.writable) process.stdin.pipe(child.stdin).on("error", () => {});
+  child.stdout.pipe(process.stdout);
+  child.stderr?.pipe(process.stderr);
+
+  const stop = () => child.terminate({ graceMs: 2000 });
+  const stopListening = onAbort(signal, () => void stop());
+  const exit = await child.exited;
+  stopListening();
+  process.stdin.unpipe(child.stdin);
+  await stop();
+  if (exit.code !== 0)
+    throw new RollcallError("auth-required", `The login to ${label} failed`, { engine: label, exit });
 }

@@ -1,4 +1,4 @@
-import { toolName } from "../mcp/protocol.js";
+import { toolName } from "../mcp/server.js";
 import { oncePerProcess } from "../trial/trial.js";
 import { play } from "../trial/turns.js";
 import { type Check, ensure, Finding, quote } from "./check.js";

@@ -1,6 +1,5 @@
 import type { McpServer, Session } from "@rollcall/acp-client";
-import { type McpState, toolName } from "../mcp/protocol.js";
-import { type McpTransport, startMcpServer } from "../mcp/server.js";
+import { type McpState, type McpTransport, startMcpServer, toolName } from "../mcp/server.js";
 import type { ModelRequest, Step } from "../model/script.js";
 import { oncePerProcess, type Trial } from "../trial/trial.js";
 import { play, token } from "../trial/turns.js";

@@ -4,9 +4,7 @@ import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-pr
 import type { Recipe } from "@rollcall/engine-profiles/recipes";
 import { execa } from "execa";
 import { type ScriptedModel, startModel } from "../model/scripted-model.js";
-import { confine } from "./confine.js";
-import { labEnvironment } from "./environment.js";
-import { type Folders, makeFolders } from "./folders.js";
+import { confine, type Folders, labEnvironment, makeFolders } from "./environment.js";
 import { fillIn, writeFiles } from "./placeholders.js";
 import { type LabProcess, listProcesses } from "./processes.js";
 

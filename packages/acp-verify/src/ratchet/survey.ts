@@ -1,10 +1,16 @@
-import { RollcallError } from "@rollcall/acp-client";
+import {
+  type Capabilities,
+  capabilityNames,
+  effectiveCapabilities,
+  RollcallError,
+} from "@rollcall/acp-client";
+import type { EngineProfile } from "@rollcall/engine-profiles";
 import { type BaselineEntry, sameKey } from "../baseline/types.js";
+import { checkNames } from "../checks/all.js";
+import { type EngineReport, works } from "../report.js";
 import { compare, toEntry } from "./compare.js";
-import { unproven } from "./declarations.js";
 import type { Move } from "./finding.js";
 import { wholeEngine } from "./holdings.js";
-import { whyUnchecked } from "./obstacle.js";
 import type { RatchetOptions } from "./options.js";
 
 interface Survey {
@@ -74,4 +80,37 @@ function surveyEngine(engine: string, options: RatchetOptions): Survey {
   const profile = profiles.find(({ id }) => id === engine);
   const claims = profile ? unproven(profile, report, protocolVersion) : [];
   return { moves: [...compare(held, now, report), ...claims], entries: [now] };
+}
+
+/** Why a report cannot be judged. None of these is a loss, so none can be accepted. */
+function whyUnchecked(
+  report: EngineReport,
+  held: BaselineEntry | undefined,
+  protocolVersion: number,
+): string | undefined {
+  if (report.unreachable) {
+    const { reason, hint } = report.unreachable;
+    return `It cannot be reached: ${reason}${hint ? `\n${hint}` : ""}`;
+  }
+  const spoken = report.protocolVersion ?? protocolVersion;
+  if (spoken !== protocolVersion) return `It spoke v${spoken} of the protocol, and not v${protocolVersion}.`;
+  // A check that this version no longer has is not the report's omission.
+  const missing = checkNames.filter((name) => held?.checks[name] && !report.checks[name]);
+  if (missing.length === 0) return undefined;
+  return `Its report lacks ${missing.length} of the checks on record, first ${missing[0]}. It must come from a whole run.`;
+}
+
+/** What a `measured` profile declares, outright or for this version, and the report does not bear out. */
+export function unproven(profile: EngineProfile, report: EngineReport, protocolVersion: number): Move[] {
+  if (profile.source !== "measured") return [];
+  const { engine, version, checks } = report;
+  const { unadvertised, ...flags } = profile.capabilities;
+  const declared = effectiveCapabilities({ advertised: flags as Capabilities, version, unadvertised });
+  return capabilityNames
+    .filter((name) => declared[name] && !works(checks[name]?.status))
+    .map((name) => {
+      const { status = "not checked", evidence = "" } = checks[name] ?? {};
+      const message = `Its profile declares ${name}, which is ${status}. ${evidence}`.trim();
+      return { engine, protocolVersion, kind: "unproven", name, message };
+    });
 }

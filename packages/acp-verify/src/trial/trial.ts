@@ -1,10 +1,16 @@
-import type { Agent, Approve, Session, SessionOptions, Tap } from "@rollcall/acp-client";
-import { connect } from "@rollcall/acp-client";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  type Agent,
+  type Approve,
+  connect,
+  type Session,
+  type SessionOptions,
+  type Tap,
+} from "@rollcall/acp-client";
 import { connectOptions, type EngineOptions } from "@rollcall/engine-profiles";
 import type { Recipe } from "@rollcall/engine-profiles/recipes";
 import type { Lab } from "../lab/lab.js";
 import { type Running, start } from "./start.js";
-import { until } from "./until.js";
 
 export interface TrialOptions {
   lab: Lab;
@@ -137,4 +143,18 @@ function remember<Key extends object, Value>(
   const result = results.get(key) ?? make();
   results.set(key, result);
   return result;
+}
+
+/** Polls for an effect that nothing announces. Resolves with whether it came in time. */
+export async function until(
+  condition: () => boolean | Promise<boolean>,
+  limitMs: number,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const deadline = performance.now() + limitMs;
+  while (!(await condition())) {
+    if (performance.now() > deadline) return false;
+    await sleep(25, undefined, { signal });
+  }
+  return true;
 }

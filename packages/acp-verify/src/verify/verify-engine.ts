@@ -1,15 +1,15 @@
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Agent, capabilityNames, RollcallError } from "@rollcall/acp-client";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { measuredVersion } from "@rollcall/engine-profiles/internal";
 import { recipes } from "@rollcall/engine-profiles/recipes";
 import { checks } from "../checks/all.js";
+import { type Check, Finding, knownLimit, reasonOf } from "../checks/check.js";
 import { openLab } from "../lab/lab.js";
-import type { EngineReport } from "../report.js";
-import { Trial } from "../trial/trial.js";
-import { blockedResult, judge } from "./judge.js";
+import type { CheckResult, CheckStatus, EngineReport } from "../report.js";
+import { oncePerTrial, Trial } from "../trial/trial.js";
 import { checkOptions, type VerifyOptions } from "./options.js";
-import { keepTranscripts } from "./transcripts.js";
 
 /** An engine that does not start is an answer too. */
 export async function verifyEngine(
@@ -78,4 +78,81 @@ async function runChecks(
 function stopIfAborted({ signal }: VerifyOptions): void {
   if (signal?.aborted)
     throw new RollcallError("aborted", "Verification was aborted", { cause: signal.reason });
+}
+
+/** `claimed` is whether the agent advertised it, and is left out for a check that is no capability. */
+async function judge(trial: Trial, name: string, check: Check, claimed?: boolean): Promise<CheckResult> {
+  try {
+    return { status: claimed === false ? "unadvertised" : "verified", evidence: await check.run(trial) };
+  } catch (error) {
+    const status = statusOf(error, claimed);
+    if (status === "broken") trial.dropSession();
+    return { status, evidence: reasonOf(error) + (knownLimit(trial, `broken-${name}`) ?? "") };
+  }
+}
+
+function statusOf(error: unknown, claimed: boolean | undefined): CheckStatus {
+  if (error instanceof Finding && error.kind !== "failed") return error.kind;
+  const declined = error instanceof RollcallError && error.code === "unsupported";
+  return (claimed ?? !declined) ? "broken" : "absent";
+}
+
+/** Why the agent opens no session, if it does not. That needs no model, so it is tried on any agent. */
+const sessionFault = oncePerTrial((trial) =>
+  trial.session().then(
+    () => undefined,
+    (error: unknown) =>
+      [reasonOf(error), error instanceof RollcallError && error.hint].filter(Boolean).join("\n"),
+  ),
+);
+
+/** The result of a check that cannot be run. An agent that may be talking to a real model is never prompted. */
+async function blockedResult(
+  trial: Trial,
+  { needs }: Check,
+  earlier: Readonly<Record<string, CheckResult>>,
+): Promise<CheckResult | undefined> {
+  if (needs === undefined) return undefined;
+  const untested = (evidence: string): CheckResult => ({ status: "untested", evidence });
+  const fault = await sessionFault(trial);
+  if (fault !== undefined) {
+    // The first check to need a session is the one that is broken.
+    const evidence = `No session could be opened. ${fault}`;
+    const isTold = Object.values(earlier).some((result) => result.evidence === evidence);
+    return isTold
+      ? untested("It needs a session, and none could be opened.")
+      : { status: "broken", evidence };
+  }
+  if (needs !== "model" && !trial.recipe) return untested("There is no recipe with this agent's tool names.");
+  if (!trial.lab.pointed)
+    return untested("No setting with {url} in it points this agent at the scripted model.");
+  if (earlier.text && earlier.text.status !== "verified")
+    return untested("It needs a plain turn, and that failed.");
+  if (needs === "shell" && process.platform === "win32") return untested("Its commands need a POSIX shell.");
+  return undefined;
+}
+
+/** Gives a function that writes, under a check's name, what has passed since its last call. */
+async function keepTranscripts(trial: Trial, folder: string): Promise<(check: string) => Promise<void>> {
+  const fail = (cause: unknown) => {
+    throw new RollcallError("invalid-option", `Cannot keep transcripts in ${folder}: ${reasonOf(cause)}`, {
+      cause,
+    });
+  };
+  const write = (name: string, entries: readonly unknown[]) =>
+    writeFile(join(folder, name), entries.map((entry) => `${JSON.stringify(entry)}\n`).join("")).catch(fail);
+  await mkdir(folder, { recursive: true }).catch(fail);
+
+  const kept = { frames: 0, requests: 0 };
+  return async (check) => {
+    const frames = trial.frames.slice(kept.frames);
+    // Headers stay out, since they hold whatever key the agent was given.
+    const requests = trial.lab.model.requests
+      .slice(kept.requests)
+      .map(({ path, body }) => ({ path, body: JSON.parse(body) as unknown }));
+    kept.frames += frames.length;
+    kept.requests += requests.length;
+    await write(`${check}.jsonl`, frames);
+    await write(`${check}.model.jsonl`, requests);
+  };
 }

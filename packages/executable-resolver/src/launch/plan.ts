@@ -6,8 +6,7 @@ import { launchBatchFile } from "../windows/batch-file.js";
 import { launchShim } from "../windows/launch-shim.js";
 import { preferOwnNode } from "./interpreter.js";
 import { launchOnRuntime, launchOnUsersNode, settleElectron } from "./node.js";
-import { launchPosix } from "./posix.js";
-import { parseShebang } from "./shebang.js";
+import { launchPosix, parseShebang } from "./posix.js";
 
 export function planLaunch(context: Context, { path, source }: Found, args: string[]): Launch {
   const offPath = source === "install-folder" || source === "package";

@@ -2,7 +2,6 @@ import type { Context } from "../context.js";
 import { ResolveError } from "../errors.js";
 import type { Launch } from "../types.js";
 import { findInterpreter, missingInterpreter } from "./interpreter.js";
-import { parseShebang } from "./shebang.js";
 
 /** Enough for the whole of a package manager's shell shim. */
 const headBytes = 8192;
@@ -42,4 +41,22 @@ function requireFile({ fs, path, cwd }: Context, interpreter: string, script: st
   throw new ResolveError("missing-interpreter", `${script} needs ${file}, which ${fault}`, {
     searched: [path.dirname(file)],
   });
+}
+
+export interface Shebang {
+  /** The file that the kernel starts. */
+  interpreter: string;
+  /** The program that `env` then looks up on PATH. */
+  lookup?: string | undefined;
+}
+
+/** A carriage return stays in the last word, as it does for the kernel. */
+export function parseShebang(text: string): Shebang | undefined {
+  const line = /^#!([^\n]*)/.exec(text)?.[1] ?? "";
+  const [interpreter, ...words] = line.split(/[ \t]+/).filter(Boolean);
+  if (interpreter === undefined) return undefined;
+  if (!interpreter.endsWith("/env")) return { interpreter };
+  const program = words.find((word) => word !== "-S" && !/^(?!PATH=)\w+=/.test(word));
+  // Options, quotes and a PATH of its own change what `env` looks up, so those lines are left to it.
+  return { interpreter, lookup: program && !/^-|[="'$\\]/.test(program) ? program : undefined };
 }

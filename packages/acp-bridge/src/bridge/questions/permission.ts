@@ -2,8 +2,7 @@ import type { DisguisedQuestion } from "@rollcall/acp-client/internal";
 import { fieldsOf } from "@rollcall/helpers";
 import type { Bridge } from "../bridge.js";
 import { sendMode } from "../editor-updates.js";
-import { askEditor } from "./ask-editor.js";
-import { selectedOption } from "./choices.js";
+import { askEditor, selectedOption } from "./ask-editor.js";
 
 /** Passes a permission request on, unless it is a question that its own options cannot answer. */
 export async function relayPermission(
