@@ -15,6 +15,7 @@ import { sandbox } from "./tables/sandbox.js";
 import { streaming } from "./tables/streaming.js";
 import { tasks } from "./tables/tasks.js";
 import { verdict } from "./tables/verdict.js";
+import { workers } from "./tables/workers.js";
 
 const tables = [
   comparison,
@@ -25,6 +26,7 @@ const tables = [
   crowd,
   tasks,
   batches,
+  workers,
   verdict,
   sandbox,
 ];

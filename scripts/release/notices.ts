@@ -35,7 +35,15 @@ function noticesIn(build: string): string[] {
 function noticeOf(library: string): string {
   const { name, version, license = "see below" } = readManifest(library);
   const files = readdirSync(library).filter((file) => /^(licen[cs]e|copying|notice)/i.test(file));
-  if (files.length === 0) throw new Error(`${name} is bundled, but has no licence file in ${library}`);
   const texts = files.sort().map((file) => readFileSync(join(library, file), "utf8").trim());
+  if (texts.length === 0) texts.push(...licenceInReadme(library));
+  if (texts.length === 0) throw new Error(`${name} is bundled, but has no licence file in ${library}`);
   return [`${name} ${version} (${license})`, ...texts].join("\n\n");
+}
+
+/** Some libraries have the whole text there, and no file for it. */
+function licenceInReadme(library: string): string[] {
+  const file = join(library, "README.md");
+  const sections = existsSync(file) ? readFileSync(file, "utf8").split(/^#+ .*$/m) : [];
+  return sections.filter((text) => text.includes("Permission is hereby granted")).map((text) => text.trim());
 }

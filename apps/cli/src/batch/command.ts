@@ -1,6 +1,7 @@
 import { agentFlags, sessionFlags } from "../launch/flags.js";
 import { jsonFlag, seconds } from "../program/flags.js";
 import type { CommandSpec } from "../program/types.js";
+import { queueFlags } from "../queue/flags.js";
 import { dollars, taskFlags, wholeNumber } from "../task/flags.js";
 
 const otherHelp: Readonly<Record<string, string>> = {
@@ -18,13 +19,18 @@ export const batchCommand: CommandSpec = {
     { syntax: "--engine <id[:model]>", help: "run each row on this engine", repeatable: true },
     { syntax: "--repeat <n>", help: "run each row this often on each engine", parse: wholeNumber },
     { syntax: "--name <name>", help: "what to call the batch, for report" },
-    { syntax: "--jobs <n>", help: "how many tasks run at once, by default 4", parse: wholeNumber },
+    {
+      syntax: "--jobs <n>",
+      help: "how many tasks run at once, by default 4; in a queue, the most of one engine",
+      parse: wholeNumber,
+    },
     { syntax: "--retry-failed", help: "run the tasks that have failed again" },
     {
       syntax: "--max-total-cost <usd>",
       help: "start no task once the batch has cost this much",
       parse: dollars,
     },
+    ...queueFlags,
     jsonFlag,
     ...[...taskFlags, ...sessionFlags, ...agentFlags]
       .filter(({ syntax }) => !/^--(patch|worktree|host|record)\b/.test(syntax))
@@ -49,6 +55,7 @@ export const reportCommand: CommandSpec = {
       choices: ["table", "json", "csv", "markdown", "html"],
     },
     jsonFlag,
+    ...queueFlags,
   ],
   examples: ["rollcall report choose", "rollcall report choose --format html > choose.html"],
   load: async () => (await import("../commands/report.js")).report,

@@ -117,7 +117,7 @@ export function activityOf(event: TaskEvent): string | undefined {
   return words[event.type];
 }
 
-function endedLine(task: BatchTask, name: string, { style }: Channel): string {
+export function endedLine(task: BatchTask, name: string, { style }: Channel): string {
   const { id, state, outcome, passed, changes, durationMs, cost, branch, error, hint } = task;
   const mark = passed ? style.green("✓") : state === "ended" ? style.red("✗") : style.yellow("-");
   const facts = [

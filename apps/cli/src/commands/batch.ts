@@ -9,12 +9,14 @@ import { joinLines } from "../output/layout.js";
 import { exitCodeFor, exitCodes } from "../program/exit-codes.js";
 import { watchInterrupts } from "../program/interrupts.js";
 import type { Invocation } from "../program/types.js";
+import type { QueueFlags } from "../queue/flags.js";
+import { withQueue } from "../queue/open.js";
 import type { RunFlags } from "../run/show.js";
 import { toWork } from "../task/run.js";
 
 const sameInOptions = ["prompt", "repeat", "name", "jobs", "retryFailed", "maxTotalCost"] as const;
 
-interface BatchFlags extends RunFlags, Pick<BatchOptions, (typeof sameInOptions)[number]> {
+interface BatchFlags extends RunFlags, QueueFlags, Pick<BatchOptions, (typeof sameInOptions)[number]> {
   engine?: string[];
   json?: boolean;
 }
@@ -26,6 +28,9 @@ const batchFlagNames = {
   jobs: "--jobs",
   maxTotalCost: "--max-total-cost",
   worktree: "A batch",
+  endpoint: "--endpoint",
+  env: "--env",
+  mcpConfig: "--mcp-config",
 };
 
 export async function batch({ operands, flags }: Invocation<BatchFlags>): Promise<number> {
@@ -37,18 +42,22 @@ export async function batch({ operands, flags }: Invocation<BatchFlags>): Promis
   // Past a limit on file size, the write's own error says more than death by this signal.
   process.on("SIGXFSZ", () => {});
   const progress = createProgress(flags.json ? stderr : stdout, stderr);
+  const optionNames = { ...work.optionNames, ...batchFlagNames };
   try {
-    const ended = await runBatch({
-      ...toSpec(flags),
-      ...(omit(work, ["ownFiles"]) as Partial<BatchOptions>),
-      ...(pick(flags, sameInOptions) as Partial<BatchOptions>),
-      rows: operands.map((operand) => (operand === "-" ? "/dev/stdin" : operand)),
-      engines: flags.engine,
-      setup,
-      optionNames: { ...work.optionNames, ...batchFlagNames },
-      signal: interrupts.cancel,
-      onEvent: progress.onEvent,
-    }).finally(progress.stop);
+    const ended = await withQueue(flags, { setup, optionNames }, (queue) =>
+      runBatch({
+        ...toSpec(flags),
+        ...(omit(work, ["ownFiles"]) as Partial<BatchOptions>),
+        ...(pick(flags, sameInOptions) as Partial<BatchOptions>),
+        rows: operands.map((operand) => (operand === "-" ? "/dev/stdin" : operand)),
+        engines: flags.engine,
+        setup,
+        store: queue?.batches,
+        optionNames,
+        signal: interrupts.cancel,
+        onEvent: progress.onEvent,
+      }),
+    ).finally(progress.stop);
     if (flags.json) stdout.write(jsonLine(ended, 2));
     (flags.json ? stderr : stdout).write(joinLines(summaryLines(ended)));
     interrupts.cancel.throwIfAborted();

@@ -17,6 +17,8 @@ import { interruptible } from "../program/interrupts.js";
 import { warn } from "../program/report.js";
 import type { Invocation, SetupFlags } from "../program/types.js";
 import { atTerminal } from "../prompts/at-terminal.js";
+import { type QueueFlags, queueUrl } from "../queue/flags.js";
+import { withQueue } from "../queue/open.js";
 import { patchLines } from "../render/diff.js";
 import { describeCount } from "../render/task.js";
 import type { RunFlags } from "../run/show.js";
@@ -25,13 +27,19 @@ import { taskLines, taskMarkdown, taskRows, totalLine } from "../task/describe.j
 import { detachTask, drawTaskEvents, followTask, toWork } from "../task/run.js";
 
 type JsonInvocation<Flags = object> = Invocation<Flags & { json?: boolean }>;
-type WaitFlags = ShowFlags & { any?: boolean; json?: boolean };
+type WaitFlags = ShowFlags & QueueFlags & { any?: boolean; json?: boolean };
 
-const tasksOf = async (flags: SetupFlags): Promise<TaskStore> => openTasks(await readSetup(flags));
+async function withTasks<Result>(
+  flags: SetupFlags & QueueFlags,
+  use: (tasks: TaskStore) => Promise<Result>,
+): Promise<Result> {
+  const setup = await readSetup(flags);
+  return withQueue(flags, { setup }, (queue) => use(queue?.tasks ?? openTasks(setup)));
+}
 
 export async function list({ flags }: JsonInvocation<{ since?: number }>): Promise<number> {
   const since = flags.since === undefined ? undefined : new Date(Date.now() - flags.since);
-  const tasks = await (await tasksOf(flags)).list({ since });
+  const tasks = await withTasks(flags, (store) => store.list({ since }));
   if (flags.json) stdout.write(jsonLine(tasks, 2));
   else if (tasks.length > 0) stdout.write(joinLines([...taskRows(tasks), "", totalLine(tasks)]));
   else stderr.write("There are no tasks. Give run a flag such as --until or --worktree to begin one.\n");
@@ -43,7 +51,7 @@ export async function show({
   flags,
 }: JsonInvocation<{ markdown?: boolean }>): Promise<number> {
   if (flags.json && flags.markdown) throw usageError("Give either --json or --markdown");
-  const task = await (await tasksOf(flags)).get(id);
+  const task = await withTasks(flags, (tasks) => tasks.get(id));
   if (flags.json) stdout.write(jsonLine(flatten(task), 2));
   else stdout.write(flags.markdown ? taskMarkdown(task) : joinLines(taskLines(task)));
   return exitCodes.ok;
@@ -55,7 +63,7 @@ function flatten({ result, changes: _count, ...task }: StoredTask): object {
 }
 
 export async function diff({ operands: [id = ""], flags }: Invocation): Promise<number> {
-  const patch = await (await tasksOf(flags)).diff(id);
+  const patch = await withTasks(flags, (tasks) => tasks.diff(id));
   // A file or a pipe gets the bytes as they are, or the patch would not apply.
   if (isatty(1)) stdout.write(joinLines(patchLines(patch.toString(), stdout.style)));
   else stdout.writeBytes(patch);
@@ -63,16 +71,16 @@ export async function diff({ operands: [id = ""], flags }: Invocation): Promise<
 }
 
 export async function apply({ operands: [id = ""], flags }: Invocation<{ cwd?: string }>): Promise<number> {
-  const tasks = await tasksOf(flags);
-  await tasks.apply(id, { cwd: flags.cwd });
-  const task = await tasks.get(id);
+  const task = await withTasks(flags, (tasks) =>
+    tasks.apply(id, { cwd: flags.cwd }).then(() => tasks.get(id)),
+  );
   if (task.outcome !== "completed") warn(`The task did not pass: ${plainLine(task.outcome ?? task.state)}.`);
   stdout.write(`Applied ${task.id}${task.changes ? `: ${describeCount(task.changes)}` : ""}\n`);
   return exitCodes.ok;
 }
 
 export async function cancel({ operands: [id = ""], flags }: JsonInvocation): Promise<number> {
-  const task = await (await tasksOf(flags)).cancel(id);
+  const task = await withTasks(flags, (tasks) => tasks.cancel(id));
   const sentence =
     task.outcome === "cancelled"
       ? `Cancelled ${task.id}`
@@ -83,6 +91,8 @@ export async function cancel({ operands: [id = ""], flags }: JsonInvocation): Pr
 
 export async function wait({ operands: ids, flags: given }: Invocation<WaitFlags>): Promise<number> {
   const flags = { ...given, format: given.json ? "result" : given.format } as const;
+  // A queue keeps no events to show.
+  if (queueUrl(flags) !== undefined) return withTasks(flags, (tasks) => waitForMany(tasks, ids, flags));
   const setup = await readSetup(flags);
   const [only = "", second] = ids;
   return second === undefined && !flags.any
@@ -184,7 +194,8 @@ export async function prune({
   const { olderThan: olderThanMs, dryRun } = flags;
   if (olderThanMs === undefined)
     throw usageError("prune needs --older-than", "Write, for example, --older-than 30d.");
-  const pruned = await (await tasksOf(flags)).prune({ olderThanMs, dryRun });
+  // Others use a queue too, so only the flag has it pruned.
+  const pruned = await withTasks({ queue: false, ...flags }, (store) => store.prune({ olderThanMs, dryRun }));
   const { tasks, batches, leftovers, interrupted } = pruned;
   const ofBatches =
     batches.length > 0 ? `, ${batches.length} ${batches.length === 1 ? "batch" : "batches"}` : "";

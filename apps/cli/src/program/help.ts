@@ -8,7 +8,7 @@ const groups: readonly (readonly [string, RegExp])[] = [
   ["Input and output", /^--(format|attach|json|record)$/],
   ["The agent", /^--(model|mode|effort|instructions|mcp-config|cwd|endpoint|env|protocol|host)$/],
   ["Approval", /^--(approve|allow|deny|strict)$/],
-  ["The sandbox", /^--((no-)?sandbox|read-only|allow-.*)$/],
+  ["The sandbox", /^--((no-)?sandbox|read-only|allow-(?!repo).*)$/],
   ["Conversations", /^--(session|continue|resume|(no-)?warm.*|detach|answer-timeout)$/],
   [
     "Tasks",

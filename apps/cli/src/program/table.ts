@@ -4,6 +4,7 @@ import { compareCommand } from "../compare/command.js";
 import { conversationCommands } from "../conversations/commands.js";
 import { agentFlags, launchFlags } from "../launch/flags.js";
 import { sandboxFlags } from "../launch/sandbox.js";
+import { workerCommand } from "../queue/command.js";
 import { taskCommands } from "../task/commands.js";
 import { verifyCommands } from "../verify/commands.js";
 import { jsonFlag, seconds } from "./flags.js";
@@ -30,6 +31,7 @@ export const commands: readonly CommandSpec[] = [
   compareCommand,
   batchCommand,
   reportCommand,
+  workerCommand,
   ...conversationCommands,
   {
     name: "doctor",

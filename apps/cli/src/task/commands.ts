@@ -2,6 +2,7 @@ import { InvalidArgumentError } from "commander";
 import { agentFlags, ownerFlags, sessionFlags } from "../launch/flags.js";
 import { formatFlag, jsonFlag, seconds } from "../program/flags.js";
 import type { CommandSpec, Flag } from "../program/types.js";
+import { queueFlag, queueFlags } from "../queue/flags.js";
 import { taskFlags, wholeNumber } from "./flags.js";
 
 const actions = () => import("../commands/tasks.js");
@@ -24,6 +25,13 @@ const strictFlag: Flag = {
   syntax: "--strict",
   help: "exit with 7 if a call was denied, or ran without approval",
 };
+
+/** A task in a queue goes on only with its batch. */
+function withQueueFlags(command: CommandSpec): CommandSpec {
+  return command.name === "resume"
+    ? command
+    : { ...command, flags: [...(command.flags ?? []), ...queueFlags] };
+}
 
 export const taskCommands: readonly CommandSpec[] = [
   {
@@ -103,7 +111,7 @@ export const taskCommands: readonly CommandSpec[] = [
         examples: ['rollcall tasks resume 3fa8 "Leave the lockfile alone" --max-steps 100'],
         load: async () => (await actions()).resume,
       },
-    ],
+    ].map(withQueueFlags),
   },
   {
     name: "mcp",
@@ -129,6 +137,7 @@ export const taskCommands: readonly CommandSpec[] = [
     flags: [
       { syntax: "--older-than <age>", help: "how long ago they ended, such as 30d", parse: age },
       { syntax: "--dry-run", help: "only say what would go" },
+      { ...queueFlag, help: "prune the queue in this PostgreSQL database, in place of this machine" },
       jsonFlag,
     ],
     examples: ["rollcall prune --older-than 30d --dry-run"],

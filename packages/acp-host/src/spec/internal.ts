@@ -9,4 +9,5 @@ export {
   settingsFromStored,
   settingsToStore,
   toSettings,
+  union,
 } from "./settings.js";

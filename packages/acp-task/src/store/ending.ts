@@ -105,18 +105,18 @@ async function writeResult(
   await task.save({ start, totals: { attempts, durationMs, usage, cost }, ended });
 }
 
-/** Commits the stored changes, and gives what that adds to the result. */
-export async function makeBranch(
-  task: OpenTask,
-): Promise<Pick<Partial<TaskResult>, "branch" | "outcome" | "error">> {
-  const { folder, record } = task;
-  const { branch = "", prompt } = record.spec;
-  const cwd = record.repository ?? ".";
-  const trailer = `Rollcall-Task: ${folder.id}`;
+type Committed = Pick<Partial<TaskResult>, "branch" | "outcome" | "error">;
+
+/** Commits a passing task's changes, and gives what that adds to its result. It can be repeated. */
+export function commitTask(
+  file: string,
+  { id, cwd, branch, prompt }: { id: string; cwd: string; branch: string; prompt: string },
+): Promise<Committed> {
+  const trailer = `Rollcall-Task: ${id}`;
   const [firstLine = ""] = prompt.trim().split("\n");
   const subject = firstLine.length > 72 ? `${Array.from(firstLine).slice(0, 71).join("")}…` : firstLine;
   const body = subject === prompt.trim() ? [] : [prompt.trim()];
-  const added = await commitChanges(folder.file("changes"), {
+  return commitChanges(file, {
     cwd,
     branch,
     message: [subject, ...body, trailer].join("\n\n"),
@@ -127,10 +127,18 @@ export async function makeBranch(
       const message = await git(findGit(cwd), ["cat-file", "commit", `refs/heads/${branch}`]).catch(() => "");
       if (message.includes(trailer)) return { branch };
       const { code, message: text } = asFailure(cause);
-      const hint = `The task passed, and its changes are stored: rollcall tasks apply ${folder.id}`;
+      const hint = `The task passed, and its changes are stored: rollcall tasks apply ${id}`;
       return { outcome: "error", error: new RollcallError(code, text, { hint }).toJSON() };
     },
   );
+}
+
+/** Commits the stored changes, and stores what that adds to the result. */
+export async function makeBranch(task: OpenTask): Promise<Committed> {
+  const { folder, record } = task;
+  const { branch = "", prompt } = record.spec;
+  const cwd = record.repository ?? ".";
+  const added = await commitTask(folder.file("changes"), { id: folder.id, cwd, branch, prompt });
   await writeResult(task, { ...readResult(folder), ...added }, undefined, {
     start: undefined,
     owesBranch: false,

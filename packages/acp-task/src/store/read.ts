@@ -36,8 +36,8 @@ export interface TaskSummary extends Totals {
 export interface StoredTask extends TaskSummary {
   /** Without what can hold a credential. */
   spec: TaskSpec;
-  /** Its conversation, for `createRuntime({ stateDir })`. */
-  conversation: { name: string; stateDir: string };
+  /** Its conversation, for `createRuntime({ stateDir })`. A task in a queue has none. */
+  conversation?: { name: string; stateDir: string };
   pending: readonly PendingRequest[];
   result?: TaskResult;
 }

@@ -1,0 +1,27 @@
+import { InvalidArgumentError } from "commander";
+import type { Flag } from "../program/types.js";
+
+export interface QueueFlags {
+  queue?: string | false;
+}
+
+/** An unset variable in a script leaves an empty URL, which must not come to mean this machine. */
+function url(value: string): string {
+  if (value) return value;
+  throw new InvalidArgumentError("The URL is empty.");
+}
+
+export const queueFlag: Flag = {
+  syntax: "--queue <url>",
+  help: "use the queue in this PostgreSQL database (default: ROLLCALL_QUEUE)",
+  parse: url,
+};
+
+export const queueFlags: readonly Flag[] = [
+  queueFlag,
+  { syntax: "--no-queue", help: "use this machine, although ROLLCALL_QUEUE is set" },
+];
+
+export function queueUrl({ queue }: QueueFlags): string | undefined {
+  return (queue ?? process.env.ROLLCALL_QUEUE?.trim()) || undefined;
+}
