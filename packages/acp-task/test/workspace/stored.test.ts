@@ -179,6 +179,32 @@ test.for([
   expect(git("branch", "--list", "fix")).toBe("");
 });
 
+test.for([undefined, "HEAD"])("a folder that ignores itself does so in a copy too (ref %s)", async (ref) => {
+  const repository = createRepository({ a: "a\n" });
+  repository.write({ ".pytest_cache/.gitignore": "*\n", ".pytest_cache/v/ids": "old" });
+  const file = await savedWork(
+    repository.root,
+    ({ root, write }) => {
+      // As pytest does.
+      if (!existsSync(join(root, ".pytest_cache"))) write({ ".pytest_cache/.gitignore": "*\n" });
+      write({ a: "fixed\n", ".pytest_cache/v/ids": "new" });
+    },
+    ref,
+  );
+  await applyChanges(file, { cwd: repository.root });
+  expect(repository.contents()).toMatchObject({ a: "fixed\n", ".pytest_cache/v/ids": "old" });
+});
+
+test("a copy gets the project's Python environment though it is not active, unless it is prepared", async () => {
+  const { root, write } = createRepository({ ".gitignore": ".venv\n", "api/a.py": "" });
+  const paths = ".venv/lib/python3/site-packages/api.pth";
+  write({ ".venv/pyvenv.cfg": "", ".venv/bin/pytest": "", [paths]: `${root}/api\n` });
+  const copy = await closedAfterTest(copyWorkspace({ cwd: join(root, "api") }));
+  expect(repositoryAt(copy.root).read(paths)).toBe(`${copy.root}/api\n`);
+  const prepared = await closedAfterTest(copyWorkspace({ cwd: root, prepare: async () => {} }));
+  expect(existsSync(join(prepared.root, ".venv"))).toBe(false);
+});
+
 test("copies a commit, with its submodules, also from a bare repository", async () => {
   const repository = createRepository({ a: "first\n", ".gitignore": "node_modules\n" });
   repository.git("submodule", "--quiet", "add", createRepository({ b: "b\n" }).root, "lib");

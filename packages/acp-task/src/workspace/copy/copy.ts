@@ -1,11 +1,12 @@
 import { existsSync, mkdirSync, unlinkSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, posix, resolve } from "node:path";
 import { childEnvironment } from "@rollcall/acp-transport";
 import { RollcallError } from "@rollcall/helpers";
 import { findGit, type GitContext, git, splitEntries, type Variables } from "../git.js";
 import { idIn, modeIn } from "../index-table.js";
 import { inNewHome, ownFolderIn, startWorkspace, type WorkspaceOptions } from "../open.js";
 import {
+  ancestorsOf,
   fromRawPath,
   isAmong,
   listPaths,
@@ -58,6 +59,8 @@ interface Job extends CopyJob {
 
 /** Ignored, and copied all the same, because a project's tests do not run without them. */
 const dependencies = /(^|\/)node_modules(\/|$)/;
+/** A tool's folder often ignores itself, as `.pytest_cache` does. Without its rule, what the tool writes would be a change. */
+const ignoreRules = /(^|\/)\.gitignore$/;
 
 /** Copies the work tree that `cwd` is in, and takes the copy's first snapshot. Nothing in it leads back to the original. */
 export async function copyWorkspace(options: CopyOptions = {}): Promise<Workspace> {
@@ -95,7 +98,9 @@ export async function copyWorkspace(options: CopyOptions = {}): Promise<Workspac
     }
     const python = await planPython(job, inherited);
     const extras = [
-      ...ignored.filter((path) => dependencies.test(path)),
+      ...ignored.filter((path) => dependencies.test(path) || ignoreRules.test(path)),
+      // A command that prepares the copy may want to make its own.
+      ...(options.prepare ? [] : findProjectPythons(source.root, subfolder)),
       ...(await findIncluded(job)),
       ...asked,
       ...python.inside,
@@ -220,6 +225,15 @@ async function findIncluded({ source, parts }: Job): Promise<RawPath[]> {
   return splitEntries(
     await git(parts[0].view.context, ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${file}`]),
   );
+}
+
+/** A check often uses these without activating them, as `uv run` does. One made on Windows cannot be moved. */
+function findProjectPythons(root: string, subfolder: string): RawPath[] {
+  return ["", ...ancestorsOf(subfolder), subfolder]
+    .flatMap((folder) => [posix.join(folder, ".venv"), posix.join(folder, "venv")])
+    .filter((path) => lookAt(join(root, path))?.isDirectory())
+    .filter((path) => ["pyvenv.cfg", "bin"].every((name) => existsSync(join(root, path, name))))
+    .map((path) => toRawPath(path));
 }
 
 /**
