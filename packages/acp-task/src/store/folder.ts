@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
@@ -86,11 +86,12 @@ export class TaskFolder {
     writeFileSync(this.file(message), "", { mode: 0o600 });
   }
 
+  /** A file is gone before any timer can fire, so a task that goes on never sees an old cancel. */
   async discard(...names: Name[]): Promise<void> {
-    for (const name of names.filter((each) => this.has(each)))
-      await (name === "workspace"
-        ? removeTree(this.file(name))
-        : rm(this.file(name), { recursive: true, force: true }));
+    for (const name of names.filter((each) => this.has(each))) {
+      if (name === "workspace") await removeTree(this.file(name));
+      else rmSync(this.file(name), { recursive: true, force: true });
+    }
   }
 
   /** The record goes first, so that what a kill leaves is no task. */
