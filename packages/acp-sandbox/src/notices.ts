@@ -61,18 +61,22 @@ export class Notices {
   /**
    * The system tells only the program that it refuses, so this looks for such errors in what programs print. An
    * agent's output counts too, since it reports its commands' output. The plan then says whether the sandbox was the cause.
+   * `tail` is the end of what was read before.
    */
-  readOutput(output: string, cwd: string): void {
-    if (this.#advised.size > mostPaths || output.search(refusals) < 0) return;
-    const text = output.replace(/\\{1,4}n/g, "\n").replace(/\\{1,4}"/g, '"');
+  readOutput(output: string, cwd: string, tail = ""): void {
+    if (this.#advised.size > mostPaths || (tail + output).search(refusals) < 0) return;
+    const [text, readBefore] = [unescaped(tail + output), unescaped(tail).length];
     for (const { 0: words, index } of Array.from(text.matchAll(refusals)).slice(0, mostErrors)) {
       const before = text.slice(Math.max(0, index - reach), index + words.length);
       const after = /^.*/.exec(text.slice(index + words.length, index + reach))?.[0] ?? "";
       const line = before.slice(before.lastIndexOf("\n") + 1) + after;
       if (/permitted|EPERM/i.test(words) && isAboutSocket(line, before)) this.#noteSocket();
       else {
+        // What comes before an error in the tail has been looked at, and may have lost its start since.
+        const isNew = index + words.length > readBefore;
         const path =
-          pathsIn(after).find((each) => each.includes("/")) ?? pathsIn(before).at(-1) ?? pathsIn(after)[0];
+          pathsIn(after).find((each) => each.includes("/")) ??
+          (isNew ? (pathsIn(before).at(-1) ?? pathsIn(after)[0]) : undefined);
         // Node reports a missing folder if it cannot make one.
         const isMkdir = process.platform === "linux" && /^ENOENT.*, mkdir /.test(words + after);
         if (path !== undefined) this.#notePath(realPath(resolve(cwd, path)), isMkdir ? "EROFS" : words);
@@ -143,6 +147,11 @@ export class Notices {
   #warn(text: string): void {
     this.#listeners.onNotice?.({ level: "warning", text });
   }
+}
+
+/** An agent reports its commands' output as JSON, sometimes twice over. */
+function unescaped(text: string): string {
+  return text.replace(/\\{1,4}n/g, "\n").replace(/\\{1,4}"/g, '"');
 }
 
 function pathsIn(text: string): string[] {

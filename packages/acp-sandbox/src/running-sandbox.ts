@@ -114,9 +114,9 @@ export class RunningSandbox implements Sandbox {
       let tail = "";
       this.#outputs.add(`${id}.${name}`, stream, (chunk) => {
         // A program can print an error's path and its cause in two writes.
-        const text = tail + chunk.toString();
-        tail = text.slice(-keptOfOutput);
-        this.#notices.readOutput(text, request.cwd ?? this.#plan.workspace);
+        const text = chunk.toString();
+        this.#notices.readOutput(text, request.cwd ?? this.#plan.workspace, tail);
+        tail = (tail + text).slice(-keptOfOutput);
       });
     }
     const options = Object.entries(this.#options).map(

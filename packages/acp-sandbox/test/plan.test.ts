@@ -63,7 +63,7 @@ describe("settings keep their registry and lose their secrets", () => {
 });
 
 describe.runIf(onLinux)("the notice for an error", () => {
-  async function noticesFor(output: string) {
+  async function noticesFor(output: string, tail?: string) {
     const { root, home, workspace } = freshFolders();
     mkdirSync(`${root}/private`);
     const { plan } = await planSandbox(
@@ -72,10 +72,17 @@ describe.runIf(onLinux)("the notice for an error", () => {
     );
     const texts: string[] = [];
     const notices = new Notices(plan, [], { onNotice: ({ text }) => texts.push(text.replace(/.*add /, "")) });
-    notices.readOutput(output.replaceAll("WORKSPACE", workspace), workspace);
+    notices.readOutput(output.replaceAll("WORKSPACE", workspace), workspace, tail);
     notices.checkProxy();
     return texts.map((text) => text.replace(root, "ROOT"));
   }
+
+  test("joins an error that comes in two writes, and takes no path from one whose start is cut off", async () => {
+    const advice = ["--allow-write /usr"];
+    expect(await noticesFor(": Read-only file system", "touch: cannot touch '/usr/a'")).toEqual(advice);
+    expect(await noticesFor(", open '/usr/a'", "EROFS: read-only file system")).toEqual(advice);
+    expect(await noticesFor("Done\n", "/usr/a': Read-only file system\n")).toEqual([]);
+  });
 
   test.for([
     ["sh: 1: cannot create ../outside/a: Read-only file system", "--allow-write ROOT/outside"],

@@ -270,6 +270,24 @@ test("a workspace in the state folder works, and all else in there is hidden and
   expect((await run("echo a > .git/config")).output).toMatch(refused);
 });
 
+test("a package of a copy in the state folder reads the rest of that copy, and no other", async (test) => {
+  skipWithoutSandbox(test);
+  const folders = freshFolders();
+  const state = `${folders.home}/state`;
+  const copy = `${state}/copies/ours`;
+  git(folders.root, "clone", "--shared", folders.workspace, copy);
+  plant(`${copy}/shared`, "shared\n");
+  plant(`${copy}/web/a`, "");
+  plant(`${state}/copies/theirs/a`, "a sibling");
+  const { sandbox, run } = await start(folders, { cwd: `${copy}/web`, stateFolders: [state] });
+  onTestFinished(() => sandbox.close());
+  expect((await run("echo a > a && cat a ../shared && git log --format=%s")).output).toBe(
+    "a\nshared\nStart\n",
+  );
+  expect((await run("echo a > ../shared")).output).toMatch(refused);
+  expect((await run("cat ../../theirs/a")).output).toMatch(/No such file|not permitted/);
+});
+
 test("a token stays hidden when the workspace is the home folder", async (test) => {
   skipWithoutSandbox(test);
   const folders = freshFolders();

@@ -56,7 +56,12 @@ export const toolchains: Readonly<Record<string, Toolchain>> = {
   system: { variables: { TMPDIR: "{temp}", TMP: "{temp}", TEMP: "{temp}", XDG_CACHE_HOME: "{cache}" } },
   zsh: { variables: { TMPPREFIX: "{temp}/zsh" } },
   npm: {
-    variables: { npm_config_cache: "{cache}/npm", NPM_CONFIG_CACHE: "{cache}/npm" },
+    variables: {
+      npm_config_cache: "{cache}/npm",
+      NPM_CONFIG_CACHE: "{cache}/npm",
+      // Even `npm test` would ask the registry for a newer npm, and the user would be told to allow that host.
+      npm_config_update_notifier: "false",
+    },
     settings: {
       paths: ["$npm_config_userconfig", "$NPM_CONFIG_USERCONFIG", "~/.npmrc"],
       clean: npmSettings,

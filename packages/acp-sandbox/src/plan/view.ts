@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { realPath } from "@rollcall/acp-client/internal";
 import { hiddenBy, isInAny } from "../access.js";
 import { attempt } from "../attempt.js";
@@ -65,9 +65,11 @@ export function planView(options: ConfineOptions, place: Place, tools: ToolPlan,
   const programFiles = (options.commandLine ?? []).filter(
     (word) => word.startsWith("/") && hiddenBy({ hidden: stateFolders, visible: [], writable: [] }, word),
   );
-  const visible = [...new Set([...allowRead, ...needed, ...programFiles, ...named.map(locate)])].filter(
-    (path) => !hidden.includes(path),
-  );
+  // A task's copy is in the state folder, and a package in it needs the rest of its repository.
+  const copy = place.workTree && isInAny(dirname(place.workTree), stateFolders) ? [place.workTree] : [];
+  const visible = [
+    ...new Set([...allowRead, ...needed, ...copy, ...programFiles, ...named.map(locate)]),
+  ].filter((path) => !hidden.includes(path));
 
   const view = { hidden, visible, writable: [...new Set(writable)].sort() };
   // The runtime mounts nothing on a path that is out of sight already.
