@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Setup } from "@rollcall/acp-host/setup";
 import { openQueue, runWorker, type WorkerEvent, type WorkerOptions } from "@rollcall/acp-queue";
-import { type BatchEvent, type BatchOptions, runBatch } from "@rollcall/acp-task";
+import { type BatchEvent, type BatchOptions, type BatchStore, runBatch } from "@rollcall/acp-task";
 import type { ScriptedAgent } from "@rollcall/acp-testkit";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Database } from "../../packages/acp-queue/src/database.js";
@@ -70,6 +70,7 @@ async function prepare(agents: Record<string, ScriptedAgent>) {
   };
   return {
     url,
+    setup,
     queue,
     repository,
     warnings,
@@ -139,6 +140,22 @@ test("an engine that no worker has, and a repository that cannot be fetched, fai
   expect(await codes()).toEqual([undefined, undefined, "fetch-failed"]);
 });
 
+test("the rules of the sender's config hold on the worker", async () => {
+  const ask = { permission: { toolCallId: "t", title: "Fetch", kind: "fetch" } };
+  const { run, work, queue, setup, url } = await prepare({ one: agentFor({}, [ask, { say: "{{answer}}" }]) });
+  const strict = await openQueue(url, { setup: { ...setup, defaults: { approve: { deny: ["fetch"] } } } });
+  onTestFinished(() => strict.close());
+  await work();
+  const answerIn = async (name: string, store: BatchStore) => {
+    const { tasks } = await run({ rows: rowsOf("Fix"), approve: "all", name, store });
+    return (await store.result(tasks[0]?.id ?? "")).text;
+  };
+  expect([await answerIn("a", queue.batches), await answerIn("b", strict.batches)]).toEqual([
+    "allow",
+    "deny",
+  ]);
+});
+
 test("a limit on one engine holds across workers", async () => {
   const { run, work, url } = await prepare({ one: agentFor({}, [{ sleep: 700 }, done]) });
   await Promise.all([work(), work()]);
@@ -168,7 +185,7 @@ test("no task starts past the total cost, which counts earlier runs", async () =
   const options = { rows: rowsOf("A", "B", "C"), maxTotalCost: 1 };
   await run(options);
   const { tasks } = await run(options);
-  expect(tasks.map(({ state }) => state).sort()).toEqual(["ended", "ended", "pending"]);
+  expect(tasks.map(({ state }) => state)).toEqual(["ended", "ended", "pending"]);
   expect([promptCount(one), warnings.at(-1)]).toEqual([2, expect.stringContaining("has cost $1.20")]);
 });
 
@@ -193,7 +210,8 @@ test("a cancel reaches the agent, a stopped worker gives its task back, and a st
   await work({ jobs: 1 });
   await until(() => promptCount(one) === 3);
   stop.abort();
-  expect((await batch).tasks.map(({ state }) => state).sort()).toEqual(["pending", "postponed", "postponed"]);
+  // The task that was given back has kept its place.
+  expect((await batch).tasks.map(({ state }) => state)).toEqual(["postponed", "postponed", "pending"]);
   expect(await postgres.query(url, "SELECT count(*) FROM rollcall_jobs.job")).toEqual(["0"]);
 });
 

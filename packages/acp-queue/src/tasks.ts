@@ -154,7 +154,8 @@ export function openQueuedTasks(database: Database): TaskStore {
     diff: (id) => useChanges(id, (file) => withSavedChanges(file, (saved) => saved.readPatch())),
     apply: (id, { cwd } = {}) =>
       useChanges(id, (file, { entry }) => applyChanges(file, { cwd: cwd ?? entry.repository })),
-    cancel,
+    // It can meet a worker's claim in a deadlock, which passes.
+    cancel: (id) => database.patiently(() => cancel(id), AbortSignal.timeout(3000)),
     resume: () => Promise.reject(cannotGoOn("unsupported", "A task in a queue cannot be resumed")),
     prune,
   };

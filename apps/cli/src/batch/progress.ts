@@ -133,7 +133,7 @@ export function endedLine(task: BatchTask, name: string, { style }: Channel): st
 }
 
 /** How the batch stands, and what to do next. */
-export function summaryLines({ name, tasks }: Batch): string[] {
+export function summaryLines({ name, tasks }: Batch, reportFlags: string): string[] {
   const passed = tasks.filter((task) => task.passed).length;
   const open = tasks.filter(({ state }) => state !== "ended").length;
   const failed = tasks.length - passed - open;
@@ -148,6 +148,6 @@ export function summaryLines({ name, tasks }: Batch): string[] {
     facts.filter(Boolean).join(" · "),
     ...(open > 0 ? ["To go on, run the same command again."] : []),
     ...(failed > 0 ? ["To try the failed tasks again, add --retry-failed."] : []),
-    `For the results: rollcall report ${name}`,
+    `For the results: rollcall report ${name}${reportFlags}`,
   ];
 }

@@ -59,7 +59,7 @@ export async function batch({ operands, flags }: Invocation<BatchFlags>): Promis
       }),
     ).finally(progress.stop);
     if (flags.json) stdout.write(jsonLine(ended, 2));
-    (flags.json ? stderr : stdout).write(joinLines(summaryLines(ended)));
+    (flags.json ? stderr : stdout).write(joinLines(summaryLines(ended, flags.queue ? " --queue URL" : "")));
     interrupts.cancel.throwIfAborted();
     return ended.tasks.every(({ passed }) => passed) ? exitCodes.ok : exitCodes.checkFailed;
   } finally {

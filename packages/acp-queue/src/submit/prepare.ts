@@ -1,6 +1,7 @@
 // Turns a planned task into what a worker is told, or says why a queue cannot run it.
 import { basename, join } from "node:path";
 import type { Setup } from "@rollcall/acp-host/setup";
+import { union } from "@rollcall/acp-host/spec/internal";
 import { type BatchTask, ensureNewBranch, type PlannedTask, type TaskOptions } from "@rollcall/acp-task";
 import {
   BatchFolder,
@@ -15,7 +16,15 @@ import {
   nameIn,
 } from "@rollcall/acp-task/internal";
 import { childEnvironment } from "@rollcall/acp-transport";
-import { isSecretValue, Masker, omit, pick, RollcallError, withoutUndefined } from "@rollcall/helpers";
+import {
+  fieldsOf,
+  isSecretValue,
+  Masker,
+  omit,
+  pick,
+  RollcallError,
+  withoutUndefined,
+} from "@rollcall/helpers";
 import type { Database } from "../database.js";
 import { maxBytes } from "../rows.js";
 import {
@@ -40,10 +49,6 @@ export interface Pinned {
 
 /** These are used up on this machine, or hold for every task of a batch. */
 const usedHere = ["engine", "cwd", "ref", "branch", "worktree", "keep", "changes"];
-
-export function workOf({ spec }: PlannedTask, source?: Source): Work {
-  return { format: workFormat, spec: pick(spec, sentFields) as Work["spec"], source };
-}
 
 /** Serves one run of a batch. Most tasks share their repository, so each is looked at once. */
 export class Preparer {
@@ -75,13 +80,27 @@ export class Preparer {
         `${nameOf(stray)} cannot go through a queue`,
         "A task names no key, endpoint, program, variable or file there. Set those on the workers.",
       );
-    const sent = JSON.stringify([task.row, parseWork(workOf(task))]);
+    const sent = JSON.stringify([task.row, parseWork(this.workOf(task))]);
     if (this.#masker.mask(sent) !== sent)
       throw refuse("the task's text holds a credential of this machine, and none goes into a queue");
     if (output) await this.#once(["output", output], () => createValidator(output, nameOf("output")));
     if (repo !== undefined) return;
     await this.#pinFolder(cwd, ref);
     if (branch !== undefined && attempts === 0) await ensureNewBranch(branch, cwd);
+  }
+
+  /** What this machine's config forbids stays forbidden on a worker. The sandbox's allowances are the worker's. */
+  workOf({ spec }: PlannedTask, source?: Source): Work {
+    const { approve, sandbox } = this.#options.setup.defaults;
+    const confined = fieldsOf(sandbox).readOnly ? { readOnly: true } : sandbox ? true : undefined;
+    const sent = withoutUndefined({
+      ...pick(spec, sentFields),
+      prompt: spec.prompt,
+      approve: spec.approve ?? approve,
+      deny: union(typeof approve === "object" ? approve.deny : undefined, spec.deny),
+      sandbox: spec.sandbox ?? confined,
+    });
+    return { format: workFormat, spec: sent, source };
   }
 
   /** The workers may know an engine that this machine does not. */

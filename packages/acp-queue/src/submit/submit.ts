@@ -5,7 +5,7 @@ import { groupBy } from "@rollcall/acp-task/internal";
 import pMap from "p-map";
 import type { Database } from "../database.js";
 import { type Entry, emptyResult, endJobIn, withdraw } from "../rows.js";
-import { type Preparer, workOf } from "./prepare.js";
+import type { Preparer } from "./prepare.js";
 
 const rowsPerStatement = 500;
 
@@ -30,7 +30,7 @@ export async function submit(
       job: randomUUID(),
       engine: preparer.engineOf(task),
       entry: JSON.stringify(entry),
-      work: JSON.stringify(workOf(task, pinned?.source)),
+      work: JSON.stringify(preparer.workOf(task, pinned?.source)),
       pack: pinned?.source.url === undefined ? pinned?.source.commit : undefined,
       wants_branch: spec.branch !== undefined,
     };
@@ -64,7 +64,7 @@ export async function submit(
       await sql("UPDATE rollcall.tasks SET is_reported = false, is_cancelled = false WHERE id = ANY($1)", [
         ids,
       ]);
-      const written = await sql<{ job: string }>(
+      const written = await sql<{ job: string; place: number }>(
         `INSERT INTO rollcall.tasks (batch, id, job, engine, entry, work, pack, wants_branch)
         SELECT $1, id, job, engine, entry::json, work::json, pack, wants_branch FROM json_to_recordset($2)
           AS given (id text, job uuid, engine text, entry text, work text, pack text, wants_branch boolean)
@@ -72,7 +72,7 @@ export async function submit(
           pack = excluded.pack, wants_branch = excluded.wants_branch, worker = NULL, lost_workers = 0,
           summary = NULL, result = NULL, changes = NULL, ended_at = NULL
         WHERE tasks.job IS NULL AND NOT tasks.is_finished
-        RETURNING job`,
+        RETURNING job, place`,
         [record.name, JSON.stringify(some.map(({ columns }) => columns))],
       );
       const isNew = new Set(written.map(({ job }) => job));
@@ -82,7 +82,7 @@ export async function submit(
       if (toSend.length === 0) return;
       await boss.insert(
         engine,
-        toSend.map(({ columns }) => ({ id: columns.job, group })),
+        written.map(({ job, place }) => ({ id: job, group, priority: -place })),
         { db },
       );
       for (const { columns, failure } of toSend)

@@ -51,7 +51,7 @@ export class Watch {
     const database = this.#database;
     try {
       while (!signal?.aborted && (await database.patiently(() => this.#look(), signal))) await sleep(pollMs);
-      if (signal?.aborted) await this.#stop();
+      if (signal?.aborted) await database.patiently(() => this.#stop(), AbortSignal.timeout(3000));
     } catch (error) {
       if (!signal?.aborted) throw error;
       this.#warn(`The workers go on, since they could not be told to stop. ${asFailure(error).message}`);

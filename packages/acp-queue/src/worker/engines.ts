@@ -3,7 +3,14 @@ import { asFailure } from "@rollcall/acp-client/internal";
 import { locateEngine, openHost, planSession, type Setup } from "@rollcall/acp-host/setup";
 import { secretsOfPlan } from "@rollcall/acp-host/spec/internal";
 import { childEnvironment } from "@rollcall/acp-transport";
-import { createTemporaryFolder, isAgentUrl, isSecretValue, omit, RollcallError } from "@rollcall/helpers";
+import {
+  createTemporaryFolder,
+  isAgentUrl,
+  isSecretValue,
+  omit,
+  RollcallError,
+  secretsOfSettings,
+} from "@rollcall/helpers";
 import pMap from "p-map";
 import { isEngineId } from "../work.js";
 import type { WorkerSpec } from "./bounds.js";
@@ -24,7 +31,7 @@ export async function probeEngines(
   const agent = { ...omit(spec, ["limits", "timeoutMs", "checkTimeoutMs"]), sandbox: spec.sandbox ?? true };
   const host = await openHost(setup, { signal });
   const folder = createTemporaryFolder("rollcall-probe-");
-  const secrets = [...childEnvironment().secrets];
+  const secrets = [...childEnvironment().secrets, ...setup.engines.flatMap(secretsOfSettings)];
   const problems: string[] = [];
 
   async function probe(id: string): Promise<string[]> {

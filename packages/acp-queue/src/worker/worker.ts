@@ -7,7 +7,15 @@ import { loadSetup, type Setup } from "@rollcall/acp-host/setup";
 import { checkOptions } from "@rollcall/acp-host/spec/internal";
 import { type BatchTask, type TaskOptions, taskSpecSchema } from "@rollcall/acp-task";
 import { Pace, withoutResult } from "@rollcall/acp-task/internal";
-import { Masker, messageOf, onAbort, pick, waitAtMost, withoutUndefined } from "@rollcall/helpers";
+import {
+  Masker,
+  messageOf,
+  onAbort,
+  pick,
+  secretsOfVariable,
+  waitAtMost,
+  withoutUndefined,
+} from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { Database, isOutage } from "../database.js";
 import { refuseNewer } from "../tables.js";
@@ -109,7 +117,7 @@ export async function runWorker(url: string, options: WorkerOptions = {}): Promi
       halted: halt.signal,
       name: `${hostname()}:${process.pid}`,
       repositories: new Repositories(database, join(home.path, "repositories"), halt.signal),
-      masker: new Masker(found.secrets),
+      masker: new Masker([...found.secrets, ...secretsOfVariable("ROLLCALL_QUEUE", url)]),
     };
     const { jobs = 4, lostAfterMs = 300_000 } = options;
     await new Worker(shop, found.engines, { jobs, lostAfterMs, stopping, tell, fail }).run();
