@@ -148,6 +148,17 @@ describe("permissions and questions", () => {
     expect((await session.prompt("2").result).text).toBe("allow");
   });
 
+  it("applies a rule that was added to the policy in place, from the next prompt", async () => {
+    const { agent } = await start({ prompt: [{ permission: edit }, { say: "{{answer}}" }] });
+    const deny: string[] = [];
+    const session = await agent.newSession({ approve: { allow: ["all"], deny } });
+    expect((await session.prompt("1").result).text).toBe("allow");
+    deny.push("edit");
+    expect((await session.prompt("2").result).text).toBe("deny");
+    deny.push("no-such-kind");
+    await expect(session.prompt("3").result).rejects.toMatchObject({ code: "invalid-option" });
+  });
+
   it("brings a question back to us", async () => {
     const options = ["red", "blue"].map((optionId) => ({ optionId, name: optionId, kind: "allow_once" }));
     const { agent } = await start({ prompt: [{ permission: edit, options }, { say: "{{answer}}" }] });

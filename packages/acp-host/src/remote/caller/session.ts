@@ -62,6 +62,10 @@ export async function openSession(
     forget();
   };
 
+  const setPolicy = (next: Approve) => {
+    approve = checkApproveFor(next, { sharesDisk: false });
+    worker.tell("session/approve", { session, approve });
+  };
   const enqueue = (text: string) => promptUnattended(remote, text, (event) => listener.push(event));
 
   const remote: Omit<Session, keyof SessionState> = {
@@ -69,11 +73,10 @@ export async function openSession(
       return approve;
     },
     set approve(next) {
-      checkApproveFor(next, { sharesDisk: false });
-      approve = next;
-      worker.tell("session/approve", { session, approve });
+      setPolicy(next);
     },
-    prompt: (text, given) => startTurn({ worker, routes, session }, text, given, enqueue),
+    prompt: (text, given) =>
+      startTurn({ worker, routes, session, sendPolicy: () => setPolicy(approve) }, text, given, enqueue),
     setModel: select("setModel"),
     setMode: select("setMode"),
     setEffort: select("setEffort"),
@@ -97,8 +100,14 @@ export async function openSession(
   return remote as Session;
 }
 
+interface TurnScope extends Pick<AgentScope, "worker" | "routes"> {
+  session: number;
+  /** The worker has only a copy of the policy, and the caller may have changed its lists in place. */
+  sendPolicy: () => void;
+}
+
 function startTurn(
-  { session, worker, routes }: { session: number; worker: Link<WorkerCalls>; routes: Routes },
+  { session, worker, routes, sendPolicy }: TurnScope,
   text: string,
   options: PromptOptions = {},
   enqueue: (text: string) => void,
@@ -108,6 +117,7 @@ function startTurn(
     async (stream) => {
       if (stream.cancelled.aborted) return unsentResult();
       checkPrompt(text, options);
+      sendPolicy();
       const { attachments = [], signal: _signal, onEvent: _onEvent, ...data } = options;
       const turn = routes.nextHandle();
       // The worker sends the result. This one serves when the connection is cut first.
