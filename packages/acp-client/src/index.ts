@@ -8,7 +8,7 @@ export type {
 } from "@rollcall/acp-transport";
 export { RollcallError, RpcError } from "@rollcall/acp-transport";
 export type { ErrorKind, FailureReason } from "@rollcall/helpers";
-export { capabilityNames, effectiveCapabilities } from "./agent/capabilities.js";
+export { effectiveCapabilities } from "./agent/capabilities.js";
 export { connect } from "./agent/connect.js";
 export { checkApprove } from "./permissions/rules.js";
 export type { TurnPolicy } from "./permissions/turn-policy.js";
@@ -29,6 +29,7 @@ export type {
   DeclaredCapabilities,
   UnadvertisedCapability,
 } from "./types/capabilities.js";
+export { capabilityNames } from "./types/capabilities.js";
 export type {
   Dialect,
   HiddenFailure,

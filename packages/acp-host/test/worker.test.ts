@@ -85,7 +85,7 @@ describe("a host that will not do", () => {
       "lacks rollcall",
       node('console.error("rollcall: not found"); process.exit(127)'),
       "host-unreachable",
-      /not found.*npm install/s,
+      /not found.*Install Rollcall there/s,
     ],
     [
       "is no worker",

@@ -1,4 +1,3 @@
-import { access } from "node:fs/promises";
 import { resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { chooseEngine } from "@rollcall/acp-host/setup";
@@ -13,7 +12,7 @@ import {
 } from "./conversation/plan.js";
 import { lockLog } from "./lock.js";
 import { createLog, type LogFile, newHeader, now, toLines } from "./log/file.js";
-import { readSummary } from "./log/folder.js";
+import { checkNameIsFree, readSummary } from "./log/folder.js";
 import { readLog } from "./log/read.js";
 import type { Header, LogRecord } from "./log/records.js";
 import { LogState } from "./log/state.js";
@@ -75,12 +74,6 @@ function endOfParentsWork(state: LogState): LogRecord[] {
     (id): LogRecord => ({ type: "abandoned", id, at: now(), outcome: "cancelled" }),
   );
   return [...state.interruptionRecords(), ...cancelled];
-}
-
-export async function checkNameIsFree({ name, path }: LogFile): Promise<void> {
-  const [found] = await Promise.allSettled([access(path)]);
-  if (found.status === "rejected") return;
-  throw new RollcallError("conversation-exists", `There is already a conversation named ${name}`);
 }
 
 /** Where the fork runs, and its settings: those that it inherits, with the caller's over them. */

@@ -16,6 +16,7 @@ import { logFile, newHeader, systemCode } from "./log/file.js";
 import {
   findConversation,
   listConversations,
+  moveConversation,
   readConversation,
   readState,
   readStatus,
@@ -23,7 +24,6 @@ import {
   removeConversation,
 } from "./log/folder.js";
 import { LogWriter } from "./log/writer.js";
-import { moveConversation } from "./move.js";
 import { stopOwner } from "./owner/connection.js";
 import { joinOwner, unknownProfile } from "./owner/join.js";
 import { serveConversation } from "./owner/serve.js";

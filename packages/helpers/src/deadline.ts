@@ -1,10 +1,11 @@
-const MAX_TIMER_MS = 2 ** 31 - 1;
+/** Node runs a longer timer at once. */
+export const longestTimerMs: number = 2 ** 31 - 1;
 
 /** Waits until the promise settles or the time is up, and leaves no timer behind. */
 export function waitAtMost(ms: number, promise: Promise<unknown>): Promise<void> {
   return new Promise((resolve) => {
     // A host that was busy runs its timers before its I/O, so what has arrived meanwhile gets one more turn.
-    const timer = setTimeout(() => setImmediate(resolve), Math.min(ms, MAX_TIMER_MS));
+    const timer = setTimeout(() => setImmediate(resolve), Math.min(ms, longestTimerMs));
     const finish = () => {
       clearTimeout(timer);
       resolve();

@@ -128,6 +128,19 @@ export class RollcallError extends Error {
   }
 }
 
+export const rpcCodes = {
+  authRequired: -32000,
+  resourceNotFound: -32002,
+  quotaExceeded: -32003,
+  overloaded: -32004,
+  parseError: -32700,
+  invalidRequest: -32600,
+  methodNotFound: -32601,
+  invalidParams: -32602,
+  internalError: -32603,
+  cancelled: -32800,
+} as const;
+
 /** A JSON-RPC error: a request rejects with one, and a handler throws one to choose its answer. */
 export class RpcError extends RollcallError {
   override name = "RpcError";
@@ -136,6 +149,10 @@ export class RpcError extends RollcallError {
   constructor(code: number, message: string, details: { data?: unknown; method?: string } = {}) {
     super("agent-error", message, { rpc: { code, ...details } });
   }
+}
+
+export function methodNotFound(method: string): RpcError {
+  return new RpcError(rpcCodes.methodNotFound, `Method not found: ${method}`);
 }
 
 /** Before the handshake has ended, a failure such as `exited` means that the agent cannot be reached. */

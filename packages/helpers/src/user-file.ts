@@ -35,9 +35,17 @@ export function namesStdin(file: string): boolean {
 /** Reads a file, a pipe or a device to its end. Rejects as soon as there is more than `limitMiB`. */
 export async function readBytes(file: string, limitMiB: number, signal?: AbortSignal): Promise<Buffer> {
   const input = openInput(file);
-  const chunks: Buffer[] = [];
+  return readAtMost(signal ? addAbortSignal(signal, input) : input, limitMiB);
+}
+
+/** As `readBytes`, for any stream. The error for one that is too large is a `RangeError`. */
+export async function readAtMost(
+  input: AsyncIterable<Uint8Array> | readonly Uint8Array[],
+  limitMiB: number,
+): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of (signal ? addAbortSignal(signal, input) : input) as AsyncIterable<Buffer>) {
+  for await (const chunk of input) {
     size += chunk.length;
     if (size > limitMiB * 2 ** 20) throw new RangeError(`it is larger than ${limitMiB} MiB`);
     chunks.push(chunk);

@@ -1,4 +1,5 @@
 import { createRuntime } from "@rollcall/acp-runtime";
+import { lookUp } from "@rollcall/helpers";
 import { readSetup } from "../launch/setup.js";
 import { stdout } from "../output/channel.js";
 import { joinLines } from "../output/layout.js";
@@ -15,7 +16,7 @@ export async function completion(
   { operands: [shell = ""], argv, flags }: Invocation,
   commands: readonly CommandSpec[],
 ): Promise<number> {
-  const script = Object.hasOwn(scripts, shell) ? scripts[shell] : undefined;
+  const script = lookUp(scripts, shell);
   if (!script) throw usageError(`There is no completion for "${shell}"`, "Name bash, zsh or fish.");
   if (argv.length === 0) stdout.write(script);
   else {

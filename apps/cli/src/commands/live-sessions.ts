@@ -24,8 +24,7 @@ export async function status(invocation: JsonInvocation): Promise<number> {
   const { flags } = invocation;
   const { runtime, name } = await named(invocation);
   const found = await runtime.status(name);
-  const page = { style: stdout.style, columns: stdout.columns };
-  stdout.write(flags.json ? jsonLine(found, 2) : joinLines(statusLines(found, page)));
+  stdout.write(flags.json ? jsonLine(found, 2) : joinLines(statusLines(found, stdout)));
   return exitCodes.ok;
 }
 
@@ -71,9 +70,7 @@ export async function wait(invocation: Invocation<ShowFlags & { turn?: string }>
     const showRequests = async () => {
       const show = (request: (typeof pending)[number]) => {
         renderer.pause();
-        stderr.write(
-          joinLines(requestLines(name, request, { style: stderr.style, columns: stderr.columns })),
-        );
+        stderr.write(joinLines(requestLines(name, request, stderr)));
       };
       for (const request of pending) show(request);
       for await (const event of runtime.events(name, { after: seq, until: "idle", signal: ended.signal })) {

@@ -21,8 +21,7 @@ import { type QueueFlags, queueUrl } from "../queue/flags.js";
 import { withQueue } from "../queue/open.js";
 import { patchLines } from "../render/diff.js";
 import { describeCount } from "../render/task.js";
-import type { RunFlags } from "../run/show.js";
-import { type ShowFlags, showTurn } from "../run/show.js";
+import { type RunFlags, type ShowFlags, showTurn } from "../run/show.js";
 import { taskLines, taskMarkdown, taskRows, totalLine } from "../task/describe.js";
 import { detachTask, drawTaskEvents, followTask, toWork } from "../task/run.js";
 

@@ -1,11 +1,11 @@
 import type { ToolCall } from "@rollcall/acp-client";
 import type { CompareProgress, CompareResult } from "@rollcall/acp-task";
 import { formatCost, formatCount } from "@rollcall/helpers";
-import type { Channel } from "../output/channel.js";
 import { clip, duration, hang, pad, plural, width } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";
 import { callInBrief } from "../render/explain.js";
 import { checkLines, describeChanges } from "../render/task.js";
+import type { Page } from "../render/tool.js";
 
 /** One engine, while it works and afterwards. */
 export interface Row {
@@ -13,8 +13,6 @@ export interface Row {
   activity: string;
   result?: CompareResult;
 }
-
-type Page = Pick<Channel, "style" | "columns">;
 
 const keptColumns = 4;
 const activities = {

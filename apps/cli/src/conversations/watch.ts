@@ -25,7 +25,6 @@ export async function printEvents(
     return;
   }
   const renderer = await createRenderer(format);
-  const page = { style: stderr.style, columns: stderr.columns };
   const aside = (lines: readonly string[]) => {
     renderer.pause();
     if (format === "text") stderr.write(joinLines(lines));
@@ -33,7 +32,7 @@ export async function printEvents(
   const fromUser = (mark: string, text: string) =>
     plain(text)
       .split("\n")
-      .map((line) => `${page.style.cyan(mark)} ${page.style.bold(line)}`);
+      .map((line) => `${stderr.style.cyan(mark)} ${stderr.style.bold(line)}`);
   const newSummary = () => new TurnSummary(format === "result");
   let summary = newSummary();
   const queued = new Set<string | undefined>();
@@ -65,20 +64,20 @@ export async function printEvents(
         if (event.delivery === "injected") aside(fromUser("+", event.text));
         break;
       case "request":
-        aside(requestLines(name, event.request, page));
+        aside(requestLines(name, event.request, stderr));
         break;
       case "answer":
         aside([
-          page.style.dim(
+          stderr.style.dim(
             plain(`· Request ${event.id}: ${typeof event.answer === "string" ? event.answer : event.by}`),
           ),
         ]);
         break;
       case "check-started":
-        aside([page.style.dim("· Running the check")]);
+        aside([stderr.style.dim("· Running the check")]);
         break;
       case "task-ended":
-        aside([page.style.dim(plain(`· The task ${event.taskId} has ended: ${event.outcome}`))]);
+        aside([stderr.style.dim(plain(`· The task ${event.taskId} has ended: ${event.outcome}`))]);
         break;
       case "task-started":
       case "attempt-started":

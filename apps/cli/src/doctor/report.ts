@@ -4,11 +4,7 @@ import { hang, pad } from "../output/layout.js";
 import { literal, plain, plainLine } from "../output/plain.js";
 import { tellingLines } from "../output/stderr-tail.js";
 import type { Style } from "../output/style.js";
-
-interface Page {
-  style: Style;
-  columns: number;
-}
+import type { Page } from "../render/tool.js";
 
 /** One with no text is left out. */
 type Field = [name: string, text: string | undefined];

@@ -7,8 +7,7 @@ import { holdingRequests } from "../launch/flags.js";
 import { usageError } from "../program/errors.js";
 import { warnOfNotice } from "../program/report.js";
 import { asksForTask } from "../task/flags.js";
-import type { RunRequest } from "./show.js";
-import { reportDetached } from "./show.js";
+import { type RunRequest, reportDetached } from "./show.js";
 
 /** `run --detach`: hands the prompt or the task to an owner, and returns once it is on disk. */
 export async function detach(request: RunRequest): Promise<number> {

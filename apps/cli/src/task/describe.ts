@@ -56,12 +56,11 @@ const sizeOf = ({ added, removed, binary }: FileChange) => (binary ? "binary" : 
 /** An agent's text never starts at the margin. */
 export function taskLines(task: StoredTask): string[] {
   const { id, spec, result, cwd, pending, state } = task;
-  const page = { style: stdout.style, columns: stdout.columns };
   const section = (title: string, text: string | undefined) =>
     text?.trim()
       ? [
           "",
-          page.style.bold(title),
+          stdout.style.bold(title),
           ...plain(text)
             .trim()
             .split("\n")
@@ -75,7 +74,7 @@ export function taskLines(task: StoredTask): string[] {
   ];
   const { check, changes = [], error, hint, output, finalText } = result ?? {};
   return [
-    `${page.style.bold(id)}: ${factsOf(task).join(" · ")}`,
+    `${stdout.style.bold(id)}: ${factsOf(task).join(" · ")}`,
     ...section("Folder", place.filter(Boolean).join(", ")),
     ...section("Prompt", spec.prompt),
     ...section("Answer", output === undefined ? finalText : JSON.stringify(output, undefined, 2)),
@@ -84,13 +83,13 @@ export function taskLines(task: StoredTask): string[] {
       changes.map((change) => `${change.status} ${plainLine(pathOf(change))} ${sizeOf(change)}`).join("\n"),
     ),
     ...section("Check", check ? `${check.command}: ${check.passed ? "passed" : "failed"}` : spec.until),
-    ...(check?.passed === false ? checkLines(check, page) : []),
+    ...(check?.passed === false ? checkLines(check, stdout) : []),
     ...section("Altered files of the check", check?.altered?.join("\n")),
     ...section(
       "Problem",
       error ? `${error.message}\n${error.hint ?? ""}` : result?.outcome === "completed" ? "" : hint,
     ),
-    ...pending.flatMap((request) => ["", ...requestLines(id, request, page)]),
+    ...pending.flatMap((request) => ["", ...requestLines(id, request, stdout)]),
     ...(state === "interrupted" ? ["", `To go on: rollcall tasks resume ${id}`] : []),
   ];
 }

@@ -16,8 +16,7 @@ import { usageError } from "../program/errors.js";
 import { type Interrupts, interruptible } from "../program/interrupts.js";
 import { warnOfNotice } from "../program/report.js";
 import type { Format, Renderer } from "../render/renderer.js";
-import type { RunFlags, RunRequest } from "../run/show.js";
-import { reportDetached } from "../run/show.js";
+import { type RunFlags, type RunRequest, reportDetached } from "../run/show.js";
 import { flagNames, toLimits } from "./flags.js";
 
 type Start = (options: Omit<TaskOptions, "prompt">) => Promise<RunningTask>;

@@ -1,5 +1,5 @@
 import type { ConnectOptions, DeclaredCapabilities, Sandbox } from "@rollcall/acp-client";
-import type { RelayedAgent } from "@rollcall/acp-client/internal";
+import type { RelayedAgent } from "@rollcall/acp-client/relay";
 import type { ChildPeer, Peer } from "@rollcall/acp-transport";
 import type { Sessions } from "./sessions.js";
 

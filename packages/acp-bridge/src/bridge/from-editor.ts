@@ -1,4 +1,4 @@
-import type { RelayedAgent } from "@rollcall/acp-client/internal";
+import type { RelayedAgent } from "@rollcall/acp-client/relay";
 import { fieldsOf } from "@rollcall/helpers";
 import type { Bridge } from "./bridge.js";
 import { sendEvent } from "./editor-updates.js";

@@ -1,6 +1,6 @@
 import type { VendorContext } from "@rollcall/acp-client";
-import { fieldsOf, lookUp, rpcCodes, textAt } from "@rollcall/helpers";
-import { hasRpcCode, methodNotFound } from "../server/rpc-error.js";
+import { fieldsOf, lookUp, methodNotFound, rpcCodes, textAt } from "@rollcall/helpers";
+import { hasRpcCode } from "../server/rpc-error.js";
 import type { Bridge } from "./bridge.js";
 import { sendEvent, sendMode } from "./editor-updates.js";
 import { askEditor } from "./questions/ask-editor.js";

@@ -4,8 +4,7 @@ import {
   type ConnectOptions,
   capabilityNames,
 } from "@rollcall/acp-client";
-import type { RelayedAgent } from "@rollcall/acp-client/internal";
-import { relayAgent } from "@rollcall/acp-client/wire/internal";
+import { type RelayedAgent, relayAgent } from "@rollcall/acp-client/relay";
 import { narrow } from "@rollcall/acp-probe";
 import { type Fields, fieldsOf } from "@rollcall/helpers";
 import type { Bridge } from "./bridge.js";

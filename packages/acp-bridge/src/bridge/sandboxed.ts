@@ -1,9 +1,9 @@
 // The editor runs outside the sandbox, so whatever the engine asks it to do has to pass the sandbox's limits here.
+
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import { type Notice, RollcallError, RpcError, type Sandbox } from "@rollcall/acp-client";
-import { entriesOf, fieldsOf, messageOf, rpcCodes, textOf } from "@rollcall/helpers";
-import { methodNotFound } from "../server/rpc-error.js";
+import { entriesOf, fieldsOf, messageOf, methodNotFound, rpcCodes, textOf } from "@rollcall/helpers";
 import type { Bridge } from "./bridge.js";
 import { sendEvent } from "./editor-updates.js";
 

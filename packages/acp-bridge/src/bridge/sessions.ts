@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
-import { type RelayedTurn, Settings, SetupChecks } from "@rollcall/acp-client/internal";
+import { Settings, SetupChecks } from "@rollcall/acp-client/internal";
+import type { RelayedTurn } from "@rollcall/acp-client/relay";
 import { readOpenedSession } from "@rollcall/acp-client/wire/internal";
 import { fieldsOf, textOf } from "@rollcall/helpers";
 

@@ -1,6 +1,5 @@
 import { type Peer, RpcError } from "@rollcall/acp-transport";
-import { fieldsOf, rpcCodes, textAt } from "@rollcall/helpers";
-import { methodNotFound } from "./rpc-error.js";
+import { fieldsOf, methodNotFound, rpcCodes, textAt } from "@rollcall/helpers";
 import type { AcpHandlers } from "./serve-acp.js";
 
 export interface PromptTurn {

@@ -3,10 +3,6 @@ import { rpcCodes } from "@rollcall/helpers";
 
 const shownStderr = 2000;
 
-export function methodNotFound(method: string): RpcError {
-  return new RpcError(rpcCodes.methodNotFound, `Method not found: ${method}`);
-}
-
 export function hasRpcCode(error: unknown, code: number): boolean {
   return error instanceof RpcError && error.rpc.code === code;
 }

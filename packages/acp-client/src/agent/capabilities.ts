@@ -1,18 +1,4 @@
-import type { Capabilities, CapabilityName, UnadvertisedCapability } from "../types/capabilities.js";
-
-export const capabilityNames: readonly CapabilityName[] = [
-  "fork",
-  "loadSession",
-  "resume",
-  "list",
-  "close",
-  "delete",
-  "promptImage",
-  "promptAudio",
-  "embeddedContext",
-  "mcpHttp",
-  "mcpSse",
-];
+import type { Capabilities, UnadvertisedCapability } from "../types/capabilities.js";
 
 function compareVersions(left: string, right: string): number {
   const [a = [], b = []] = [left, right].map((version) =>

@@ -1,6 +1,5 @@
 import { RpcError } from "@rollcall/acp-transport";
-import type { Fields } from "@rollcall/helpers";
-import { rpcCodes } from "@rollcall/helpers";
+import { type Fields, rpcCodes } from "@rollcall/helpers";
 import { readFile, writeFile } from "../bridges/files.js";
 import { answerPermission, answerPermissionForm } from "../permissions/answer-permission.js";
 import type { Asker } from "../questions/ask-question.js";

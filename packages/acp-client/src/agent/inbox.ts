@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from "node:timers/promises";
-import { type PeerHandlers, RpcError, type Tap } from "@rollcall/acp-transport";
-import { bindHandlers, fieldsOf, lookUp, rpcCodes } from "@rollcall/helpers";
+import { type PeerHandlers, type Tap } from "@rollcall/acp-transport";
+import { bindHandlers, fieldsOf, lookUp, methodNotFound } from "@rollcall/helpers";
 import { askQuestion } from "../questions/ask-question.js";
 import type { SessionScope } from "../session/scope.js";
 import type { ConnectOptions } from "../types/agent.js";
@@ -83,7 +83,7 @@ export class Inbox {
       const ours = lookUp(this.#methods, method);
       if (ours) return await ours(session, fields, signal);
       session?.feed.readOther(method, params);
-      throw new RpcError(rpcCodes.methodNotFound, `Method not found: ${method}`);
+      throw methodNotFound(method);
     } finally {
       this.#openRequests--;
       answered?.();

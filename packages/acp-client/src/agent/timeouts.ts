@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { withoutUndefined } from "@rollcall/helpers";
+import { longestTimerMs, withoutUndefined } from "@rollcall/helpers";
 import type { Timeouts } from "../types/agent.js";
 
 const defaults: Required<Timeouts> = {
@@ -11,8 +11,6 @@ const defaults: Required<Timeouts> = {
   cancelMs: 5000,
 };
 
-// Node runs a longer timer at once.
-const longestTimerMs = 2 ** 31 - 1;
 const checksPerLimit = 8;
 
 /** How long to wait for an update that the agent writes straight after a response. */

@@ -1,4 +1,4 @@
-import { withoutUndefined } from "@rollcall/helpers";
+import { omit, pick, withoutUndefined } from "@rollcall/helpers";
 import type { SessionOptions } from "../types/session.js";
 
 /** Who answers an agent's requests. Work that a turn leaves running keeps its policy until the next turn. */
@@ -19,12 +19,9 @@ export const policyNames: readonly string[] = Object.keys({
 
 /** The fields of a policy that these options set. */
 export function policyOf(options: TurnPolicy): TurnPolicy {
-  const entries = Object.entries(options).filter(([name]) => policyNames.includes(name));
-  return withoutUndefined(Object.fromEntries(entries));
+  return withoutUndefined(pick(options, policyNames));
 }
 
 export function withoutPolicy<Options extends TurnPolicy>(options: Options): Omit<Options, keyof TurnPolicy> {
-  return Object.fromEntries(
-    Object.entries(options).filter(([name]) => !policyNames.includes(name)),
-  ) as Options;
+  return omit(options, policyNames) as Options;
 }

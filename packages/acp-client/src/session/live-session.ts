@@ -31,7 +31,7 @@ function sharedController(): AbortController {
   return controller;
 }
 
-export class LiveSession implements Session, GatedScope {
+export class LiveSession implements Session, GatedScope, TurnSession {
   id = "";
   readonly cwd: string;
   readonly remote = false;
@@ -135,8 +135,7 @@ export class LiveSession implements Session, GatedScope {
   prompt(text: string, options: PromptOptions = {}): Turn {
     const turn = new TurnStream(
       options,
-      (stream) =>
-        this.#ending ? Promise.reject(this.#closedError()) : runTurn(this.#forTurn(), stream, text, options),
+      (stream) => (this.#ending ? Promise.reject(this.#closedError()) : runTurn(this, stream, text, options)),
       (message) => promptUnattended(this, message, (event) => this.feed.listener.push(event)),
     );
     this.#turns.add(turn);
@@ -196,30 +195,19 @@ export class LiveSession implements Session, GatedScope {
     return this.close();
   }
 
-  #forTurn(): TurnSession {
-    const { id, cwd, context, feed, instructions } = this;
-    return {
-      id,
-      cwd,
-      context,
-      feed,
-      instructions,
-      inOrder: (task) => void (this.#queue = this.#queue.then(task)),
-      applyApproval: () => this.applyApproval(),
-      checkSetup: () => {
-        context.link.dialect.writeRules?.(this);
-        this.#warnOfUnguardedEdits();
-        const warnings = this.checks.beforePrompt(feed.settings, this.#approve);
-        return [...warnings, ...(context.confined?.notices.takeWaiting() ?? [])];
-      },
-      onCancelled: (turn) => this.#onCancelled(turn),
-      maySubagentAsk: () => this.gate.maySubagentAsk,
-      findUnapproved: () => this.gate.takeUnapproved(),
-      onEnded: () => this.gate.endTurn(),
-    };
+  inOrder(task: () => Promise<void>): void {
+    this.#queue = this.#queue.then(task);
   }
 
-  #onCancelled(turn: object): void {
+  checkSetup(): string[] {
+    const { link, confined } = this.context;
+    link.dialect.writeRules?.(this);
+    this.#warnOfUnguardedEdits();
+    const warnings = this.checks.beforePrompt(this.feed.settings, this.#approve);
+    return [...warnings, ...(confined?.notices.takeWaiting() ?? [])];
+  }
+
+  onCancelled(turn: object): void {
     void this.terminals.stopTurn(turn);
     if (turn !== this.feed.turn) return;
     this.#nextCancel.abort();

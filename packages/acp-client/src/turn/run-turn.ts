@@ -1,6 +1,7 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import type { AgentContext } from "../agent/context.js";
 import type { Flow } from "../agent/flow.js";
+import type { Gate } from "../permissions/gate.js";
 import type { SessionFeed } from "../session/feed.js";
 import type { ToolCall } from "../types/events.js";
 import type { Outcome, PromptOptions, TurnResult } from "../types/turn.js";
@@ -15,6 +16,7 @@ export interface TurnSession {
   cwd: string;
   context: AgentContext;
   feed: SessionFeed;
+  gate: Gate;
   instructions: LeadingInstructions;
   /** Runs the task once those before it have ended. */
   inOrder(task: () => Promise<void>): void;
@@ -22,9 +24,6 @@ export interface TurnSession {
   /** Gives the warnings for this turn, or throws to refuse it. */
   checkSetup(): string[];
   onCancelled(turn: object): void;
-  maySubagentAsk(): boolean;
-  findUnapproved(): Promise<ToolCall[]>;
-  onEnded(): void;
 }
 
 async function promptBlocks(
@@ -47,7 +46,7 @@ export function runTurn(
   text: string,
   options: PromptOptions,
 ): Promise<TurnResult> {
-  const { context, feed, instructions } = session;
+  const { context, feed, gate, instructions } = session;
   const flow = new TurnFlow(context.link.flow);
   const turn = new ActiveTurn(context, feed, {
     collect: options.collect !== false,
@@ -77,11 +76,11 @@ export function runTurn(
 
   function leaveSession(): void {
     // A subagent can outlive the turn, and still waits for its answer.
-    if (stream.failure || !session.maySubagentAsk()) turn.withdraw();
+    if (stream.failure || !gate.maySubagentAsk) turn.withdraw();
     flow.end();
     if (feed.turn !== turn) return;
     feed.turn = undefined;
-    session.onEnded();
+    gate.endTurn();
     for (const message of turn.takeSteering()) {
       const notice = `The turn ended before the agent had read this message: ${message}`;
       turn.push({ type: "notice", level: "warning", text: notice });
@@ -106,7 +105,7 @@ export function runTurn(
   }
 
   function findUnapproved(): Promise<ToolCall[]> {
-    return feed.turn === turn ? session.findUnapproved() : Promise.resolve([]);
+    return feed.turn === turn ? gate.takeUnapproved() : Promise.resolve([]);
   }
 
   /** Leaves the session at once, since the next turn does not wait. A prompt that failed ends here too. */

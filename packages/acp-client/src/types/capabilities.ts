@@ -1,15 +1,18 @@
-export type CapabilityName =
-  | "fork"
-  | "loadSession"
-  | "resume"
-  | "list"
-  | "close"
-  | "delete"
-  | "promptImage"
-  | "promptAudio"
-  | "embeddedContext"
-  | "mcpHttp"
-  | "mcpSse";
+export const capabilityNames = [
+  "fork",
+  "loadSession",
+  "resume",
+  "list",
+  "close",
+  "delete",
+  "promptImage",
+  "promptAudio",
+  "embeddedContext",
+  "mcpHttp",
+  "mcpSse",
+] as const;
+
+export type CapabilityName = (typeof capabilityNames)[number];
 
 /** The same names for every protocol version. */
 export type Capabilities = Record<CapabilityName, boolean>;

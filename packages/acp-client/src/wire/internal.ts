@@ -2,5 +2,4 @@
 // client, which the command would otherwise have to load before it starts an agent.
 
 export { readTerminalLogin } from "../protocol/shared.js";
-export { relayAgent } from "../relay/agent.js";
 export { readOpenedSession } from "./session-results.js";

@@ -1,12 +1,6 @@
 import { constants } from "node:buffer";
-import {
-  type Peer,
-  type PeerHandlers,
-  type PeerOptions,
-  RollcallError,
-  RpcError,
-} from "@rollcall/acp-transport";
-import { byteSizeOf, rpcCodes } from "@rollcall/helpers";
+import { type Peer, type PeerHandlers, type PeerOptions, RollcallError } from "@rollcall/acp-transport";
+import { byteSizeOf, methodNotFound } from "@rollcall/helpers";
 import { checked } from "../boundary.js";
 import type { Schema } from "../setup/plugins/plugin.js";
 import { errorFromRpc, errorToRpc } from "./errors.js";
@@ -71,8 +65,7 @@ export function serve<Table extends Calls<Table>>(
 ): Required<Pick<PeerHandlers, "onRequest" | "onNotification">> {
   const never = new AbortController().signal;
   async function run(name: string, params: unknown, signal: AbortSignal): Promise<unknown> {
-    if (!Object.hasOwn(contract, name))
-      throw new RpcError(rpcCodes.methodNotFound, `Method not found: ${name}`);
+    if (!Object.hasOwn(contract, name)) throw methodNotFound(name);
     const method = name as keyof Table;
     try {
       const result = await service[method](checked(contract[method][0], params, `The call ${name}`), signal);

@@ -2,7 +2,7 @@ import { dirname, join, resolve } from "node:path";
 import { type Approve, type Prices, RollcallError } from "@rollcall/acp-client";
 import { withoutDeadRules } from "@rollcall/acp-client/internal";
 import { engines as builtIn, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
-import { type Masker, readUserFile, secretsOfSettings } from "@rollcall/helpers";
+import { lookUp, type Masker, readUserFile, secretsOfSettings } from "@rollcall/helpers";
 import envPaths from "env-paths";
 import type { ParsedConfig } from "./config/parse.js";
 import { suggest } from "./config/suggest.js";
@@ -133,9 +133,9 @@ export async function loadSetup({ masker, ...options }: SetupOptions = {}): Prom
       throw new RollcallError("unknown-engine", `There is no engine "${id}"`, { hint: hint.join(" ") });
     },
     host(name) {
-      const names = Object.keys(hosts);
-      const prefix = names.includes(name) ? hosts[name] : undefined;
+      const prefix = lookUp(hosts, name);
       if (prefix) return prefix;
+      const names = Object.keys(hosts);
       const hint = names.length > 0 ? suggest(name, names) : `Add it under "hosts" in ${configFile}.`;
       throw new RollcallError("unknown-host", `There is no host "${name}"`, { hint });
     },

@@ -2,11 +2,11 @@ import { statSync } from "node:fs";
 import type { AgentEvent, AgentEventHandler, Approve, Session, TurnPolicy } from "@rollcall/acp-client";
 import { policyOf } from "@rollcall/acp-client/internal";
 import { mergeSettings, settingsFromStored, settingsToStore } from "@rollcall/acp-host/spec/internal";
-import { messageOf } from "@rollcall/helpers";
+import { type Masker, messageOf } from "@rollcall/helpers";
 import { warnOf } from "../agent.js";
 import type { LogWriter } from "../log/writer.js";
 import { Recorder } from "../record/recorder.js";
-import { type Mask, maskFor } from "../record/secrets.js";
+import { maskFor } from "../record/secrets.js";
 import { continuationNotice } from "../restore/notice.js";
 import { isSameData } from "../same-data.js";
 import type { ConversationSettings } from "../types/conversation.js";
@@ -39,7 +39,7 @@ export class AgentManager {
   turnPolicy: TurnPolicy = {};
   /** What the session showed once our choices were applied. */
   #applied: Partial<Pick<Session, (typeof choiceNames)[number]>> = {};
-  #mask: { settings: ConversationSettings; mask: Mask } | undefined;
+  #mask: { settings: ConversationSettings; mask: Masker } | undefined;
 
   constructor(options: AgentManagerOptions) {
     const { log, plan } = options;
@@ -69,7 +69,7 @@ export class AgentManager {
     return this.#state.status === "running" ? this.#state.started : undefined;
   }
 
-  get mask(): Mask {
+  get mask(): Masker {
     const { settings } = this;
     if (this.#mask?.settings !== settings)
       this.#mask = { settings, mask: maskFor(settings, this.#options.plan.profile) };

@@ -1,4 +1,3 @@
-import type { TurnPolicy } from "@rollcall/acp-client";
 import {
   type AgentEvent,
   type Answers,
@@ -7,14 +6,14 @@ import {
   type QuestionHandler,
   type QuestionRequest,
   RollcallError,
+  type TurnPolicy,
 } from "@rollcall/acp-client";
 import { checkAnswers } from "@rollcall/acp-client/internal";
-import { isFields, messageOf } from "@rollcall/helpers";
+import { isFields, longestTimerMs, messageOf } from "@rollcall/helpers";
 import { now } from "../log/file.js";
 import type { LogState } from "../log/state.js";
 import type { Recorder } from "../record/recorder.js";
 import type { PendingRequest, RequestAnswer } from "../types/events.js";
-import { longestTimerMs } from "./warm-pool.js";
 
 const defaultAnswerTimeoutMs = 600_000;
 

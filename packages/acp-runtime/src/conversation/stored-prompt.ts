@@ -2,11 +2,11 @@ import { mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:
 import { join } from "node:path";
 import { type Attachment, RollcallError } from "@rollcall/acp-client";
 import { fieldNames, settingsFromStored, settingsToStore } from "@rollcall/acp-host/spec/internal";
-import { pick, withoutUndefined } from "@rollcall/helpers";
+import { type Masker, pick, withoutUndefined } from "@rollcall/helpers";
 import { attachmentFolder, type LogFile, now, ownerOnly, storageFailure } from "../log/file.js";
 import type { QueuedRecord } from "../log/records.js";
 import { LogWriter } from "../log/writer.js";
-import { type Mask, maskRecord } from "../record/secrets.js";
+import { maskRecord } from "../record/secrets.js";
 import { isSameData } from "../same-data.js";
 import type { ConversationSettings } from "../types/conversation.js";
 import type { ResolvedPromptOptions } from "./settings.js";
@@ -24,7 +24,7 @@ export function storePrompt(
   log: LogWriter,
   prompt: Prompt,
   settings: ConversationSettings,
-  mask: Mask,
+  mask: Masker,
 ): QueuedRecord {
   const { signal: _signal, settings: _settings, attachments = [], ...rest } = prompt.options;
   const options = withoutUndefined(
@@ -61,7 +61,7 @@ export function storePrompt(
 }
 
 /** The turn of an earlier prompt with this one's key. */
-export function findRepeated({ state }: LogWriter, { key, text }: Prompt, mask: Mask): string | undefined {
+export function findRepeated({ state }: LogWriter, { key, text }: Prompt, mask: Masker): string | undefined {
   if (key === undefined) return undefined;
   if (typeof key !== "string" || key === "" || key.length > 1000)
     throw new RollcallError("invalid-option", "A prompt's key must be text of 1 to 1,000 characters");

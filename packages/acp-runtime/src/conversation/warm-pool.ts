@@ -1,3 +1,5 @@
+import { longestTimerMs } from "@rollcall/helpers";
+
 export interface PoolMember {
   readonly warm: boolean;
   /** Something is running or waiting on it. */
@@ -5,8 +7,6 @@ export interface PoolMember {
   /** Must make it `busy` at once, and never throw. */
   releaseIdleAgent(): void;
 }
-
-export const longestTimerMs: number = 2 ** 31 - 1;
 
 /** Decides when warm agents are released: after an idle time, and the least recently used when there are too many. */
 export class WarmPool {

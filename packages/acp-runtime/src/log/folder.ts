@@ -1,4 +1,4 @@
-import { readdir, rm, unlink } from "node:fs/promises";
+import { access, readdir, readFile, rm, unlink } from "node:fs/promises";
 import { basename } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/helpers";
@@ -13,7 +13,15 @@ import type {
   UnreadableConversation,
 } from "../types/stored.js";
 import { emptyView, reduceView, type TurnView } from "../view.js";
-import { attachmentFolder, type LogFile, logFile, nameOfFile, storageFailure, systemCode } from "./file.js";
+import {
+  attachmentFolder,
+  createLog,
+  type LogFile,
+  logFile,
+  nameOfFile,
+  storageFailure,
+  systemCode,
+} from "./file.js";
 import { readLog } from "./read.js";
 import type { Header } from "./records.js";
 import { LogState } from "./state.js";
@@ -115,6 +123,33 @@ export async function removeConversation(file: LogFile): Promise<void> {
   } finally {
     await lock.release();
   }
+}
+
+/** The new log is whole on disk before the old one goes. */
+export async function moveConversation(source: LogFile, target: LogFile): Promise<void> {
+  await checkNameIsFree(target);
+  const sourceLock = await lockLog(source);
+  try {
+    if ((await readState(source)).state.queue.size > 0) {
+      throw new RollcallError(
+        "conversation-busy",
+        `${source.name} cannot move while prompts wait in its queue`,
+      );
+    }
+    const targetLock = await lockLog(target);
+    await checkNameIsFree(target)
+      .then(async () => createLog(target, await readFile(source.path)))
+      .finally(() => targetLock.release());
+    await unlink(source.path);
+  } finally {
+    await sourceLock.release();
+  }
+}
+
+export async function checkNameIsFree({ name, path }: LogFile): Promise<void> {
+  const [found] = await Promise.allSettled([access(path)]);
+  if (found.status === "rejected") return;
+  throw new RollcallError("conversation-exists", `There is already a conversation named ${name}`);
 }
 
 async function storedNames(folder: string): Promise<string[]> {

@@ -21,6 +21,7 @@ import {
   abortError,
   bindHandlers,
   isData,
+  longestTimerMs,
   messageOf,
   omit,
   onAbort,
@@ -28,7 +29,6 @@ import {
 } from "@rollcall/helpers";
 import type { ConversationPlan } from "../conversation/plan.js";
 import { readChanges, readPromptOptions } from "../conversation/settings.js";
-import { longestTimerMs } from "../conversation/warm-pool.js";
 import { type LogFile, stateDirOf } from "../log/file.js";
 import { followTurn, toAgentEvent } from "../stream/follow-turn.js";
 import { readEvents } from "../stream/read-events.js";

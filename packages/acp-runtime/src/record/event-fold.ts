@@ -1,7 +1,7 @@
 import type { AgentEvent, Answers, QuestionRequest, ToolCall } from "@rollcall/acp-client";
 import { isFinal, MessageFold } from "@rollcall/acp-client/ui";
+import { type TextFilter } from "@rollcall/helpers";
 import type { LogRecord, MessageRecord } from "../log/records.js";
-import type { Mask } from "./secrets.js";
 
 type SubagentEvent = Extract<AgentEvent, { type: "subagent" }>;
 
@@ -151,8 +151,6 @@ function questionRecords({ plan, questions }: QuestionRequest, answers: Answers 
   });
   return plan === undefined ? asked : [{ type: "plan", entries: [], markdown: plan }, ...asked];
 }
-
-type TextFilter = ReturnType<Mask["filter"]>;
 
 /** Text that arrives in chunks, and is recorded in fewer and larger pieces. */
 class GatheredText {

@@ -1,11 +1,12 @@
 import type { AgentEvent } from "@rollcall/acp-client";
+import { type Masker } from "@rollcall/helpers";
 import { now } from "../log/file.js";
 import type { EndRecord, LogRecord } from "../log/records.js";
 import type { LogWriter } from "../log/writer.js";
 import { isSameData } from "../same-data.js";
 import type { StoredSettings } from "../types/stored.js";
 import { EventFold } from "./event-fold.js";
-import { type Mask, maskRecord } from "./secrets.js";
+import { maskRecord } from "./secrets.js";
 
 /** How long streamed text is gathered before live readers get it. */
 const progressMs = 50;
@@ -13,7 +14,7 @@ const maxStartupNotices = 100;
 
 export interface RecorderOptions {
   log: LogWriter;
-  currentMask(this: void): Mask;
+  currentMask(this: void): Masker;
   /** A write failed that no caller was waiting for. */
   onFailure(this: void, error: unknown): void;
 }

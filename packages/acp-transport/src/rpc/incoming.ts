@@ -1,4 +1,4 @@
-import { RollcallError, RpcError, rpcCodes } from "@rollcall/helpers";
+import { methodNotFound, RollcallError, RpcError, rpcCodes } from "@rollcall/helpers";
 import { encodeError, encodeResult } from "./messages.js";
 import type { PeerHandlers } from "./types.js";
 
@@ -6,7 +6,7 @@ import type { PeerHandlers } from "./types.js";
 export type Answer = string | Promise<string>;
 
 const refuse = (method: string): never => {
-  throw new RpcError(rpcCodes.methodNotFound, `Method not found: ${method}`);
+  throw methodNotFound(method);
 };
 
 /** The other side's requests, each of which gets exactly one answer. */

@@ -1,4 +1,4 @@
-import type { DisguisedQuestion } from "@rollcall/acp-client/internal";
+import type { DisguisedQuestion } from "@rollcall/acp-client/relay";
 import { fieldsOf } from "@rollcall/helpers";
 import type { Bridge } from "../bridge.js";
 import { sendMode } from "../editor-updates.js";

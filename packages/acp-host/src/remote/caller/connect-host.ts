@@ -7,8 +7,7 @@ import { envToWire } from "../../link/shapes.js";
 import type { KnownEngine } from "../../setup/merge-engines.js";
 import { type Launch, launch } from "../contract/launch.js";
 import { connectAgent } from "./agent.js";
-import { openConnection } from "./connection.js";
-import { openForward } from "./forward.js";
+import { type Connection, openConnection } from "./connection.js";
 
 /** Starts a worker, here or behind an argv prefix. Rejects with `host-unreachable` or `host-version`. */
 export async function connectHost(options: HostOptions = {}): Promise<Host> {
@@ -33,6 +32,23 @@ export async function connectHost(options: HostOptions = {}): Promise<Host> {
     },
     close: () => connection.close(),
     [Symbol.asyncDispose]: () => connection.close(),
+  };
+}
+
+async function openForward(
+  { worker, routes }: Connection,
+  url: string,
+): Promise<{ url: string; close(): Promise<void> }> {
+  const { pathname } = new URL(url);
+  const forward = routes.nextHandle();
+  const { port } = await worker.call("forward/open", { forward });
+  routes.forwards.set(forward, url);
+  return {
+    url: `http://127.0.0.1:${port}${pathname}`,
+    async close() {
+      routes.forwards.delete(forward);
+      await worker.call("forward/close", { forward }).catch(() => {});
+    },
   };
 }
 

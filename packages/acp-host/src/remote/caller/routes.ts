@@ -1,8 +1,17 @@
-import type { AgentEvent, ConnectOptions, RollcallError, SessionOptions } from "@rollcall/acp-client";
+import {
+  type AgentEvent,
+  type ConnectOptions,
+  RollcallError,
+  type SessionOptions,
+} from "@rollcall/acp-client";
 import { fromWire } from "../../link/errors.js";
 import type { Service } from "../../link/link.js";
-import type { CallerCalls, SessionState } from "../contract/caller-calls.js";
-import { passRequest } from "./forward.js";
+import {
+  type CallerCalls,
+  endToEndHeaders,
+  type HttpMessage,
+  type SessionState,
+} from "../contract/caller-calls.js";
 
 export interface AgentRoute extends Pick<ConnectOptions, "tap" | "onNoise" | "requests" | "notifications"> {
   onClosed(reason: RollcallError): void;
@@ -50,4 +59,20 @@ export class Routes {
   nextHandle(): number {
     return ++this.#last;
   }
+}
+
+/** The host has no say in where a request goes, so it can reach nothing else on this machine. */
+async function passRequest(
+  url: string | undefined,
+  { method, headers, body }: HttpMessage & { method: string },
+  signal: AbortSignal,
+): Promise<HttpMessage & { status: number }> {
+  if (url === undefined) throw new RollcallError("closed", "The forward is closed");
+  const sent = body === "" ? undefined : Buffer.from(body, "base64");
+  const response = await fetch(url, { method, headers, body: sent, signal, redirect: "manual" });
+  return {
+    status: response.status,
+    headers: endToEndHeaders(Object.fromEntries(response.headers)),
+    body: Buffer.from(await response.arrayBuffer()).toString("base64"),
+  };
 }

@@ -1,8 +1,7 @@
 import type { EngineDefinition, EngineOptions } from "@rollcall/engine-profiles";
 import { engineFields } from "@rollcall/engine-profiles/internal";
 import * as z from "zod/mini";
-import type { WireEnv } from "../../link/shapes.js";
-import { maybe } from "../../link/shapes.js";
+import { maybe, type WireEnv } from "../../link/shapes.js";
 import { fieldNames, schemaOf } from "../../spec/agent-spec.js";
 
 type Callbacks = "tap" | "onNoise" | "requests" | "notifications" | "signal";

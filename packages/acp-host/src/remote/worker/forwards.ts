@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { buffer } from "node:stream/consumers";
+import { readAtMost } from "@rollcall/helpers";
 import { endToEndHeaders } from "../contract/caller-calls.js";
 import type { ServiceOf, Worker } from "./worker.js";
 
-const maxBodyBytes = 32 * 1024 * 1024;
+const maxBodyMiB = 32;
 
 /** Lets an agent on this machine reach a server of the caller's. Its listeners end when `callerGone` resolves. */
 export function forwardService(worker: Worker, callerGone: () => Promise<unknown>): ServiceOf<"forward"> {
@@ -19,7 +19,7 @@ export function forwardService(worker: Worker, callerGone: () => Promise<unknown
   async function pass(forward: number, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const agentLeft = new AbortController();
     response.on("close", () => agentLeft.abort());
-    const body = await buffer(limited(request));
+    const body = await readAtMost(request, maxBodyMiB);
     const { method = "GET", headers } = request;
     const sent = { forward, method, headers: endToEndHeaders(headers), body: body.toString("base64") };
     const answer = await worker.caller().call("forward/request", sent, agentLeft.signal);
@@ -38,13 +38,4 @@ export function forwardService(worker: Worker, callerGone: () => Promise<unknown
     },
     "forward/close": ({ forward }) => close(forward),
   };
-}
-
-async function* limited(request: IncomingMessage): AsyncGenerator<Buffer> {
-  let size = 0;
-  for await (const chunk of request as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > maxBodyBytes) throw new Error("The request is too large");
-    yield chunk;
-  }
 }

@@ -8,6 +8,7 @@ import {
   isLoopback,
   maskUrl,
   messageOf,
+  readAtMost,
   readUserFile,
   textAt,
 } from "@rollcall/helpers";
@@ -53,14 +54,7 @@ async function download(address: string, name: string, signal: AbortSignal | und
     const response = await fetch(encrypted(address), { signal: limit });
     encrypted(response.url);
     if (!response.ok) throw new Error(`it answered HTTP ${response.status}`);
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
-      size += chunk.length;
-      if (size > maxMebibytes * 2 ** 20) throw new Error(`it is larger than ${maxMebibytes} MiB`);
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
+    return await readAtMost(response.body ?? [], maxMebibytes);
   } catch (cause) {
     if (signal?.aborted) throw abortError(signal, `The download of ${name}`);
     const reason = textAt(cause, "cause", "message") || textAt(cause, "cause", "code") || messageOf(cause);
