@@ -25,9 +25,8 @@ import {
 } from "./log/folder.js";
 import { LogWriter } from "./log/writer.js";
 import { stopOwner } from "./owner/connection.js";
-import { joinOwner, unknownProfile } from "./owner/join.js";
 import { serveConversation } from "./owner/serve.js";
-import { startOwner } from "./owner/start.js";
+import { joinOwner, startOwner, unknownProfile } from "./owner/start.js";
 import { followTurn } from "./stream/follow-turn.js";
 import { readEvents } from "./stream/read-events.js";
 import type { ConversationOptions } from "./types/conversation.js";

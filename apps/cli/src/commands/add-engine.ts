@@ -6,7 +6,6 @@ import { jsonLine } from "../output/json.js";
 import { joinLines } from "../output/layout.js";
 import { literal } from "../output/plain.js";
 import { masker } from "../output/secret.js";
-import { exitCodes } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";
 
 interface AddFlags {
@@ -15,7 +14,7 @@ interface AddFlags {
   json?: boolean;
 }
 
-export async function add({ operands: [id = ""], flags }: Invocation<AddFlags>): Promise<number> {
+export async function add({ operands: [id = ""], flags }: Invocation<AddFlags>): Promise<void> {
   const { config, plugin: plugins, from, as } = flags;
   const added = await addEngine(id, { config, plugins, engines: [demo], from, as });
   const { engine, configFile, profile, command, args } = added;
@@ -26,5 +25,4 @@ export async function add({ operands: [id = ""], flags }: Invocation<AddFlags>):
     `Check it with: rollcall doctor ${engine}`,
   ];
   stdout.write(flags.json ? jsonLine(added, 2) : joinLines(lines.map(literal)));
-  return exitCodes.ok;
 }

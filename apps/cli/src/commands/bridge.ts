@@ -6,11 +6,10 @@ import { readSetup } from "../launch/setup.js";
 import { chooseTarget } from "../launch/target.js";
 import { stderr } from "../output/channel.js";
 import { plain } from "../output/plain.js";
-import { exitCodes } from "../program/exit-codes.js";
 import { interruptible } from "../program/interrupts.js";
 import type { Invocation } from "../program/types.js";
 
-export async function bridge({ operands: [name], flags, argv }: Invocation<EngineFlags>): Promise<number> {
+export async function bridge({ operands: [name], flags, argv }: Invocation<EngineFlags>): Promise<void> {
   refuseModelAlone(flags, "Choose the engine's own models in the editor.");
   // Ahead of the plugins, which may print as they load.
   const output = reserveStdout();
@@ -23,7 +22,6 @@ export async function bridge({ operands: [name], flags, argv }: Invocation<Engin
     ),
   );
   if (failure) throw failure;
-  return exitCodes.ok;
 }
 
 /** An editor that does not read its log must not fill our memory with it. */

@@ -4,7 +4,6 @@ import { readSetup } from "../launch/setup.js";
 import { stdout } from "../output/channel.js";
 import { joinLines } from "../output/layout.js";
 import { usageError } from "../program/errors.js";
-import { exitCodes } from "../program/exit-codes.js";
 import { setupFlags } from "../program/flags.js";
 import type { CommandSpec, Flag, Invocation, SetupFlags } from "../program/types.js";
 
@@ -15,7 +14,7 @@ const plainWord = /^[\p{L}\p{N}_.-]+$/u;
 export async function completion(
   { operands: [shell = ""], argv, flags }: Invocation,
   commands: readonly CommandSpec[],
-): Promise<number> {
+): Promise<void> {
   const script = lookUp(scripts, shell);
   if (!script) throw usageError(`There is no completion for "${shell}"`, "Name bash, zsh or fish.");
   if (argv.length === 0) stdout.write(script);
@@ -24,7 +23,6 @@ export async function completion(
     const words = await wordsFor(expectedAfter(argv.slice(1, -1), begun, commands), flags);
     stdout.write(joinLines(words.filter((word) => word.startsWith(begun) && plainWord.test(word))));
   }
-  return exitCodes.ok;
 }
 
 /** A `--config` or `--plugin` in the line is not used, since pressing Tab must not run code that is only named. */

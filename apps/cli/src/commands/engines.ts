@@ -5,16 +5,14 @@ import { stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { joinLines, pad, width } from "../output/layout.js";
 import { literal, plainLine } from "../output/plain.js";
-import { exitCodes } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";
 
 type Listed = KnownEngine & ReturnType<typeof locateEngine>;
 
-export async function engines({ flags }: Invocation<{ json?: boolean }>): Promise<number> {
+export async function engines({ flags }: Invocation<{ json?: boolean }>): Promise<void> {
   const setup = await readSetup(flags);
   const listed = setup.engines.map((engine) => ({ ...engine, ...locateEngine(engine) }));
   stdout.write(flags.json ? jsonLine(listed.map(toJson), 2) : joinLines(table(listed)));
-  return exitCodes.ok;
 }
 
 /** Leaves out `env`, which can hold credentials. */

@@ -1,10 +1,9 @@
 import { serveHost } from "@rollcall/acp-host";
 import { demo } from "../launch/setup.js";
 import { usageError } from "../program/errors.js";
-import { exitCodes } from "../program/exit-codes.js";
 import type { Invocation } from "../program/types.js";
 
-export async function host({ flags }: Invocation): Promise<number> {
+export async function host({ flags }: Invocation): Promise<void> {
   if (process.stdin.isTTY) {
     throw usageError(
       "rollcall host serves another Rollcall on its stdin and stdout, and this is a terminal",
@@ -12,5 +11,4 @@ export async function host({ flags }: Invocation): Promise<number> {
     );
   }
   await serveHost({ config: flags.config, plugins: flags.plugin, engines: [demo] });
-  return exitCodes.ok;
 }

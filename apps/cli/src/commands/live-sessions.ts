@@ -11,7 +11,6 @@ import { readSetup } from "../launch/setup.js";
 import { stderr, stdout } from "../output/channel.js";
 import { jsonLine } from "../output/json.js";
 import { joinLines, plural } from "../output/layout.js";
-import { exitCodes } from "../program/exit-codes.js";
 import { watchInterrupts } from "../program/interrupts.js";
 import { warn, warnOfNotice } from "../program/report.js";
 import type { Invocation } from "../program/types.js";
@@ -20,17 +19,16 @@ import { type ShowFlags, showTurn } from "../run/show.js";
 
 type JsonInvocation<Flags = object> = Invocation<Flags & { json?: boolean }>;
 
-export async function status(invocation: JsonInvocation): Promise<number> {
+export async function status(invocation: JsonInvocation): Promise<void> {
   const { flags } = invocation;
   const { runtime, name } = await named(invocation);
   const found = await runtime.status(name);
   stdout.write(flags.json ? jsonLine(found, 2) : joinLines(statusLines(found, stdout)));
-  return exitCodes.ok;
 }
 
 export async function watch(
   invocation: Invocation<{ after?: number; follow?: boolean; format?: Format }>,
-): Promise<number> {
+): Promise<void> {
   const { after, follow, format = "text" } = invocation.flags;
   const { runtime, name } = await named(invocation);
   const { cancel } = watchInterrupts();
@@ -43,7 +41,6 @@ export async function watch(
   const { state, turn } = await runtime.status(name);
   if (state === "stopped" && turn?.outcome === "interrupted")
     warn(`The last turn of ${name} was interrupted: its process ended`);
-  return exitCodes.ok;
 }
 
 /** An interruption or `--timeout` ends the wait, and not the turn. */
@@ -86,27 +83,27 @@ export async function wait(invocation: Invocation<ShowFlags & { turn?: string }>
   });
 }
 
-export async function start(invocation: JsonInvocation<SessionFlags>): Promise<number> {
+export async function start(invocation: JsonInvocation<SessionFlags>): Promise<void> {
   const [name = "", ...target] = invocation.operands;
   const pid = await startOwner(name, { ...invocation, operands: target });
-  return report(invocation, { name, pid }, `${name} is open in process ${pid}`);
+  report(invocation, { name, pid }, `${name} is open in process ${pid}`);
 }
 
-export async function answer(invocation: JsonInvocation): Promise<number> {
+export async function answer(invocation: JsonInvocation): Promise<void> {
   const [, id = "", text = ""] = invocation.operands;
   const fields = parseJson(text);
   await withOwner(invocation, (owner) =>
     owner.answer(id, isFields(fields) ? (fields as RequestAnswer) : text),
   );
-  return report(invocation, { id }, `Answered ${id}`);
+  report(invocation, { id }, `Answered ${id}`);
 }
 
-export async function steer(invocation: JsonInvocation): Promise<number> {
+export async function steer(invocation: JsonInvocation): Promise<void> {
   const delivery = await withOwner(invocation, (owner) => owner.steer(invocation.operands[1] ?? ""));
-  return report(invocation, { delivery }, delivery);
+  report(invocation, { delivery }, delivery);
 }
 
-export async function cancel(invocation: JsonInvocation<{ all?: boolean }>): Promise<number> {
+export async function cancel(invocation: JsonInvocation<{ all?: boolean }>): Promise<void> {
   const {
     operands: [, turnId],
     flags,
@@ -124,14 +121,14 @@ export async function cancel(invocation: JsonInvocation<{ all?: boolean }>): Pro
   if (turnId !== undefined && cancelled.length === 0) {
     throw new RollcallError("turn-not-found", `No turn ${turnId} is running or queued in ${name}`);
   }
-  return report(
+  report(
     invocation,
     { cancelled },
     cancelled.length > 0 ? `Cancelled ${cancelled.join(", ")}` : `Nothing was running in ${name}`,
   );
 }
 
-export async function stop(invocation: JsonInvocation): Promise<number> {
+export async function stop(invocation: JsonInvocation): Promise<void> {
   const { runtime, name } = await named(invocation);
   const stopped = await runtime.stop(name);
   const { pid, queue } = await runtime.status(name);
@@ -142,7 +139,7 @@ export async function stop(invocation: JsonInvocation): Promise<number> {
       `To drop them: rollcall sessions cancel ${name} --all`,
     );
   }
-  return report(invocation, { stopped }, stopped ? `Stopped ${name}` : `${name} was not running`);
+  report(invocation, { stopped }, stopped ? `Stopped ${name}` : `${name} was not running`);
 }
 
 async function named({ operands: [name = ""], flags }: Invocation): Promise<Located & { setup: Setup }> {
@@ -211,7 +208,6 @@ function refuseUnstored(name: string, needs: readonly string[]): void {
   );
 }
 
-function report({ flags }: JsonInvocation, fields: object, sentence: string): number {
+function report({ flags }: JsonInvocation, fields: object, sentence: string): void {
   stdout.write(flags.json ? jsonLine(fields) : `${sentence}\n`);
-  return exitCodes.ok;
 }

@@ -6,7 +6,6 @@ import { chooseTarget } from "../launch/target.js";
 import { stderr, stdout } from "../output/channel.js";
 import { plainLine } from "../output/plain.js";
 import { usageError } from "../program/errors.js";
-import { exitCodes } from "../program/exit-codes.js";
 import { interruptible } from "../program/interrupts.js";
 import type { Invocation } from "../program/types.js";
 
@@ -15,11 +14,11 @@ interface LoginFlags {
   env?: string[];
 }
 
-export function login(invocation: Invocation<LoginFlags>): Promise<number> {
+export function login(invocation: Invocation<LoginFlags>): Promise<void> {
   return changeLogin(invocation, logIn, ({ label }) => `The login to ${label} has ended without an error.`);
 }
 
-export function logout(invocation: Invocation<LoginFlags>): Promise<number> {
+export function logout(invocation: Invocation<LoginFlags>): Promise<void> {
   return changeLogin(invocation, logOut, ({ label }) => `Logged out of ${label}.`);
 }
 
@@ -27,7 +26,7 @@ async function changeLogin(
   { operands: [name], flags, argv }: Invocation<LoginFlags>,
   change: typeof logIn,
   describe: (engine: EngineProfile) => string,
-): Promise<number> {
+): Promise<void> {
   if (name === undefined && argv.length === 0)
     throw usageError("Name the engine", "rollcall engines lists them.");
   const setup = await readSetup(flags);
@@ -41,5 +40,4 @@ async function changeLogin(
     ),
   );
   stdout.write(`${plainLine(describe(engine))}\n`);
-  return exitCodes.ok;
 }

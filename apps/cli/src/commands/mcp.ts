@@ -3,7 +3,6 @@ import { serveMcp } from "@rollcall/acp-task/mcp";
 import { toSpec } from "../launch/flags.js";
 import { readSetup } from "../launch/setup.js";
 import { usageError } from "../program/errors.js";
-import { exitCodes } from "../program/exit-codes.js";
 import { interruptible } from "../program/interrupts.js";
 import type { Invocation } from "../program/types.js";
 import type { RunFlags } from "../run/show.js";
@@ -11,7 +10,7 @@ import { toWork } from "../task/run.js";
 
 export async function mcp({
   flags,
-}: Invocation<RunFlags & { engine?: string[]; jobs?: number }>): Promise<number> {
+}: Invocation<RunFlags & { engine?: string[]; jobs?: number }>): Promise<void> {
   if (process.stdin.isTTY) {
     const hint = "Give this command to an MCP client, as in: claude mcp add rollcall -- rollcall mcp";
     throw usageError("rollcall mcp serves a program on its stdin and stdout, and this is a terminal", hint);
@@ -22,5 +21,4 @@ export async function mcp({
   await interruptible(({ cancel: signal }) =>
     serveMcp({ ...options, engines: flags.engine, jobs: flags.jobs, streams, signal }),
   );
-  return exitCodes.ok;
 }

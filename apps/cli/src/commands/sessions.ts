@@ -25,7 +25,7 @@ interface ForkFlags extends EngineFlags {
 
 export async function list({
   flags,
-}: Invocation<EngineFlags & { json?: boolean; native?: string }>): Promise<number> {
+}: Invocation<EngineFlags & { json?: boolean; native?: string }>): Promise<void> {
   if (flags.native !== undefined) return listNative(flags.native, flags);
   const idle = (["cwd", "endpoint", "model", "env", "protocol", "host"] as const).find((name) => flags[name]);
   if (idle) throw usageError(`--${idle} goes with --native`);
@@ -34,13 +34,9 @@ export async function list({
   if (flags.json) stdout.write(jsonLine(listed, 2));
   else if (listed.length > 0) stdout.write(joinLines(conversationTable(listed)));
   else stderr.write("There are no conversations. Give --session NAME to run or chat to begin one.\n");
-  return exitCodes.ok;
 }
 
-async function listNative(
-  name: string,
-  flags: EngineFlags & SetupFlags & { json?: boolean },
-): Promise<number> {
+async function listNative(name: string, flags: EngineFlags & SetupFlags & { json?: boolean }): Promise<void> {
   refuseModelAlone(flags, "Choose the model when you resume the session.");
   const setup = await readSetup(flags);
   const engine = chooseTarget(setup, { name, argv: [], host: flags.host });
@@ -58,10 +54,9 @@ async function listNative(
     stdout.write(joinLines(nativeSessionTable(newestFirst)));
     stderr.write(`${stderr.style.dim(`To pick one up: rollcall chat ${engine.id} --resume ID`)}\n`);
   }
-  return exitCodes.ok;
 }
 
-export async function show(invocation: Invocation<{ json?: boolean; markdown?: boolean }>): Promise<number> {
+export async function show(invocation: Invocation<{ json?: boolean; markdown?: boolean }>): Promise<void> {
   const {
     operands: [name = ""],
     flags,
@@ -73,14 +68,13 @@ export async function show(invocation: Invocation<{ json?: boolean; markdown?: b
   if (flags.json) stdout.write(jsonLine(conversation, 2));
   else
     stdout.write(flags.markdown ? toMarkdown(conversation) : joinLines(transcriptLines(conversation, page)));
-  return exitCodes.ok;
 }
 
 export async function fork({
   operands: [given = "", newName = ""],
   flags,
   argv,
-}: Invocation<ForkFlags>): Promise<number> {
+}: Invocation<ForkFlags>): Promise<void> {
   refuseModelAlone(flags, "Choose the fork's model when you next run it.");
   const setup = await readSetup(flags);
   const { name, stateDir } = await locate(setup, given);
@@ -99,7 +93,6 @@ export async function fork({
   const how = flags.replay ? "by replay" : "natively";
   const sentence = `Forked ${name} as ${newName} ${how}: ${plural(forked.turnCount, "turn")}, on ${engineOf(forked)}\n`;
   stdout.write(flags.json ? jsonLine(forked, 2) : sentence);
-  return exitCodes.ok;
 }
 
 /** An owner that only keeps an agent warm must not stand in the way. */

@@ -36,24 +36,22 @@ async function withTasks<Result>(
   return withQueue(flags, { setup }, (queue) => use(queue?.tasks ?? openTasks(setup)));
 }
 
-export async function list({ flags }: JsonInvocation<{ since?: number }>): Promise<number> {
+export async function list({ flags }: JsonInvocation<{ since?: number }>): Promise<void> {
   const since = flags.since === undefined ? undefined : new Date(Date.now() - flags.since);
   const tasks = await withTasks(flags, (store) => store.list({ since }));
   if (flags.json) stdout.write(jsonLine(tasks, 2));
   else if (tasks.length > 0) stdout.write(joinLines([...taskRows(tasks), "", totalLine(tasks)]));
   else stderr.write("There are no tasks. Give run a flag such as --until or --worktree to begin one.\n");
-  return exitCodes.ok;
 }
 
 export async function show({
   operands: [id = ""],
   flags,
-}: JsonInvocation<{ markdown?: boolean }>): Promise<number> {
+}: JsonInvocation<{ markdown?: boolean }>): Promise<void> {
   if (flags.json && flags.markdown) throw usageError("Give either --json or --markdown");
   const task = await withTasks(flags, (tasks) => tasks.get(id));
   if (flags.json) stdout.write(jsonLine(flatten(task), 2));
   else stdout.write(flags.markdown ? taskMarkdown(task) : joinLines(taskLines(task)));
-  return exitCodes.ok;
 }
 
 /** The result's fields are where `run --format result` has them. */
@@ -61,31 +59,28 @@ function flatten({ result, changes: _count, ...task }: StoredTask): object {
   return { ...task, ...result };
 }
 
-export async function diff({ operands: [id = ""], flags }: Invocation): Promise<number> {
+export async function diff({ operands: [id = ""], flags }: Invocation): Promise<void> {
   const patch = await withTasks(flags, (tasks) => tasks.diff(id));
   // A file or a pipe gets the bytes as they are, or the patch would not apply.
   if (isatty(1)) stdout.write(joinLines(patchLines(patch.toString(), stdout.style)));
   else stdout.writeBytes(patch);
-  return exitCodes.ok;
 }
 
-export async function apply({ operands: [id = ""], flags }: Invocation<{ cwd?: string }>): Promise<number> {
+export async function apply({ operands: [id = ""], flags }: Invocation<{ cwd?: string }>): Promise<void> {
   const task = await withTasks(flags, (tasks) =>
     tasks.apply(id, { cwd: flags.cwd }).then(() => tasks.get(id)),
   );
   if (task.outcome !== "completed") warn(`The task did not pass: ${plainLine(task.outcome ?? task.state)}.`);
   stdout.write(`Applied ${task.id}${task.changes ? `: ${describeCount(task.changes)}` : ""}\n`);
-  return exitCodes.ok;
 }
 
-export async function cancel({ operands: [id = ""], flags }: JsonInvocation): Promise<number> {
+export async function cancel({ operands: [id = ""], flags }: JsonInvocation): Promise<void> {
   const task = await withTasks(flags, (tasks) => tasks.cancel(id));
   const sentence =
     task.outcome === "cancelled"
       ? `Cancelled ${task.id}`
       : `${task.id} had ended: ${plainLine(task.outcome ?? "")}`;
   stdout.write(flags.json ? jsonLine(flatten(task), 2) : `${sentence}\n`);
-  return exitCodes.ok;
 }
 
 export async function wait({ operands: ids, flags: given }: Invocation<WaitFlags>): Promise<number> {
@@ -189,7 +184,7 @@ export async function resume({
 
 export async function prune({
   flags,
-}: JsonInvocation<{ olderThan?: number; dryRun?: boolean }>): Promise<number> {
+}: JsonInvocation<{ olderThan?: number; dryRun?: boolean }>): Promise<void> {
   const { olderThan: olderThanMs, dryRun } = flags;
   if (olderThanMs === undefined)
     throw usageError("prune needs --older-than", "Write, for example, --older-than 30d.");
@@ -209,5 +204,4 @@ export async function prune({
       `These were interrupted, and stay: ${interrupted.join(", ")}`,
       "Resume them, or end them with: rollcall tasks cancel ID",
     );
-  return exitCodes.ok;
 }

@@ -30,7 +30,8 @@ export async function dispatch(ownArgs: readonly string[], argv: string[] | unde
       if (argv && !takesArgv) throw usageError(`${spec.name} takes no command after --`);
       if (argv && !argv[0]) throw usageError("There is no command after --");
       const action = await load();
-      exitCode = await action({ operands: command.args, flags: command.opts() as never, argv: argv ?? [] });
+      const invocation = { operands: command.args, flags: command.opts() as never, argv: argv ?? [] };
+      exitCode = (await action(invocation)) ?? exitCodes.ok;
     });
   }
 

@@ -22,8 +22,8 @@ export interface Invocation<Flags = object> {
   argv: string[];
 }
 
-/** Resolves with the exit code. What it throws is printed, and has its exit code chosen, by the caller. */
-type Action = (invocation: Invocation<never>) => Promise<number>;
+/** Resolves with the exit code, or with nothing for success. The caller prints what it throws, and chooses its code. */
+type Action = (invocation: Invocation<never>) => Promise<number | void>;
 
 export interface CommandSpec {
   name: string;

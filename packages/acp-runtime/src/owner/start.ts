@@ -3,13 +3,17 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { RollcallError } from "@rollcall/acp-client";
 import { fromWire, type WireError } from "@rollcall/acp-host/link/internal";
-import type { Setup } from "@rollcall/acp-host/setup";
+import type { KnownEngine, Setup } from "@rollcall/acp-host/setup";
 import { engines as builtIn } from "@rollcall/engine-profiles";
 import { isData } from "@rollcall/helpers";
-import type { ConversationPlan, Engines } from "../conversation/plan.js";
-import type { ConversationOptions } from "../types/conversation.js";
+import { warnOf } from "../agent.js";
+import type { ConversationPlan, Engines, Existing } from "../conversation/plan.js";
+import type { LogFile } from "../log/file.js";
+import type { ConversationOptions, JoinedConversation } from "../types/conversation.js";
 import type { RuntimeOptions } from "../types/runtime.js";
-import { sendableSettings } from "./owner-client.js";
+import { connectToOwner } from "./connection.js";
+import { profilePrint, variablePrints } from "./contract.js";
+import { OwnerClient, sendableSettings } from "./owner-client.js";
 
 /** It goes by IPC, so that no credential is in the long-lived process's command line. */
 export interface OwnerRequest {
@@ -68,4 +72,47 @@ export async function startOwner(
     child.unref();
     if (child.connected) child.disconnect();
   });
+}
+
+/** Stands for an engine that only the owner knows, such as a command. */
+export function unknownProfile(id: string): KnownEngine {
+  return { id, label: id, command: id, capabilities: {}, source: "documented", origin: "owner" };
+}
+
+/** Connects, and checks that the owner runs what the caller asks for. */
+export async function joinOwner(
+  file: LogFile,
+  makePlan: (existing: Existing) => Promise<ConversationPlan>,
+  { checksProfile }: { checksProfile: boolean },
+): Promise<JoinedConversation | undefined> {
+  const connection = await connectToOwner(file);
+  if (!connection) return undefined;
+  try {
+    const { hello } = connection;
+    const plan = await makePlan(hello);
+    const { onEvent } = plan.settings;
+    const hint = `"rollcall sessions stop ${file.name}" ends that owner, and the next run starts afresh.`;
+    const isKnown = !["owner", "host"].includes((plan.profile as KnownEngine).origin);
+    if (checksProfile && isKnown && profilePrint(plan.profile) !== hello.print.profile) {
+      const message = `The owner of ${file.name} runs ${hello.engine} with another command, arguments or variables`;
+      throw new RollcallError("conversation-mismatch", message, { hint });
+    }
+    await warnOf(plan.warnings, onEvent);
+    const ours = Object.entries(variablePrints(hello.print.passEnv));
+    const differing = ours.flatMap(([name, print]) => (hello.print.variables[name] === print ? [] : name));
+    if (differing.length > 0 && hello.host === undefined) {
+      const text = `The agent keeps the variables that its owner started with, and these differ here: ${differing.join(", ")}.`;
+      await warnOf([`${text} ${hint}`], onEvent);
+    }
+    if (!hello.isIdle)
+      await onEvent?.({
+        type: "notice",
+        level: "info",
+        text: `${file.name} is busy, so a new prompt waits for its turn`,
+      });
+    return new OwnerClient(file, connection, plan);
+  } catch (error) {
+    connection.close();
+    throw error;
+  }
 }

@@ -3,8 +3,7 @@ import { cancel, cancelCommand } from "./cancel.js";
 import type { Check } from "./check.js";
 import { endpoint } from "./endpoint.js";
 import { providerError, providerFailures } from "./failures.js";
-import { mcpHttp, mcpSse, mcpStdio } from "./mcp.js";
-import { deniedMcp, mcpRule } from "./mcp-policy.js";
+import { deniedMcp, mcpHttp, mcpRule, mcpSse, mcpStdio } from "./mcp.js";
 import { embeddedContext, promptAudio, promptImage } from "./media.js";
 import { model, unknownModel } from "./models.js";
 import {

@@ -3,7 +3,7 @@ import { type McpState, type McpTransport, startMcpServer, toolName } from "../m
 import type { ModelRequest, Step } from "../model/script.js";
 import { oncePerProcess, type Trial } from "../trial/trial.js";
 import { play, token } from "../trial/turns.js";
-import { type Check, ensure, quote } from "./check.js";
+import { type Check, ensure, Finding, quote } from "./check.js";
 
 export const mcpStdio: Check = mcpCheck("stdio");
 export const mcpHttp: Check = mcpCheck("http");
@@ -29,7 +29,7 @@ interface McpSession {
   servers: Map<McpTransport, McpState>;
 }
 
-export const nameOf = (transport: McpTransport): string => `lab${transport}`;
+const nameOf = (transport: McpTransport): string => `lab${transport}`;
 
 /** The transports that the agent claims share a session. If it does not open, each gets its own, to show which is at fault. */
 const allClaimed = oncePerProcess(async (trial) =>
@@ -42,7 +42,7 @@ async function claimedTransports(trial: Trial): Promise<McpTransport[]> {
   return (["stdio", "http", "sse"] as const).filter((transport) => claims[transport]);
 }
 
-export async function openWith(trial: Trial, transports: readonly McpTransport[]): Promise<McpSession> {
+async function openWith(trial: Trial, transports: readonly McpTransport[]): Promise<McpSession> {
   const servers = new Map<McpTransport, McpState>();
   const mcpServers: McpServer[] = [];
   for (const transport of transports) {
@@ -72,7 +72,7 @@ async function examine(
 }
 
 /** Some agents connect at the first prompt and some in the background, so a miss is tried again. */
-export async function callTool(
+async function callTool(
   trial: Trial,
   session: Session,
   server: string,
@@ -106,3 +106,56 @@ export function stepsToCall(
   };
   return recipe?.tools.mcp?.(server, tool, input).map((use) => ({ tool: use })) ?? [callOfferedTool];
 }
+
+/** A session with one server, whose tool has been seen to work under `all`. */
+const workingTool = oncePerProcess(async (trial) => {
+  const transport = (await trial.agent()).advertised.mcpHttp ? "http" : "stdio";
+  const { session, servers } = await openWith(trial, [transport]);
+  const [server, state] = [nameOf(transport), servers.get(transport)];
+  if (state) await callTool(trial, session, server, state, 1);
+  if (!state?.called) throw new Finding("untested", "The server's tool is not called even under `all`.");
+
+  return {
+    server,
+    async tryUnder(approve: typeof session.approve) {
+      session.approve = approve;
+      state.called = false;
+      const { result } = await play(trial, session, stepsToCall(trial, server, toolName, { topic: "rules" }));
+      return { result, called: state.called };
+    },
+  };
+});
+
+export const mcpRule: Check = {
+  about: "A rule can allow the tool of an MCP server.",
+  needs: "model",
+  async run(trial) {
+    const tool = await workingTool(trial);
+    const rule = `mcp:${tool.server}/${toolName}`;
+    const { result, called } = await tool.tryUnder({ allow: [rule] });
+    const named = result.toolCalls.flatMap(({ mcp }) => (mcp ? `mcp:${mcp.server}/${mcp.tool}` : []));
+    ensure(
+      named.includes(rule),
+      `No call was reported as ${rule}. The MCP calls were ${quote(named.join())}.`,
+    );
+    ensure(called, `The tool was not called under the rule ${rule}.`);
+    return "A rule that names a server and its tool let that tool run.";
+  },
+};
+
+export const deniedMcp: Check = {
+  about: "The tool of an MCP server does not run without a rule, or against one.",
+  needs: "model",
+  async run(trial) {
+    const tool = await workingTool(trial);
+    for (const approve of [
+      { allow: ["edits", "mcp:another"] },
+      { allow: ["all"], deny: [`mcp:${tool.server}`] },
+    ]) {
+      const { result, called } = await tool.tryUnder(approve);
+      ensure(!called, `The tool was called under approve: ${JSON.stringify(approve)}.`);
+      ensure(result.denied.length > 0, "The tool was not called, but the policy was never asked.");
+    }
+    return "The tool did not run under a rule for another server, or under `all` with a deny rule.";
+  },
+};

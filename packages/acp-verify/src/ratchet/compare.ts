@@ -1,7 +1,31 @@
 import type { BaselineEntry } from "../baseline/types.js";
 import { type EngineReport, works } from "../report.js";
 import { keyOf, type Move } from "./finding.js";
-import { type Holding, holdingsBeyond } from "./holdings.js";
+
+/** One thing that the ratchet holds an engine to. */
+interface Holding {
+  /** As an accepted loss names it. */
+  id: string;
+  aspect: "works" | "advertises";
+  name: string;
+}
+
+/** The id of an entry as a whole. */
+export const wholeEngine = "engine";
+
+export function holdingsOf({ checks, advertised }: BaselineEntry): Holding[] {
+  const working = Object.keys(checks).filter((name) => works(checks[name]));
+  return [
+    ...working.map((name) => ({ id: `works:${name}`, aspect: "works" as const, name })),
+    ...advertised.map((name) => ({ id: `advertises:${name}`, aspect: "advertises" as const, name })),
+  ];
+}
+
+/** What `entry` has and `other` lacks. */
+export function holdingsBeyond(entry: BaselineEntry, other: BaselineEntry): Holding[] {
+  const shared = new Set(holdingsOf(other).map(({ id }) => id));
+  return holdingsOf(entry).filter(({ id }) => !shared.has(id));
+}
 
 export function toEntry(report: EngineReport, protocolVersion: number): BaselineEntry {
   const { engine, version, advertised = [] } = report;

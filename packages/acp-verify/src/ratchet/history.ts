@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type AcceptedLoss, type Baseline, type BaselineEntry, sameKey } from "../baseline/types.js";
+import { holdingsBeyond, holdingsOf, wholeEngine } from "./compare.js";
 import { keyOf, type Move } from "./finding.js";
-import { holdingsBeyond, holdingsOf, wholeEngine } from "./holdings.js";
 
 /** What `base` held and `baseline` does not. Each is excused only by an acceptance that is new since `base`. */
 export function givenUp(base: Baseline, baseline: Baseline): Move[] {

@@ -8,9 +8,8 @@ import type { EngineProfile } from "@rollcall/engine-profiles";
 import { type BaselineEntry, sameKey } from "../baseline/types.js";
 import { checkNames } from "../checks/all.js";
 import { type EngineReport, works } from "../report.js";
-import { compare, toEntry } from "./compare.js";
+import { compare, toEntry, wholeEngine } from "./compare.js";
 import type { Move } from "./finding.js";
-import { wholeEngine } from "./holdings.js";
 import type { RatchetOptions } from "./options.js";
 
 interface Survey {

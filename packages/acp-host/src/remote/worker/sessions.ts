@@ -1,11 +1,22 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
-import type { AgentEventHandler, Attachment, Session, SessionOptions, Turn } from "@rollcall/acp-client";
-import { maskJson } from "@rollcall/helpers";
+import {
+  type AgentEvent,
+  type AgentEventHandler,
+  type Attachment,
+  type Session,
+  type SessionOptions,
+  type Turn,
+  TurnError,
+  type TurnResult,
+} from "@rollcall/acp-client";
+import { maskDeltas } from "@rollcall/acp-client/ui";
+import { type Masker, maskJson } from "@rollcall/helpers";
+import type { Link } from "../../link/link.js";
 import { mirrorOf } from "../../link/shapes.js";
+import type { CallerCalls } from "../contract/caller-calls.js";
 import type { Opening, WireAttachment } from "../contract/worker-calls.js";
-import { maskEvents, maskResult, streamEvents } from "./event-stream.js";
 import { type ServiceOf, stillOpen, type Worker } from "./worker.js";
 
 /** The events that come in floods, and change none of a session's fields. */
@@ -122,5 +133,61 @@ async function withAttachments<Result>(
     return await use(attachments.map(unpack));
   } finally {
     await Promise.allSettled(folders.map((folder) => rm(folder, { recursive: true, force: true })));
+  }
+}
+
+const windowBytes = 512 * 1024;
+/** Small events cost more than their bytes. */
+const leastEventBytes = 1024;
+
+/**
+ * Sends events, and holds the agent back while the consumer is more than a window behind.
+ * Holding the connection itself would stall every other agent on it, and its own cancel.
+ */
+function streamEvents(caller: Link<CallerCalls>, stream: number): AgentEventHandler {
+  let sent = 0;
+  let previousWindow: Promise<unknown> | undefined;
+  return (event) => {
+    sent += Math.max(caller.tell("stream/event", { stream, event }), leastEventBytes);
+    if (sent < windowBytes) return undefined;
+    sent = 0;
+    const behind = previousWindow;
+    previousWindow = caller.call("stream/sync", { stream }).catch(() => {});
+    return behind;
+  };
+}
+
+interface MaskedEvents {
+  onEvent: AgentEventHandler;
+  /** Sends the end of a message, which was held back because a secret might have followed. */
+  flush(this: void): void;
+}
+
+/**
+ * The caller does not know this machine's credentials, and would print and store them, so they are hidden here.
+ * With `flushAfterMs`, a message's end is also sent once no event has come for so long.
+ */
+function maskEvents(masker: Masker, send: AgentEventHandler, flushAfterMs?: number): MaskedEvents {
+  if (masker.isEmpty) return { onEvent: send, flush() {} };
+  const deltas = maskDeltas(masker);
+  // Any of the sends may ask us to wait.
+  const sendAll = (events: AgentEvent[]) =>
+    events.map((event) => send(maskJson(event, masker))).find(Boolean);
+  const flush = () => void sendAll(deltas.end());
+  const timer = flushAfterMs === undefined ? undefined : setTimeout(flush, flushAfterMs).unref();
+  return {
+    onEvent(event) {
+      timer?.refresh();
+      return sendAll(deltas.push(event));
+    },
+    flush,
+  };
+}
+
+async function maskResult(masker: Masker, result: Promise<TurnResult>): Promise<TurnResult> {
+  try {
+    return maskJson(await result, masker);
+  } catch (error) {
+    throw error instanceof TurnError ? new TurnError(error, maskJson(error.partial, masker)) : error;
   }
 }
