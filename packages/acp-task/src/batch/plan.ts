@@ -1,9 +1,9 @@
 // Turns rows into tasks: checks each, lays it over the defaults, and multiplies it by the engines and the repeats.
 import { createHash, randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { RollcallError } from "@rollcall/acp-client";
+import { gitFoldersOf, workTreesAround } from "@rollcall/acp-client/internal";
 import { checkOptions } from "@rollcall/acp-host/spec/internal";
 import { fieldsOf, isCredentialVariable, isFields, omit, pick, withoutUndefined } from "@rollcall/helpers";
 import * as z from "zod/mini";
@@ -188,7 +188,7 @@ export function slug(text: string): string {
 /** Tasks that would make the same branch in one repository each get a name of their own. */
 function separateBranches(tasks: readonly PlannedTask[]): void {
   const branchOf = ({ repo, spec }: PlannedTask) =>
-    spec.branch && `${repo ?? topOf(realPath(spec.cwd ?? "."))}\0${spec.branch}`;
+    spec.branch && `${repo ?? repositoryOf(spec.cwd ?? ".")}\0${spec.branch}`;
   for (const group of groupBy(tasks, branchOf).values()) {
     const parts = (["row", "engine", "repeat"] as const).filter((part) =>
       group.some((task) => task[part] !== group[0]?.[part]),
@@ -206,10 +206,10 @@ function separateBranches(tasks: readonly PlannedTask[]): void {
       throw refuse(`${second.where}: the branch ${second.spec.branch} is also that of ${first?.where}`);
 }
 
-function topOf(folder: string): string {
-  for (let path = folder; basename(path) !== ""; path = dirname(path))
-    if (existsSync(join(path, ".git"))) return path;
-  return folder;
+/** The linked work trees of a repository share its branches. */
+function repositoryOf(folder: string): string {
+  const [top] = workTreesAround(realPath(folder));
+  return realPath(top === undefined ? folder : gitFoldersOf(top)[1]);
 }
 
 /** It leaves out an item that has no key. */

@@ -76,6 +76,11 @@ export function isFinished({ state, outcome, attempts }: BatchTask): boolean {
   return state === "ended" && (outcome !== "error" || attempts > 0);
 }
 
+/** Its engine did the job, and the user's repository stood in the way of the branch. */
+export function lacksOnlyBranch({ error }: BatchTask): boolean {
+  return error?.code === "branch-failed";
+}
+
 /** Reads a batch as it is now, also while it runs. */
 export async function readBatch(store: BatchStore, name: string): Promise<Batch> {
   const record = await store.read(name);

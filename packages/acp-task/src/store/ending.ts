@@ -126,9 +126,14 @@ export function commitTask(
       // The branch is ours if the process was killed just after it made it.
       const message = await git(findGit(cwd), ["cat-file", "commit", `refs/heads/${branch}`]).catch(() => "");
       if (message.includes(trailer)) return { branch };
-      const { code, message: text } = asFailure(cause);
-      const hint = `The task passed, and its changes are stored: rollcall tasks apply ${id}`;
-      return { outcome: "error", error: new RollcallError(code, text, { hint }).toJSON() };
+      const { code, kind, message: why } = asFailure(cause);
+      // A batch tries again after a full disk, which it knows by the code.
+      const error = new RollcallError(
+        code === "write-failed" ? code : "branch-failed",
+        `The task passed, but got no branch. ${why}`,
+        { kind, hint: `Its changes are stored: rollcall tasks apply ${id}` },
+      );
+      return { outcome: "error", error: error.toJSON() };
     },
   );
 }

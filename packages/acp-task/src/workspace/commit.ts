@@ -78,7 +78,7 @@ async function refuseBranch(context: GitContext, branch: string): Promise<void> 
     "invalid-option",
     `There is already a branch named ${taken.slice("refs/heads/".length)}.`,
     {
-      hint: "Choose another name. No branch is ever overwritten.",
+      hint: "Delete it, or choose another name. No branch is ever overwritten.",
     },
   );
 }

@@ -10,6 +10,7 @@ import {
   openTasks,
   readBatch,
   runBatch,
+  summarizeBatch,
 } from "../../src/index.js";
 import { repositoryAt } from "../repository.js";
 import { batchSuite } from "./suite.js";
@@ -134,6 +135,27 @@ test("a failed set-up is that task's result, and a branch that exists stops the 
   expect((await openTasks(setup).get(tasks[0]?.id ?? "")).result?.error?.message).toContain("no registry");
   repository.git("branch", "new");
   await expect(run({ rows: rowsOf("Fix"), branch: "new" })).rejects.toThrow(/^Row 1: .*new/);
+});
+
+test("linked work trees of one repository each get a branch of their own", async () => {
+  const { run, repository } = await prepare({ one: agentFor({}) });
+  const linked = join(repository.root, ".git", "linked");
+  repository.git("worktree", "add", "--quiet", "--detach", linked);
+  const rows = [
+    { id: "main", cwd: repository.root },
+    { id: "linked", cwd: linked },
+  ];
+  const { tasks } = await run({ rows, prompt: "Fix", branch: "new" });
+  expect(tasks.map(({ branch }) => branch)).toEqual(["new-main", "new-linked"]);
+});
+
+test("a branch that uncommitted work prevents does not count against the engine", async () => {
+  const { run, repository } = await prepare({ one: agentFor({}) });
+  writeFileSync(join(repository.root, "sum.txt"), "mine\n");
+  const batch = await run({ rows: rowsOf("Fix"), until, branch: "new" });
+  const message = expect.stringMatching(/^The task passed, but got no branch.*not committed/);
+  expect(batch.tasks).toMatchObject([{ passed: false, error: { code: "branch-failed", message } }]);
+  expect(summarizeBatch(batch).engines).toMatchObject([{ passed: 1, total: 1, passRate: 1 }]);
 });
 
 test("when results cannot be stored, no more agents start", async () => {

@@ -2,7 +2,7 @@
 import { type Cost, sumCosts, sumUsage, type TurnUsage } from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/helpers";
 import { groupBy } from "../plan.js";
-import { isFinished } from "../record.js";
+import { isFinished, lacksOnlyBranch } from "../record.js";
 import type { Batch, BatchTask } from "../types.js";
 
 /** All but `notCounted` is about the tasks that count. A figure that no task has is absent. */
@@ -51,7 +51,9 @@ export function tokensOf(usage: TurnUsage | undefined): number | undefined {
 }
 
 function summarize(engine: string, all: readonly BatchTask[]): EngineSummary {
-  const counted = all.filter(isFinished);
+  const counted = all
+    .filter(isFinished)
+    .map((task) => (lacksOnlyBranch(task) ? { ...task, passed: true } : task));
   const passed = counted.filter((task) => task.passed).length;
   // A check that passed first took no agent, and would make the engine look fast and free.
   const worked = counted.filter(({ attempts }) => attempts > 0);

@@ -2,7 +2,7 @@
 import { sumCosts, type TurnUsage } from "@rollcall/acp-client";
 import { formatCost, formatCount, formatDuration, plural } from "@rollcall/helpers";
 import { groupBy } from "../plan.js";
-import { isFinished } from "../record.js";
+import { isFinished, lacksOnlyBranch } from "../record.js";
 import type { BatchTask } from "../types.js";
 import { type BatchReport, type EngineSummary, tokensOf } from "./summary.js";
 
@@ -141,6 +141,7 @@ export function notes({ engines, tasks }: BatchReport): string[] {
     uncounted.size > 0 &&
       engines.length > 1 &&
       "The engines were not all judged on every task. Run the batch again to go on.",
+    tasks.some(lacksOnlyBranch) && "A task that passed but got no branch counts as a pass for its engine.",
     legend.filter(Boolean).join(" "),
   ].flatMap((note) => note || []);
 }
