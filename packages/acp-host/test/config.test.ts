@@ -191,6 +191,8 @@ describe("a wrong config names the file, the line, the key and the mend", () => 
     ['{ "defaults": { "approve": { "alow": [] } } }', "defaults.approve.alow is not", 'mean "allow"?'],
     ['{ "defaults": { "approve": { "deny": ["exec:rm"] } } }', "defaults.approve has a bad rule", /./],
     ['{ "defaults": { "engine": "grk" } }', "defaults.engine names no known", 'mean "grok"?'],
+    ['{ "prices": { "m": { "input": -1, "output": 1 } } }', "m.input must be a number, zero or more", /^$/],
+    ['{ "prices": { "m": { "input": 1 } } }', "m.output is missing", "Give a number"],
     ['{ "plugins": null }', "plugins cannot be null", "or remove it"],
     ["[]", "the config must be an object, and is a list", "Write it as"],
     ['{\r\n"plugins": []\r\n"hosts": {} }', "3: not valid JSON (comma expected)", "Add a comma"],

@@ -104,7 +104,7 @@ const mcpServer = z.extend(
 );
 const timeoutNames = ["initializeMs", "sessionMs", "requestMs", "idleMs", "turnMs", "cancelMs"];
 const milliseconds = z.union([z.number(), z.literal(Number.POSITIVE_INFINITY)]);
-const dollars = z.number().check(z.gte(0));
+const dollars = z.number().check(z.gte(0, "must be a number, zero or more"));
 const price = z.extend(partial({ cachedRead: dollars, cachedWrite: dollars }), {
   input: dollars,
   output: dollars,

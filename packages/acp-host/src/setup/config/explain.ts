@@ -29,6 +29,7 @@ export function explain(issues: readonly Issue[], schema: z.core.$ZodType, base:
       case "invalid_type": {
         if (issue.input === null) return [{ path, problem: "cannot be null", hint: fillIn }];
         const kind = kinds[issue.expected] ?? { name: issue.expected, hint: "Correct it." };
+        if (issue.input === undefined) return [{ path, problem: "is missing", hint: `Give ${kind.name}.` }];
         return [{ path, problem: `must be ${kind.name}, and is ${kindOf(issue.input)}`, hint: kind.hint }];
       }
       case "invalid_value": {
