@@ -124,6 +124,7 @@ describe.skipIf(noTerminal)(`chat at a terminal${noTerminal ? ` (${noTerminal})`
     const agent = scriptedAgent({ capabilities: "all", prompt: [ask("a"), ask("b"), ask("c"), [echo]] });
     const { terminal, see, say } = chatWith(argvOf(agent), { cwd, env });
     await say("/help", "/attach", "/diff", "/undo", "/approve", "/save");
+    await say("/undo", "no turn since this chat was opened");
     await say("one", "Asking");
     terminal.type("y");
     await see("Deny (n)");

@@ -106,7 +106,7 @@ export class TurnChanges {
   #recordedTurns(): Turn[] {
     const last = this.#turns.at(-1);
     if (last && "error" in last) throw last.error;
-    if (!this.#workspace) throw usageError("There has been no turn yet");
+    if (!this.#workspace) throw usageError("There has been no turn since this chat was opened");
     return this.#turns.slice(this.#turns.findLastIndex((turn) => "error" in turn) + 1) as Turn[];
   }
 
