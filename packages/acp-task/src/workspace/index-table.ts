@@ -1,4 +1,5 @@
-import type { Entry, FileStats } from "./entry.js";
+import type { Stats } from "node:fs";
+import type { Entry } from "./entry.js";
 import type { RawPath } from "./paths.js";
 
 /** A line of `ls-files --stage -v` up to its tab: a letter for the flags, the mode, the id and the stage. */
@@ -14,23 +15,22 @@ const columns = 6;
  * repository are such files. An object and a map entry for each would cost several times as much as `git status`.
  */
 export class IndexTable {
-  /** The output of `ls-files -z --stage -v`, which is sorted. */
-  readonly listing: string;
   readonly size: number;
   /** For each row: the mode, size, inode and times. The mode is zero unless the file is as the index says. */
   readonly stats: Float64Array;
+  readonly #listing: string;
   readonly #prefix: RawPath;
   readonly #starts: number[] = [0];
   readonly #lineLength: number;
   #next = 0;
 
-  /** All paths get the `prefix`. */
+  /** `listing` is the output of `ls-files -z --stage -v`, which is sorted. All paths get the `prefix`. */
   constructor(listing = "", prefix: RawPath = "") {
     for (let end = listing.indexOf("\0"); end >= 0; end = listing.indexOf("\0", end + 1))
       this.#starts.push(end + 1);
     this.size = this.#starts.length - 1;
     this.stats = new Float64Array(this.size * columns);
-    this.listing = listing;
+    this.#listing = listing;
     this.#prefix = prefix;
     this.#lineLength = listing.indexOf("\t");
   }
@@ -41,7 +41,7 @@ export class IndexTable {
 
   lineAt(row: number): IndexLine {
     const start = this.#starts[row] as number;
-    return this.listing.slice(start, start + this.#lineLength);
+    return this.#listing.slice(start, start + this.#lineLength);
   }
 
   /** Gives -1 for a path that is not in the index. It is fastest when paths come in order. */
@@ -65,13 +65,13 @@ export class IndexTable {
   }
 
   hasAttributesFile(): boolean {
-    return /[\t/]\.gitattributes\0/.test(this.listing);
+    return /[\t/]\.gitattributes\0/.test(this.#listing);
   }
 
   /** Any other letter marks a file that git does not look at, such as one that is assumed to be unchanged. */
   isWatched(row: number): boolean {
     const start = this.#starts[row] as number;
-    return this.listing[start] === "H" && !this.listing.startsWith("160000", start + 2);
+    return this.#listing[start] === "H" && !this.#listing.startsWith("160000", start + 2);
   }
 
   isClean(row: number): boolean {
@@ -88,7 +88,7 @@ export class IndexTable {
     return rows;
   }
 
-  markClean(row: number, found: FileStats): void {
+  markClean(row: number, found: Stats): void {
     const { stats } = this;
     const at = row * columns;
     stats[at] = found.mode;
@@ -121,7 +121,7 @@ export class IndexTable {
   /** Empty past the last row. */
   #nameAt(row: number): RawPath {
     if (row >= this.size) return "";
-    return this.listing.slice(
+    return this.#listing.slice(
       (this.#starts[row] as number) + this.#lineLength + 1,
       (this.#starts[row + 1] as number) - 1,
     );

@@ -1,19 +1,9 @@
-import { readlinkSync } from "node:fs";
-import {
-  type Entry,
-  type FileStats,
-  hasBytes,
-  isFile,
-  isFolder,
-  isLink,
-  looksUntouched,
-  toEntry,
-} from "./entry.js";
+import { readlinkSync, type Stats } from "node:fs";
+import { type Entry, hasBytes, isFile, isFolder, isLink, looksUntouched, toEntry } from "./entry.js";
 import { type IgnoredFiles, noteIgnored } from "./ignored.js";
 import { idIn } from "./index-table.js";
 import type { Objects } from "./objects.js";
 import { ancestorsOf, codeOf, lookAt, onDisk, type RawPath } from "./paths.js";
-import { StatThread } from "./stat-thread.js";
 import { isAttributesFile, type View, viewOf } from "./view.js";
 import { type Guide, walkTree } from "./walk.js";
 
@@ -84,7 +74,8 @@ export async function recordFirst(
     isLeftOut: (path) => path === tree.ownFolder,
     visit(path, view, row) {
       const { indexed, state } = view;
-      const found = lookAtWork(top.state.root, path, thread?.take(view, row));
+      // Git keeps no permissions, so every file must be looked at once.
+      const found = lookAtWork(top.state.root, path);
       if (!found) return false;
       const isRead = isCopy && indexed.size <= quickToRead.files && found.size <= quickToRead.bytes;
       const mayBeClean =
@@ -103,14 +94,7 @@ export async function recordFirst(
       return isFolder(entry);
     },
   };
-  const thread = StatThread.startIfUseful(top);
-  const { ignored } = await top
-    .readIndex()
-    .then(() => {
-      thread?.begin();
-      return walkTree(top, guide);
-    })
-    .finally(() => thread?.stop());
+  const { ignored } = await walkTree(await top.readIndex(), guide);
   await takeIdsFromIndex(tree, { touched, entries, newFiles });
   await store(
     tree,
@@ -251,8 +235,8 @@ export async function recordAgain(
 }
 
 /** Sockets, FIFOs and devices hold no work, and count as absent. */
-function lookAtWork(root: string, path: RawPath, known?: FileStats): FileStats | undefined {
-  const found = known ?? lookAt(onDisk(root, path));
+function lookAtWork(root: string, path: RawPath): Stats | undefined {
+  const found = lookAt(onDisk(root, path));
   return hasBytes(found) || isFolder(found) ? found : undefined;
 }
 

@@ -1,22 +1,9 @@
 import { execFileSync } from "node:child_process";
-import {
-  chmodSync,
-  existsSync,
-  lstatSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-  truncateSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, existsSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { copyWorkspace, openWorkspace } from "../../src/index.js";
-import { findGit } from "../../src/workspace/git.js";
-import { findRepository } from "../../src/workspace/repository.js";
-import { StatThread } from "../../src/workspace/stat-thread.js";
-import { View } from "../../src/workspace/view.js";
 import { createRepository, repositoryAt, type TestRepository, temporaryFolder } from "../repository.js";
 import { closedAfterTest, stateOf, turnIn } from "./support.js";
 
@@ -276,25 +263,4 @@ test("files that are old enough to be left to git's index are seen to change, an
   await workspace.undo(...span);
   expect(stateOf(repository.root)).toEqual(before);
   expect(workspace.changedPaths(workspace.first, await workspace.snapshot())).toEqual([]);
-});
-
-test("the thread that helps with a large index finds what the walk would", async () => {
-  const repository = createRepository({ a: "a\n", "b/c": "longer\n" });
-  const id = repository.git("rev-parse", "HEAD:a").trim();
-  const input = Array.from({ length: 4000 }, (_, index) => `100644 ${id}\t${"z".repeat(240)}${index}\n`).join(
-    "",
-  );
-  execFileSync("git", ["update-index", "--index-info"], { cwd: repository.root, input });
-  const context = findGit(repository.root);
-  const gitFolder = temporaryFolder();
-  const place = { prefix: "", gitFolder, objectFolder: join(repository.root, ".git/objects") };
-  const view = await View.create(context, await findRepository(context, "A test"), place).readIndex();
-  const thread = StatThread.startIfUseful(view);
-  onTestFinished(() => thread?.stop());
-  const { mode, size, ino, ctimeMs, mtimeMs, birthtimeMs } = lstatSync(join(repository.root, "b/c"));
-  thread?.begin();
-  await expect
-    .poll(() => thread?.take(view, view.indexed.rowOf("b/c")), { timeout: 30_000 })
-    .toEqual({ mode, size, ino, ctimeMs, mtimeMs, birthtimeMs });
-  expect(thread?.take(view, view.indexed.size - 1)).toBeUndefined();
 });
