@@ -17,6 +17,7 @@ const heavy = {
   aimock: "No fixture matched",
   ajv: "must NOT have additional properties",
   "the schemas": "x-side",
+  "all of zod": "cannot be represented in JSON Schema",
 };
 
 const hooks = `import { appendFileSync } from "node:fs";
@@ -58,4 +59,9 @@ it("starts the agent before it loads the larger part of the client", async () =>
 
 it.for([["probe", "demo"], run])("%s loads none of them", async (args) => {
   expect(partsIn(await filesLoadedBy(args))).toEqual([]);
+});
+
+it("loads one copy of zod for a turn", async () => {
+  const code = (await filesLoadedBy(run)).map((file) => readFileSync(file, "utf8")).join("\n");
+  expect(code.match(/Encountered Promise during synchronous parse/g)).toHaveLength(1);
 });

@@ -1,5 +1,7 @@
 // How an agent's text and a task's figures are written, wherever they are shown.
-import { stripVTControlCharacters } from "node:util";
+
+// An import would load all that `util` leaves for later, worker threads included.
+const { stripVTControlCharacters } = process.getBuiltinModule("node:util");
 
 /** Control codes but for tab and newline, and characters that hide or reorder text. */
 const unseen =

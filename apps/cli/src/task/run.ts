@@ -9,9 +9,8 @@ import {
   type TaskEvent,
   type TaskOptions,
 } from "@rollcall/acp-task";
-import { omit, pick } from "@rollcall/helpers";
+import { formatDuration, omit, pick } from "@rollcall/helpers";
 import { holdingRequests } from "../launch/flags.js";
-import { duration } from "../output/layout.js";
 import { usageError } from "../program/errors.js";
 import { type Interrupts, interruptible } from "../program/interrupts.js";
 import { warnOfNotice } from "../program/report.js";
@@ -131,7 +130,7 @@ export function drawTaskEvents(
       case "check-ended":
         return event.check.passed && tell(`The check passed.${describePass(event.check)}`);
       case "retry-planned": {
-        const text = `${event.error.message}\nGoing on in ${duration(event.waitMs)}: retry ${event.retry} of ${event.retries}.`;
+        const text = `${event.error.message}\nGoing on in ${formatDuration(event.waitMs)}: retry ${event.retry} of ${event.retries}.`;
         return renderer.event({ type: "notice", level: "warning", text });
       }
       case "task-ended": {
