@@ -12,7 +12,7 @@ export async function mcp({
   flags,
 }: Invocation<RunFlags & { engine?: string[]; jobs?: number }>): Promise<void> {
   if (process.stdin.isTTY) {
-    const hint = "Give this command to an MCP client, as in: claude mcp add rollcall -- rollcall mcp";
+    const hint = "Name this command as a server in the settings of an MCP client.";
     throw usageError("rollcall mcp serves a program on its stdin and stdout, and this is a terminal", hint);
   }
   // Ahead of the plugins, which may print as they load.
