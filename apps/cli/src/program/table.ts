@@ -72,7 +72,7 @@ export const commands: readonly CommandSpec[] = [
     ],
     examples: [
       "rollcall sandbox -- npm test",
-      "rollcall sandbox --allow-host registry.npmjs.org -- npm install",
+      "rollcall sandbox --allow-host packages.example.com -- npm install",
     ],
     load: async () => (await import("../commands/sandbox.js")).sandbox,
   },
