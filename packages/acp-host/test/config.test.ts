@@ -155,6 +155,13 @@ describe("engines", () => {
     ]);
   });
 
+  it("takes a script beside the config file, also without ./", async () => {
+    const config = JSON.stringify({ engines: { a: { command: "node", args: ["a.js", "acp", "b.js"] } } });
+    const folder = scratch({ "config.jsonc": config, "a.js": "", "acp/notes": "" });
+    const setup = await loadSetup({ config: join(folder, "config.jsonc") });
+    expect(setup.engine("a").args).toEqual([join(folder, "a.js"), "acp", "b.js"]);
+  });
+
   it("suggests a name for one that it does not know", async () => {
     const setup = await load({ hosts: { build: ["ssh", "b"] } });
     expect(await failureOf(() => setup.engine("kimmi"))).toMatchObject({

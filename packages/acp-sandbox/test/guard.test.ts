@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import {
   chmodSync,
@@ -106,7 +106,8 @@ describe.runIf(onLinux)("when a mount lapses, the sandbox stops", () => {
   const actions: [string, (folders: Project) => unknown, string][] = [
     ["a save", ({ envrc }) => save(envrc, "saved\n"), "saved\n"],
     ["a stash", stash, "committed\n"],
-    ["a clean", ({ workspace }) => git(workspace, "clean", "-fd"), "edited\n"],
+    // Git fails if the sandbox has just moved a file that it was about to remove.
+    ["a clean", ({ workspace }) => spawnSync("git", ["clean", "-fd"], { cwd: workspace }), "edited\n"],
     ["a new login", ({ home }) => save(`${home}/.git-credentials`, "a token"), "edited\n"],
   ];
 
@@ -155,7 +156,9 @@ describe.runIf(onLinux)("when a mount lapses, the sandbox stops", () => {
     const folders = project();
     symlinkSync(".envrc", `${folders.workspace}/.huskyrc`);
     const { spawn } = await guarded(folders);
-    await (await spawn("echo planted > a; ln -s a b; mv b .huskyrc; sleep 600")).exited;
+    const child = await spawn("read go; echo planted > a; ln -s a b; mv b .huskyrc; sleep 600");
+    child.stdin.write("\n");
+    await child.exited;
     expect(readFileSync(`${folders.workspace}/.huskyrc`, "utf8")).toBe("edited\n");
   });
 

@@ -1,7 +1,10 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { fieldsOf, isAgentUrl } from "@rollcall/helpers";
 import type { Config } from "./types.js";
+
+const scriptName = /\.([cm]?[jt]s|py|rb|sh|jar)$/;
 
 /**
  * Makes the config's relative paths absolute. An engine starts in the workspace, where
@@ -11,6 +14,8 @@ export function anchorPaths(config: Config, folder: string): Config {
   const command = (name: string) =>
     /[\\/]/.test(name) && !isAgentUrl(name) ? anchorPath(name, folder) : name;
   const argument = (text: string) => (/^\.\.?[\\/]/.test(text) ? resolve(folder, text) : text);
+  const isOwnScript = (text: string) => scriptName.test(text) && existsSync(resolve(folder, text));
+  const localArgument = (text: string) => (isOwnScript(text) ? resolve(folder, text) : argument(text));
   // A server's entry is checked when it is used, so here its fields can be anything.
   function anchorServer(server: unknown): unknown {
     const { command: name, args } = fieldsOf(server);
@@ -18,7 +23,7 @@ export function anchorPaths(config: Config, folder: string): Config {
       ...fieldsOf(server),
       command: typeof name === "string" && !name.startsWith("$") ? command(name) : name,
       args: Array.isArray(args)
-        ? args.map((word) => (typeof word === "string" ? argument(word) : word))
+        ? args.map((word) => (typeof word === "string" ? localArgument(word) : word))
         : args,
     };
   }
@@ -27,7 +32,7 @@ export function anchorPaths(config: Config, folder: string): Config {
     engines: mapValues(config.engines, (entry) => ({
       ...entry,
       command: entry.command && command(entry.command),
-      args: entry.args?.map(argument),
+      args: entry.args?.map(localArgument),
       mcpServers: entry.mcpServers && mapValues(entry.mcpServers, anchorServer),
     })),
     hosts: mapValues(config.hosts, (argv) => argv.map((word, index) => (index ? argument : command)(word))),
