@@ -60,7 +60,7 @@ export const engineOptionNames: Record<keyof EngineOptions, true> = {
 export interface LaunchContext {
   cwd: string;
   /** Starts the engine's program with no arguments of its own. */
-  program?: Pick<ConnectOptions, "command" | "args" | "install">;
+  program?: Pick<ConnectOptions, "command" | "args" | "install" | "timeouts">;
   /** The caller's arguments, else the profile's. */
   args: readonly string[];
   /** Our environment, with the profile's and the caller's `env` over it. */

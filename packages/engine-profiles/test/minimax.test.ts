@@ -1,9 +1,10 @@
-import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { QuestionRequest } from "@rollcall/acp-client";
-import type { AgentScript, Step } from "@rollcall/acp-testkit";
+import { type AgentScript, type Step, scriptedAgent } from "@rollcall/acp-testkit";
 import { describe, expect, it } from "vitest";
-import { minimax } from "../src/index.js";
+import { connectOptions, minimax } from "../src/index.js";
+import { shellQuote } from "../src/shell-quote.js";
 import { temporaryFolder } from "./support/folder.js";
 import { runTurn, scriptedEngine } from "./support/scripted-engine.js";
 
@@ -171,3 +172,15 @@ describe("MiniMax", () => {
     expect(readdirSync(elsewhere)).toEqual([]);
   });
 });
+
+it.skipIf(process.platform === "win32")(
+  "fails if the start that gives the sandbox its scripts takes too long",
+  async () => {
+    const { command, args } = scriptedAgent({ on: { initialize: [{ hang: true }] } });
+    const bin = join(temporaryFolder(), "mcode");
+    writeFileSync(bin, `#!/bin/sh\nexec ${[command, ...args].map(shellQuote).join(" ")}\n`, { mode: 0o755 });
+    const options = { bin, cwd: temporaryFolder(), env: { MINIMAX_DATA_DIR: dataFolder() }, sandbox: true };
+    const starting = connectOptions(minimax, { ...options, timeouts: { initializeMs: 200 } });
+    await expect(starting).rejects.toMatchObject({ code: "timeout" });
+  },
+);

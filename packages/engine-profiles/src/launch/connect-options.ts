@@ -39,9 +39,10 @@ async function launchOptions(
   // A caller who names the executable means that one, and no other copy.
   const install = bin === undefined ? installLocations(profile) : undefined;
   const command = bin ?? profile.command;
+  const timeouts = { ...profile.timeouts, ...withoutUndefined(caller.timeouts ?? {}) };
   const launch = await profile.launch?.({
     cwd,
-    program: { command, args: runnerArgs, install },
+    program: { command, args: runnerArgs, install, timeouts },
     args,
     env: { ...process.env, ...profile.env, ...caller.env },
     apiKey,
@@ -68,7 +69,7 @@ async function launchOptions(
     secrets: [...(caller.secrets ?? []), ...(apiKey && isSecretValue(apiKey) ? [apiKey] : [])],
     install,
     protocolVersion: caller.protocolVersion ?? profile.protocolVersion,
-    timeouts: { ...profile.timeouts, ...withoutUndefined(caller.timeouts ?? {}) },
+    timeouts,
     files: caller.files ?? offOrDefault(profile.bridges?.files),
     terminal: caller.terminal ?? offOrDefault(profile.bridges?.terminal),
     protectedPaths: protectedPathsFor(profile, options),

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { chmod, cp, lstat } from "node:fs/promises";
 import { join } from "node:path";
-import { connect } from "@rollcall/acp-client";
+import { connect, RollcallError } from "@rollcall/acp-client";
 import { createTemporaryFolder } from "@rollcall/helpers";
 import type { LaunchContext, SandboxNeeds } from "../../profile.js";
 import { shellQuote } from "../../shell-quote.js";
@@ -73,7 +73,9 @@ async function copyScripts({ program, env }: LaunchContext, folder: string): Pro
       await connect({ ...program, args, cwd: empty.path, env: variables, label: "MiniMax Code" })
     ).close();
     for (const name of scripts) await cp(join(empty.path, name), join(folder, name), { force: false });
-  } catch {
+  } catch (error) {
+    // The real start may be quicker, and would then refuse every command.
+    if (error instanceof RollcallError && error.code === "timeout") throw error;
     // A program that is missing or broken is reported by the real start, and a missing script by MiniMax.
   } finally {
     await empty.remove();
