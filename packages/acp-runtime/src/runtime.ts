@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { RollcallError } from "@rollcall/acp-client";
 import { TurnStream } from "@rollcall/acp-client/internal";
 import { emptySetup } from "@rollcall/acp-host/spec/internal";
-import { withoutUndefined } from "@rollcall/helpers";
+import { refuseUnknownOptions, withoutUndefined } from "@rollcall/helpers";
 import { warnOf } from "./agent.js";
 import { OpenConversation } from "./conversation/open-conversation.js";
 import { type Engines, type Existing, findLatest, planConversation } from "./conversation/plan.js";
@@ -35,8 +35,21 @@ import type { Runtime, RuntimeOptions } from "./types/runtime.js";
 /** Several commands may start an owner at the same moment, and the losers then join the winner's. */
 const ownerStarts = 5;
 
+const optionNames: Record<keyof RuntimeOptions, true> = {
+  setup: true,
+  stateDir: true,
+  engines: true,
+  connect: true,
+  idleMs: true,
+  maxWarm: true,
+  replayLimit: true,
+  maxQueue: true,
+  ownerProgram: true,
+};
+
 /** Touches no file and starts no process until it is used. */
 export function createRuntime(options: RuntimeOptions): Runtime {
+  refuseUnknownOptions(options, optionNames, "a runtime");
   const {
     stateDir = options.setup?.stateDir ?? "",
     idleMs = 600_000,

@@ -152,3 +152,7 @@ describe("a conversation's turn", () => {
     expect(hosts).toEqual(["box", "box"]);
   });
 });
+
+it.each(["maxwarm", "sandbox"])("a runtime refuses the option %s, which it would drop", (name) => {
+  expect(() => rig({}, { [name]: true })).toThrow(`\`${name}\` is not an option of a runtime`);
+});
