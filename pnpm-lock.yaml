@@ -282,7 +282,7 @@ importers:
   .:
     devDependencies:
       '@agentclientprotocol/sdk':
-        specifier: 'catalog:'
+        specifier: 2.14.0
         version: 2.14.0(@modelcontextprotocol/server@2.6.0)(zod@4.6.7)
       '@arethetypeswrong/cli':
         specifier: ^0.18.5

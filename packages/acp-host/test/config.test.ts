@@ -155,6 +155,10 @@ describe("engines", () => {
     ]);
   });
 
+  it("refuses an option that it does not know, and so reads no config in its place", async () => {
+    await expect(loadSetup({ configFile: "team.jsonc" } as never)).rejects.toThrow("`configFile`");
+  });
+
   it("takes a script beside the config file, also without ./", async () => {
     const config = JSON.stringify({ engines: { a: { command: "node", args: ["a.js", "acp", "b.js"] } } });
     const folder = scratch({ "config.jsonc": config, "a.js": "", "acp/notes": "" });

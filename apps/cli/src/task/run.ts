@@ -134,8 +134,9 @@ export function drawTaskEvents(
         return renderer.event({ type: "notice", level: "warning", text });
       }
       case "task-ended": {
-        const { id, attempts = 0 } = event.result ?? {};
-        const canGoOn = id !== undefined && attempts > 0 && event.outcome !== "completed";
+        const { id, attempts = 0, error } = event.result ?? {};
+        const isDone = event.outcome === "completed" || error?.code === "branch-failed";
+        const canGoOn = id !== undefined && attempts > 0 && !isDone;
         return canGoOn && tell(`To go on: rollcall tasks resume ${id}`);
       }
       case "request":

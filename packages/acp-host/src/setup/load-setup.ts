@@ -2,7 +2,13 @@ import { dirname, join, resolve } from "node:path";
 import { type Approve, type Prices, RollcallError } from "@rollcall/acp-client";
 import { withoutDeadRules } from "@rollcall/acp-client/internal";
 import { engines as builtIn, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
-import { lookUp, type Masker, readUserFile, secretsOfSettings } from "@rollcall/helpers";
+import {
+  lookUp,
+  type Masker,
+  readUserFile,
+  refuseUnknownOptions,
+  secretsOfSettings,
+} from "@rollcall/helpers";
 import envPaths from "env-paths";
 import type { ParsedConfig } from "./config/parse.js";
 import { suggest } from "./config/suggest.js";
@@ -22,6 +28,13 @@ export interface SetupOptions {
   /** Is told of every credential in the config, and in each plan that is made from this setup. */
   masker?: Masker;
 }
+
+const optionNames: Record<Exclude<keyof SetupOptions, "masker">, true> = {
+  config: true,
+  plugins: true,
+  engines: true,
+  pluginTimeoutMs: true,
+};
 
 export interface Setup extends Pick<SetupOptions, "masker"> {
   /** What it was loaded from, so that an owner process can load the same. */
@@ -61,6 +74,7 @@ export interface Setup extends Pick<SetupOptions, "masker"> {
 
 /** Reads the config and loads the plugins. Rejects with `invalid-config`; a bad plugin is one of `problems`. */
 export async function loadSetup({ masker, ...options }: SetupOptions = {}): Promise<Setup> {
+  refuseUnknownOptions(options, optionNames, "a setup");
   const { stateDir, configFile: usual } = locations();
   const configFile = options.config ? resolve(options.config) : usual;
   const parsed = options.config === false ? undefined : await readConfig(configFile, !!options.config);

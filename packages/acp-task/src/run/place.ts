@@ -94,7 +94,8 @@ async function openConversation(
   defer(() => server?.close());
 
   const { name, stateDir } = conversationOf(folder, record);
-  const ownerProgram = new URL("owner.js", import.meta.url);
+  // A CommonJS bundle has no URL of its own, and needs none until it starts an owner.
+  const ownerProgram = warm ? new URL("owner.js", import.meta.url) : undefined;
   const runtime = createRuntime({
     setup,
     stateDir,

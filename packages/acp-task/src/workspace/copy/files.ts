@@ -6,7 +6,6 @@ import {
   readdirSync,
   readFileSync,
   readlinkSync,
-  rmdirSync,
   type Stats,
   statSync,
   symlinkSync,
@@ -14,7 +13,7 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { copyFile } from "node:fs/promises";
+import { copyFile, rmdir } from "node:fs/promises";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { stopIfAborted } from "../git.js";
@@ -214,5 +213,5 @@ export async function removeTree(root: string): Promise<void> {
       if (++count % filesBetweenPauses === 0) await pause();
     }
   }
-  for (const folder of folders.reverse()) rmdirSync(onDisk(root, folder));
+  for (const folder of folders.reverse()) await rmdir(onDisk(root, folder));
 }
