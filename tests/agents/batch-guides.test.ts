@@ -14,7 +14,7 @@ function commandsOf(guide: string): string {
 
 const fix = `test -f stubborn || { echo right > sum.txt; echo '{"devDependencies": {"vitest": "4"}}' > package.json; }`;
 const standIns = `
-printf '#!/bin/sh\\n[ "$1" = ci ] || grep -qx right sum.txt\\n' > bin/npm
+printf '#!/bin/sh\\ncase "$1" in ci) ;; config) echo https://packages.example.test/ ;; *) grep -qx right sum.txt ;; esac\\n' > bin/npm
 cat > bin/gh <<'END'
 #!/bin/sh
 if [ "$1" = repo ]; then git clone -q "$OUT/$3" "$4"; else cat > "$OUT/pull-$(basename "$PWD")"; fi

@@ -35,7 +35,8 @@ export function startSandbox(
       "The sandbox cannot confine an agent that is reached through a URL, `transport` or `spawn`.";
     throw new RollcallError("invalid-option", message);
   }
-  return options.confinement.start({ onNotice, onFailure });
+  const commandLine = [options.command, ...(options.args ?? [])];
+  return options.confinement.start({ commandLine, onNotice, onFailure });
 }
 
 export async function confineSessions(options: ConnectOptions, sessions: Sessions): Promise<Confined> {

@@ -28,7 +28,7 @@ export interface Sandbox {
 /** The limits of a sandbox, from which any number of sandboxes can be started. */
 export interface Confinement {
   start(options?: {
-    /** What is to be run in it besides the agent. The paths that this names in `/tmp` can be read. */
+    /** What is to be run in it. The paths that this names in `/tmp` can be read. */
     commandLine?: readonly string[];
     /** Called for what is blocked, and for each protected path that is moved away. */
     onNotice?: (notice: Notice) => void;
