@@ -261,7 +261,8 @@ describe.concurrent("a task that is kept", () => {
       await json("run", "Name", "--session", "s", "--schema", "schema.json", "--format", "quiet"),
     ).toEqual({ branch });
     const id = (await cli("run", "Wait", "--session", "s", "--detach", "--timeout", "0.5")).stdout.trim();
-    expect((await cli("tasks", "wait", id)).exitCode).toBe(3);
+    const waited = await cli("tasks", "wait", id, "--json");
+    expect(waited.exitCode, waited.stdout).toBe(3);
   });
 
   it("has a cost, which its conversation adds up, and an agent whose folder was made again starts anew", async (context) => {

@@ -103,11 +103,15 @@ describe.runIf(onLinux)("when a mount lapses, the sandbox stops", () => {
   }
   type Project = ReturnType<typeof project>;
   const stash = (folders: Project) => git(folders.workspace, "stash");
+  /** Git gives up before it has removed anything, if the sandbox moves a file that it has just listed. */
+  function clean({ workspace }: Project): void {
+    for (let tries = 0; tries < 200; tries++)
+      if (spawnSync("git", ["clean", "-fd"], { cwd: workspace }).status !== 128) return;
+  }
   const actions: [string, (folders: Project) => unknown, string][] = [
     ["a save", ({ envrc }) => save(envrc, "saved\n"), "saved\n"],
     ["a stash", stash, "committed\n"],
-    // Git fails if the sandbox has just moved a file that it was about to remove.
-    ["a clean", ({ workspace }) => spawnSync("git", ["clean", "-fd"], { cwd: workspace }), "edited\n"],
+    ["a clean", clean, "edited\n"],
     ["a new login", ({ home }) => save(`${home}/.git-credentials`, "a token"), "edited\n"],
   ];
 

@@ -219,13 +219,15 @@ export class Guard {
     if (type !== "rename") return;
     // An event of the folder itself carries the folder's name.
     const isOwnEvent = name === basename(folder);
-    if (original || isOwnEvent || this.#secrets.has(path)) this.verify();
+    // A flood of new protected paths must not keep the event of a lapse waiting behind it.
+    const isProtected = this.#search.isProtected(path);
+    if (original || isOwnEvent || isProtected || this.#secrets.has(path)) this.verify();
     if (isOwnEvent && !lookAt(path)) {
       for (const each of this.#originals.values()) if (dirname(each.path) === folder) each.distrust();
       if (!lookAt(folder)) this.#unwatch(folder);
     }
     if (this.#isClosing) return;
-    if (this.#search.isProtected(path)) this.#moveIfNew(path);
+    if (isProtected) this.#moveIfNew(path);
     else if (isInAny(path, this.#plan.protection.searched) && !lookAt(path)?.isFile()) this.#schedule(true);
   }
 

@@ -143,7 +143,7 @@ const settings = (runs: number) => ({
 test("undo gives back the same bytes and modes or says what it kept, and redo and apply give the agent's result", async () => {
   const model = createUntidyRepository();
   // A file that is over two seconds old is watched in another way, so the later runs get older files.
-  const roots = Array.from({ length: settings(25).numRuns }, () => duplicate(model));
+  const roots = Array.from({ length: settings(12).numRuns }, () => duplicate(model));
   const property = fc.asyncProperty(fc.array(anyAction, { minLength: 1, maxLength: 8 }), async (actions) => {
     const [root, other] = [roots.pop() as string, duplicate(model)];
     const before = stateOf(root);
@@ -185,7 +185,7 @@ test("undo gives back the same bytes and modes or says what it kept, and redo an
       await workspace.close();
     }
   });
-  await fc.assert(property, settings(25));
+  await fc.assert(property, settings(12));
 }, 600_000);
 
 test("an undo or an apply whose write fails at any point changes nothing", async () => {

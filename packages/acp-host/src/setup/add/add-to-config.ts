@@ -21,13 +21,13 @@ const registryUrl = "https://cdn.agentclientprotocol.com/registry/v1/latest/regi
 const patience = { retries: 200, factor: 1, minTimeout: 60, randomize: true };
 
 export async function addToConfig(listedId: string, options: AddEngineOptions): Promise<AddedEngine> {
-  const { config, from = registryUrl, signal } = options;
+  const { config, from = registryUrl, as = listedId, signal, ...others } = options;
   const setup = await loadSetup({
-    ...options,
+    ...others,
     config: config === undefined || existsSync(config) ? config : false,
   });
   const configFile = config === undefined ? setup.configFile : resolve(config);
-  const id = toEngineId(options.as ?? listedId);
+  const id = toEngineId(as);
   if (!id) throw new RollcallError("invalid-option", "An engine's id needs a letter or a digit");
   const known = setup.engines.find((engine) => engine.id === id);
   const taken = (by: string) =>
@@ -36,7 +36,7 @@ export async function addToConfig(listedId: string, options: AddEngineOptions): 
     });
   if (known?.origin === "config") throw taken(`an entry in ${configFile}`);
 
-  const profiles = (await loadSetup({ ...options, config: false })).engines;
+  const profiles = (await loadSetup({ ...others, config: false })).engines;
   const { entry, profile, missing } = findAgent(await readSource(from, signal), listedId, profiles);
   if (known && known.id !== profile?.id) throw taken(`${known.label}, which is another program`);
   if (missing) throw missing;
