@@ -230,10 +230,10 @@ describe.concurrent("a task that is kept", () => {
     expect((await cli("tasks", "diff", id)).stdout).toContain("+new");
   });
 
-  it("keeps its limit and its timeout in an owner, and its output whole", async (context) => {
+  it("keeps its limit in an owner, and its output whole", async (context) => {
     const steps = Array.from({ length: 20 }, (_, index) => edit(`${index}.txt`)).flat();
     const branch = "sk-1234-fix-the-login-page-for-good-0123456789";
-    const { cli, run, json, cwd } = project(context, {
+    const { run, json, cwd } = project(context, {
       prompt: [
         {
           if: "text",
@@ -243,11 +243,6 @@ describe.concurrent("a task that is kept", () => {
               ? { ...step, as: "call" }
               : { if: "call.status", equals: "completed", steps: [step] },
           ),
-        },
-        {
-          if: "text",
-          equals: "Wait",
-          steps: [{ waitFor: "session/cancel" }],
           else: [{ say: JSON.stringify({ branch }) }],
         },
       ],
@@ -260,7 +255,11 @@ describe.concurrent("a task that is kept", () => {
     expect(
       await json("run", "Name", "--session", "s", "--schema", "schema.json", "--format", "quiet"),
     ).toEqual({ branch });
-    const id = (await cli("run", "Wait", "--session", "s", "--detach", "--timeout", "0.5")).stdout.trim();
+  });
+
+  it("keeps its timeout in an owner", async (context) => {
+    const { cli, run } = project(context, { prompt: [{ waitFor: "session/cancel" }] });
+    const id = (await run("--session", "s", "--detach", "--timeout", "0.5")).stdout.trim();
     const waited = await cli("tasks", "wait", id, "--json");
     expect(waited.exitCode, waited.stdout).toBe(3);
   });
