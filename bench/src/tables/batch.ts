@@ -74,7 +74,7 @@ function xargs(folder: string): Contender {
 
 const seconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;
 
-async function batch({ rounds = 3, folder }: Conditions): Promise<string[]> {
+async function batch({ rounds = 1, folder }: Conditions): Promise<string[]> {
   prepare(folder);
   const samples = await race({ ours: rollcall(folder, tasks), bare: xargs(folder) }, { rounds, folder });
   const [ours = [], bare = []] = [samples.ours, samples.bare].map((each) => each?.map(({ wall }) => wall));
@@ -91,13 +91,13 @@ async function batch({ rounds = 3, folder }: Conditions): Promise<string[]> {
 /** One run of each, since the larger takes minutes. */
 async function growth({ folder }: Conditions): Promise<string[]> {
   prepare(folder);
-  const few = (await measure(rollcall(folder, tasks), folder)) as Sample;
-  const many = (await measure(rollcall(folder, 10 * tasks), folder)) as Sample;
+  const few = (await measure(rollcall(folder, 100), folder)) as Sample;
+  const many = (await measure(rollcall(folder, 1000), folder)) as Sample;
   const used = ({ cpu, memory }: Sample) => `${seconds(cpu)}, ${memory.toFixed(0)} MiB`;
   return [
-    "Ten times the tasks: the batch's own CPU and memory",
+    "1,000 tasks: the batch's own CPU and memory",
     used(many),
-    `${tasks} tasks: ${used(few)}`,
+    `100 tasks: ${used(few)}`,
     `${judged(many.cpu / few.cpu, 12)} and ${judged(many.memory / few.memory, 1.5)}`,
     "12 and 1.5",
   ];
