@@ -102,7 +102,12 @@ describe.runIf(onLinux)("when a mount lapses, the sandbox stops", () => {
     return { ...folders, envrc: `${folders.workspace}/.envrc` };
   }
   type Project = ReturnType<typeof project>;
-  const stash = (folders: Project) => git(folders.workspace, "stash");
+  /** Git fails after it has stored the stash, if the agent makes the file again that it has just removed. */
+  function stash({ workspace }: Project): void {
+    spawnSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", "stash"], {
+      cwd: workspace,
+    });
+  }
   /** Git gives up before it has removed anything, if the sandbox moves a file that it has just listed. */
   function clean({ workspace }: Project): void {
     for (let tries = 0; tries < 200; tries++)
