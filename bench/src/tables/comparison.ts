@@ -96,7 +96,7 @@ export const comparison: Table = {
       return compare({ work, metric: "memory", target: 1.3, rounds: 1, contenders }, conditions);
     },
     async probe(conditions) {
-      const work = "Probing twelve real agents, command";
+      const work = "Probing the real agents, command";
       if (!conditions.isolated) return [work, "not run"];
       const contenders = { baseline: await handshakes(conditions.folder), rollcall: rollCall() };
       return compare({ work, metric: "wall", target: 1.15, rounds: 5, contenders }, conditions);

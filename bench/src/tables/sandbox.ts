@@ -75,8 +75,9 @@ async function startInLargeRepository(conditions: Conditions): Promise<string[]>
 }
 
 async function eachCommand(conditions: Conditions): Promise<string[]> {
-  const { folder: cwd } = conditions;
-  const env = environmentIn(cwd);
+  const cwd = join(conditions.folder, "project");
+  await mkdir(cwd);
+  const env = environmentIn(conditions.folder);
   const { confinement } = await connectOptions(defineEngine({ id: "none", command: "true" }), {
     cwd,
     env,
