@@ -8,18 +8,31 @@ import { engines } from "../../packages/engine-profiles/src/index.js";
 
 /** The whole of docs/capabilities.md. */
 export function capabilitiesPage({ entries }: Baseline): string {
-  const protocols = [...new Set(entries.map(({ protocolVersion }) => protocolVersion))].sort((a, b) => a - b);
-  const sections = protocols.map(
-    (protocol) => `## ACP v${protocol}\n\n${renderMarkdown(reportsOver(protocol, entries))}`,
-  );
+  const [first, second] = [reportsOver(1, entries), reportsOver(2, entries)];
   return `# Capabilities
 
-What each real agent did when [\`rollcall verify\`](verify.md) ran it on Linux against a scripted model. That page says
-what each [check](verify.md#checks) and each [status](verify.md#cells) means. CI [holds the agents](ratchet.md) to these cells.
+These are the results of [\`rollcall verify\`](verify.md) on the real agents, on Linux. That page explains each check and
+each status. [The ratchet](ratchet.md) fails CI if one changes.
 
 \`pnpm capabilities\` writes this page from \`capabilities.baseline.json\`, so do not edit it by hand.
 
-${sections.join("\n")}`;
+## ACP v1
+
+${renderMarkdown(first)}
+## ACP v2
+
+${second.map((report) => `- **${report.engine}** ${differences(report, first)}`).join("\n")}
+`;
+}
+
+/** Nearly every cell is the same in both versions, so a second table would hide the few that are not. */
+function differences({ engine, version, checks }: EngineReport, others: readonly EngineReport[]): string {
+  const before = others.find((report) => report.engine === engine)?.checks ?? {};
+  const changed = Object.keys({ ...before, ...checks })
+    .filter((name) => checks[name]?.status !== before[name]?.status)
+    .map((name) => `\`${name}\` is ${checks[name]?.status ?? "untested"}`);
+  const exceptions = changed.length > 0 ? `, except that ${changed.join(", and ")}` : "";
+  return `${version} has the same results as over v1${exceptions}.`;
 }
 
 /** A baseline keeps no evidence, so a broken cell is explained by its profile's known limit. */

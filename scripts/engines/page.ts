@@ -4,7 +4,7 @@ import { engines } from "../../packages/engine-profiles/src/engines/list.js";
 import type { EngineProfile } from "../../packages/engine-profiles/src/profile.js";
 import { formatMarkdown } from "../workspace/format.js";
 import { root } from "../workspace/packages.js";
-import { notesOf, pinsOf } from "./folders.js";
+import { notesOf } from "./folders.js";
 
 export const pagePath: string = join(root, "docs/engines.md");
 
@@ -18,7 +18,7 @@ export function currentPage(page: string): Promise<string> {
     "| --- | --- | --- | --- |",
     ...engines.map(rowOf),
   ];
-  const lead = "Each id links to notes on how that engine takes a key or an endpoint, and on its quirks.";
+  const lead = "Each id links to notes on that engine's keys, endpoints and quirks.";
   const parts = [marker, "## The engines", lead, table.join("\n"), ...engines.map(sectionOf)];
   return formatMarkdown(`${introduction}${parts.join("\n\n")}\n`);
 }
@@ -29,10 +29,8 @@ function rowOf({ id, label, source, takes }: EngineProfile): string {
   return `| [${code(id)}](../packages/engine-profiles/src/engines/${id}/notes.md) | [${label}](#${slug(label)}) | ${source} | ${takes?.apis?.map(code).join(", ") ?? "no"} |`;
 }
 
-function sectionOf({ id, label, command, args = [], install, limits = [] }: EngineProfile): string {
-  const pins = Object.entries(pinsOf(id)).map(([name, version]) => code(`${name}@${version}`));
+function sectionOf({ id, label, install, limits = [] }: EngineProfile): string {
   const facts = [
-    `- **Runs:** ${code([command, ...args].join(" "))}${pins.length > 0 ? `, tested with ${pins.join(" and ")}` : ""}.`,
     install &&
       `- **Install:** ${code(install.command)}${install.minNode ? `, on Node ${install.minNode} or later` : ""}.`,
     notesOf(id),

@@ -38,7 +38,7 @@ export const grok: EngineProfile = {
   limits: [
     {
       id: "half-answers",
-      text: "If a provider closes its stream early and with no error, it takes the part that came for the whole answer. The turn is then failed because the count of tokens is missing. That cannot be told of a provider that never sends one, nor of the first answer on your own login.",
+      text: "It accepts half an answer if a provider ends its stream early with no error. Rollcall fails that turn, because the token count is missing. It cannot tell with a provider that never sends a count, or in the first answer on your own login.",
     },
     {
       id: "unasked-commands",
@@ -50,7 +50,7 @@ export const grok: EngineProfile = {
     },
     {
       id: "fixed-instructions",
-      text: "A session keeps the instructions that it was created with: those given on a load or a resume lead the next prompt, and add to them.",
+      text: "A session keeps its first instructions. Those given on a load or a resume are added ahead of the next prompt.",
     },
     { id: "small-images", text: "It drops an image of less than 8 by 8 pixels." },
   ],

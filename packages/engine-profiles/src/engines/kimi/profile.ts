@@ -43,7 +43,7 @@ export const kimi: EngineProfile = {
     },
     {
       id: "silent-failures",
-      text: "It sends nothing of a failing provider, its retries or a turn's tokens. All are read from its own record of the session, and are missed where that is on another disk.",
+      text: "It does not report a provider's failures, retries or tokens. Rollcall reads them from the session's own files, and misses them if those are on another disk.",
     },
   ],
   takes: { apiKey: true, apis: ["chat-completions", "responses", "messages"], needsModel: true },
