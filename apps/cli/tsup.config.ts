@@ -6,9 +6,12 @@ import { buildConfig } from "../../tsup.base.js";
 
 type Plugin = NonNullable<Options["esbuildPlugins"]>[number];
 
+const usesTasks = /acp-(task|queue)|commands.(batch|chat|compare|mcp|report|tasks|worker)/;
+
 /**
  * Keeps all that the command imports at its start in one chunk. esbuild makes a chunk for each set of lazy
  * modules that share some code, and Node pays for every chunk. So each lazy module of ours shares all of it.
+ * In the same way, those that use a part of the task package share all that a task needs.
  */
 const startUpChunk: Plugin = {
   name: "start-up-chunk",
@@ -19,7 +22,11 @@ const startUpChunk: Plugin = {
       return { namespace: "lazy", path: `./${relative(".", target.path)}`, errors: target.errors };
     });
     build.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
-      contents: `import "./src/program/main.ts"; export * from ${JSON.stringify(path)};`,
+      contents: [
+        'import "./src/program/main.ts";',
+        usesTasks.test(path) ? 'import "./src/task/run.ts";' : "",
+        `export * from ${JSON.stringify(path)};`,
+      ].join(""),
       resolveDir: ".",
     }));
   },

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { RollcallError, type Spawn } from "@rollcall/acp-client";
@@ -68,7 +69,19 @@ export async function ensureCheckExists(line: string, name: string, options: Che
   if (line.trim() === "") throw new RollcallError("invalid-option", `${name} is empty.`);
   if (process.platform === "win32") return;
   const { readinessScript } = await import("./readiness.js");
-  const { exitCode, output } = await runCheck(readinessScript(line), options);
+  const { exitCode, output } = await (options.spawn ? runCheck : runInShell)(readinessScript(line), options);
   if (exitCode === 0 || exitCode === undefined) return;
   throw new RollcallError("invalid-option", `${name} cannot run: ${output.split("\n")[0]}.`);
+}
+
+/** For a script that ends at once and leaves no process behind, and so needs none of a check's guards. */
+function runInShell(script: string, options: CheckOptions): Omit<CheckRun, "passed"> {
+  const { env } = childEnvironment(options);
+  const { status, stdout, stderr } = spawnSync(script, {
+    shell: true,
+    cwd: options.cwd,
+    env,
+    encoding: "utf8",
+  });
+  return { exitCode: status ?? undefined, output: `${stdout}${stderr}` };
 }

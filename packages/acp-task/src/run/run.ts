@@ -42,6 +42,7 @@ export class Run<Output> {
   readonly #startedAt: number;
   #hasWarnedOfOthers = false;
   #savedState: string | undefined;
+  #saving: Promise<void> = Promise.resolve();
 
   constructor(
     given: TaskOptions<Output>,
@@ -148,22 +149,24 @@ export class Run<Output> {
   /** Logs and stores what the task itself does. The agent's events are in the log already. */
   readonly #tell = (event: TaskEvent): unknown => {
     this.#hold.record(omit(event, ["raw"]) as TaskEvent);
-    const saving =
-      event.type === "attempt-started" || event.type === "check-ended" ? this.#saveProgress() : undefined;
+    // Only an attempt must be on the disk before the task goes on.
+    if (event.type === "check-ended") void this.#saveProgress();
+    const saving = event.type === "attempt-started" ? this.#saveProgress() : undefined;
     // A message that steered the task may have become a turn of its own, which the check must see too.
     const waiting = event.type === "check-started" ? this.#hold.settled() : undefined;
     return Promise.all([saving, waiting, this.#task.onTurnEvent?.(event)]);
   };
 
   /** A task in the user's folder goes on although its progress cannot be stored. The ending reports that. */
-  async #saveProgress(): Promise<void> {
-    const { folder } = this.#open;
-    const state = JSON.stringify(this.#check?.state);
-    try {
-      if (state !== this.#savedState) await folder.writeJson("check.json", this.#check?.state);
+  #saveProgress(): Promise<void> {
+    const save = async () => {
+      const state = JSON.stringify(this.#check?.state);
+      if (state !== this.#savedState) await this.#open.folder.writeJson("check.json", this.#check?.state);
       this.#savedState = state;
       await this.#open.save({ totals: this.#totals() });
-    } catch {}
+    };
+    this.#saving = this.#saving.then(save).catch(() => {});
+    return this.#saving;
   }
 
   /** The figures of a turn that has not ended are unknown, which marks the sums as partial. */
@@ -228,6 +231,7 @@ export class Run<Output> {
       failure = asFailure(error);
     }
     await this.#lastCheck?.close();
+    await this.#saving;
     const wantsChanges = isKept || this.#task.changes || record.patch || record.spec.branch !== undefined;
     const totals = this.#totals();
     const result: TaskResult<Output> = withoutUndefined({

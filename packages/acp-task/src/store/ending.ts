@@ -53,22 +53,21 @@ export async function storeEnding<Output>(
   let isStored = true;
   if (workspace && record.start !== undefined) {
     const before = record.start;
-    let after: SnapshotId | undefined;
-    isStored = await store(async () => {
-      after = await workspace.snapshot();
+    const taken = workspace.snapshot();
+    const saving = store(async () => {
+      const after = await taken;
       if (task.isKept || branch !== undefined)
         await workspace.saveChanges(before, after, { path: folder.file("changes"), isStream: false });
     });
     try {
-      result.changes = await collectChanges(
-        workspace,
-        [before, after ?? (await workspace.snapshot())],
-        record.patch,
-        { onEvent },
-      );
+      const after = await taken.catch(() => workspace.snapshot());
+      result.changes = await collectChanges(workspace, [before, after], record.patch, { onEvent });
     } catch (error) {
+      // A failure to store says more, so it comes first.
+      await saving;
       if (record.patch || record.spec.changes) fail(error);
     }
+    isStored = await saving;
   }
   const owesBranch =
     isStored && branch !== undefined && result.outcome === "completed" && Boolean(result.changes?.length);
@@ -157,7 +156,7 @@ export function countChanges(changes: readonly FileChange[]): ChangeCount {
 }
 
 /** Lists what changed since `before`, and writes the patch if one is wanted. */
-export async function collectChanges(
+async function collectChanges(
   workspace: Workspace,
   [before, after]: readonly [SnapshotId, SnapshotId],
   patchFile: OutputFile | undefined,

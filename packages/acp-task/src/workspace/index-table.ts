@@ -47,9 +47,9 @@ export class IndexTable {
   /** Gives -1 for a path that is not in the index. It is fastest when paths come in order. */
   rowOf(path: RawPath): number {
     const name = path.slice(this.#prefix.length);
-    const isNext = this.#nameAt(this.#next) === name;
+    const isNext = this.#isAt(this.#next, name);
     const row = isNext ? this.#next : this.#firstFrom(name);
-    if (row >= this.size || (!isNext && this.#nameAt(row) !== name)) return -1;
+    if (!isNext && !this.#isAt(row, name)) return -1;
     this.#next = row + 1;
     return row;
   }
@@ -125,6 +125,11 @@ export class IndexTable {
       (this.#starts[row] as number) + this.#lineLength + 1,
       (this.#starts[row + 1] as number) - 1,
     );
+  }
+
+  #isAt(row: number, name: RawPath): boolean {
+    const start = (this.#starts[row] as number) + this.#lineLength + 1;
+    return this.#starts[row + 1] === start + name.length + 1 && this.#listing.startsWith(name, start);
   }
 
   #firstFrom(name: RawPath): number {

@@ -12,7 +12,8 @@ const notAscii = /[\u0080-\uffff]/;
 export const toRawPath = (path: string): RawPath =>
   notAscii.test(path) ? Buffer.from(path).toString("latin1") : path;
 
-export const fromRawPath = (path: RawPath): string => Buffer.from(path, "latin1").toString();
+export const fromRawPath = (path: RawPath): string =>
+  notAscii.test(path) ? Buffer.from(path, "latin1").toString() : path;
 
 /** The path to give to `node:fs`. */
 export function onDisk(root: string, path: RawPath): string | Buffer {

@@ -64,7 +64,7 @@ export async function recordFirst(
   const time = Date.now();
   const entries: Entries = new Map();
   const newFiles: [RawPath, Entry][] = [];
-  const touched = new Map(isCopy ? [] : [[top, inBackground(top.findTouched())]]);
+  const touched = new Map(isCopy ? [] : [[top, inBackground(top.findTouched({ threads: false }))]]);
   const guide: Guide = {
     async viewAt(folder) {
       const view = await (await openView(folder))?.readIndex();
@@ -86,7 +86,8 @@ export async function recordFirst(
         indexed.isWatched(row) &&
         found.ctimeMs < time;
       if (mayBeClean) indexed.markClean(row, found);
-      if (mayBeClean && !touched.has(view)) touched.set(view, inBackground(view.findTouched()));
+      if (mayBeClean && !touched.has(view))
+        touched.set(view, inBackground(view.findTouched({ threads: false })));
       if (mayBeClean && found.ctimeMs < time - indexTickMs) return false;
       const entry = toEntry(found, time);
       entries.set(path, entry);
@@ -180,7 +181,8 @@ export async function recordAgain(
   const time = Date.now();
   const entries: Entries = new Map();
   const unread: [RawPath, Entry][] = [];
-  const touchedIn = (view: View) => (view.indexed.hasCleanRows() ? [inBackground(view.findTouched())] : []);
+  const touchedIn = (view: View) =>
+    view.indexed.hasCleanRows() ? [inBackground(view.findTouched({ threads: true }))] : [];
   const touched = touchedIn(top);
   const seen = new Map(views.map((view) => [view, new Uint8Array(view.indexed.size)]));
 

@@ -112,9 +112,10 @@ export class View {
     return context;
   }
 
-  /** The files whose size, times or inode are not what the index has. */
-  async findTouched(): Promise<Set<RawPath>> {
-    const output = await git(this.context, ["diff-files", "-z", "--name-only", "--ignore-submodules"]);
+  /** The files whose size, times or inode are not what the index has. Git's threads would slow a caller that is busy too. */
+  async findTouched({ threads }: { threads: boolean }): Promise<Set<RawPath>> {
+    const context = withVariables(this.context, { GIT_CONFIG_PARAMETERS: `'core.preloadindex=${threads}'` });
+    const output = await git(context, ["diff-files", "-z", "--name-only", "--ignore-submodules"]);
     return new Set(splitEntries(output).map((path) => this.state.prefix + path));
   }
 
