@@ -1,4 +1,4 @@
-import { cp } from "node:fs/promises";
+import { cp, readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { buildConfig } from "../../tsup.base.js";
 
@@ -8,6 +8,14 @@ const nativeFiles = [
   "seccomp/x64/apply-seccomp",
   "java-proxy-agent/srt-proxy-agent.jar",
 ];
+
+/** The runtime waits for its relay in steps of 100 ms and more. The relay is ready after 5 ms or so. */
+function waitInShortSteps(source: string): string {
+  const [attempts, pause] = ["const maxAttempts = 5;", "setTimeout(resolve, i * 100)"];
+  if (!source.includes(attempts) || !source.includes(pause))
+    throw new Error("The runtime's wait has changed");
+  return source.replace(attempts, "const maxAttempts = 1000;").replace(pause, "setTimeout(resolve, 3)");
+}
 
 export default [
   buildConfig({ entry: ["src/index.ts"] }),
@@ -28,6 +36,13 @@ export default [
         name: "which",
         setup: (build) =>
           build.onResolve({ filter: /\/utils\/which\.js$/ }, () => ({ path: resolve("src/which.ts") })),
+      },
+      {
+        name: "short-waits",
+        setup: (build) =>
+          build.onLoad({ filter: /linux-sandbox-utils\.js$/ }, async ({ path }) => ({
+            contents: waitInShortSteps(await readFile(path, "utf8")),
+          })),
       },
     ],
     esbuildOptions(options) {

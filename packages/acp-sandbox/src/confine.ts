@@ -4,6 +4,7 @@ import { checkHosts } from "./plan/hosts.js";
 import { planSandbox } from "./plan/plan.js";
 import { checkRequirements } from "./requirements.js";
 import { RunningSandbox } from "./running-sandbox.js";
+import { Search } from "./search.js";
 import { createPrivateFolder, programsFolder, SupervisorProcess } from "./supervisor-process.js";
 import type { ConfineOptions } from "./types.js";
 
@@ -23,7 +24,9 @@ export function confine(options: ConfineOptions = {}): Confinement {
         },
       );
       const notices = new Notices(plan, options.quietHosts ?? [], listeners);
-      supervisor.start(plan, (message) => notices.fromSupervisor(message));
+      supervisor.start(plan, await Search.first(plan.protection), (message) =>
+        notices.fromSupervisor(message),
+      );
       notices.checkProxy();
       return new RunningSandbox(supervisor, plan, notices).open(setup);
     },

@@ -37,12 +37,27 @@ export interface Protection {
   quarantine: string;
 }
 
+/** What a search saw in one folder. */
+export interface Listing {
+  /** The folder's inode and time of change, if those prove that the listing still holds. */
+  stamp: { ino: number; ctimeMs: number } | undefined;
+  folders: string[];
+  found: string[];
+}
+
+/** The caller looks for the protected paths that exist, while the supervisor loads. */
+export interface FirstSearch {
+  time: number;
+  found: string[];
+  listings: [folder: string, Listing][];
+}
+
 /** The protected paths that were there at the start, and the device and inode of each. */
 export type Identities = Record<string, string>;
 
 export type ToSupervisor =
   /** `path` is the PATH on which it finds its programs. */
-  | { type: "start"; plan: Plan; path: string; command: string[] }
+  | { type: "start"; plan: Plan; search: FirstSearch; path: string; command: string[] }
   /** Finishes the work of a supervisor that was killed. */
   | { type: "recover"; plan: Plan; path: string; original: Identities; firstPid: number | undefined }
   | { type: "allow"; hosts: string[] }

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { realPath } from "@rollcall/acp-client/internal";
 import { isAtOrUnder } from "./access.js";
 import { attempt } from "./attempt.js";
-import type { FromSupervisor, Plan, ToSupervisor } from "./messages.js";
+import type { FirstSearch, FromSupervisor, Plan, ToSupervisor } from "./messages.js";
 import { parentProxy } from "./plan/hosts.js";
 
 /** This path is right from the source, from the built package and from the bundled command. */
@@ -58,10 +58,10 @@ export class SupervisorProcess {
     this.ended = closeOf(this.child).then((code) => (code === 0 ? undefined : this.#cleanUpAfterCrash()));
   }
 
-  start(plan: Plan, onMessage: (message: FromSupervisor) => void): void {
+  start(plan: Plan, search: FirstSearch, onMessage: (message: FromSupervisor) => void): void {
     this.#job = { plan, onMessage };
     const command = [process.execPath, join(programsFolder, "inside.cjs")];
-    send(this.child, { type: "start", plan, path: trustedPath(plan), command });
+    send(this.child, { type: "start", plan, search, path: trustedPath(plan), command });
   }
 
   /** The sandbox's outermost process. Killing it ends the sandbox. */

@@ -6,7 +6,7 @@ import { vi } from "vitest";
 import type { ConfineOptions } from "../src/index.js";
 import { planSandbox, type Setup } from "../src/plan/plan.js";
 import { runtimeConfig } from "../src/supervisor/runtime-config.js";
-import { Search } from "../src/supervisor/search.js";
+import { Search } from "../src/search.js";
 import { programsFolder, startFolderIn } from "../src/supervisor-process.js";
 
 type Expression = string | Expression[];

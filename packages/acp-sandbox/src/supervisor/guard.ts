@@ -6,11 +6,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@rollcall/helpers";
 import { isInAny } from "../access.js";
 import { attempt } from "../attempt.js";
-import type { FromSupervisor, Identities, Plan } from "../messages.js";
+import type { FirstSearch, FromSupervisor, Identities, Plan } from "../messages.js";
+import { lookAt, Search } from "../search.js";
 import { identityOf, Original } from "./original.js";
 import { inFolder, Quarantine } from "./quarantine.js";
 import { deniedByName } from "./runtime-config.js";
-import { lookAt, Search } from "./search.js";
 
 /** A watch is a resource of the whole account. Changes in the other folders are found by the regular search. */
 const mostWatched = process.platform === "linux" ? 1000 : 20;
@@ -51,10 +51,11 @@ export class Guard {
     this.#quarantine = new Quarantine(plan);
   }
 
-  /** Finds the protected paths that exist, and starts to watch. */
-  async open(): Promise<Identities> {
+  /** Starts to watch the protected paths that exist. */
+  open(first: FirstSearch): Identities {
     const { writable, protection } = this.#plan;
-    const found = await this.#search.run();
+    const { found } = first;
+    this.#search.goOnFrom(first);
     const originals = found
       .map((path) => new Original(path))
       .filter(({ identity }) => identity !== undefined);
@@ -73,8 +74,9 @@ export class Guard {
   }
 
   /** Work that need not hold up the sandbox's start, but must be done before an agent runs. */
-  prepareSweeps(): void {
-    this.#search.stampFolders();
+  prepareSweeps(first: FirstSearch): void {
+    this.#search.stampFolders(first);
+    this.#updateWatches();
   }
 
   /** Takes over from a guard that was killed. */

@@ -8,7 +8,7 @@ import { json } from "node:stream/consumers";
 import { SandboxManager } from "@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-manager.js";
 import { quote } from "@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js";
 import { fieldsOf, messageOf } from "@rollcall/helpers";
-import type { FromSupervisor, Plan, ToSupervisor } from "../messages.js";
+import type { FirstSearch, FromSupervisor, Plan, ToSupervisor } from "../messages.js";
 import { Guard } from "./guard.js";
 import { kill, killMarked, waitForNamespace } from "./processes.js";
 import { runtimeConfig } from "./runtime-config.js";
@@ -32,17 +32,17 @@ function send(message: FromSupervisor): Promise<unknown> {
   return lastSent;
 }
 
-async function start(command: string[]): Promise<void> {
+async function start(command: string[], search: FirstSearch): Promise<void> {
   guard = new Guard(plan, { send, stop });
-  const [original] = await Promise.all([guard.open(), SandboxManager.initialize(runtimeConfig(plan, []))]);
+  const original = guard.open(search);
+  existing = Object.keys(original);
+  await SandboxManager.initialize(runtimeConfig(plan, existing));
   // The runtime's own handlers would end its proxy, and leave the sandbox running.
   for (const signal of ["SIGINT", "SIGTERM"]) process.removeAllListeners(signal).on(signal, stop);
   SandboxManager.getSandboxViolationStore().subscribe((violations) => {
     const [, host, port] = /^deny network-outbound (\S+):(\d+) /.exec(violations.at(-1)?.line ?? "") ?? [];
     if (host) void send({ type: "blocked", host, port: Number(port) });
   });
-  existing = Object.keys(original);
-  SandboxManager.updateConfig(runtimeConfig(plan, existing));
   const wrapped = await SandboxManager.wrapWithSandbox(`exec ${quote(command)}`);
   if (stopping) return;
 
@@ -54,7 +54,7 @@ async function start(command: string[]): Promise<void> {
     detached: true,
   });
   sandbox = { child, exited: once(child, "exit").then(stop, stop) };
-  guard.prepareSweeps();
+  guard.prepareSweeps(search);
   const info = onLinux ? await json(child.stdio[3] as Readable).catch(() => undefined) : undefined;
   firstPid = Number(fieldsOf(info)["child-pid"]) || undefined;
   await send({ type: "started", pid: child.pid, original, firstPid });
@@ -90,9 +90,10 @@ async function cleanUp(): Promise<void> {
   await sandbox?.exited;
   if (firstPid !== undefined) await waitForNamespace(firstPid);
   if (!onLinux) killMarked(folder);
+  const reset = SandboxManager.reset().catch(() => {});
   // If no agent has run, whatever is there is the user's.
   if (sandbox || isRecovering) await guard?.close();
-  await Promise.all([lastSent, SandboxManager.reset()]);
+  await Promise.all([lastSent, reset]);
   try {
     rmSync(folder, { recursive: true, force: true });
   } catch {
@@ -105,7 +106,7 @@ async function cleanUp(): Promise<void> {
 async function handle(message: ToSupervisor): Promise<void> {
   if (message.type === "start") {
     plan = message.plan;
-    return start(message.command);
+    return start(message.command, message.search);
   }
   if (message.type === "allow") {
     plan.hosts.push(...message.hosts);

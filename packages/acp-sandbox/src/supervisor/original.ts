@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { basename, dirname } from "node:path";
 import { attempt } from "../attempt.js";
-import { lookAt } from "./search.js";
+import { lookAt } from "../search.js";
 
 /** Linux's flag for a descriptor that only refers to a file. Node has no name for it. */
 const O_PATH = 0o10000000;

@@ -2,21 +2,14 @@ import { chmodSync, type Dirent, lstatSync, readdirSync, type Stats } from "node
 import { dirname } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { realPath } from "@rollcall/acp-client/internal";
-import { dependencyFolders, isAtOrUnder } from "../access.js";
-import { attempt } from "../attempt.js";
-import type { Protection } from "../messages.js";
+import { dependencyFolders, isAtOrUnder } from "./access.js";
+import { attempt } from "./attempt.js";
+import type { FirstSearch, Listing, Protection } from "./messages.js";
 
 /** A folder can change twice within one tick of its file system's clock, and the coarsest of those ticks every 2 s. */
 const tickMs = 2000;
-/** The proxy runs in this process too, so the search pauses after this many folders. */
+/** A proxy or a host runs in this process too, so the search pauses after this many folders. */
 const slice = 200;
-
-interface Listing {
-  /** The folder's inode and time of change, if those prove that the listing still holds. */
-  stamp: string | undefined;
-  folders: string[];
-  found: string[];
-}
 
 /** Finds the protected paths that exist. After the first time, it reads only the folders that have changed. */
 export class Search {
@@ -24,16 +17,26 @@ export class Search {
   readonly #names: RegExp;
   readonly #skipped: Set<string>;
   readonly #listed: Set<string>;
-  readonly #createdAt = Date.now();
   #listings = new Map<string, Listing>();
   /** When the agent could first run. Nothing for the search that comes before that. */
   since: number | undefined;
 
   constructor(protection: Protection) {
     this.#protection = protection;
-    this.#names = new RegExp(protection.names, "i");
+    // Matching backwards from the end of a path is several times as fast as trying each of its slashes.
+    this.#names = new RegExp(`(?<=${protection.names})`, "iy");
     this.#skipped = new Set(protection.skipped);
     this.#listed = new Set(protection.listed);
+  }
+
+  static async first(protection: Protection): Promise<FirstSearch> {
+    const [time, search] = [Date.now(), new Search(protection)];
+    const found = await search.run();
+    return { time, found, listings: [...search.#listings] };
+  }
+
+  goOnFrom({ listings }: FirstSearch): void {
+    this.#listings = new Map(listings);
   }
 
   /** The folders of the last search, shallowest first. */
@@ -68,14 +71,15 @@ export class Search {
   }
 
   /** The first search leaves this out, to be quicker. */
-  stampFolders(): void {
+  stampFolders({ time }: FirstSearch): void {
     for (const [folder, listing] of this.#listings) {
       const stats = lookAt(folder);
-      if (stats && stats.ctimeMs < this.#createdAt - tickMs) listing.stamp = stampOf(stats);
+      if (stats && stats.ctimeMs < time - tickMs) listing.stamp = stampOf(stats);
     }
   }
 
   #hasName(path: string, root: string): boolean {
+    this.#names.lastIndex = path.length - root.length;
     return this.#names.test(path.slice(root.length)) && !this.#skipped.has(path);
   }
 
@@ -84,14 +88,14 @@ export class Search {
     const stats = lookAt(folder);
     if (!stats?.isDirectory()) return undefined;
     const known = this.#listings.get(folder);
-    if (known?.stamp === stampOf(stats)) return known;
+    if (known?.stamp?.ino === stats.ino && known.stamp.ctimeMs === stats.ctimeMs) return known;
     // An agent could take away our right to look into a folder.
     const isLocked = (stats.mode & 0o500) !== 0o500 && stats.ctimeMs > this.since - tickMs;
     if (isLocked) attempt(() => chmodSync(folder, stats.mode | 0o500));
     return this.#read(folder, root, stats.ctimeMs < Date.now() - tickMs ? stampOf(stats) : undefined);
   }
 
-  #read(folder: string, root: string, stamp: string | undefined): Listing {
+  #read(folder: string, root: string, stamp: Listing["stamp"]): Listing {
     const listing: Listing = { stamp, folders: [], found: [] };
     const entries: Dirent[] = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
     for (const entry of entries) {
@@ -105,8 +109,8 @@ export class Search {
   }
 }
 
-function stampOf({ ino, ctimeMs }: Stats): string {
-  return `${ino}:${ctimeMs}`;
+function stampOf({ ino, ctimeMs }: Stats): Listing["stamp"] {
+  return { ino, ctimeMs };
 }
 
 export function lookAt(path: string): Stats | undefined {
