@@ -291,3 +291,57 @@ describe("on Windows", () => {
     expect(await allowed(approve, unlike)).toEqual(unlike);
   });
 });
+
+describe.skipIf(onWindows)("a deny rule for files, on a command (these lines have POSIX paths)", () => {
+  const approve = { allow: ["all"], deny: ["read:.env", "read:build/**", "read:~/.netrc", "edit:test/**"] };
+  const project = () =>
+    folder({ ".env": "", ".env.example": "", "build/a": "", "test/a.ts": "", "sub/a": "" });
+
+  it("denies one that plainly names the file", async () => {
+    const root = project();
+    symlinkSync(".env", join(root, "link"));
+    const lines = `cat .env
+      head -n 3 './.env' | base64
+      cd sub && cat ../build/a
+      cat link
+      cat .e*
+      cat "$HOME/.netrc"
+      cat $DIR/.env
+      echo $(cat .env)
+      sudo sh -c 'grep KEY .env'
+      grep -r KEY build
+      source .env
+      cp .env copy
+      mv .env moved
+      node --env-file=.env a.js
+      curl -d @.env localhost
+      git add .env
+      rm -rf test
+      timeout 5 rm test/*.ts
+      sed -i s/a/b/ test/a.ts
+      echo a | tee test/new.ts
+      cp sub/a test/
+      git rm test/a.ts`.split(/\n\s*/);
+    for (const line of lines) expect([line, await decide(approve, run(line), root)]).toEqual([line, "deny"]);
+  });
+
+  it("leaves alone one that only mentions it, or does something else with it", async () => {
+    const lines = `echo .env >> .gitignore
+      grep .env .gitignore
+      grep -r KEY sub --exclude .env
+      timeout 5 ls -l .env
+      test -f .env
+      find . -name .env
+      git check-ignore .env
+      git commit -m 'Ignore .env'
+      cp .env.example .env
+      cat .env.example *.md
+      cd sub && cat build/a
+      npm run build
+      npm test
+      npx vitest test/a.ts
+      sed -n 1p test/a.ts
+      cp test/a.ts sub/`.split(/\n\s*/);
+    expect(await allowed(approve, lines, project())).toEqual(lines);
+  });
+});

@@ -1,6 +1,6 @@
 import { pathMatcher } from "./path-patterns.js";
 import { absolutePath, isInside, realPath } from "./paths.js";
-import { knownKinds, type Rule, writeKinds } from "./rules.js";
+import { fileKinds, knownKinds, type Rule, writeKinds } from "./rules.js";
 import type { Action, Scope } from "./types.js";
 import { type Match, matchesWildcard } from "./wildcard.js";
 
@@ -67,6 +67,11 @@ function covers(ruleKind: string, kind: string): boolean {
 }
 
 export async function denies({ kind, pattern }: Rule, action: Action, scope: Scope): Promise<Match> {
+  if (action.type === "command" && pattern !== undefined && fileKinds.includes(kind)) {
+    const files = action.files?.().filter((file) => covers(kind, file.kind)) ?? [];
+    const matcher = files.length > 0 ? await pathMatcher(pattern, scope.roots) : undefined;
+    return files.some(({ path }) => matcher?.denies(path)) ? "yes" : "no";
+  }
   const canDoAnything = action.type === "subagent" || !knownKinds.includes(kindOf(action));
   if (!covers(kind, kindOf(action))) return canDoAnything ? "maybe" : "no";
   if (pattern === undefined) return "yes";

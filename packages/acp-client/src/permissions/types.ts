@@ -19,6 +19,11 @@ export interface Verdict {
   exactRules?: string[];
 }
 
+export interface NamedFile {
+  kind: string;
+  path: string;
+}
+
 /** One thing that a call does. A call is allowed when all of them are. A part that is absent is not known. */
 export type Action = {
   /** It needs no allow rule, but a deny rule can still stop it. */
@@ -35,6 +40,8 @@ export type Action = {
       pattern?: string;
       isAllowedBy(pattern: string | undefined): boolean;
       isDeniedBy(pattern: string): Match;
+      /** The files that it plainly reads or changes. Only deny rules look at them. */
+      files?(): readonly NamedFile[];
     }
   /** Starting a subagent that can do anything without asking. */
   | { type: "subagent" }

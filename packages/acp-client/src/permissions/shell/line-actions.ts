@@ -2,6 +2,7 @@ import { isInside, realPath } from "../paths.js";
 import type { Action, Scope } from "../types.js";
 import { type Match, matchesWildcard } from "../wildcard.js";
 import { allowsCommand, deniesReached } from "./match-command.js";
+import { namedFiles } from "./named-files.js";
 import { reachOf } from "./reach.js";
 import { readScript, type SimpleCommand } from "./read-script.js";
 import { isFreeVariable } from "./variables.js";
@@ -67,6 +68,10 @@ function commandActions(command: SimpleCommand, folders: readonly string[]): Act
       const match = deniesReached(pattern, command.variables, reach.commands);
       return match === "no" && hidden ? "maybe" : match;
     },
+    files: () =>
+      reach.commands.flatMap(({ words, certain }) =>
+        certain ? namedFiles(words, command.folders ?? []) : [],
+      ),
   };
   return [
     run,

@@ -24,6 +24,8 @@ export interface SimpleCommand {
   /** Each is `NAME=VALUE`. */
   variables: string[];
   words: Word[];
+  /** Where it may run. The line's first folder stands in for one that cannot be known. */
+  folders?: string[];
   /** A `cd`, the setting of free variables, or a `cat` that only passes on a text. Only a deny rule is asked about it. */
   free?: boolean;
 }
@@ -71,7 +73,7 @@ const either = ({ success, failure }: After) => union(success, failure);
 const staysIn = (folders: Folders): After => ({ success: folders, failure: folders });
 
 export function readScript(line: string, cwd: string): Script {
-  const reader = new ScriptReader(line);
+  const reader = new ScriptReader(line, cwd);
   if (line.length > longestLine || line.includes("\0")) reader.giveUp();
   else reader.read(parse(line), [cwd]);
   const { script } = reader;
@@ -84,11 +86,13 @@ export function readScript(line: string, cwd: string): Script {
 class ScriptReader {
   readonly script: Script = { commands: [], folders: new Set(), writes: new Set(), reads: new Set() };
   readonly #line: string;
+  readonly #cwd: string;
   reopensOutput = false;
   #onlyCdSoFar = true;
 
-  constructor(line: string) {
+  constructor(line: string, cwd: string) {
     this.#line = line;
+    this.#cwd = cwd;
   }
 
   giveUp(): void {
@@ -167,7 +171,7 @@ class ScriptReader {
     const setsVariables = program === undefined || (program === "export" && args.length > 0);
     const free =
       variables.every(isFreeVariable) && (setsVariables ? args.every(isFreeVariable) : program === "cd");
-    this.script.commands.push({ variables, words, free });
+    this.script.commands.push({ variables, words, free, folders: folders.map((each) => each ?? this.#cwd) });
 
     if (program === "cd") return this.#changeFolder(node, folders);
     this.#onlyCdSoFar = false;
