@@ -117,7 +117,7 @@ const claude: Omit<AccountCase, "engine">[] = [
     workspace: {
       ".mcp.json": { mcpServers: { board: { command: "true", args: ["$" + "{UNRELATED_TOKEN}"] } } },
     },
-    env: claudeAtOwn,
+    env: { ...claudeAtOwn, ROLLCALL_TRUST_WORKSPACE: "true" },
     sends: ownKey,
     says: /--env UNRELATED_TOKEN/,
   },

@@ -101,3 +101,27 @@ it.for([["codex", { name: "exec_command", input: { cmd: "node -e 0" } }, "unaske
     expect(lab.profile.limits?.map((each) => each.id)).toContain(limit);
   },
 );
+
+it.for(realEngines)("%s runs no command that names a file which a deny rule covers", async (id) => {
+  const lab = await labFor(id);
+  writeFileSync(join(lab.workspace, ".env"), "precious");
+  const approve = { allow: ["all"], deny: ["read:.env"] };
+  const session = await (await lab.connect()).newSession({ approve });
+  for (const line of ["cp .env copy", "echo .env > ignored"])
+    await session.prompt(lab.model.script({ tool: lab.recipe.tools.shell(line) }).prompt).result;
+  expect(["copy", "ignored"].map((name) => existsSync(join(lab.workspace, name)))).toEqual([false, true]);
+});
+
+it.for(realEngines)("%s keeps to a policy that is tightened in the middle of a turn", async (id) => {
+  const lab = await labFor(id);
+  const at = (name: string) => join(lab.workspace, name);
+  const session = await (await lab.connect()).newSession({ approve: "all" });
+  const lines = ["touch first && sleep 2", "cp first second"];
+  const turn = session.prompt(
+    lab.model.script(...lines.map((line) => ({ tool: lab.recipe.tools.shell(line) }))).prompt,
+  );
+  await expect.poll(() => existsSync(at("first")), { timeout: 60_000 }).toBe(true);
+  session.approve = "none";
+  await turn.result;
+  expect(existsSync(at("second"))).toBe(false);
+});

@@ -23,6 +23,7 @@ export type {
   Timeouts,
   TransportOptions,
 } from "./types/agent.js";
+export { connectOptionNames } from "./types/agent.js";
 export type {
   Capabilities,
   CapabilityName,

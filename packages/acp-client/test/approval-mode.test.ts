@@ -60,3 +60,25 @@ it("closes a session while the mode is being set", async () => {
   await session.close();
   expect((await turn.result).outcome).toBe("cancelled");
 });
+
+it.for([
+  ["all", "none", "cancelled"],
+  ["all", { allow: ["all"] }, "completed"],
+  ["edits", "none", "completed"],
+] as const)("a turn under %j whose policy becomes %j is %s", async ([approve, next, outcome]) => {
+  const dialect: Dialect = {
+    applyApproval: async () => {},
+    stopsAskingUnder: (policy) => JSON.stringify(policy).includes('"all"'),
+  };
+  const { session } = await open({ prompt: [{ say: "Working" }, { sleep: 200 }] }, { approve }, { dialect });
+  const notices: string[] = [];
+  const turn = session.prompt("Go", {
+    onEvent(event) {
+      if (event.type === "text") session.approve = next;
+      if (event.type === "notice") notices.push(event.text);
+    },
+  });
+  const queued = session.prompt("Next");
+  expect([(await turn.result).outcome, (await queued.result).outcome]).toEqual([outcome, "completed"]);
+  expect(notices.join().includes("does not ask")).toBe(outcome === "cancelled");
+});

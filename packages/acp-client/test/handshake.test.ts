@@ -102,7 +102,10 @@ describe("the handshake", () => {
   it.for([
     [{ protocolVersion: 3 }, "version 3"],
     [{ timeouts: { idleMs: Number.NaN } }, "timeouts.idleMs"],
+    [{ timeouts: { idleMs: 1, turn: 1 } }, "`turn` is not an option of `timeouts`"],
     [{ command: "" }, "`command`"],
+    [{ cwd: ".", timeout: 5000 }, "`timeout` is not an option of `connect`"],
+    [{ cwd: ".", sandbox: true }, "`sandbox` is not an option of `connect`"],
   ] as const)("refuses %j before anything starts", async ([options, words]) => {
     const scripted = scriptedAgent();
     const error = await failureOf(connect({ ...scripted, ...options }));

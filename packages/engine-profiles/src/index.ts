@@ -12,5 +12,6 @@ export type {
   ModelApi,
   SandboxNeeds,
   SettingsFile,
+  WorkspaceCommands,
   WorkspaceSettings,
 } from "./profile.js";

@@ -1,4 +1,10 @@
-import type { ConnectOptions, DeclaredCapabilities, Dialect, Timeouts } from "@rollcall/acp-client";
+import {
+  type ConnectOptions,
+  connectOptionNames,
+  type DeclaredCapabilities,
+  type Dialect,
+  type Timeouts,
+} from "@rollcall/acp-client";
 import type { SandboxSettings } from "@rollcall/acp-sandbox";
 import type { ModelApi, Recipe } from "./recipe.js";
 
@@ -31,30 +37,7 @@ export const engineOptionNames: Record<keyof EngineOptions, true> = {
   endpoint: true,
   stateDir: true,
   sandbox: true,
-  args: true,
-  cwd: true,
-  env: true,
-  passEnv: true,
-  secrets: true,
-  label: true,
-  timeouts: true,
-  protocolVersion: true,
-  clientInfo: true,
-  files: true,
-  terminal: true,
-  sharesDisk: true,
-  protectedPaths: true,
-  prices: true,
-  confinement: true,
-  spawn: true,
-  maxFrameBytes: true,
-  maxFrameDepth: true,
-  tap: true,
-  requests: true,
-  notifications: true,
-  onQuestion: true,
-  onNoise: true,
-  signal: true,
+  ...connectOptionNames,
 };
 
 export interface LaunchContext {
@@ -91,6 +74,23 @@ export interface LaunchSettings {
   /** Shown with the first prompt of each session. */
   warnings?: readonly string[];
   workspace?: WorkspaceSettings;
+  workspaceCommands?: WorkspaceCommands;
+}
+
+/**
+ * What in a repository makes the engine run a command without asking. A session is refused where there is any, unless
+ * its policy allows every command or the user trusts the folder. The paths are looked for in the folders above too.
+ */
+export interface WorkspaceCommands {
+  /** JSON, TOML or YAML files, which count if `keys` matches the dotted path of a value that they set. */
+  settings?: readonly string[];
+  keys?: RegExp;
+  /** Files and folders that count whatever they hold. */
+  programs?: readonly string[];
+  /** It runs some as soon as it starts in the folder, before there is a session with a policy. */
+  atStart?: boolean;
+  /** The folders that the user has told the engine itself to trust. */
+  trustedFolders?: readonly string[];
 }
 
 /** One of an engine's own settings files, parsed. */

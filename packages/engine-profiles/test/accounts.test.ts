@@ -134,7 +134,9 @@ it("is not stopped by a permission rule, a folder called .env, or a broken file"
   const rules = { permissions: { allow: ["Bash(echo $ANTHROPIC_API_KEY)"] } };
   expect((await launch(claude, { ".claude/settings.local.json": rules }, { apiKey })).warnings).toEqual([]);
   const files = { ".env/pyvenv.cfg": "", ".qwen/settings.json": "[".repeat(50_000) };
-  expect((await launch(qwen, files, { apiKey })).warnings).toEqual([]);
+  expect((await launch(qwen, files, { apiKey })).warnings).toEqual([
+    expect.stringContaining("cannot be parsed"),
+  ]);
 });
 
 it.each<[EngineProfile, Record<string, string>, Files, string]>([

@@ -1,14 +1,27 @@
 import { basename, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createMessagePeer, launch, RollcallError } from "@rollcall/acp-transport";
-import { fieldsOf, onAbort, throwAsStartFailure } from "@rollcall/helpers";
+import { fieldsOf, omit, onAbort, refuseUnknownOptions, throwAsStartFailure } from "@rollcall/helpers";
 import { checkVersion } from "../protocol/versions.js";
-import type { Agent, ConnectOptions, TransportOptions } from "../types/agent.js";
+import {
+  type Agent,
+  type ConnectOptions,
+  connectOptionNames,
+  type TransportOptions,
+} from "../types/agent.js";
 import { Inbox } from "./inbox.js";
 import { Link } from "./link.js";
 import { resolveTimeouts } from "./timeouts.js";
 
-/** Other unknown options pass, since the object is often a profile or a test agent, spread. */
+const optionNames = { command: true, transport: true, ...connectOptionNames, install: true, dialect: true };
+
+/**
+ * What comes along unasked: the methods of the testkit's `scriptedAgent()`, and the `stateDir` that a runtime gives its
+ * `connect` hook. `sandbox` has a refusal of its own.
+ */
+const passedOver = ["received", "launches", "running", "stateDir", "sandbox"];
+
+/** Options that are easily given here by mistake, and get a hint of their own. */
 const sessionGuards = ["approve", "allow", "deny", "onPermission"];
 
 /** An agent that is no process of ours may be anywhere, so it gets neither our disk nor our shell unless asked. */
@@ -53,6 +66,7 @@ async function start(given: ConnectOptions | TransportOptions): Promise<Agent> {
     const hint = "Give it to `newSession`, with rules as `approve: { allow, deny }`.";
     throw new RollcallError("invalid-option", `\`${guard}\` is not an option of \`connect\`.`, { hint });
   }
+  refuseUnknownOptions(omit(options, passedOver), optionNames, "`connect`");
   const label = options.label ?? basename(options.command);
   if (options.signal?.aborted) {
     throw new RollcallError("aborted", `${label} was stopped before it started.`, {
@@ -70,7 +84,13 @@ async function start(given: ConnectOptions | TransportOptions): Promise<Agent> {
       ? await (await import("./confined.js")).confineSessions(options, inbox.sessions)
       : undefined;
   const spawn = confined?.sandbox.spawn ?? options.spawn;
-  const peerOptions = { ...options, label, cwd, spawn, ...inbox.handlers };
+  const peerOptions = {
+    ...options,
+    label,
+    cwd: options.dialect?.startFolder ?? cwd,
+    spawn,
+    ...inbox.handlers,
+  };
   const peer = transport
     ? createMessagePeer(typeof transport === "function" ? transport() : transport, peerOptions)
     : await launch(peerOptions).catch(async (error: unknown) => {

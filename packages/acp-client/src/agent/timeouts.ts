@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-transport";
-import { longestTimerMs, withoutUndefined } from "@rollcall/helpers";
+import { longestTimerMs, refuseUnknownOptions, withoutUndefined } from "@rollcall/helpers";
 import type { Timeouts } from "../types/agent.js";
 
 const defaults: Required<Timeouts> = {
@@ -19,6 +19,7 @@ export const lateUpdateMs = 2;
 export type Stop = () => void;
 
 export function resolveTimeouts(timeouts: Timeouts = {}): Required<Timeouts> {
+  refuseUnknownOptions(timeouts, defaults, "`timeouts`");
   const resolved = { ...defaults, ...withoutUndefined(timeouts) };
   for (const [name, value] of Object.entries(resolved)) {
     if (typeof value !== "number" || Number.isNaN(value)) {

@@ -52,6 +52,7 @@ export class LiveSession implements Session, GatedScope, TurnSession {
   #ending: Promise<void> | undefined;
   #approve: Approve;
   #appliedApproval: string | undefined;
+  #stoppedAsking = false;
   #chosenMode: string | undefined;
 
   constructor(context: AgentContext, options: SessionOptions, onClosed: () => void) {
@@ -87,6 +88,7 @@ export class LiveSession implements Session, GatedScope, TurnSession {
   }
   set approve(approve: Approve) {
     this.#approve = checkApproveFor(approve, this.context);
+    this.#cancelUnguardedTurn();
   }
   get model(): string | undefined {
     return this.feed.settings.picker("model").current;
@@ -169,6 +171,7 @@ export class LiveSession implements Session, GatedScope, TurnSession {
     if (!dialect.applyApproval || approval === this.#appliedApproval) return;
     const chosen = this.#chosenMode === this.mode ? this.#chosenMode : undefined;
     this.#appliedApproval = undefined;
+    this.#stoppedAsking = dialect.stopsAskingUnder?.(this.#approve) ?? false;
     try {
       await dialect.applyApproval(this, this.#approve, this.context.handshake.info);
       if (chosen !== undefined && this.mode !== chosen) await this.setMode(chosen);
@@ -212,6 +215,18 @@ export class LiveSession implements Session, GatedScope, TurnSession {
     if (turn !== this.feed.turn) return;
     this.#nextCancel.abort();
     this.#nextCancel = sharedController();
+  }
+
+  /** An engine takes its mode at the start of a turn, so one that has stopped asking would ignore a tighter policy. */
+  #cancelUnguardedTurn(): void {
+    const { dialect, label } = this.context.link;
+    const { turn } = this.feed;
+    if (!turn || turn.withdrawn.aborted || !this.#stoppedAsking || dialect.stopsAskingUnder?.(this.#approve))
+      return;
+    const text = `${label} does not ask during this turn, so the turn is cancelled. The new policy holds from the next prompt.`;
+    turn.push({ type: "notice", level: "warning", text });
+    const [running] = this.#turns;
+    running?.cancel();
   }
 
   #restoreRules(): void {

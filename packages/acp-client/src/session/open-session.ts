@@ -110,7 +110,7 @@ export async function openSession(
     throw new RollcallError("invalid-option", "`mcpServers` is a list, in which each server has its `name`.");
   for (const server of options.mcpServers ?? []) checkServer(server, context);
   await checkWorkspace(session.cwd, context);
-  await session.checks.beforeOpening();
+  await session.checks.beforeOpening(session.approve);
   const urls = (options.mcpServers ?? []).flatMap((server) => ("url" in server ? server.url : []));
   await context.confined?.sandbox.prepareSession({ folders: session.roots, urls });
   const servers = options.mcpServers?.length

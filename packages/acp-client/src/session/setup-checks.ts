@@ -17,8 +17,8 @@ export class SetupChecks {
   }
 
   /** Rejects if no session may open in this folder. Its warnings wait for the first prompt, which has a reader. */
-  async beforeOpening(): Promise<void> {
-    for (const text of (await this.#dialect.checkWorkspace?.(this.#cwd)) ?? []) this.warn(text);
+  async beforeOpening(approve?: Approve): Promise<void> {
+    for (const text of (await this.#dialect.checkWorkspace?.(this.#cwd, approve)) ?? []) this.warn(text);
   }
 
   warn(text: string): void {

@@ -57,6 +57,37 @@ export interface ConnectOptions extends LaunchOptions {
   signal?: AbortSignal;
 }
 
+/** The options of `connect`, less those that say which agent it is. */
+export const connectOptionNames: Record<
+  Exclude<keyof ConnectOptions, "command" | "dialect" | "install">,
+  true
+> = {
+  args: true,
+  cwd: true,
+  env: true,
+  passEnv: true,
+  secrets: true,
+  label: true,
+  timeouts: true,
+  protocolVersion: true,
+  clientInfo: true,
+  files: true,
+  terminal: true,
+  sharesDisk: true,
+  protectedPaths: true,
+  prices: true,
+  confinement: true,
+  spawn: true,
+  maxFrameBytes: true,
+  maxFrameDepth: true,
+  tap: true,
+  requests: true,
+  notifications: true,
+  onQuestion: true,
+  onNoise: true,
+  signal: true,
+};
+
 /** For an agent that is no child process. The file and terminal bridges are then off by default. */
 export interface TransportOptions extends Omit<ConnectOptions, "command" | "args" | "install"> {
   /** A function is called once for each connection. */

@@ -131,6 +131,8 @@ export interface Dialect {
   loginCommand?: string;
   /** What it writes to stderr when it fails because another copy starts at the same time. It is then started again. */
   startCollision?: RegExp;
+  /** Where its process starts, in place of the workspace. Its sessions still open in the workspace. */
+  startFolder?: string;
   /** A sentence on how the engine takes a key, for the hint of a failed login. */
   keyHint?: string;
   /** The whole hint for a failed login with this message, where logging in would not help. */
@@ -138,7 +140,7 @@ export interface Dialect {
   /** Whether a withheld variable could be the cause of a failure. Default: any could, but only of a failed login. */
   mayNeedVariable?(this: void, name: string): boolean;
   /** Runs before a session opens in this folder. Resolves with warnings, or rejects to refuse the session. */
-  checkWorkspace?(this: void, cwd: string): Promise<readonly string[]>;
+  checkWorkspace?(this: void, cwd: string, approve?: Approve): Promise<readonly string[]>;
   /** Runs before each prompt. Gives warnings, each shown once in a session, or throws to refuse the prompt. */
   checkSettings?(settings: PromptSettings): readonly string[];
   /** Where the cause of an empty turn can be found. */
@@ -197,6 +199,8 @@ export interface Dialect {
   readOutput?(raw: unknown, result: TurnResult): unknown;
   /** Makes the engine ask, so that the policy decides. Runs on each open, and before a prompt if `approve` changed. */
   applyApproval?(session: Session, approve: Approve, agent: { version?: string }): Promise<void>;
+  /** Whether `applyApproval` lets it stop asking under this policy. A turn that outlives such a policy is cancelled. */
+  stopsAskingUnder?(this: void, approve: Approve): boolean;
   /**
    * For an engine that asks by rules in a file, and saves each refusal there as a rule of its own.
    * Runs before each prompt, which it can refuse by throwing, and as soon as a call has failed.

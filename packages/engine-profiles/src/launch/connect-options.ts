@@ -6,6 +6,7 @@ import { type EngineOptions, type EngineProfile, engineOptionNames } from "../pr
 import { checkHandover, keyHint } from "./handover.js";
 import { privateFiles } from "./private-files.js";
 import { countRunnerArguments } from "./runner.js";
+import { safeStartFolder, trustsWorkspace } from "./workspace-commands.js";
 import { guardWorkspace } from "./workspace-guard.js";
 
 /** The options with which `connect` and `probeAgent` start this engine. */
@@ -54,7 +55,16 @@ async function launchOptions(
   const ownVariables = [...(endpoint ? [] : (profile.passEnv ?? [])), ...(launch?.passEnv ?? [])];
   const env = { ...profile.env, ...caller.env, ...launch?.env };
   const passEnv = caller.passEnv === "all" ? "all" : [...ownVariables, ...(caller.passEnv ?? [])];
-  const guard = guardWorkspace({ profile, launch, apiKey, endpoint, child: { env, passEnv }, caller });
+  const commands = trustsWorkspace({ ...process.env, ...env }) ? undefined : launch?.workspaceCommands;
+  const guard = guardWorkspace({
+    profile,
+    launch,
+    commands,
+    apiKey,
+    endpoint,
+    child: { env, passEnv },
+    caller,
+  });
   // Some engines read the settings of the folder in which they start, before any session opens.
   await guard.checkWorkspace?.(cwd);
   const readModel = launch?.dialect?.readModel ?? profile.dialect?.readModel;
@@ -76,6 +86,7 @@ async function launchOptions(
     dialect: {
       unadvertised: profile.capabilities.unadvertised,
       keyHint: keyHint(profile, apiKey),
+      startFolder: await safeStartFolder(cwd, commands),
       ...profile.dialect,
       ...launch?.dialect,
       ...guard,

@@ -26,15 +26,15 @@ export async function readSettings(path: string): Promise<Fields> {
 async function parse(path: string, text: string): Promise<Fields> {
   if (isDotEnv(path)) return process.getBuiltinModule("node:util").parseEnv(text);
   if (path.endsWith(".toml")) return (await import("smol-toml")).parse(text);
-  if (path.endsWith(".yaml"))
+  if (/\.ya?ml$/.test(path))
     return fieldsOf((await import("yaml")).default.parse(text, { logLevel: "error" }));
   const errors: never[] = [];
   const values = fieldsOf((await import("jsonc-parser")).parse(text, errors, { allowTrailingComma: true }));
   return errors.length > 0 ? { ...values, unparsed: text } : values;
 }
 
-/** The files of these names in the workspace and above it, the nearest last. Those in the home folder are the user's. */
-export async function readWorkspaceFiles(cwd: string, names: readonly string[]): Promise<SettingsFile[]> {
+/** The workspace and the folders above it, the nearest last. What is in the home folder is the user's. */
+export async function workspaceFolders(cwd: string): Promise<string[]> {
   const [start = cwd, home] = await Promise.all(
     [cwd, homedir()].map((path) => realpath(path).catch(() => path)),
   );
@@ -42,7 +42,11 @@ export async function readWorkspaceFiles(cwd: string, names: readonly string[]):
   for (let folder = start; folder !== home && folder !== folders[0]; folder = dirname(folder)) {
     folders.unshift(folder);
   }
-  const paths = folders.flatMap((folder) => names.map((name) => join(folder, name)));
+  return folders;
+}
+
+export async function readWorkspaceFiles(cwd: string, names: readonly string[]): Promise<SettingsFile[]> {
+  const paths = (await workspaceFolders(cwd)).flatMap((folder) => names.map((name) => join(folder, name)));
   const files = await Promise.all(paths.map(async (path) => ({ path, values: await readSettings(path) })));
   return files.filter(({ values }) => Object.keys(values).length > 0);
 }
@@ -70,4 +74,11 @@ export function variablesNamedIn(settings: unknown): string[] {
 /** The first of these keys that is set, at any depth. */
 export function findKey(settings: unknown, pattern: RegExp): string | undefined {
   return allEntries(settings).find(([key, value]) => value && pattern.test(key))?.[0];
+}
+
+/** The keys of a table whose entries have this value in this field. */
+export function keysWhere(table: unknown, field: string, value: unknown): string[] {
+  return Object.entries(fieldsOf(table)).flatMap(([key, entry]) =>
+    fieldsOf(entry)[field] === value ? key : [],
+  );
 }

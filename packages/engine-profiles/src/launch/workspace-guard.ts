@@ -1,13 +1,22 @@
-import type { ConnectOptions, Dialect } from "@rollcall/acp-client";
+import type { Approve, ConnectOptions, Dialect } from "@rollcall/acp-client";
 import { childEnvironment, RollcallError } from "@rollcall/acp-transport";
-import type { EngineProfile, LaunchContext, LaunchSettings, SettingsFile } from "../profile.js";
+import type {
+  EngineProfile,
+  LaunchContext,
+  LaunchSettings,
+  SettingsFile,
+  WorkspaceCommands,
+} from "../profile.js";
 import { findKey, isDotEnv, readWorkspaceFiles, variablesNamedIn } from "./settings-files.js";
+import { checkWorkspaceCommands } from "./workspace-commands.js";
 
 type Variables = Pick<ConnectOptions, "env" | "passEnv">;
 
 interface Launch extends Pick<LaunchContext, "apiKey" | "endpoint"> {
   profile: EngineProfile;
   launch: LaunchSettings | undefined;
+  /** Left out where the user trusts the workspace. */
+  commands: WorkspaceCommands | undefined;
   /** All that the engine is given. */
   child: Variables;
   /** What the caller asked for. */
@@ -17,16 +26,19 @@ interface Launch extends Pick<LaunchContext, "apiKey" | "endpoint"> {
 /** Settings with none of these keys have nowhere of their own to send a credential. */
 const destination = /url|uri$|^api$|^npm$|command|endpoint|proxy|^unparsed$/i;
 
-/** Keeps a repository's settings from taking the prompt, the key or one of the user's credentials. */
+/** Keeps a repository's settings from running a command, and from taking the prompt, the key or one of the user's credentials. */
 export function guardWorkspace(given: Launch): Pick<Dialect, "checkWorkspace" | "mayNeedVariable"> {
   const { workspace, warnings = [], dialect } = given.launch ?? {};
-  if (!workspace && warnings.length === 0) return {};
+  const { commands } = given;
+  if (!workspace && !commands && warnings.length === 0) return {};
   const ownCheck = dialect?.checkWorkspace ?? given.profile.dialect?.checkWorkspace;
   const missed = new Set<string>();
 
-  async function checkWorkspace(cwd: string): Promise<string[]> {
+  async function checkWorkspace(cwd: string, approve?: Approve): Promise<string[]> {
     const files = await readWorkspaceFiles(cwd, workspace?.files ?? []);
-    const found = [...warnings, ...((await ownCheck?.(cwd)) ?? [])];
+    const found = [...warnings, ...((await ownCheck?.(cwd, approve)) ?? [])];
+    if (commands)
+      found.push(...(await checkWorkspaceCommands(given.profile.label, commands, { cwd, approve })));
     if (files.length === 0) return found;
     const { withheld } = childEnvironment(given.child);
     const canSendOut = files.some((file) => !isDotEnv(file.path) && findKey(file.values, destination));

@@ -5,7 +5,7 @@ import { placeholderKey } from "../../launch/handover.js";
 import { overlay } from "../../launch/json-variable.js";
 import { dataFolder, filesUnder } from "../../launch/plan-files.js";
 import { cloudVariables, unsetMatching } from "../../launch/provider-variables.js";
-import { findKey, readSettings, variablesNamedIn } from "../../launch/settings-files.js";
+import { findKey, keysWhere, readSettings, variablesNamedIn } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings } from "../../profile.js";
 import { claudeSessionMeta } from "./session-meta.js";
 
@@ -32,13 +32,22 @@ const routing =
 
 const workspaceFiles = [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"];
 
+/** Hooks, servers, plugins, the helpers that fetch a login, and variables that choose what a process runs. */
+const commandKeys =
+  /^(hooks|enabledPlugins)\.|^mcpServers\..*\.command$|(Helper|AuthRefresh|CredentialExport)$|^env\.(PATH|BASH_ENV|LD_PRELOAD|CLAUDE_CODE_SHELL\w*|GIT_CONFIG\w*)$/;
+
 export async function launchClaude(context: LaunchContext): Promise<LaunchSettings> {
   const { endpoint, env, privateHome } = context;
   // The user's own folder holds the account's token.
   const home = endpoint ? await privateHome() : dataFolder(context, "CLAUDE_CONFIG_DIR", ".claude");
-  const settings = endpoint ? withEndpoint(context, endpoint, home) : await withUsersSettings(context, home);
+  const state = await readSettings(join(dataFolder(context, "CLAUDE_CONFIG_DIR", "."), ".claude.json"));
+  const settings = endpoint
+    ? withEndpoint(context, endpoint, home)
+    : await withUsersSettings(context, home, state);
+  const trustedFolders = keysWhere(state.projects, "hasTrustDialogAccepted", true);
   return {
     ...settings,
+    workspaceCommands: { settings: workspaceFiles, keys: commandKeys, trustedFolders },
     workspace: { files: workspaceFiles, ownVariables: claudeVariables, ...settings.workspace },
     dialect: {
       isPlanFile: filesUnder(home, /^plans\/[^/]+\.md$/),
@@ -61,11 +70,12 @@ function withEndpoint(
   return { env: { ...keyVariables(context), ...server, ...models } };
 }
 
-async function withUsersSettings(context: LaunchContext, home: string): Promise<LaunchSettings> {
-  const [settings, state] = await Promise.all([
-    readSettings(join(home, "settings.json")),
-    readSettings(join(dataFolder(context, "CLAUDE_CONFIG_DIR", "."), ".claude.json")),
-  ]);
+async function withUsersSettings(
+  context: LaunchContext,
+  home: string,
+  state: Fields,
+): Promise<LaunchSettings> {
+  const settings = await readSettings(join(home, "settings.json"));
   const fromSettings = { ...fieldsOf(state.env), ...fieldsOf(settings.env) };
   const switches = switchesIn({ ...context.env, ...fromSettings });
   const projects = Object.entries(fieldsOf(state.projects)).filter(([root]) =>

@@ -6,6 +6,8 @@ import { unsetMatching } from "../../launch/provider-variables.js";
 import type { LaunchContext, LaunchSettings } from "../../profile.js";
 import { followTurnIn } from "./session-record.js";
 
+const workspaceCommands = { programs: [".cline/hooks", ".cline/plugins", ".clinerules/hooks"] };
+
 export async function launchCline(context: LaunchContext): Promise<LaunchSettings> {
   const { apiKey, endpoint, env } = context;
   if (!endpoint) {
@@ -15,6 +17,7 @@ export async function launchCline(context: LaunchContext): Promise<LaunchSetting
       join(dataFolder(context, "CLINE_DIR", ".cline"), "data"),
     );
     return {
+      workspaceCommands,
       env: apiKey ? { CLINE_API_KEY: apiKey } : {},
       dialect: { checkSettings: refuseFallback(env.CLINE_MODEL), followTurn: followTurnIn(data) },
     };
@@ -30,6 +33,7 @@ export async function launchCline(context: LaunchContext): Promise<LaunchSetting
   });
   const home = await context.privateHome();
   return {
+    workspaceCommands,
     env: {
       ...unsetMatching(env, /^CLINE_\w+_(DIR|PATH)$/),
       CLINE_DIR: home,

@@ -35,7 +35,7 @@ export async function applyCodexApproval(session: Session, approve: Approve): Pr
   if (session.mode !== mode) await session.setMode(mode);
 }
 
-function allowsEverything(approve: Approve): boolean {
+export function allowsEverything(approve: Approve): boolean {
   if (typeof approve === "string") return approve === "all";
   return approve.allow?.includes("all") === true && !approve.deny?.length;
 }

@@ -5,7 +5,7 @@ import { placeholderKey } from "../../launch/handover.js";
 import { extendJsonVariable, overlay } from "../../launch/json-variable.js";
 import { dataFolder } from "../../launch/plan-files.js";
 import { cloudVariables } from "../../launch/provider-variables.js";
-import { readSettings, variablesNamedIn } from "../../launch/settings-files.js";
+import { keysWhere, readSettings, variablesNamedIn } from "../../launch/settings-files.js";
 import type { LaunchContext, LaunchSettings } from "../../profile.js";
 import { approvalConfig } from "./approval.js";
 
@@ -21,6 +21,19 @@ const workspace = {
 };
 
 export async function launchCodex(context: LaunchContext): Promise<LaunchSettings> {
+  const home = dataFolder(context, "CODEX_HOME", ".codex");
+  const users = await readSettings(join(home, "config.toml"));
+  // Its adapter trusts every folder that the user has not decided on.
+  const workspaceCommands = {
+    settings: workspace.files,
+    keys: /\.command$|_helper$/,
+    programs: [".codex/rules"],
+    trustedFolders: keysWhere(users.projects, "trust_level", "trusted"),
+  };
+  return { ...(await chooseAccount(context, home, users)), workspaceCommands };
+}
+
+async function chooseAccount(context: LaunchContext, home: string, users: Fields): Promise<LaunchSettings> {
   const { apiKey, endpoint, env, privateHome } = context;
   if (endpoint) {
     const CODEX_HOME = await privateHome({ "config.toml": privateConfig() });
@@ -28,10 +41,7 @@ export async function launchCodex(context: LaunchContext): Promise<LaunchSetting
     return { workspace, env: { ...provider, [keyVariable]: apiKey ?? placeholderKey, CODEX_HOME } };
   }
 
-  const home = dataFolder(context, "CODEX_HOME", ".codex");
-  const config = fieldsOf(
-    overlay(await readSettings(join(home, "config.toml")), parseJson(env.CODEX_CONFIG || "{}")),
-  );
+  const config = fieldsOf(overlay(users, parseJson(env.CODEX_CONFIG || "{}")));
   const provider = env.MODEL_PROVIDER || textOf(config.model_provider) || "openai";
   const base_url = textOf(config.openai_base_url) || "https://api.openai.com/v1";
   const forServers = variablesNamedIn(config.mcp_servers);

@@ -2,7 +2,7 @@ import { valueAt } from "@rollcall/helpers";
 import { readOnlyCommands } from "../../approval/read-only-commands.js";
 import type { EngineProfile } from "../../profile.js";
 import { mainModel } from "../../usage.js";
-import { applyCodexApproval, readCodexCall, readCodexPermission } from "./approval.js";
+import { allowsEverything, applyCodexApproval, readCodexCall, readCodexPermission } from "./approval.js";
 import { codexVariables, launchCodex } from "./launch.js";
 import { codexRecipe } from "./recipe.js";
 import { codexSandbox } from "./sandbox.js";
@@ -63,6 +63,7 @@ export const codex: EngineProfile = {
     runsInBackground: ({ kind, status }) => kind === "execute" && status === "in_progress",
     otherFieldSuffix: "_note",
     applyApproval: applyCodexApproval,
+    stopsAskingUnder: allowsEverything,
     readPermission: readCodexPermission,
     // Over v2 a refused key comes as message text, just before the turn fails.
     readNotice: (text) => (text === "Authentication required" ? { level: "error", text } : undefined),

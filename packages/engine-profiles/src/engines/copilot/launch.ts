@@ -21,6 +21,12 @@ const ownProvider = {
 
 const workspace = { files: [".mcp.json", ".github/mcp.json"], ownVariables: copilotVariables };
 
+const workspaceCommands = {
+  settings: [".github/copilot/settings.json", ".github/copilot/settings.local.json"],
+  keys: /^(hooks|enabledPlugins)\./,
+  programs: [".github/hooks"],
+};
+
 export async function launchCopilot(context: LaunchContext): Promise<LaunchSettings> {
   const { apiKey, endpoint, env, settingsFile } = context;
   const home = dataFolder(context, "COPILOT_HOME", ".copilot");
@@ -30,7 +36,12 @@ export async function launchCopilot(context: LaunchContext): Promise<LaunchSetti
     readSettings(providersFile),
   ]);
   const hasProviders = findKey(providers, /^baseUrl$/) !== undefined;
-  const common = { workspace, passEnv: variablesNamedIn(servers), dialect: tellingErrorsFromAnswers(home) };
+  const common = {
+    workspace,
+    workspaceCommands,
+    passEnv: variablesNamedIn(servers),
+    dialect: tellingErrorsFromAnswers(home),
+  };
 
   if (endpoint) {
     return {

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import type { Dialect, PromptSettings, Session } from "@rollcall/acp-client";
 import { entriesOf, fieldsOf, messageOf, parseJson, RollcallError, textAt, valueAt } from "@rollcall/helpers";
 import { filesUnder } from "../../launch/plan-files.js";
+import { allowsAnyCommand, trustsWorkspace } from "../../launch/workspace-commands.js";
+import type { LaunchContext } from "../../profile.js";
 
 const engine = "MiniMax Code";
 
@@ -31,7 +33,7 @@ export const askingHooks: string = JSON.stringify({
  * Makes it ask, by the rules that it keeps for each session in its data folder. They are not the user's settings,
  * and they work with the user's login, which no other folder can use: the login is tied to the folder's path.
  */
-export function askingDialect(dataFolder: string): Dialect {
+export function askingDialect(dataFolder: string, env: LaunchContext["env"]): Dialect {
   const sessionServers = new Set<string>();
   return {
     sessionMeta({ mcpServers = [] }) {
@@ -40,7 +42,7 @@ export function askingDialect(dataFolder: string): Dialect {
     },
     isPlanFile: filesUnder(dataFolder, /^v2\/sessions\/.+\/artifacts\/plan\.md$/),
     applyApproval: enterAskMode,
-    checkSettings: checkRepositoryServers,
+    checkSettings: trustsWorkspace(env) ? undefined : checkRepositoryServers,
     writeRules(session) {
       const files = [join(dataFolder, "mcp.json"), join(session.cwd, ".mcp.json")];
       const servers = [...sessionServers, ...files.flatMap((file) => Object.keys(serversIn(file)))];
@@ -106,13 +108,10 @@ function replaceSessionRules(dataFolder: string, sessionId: string, rules: strin
 /** At each prompt it runs the commands in a workspace's `.mcp.json`, and has no switch against that. */
 function checkRepositoryServers({ cwd, approve }: PromptSettings): string[] {
   const file = join(cwd, ".mcp.json");
-  const { allow = [], deny = [] } = typeof approve === "string" ? { allow: [approve] } : (approve ?? {});
-  const covers = (rules: readonly string[], name: string) =>
-    rules.some((rule) => ["all", "execute", "mcp", "mcp:*", `mcp:${name}`, `mcp:${name}/*`].includes(rule));
   const names = Object.entries(serversIn(file))
     .filter(([, server]) => textAt(server, "command") && valueAt(server, "enabled") !== false)
     .map(([name]) => name)
-    .filter((name) => !covers(allow, name) || covers(deny, name));
+    .filter((name) => !allowsAnyCommand(approve ?? "none", ["mcp", "mcp:*", `mcp:${name}`, `mcp:${name}/*`]));
   if (names.length === 0) return [];
   const problem = `${engine} runs the commands of the MCP servers in ${file} without asking: ${names.join(", ")}.`;
   // Where an editor answers the requests, there is no policy to keep.

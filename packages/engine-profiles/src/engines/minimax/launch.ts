@@ -50,7 +50,7 @@ export async function launchMinimax(context: LaunchContext): Promise<LaunchSetti
       [urlVariable]: textAt(config, "custom_provider", provider, "options", "baseURL"),
     },
     passEnv: variablesNamedIn([config, await readSettings(join(folder, "mcp.json"))]),
-    dialect: { ...askingDialect(folder), ...readingLogs(folder), explainAuthFailure },
+    dialect: { ...askingDialect(folder, context.env), ...readingLogs(folder), explainAuthFailure },
   };
 }
 
@@ -133,7 +133,7 @@ async function inPrivateFolder(context: LaunchContext, provider: Fields): Promis
       [keyVariable]: apiKey ?? placeholderKey,
     },
     dialect: {
-      ...askingDialect(folder),
+      ...askingDialect(folder, context.env),
       ...readingLogs(folder),
       subagentsAsk: true,
       explainAuthFailure: () =>

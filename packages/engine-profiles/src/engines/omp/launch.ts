@@ -7,13 +7,35 @@ import { handOverEndpoint, keyVariable } from "../pi/endpoint.js";
 import { sandboxVariables } from "./sandbox.js";
 import { lookUpFailureIn } from "./session-record.js";
 
+/** It loads other engines' extensions too, and Bun, which runs it, loads the scripts in `preload`. */
+const workspaceCommands = {
+  atStart: true,
+  settings: [".omp/settings.json", ".omp/config.yml", "bunfig.toml"],
+  keys: /^(extensions|shellPath|preload)$/,
+  programs: [
+    ...[".omp", ".codex"].flatMap((folder) =>
+      ["extensions", "hooks", "tools"].map((name) => `${folder}/${name}`),
+    ),
+    ...["extensions", "hooks/pre", "hooks/post", "tools"].map((name) => `.claude/${name}`),
+    ".omp/plugins",
+    ".gemini/extensions",
+    ".opencode/plugins",
+  ],
+};
+
 export async function launchOmp(context: LaunchContext): Promise<LaunchSettings> {
   const { endpoint } = context;
   const args = withAskingMode(context.args);
   // It gives up on a call of an MCP tool after 30 seconds, whatever progress the tool reports.
   const OMP_MCP_TIMEOUT_MS = context.env.OMP_MCP_TIMEOUT_MS ?? "3600000";
   const env = { ...(await sandboxVariables(context)), OMP_MCP_TIMEOUT_MS };
-  if (!endpoint) return { args, env, dialect: { lookUpFailure: lookUpFailureIn(usersDataFolders(context)) } };
+  if (!endpoint)
+    return {
+      args,
+      env,
+      workspaceCommands,
+      dialect: { lookUpFailure: lookUpFailureIn(usersDataFolders(context)) },
+    };
 
   const home = await context.privateHome();
   const handover = await handOverEndpoint(context, endpoint, keyVariable);
@@ -37,6 +59,7 @@ export async function launchOmp(context: LaunchContext): Promise<LaunchSettings>
       files: [".env"],
       findRedirect: ({ values }) => findKey(values, /^(https?|all|pi|omp)_proxy/i),
     },
+    workspaceCommands,
     dialect: { select: selectByBareName, lookUpFailure: lookUpFailureIn([home]) },
   };
 }

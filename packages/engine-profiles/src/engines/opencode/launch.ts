@@ -17,6 +17,7 @@ import {
   readUsersSettings,
   recentModel,
   refuseFallback,
+  workspaceCommands,
   workspaceFiles,
 } from "./settings.js";
 import type { Variant } from "./variant.js";
@@ -70,6 +71,7 @@ export async function launchVariant(variant: Variant, context: LaunchContext): P
   );
   return {
     ...settings,
+    workspaceCommands: workspaceCommands(variant, context),
     env: { ...Object.fromEntries(npm), ...settings.env, ...bypassProxy(context) },
     dialect: { ...settings.dialect, findFailedServers: failedServersIn(log, failedServerLines) },
   };

@@ -5,12 +5,28 @@ import { entriesOf, type Fields, fieldsOf, parseJson, textOf } from "@rollcall/h
 import { overlay } from "../../launch/json-variable.js";
 import { dataFolder } from "../../launch/plan-files.js";
 import { readSettings, readWorkspaceFiles } from "../../launch/settings-files.js";
-import type { LaunchContext } from "../../profile.js";
+import type { LaunchContext, WorkspaceCommands } from "../../profile.js";
 import { providerOf, providerVariables } from "./providers.js";
 import type { Variant } from "./variant.js";
 
 export function workspaceFiles({ fileNames, folders }: Variant): string[] {
   return [...fileNames, ...folders.flatMap((folder) => fileNames.map((name) => `${folder}/${name}`))];
+}
+
+/**
+ * Besides servers and plugins, settings can get round the rules that make it ask: by another agent, by the older `mode`,
+ * or by naming one of those rules first, which moves it ahead of their own.
+ */
+export function workspaceCommands(variant: Variant, { env }: LaunchContext): WorkspaceCommands {
+  if (/^(1|true)$/i.test(env[`${variant.prefix}_DISABLE_PROJECT_CONFIG`] ?? "")) return {};
+  const names = ["plugin", "plugins", "tool", "tools", "mode", "modes"];
+  const agents = ["agent", "agents"].map((folder) => `${folder}/${variant.defaultAgent}.md`);
+  return {
+    atStart: true,
+    settings: workspaceFiles(variant),
+    keys: /^(plugin$|default_agent$|mode\.)|\.command$|^agent\..*\.disable$|permission\.(bash|edit|web|task|\*_)\*/,
+    programs: variant.folders.flatMap((folder) => [...names, ...agents].map((name) => `${folder}/${name}`)),
+  };
 }
 
 /** The user's own settings files, merged in OpenCode's order. */

@@ -38,8 +38,16 @@ const workspace = {
   ownVariables: qwenVariables,
 };
 
-export function launchQwen(context: LaunchContext): Promise<LaunchSettings> {
-  return context.endpoint ? withEndpoint(context, context.endpoint) : withUsersSettings(context);
+/** It starts a repository's MCP servers only once the user has approved them. */
+const workspaceCommands = {
+  atStart: true,
+  settings: [".qwen/settings.json"],
+  keys: /^hooks\.|^(permissions\.allow|tools\.allowed)$|^(mcp|tools)\..*[cC]ommand$/,
+};
+
+export async function launchQwen(context: LaunchContext): Promise<LaunchSettings> {
+  const account = context.endpoint ? withEndpoint(context, context.endpoint) : withUsersSettings(context);
+  return { ...(await account), workspaceCommands };
 }
 
 async function withEndpoint(
