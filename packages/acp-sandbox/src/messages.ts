@@ -12,6 +12,8 @@ export interface Plan {
   visible: string[];
   /** Hidden folders that are scratch space, such as `/tmp`. */
   scratch: string[];
+  /** Home folders that show only these entries, on Linux. */
+  homes: { path: string; entries: string[] }[];
   /** Further arguments for bubblewrap, which follow the runtime's own mounts. */
   mounts: string[];
   protection: Protection;

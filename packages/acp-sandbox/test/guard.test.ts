@@ -204,3 +204,33 @@ test.runIf(onLinux)("if the supervisor is killed, another takes the last look", 
     false,
   ]);
 });
+
+test.skipIf(!onLinux)("a login file that is saved outside stays hidden, and the run goes on", async () => {
+  const folders = freshFolders();
+  const { home } = folders;
+  const login = `${home}/.agent.json`;
+  plant(login, "old-token");
+  plant(`${login}.backup`, "old-token");
+  plant(`${home}/notes/today`, "shown");
+  symlinkSync("notes", `${home}/link`);
+  const { run, failures } = await guarded(folders, { hiddenPaths: [login] });
+  save(login, "new-token");
+  save(`${home}/.netrc`, "new-token");
+
+  const { output } = await run("cat ~/link/today ~/.agent.json* ~/.netrc ~/.ssh/*; touch made ~/outside");
+  expect(output).toMatch(/^shown/);
+  expect(output).not.toMatch(/-token|planted-key/);
+  expect(output).toMatch(/outside.*Read-only/);
+  expect([existsSync(`${folders.workspace}/made`), failures]).toEqual([true, []]);
+});
+
+test.skipIf(!onLinux)("a login file that cannot stay hidden stops the run", async () => {
+  const folders = freshFolders();
+  const login = `${folders.home}/agent/login.json`;
+  plant(login, "old-token");
+  const { spawn, failures } = await guarded(folders, { hiddenPaths: [login] });
+  const child = await spawn("sleep 600");
+  save(login, "new-token");
+  expect((await child.exited).signal).toBe("SIGKILL");
+  expect(failures[0]?.message).toContain("no longer hidden");
+});

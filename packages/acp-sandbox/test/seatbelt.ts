@@ -5,8 +5,8 @@ import { splitWords } from "@rollcall/acp-client/internal";
 import { vi } from "vitest";
 import type { ConfineOptions } from "../src/index.js";
 import { planSandbox, type Setup } from "../src/plan/plan.js";
-import { runtimeConfig } from "../src/supervisor/runtime-config.js";
 import { Search } from "../src/search.js";
+import { runtimeConfig } from "../src/supervisor/runtime-config.js";
 import { programsFolder, startFolderIn } from "../src/supervisor-process.js";
 
 type Expression = string | Expression[];

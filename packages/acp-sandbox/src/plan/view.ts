@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { realPath } from "@rollcall/acp-client/internal";
 import { hiddenBy, isInAny } from "../access.js";
@@ -6,10 +6,11 @@ import { attempt } from "../attempt.js";
 import type { Plan, Protection } from "../messages.js";
 import type { ConfineOptions } from "../types.js";
 import { credentialStores } from "./credential-stores.js";
+import { copyOfHome } from "./home.js";
 import type { Place } from "./place.js";
 import type { ToolPlan } from "./tools.js";
 
-type View = Pick<Plan, "writable" | "hidden" | "visible" | "scratch" | "mounts"> &
+type View = Pick<Plan, "writable" | "hidden" | "visible" | "scratch" | "mounts" | "homes"> &
   Pick<Protection, "secrets" | "quarantine">;
 
 /** These name the user's own temporary files and sockets, which no agent needs. */
@@ -49,13 +50,9 @@ export function planView(options: ConfineOptions, place: Place, tools: ToolPlan,
   const sockets = onLinux && options.allowSockets ? machineSockets(place) : [];
   const shared = onLinux ? toHide(["/tmp", "/var/tmp"]).filter((path) => !isInAny(path, writable)) : [];
   const scratch = [...shared, ...(onLinux ? tools.scratch : [])];
+  const logins = toHide(options.hiddenPaths ?? []);
   const hidden = [
-    ...new Set([
-      ...stores,
-      ...stateFolders,
-      ...scratch,
-      ...toHide([...(options.hiddenPaths ?? []), quarantine, ...sockets]),
-    ]),
+    ...new Set([...stores, ...stateFolders, ...scratch, ...logins, ...toHide([quarantine, ...sockets])]),
   ];
 
   const named = shared.flatMap((parent) =>
@@ -76,16 +73,33 @@ export function planView(options: ConfineOptions, place: Place, tools: ToolPlan,
   const isOutermost = (path: string) =>
     !hiddenBy({ ...view, hidden: hidden.filter((other) => other !== path) }, path);
   const isMounted = (path: string) => existsSync(path) && isOutermost(path);
+  const loginFiles = logins.filter((path) => isMounted(path) && statSync(path).isFile());
+  // The drafts, locks and backups of such a file start with its name.
+  const isSecret = (path: string) =>
+    hidden.includes(path) || loginFiles.some((file) => path.startsWith(`${file}.`));
+  const homes = place.homes
+    .filter(
+      (home) => onLinux && loginFiles.some((path) => dirname(path) === home) && !isInAny(home, writable),
+    )
+    .flatMap((home) => copyOfHome(home, isSecret) ?? []);
+  const canLapse = (path: string) => !homes.some((home) => dirname(path) === home.path);
+  // A home folder that lies right in the private `/tmp` is no mount of its own.
+  const readOnly = [
+    ...stateFolders.filter(isMounted),
+    ...homes.map(({ path }) => path).filter((path) => !visible.includes(path)),
+  ];
   const mounts = [
+    ...homes.flatMap(({ links }) => links.flatMap(([path, target]) => ["--symlink", target, path])),
     ...tools.mounts,
     ...named.flatMap((path) => {
       const target = attempt(() => readlinkSync(path));
       return target === undefined ? [] : ["--symlink", target, path];
     }),
     ...[...tools.copies].flatMap(([path, copy]) => (isMounted(path) ? ["--ro-bind", copy, path] : [])),
-    ...stateFolders.filter(isMounted).flatMap((path) => ["--remount-ro", path]),
+    ...readOnly.flatMap((path) => ["--remount-ro", path]),
   ];
-  return { ...view, scratch, mounts, secrets: stores.filter(isOutermost), quarantine };
+  const secrets = [...stores.filter(isOutermost), ...loginFiles].filter(canLapse);
+  return { ...view, scratch, mounts, homes, secrets, quarantine };
 }
 
 /** All that the sandbox has been told, and that may name a path. */

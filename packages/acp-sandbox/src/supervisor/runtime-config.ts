@@ -33,17 +33,26 @@ export function runtimeConfig(plan: Plan, existing: readonly string[]): SandboxR
       allowPty: true,
     };
   }
+  const homes = plan.homes.map(({ path }) => path);
+  const shown = [
+    ...visible.filter((path) => !homes.includes(path)),
+    ...plan.homes.flatMap(({ entries }) => entries),
+  ];
   // The runtime would mount a visible folder over a writable one inside it, unless that is hidden again in its turn.
   const covered = writable.filter((path) =>
-    visible.some((folder) => folder !== path && isAtOrUnder(path, folder)),
+    shown.some((folder) => folder !== path && isAtOrUnder(path, folder)),
   );
   return {
     network: { ...network, allowAllUnixSockets: allowSockets },
     filesystem: {
       allowWrite: literally(writable),
       denyWrite: literally(denyWrite),
-      denyRead: literally([...hidden, ...covered.filter((path) => !isInAny(dirname(path), writable))]),
-      allowRead: literally(visible),
+      denyRead: literally([
+        ...hidden,
+        ...homes,
+        ...covered.filter((path) => !isInAny(dirname(path), writable)),
+      ]),
+      allowRead: literally(shown),
     },
   };
 }
