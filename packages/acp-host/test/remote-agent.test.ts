@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type AgentEvent, connect, RpcError, type Session, TurnError } from "@rollcall/acp-client";
 import type { AgentScript } from "@rollcall/acp-testkit";
+import type { EngineOptions } from "@rollcall/engine-profiles";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { connectHost, type Host } from "../src/index.js";
 import { failureOf, patiently, scratch } from "./support/scratch.js";
@@ -139,7 +140,30 @@ it("relays raw calls, custom handlers, noise and the tap", async () => {
   expect(frames[0]).toMatchObject({ method: "initialize" });
 });
 
+it.for(["probe", "diagnose"] as const)("calls the handlers that %s was given", async (method) => {
+  const seen: unknown[] = [];
+  const frames: unknown[] = [];
+  const initialize = [{ raw: "hello\n" }, { result: { protocolVersion: 1 } }];
+  const { engine } = scriptedEngine({ on: { initialize } });
+  const options: EngineOptions = {
+    tap: ({ frame }) => frames.push(frame),
+    onNoise: (text) => seen.push(text),
+  };
+  await host[method](engine, options);
+  expect(seen).toEqual(["hello"]);
+  expect(frames[0]).toMatchObject({ method: "initialize" });
+});
+
 describe("permissions and questions", () => {
+  it("brings back a form that belongs to no session", async () => {
+    const requestedSchema = { type: "object", properties: { code: { type: "string" } } };
+    const params = { mode: "form", message: "Your code?", requestedSchema };
+    const on = { _ask: [{ request: "elicitation/create", params }, { result: "{{answer.result}}" }] };
+    const { agent } = await start({ on }, { onQuestion: () => ({ code: "1234" }) });
+    expect(await agent.request("_ask")).toEqual({ action: "accept", content: { code: "1234" } });
+    expect(await (await start({ on })).agent.request("_ask")).toEqual({ action: "decline" });
+  });
+
   it("reads the policy afresh, and denies without a handler", async () => {
     const { agent } = await start({ prompt: [{ permission: edit }, { say: "{{answer}}" }] });
     const session = await agent.newSession();

@@ -10,6 +10,8 @@ import { failureOf, patiently, scratch } from "./support/scratch.js";
 import { scriptedEngine, startHost } from "./support/start-host.js";
 
 const workerFile = fileURLToPath(new URL("../dist/worker.js", import.meta.url));
+const listeners = { tap: false, noise: false, question: false, requests: [], notifications: [] };
+const unheard = { agent: 1, listeners };
 const node = (program: string) => [process.execPath, "--eval", program, "--"];
 const answering = (reply: object) =>
   node(`process.stdin.on("data", (line) =>
@@ -74,7 +76,11 @@ it("refuses an option that the worker would not apply, on either side", async ()
   const worker = await launch({ command: process.execPath, args: [workerFile] });
   onTestFinished(() => worker.shutdown());
   await worker.request("host/start", { config: false, silenceMs: 0 });
-  const probe = worker.request("engine/probe", { definition: engine, options: { confine: true } });
+  const probe = worker.request("engine/probe", {
+    ...unheard,
+    definition: engine,
+    options: { confine: true },
+  });
   await expect(probe).rejects.toThrow("unknown key confine");
 });
 
@@ -162,13 +168,8 @@ describe("no agent outlives the connection", () => {
     const { scripted, engine } = scriptedEngine({ ignore: ["eof"] });
     const worker = await launch({ command: workerFile });
     onTestFinished(() => worker.kill());
-    const listeners = { tap: false, noise: false, requests: [], notifications: [] };
     await worker.request("host/start", { config: false, silenceMs: 0 });
-    await worker.request("agent/connect", {
-      agent: 1,
-      launch: { definition: engine, options: {} },
-      listeners,
-    });
+    await worker.request("agent/connect", { ...unheard, definition: engine, options: {} });
     expect(scripted.running()).toHaveLength(1);
 
     worker.notify("host/start", { config: false, silenceMs: 100 });
@@ -195,8 +196,10 @@ it("refuses a call that breaks the contract, and goes on", async () => {
   onTestFinished(() => worker.shutdown());
   const refusal = async (method: string, params: object) =>
     (await failureOf(worker.request(method, params))).message;
-  expect(await refusal("engine/probe", { id: 7, options: {} })).toContain("id: expected string");
-  expect(await refusal("engine/probe", { id: "x", options: {} })).toContain("call host/start first");
+  expect(await refusal("engine/probe", { ...unheard, id: 7, options: {} })).toContain("id: expected string");
+  expect(await refusal("engine/probe", { ...unheard, id: "x", options: {} })).toContain(
+    "call host/start first",
+  );
   expect(await refusal("constructor", {})).toContain("Method not found");
   expect(await worker.request("host/version", {})).toEqual({ contract: contractVersion });
 });

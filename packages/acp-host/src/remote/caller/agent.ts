@@ -1,6 +1,5 @@
 import type { Agent, RollcallError } from "@rollcall/acp-client";
-import type { EngineOptions } from "@rollcall/engine-profiles";
-import { bindHandlers, throwAsStartFailure } from "@rollcall/helpers";
+import { onAbort, throwAsStartFailure } from "@rollcall/helpers";
 import type { Link } from "../../link/link.js";
 import type { Launch } from "../contract/launch.js";
 import type { Ending, WorkerCalls } from "../contract/worker-calls.js";
@@ -11,24 +10,14 @@ import { type AgentScope, openSession } from "./session.js";
 export async function connectAgent(
   connection: Connection,
   launch: Launch,
-  options: EngineOptions,
+  signal?: AbortSignal,
 ): Promise<Agent> {
   const { routes } = connection;
-  const { tap, onNoise, requests = {}, notifications = {}, signal } = options;
-  const agent = routes.nextHandle();
+  const { agent } = launch;
 
   let gone: RollcallError | undefined;
   const closed = new Promise<RollcallError>((resolve) => {
-    const onClosed = (reason: RollcallError) => {
-      gone ??= reason;
-      resolve(reason);
-    };
-    routes.agents.set(agent, {
-      ...bindHandlers({ tap, onNoise }),
-      requests: bindHandlers(requests),
-      notifications: bindHandlers(notifications),
-      onClosed,
-    });
+    routes.set(agent, { ...routes.get(agent), onClosed: (reason) => resolve((gone ??= reason)) });
   });
   const worker: Link<WorkerCalls> = {
     ...connection.worker,
@@ -39,29 +28,17 @@ export async function connectAgent(
   // With the host gone, so is the agent: ending it has nothing left to fail at.
   const end = async (how: Ending) => {
     await connection.worker.call("agent/end", { agent, how }).catch(() => {});
-    routes.agents.delete(agent);
+    routes.delete(agent);
   };
   const abort = () => void end("abort");
 
-  const listeners = {
-    tap: tap !== undefined,
-    noise: onNoise !== undefined,
-    requests: Object.keys(requests),
-    notifications: Object.keys(notifications),
-  };
-  const facts = await worker
-    .call("agent/connect", { agent, launch, listeners }, signal)
-    .catch((error: unknown) => {
-      // An abort may have crossed the worker's answer on the wire.
-      abort();
-      return throwAsStartFailure(error);
-    });
-  if (signal?.aborted) abort();
-  signal?.addEventListener("abort", abort);
-  void closed.then(() => {
-    signal?.removeEventListener("abort", abort);
-    return end("close");
+  const facts = await worker.call("agent/connect", launch, signal).catch((error: unknown) => {
+    // An abort may have crossed the worker's answer on the wire.
+    abort();
+    return throwAsStartFailure(error);
   });
+  const stopListening = onAbort(signal, abort);
+  void closed.finally(stopListening).then(() => end("close"));
 
   return {
     ...facts,

@@ -1,6 +1,6 @@
 import { RollcallError } from "@rollcall/acp-client";
 import type { EngineOptions } from "@rollcall/engine-profiles";
-import { refuseUrl, withoutUndefined } from "@rollcall/helpers";
+import { bindHandlers, omit, refuseUrl, withoutUndefined } from "@rollcall/helpers";
 import { checked } from "../../boundary.js";
 import type { Host, HostEngine, HostOptions } from "../../host.js";
 import { envToWire } from "../../link/shapes.js";
@@ -8,21 +8,30 @@ import type { KnownEngine } from "../../setup/merge-engines.js";
 import { type Launch, launch } from "../contract/launch.js";
 import { connectAgent } from "./agent.js";
 import { type Connection, openConnection } from "./connection.js";
+import { Routes } from "./routes.js";
 
 /** Starts a worker, here or behind an argv prefix. Rejects with `host-unreachable` or `host-version`. */
 export async function connectHost(options: HostOptions = {}): Promise<Host> {
   const connection = await openConnection(options);
   const { info, worker, routes, closed } = connection;
   void closed.then((reason) => {
-    for (const agent of routes.agents.values()) agent.onClosed(reason);
+    for (const route of routes.values()) route.onClosed?.(reason);
   });
+  async function ask<Method extends "engine/probe" | "engine/diagnose">(
+    method: Method,
+    engine: HostEngine,
+    given: EngineOptions = {},
+  ) {
+    const launch = toLaunch(routes, engine, given);
+    return worker.call(method, launch, given.signal).finally(() => routes.delete(launch.agent));
+  }
   return {
     info,
     closed,
-    probe: async (engine, given = {}) => worker.call("engine/probe", toLaunch(engine, given), given.signal),
-    diagnose: async (engine, given = {}) =>
-      worker.call("engine/diagnose", toLaunch(engine, given), given.signal),
-    connect: async (engine, given = {}) => connectAgent(connection, toLaunch(engine, given), given),
+    probe: (engine, given) => ask("engine/probe", engine, given),
+    diagnose: (engine, given) => ask("engine/diagnose", engine, given),
+    connect: async (engine, given = {}) =>
+      connectAgent(connection, toLaunch(routes, engine, given), given.signal),
     forward: (url) => openForward(connection, url),
     async call(plugin, method, input, { signal } = {}) {
       const name = typeof plugin === "string" ? plugin : plugin.name;
@@ -42,25 +51,33 @@ async function openForward(
   const { pathname } = new URL(url);
   const forward = routes.nextHandle();
   const { port } = await worker.call("forward/open", { forward });
-  routes.forwards.set(forward, url);
+  routes.set(forward, { url });
   return {
     url: `http://127.0.0.1:${port}${pathname}`,
     async close() {
-      routes.forwards.delete(forward);
+      routes.delete(forward);
       await worker.call("forward/close", { forward }).catch(() => {});
     },
   };
 }
 
 /** The engine and its options as they travel. An option that cannot travel is refused. */
-function toLaunch(engine: HostEngine, options: EngineOptions): Launch {
+function toLaunch(routes: Routes, engine: HostEngine, options: EngineOptions): Launch {
   const local = options.spawn ? "spawn" : typeof options.files === "object" ? "files" : undefined;
   if (local) throw new RollcallError("unsupported", `A custom \`${local}\` cannot be used on a host`);
   // Callbacks stay here and are called back, and the host has a state folder of its own.
-  const { tap: _tap, onNoise: _noise, requests: _requests, notifications: _notifications, ...rest } = options;
-  const { signal: _signal, stateDir: _stateDir, env, ...data } = rest;
-  const wire = { ...identify(engine), options: { ...withoutUndefined(data), env: envToWire(env) } };
-  return checked(launch, wire, "The engine or its options", "invalid-option");
+  const { tap, onNoise, onQuestion, requests = {}, notifications = {}, ...rest } = options;
+  const data = { ...withoutUndefined(omit(rest, ["signal", "stateDir"])), env: envToWire(rest.env) };
+  const methods = { requests: Object.keys(requests), notifications: Object.keys(notifications) };
+  const listeners = { tap: !!tap, noise: !!onNoise, question: !!onQuestion, ...methods };
+  const wire = { agent: routes.nextHandle(), listeners, ...identify(engine), options: data };
+  const valid = checked(launch, wire, "The engine or its options", "invalid-option");
+  routes.set(wire.agent, {
+    ...bindHandlers({ tap, onNoise, onQuestion }),
+    requests: bindHandlers(requests),
+    notifications: bindHandlers(notifications),
+  });
+  return valid;
 }
 
 /** The id that the host looks up, and the definition to use where it has no such engine. */

@@ -13,47 +13,39 @@ import {
   type SessionState,
 } from "../contract/caller-calls.js";
 
-export interface AgentRoute extends Pick<ConnectOptions, "tap" | "onNoise" | "requests" | "notifications"> {
-  onClosed(reason: RollcallError): void;
-}
-
-export interface SessionRoute extends Pick<SessionOptions, "onPermission" | "onQuestion"> {
-  onState(state: SessionState): void;
-}
-
-export interface StreamRoute {
-  push(event: AgentEvent): void;
-  caughtUp(): Promise<unknown> | undefined;
+/** The handlers of one agent, session, turn or forward. Each has those that concern it. */
+interface Route
+  extends Pick<ConnectOptions, "tap" | "onNoise" | "requests" | "notifications">,
+    Pick<SessionOptions, "onPermission" | "onQuestion"> {
+  onClosed?(reason: RollcallError): void;
+  onState?(state: SessionState): void;
+  push?(event: AgentEvent): void;
+  caughtUp?(): Promise<unknown> | undefined;
+  /** The URL on this machine that a forward leads to. */
+  url?: string;
 }
 
 /** Who gets what the worker sends, by the number that we gave it. */
-export class Routes {
-  readonly agents: Map<number, AgentRoute> = new Map();
-  readonly sessions: Map<number, SessionRoute> = new Map();
-  readonly streams: Map<number, StreamRoute> = new Map();
-  /** The URL on this machine that each forward leads to. */
-  readonly forwards: Map<number, string> = new Map();
+export class Routes extends Map<number, Route> {
   #last = 0;
 
   readonly service: Service<CallerCalls> = {
     "host/beat": () => {},
     "forward/request": ({ forward, ...request }, signal) =>
-      passRequest(this.forwards.get(forward), request, signal),
-    "agent/frame": ({ agent, entry }) => this.agents.get(agent)?.tap?.(entry),
-    "agent/noise": ({ agent, text }) => this.agents.get(agent)?.onNoise?.(text),
+      passRequest(this.get(forward)?.url, request, signal),
+    "agent/frame": ({ agent, entry }) => this.get(agent)?.tap?.(entry),
+    "agent/noise": ({ agent, text }) => this.get(agent)?.onNoise?.(text),
     "agent/request": ({ agent, method, params }, signal) =>
-      this.agents.get(agent)?.requests?.[method]?.(params, { signal }),
-    "agent/notify": ({ agent, method, params }) => this.agents.get(agent)?.notifications?.[method]?.(params),
-    "agent/closed": ({ agent, reason }) => this.agents.get(agent)?.onClosed(fromWire(reason)),
-    "session/state": ({ session, state }) => this.sessions.get(session)?.onState(state),
+      this.get(agent)?.requests?.[method]?.(params, { signal }),
+    "agent/notify": ({ agent, method, params }) => this.get(agent)?.notifications?.[method]?.(params),
+    "agent/closed": ({ agent, reason }) => this.get(agent)?.onClosed?.(fromWire(reason)),
+    "session/state": ({ session, state }) => this.get(session)?.onState?.(state),
     "session/permission": ({ session, request }, signal) =>
-      this.sessions.get(session)?.onPermission?.(request, { signal }) ?? "deny",
-    "session/question": async ({ session, request }, signal) =>
-      (await this.sessions.get(session)?.onQuestion?.(request, { signal })) ?? null,
-    "stream/event": ({ stream, event }) => this.streams.get(stream)?.push(event),
-    "stream/sync": async ({ stream }) => {
-      await this.streams.get(stream)?.caughtUp();
-    },
+      this.get(session)?.onPermission?.(request, { signal }) ?? "deny",
+    "question/ask": async ({ asker, request }, signal) =>
+      (await this.get(asker)?.onQuestion?.(request, { signal })) ?? null,
+    "stream/event": ({ stream, event }) => this.get(stream)?.push?.(event),
+    "stream/sync": async ({ stream }) => void (await this.get(stream)?.caughtUp?.()),
   };
 
   nextHandle(): number {

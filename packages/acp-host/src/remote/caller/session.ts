@@ -20,7 +20,7 @@ import {
   unsentResult,
 } from "@rollcall/acp-client/internal";
 import { TurnSummary } from "@rollcall/acp-client/ui";
-import { bindHandlers, withoutUndefined } from "@rollcall/helpers";
+import { bindHandlers, onAbort, withoutUndefined } from "@rollcall/helpers";
 import { asRollcallError, checked } from "../../boundary.js";
 import type { Link } from "../../link/link.js";
 import { updateMirror } from "../../link/shapes.js";
@@ -50,13 +50,17 @@ export async function openSession(
   checkApproveFor(approve, { sharesDisk: false });
   // Checked here too, since JSON would drop a callback that the worker has never heard of.
   checked(sessionOptions, withoutUndefined(options), "The session's options", "invalid-option");
+  const listener = new OrderedListener(onEvent);
   const session = routes.nextHandle();
+  routes.set(session, {
+    ...bindHandlers({ onPermission, onQuestion }),
+    onState: (state) => updateMirror(remote, state),
+    push: (event) => listener.push(event),
+    caughtUp: () => listener.busy,
+  });
   const select = (method: "setModel" | "setMode" | "setEffort") => (value: string) =>
     worker.call("session/select", { session, method, value });
-  const forget = () => {
-    routes.sessions.delete(session);
-    routes.streams.delete(session);
-  };
+  const forget = () => routes.delete(session);
   const close = async () => {
     await worker.call("session/close", { session }).catch(() => {});
     forget();
@@ -84,10 +88,6 @@ export async function openSession(
     close,
     [Symbol.asyncDispose]: close,
   };
-  const onState = (state: SessionState) => updateMirror(remote, state);
-  const listener = new OrderedListener(onEvent);
-  routes.sessions.set(session, { ...bindHandlers({ onPermission, onQuestion }), onState });
-  routes.streams.set(session, { push: (event) => listener.push(event), caughtUp: () => listener.busy });
   void closed.then(forget);
 
   const listeners = { permission: !!onPermission, question: !!onQuestion, event: !!onEvent };
@@ -119,10 +119,10 @@ function startTurn(
       checkPrompt(text, options);
       sendPolicy();
       const { attachments = [], signal: _signal, onEvent: _onEvent, ...data } = options;
-      const turn = routes.nextHandle();
       // The worker sends the result. This one serves when the connection is cut first.
       const received = new TurnSummary(data.collect !== false);
-      routes.streams.set(turn, {
+      const turn = routes.nextHandle();
+      routes.set(turn, {
         push(event) {
           received.add(event);
           void stream.push(event);
@@ -130,8 +130,7 @@ function startTurn(
         caughtUp: () => stream.caughtUp(),
       });
       stream.onInject = (message) => worker.call("turn/inject", { turn, text: message });
-      const cancel = () => worker.tell("turn/cancel", { turn });
-      stream.cancelled.addEventListener("abort", cancel);
+      const stopListening = onAbort(stream.cancelled, () => worker.tell("turn/cancel", { turn }));
       try {
         const files = packAttachments(attachments);
         return await worker.call("turn/run", { ...data, session, turn, text, attachments: files });
@@ -139,8 +138,8 @@ function startTurn(
         if (error instanceof TurnError) throw error;
         throw asTurnError(asRollcallError(error, "protocol"), received.result("unknown"));
       } finally {
-        stream.cancelled.removeEventListener("abort", cancel);
-        routes.streams.delete(turn);
+        stopListening();
+        routes.delete(turn);
       }
     },
     enqueue,

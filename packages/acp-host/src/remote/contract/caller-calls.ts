@@ -39,7 +39,8 @@ export interface CallerCalls {
   "agent/closed": [{ agent: number; reason: WireError }, void];
   "session/state": [{ session: number; state: SessionState }, void];
   "session/permission": [{ session: number; request: PermissionRequest }, PermissionDecision];
-  "session/question": [{ session: number; request: QuestionRequest }, Answers | null];
+  /** The `asker` is a session, or an agent for a form that belongs to no session. */
+  "question/ask": [{ asker: number; request: QuestionRequest }, Answers | null];
   "stream/event": [{ stream: number; event: AgentEvent }, void];
   /** Answered once the consumer has taken every event before it. */
   "stream/sync": [{ stream: number }, void];
@@ -66,8 +67,8 @@ export const callerContract: Contract<CallerCalls> = {
     z.object({ session: handle, request: passedOn<PermissionRequest>() }),
     z.enum(["allow", "always", "deny"]),
   ],
-  "session/question": [
-    z.object({ session: handle, request: passedOn<QuestionRequest>() }),
+  "question/ask": [
+    z.object({ asker: handle, request: passedOn<QuestionRequest>() }),
     z.nullable(z.record(z.string(), z.union([z.string(), strings]))),
   ],
   "stream/event": [z.object({ stream: handle, event: passedOn<AgentEvent>() }), nothing],

@@ -17,20 +17,12 @@ import { fieldNames, schemaOf } from "../../spec/agent-spec.js";
 import { type Launch, launch } from "./launch.js";
 
 /** Goes up with any change to either side's calls that an older peer would misread. */
-export const contractVersion = 3;
+export const contractVersion = 4;
 
 export type AgentFacts = Pick<
   Agent,
   "info" | "protocolVersion" | "advertised" | "capabilities" | "features" | "authMethods" | "raw" | "pid"
 >;
-
-/** The caller's callbacks, so that the worker relays only what someone listens to. */
-export interface AgentListeners {
-  tap: boolean;
-  noise: boolean;
-  requests: readonly string[];
-  notifications: readonly string[];
-}
 
 /** A file travels with its content, since the worker cannot read ours. */
 export type WireAttachment =
@@ -73,7 +65,7 @@ export interface WorkerCalls {
   "forward/close": [{ forward: number }, void];
   "engine/probe": [Launch, ProbeAnswer];
   "engine/diagnose": [Launch, Diagnosis];
-  "agent/connect": [{ agent: number; launch: Launch; listeners: AgentListeners }, AgentFacts];
+  "agent/connect": [Launch, AgentFacts];
   "agent/list": [{ agent: number; cwd?: string }, SessionSummary[]];
   "agent/delete": [{ agent: number; id: string }, void];
   "agent/authenticate": [{ agent: number; methodId: string }, void];
@@ -148,14 +140,7 @@ export const workerContract: Contract<WorkerCalls> = {
   "forward/close": [z.object({ forward: handle }), nothing],
   "engine/probe": [launch, probeAnswerSchema],
   "engine/diagnose": [launch, passedOn<Diagnosis>()],
-  "agent/connect": [
-    z.object({
-      ...agent,
-      launch,
-      listeners: z.object({ tap: flag, noise: flag, requests: strings, notifications: strings }),
-    }),
-    passedOn<AgentFacts>(),
-  ],
+  "agent/connect": [launch, passedOn<AgentFacts>()],
   "agent/list": [z.object({ ...agent, cwd: maybe(text) }), z.array(passedOn<SessionSummary>())],
   "agent/delete": [z.object({ ...agent, id: text }), nothing],
   "agent/authenticate": [z.object({ ...agent, methodId: text }), nothing],

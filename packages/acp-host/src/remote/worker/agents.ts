@@ -1,34 +1,27 @@
-import type { ConnectOptions } from "@rollcall/acp-client";
+import type { ConnectOptions, QuestionHandler } from "@rollcall/acp-client";
 import { defineEngine, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { maskJson } from "@rollcall/helpers";
-import type { Host } from "../../host.js";
 import { toWire } from "../../link/errors.js";
 import { envFromWire } from "../../link/shapes.js";
 import type { Launch } from "../contract/launch.js";
-import type { AgentFacts, AgentListeners } from "../contract/worker-calls.js";
 import { type ServiceOf, stillOpen, type Worker } from "./worker.js";
 
 export function agentService(worker: Worker): ServiceOf<"agent"> {
   const live = (handle: number) => stillOpen(worker.agents.get(handle), "agent");
   const aborts = new Map<number, AbortController>();
 
-  async function start(handle: number, launch: Launch, extra: Partial<ConnectOptions>): Promise<AgentFacts> {
-    const agent = await worker.host().connect(...readLaunch(worker.host(), launch, extra));
-    worker.agents.set(handle, agent);
-    void agent.closed.then((reason) =>
-      worker.caller().tell("agent/closed", { agent: handle, reason: toWire(reason) }),
-    );
-    const { info, protocolVersion, advertised, capabilities, features, authMethods, raw, pid } = agent;
-    return { info, protocolVersion, advertised, capabilities, features, authMethods, raw, pid };
-  }
-
   return {
-    "agent/connect"({ agent, launch, listeners }, request) {
+    async "agent/connect"(launch, request) {
       const controller = new AbortController();
-      aborts.set(agent, controller);
+      aborts.set(launch.agent, controller);
       request.addEventListener("abort", () => controller.abort());
-      const extra = { ...relays(worker, agent, listeners), signal: controller.signal };
-      return start(agent, launch, extra);
+      const agent = await worker.host().connect(...readLaunch(worker, launch, { signal: controller.signal }));
+      worker.agents.set(launch.agent, agent);
+      void agent.closed.then((reason) =>
+        worker.caller().tell("agent/closed", { agent: launch.agent, reason: toWire(reason) }),
+      );
+      const { info, protocolVersion, advertised, capabilities, features, authMethods, raw, pid } = agent;
+      return { info, protocolVersion, advertised, capabilities, features, authMethods, raw, pid };
     },
     "agent/list": async ({ agent, cwd }) => maskJson(await live(agent).listSessions({ cwd }), worker.masker),
     "agent/delete": ({ agent, id }) => live(agent).deleteSession(id),
@@ -45,8 +38,8 @@ export function agentService(worker: Worker): ServiceOf<"agent"> {
   };
 }
 
-/** Stands in for each callback that the caller gave to `connect`. */
-function relays(worker: Worker, agent: number, listeners: AgentListeners): Partial<ConnectOptions> {
+/** Stands in for each callback that the caller gave. */
+function relays(worker: Worker, { agent, listeners }: Launch): Partial<ConnectOptions> {
   const caller = worker.caller();
   const request = (method: string) => (params: unknown, context: { signal: AbortSignal }) =>
     caller.call("agent/request", { agent, method, params }, context.signal);
@@ -55,6 +48,7 @@ function relays(worker: Worker, agent: number, listeners: AgentListeners): Parti
   return {
     tap: listeners.tap ? (entry) => caller.tell("agent/frame", { agent, entry }) : undefined,
     onNoise: listeners.noise ? (text) => caller.tell("agent/noise", { agent, text }) : undefined,
+    onQuestion: listeners.question ? relayQuestions(worker, agent) : undefined,
     requests: Object.fromEntries(listeners.requests.map((method) => [method, request(method)])),
     notifications: Object.fromEntries(listeners.notifications.map((method) => [method, notify(method)])),
   };
@@ -62,13 +56,24 @@ function relays(worker: Worker, agent: number, listeners: AgentListeners): Parti
 
 /** The arguments for the local host. It knows best where its engines are, so its own profile comes first. */
 export function readLaunch(
-  host: Host,
+  worker: Worker,
   launch: Launch,
   extra: EngineOptions,
 ): [string | EngineProfile, EngineOptions] {
   const { id, definition } = launch;
-  const options = { ...launch.options, env: envFromWire(launch.options.env), ...extra };
-  if (!definition || host.info.engines.some((engine) => engine.id === id)) return [id ?? "", options];
+  const options = {
+    ...launch.options,
+    env: envFromWire(launch.options.env),
+    ...relays(worker, launch),
+    ...extra,
+  };
+  const isKnown = worker.host().info.engines.some((engine) => engine.id === id);
+  if (!definition || isKnown) return [id ?? "", options];
   const { label = id ?? definition.command, env } = definition;
   return [defineEngine({ ...definition, id: id ?? "custom", label, env: envFromWire(env) }), options];
+}
+
+export function relayQuestions({ caller, masker }: Worker, asker: number): QuestionHandler {
+  return async (request, { signal }) =>
+    (await caller().call("question/ask", { asker, request: maskJson(request, masker) }, signal)) ?? undefined;
 }

@@ -52,10 +52,9 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
     }),
     "engine/probe"(launch, signal) {
       const cwd = launch.options.cwd ?? worker.host().tempDir();
-      return worker.host().probe(...readLaunch(worker.host(), launch, { cwd, signal }));
+      return worker.host().probe(...readLaunch(worker, launch, { cwd, signal }));
     },
-    "engine/diagnose": (launch, signal) =>
-      worker.host().diagnose(...readLaunch(worker.host(), launch, { signal })),
+    "engine/diagnose": (launch, signal) => worker.host().diagnose(...readLaunch(worker, launch, { signal })),
     ...forwardService(worker, () => peer.closed),
     ...agentService(worker),
     ...sessionService(worker),

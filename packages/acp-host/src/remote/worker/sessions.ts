@@ -17,6 +17,7 @@ import type { Link } from "../../link/link.js";
 import { mirrorOf } from "../../link/shapes.js";
 import type { CallerCalls } from "../contract/caller-calls.js";
 import type { Opening, WireAttachment } from "../contract/worker-calls.js";
+import { relayQuestions } from "./agents.js";
 import { type ServiceOf, stillOpen, type Worker } from "./worker.js";
 
 /** The events that come in floods, and change none of a session's fields. */
@@ -103,14 +104,7 @@ function askers(worker: Worker, { session, listeners }: Opening): SessionOptions
       ? (request, { signal }) =>
           caller.call("session/permission", { session, request: maskJson(request, worker.masker) }, signal)
       : undefined,
-    onQuestion: listeners.question
-      ? async (request, { signal }) =>
-          (await caller.call(
-            "session/question",
-            { session, request: maskJson(request, worker.masker) },
-            signal,
-          )) ?? undefined
-      : undefined,
+    onQuestion: listeners.question ? relayQuestions(worker, session) : undefined,
   };
 }
 

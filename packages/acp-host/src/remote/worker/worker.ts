@@ -1,5 +1,5 @@
 import { type Agent, RollcallError } from "@rollcall/acp-client";
-import { type Masker } from "@rollcall/helpers";
+import type { Masker } from "@rollcall/helpers";
 import type { Link, Service } from "../../link/link.js";
 import type { LocalHost } from "../../setup/open-host.js";
 import type { CallerCalls } from "../contract/caller-calls.js";
@@ -10,7 +10,7 @@ export interface Worker {
   agents: Map<number, Agent>;
   /** Knows the credentials of this machine's environment and config. */
   masker: Masker;
-  caller(): Link<CallerCalls>;
+  caller(this: void): Link<CallerCalls>;
   host(): LocalHost;
 }
 
