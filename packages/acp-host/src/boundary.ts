@@ -1,6 +1,14 @@
 import { RollcallError } from "@rollcall/acp-client";
 import { asUpgradeError, formatPath } from "@rollcall/helpers";
-import type { Schema } from "./setup/plugins/plugin.js";
+
+/** What we use of a zod schema, so that a plugin can bring its own zod, full or mini. */
+export interface Schema<Value> {
+  safeParse(
+    value: unknown,
+  ):
+    | { success: true; data: Value }
+    | { success: false; error: { issues: readonly { path: readonly PropertyKey[]; message: string }[] } };
+}
 
 /** The value as the schema reads it, or an error that says where `what` departs from it. */
 export function checked<Value>(

@@ -1,7 +1,7 @@
 import type { Agent, RollcallError } from "@rollcall/acp-client";
 import type { ProbeAnswer } from "@rollcall/acp-probe";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
-import type { Diagnosis } from "./setup/doctor/diagnosis.js";
+import type { Diagnosis } from "./setup/diagnose.js";
 import type { Handlers, Plugin } from "./setup/plugins/plugin.js";
 
 export interface HostOptions {

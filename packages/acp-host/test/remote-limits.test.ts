@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import type { Step } from "@rollcall/acp-testkit";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { checkLineLengths, withLineLengths } from "../src/remote/contract/line-lengths.js";
+import { checkLineLengths, withLineLengths } from "../src/remote/pipe.js";
 import { failureOf, patiently, scratch } from "./support/scratch.js";
 import { scriptedEngine, startHost } from "./support/start-host.js";
 

@@ -5,7 +5,7 @@ import { launch } from "@rollcall/acp-transport";
 import { defineEngine } from "@rollcall/engine-profiles";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { connectHost } from "../src/index.js";
-import { contractVersion } from "../src/remote/contract/worker-calls.js";
+import { contractVersion } from "../src/remote/contract.js";
 import { failureOf, patiently, scratch } from "./support/scratch.js";
 import { scriptedEngine, startHost } from "./support/start-host.js";
 

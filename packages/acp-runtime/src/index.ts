@@ -10,26 +10,12 @@ export type {
   ConversationOptions,
   ConversationPromptOptions,
   ConversationTurn,
+  ForkOptions,
   JoinedConversation,
+  ReachOptions,
+  Runtime,
+  RuntimeOptions,
+  ServeOptions,
   SessionState,
 } from "./types/conversation.js";
-export type {
-  ConversationEvent,
-  ConversationState,
-  ConversationStatus,
-  EventOptions,
-  LifecycleEvent,
-  PendingRequest,
-  QueuedPrompt,
-  RequestAnswer,
-  StoredError,
-} from "./types/events.js";
-export type { ForkOptions, ReachOptions, Runtime, RuntimeOptions, ServeOptions } from "./types/runtime.js";
-export type {
-  ConversationSummary,
-  StoredConversation,
-  StoredEntry,
-  StoredSettings,
-  StoredTurn,
-  UnreadableConversation,
-} from "./types/stored.js";
+export type { ConversationEvent, ConversationState, ConversationStatus, ConversationSummary, EventOptions, LifecycleEvent, PendingRequest, QueuedPrompt, RequestAnswer, StoredConversation, StoredEntry, StoredError, StoredSettings, StoredTurn, UnreadableConversation } from "./types/events.js";

@@ -20,7 +20,6 @@ import {
   readConversation,
   readState,
   readStatus,
-  readSummary,
   removeConversation,
 } from "./log/folder.js";
 import { LogWriter } from "./log/writer.js";
@@ -29,8 +28,7 @@ import { serveConversation } from "./owner/serve.js";
 import { joinOwner, startOwner, unknownProfile } from "./owner/start.js";
 import { followTurn } from "./stream/follow-turn.js";
 import { readEvents } from "./stream/read-events.js";
-import type { ConversationOptions } from "./types/conversation.js";
-import type { Runtime, RuntimeOptions } from "./types/runtime.js";
+import type { ConversationOptions, Runtime, RuntimeOptions } from "./types/conversation.js";
 
 /** Several commands may start an owner at the same moment, and the losers then join the winner's. */
 const ownerStarts = 5;
@@ -92,16 +90,8 @@ export function createRuntime(options: RuntimeOptions): Runtime {
         log.append({ type: "session", engine: location.engine, via: "native", id: resume });
       log.append(...log.state.interruptionRecords());
       const onClosed = () => [opened, openings].map((each) => each.delete(name));
-      const limits = { replayLimit, maxQueue };
-      const conversation = new OpenConversation({
-        log,
-        isNew: !existing,
-        engines,
-        plan,
-        pool,
-        onClosed,
-        ...limits,
-      });
+      const shared = { engines, pool, replayLimit, maxQueue };
+      const conversation = new OpenConversation({ ...shared, log, plan, isNew: !existing, onClosed });
       opened.set(name, conversation);
       return conversation;
     } catch (error) {
@@ -182,7 +172,7 @@ export function createRuntime(options: RuntimeOptions): Runtime {
     if (conversation) {
       return conversation.runWithoutAgent(({ launch }) => fork({ ...request, launch }));
     }
-    await readSummary(request.parent);
+    await readState(request.parent);
     const lock = await lockLog(request.parent);
     return fork(request).finally(() => lock.release());
   };
@@ -200,7 +190,7 @@ export function createRuntime(options: RuntimeOptions): Runtime {
     const conversation = opened.get(name);
     if (!conversation)
       throw new RollcallError("invalid-option", `Open the conversation ${name} before serving it`);
-    return serveConversation(fileOf(name), conversation, given);
+    return serveConversation(conversation, given);
   };
 
   const close: Runtime["close"] = async (given) => {

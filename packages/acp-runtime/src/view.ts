@@ -8,8 +8,13 @@ import type {
   ToolCall,
   TurnUsage,
 } from "@rollcall/acp-client";
-import type { ConversationEvent, PendingRequest, QueuedPrompt, StoredError } from "./types/events.js";
-import type { StoredEntry } from "./types/stored.js";
+import type {
+  ConversationEvent,
+  PendingRequest,
+  QueuedPrompt,
+  StoredEntry,
+  StoredError,
+} from "./types/events.js";
 
 export interface SubagentView extends Subagent {
   state: string;

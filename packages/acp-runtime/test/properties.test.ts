@@ -3,14 +3,13 @@ import { type AgentEvent, RollcallError } from "@rollcall/acp-client";
 import { defineEngine } from "@rollcall/engine-profiles";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { renderReplay } from "../src/conversation/replay.js";
 import { Scanner } from "../src/log/read.js";
 import type { Header, LogRecord } from "../src/log/records.js";
-import { LogState } from "../src/log/state.js";
+import { LogState, toEvent } from "../src/log/state.js";
 import { EventFold } from "../src/record/event-fold.js";
-import { maskFor } from "../src/record/secrets.js";
-import { renderReplay } from "../src/restore/replay.js";
-import { toEvent } from "../src/stream/to-event.js";
-import type { StoredTurn } from "../src/types/stored.js";
+import { maskFor } from "../src/record/recorder.js";
+import type { StoredTurn } from "../src/types/events.js";
 import { type ConversationView, emptyView, reduceView } from "../src/view.js";
 import { header } from "./rig.js";
 

@@ -1,6 +1,6 @@
 import { RollcallError } from "./errors.js";
+import { secretsOfSettings } from "./secrets/credentials.js";
 import { createMask } from "./secrets/mask.js";
-import { secretsOfSettings } from "./secrets/settings.js";
 
 /** An engine whose `command` is such a URL is reached over the network, and no process is started. */
 export function isAgentUrl(command: string): boolean {

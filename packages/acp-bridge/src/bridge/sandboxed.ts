@@ -4,8 +4,7 @@ import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import { type Notice, RollcallError, RpcError, type Sandbox } from "@rollcall/acp-client";
 import { entriesOf, fieldsOf, messageOf, methodNotFound, rpcCodes, textOf } from "@rollcall/helpers";
-import type { Bridge } from "./bridge.js";
-import { sendEvent } from "./editor-updates.js";
+import { type Bridge, sendEvent } from "./bridge.js";
 
 /** An editor may start its agents anywhere, and the engine starts before a session names its folder. */
 export function checkWorkspace(cwd: string | undefined): void {

@@ -2,8 +2,7 @@ import { RollcallError } from "@rollcall/acp-client";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
 import { onAbort, refuseUrl, throwAsStartFailure } from "@rollcall/helpers";
 import { type AcpStreams, reserveStdout } from "../server/serve-acp.js";
-import { flushed, refuseFirstRequest, stopEngine } from "./engine-process.js";
-import { openBridge } from "./open-bridge.js";
+import { flushed, openBridge, refuseFirstRequest, stopEngine } from "./open-bridge.js";
 import { checkWorkspace } from "./sandboxed.js";
 import { logIn, loginArguments } from "./terminal-login.js";
 

@@ -1,6 +1,6 @@
 import { type Readable, Writable } from "node:stream";
-import { createPeer, type Peer } from "@rollcall/acp-transport";
-import { toRpcError } from "./rpc-error.js";
+import { createPeer, type Peer, RollcallError, RpcError } from "@rollcall/acp-transport";
+import { rpcCodes } from "@rollcall/helpers";
 import { WireOrder } from "./wire-order.js";
 
 /** Both are called in the order of the wire. */
@@ -52,4 +52,21 @@ export function reserveStdout(): Writable {
     writev: (chunks, done) => void write(chunks.map(({ chunk }) => chunk).join(""), done),
   });
   return reserved;
+}
+
+const shownStderr = 2000;
+
+export function hasRpcCode(error: unknown, code: number): boolean {
+  return error instanceof RpcError && error.rpc.code === code;
+}
+
+/** Puts all that one of our errors knows in the message, since that is all that many editors show. */
+function toRpcError(error: unknown): unknown {
+  // The peer itself answers a withdrawn request.
+  if (!(error instanceof RollcallError) || error instanceof RpcError || error.code === "aborted")
+    return error;
+  const { code, message, hint, stderr, exit, engine, rpc } = error;
+  const text = [message, hint, stderr?.trim().slice(-shownStderr)].filter(Boolean).join("\n");
+  const number = code === "auth-required" ? rpcCodes.authRequired : (rpc?.code ?? rpcCodes.internalError);
+  return new RpcError(number, text, { data: rpc?.data ?? { code, engine, exit, stderr, hint } });
 }

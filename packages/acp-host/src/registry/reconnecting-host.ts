@@ -11,12 +11,6 @@ interface ReconnectOptions {
   onError(error: RollcallError): void;
 }
 
-/** How long to wait after this many failures in a row, or nothing when it is time to give up. */
-function retryDelay(failures: number, backoff: Backoff = {}): number | undefined {
-  const { firstMs = 1000, maxMs = defaultMaxMs, attempts = 8 } = backoff;
-  return failures < attempts ? Math.min(firstMs * 2 ** (failures - 1), maxMs) : undefined;
-}
-
 const defaultMaxMs = 60_000;
 
 /** Keeps one connection to a host, and makes another when it ends. */
@@ -69,10 +63,12 @@ export class ReconnectingHost {
   #failed(error: RollcallError): void {
     if (this.#closing.signal.aborted) return;
     this.host = undefined;
-    const delay = retryDelay(++this.#failures, this.#options.backoff);
-    if (delay !== undefined) this.#retry = setTimeout(() => this.connectNow(), delay);
+    const { firstMs = 1000, maxMs = defaultMaxMs, attempts = 8 } = this.#options.backoff ?? {};
+    const delay = Math.min(firstMs * 2 ** this.#failures++, maxMs);
+    const triesAgain = this.#failures < attempts;
+    if (triesAgain) this.#retry = setTimeout(() => this.connectNow(), delay);
     this.#options.onError(error);
-    if (delay !== undefined) return;
+    if (triesAgain) return;
     const message = `Gave up on the host after ${this.#failures} failures in a row: ${error.message}`;
     this.#options.onError(new RollcallError("host-given-up", message, { cause: error }));
   }

@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { type Approve, type Prices, RollcallError } from "@rollcall/acp-client";
 import { withoutDeadRules } from "@rollcall/acp-client/internal";
-import { engines as builtIn, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
+import { engines as builtIn, type EngineProfile } from "@rollcall/engine-profiles";
 import {
   lookUp,
   type Masker,
@@ -10,9 +10,9 @@ import {
   secretsOfSettings,
 } from "@rollcall/helpers";
 import envPaths from "env-paths";
+import { suggest } from "./config/explain.js";
 import type { ParsedConfig } from "./config/parse.js";
-import { suggest } from "./config/suggest.js";
-import type { ConfiguredSettings } from "./config/types.js";
+import type { Config, ConfiguredSettings } from "./config/schema.js";
 import { type KnownEngine, mergeEngines, toEngineId } from "./merge-engines.js";
 import type { LoadedPlugins, PluginSource } from "./plugins/load.js";
 
@@ -44,12 +44,7 @@ export interface Setup extends Pick<SetupOptions, "masker"> {
   readonly configFound: boolean;
   /** For conversations and engines' private homes. It may not exist yet. */
   readonly stateDir: string;
-  readonly defaults: {
-    readonly engine?: string;
-    readonly approve?: Approve;
-    readonly sandbox?: EngineOptions["sandbox"];
-    readonly warm?: boolean;
-  };
+  readonly defaults: Readonly<NonNullable<Config["defaults"]>>;
   /** `defaults.approve`, with the rules for folders that this machine lacks and a host may have. */
   readonly approveOnHosts?: Approve;
   readonly prices?: Prices;

@@ -1,7 +1,7 @@
 import { defineEngine, type EngineProfile } from "@rollcall/engine-profiles";
 import { envFromWire } from "../link/shapes.js";
-import { suggest } from "./config/suggest.js";
-import type { EngineEntry, Fault } from "./config/types.js";
+import { type Fault, suggest } from "./config/explain.js";
+import type { EngineEntry } from "./config/schema.js";
 
 export interface KnownEngine extends EngineProfile {
   /** Whoever had the last word on it. */

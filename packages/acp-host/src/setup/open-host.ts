@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { hostname } from "node:os";
 import { type Agent, connect, RollcallError } from "@rollcall/acp-client";
 import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
-import { createTemporaryFolder, type TemporaryFolder } from "@rollcall/helpers";
+import { createTemporaryFolder, onAbort, type TemporaryFolder } from "@rollcall/helpers";
 import { asRollcallError } from "../boundary.js";
 import type { Host, HostEngine, HostOptions } from "../host.js";
 import { chooseEngine } from "./choose-engine.js";
@@ -64,7 +64,7 @@ export function createLocalHost(setup: Setup, signal?: AbortSignal): LocalHost {
   }
 
   async function endEverything(): Promise<RollcallError> {
-    signal?.removeEventListener("abort", startClosing);
+    stopListening();
     for (const abort of calls.values()) abort.abort();
     await Promise.allSettled(calls.keys());
     await Promise.allSettled([...agents].map((agent) => agent.close()));
@@ -77,8 +77,7 @@ export function createLocalHost(setup: Setup, signal?: AbortSignal): LocalHost {
     await closed;
   }
 
-  if (signal?.aborted) startClosing();
-  signal?.addEventListener("abort", startClosing);
+  const stopListening = onAbort(signal, startClosing);
   const engines = setup.engines.map(({ id, label, takes }) => ({ id, label, takesApiKey: !!takes?.apiKey }));
   const { platform, versions } = process;
   return {
@@ -102,9 +101,9 @@ export function createLocalHost(setup: Setup, signal?: AbortSignal): LocalHost {
           return { reachable: false as const, code: "spawn-failed" as const, reason, hint };
         });
     }),
-    diagnose: withEngine(async (...given) => (await import("./doctor/diagnose.js")).diagnose(...given)),
+    diagnose: withEngine(async (...given) => (await import("./diagnose.js")).diagnose(...given)),
     async call(plugin, method, input, { signal = closing.signal } = {}) {
-      const { callHandler } = await import("./plugins/call.js");
+      const { callHandler } = await import("./plugins/load.js");
       const name = `${typeof plugin === "string" ? plugin : plugin.name}.${method}`;
       const context = { signal, tempDir: tempDir(), engine: (id: string) => setup.engine(id) };
       // It has been checked against the handler's own schema.

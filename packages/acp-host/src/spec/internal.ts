@@ -1,7 +1,13 @@
 // Shared between Rollcall's own packages. It is no part of the public API, and can change in any release.
 export { emptySetup } from "../setup/load-setup.js";
-export { fieldNames, handlerNames, rawLaunchNames, schemaOf } from "./agent-spec.js";
-export { checkAgentOptions, checkOptions } from "./check-options.js";
+export {
+  checkAgentOptions,
+  checkOptions,
+  fieldNames,
+  handlerNames,
+  rawLaunchNames,
+  schemaOf,
+} from "./agent-spec.js";
 export { secretsOfPlan } from "./plan-session.js";
 export {
   type AgentSettings,

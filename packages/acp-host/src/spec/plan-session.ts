@@ -5,10 +5,9 @@ import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { isSecretValue, lookUp, secretsOfSettings, withoutUndefined } from "@rollcall/helpers";
 import { envFromWire } from "../link/shapes.js";
 import { chooseEngine } from "../setup/choose-engine.js";
-import type { ConfiguredSettings } from "../setup/config/types.js";
+import type { ConfiguredSettings } from "../setup/config/schema.js";
 import type { Setup } from "../setup/load-setup.js";
-import type { AgentOptions, StoredSettings } from "./agent-spec.js";
-import { checkAgentOptions } from "./check-options.js";
+import { type AgentOptions, checkAgentOptions, type StoredSettings } from "./agent-spec.js";
 import { toSettings, union } from "./settings.js";
 
 /** The arguments for a host's `connect`, and for the agent's `newSession`. */

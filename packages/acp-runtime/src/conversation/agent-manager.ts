@@ -4,36 +4,29 @@ import { policyOf } from "@rollcall/acp-client/internal";
 import { mergeSettings, settingsFromStored, settingsToStore } from "@rollcall/acp-host/spec/internal";
 import { type Masker, messageOf } from "@rollcall/helpers";
 import { warnOf } from "../agent.js";
-import type { LogWriter } from "../log/writer.js";
-import { Recorder } from "../record/recorder.js";
-import { maskFor } from "../record/secrets.js";
-import { continuationNotice } from "../restore/notice.js";
-import { isSameData } from "../same-data.js";
+import { isSameData } from "../log/records.js";
+import { maskFor, Recorder } from "../record/recorder.js";
 import type { ConversationSettings } from "../types/conversation.js";
 import { OpenRequests } from "./open-requests.js";
-import type { ConversationPlan, Engines } from "./plan.js";
+import { continuationNotice } from "./replay.js";
 import { choiceNames, isSameSetting, needsNewAgent, withPromptSettings } from "./settings.js";
-import { type StartedAgent, startAgent } from "./start-agent.js";
+import { type StartedAgent, type StartRequest, startAgent } from "./start-agent.js";
 
-export interface AgentManagerOptions {
-  log: LogWriter;
-  engines: Engines;
-  plan: ConversationPlan;
-  replayLimit: number;
+export interface AgentManagerOptions extends StartRequest {
   /** Called when the agent has started, has done something between turns, or has gone. */
   onActivity(): void;
   /** A write to the log failed that no caller was waiting for. Returns whether a turn has failed with it. */
   failRunningTurn(error: unknown): boolean;
 }
 
-type AgentState = { status: "never-started" } | { status: "running" | "ended"; started: StartedAgent };
-
 /** Starts, reconfigures and ends a conversation's one agent. Calls to its async methods must not overlap. */
 export class AgentManager {
   settings: ConversationSettings;
   readonly recorder: Recorder;
   readonly requests: OpenRequests;
-  #state: AgentState = { status: "never-started" };
+  /** The latest agent, whether it still runs or not. */
+  latest: StartedAgent | undefined;
+  running: StartedAgent | undefined;
   readonly #options: AgentManagerOptions;
   /** What the latest prompt had for itself. */
   turnPolicy: TurnPolicy = {};
@@ -58,15 +51,6 @@ export class AgentManager {
       currentPolicy: () => this.policy,
       onFailure,
     });
-  }
-
-  /** The latest agent, whether it still runs or not. */
-  get latest(): StartedAgent | undefined {
-    return this.#state.status === "never-started" ? undefined : this.#state.started;
-  }
-
-  get running(): StartedAgent | undefined {
-    return this.#state.status === "running" ? this.#state.started : undefined;
   }
 
   get mask(): Masker {
@@ -110,17 +94,11 @@ export class AgentManager {
     const settings = { ...this.settings, approve: this.policy.approve, onPermission, onQuestion };
     this.recorder.agentStarting();
     if (!this.latest) await warnOf(plan.warnings, this.#betweenTurns);
-    const started = await startAgent({ ...this.#options, settings, signal, onEvent: this.#betweenTurns });
+    const started = await startAgent(this.#options, settings, signal, this.#betweenTurns);
     const { session, continuation } = Object.assign(started, { folderId });
-    this.#state = { status: "running", started };
+    this.latest = this.running = started;
     const cwd = log.header?.host !== undefined && session.cwd !== log.header.cwd ? session.cwd : undefined;
-    this.recorder.sessionOpened({
-      type: "session",
-      engine: plan.profile.id,
-      via: continuation.via,
-      id: session.id,
-      cwd,
-    });
+    this.recorder.sessionOpened({ engine: plan.profile.id, via: continuation.via, id: session.id, cwd });
     // The policy may have changed while the agent started.
     this.#applyApprove();
     void started.agent.closed.then(() => this.#onExit(started));
@@ -204,12 +182,12 @@ export class AgentManager {
 
   /** Also clears up after an agent that died. */
   async release(): Promise<void> {
-    if (this.#state.status === "never-started") return;
-    const { status, started } = this.#state;
-    this.#state = { status: "ended", started };
-    await started.agent.close();
+    const { latest, running } = this;
+    if (!latest) return;
+    this.running = undefined;
+    await latest.agent.close();
     // Only exit code 0 shows that it had time to store its session. It may have been dying, or been killed.
-    const inOrder = status === "running" && (await started.agent.closed).exit?.code === 0;
+    const inOrder = (await running?.agent.closed)?.exit?.code === 0;
     this.recorder.agentEnded({ inOrder });
   }
 
@@ -229,7 +207,7 @@ export class AgentManager {
 
   #onExit(started: StartedAgent): void {
     if (this.running !== started) return;
-    this.#state = { status: "ended", started };
+    this.running = undefined;
     this.#options.onActivity();
   }
 

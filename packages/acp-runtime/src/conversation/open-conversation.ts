@@ -4,6 +4,7 @@ import { settingsToStore } from "@rollcall/acp-host/spec/internal";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { abortError, bindHandlers, onAbort } from "@rollcall/helpers";
 import { stateDirOf } from "../log/file.js";
+import { LogWriter } from "../log/writer.js";
 import { readEvents } from "../stream/read-events.js";
 import type {
   CloseOptions,
@@ -21,11 +22,11 @@ import type {
   EventOptions,
   PendingRequest,
   RequestAnswer,
+  StoredSettings,
 } from "../types/events.js";
-import type { StoredSettings } from "../types/stored.js";
 import { AgentManager, type AgentManagerOptions } from "./agent-manager.js";
 import { type Job, Jobs } from "./jobs.js";
-import { PromptQueue, type SteerResult } from "./prompt-queue.js";
+import { PromptQueue } from "./prompt-queue.js";
 import { readChanges, readPromptOptions } from "./settings.js";
 import { TaskQueue } from "./task-queue.js";
 import type { PoolMember, WarmPool } from "./warm-pool.js";
@@ -44,10 +45,11 @@ export class OpenConversation implements Conversation, PoolMember {
   readonly name: string;
   readonly engine: string;
   readonly host: string | undefined;
+  readonly log: LogWriter;
+  readonly prompts: PromptQueue;
   readonly #dependencies: ConversationDependencies;
   readonly #agents: AgentManager;
   readonly #tasks: TaskQueue;
-  readonly #prompts: PromptQueue;
   readonly #jobs: Jobs;
   /** Fires on a close that does not drain. */
   readonly #closing = new AbortController();
@@ -61,10 +63,11 @@ export class OpenConversation implements Conversation, PoolMember {
     const { log, plan, pool, maxQueue } = dependencies;
     const { location, profile } = plan;
     const touch = () => pool.touch(this);
-    const failRunningTurn = (error: unknown) => this.#prompts.failRunningTurn(error);
+    const failRunningTurn = (error: unknown) => this.prompts.failRunningTurn(error);
     this.name = log.file.name;
     this.engine = location.engine;
     this.host = location.host;
+    this.log = log;
     this.#dependencies = dependencies;
     this.#agents = new AgentManager({
       ...dependencies,
@@ -73,7 +76,7 @@ export class OpenConversation implements Conversation, PoolMember {
       failRunningTurn,
     });
     this.#tasks = new TaskQueue(touch);
-    this.#prompts = new PromptQueue({
+    this.prompts = new PromptQueue({
       log,
       profile,
       agents: this.#agents,
@@ -81,31 +84,31 @@ export class OpenConversation implements Conversation, PoolMember {
       maxQueue,
       checkOpen: () => this.#checkOpen(),
     });
-    this.#jobs = new Jobs(this.#prompts, this.#agents.recorder);
+    this.#jobs = new Jobs(this.prompts, this.#agents.recorder);
     setMaxListeners(0, this.#ended.signal);
-    this.#prompts.recover();
+    this.prompts.recover();
   }
 
   get profile(): EngineProfile {
     return this.#dependencies.plan.profile;
   }
   get stateDir(): string {
-    return stateDirOf(this.#dependencies.log.file);
+    return stateDirOf(this.log.file);
   }
   get cwd(): string {
     return this.#agents.latest?.session.cwd ?? this.#dependencies.plan.location.cwd ?? ".";
   }
   get settings(): StoredSettings {
-    return settingsToStore(this.#prompts.finalSettings);
+    return settingsToStore(this.prompts.finalSettings);
   }
   get approve(): Approve {
     return this.#agents.settings.approve ?? "reads";
   }
   get mcpServers(): readonly McpServer[] {
-    return this.#prompts.finalSettings.mcpServers ?? [];
+    return this.prompts.finalSettings.mcpServers ?? [];
   }
   get launch(): EngineOptions {
-    return { stateDir: this.#dependencies.engines.setup.stateDir, ...this.#prompts.finalSettings.launch };
+    return { stateDir: this.#dependencies.engines.setup.stateDir, ...this.prompts.finalSettings.launch };
   }
   /** Set once `close` has been called. */
   get closing(): Promise<void> | undefined {
@@ -116,7 +119,7 @@ export class OpenConversation implements Conversation, PoolMember {
   }
   get busy(): boolean {
     // The agent may wait for an answer between turns, and releasing it would withdraw the request.
-    return this.#tasks.busy || this.#jobs.busy || this.#dependencies.log.state.pending.size > 0;
+    return this.#tasks.busy || this.#jobs.busy || this.log.state.pending.size > 0;
   }
   get pid(): number | undefined {
     return this.#agents.running?.agent.pid;
@@ -128,34 +131,23 @@ export class OpenConversation implements Conversation, PoolMember {
     return this.#agents.latest?.continuation;
   }
   get status(): ConversationStatus {
-    return this.#dependencies.log.state.status(
-      this.name,
-      this.#ended.signal.aborted ? undefined : process.pid,
-    );
+    return this.log.state.status(this.name, this.#ended.signal.aborted ? undefined : process.pid);
   }
   get pending(): readonly PendingRequest[] {
-    return [...this.#dependencies.log.state.pending.values()];
+    return [...this.log.state.pending.values()];
   }
 
   prompt(text: string, options: ConversationPromptOptions = {}): ConversationTurn {
     this.#wasUsed = true;
-    return this.#prompts.add(text, bindHandlers(options));
+    return this.prompts.add(text, bindHandlers(options));
   }
 
   async steer(text: string): Promise<"injected" | "queued"> {
-    return (await this.steerTurn(text)).delivery;
-  }
-
-  injectIntoTurn(text: string, turnId: string): Promise<boolean> {
-    return this.#prompts.inject(text, turnId);
-  }
-
-  steerTurn(text: string, turnId?: string): Promise<SteerResult> {
-    return this.#prompts.steer(text, turnId);
+    return (await this.prompts.steer(text)).delivery;
   }
 
   async cancel(id?: string): Promise<string | undefined> {
-    return (await this.#jobs.cancel(id, this.#dependencies.log.state.task?.id)) ?? this.#prompts.cancel(id);
+    return (await this.#jobs.cancel(id, this.log.state.task?.id)) ?? this.prompts.cancel(id);
   }
 
   runJob<Result extends { outcome: string }>(
@@ -172,7 +164,7 @@ export class OpenConversation implements Conversation, PoolMember {
   }
 
   events(options?: EventOptions): AsyncIterable<ConversationEvent> {
-    return readEvents(this.#dependencies.log.file, options, this.#ended.signal);
+    return readEvents(this.log.file, options, this.#ended.signal);
   }
 
   start({
@@ -215,22 +207,12 @@ export class OpenConversation implements Conversation, PoolMember {
     await this.#agents.latest?.agent.kill();
   }
 
-  releaseIdleAgent(): void {
-    // Nobody waits for this. If the log cannot be written, the next prompt reports it.
-    this.release().catch(() => {});
-  }
-
   /** Runs a task while no agent is running, so that the agent has stored its whole session. */
   runWithoutAgent<Result>(task: (settings: ConversationSettings) => Promise<Result>): Promise<Result> {
     return this.#enqueue(async () => {
       await this.#agents.release();
       return task(this.#agents.settings);
     });
-  }
-
-  /** Throws if the log can no longer be written, as when it was removed. */
-  checkLog(): void {
-    this.#dependencies.log.checkStillOurs();
   }
 
   /** For clearing up files that the next writer will create again. */
@@ -246,7 +228,7 @@ export class OpenConversation implements Conversation, PoolMember {
     if (drain) return this.#closed;
     this.#closing.abort();
     this.#jobs.cancelAll();
-    this.#prompts.cancelAll({ keepQueue });
+    this.prompts.cancelAll({ keepQueue });
     return this.#closed;
   }
 
@@ -258,14 +240,14 @@ export class OpenConversation implements Conversation, PoolMember {
     const { log, isNew } = this.#dependencies;
     try {
       await this.#jobs.allEnded();
-      await this.#prompts.allEnded();
+      await this.prompts.allEnded();
       await this.release();
     } finally {
       await this.#beforeUnlock?.().catch(() => {});
       // A first try with an agent that does not start must not tie the name to that engine.
       const neverStarted = isNew && this.#wasUsed && !this.#agents.latest;
       await log
-        .close({ remove: neverStarted && !this.#prompts.wasAcknowledged && log.state.queue.size === 0 })
+        .close({ remove: neverStarted && !this.prompts.wasAcknowledged && log.state.queue.size === 0 })
         .finally(() => {
           this.#ended.abort();
           this.#dependencies.onClosed();

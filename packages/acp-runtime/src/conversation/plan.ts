@@ -6,9 +6,8 @@ import { checkAgentOptions } from "@rollcall/acp-host/spec/internal";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { withoutUndefined } from "@rollcall/helpers";
 import { connectAgent } from "../agent.js";
-import type { ConversationOptions, ConversationSettings } from "../types/conversation.js";
-import type { RuntimeOptions } from "../types/runtime.js";
-import type { ConversationSummary, UnreadableConversation } from "../types/stored.js";
+import type { ConversationOptions, ConversationSettings, RuntimeOptions } from "../types/conversation.js";
+import type { ConversationSummary, UnreadableConversation } from "../types/events.js";
 import { checkAnswerTimeout } from "./settings.js";
 
 /** Where a runtime finds its engines, and how it starts them. */

@@ -1,4 +1,4 @@
-import { type PromptOptions, RollcallError, type Turn, type TurnResult } from "@rollcall/acp-client";
+import { type PromptOptions, RollcallError, type TurnResult } from "@rollcall/acp-client";
 import {
   asFailure,
   checkPrompt,
@@ -9,27 +9,28 @@ import {
   withoutPolicy,
 } from "@rollcall/acp-client/internal";
 import { toStoredError } from "@rollcall/acp-host/link/internal";
-import type { EngineProfile } from "@rollcall/engine-profiles";
 import { onAbort } from "@rollcall/helpers";
 import { now } from "../log/file.js";
-import type { LogWriter } from "../log/writer.js";
-import { maskFor } from "../record/secrets.js";
+import { maskFor } from "../record/recorder.js";
 import { followTurn } from "../stream/follow-turn.js";
 import type {
   ConversationPromptOptions,
   ConversationSettings,
   ConversationTurn,
 } from "../types/conversation.js";
-import type { AgentManager } from "./agent-manager.js";
-import { runTurn } from "./run-turn.js";
+import { type AcceptedPrompt, runTurn, type TurnContext } from "./run-turn.js";
 import { readPromptOptions, withPromptSettings } from "./settings.js";
-import { findRepeated, forgetAttachments, type Prompt, recoverPrompt, storePrompt } from "./stored-prompt.js";
+import {
+  checkReplaceable,
+  findRepeated,
+  forgetAttachments,
+  type Prompt,
+  recoverPrompt,
+  storePrompt,
+} from "./stored-prompt.js";
 import type { TaskQueue } from "./task-queue.js";
 
-export interface PromptQueueOptions {
-  log: LogWriter;
-  profile: EngineProfile;
-  agents: AgentManager;
+export interface PromptQueueOptions extends TurnContext {
   tasks: TaskQueue;
   maxQueue: number;
   checkOpen(this: void): void;
@@ -38,18 +39,6 @@ export interface PromptQueueOptions {
 export interface SteerResult {
   delivery: "injected" | "queued";
   queuedId?: string;
-}
-
-/** A prompt that is in the log, and whose turn has not ended. */
-interface AcceptedPrompt extends Prompt {
-  id: string;
-  stream: TurnStream;
-  /** The conversation's settings once this prompt's own are applied, if it has any. */
-  settings?: ConversationSettings;
-  /** Someone was told that it is on disk. */
-  acknowledged: boolean;
-  /** The agent's own turn, once the prompt is sent. */
-  sent?: Turn;
 }
 
 /** Takes each prompt from the queue on disk to the end of its turn, one at a time. */
@@ -213,11 +202,7 @@ export class PromptQueue {
     const mask = settings === agents.settings ? agents.mask : maskFor(settings, profile);
     const repeated = findRepeated(log, prompt, mask);
     if (repeated !== undefined) return { id: repeated, isRepeated: true };
-    const obstacle = prompt.replaces !== undefined && log.state.whyNotReplaceable(prompt.replaces);
-    if (obstacle)
-      throw new RollcallError("turn-not-replaceable", `${obstacle}, so ${prompt.replaces} stays`, {
-        kind: "usage",
-      });
+    checkReplaceable(log, prompt);
     // The first in line does not wait for any other.
     if (this.#accepted.size > maxQueue) {
       throw new RollcallError(
@@ -247,7 +232,7 @@ export class PromptQueue {
     let failure: RollcallError | undefined;
     try {
       return await this.#options.tasks.addCancellable(stream.cancelled, unsentResult(), () =>
-        this.#run(prompt),
+        runTurn(this.#options, prompt),
       );
     } catch (error) {
       failure = asFailure(error);
@@ -255,41 +240,6 @@ export class PromptQueue {
     } finally {
       this.#accepted.delete(id);
       if (!this.#keepsQueue) this.#abandon(id, failure ?? stream.failure);
-    }
-  }
-
-  async #run(prompt: AcceptedPrompt): Promise<TurnResult> {
-    const { log, agents, profile } = this.#options;
-    const { recorder, requests } = agents;
-    const { id, options, stream } = prompt;
-    agents.setTurnPolicy(options);
-    try {
-      const started = await agents
-        .ensureWith(options.settings, stream.cancelled, (notice) => stream.push(notice))
-        .catch((error: unknown) => {
-          if (!stream.cancelled.aborted) throw error;
-        });
-      if (!started || stream.cancelled.aborted) return unsentResult();
-      agents.storeSettings();
-      const beforeSending = () => {
-        if (options.attachments?.length) forgetAttachments(log.file, id);
-        // After a power cut, the log must not show as queued what the agent has already run.
-        return prompt.acknowledged ? log.sync() : undefined;
-      };
-      const onSent = (sent: Turn) => (prompt.sent = sent);
-      const result = await runTurn(started, {
-        ...prompt,
-        profile,
-        recorder,
-        requests,
-        beforeSending,
-        onSent,
-      });
-      agents.forgetMovedChoices(started.session);
-      agents.storeSettings();
-      return result;
-    } finally {
-      agents.dropTurnHandlers();
     }
   }
 

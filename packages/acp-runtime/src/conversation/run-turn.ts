@@ -1,30 +1,71 @@
 import type { AgentEvent, Attachment, RollcallError, Turn, TurnResult } from "@rollcall/acp-client";
-import { asTurnError, isSlashCommand, type TurnStream, withoutPolicy } from "@rollcall/acp-client/internal";
+import {
+  asTurnError,
+  isSlashCommand,
+  type TurnStream,
+  unsentResult,
+  withoutPolicy,
+} from "@rollcall/acp-client/internal";
 import { toStoredError } from "@rollcall/acp-host/link/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { omit } from "@rollcall/helpers";
 import type { EndRecord } from "../log/records.js";
 import { agentKeptTurn } from "../log/state.js";
-import type { Recorder } from "../record/recorder.js";
-import { commandAloneNotice, unansweredCommandNotice } from "../restore/notice.js";
-import type { OpenRequests } from "./open-requests.js";
+import { LogWriter } from "../log/writer.js";
+import type { ConversationSettings } from "../types/conversation.js";
+import { AgentManager } from "./agent-manager.js";
 import type { StartedAgent } from "./start-agent.js";
-import type { Prompt } from "./stored-prompt.js";
+import { forgetAttachments, type Prompt } from "./stored-prompt.js";
 
-export interface TurnRequest extends Prompt {
+export interface TurnContext {
+  log: LogWriter;
+  profile: EngineProfile;
+  agents: AgentManager;
+}
+
+/** A prompt that is in the log, and whose turn has not ended. */
+export interface AcceptedPrompt extends Prompt {
   id: string;
   stream: TurnStream;
-  profile: EngineProfile;
-  recorder: Recorder;
-  requests: OpenRequests;
-  /** Awaited between logging the prompt and sending it. */
-  beforeSending(this: void): Promise<void> | undefined;
-  onSent(this: void, turn: Turn): void;
+  /** The conversation's settings once this prompt's own are applied, if it has any. */
+  settings?: ConversationSettings;
+  /** Someone was told that it is on disk. */
+  acknowledged: boolean;
+  /** The agent's own turn, once the prompt is sent. */
+  sent?: Turn;
+}
+
+/** Gets an agent that has the prompt's settings, and runs the turn under the prompt's policy. */
+export async function runTurn(context: TurnContext, prompt: AcceptedPrompt): Promise<TurnResult> {
+  const { agents } = context;
+  const { options, stream } = prompt;
+  agents.setTurnPolicy(options);
+  try {
+    const started = await agents
+      .ensureWith(options.settings, stream.cancelled, (notice) => stream.push(notice))
+      .catch((error: unknown) => {
+        if (!stream.cancelled.aborted) throw error;
+      });
+    if (!started || stream.cancelled.aborted) return unsentResult();
+    agents.storeSettings();
+    const result = await send(context, started, prompt);
+    agents.forgetMovedChoices(started.session);
+    agents.storeSettings();
+    return result;
+  } finally {
+    agents.dropTurnHandlers();
+  }
 }
 
 /** Sends one prompt, with the history if the agent still lacks it. The prompt is in the log before the agent has it. */
-export async function runTurn(started: StartedAgent, request: TurnRequest): Promise<TurnResult> {
-  const { id, text, stream, profile, recorder, requests } = request;
-  const { settings: _settings, ...options } = withoutPolicy(request.options);
+async function send(
+  { log, profile, agents }: TurnContext,
+  started: StartedAgent,
+  prompt: AcceptedPrompt,
+): Promise<TurnResult> {
+  const { recorder, requests } = agents;
+  const { id, text, stream } = prompt;
+  const { settings: _settings, ...options } = withoutPolicy(prompt.options);
   const { session } = started;
   const command = isSlashCommand(text, session.commands) ? commandName(text) : undefined;
   const isListed = session.commands.some(({ name }) => name === command);
@@ -43,7 +84,9 @@ export async function runTurn(started: StartedAgent, request: TurnRequest): Prom
     command: command === undefined ? undefined : true,
     model: session.model,
   });
-  await request.beforeSending();
+  if (attachments) forgetAttachments(log.file, id);
+  // After a power cut, the log must not show as queued what the agent has already run.
+  if (prompt.acknowledged) await log.sync();
 
   let hasOutput = false;
   // A write that fails here stops the turn, so the agent does no work of which there is no record.
@@ -54,7 +97,7 @@ export async function runTurn(started: StartedAgent, request: TurnRequest): Prom
     return stream.push(event);
   };
   const sent = session.prompt((replay ?? "") + text, { ...options, signal: stream.cancelled, onEvent });
-  request.onSent(sent);
+  prompt.sent = sent;
   const [settled] = await Promise.allSettled([sent.result]);
   const result = settled.status === "fulfilled" ? settled.value : undefined;
   const failure = settled.status === "rejected" ? asTurnError(settled.reason) : undefined;
@@ -87,20 +130,12 @@ function toEnding(
   result: TurnResult | undefined,
   error: RollcallError | undefined,
 ): Omit<EndRecord, "type" | "at"> {
-  const {
-    outcome,
-    usage,
-    text: _text,
-    finalText: _finalText,
-    toolCalls: _calls,
-    denied: _denied,
-    ...rest
-  } = { ...result };
+  const { outcome, usage, ...rest } = { ...result };
   return {
     outcome: error || !outcome ? "failed" : outcome,
     usage,
     error: error && toStoredError(error),
-    result: rest,
+    result: omit(rest, ["text", "finalText", "toolCalls", "denied"]),
   };
 }
 
@@ -112,4 +147,16 @@ function nameOf(attachment: Attachment): string {
   if (attachment.type === "file") return attachment.path;
   // A `data:` URI is the contents.
   return "uri" in attachment ? attachment.uri.replace(/^(data:[^,]*),.*/s, "$1") : attachment.mimeType;
+}
+
+const commandAloneNotice: AgentEvent = {
+  type: "notice",
+  level: "warning",
+  text: "This command goes to the agent alone. The history follows with the next prompt that is no command",
+};
+
+/** Some agents ignore a command that they do not know, which would look like success. */
+function unansweredCommandNotice(label: string, command: string): AgentEvent {
+  const text = `${label} does not list /${command} and gave no answer to it, so it may have done nothing`;
+  return { type: "notice", level: "warning", text };
 }

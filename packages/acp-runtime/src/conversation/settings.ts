@@ -4,7 +4,7 @@ import { policyNames } from "@rollcall/acp-client/internal";
 import { envToWire } from "@rollcall/acp-host/link/internal";
 import { checkAgentOptions, fieldNames, mergeSettings, toSettings } from "@rollcall/acp-host/spec/internal";
 import { isData, isFields, omit, withoutUndefined } from "@rollcall/helpers";
-import { isSameData } from "../same-data.js";
+import { isSameData } from "../log/records.js";
 import type {
   ConversationChanges,
   ConversationPromptOptions,

@@ -4,10 +4,9 @@ import { type Attachment, RollcallError } from "@rollcall/acp-client";
 import { fieldNames, settingsFromStored, settingsToStore } from "@rollcall/acp-host/spec/internal";
 import { type Masker, pick, withoutUndefined } from "@rollcall/helpers";
 import { attachmentFolder, type LogFile, now, ownerOnly, storageFailure } from "../log/file.js";
-import type { QueuedRecord } from "../log/records.js";
+import { isSameData, type QueuedRecord } from "../log/records.js";
 import { LogWriter } from "../log/writer.js";
-import { maskRecord } from "../record/secrets.js";
-import { isSameData } from "../same-data.js";
+import { maskRecord } from "../record/recorder.js";
 import type { ConversationSettings } from "../types/conversation.js";
 import type { ResolvedPromptOptions } from "./settings.js";
 
@@ -76,6 +75,12 @@ export function findRepeated({ state }: LogWriter, { key, text }: Prompt, mask: 
   });
 }
 
+export function checkReplaceable({ state }: LogWriter, { replaces }: Prompt): void {
+  const obstacle = replaces !== undefined && state.whyNotReplaceable(replaces);
+  if (obstacle)
+    throw new RollcallError("turn-not-replaceable", `${obstacle}, so ${replaces} stays`, { kind: "usage" });
+}
+
 /** A prompt that an earlier process left in the queue. It throws if that cannot run as it was asked for. */
 export function recoverPrompt(file: LogFile, record: QueuedRecord, opened: ConversationSettings): Prompt {
   const given = namesOfUnstored(opened);
@@ -102,8 +107,7 @@ export async function dropQueued(file: LogFile, turnIds: readonly string[]): Pro
   try {
     log.checkStillOurs();
     const ids = [...log.state.queue.keys()].filter((id) => turnIds.includes(id));
-    const dropped = ids.map((id) => ({ type: "abandoned" as const, id, at: now(), outcome: "cancelled" }));
-    log.append(...log.state.interruptionRecords(), ...dropped);
+    log.append(...log.state.interruptionRecords(ids));
     await log.sync();
     for (const id of ids) forgetAttachments(file, id);
     return ids;

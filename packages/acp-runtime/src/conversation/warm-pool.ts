@@ -4,8 +4,8 @@ export interface PoolMember {
   readonly warm: boolean;
   /** Something is running or waiting on it. */
   readonly busy: boolean;
-  /** Must make it `busy` at once, and never throw. */
-  releaseIdleAgent(): void;
+  /** Must make it `busy` at once. */
+  release(): Promise<void>;
 }
 
 /** Decides when warm agents are released: after an idle time, and the least recently used when there are too many. */
@@ -36,7 +36,8 @@ export class WarmPool {
   #release(member: PoolMember): void {
     if (member.busy) return;
     this.#forget(member);
-    member.releaseIdleAgent();
+    // Nobody waits for this. If the log cannot be written, the next prompt reports it.
+    member.release().catch(() => {});
   }
 
   #forget(member: PoolMember): void {

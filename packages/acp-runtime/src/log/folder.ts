@@ -4,14 +4,15 @@ import { RollcallError } from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/helpers";
 import { findHolder, findHolders, lockLog } from "../lock.js";
 import { removeAddress } from "../owner/address.js";
-import { toEvent } from "../stream/to-event.js";
-import type { ConversationEvent, ConversationStatus, StoredError } from "../types/events.js";
 import type {
+  ConversationEvent,
+  ConversationStatus,
   ConversationSummary,
   StoredConversation,
+  StoredError,
   StoredTurn,
   UnreadableConversation,
-} from "../types/stored.js";
+} from "../types/events.js";
 import { emptyView, reduceView, type TurnView } from "../view.js";
 import {
   attachmentFolder,
@@ -24,7 +25,7 @@ import {
 } from "./file.js";
 import { readLog } from "./read.js";
 import type { Header } from "./records.js";
-import { LogState } from "./state.js";
+import { LogState, toEvent } from "./state.js";
 
 export async function readConversation(file: LogFile): Promise<StoredConversation> {
   // Asked first: a writer that ends during the read has then written its turn's end.
@@ -77,11 +78,6 @@ export async function findConversation(
   }
 }
 
-export async function readSummary(file: LogFile): Promise<ConversationSummary> {
-  const { state, header } = await readState(file);
-  return state.summary(file.name, header);
-}
-
 export async function readStatus(file: LogFile): Promise<ConversationStatus> {
   const holder = await findHolder(file);
   return (await readState(file)).state.status(file.name, holder?.pid);
@@ -110,7 +106,7 @@ export async function listConversations(
 
 /** A damaged log can be removed. One in a newer format is not ours to touch. */
 export async function removeConversation(file: LogFile): Promise<void> {
-  await readSummary(file).catch((error: unknown) => {
+  await readState(file).catch((error: unknown) => {
     if (systemCode(error) !== "log-damaged") throw error;
   });
   const lock = await lockLog(file);

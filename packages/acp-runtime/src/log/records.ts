@@ -1,8 +1,15 @@
+import { isDeepStrictEqual } from "node:util";
 import type { TurnUsage } from "@rollcall/acp-client";
 import { fieldNames, schemaOf } from "@rollcall/acp-host/spec/internal";
 import * as z from "zod/mini";
-import type { LifecycleEvent, LoggedAgentEvent, QueuedPrompt, StoredError } from "../types/events.js";
-import type { StoredEntry, StoredSettings } from "../types/stored.js";
+import type {
+  LifecycleEvent,
+  LoggedAgentEvent,
+  QueuedPrompt,
+  StoredEntry,
+  StoredError,
+  StoredSettings,
+} from "../types/events.js";
 
 /** Raised only for a change that an older reader would misread. New record types and fields need none. */
 export const logFormat = 1;
@@ -222,3 +229,8 @@ const fieldsByType = {
 export const recordShapes = new Map(
   Object.entries(fieldsByType).map(([type, fields]) => [type, z.object({ type: text, ...fields })]),
 ) as ReadonlyMap<string, unknown> as ReadonlyMap<string, z.ZodMiniType<LogRecord>>;
+
+/** Whether two values would be the same after a trip through JSON, in which a key set to `undefined` is lost. */
+export function isSameData(first: unknown, second: unknown): boolean {
+  return isDeepStrictEqual(JSON.parse(JSON.stringify([first])), JSON.parse(JSON.stringify([second])));
+}

@@ -1,8 +1,15 @@
 import { createHash } from "node:crypto";
 import { type Cost, type SessionUsage, sumCosts } from "@rollcall/acp-client";
 import { numberAt } from "@rollcall/helpers";
-import type { ConversationStatus, PendingRequest } from "../types/events.js";
-import type { ConversationSummary, StoredSettings } from "../types/stored.js";
+import type {
+  ConversationEvent,
+  ConversationStatus,
+  ConversationSummary,
+  LifecycleEvent,
+  LoggedAgentEvent,
+  PendingRequest,
+  StoredSettings,
+} from "../types/events.js";
 import { now } from "./file.js";
 import type { EndRecord, Header, LogRecord, QueuedRecord, UnknownRecord } from "./records.js";
 
@@ -147,8 +154,8 @@ export class LogState {
       : "idle";
   }
 
-  /** The records that end what a writer left open when it died. */
-  interruptionRecords(): LogRecord[] {
+  /** The records that end what a writer left open when it died, and that cancel the `dropped` prompts of its queue. */
+  interruptionRecords(dropped: readonly string[] = []): LogRecord[] {
     const at = now();
     const records: LogRecord[] = [...this.pending.keys()].map((id) => ({
       type: "answer",
@@ -158,8 +165,10 @@ export class LogState {
     }));
     const outcome = "interrupted";
     if (this.turn?.outcome === "running") records.push({ type: "abandoned", id: this.turn.id, at, outcome });
+    const isDropped = new Set(dropped);
     for (const { id, taskId } of this.queue.values())
-      if (taskId !== undefined) records.push({ type: "abandoned", id, at, outcome: "cancelled" });
+      if (taskId !== undefined || isDropped.has(id))
+        records.push({ type: "abandoned", id, at, outcome: "cancelled" });
     if (this.task?.outcome === "running")
       records.push({ type: "task", taskId: this.task.id, event: { type: "task-ended", outcome } });
     return records;
@@ -218,4 +227,53 @@ function costOf({ result }: EndRecord): Cost | undefined {
 function titleOf(prompt: string): string {
   const opening = prompt.trimStart().slice(0, titleLength * 4);
   return Array.from(opening.replace(/\s+/g, " ")).slice(0, titleLength).join("").trimEnd();
+}
+
+/** Applies a record to the state, and gives its event. Every record is one event, so `seq` is its place in the log. */
+export function toEvent(
+  state: LogState,
+  record: LogRecord | UnknownRecord,
+  header: Header,
+): ConversationEvent {
+  state.apply(record);
+  const turnId = record.type === "queued" || record.type === "abandoned" ? record.id : state.turn?.id;
+  return { seq: state.seq, turnId, ...bodyOf(record, state.engine ?? header.engine) };
+}
+
+function bodyOf(record: LogRecord | UnknownRecord, engine: string): LifecycleEvent | LoggedAgentEvent {
+  switch (record.type) {
+    case "queued": {
+      const { at, text, key, replaces, needs } = record;
+      return { type: "turn-queued", at, text, key, replaces, needs };
+    }
+    case "prompt":
+      return {
+        type: "turn-started",
+        at: record.at,
+        text: record.text,
+        attachments: record.attachments ?? [],
+        engine,
+        model: record.model,
+      };
+    case "end":
+      return { ...record, type: "turn-ended" };
+    case "abandoned":
+      return { type: "turn-ended", at: record.at, outcome: record.outcome, error: record.error };
+    case "question": {
+      const request = { kind: "question", questions: [{ id: "answer", text: record.text, options: [] }] };
+      return { type: "question", request, answers: record.answers && { answer: record.answers } };
+    }
+    case "task":
+      return { ...record.event, taskId: record.taskId } as LifecycleEvent;
+    case "event":
+      return record.event;
+    case "session":
+    case "settings":
+    case "release":
+      return { type: "other", name: record.type };
+    case "unknown":
+      return { type: "other", name: record.name };
+    default:
+      return record;
+  }
 }

@@ -1,8 +1,11 @@
 import { createHash } from "node:crypto";
-import type { Attachment, TurnPolicy } from "@rollcall/acp-client";
+import { type Attachment, RollcallError, type TurnPolicy } from "@rollcall/acp-client";
+import { withoutPolicy } from "@rollcall/acp-client/internal";
 import {
   approve,
   type Contract,
+  envFromWire,
+  envToWire,
   maybe,
   nothing,
   passedOn,
@@ -11,11 +14,11 @@ import {
   wireError,
 } from "@rollcall/acp-host/link/internal";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { isData, omit, withoutUndefined } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import manifest from "../../package.json" with { type: "json" };
 import type { ConversationPromptOptions, ConversationSettings, SessionState } from "../types/conversation.js";
-import type { RequestAnswer } from "../types/events.js";
-import type { StoredSettings } from "../types/stored.js";
+import type { RequestAnswer, StoredSettings } from "../types/events.js";
 
 /** Both ends must have the same version. The last number goes up with any change to the calls that an older peer would misread. */
 export const ownerVersion: string = `${manifest.version}+2`;
@@ -100,6 +103,29 @@ export interface ClientCalls {
 }
 
 export const clientContract: Contract<ClientCalls> = { logFailed: [wireError, nothing] };
+
+/** The settings without those that each prompt has for itself. It refuses any that cannot travel. */
+export function sendableSettings({ launch, ...given }: ConversationSettings): PromptSettings {
+  const settings = omit(withoutPolicy(given), ["deny", "onEvent"]);
+  const sent = launch && omit(launch, ["signal"]);
+  refuseUnsendable({ ...settings, ...sent });
+  return withoutUndefined({ ...settings, launch: sent });
+}
+
+export function refuseUnsendable(options: object): void {
+  const [name] = Object.entries(options).find(([, value]) => !isData(value)) ?? [];
+  if (name !== undefined)
+    throw new RollcallError("unsupported", `The option ${name} cannot be sent to an owner process`);
+}
+
+export function settingsToWire(given: ConversationSettings): WireSettings {
+  const settings = sendableSettings(given);
+  return { ...settings, launch: { ...settings.launch, env: envToWire(settings.launch?.env) } };
+}
+
+export function settingsFromWire(settings: WireSettings): PromptSettings {
+  return { ...settings, launch: { ...settings.launch, env: envFromWire(settings.launch.env) } };
+}
 
 export function profilePrint({ command, args, env }: EngineProfile): string {
   return hash(JSON.stringify([command, args, env]));

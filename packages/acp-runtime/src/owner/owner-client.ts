@@ -1,11 +1,5 @@
 import { setMaxListeners } from "node:events";
-import {
-  type AgentEventHandler,
-  type Approve,
-  type PromptOptions,
-  RollcallError,
-  type TurnPolicy,
-} from "@rollcall/acp-client";
+import type { AgentEventHandler, Approve, PromptOptions, TurnPolicy } from "@rollcall/acp-client";
 import {
   checkPrompt,
   policyOf,
@@ -14,13 +8,12 @@ import {
   unsentResult,
   withoutPolicy,
 } from "@rollcall/acp-client/internal";
-import { checked, envToWire, updateMirror } from "@rollcall/acp-host/link/internal";
+import { checked, updateMirror } from "@rollcall/acp-host/link/internal";
 import { mergeSettings, settingsFromStored } from "@rollcall/acp-host/spec/internal";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import {
   abortError,
   bindHandlers,
-  isData,
   longestTimerMs,
   messageOf,
   omit,
@@ -40,8 +33,7 @@ import type {
   JoinedConversation,
   SessionState,
 } from "../types/conversation.js";
-import type { ConversationEvent, EventOptions, PendingRequest, RequestAnswer } from "../types/events.js";
-import type { StoredSettings } from "../types/stored.js";
+import type { ConversationEvent, EventOptions, RequestAnswer, StoredSettings } from "../types/events.js";
 import { AskedRequests } from "./asked-requests.js";
 import type { OwnerConnection } from "./connection.js";
 import {
@@ -49,6 +41,9 @@ import {
   type OwnerState,
   type PromptSettings,
   promptOptions,
+  refuseUnsendable,
+  sendableSettings,
+  settingsToWire,
   type WireSettings,
 } from "./contract.js";
 
@@ -101,7 +96,7 @@ export class OwnerClient implements JoinedConversation {
     const all = { ...policyOf(this.#given), ...withoutUndefined(given) };
     await this.#connection.call("task", { task, ...this.#toWire(all) });
     this.#forgetChoices();
-    const asking = new AskedRequests((request, signal) => this.#askHandler(request, all, signal));
+    const asking = new AskedRequests(this, all);
     onAbort(this.#connection.ended, () => asking.withdrawAll());
     return (event) => asking.follow(event);
   }
@@ -129,16 +124,9 @@ export class OwnerClient implements JoinedConversation {
   }: Pick<ConversationPromptOptions, "signal" | "settings"> = {}): Promise<SessionState> {
     const { onEvent } = this.#given;
     if (onEvent && !this.#isListening) void this.#listenBetweenTurns(onEvent);
-    this.#update(
-      await this.#connection.call(
-        "start",
-        {
-          settings: this.#settingsWith(readPromptOptions({ settings }, this.#current).settings),
-          ifIdle: !settings,
-        },
-        signal,
-      ),
-    );
+    const changes = readPromptOptions({ settings }, this.#current).settings;
+    const asked = { settings: this.#settingsWith(changes), ifIdle: !settings };
+    this.#update(await this.#connection.call("start", asked, signal));
     return this.session as SessionState;
   }
 
@@ -182,7 +170,7 @@ export class OwnerClient implements JoinedConversation {
       );
       if (id === undefined) return unsentResult();
       onAbort(stream.cancelled, () => void this.cancel(id).catch(() => {}));
-      const asking = new AskedRequests((request, signal) => this.#askHandler(request, options, signal));
+      const asking = new AskedRequests(this, options);
       try {
         const result = await followTurn(stream, {
           file: this.#file,
@@ -195,7 +183,7 @@ export class OwnerClient implements JoinedConversation {
         await call("state", {}, AbortSignal.timeout(1000)).then(this.#update, () => {});
         return result;
       } finally {
-        void asking.followAfterTurn((after) => this.events({ after }));
+        void asking.followAfterTurn();
       }
     });
     turn.onInject = async (text) => call("inject", { text, turnId: await stored });
@@ -244,28 +232,12 @@ export class OwnerClient implements JoinedConversation {
   }
 
   #settingsWith(changes: PromptSettings = {}): WireSettings {
-    const settings = sendableSettings(mergeSettings<ConversationSettings>(this.#given, changes));
-    return { ...settings, launch: { ...settings.launch, env: envToWire(settings.launch?.env) } };
+    return settingsToWire(mergeSettings<ConversationSettings>(this.#given, changes));
   }
 
   /** They are sent once, since the agent or another client may move on from them. */
   #forgetChoices(): void {
     this.#given = { ...this.#given, model: undefined, mode: undefined, effort: undefined, config: undefined };
-  }
-
-  async #askHandler(request: PendingRequest, policy: TurnPolicy, signal: AbortSignal): Promise<void> {
-    const { onPermission, onQuestion, holdRequests } = policy;
-    if (holdRequests && !(request.kind === "permission" ? onPermission : onQuestion)) return;
-    try {
-      const answer =
-        request.kind === "permission"
-          ? await onPermission?.({ ...request, raw: undefined }, { signal })
-          : await onQuestion?.(request.question, { signal });
-      if (!signal.aborted) await this.answer(request.id, answer ?? "deny");
-    } catch {
-      // As in a session, a handler that throws or answers wrongly denies. Someone else may have answered first.
-      if (!signal.aborted) await this.answer(request.id, "deny").catch(() => {});
-    }
   }
 
   async #listenBetweenTurns(onEvent: AgentEventHandler): Promise<void> {
@@ -288,18 +260,4 @@ export class OwnerClient implements JoinedConversation {
     this.settings = settings;
     if (session) this.session = updateMirror(this.session ?? {}, session);
   };
-}
-
-/** The settings without those that each prompt has for itself. It refuses any that cannot travel. */
-export function sendableSettings({ launch, ...given }: ConversationSettings): PromptSettings {
-  const settings = omit(withoutPolicy(given), ["deny", "onEvent"]);
-  const sent = launch && omit(launch, ["signal"]);
-  refuseUnsendable({ ...settings, ...sent });
-  return withoutUndefined({ ...settings, launch: sent });
-}
-
-function refuseUnsendable(options: object): void {
-  const [name] = Object.entries(options).find(([, value]) => !isData(value)) ?? [];
-  if (name !== undefined)
-    throw new RollcallError("unsupported", `The option ${name} cannot be sent to an owner process`);
 }

@@ -4,7 +4,6 @@ import { chmod } from "node:fs/promises";
 import { createServer, type Server, type Socket } from "node:net";
 import { RollcallError } from "@rollcall/acp-client";
 import {
-  envFromWire,
   frameLimits,
   type Link,
   linkTo,
@@ -17,8 +16,7 @@ import { createPeer } from "@rollcall/acp-transport";
 import { messageOf, onAbort, textAt } from "@rollcall/helpers";
 import type { OpenConversation } from "../conversation/open-conversation.js";
 import { type LogFile, ownerOnly, systemCode } from "../log/file.js";
-import type { ConversationSettings } from "../types/conversation.js";
-import type { ServeOptions } from "../types/runtime.js";
+import type { ConversationSettings, ServeOptions } from "../types/conversation.js";
 import { prepareSocket, removeAddress, writeAddress } from "./address.js";
 import {
   type ClientCalls,
@@ -27,21 +25,20 @@ import {
   type OwnerState,
   ownerContract,
   ownerVersion,
-  type PromptSettings,
   profilePrint,
+  settingsFromWire,
   variablePrints,
-  type WireSettings,
 } from "./contract.js";
 
 const longestCheckMs = 1000;
 
 /** Lets other processes join a conversation until it is idle, stopped or closed. It is closed when this ends. */
 export async function serveConversation(
-  file: LogFile,
   conversation: OpenConversation,
   options: ServeOptions & { runTask?: TaskRunner },
 ): Promise<void> {
   const { idleMs = 600_000, dedicated = false, signal, onListening, runTask } = options;
+  const { file } = conversation.log;
   const token = randomBytes(32).toString("hex");
   const connections = new Map<Socket, Link<ClientCalls>>();
   const server = createServer(accept);
@@ -86,7 +83,7 @@ export async function serveConversation(
     if (isStopping) return;
     const { state, seq } = conversation.status;
     try {
-      conversation.checkLog();
+      conversation.log.checkStillOurs();
     } catch (error) {
       return stopForLog(error);
     }
@@ -186,11 +183,11 @@ function ownerHandlers(
     state,
     async start({ settings, ifIdle }) {
       if (!(ifIdle && conversation.busy && conversation.session))
-        await conversation.start({ settings: readSettings(settings) });
+        await conversation.start({ settings: settingsFromWire(settings) });
       return state();
     },
     prompt({ text, options, settings }) {
-      const turn = conversation.prompt(text, { ...options, settings: readSettings(settings) });
+      const turn = conversation.prompt(text, { ...options, settings: settingsFromWire(settings) });
       const stored = turn.stored();
       turn.result.catch(async (error: unknown) => {
         const wasStored = await stored.catch(() => undefined);
@@ -200,15 +197,11 @@ function ownerHandlers(
       return stored;
     },
     task: async ({ task, options, settings }) =>
-      owner.runTask?.(conversation, task, { ...options, ...readSettings(settings) }),
+      owner.runTask?.(conversation, task, { ...options, ...settingsFromWire(settings) }),
     answer: ({ id, answer }) => conversation.answer(id, answer),
-    inject: ({ text, turnId }) => conversation.injectIntoTurn(text, turnId),
-    steer: ({ text, turnId }) => conversation.steerTurn(text, turnId),
+    inject: ({ text, turnId }) => conversation.prompts.inject(text, turnId),
+    steer: ({ text, turnId }) => conversation.prompts.steer(text, turnId),
     cancel: async ({ turnId }) => ({ turnId: await conversation.cancel(turnId) }),
     stop: owner.stop,
   };
-}
-
-function readSettings(settings: WireSettings): PromptSettings {
-  return { ...settings, launch: { ...settings.launch, env: envFromWire(settings.launch.env) } };
 }

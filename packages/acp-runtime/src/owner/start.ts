@@ -9,11 +9,10 @@ import { isData } from "@rollcall/helpers";
 import { warnOf } from "../agent.js";
 import type { ConversationPlan, Engines, Existing } from "../conversation/plan.js";
 import type { LogFile } from "../log/file.js";
-import type { ConversationOptions, JoinedConversation } from "../types/conversation.js";
-import type { RuntimeOptions } from "../types/runtime.js";
+import type { ConversationOptions, JoinedConversation, RuntimeOptions } from "../types/conversation.js";
 import { connectToOwner } from "./connection.js";
-import { profilePrint, variablePrints } from "./contract.js";
-import { OwnerClient, sendableSettings } from "./owner-client.js";
+import { profilePrint, sendableSettings, variablePrints } from "./contract.js";
+import { OwnerClient } from "./owner-client.js";
 
 /** It goes by IPC, so that no credential is in the long-lived process's command line. */
 export interface OwnerRequest {

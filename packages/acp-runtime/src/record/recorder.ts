@@ -1,18 +1,20 @@
 import type { AgentEvent } from "@rollcall/acp-client";
-import { type Masker } from "@rollcall/helpers";
+import { secretsOfPlan } from "@rollcall/acp-host/spec/internal";
+import { childEnvironment } from "@rollcall/acp-transport";
+import type { EngineProfile } from "@rollcall/engine-profiles";
+import { Masker, maskJson } from "@rollcall/helpers";
 import { now } from "../log/file.js";
-import type { EndRecord, LogRecord } from "../log/records.js";
+import { type EndRecord, isSameData, type LogRecord } from "../log/records.js";
 import type { LogWriter } from "../log/writer.js";
-import { isSameData } from "../same-data.js";
-import type { StoredSettings } from "../types/stored.js";
+import type { ConversationSettings } from "../types/conversation.js";
+import type { StoredSettings } from "../types/events.js";
 import { EventFold } from "./event-fold.js";
-import { maskRecord } from "./secrets.js";
 
 /** How long streamed text is gathered before live readers get it. */
 const progressMs = 50;
 const maxStartupNotices = 100;
 
-export interface RecorderOptions {
+interface RecorderOptions {
   log: LogWriter;
   currentMask(this: void): Masker;
   /** A write failed that no caller was waiting for. */
@@ -36,8 +38,8 @@ export class Recorder {
     this.#unusedAgent = { notices: [] };
   }
 
-  sessionOpened(session: Extract<LogRecord, { type: "session" }>): void {
-    if (this.#unusedAgent) this.#unusedAgent.session = session;
+  sessionOpened(session: Omit<Extract<LogRecord, { type: "session" }>, "type">): void {
+    if (this.#unusedAgent) this.#unusedAgent.session = { type: "session", ...session };
   }
 
   settings(settings: StoredSettings): void {
@@ -105,4 +107,17 @@ export class Recorder {
     const { log, currentMask } = this.#options;
     log.append(...records.map((record) => maskRecord(record, currentMask())));
   }
+}
+
+/** Hides every credential that the agent or its MCP servers are given or could find in our environment. */
+export function maskFor(settings: ConversationSettings, engine: EngineProfile): Masker {
+  const secrets = secretsOfPlan({ engine, engineOptions: settings.launch ?? {}, sessionOptions: settings });
+  return new Masker([...secrets, ...childEnvironment().secrets], { keyShapes: true });
+}
+
+export function maskRecord<Record extends LogRecord>(record: Record, mask: Masker): Record {
+  if (record.type !== "settings") return maskJson(record, mask);
+  // The next run is started with these, so only the texts that could quote a key are masked.
+  const endpoint = record.endpoint && { ...record.endpoint, url: mask.maskLong(record.endpoint.url) };
+  return { ...record, instructions: record.instructions && mask.mask(record.instructions), endpoint };
 }

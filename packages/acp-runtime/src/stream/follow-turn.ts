@@ -2,7 +2,7 @@ import { type AgentEvent, RollcallError, type TurnResult } from "@rollcall/acp-c
 import { asTurnError, type TurnStream } from "@rollcall/acp-client/internal";
 import { TurnSummary } from "@rollcall/acp-client/ui";
 import { fromWire } from "@rollcall/acp-host/link/internal";
-import { abortError, withoutUndefined } from "@rollcall/helpers";
+import { abortError, omit, withoutUndefined } from "@rollcall/helpers";
 import type { LogFile } from "../log/file.js";
 import type { ConversationEvent, LifecycleEvent } from "../types/events.js";
 import { readEvents } from "./read-events.js";
@@ -26,14 +26,7 @@ const lifecycleTypes: Record<LifecycleEvent["type"], true> = {
 /** The event as the agent's turn gave it, or nothing for one that Rollcall added. */
 export function toAgentEvent(event: ConversationEvent): AgentEvent | undefined {
   if (event.type === "other" || Object.hasOwn(lifecycleTypes, event.type)) return undefined;
-  const {
-    seq: _seq,
-    turnId: _turnId,
-    continues: _continues,
-    startup: _startup,
-    ...rest
-  } = event as Exclude<ConversationEvent, LifecycleEvent>;
-  return rest as AgentEvent;
+  return omit(event, ["seq", "turnId", "continues", "startup"]) as AgentEvent;
 }
 
 export interface TurnToFollow {

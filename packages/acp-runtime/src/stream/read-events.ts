@@ -4,10 +4,9 @@ import { RollcallError } from "@rollcall/acp-client";
 import { findHolder } from "../lock.js";
 import { changedOnDisk, type LogFile, notFound, storageFailure, systemCode } from "../log/file.js";
 import { Scanner } from "../log/read.js";
-import { LogState } from "../log/state.js";
+import { LogState, toEvent } from "../log/state.js";
 import { watchOwner } from "../owner/connection.js";
 import type { ConversationEvent, EventOptions } from "../types/events.js";
-import { toEvent } from "./to-event.js";
 
 /** Finds what the file system does not announce: a writer's death, or a write on a network drive. */
 const pollMs = 250;

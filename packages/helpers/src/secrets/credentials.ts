@@ -1,5 +1,7 @@
 // Tells credentials from ordinary settings. A variable that is in doubt is withheld, which harms no text. A value is
 // masked only if it is unlikely to be in a text for another reason.
+
+import { entriesOf, fieldsOf, listAt, textAt } from "../fields.js";
 import { isKeyShaped, isRandom, isSecretValue, isWords } from "./values.js";
 
 const SECRET_WORD = "token|secrets?|password|passwd|passphrase|credentials?|authorization|cookies?";
@@ -71,7 +73,7 @@ export function secretsOfVariable(name: string, value: string): string[] {
 }
 
 /** What to mask of a URL or a connection string. A password that is a plain word is masked only in its place. */
-export function secretsWithin(text: string): string[] {
+function secretsWithin(text: string): string[] {
   return credentialsWithin(text).flatMap(({ value, inPlace }) =>
     isSecretValue(value) ? [...withoutScheme(value), ...decoded(value)] : inPlace,
   );
@@ -103,4 +105,42 @@ function withoutScheme(value: string): string[] {
 
 function decoded(value: string): string[] {
   return [new URLSearchParams(`v=${value}`).get("v") ?? ""].filter(isSecretValue);
+}
+
+/** The secrets in how a program is started or reached: its `env`, `args`, `url` and `headers`. */
+export function secretsOfSettings(settings: unknown): string[] {
+  const { env, headers } = fieldsOf(settings);
+  const command = textAt(settings, "command") ?? "";
+  const named = [...pairsOf(env), ...pairsOf(headers)];
+  return [
+    ...named.flatMap(([name, value]) => secretsOfVariable(name, value)),
+    ...secretsOfArguments(listAt(settings, "args").map(String)),
+    ...secretsOfUrl(textAt(settings, "url") ?? (command.includes("://") ? command : "")),
+  ];
+}
+
+/** Takes both an object and a list of `{ name, value }`. */
+function pairsOf(table: unknown): [string, string][] {
+  const listed = entriesOf(table).map(({ name, value }) => [name, value]);
+  return [...listed, ...Object.entries(fieldsOf(table))].flatMap(([name, value]) =>
+    typeof value === "string" ? [[String(name), value]] : [],
+  );
+}
+
+function secretsOfArguments(args: readonly string[]): string[] {
+  return args.flatMap((arg, index) => {
+    if (/^https?:\/\//.test(arg)) return secretsOfUrl(arg);
+    // `--token=X`, `NAME=X` and `Header: X`, or else the value of the flag before it.
+    const [, name, value] =
+      /^(?:--[\w-]+=(?=[\w-]+: |[A-Z_]+=))?-*([\w-]+)(?:=|:(?!\/\/) ?)(.+)$/s.exec(arg) ?? [];
+    const flag = /^--?([\w-]+)$/.exec(args[index - 1] ?? "")?.[1];
+    const ofFlag = secretsOfVariable(arg.startsWith("-") ? "" : (flag ?? ""), arg);
+    return name && value ? [...ofFlag, ...secretsOfVariable(name, value)] : ofFlag;
+  });
+}
+
+/** Some services put the key in the path, or in a parameter with any name. */
+function secretsOfUrl(url: string): string[] {
+  const parts = url.split(/[/?&=#]/).slice(3);
+  return [...secretsWithin(url), ...parts.filter((part) => isRandom(part) && isSecretValue(part))];
 }

@@ -1,14 +1,21 @@
-import { RollcallError } from "@rollcall/acp-client";
+import { type Agent, RollcallError } from "@rollcall/acp-client";
 import type { EngineOptions } from "@rollcall/engine-profiles";
-import { bindHandlers, omit, refuseUrl, withoutUndefined } from "@rollcall/helpers";
+import {
+  bindHandlers,
+  omit,
+  onAbort,
+  refuseUrl,
+  throwAsStartFailure,
+  withoutUndefined,
+} from "@rollcall/helpers";
 import { checked } from "../../boundary.js";
 import type { Host, HostEngine, HostOptions } from "../../host.js";
+import type { Link } from "../../link/link.js";
 import { envToWire } from "../../link/shapes.js";
 import type { KnownEngine } from "../../setup/merge-engines.js";
-import { type Launch, launch } from "../contract/launch.js";
-import { connectAgent } from "./agent.js";
-import { type Connection, openConnection } from "./connection.js";
-import { Routes } from "./routes.js";
+import { type Ending, type Launch, launch, type WorkerCalls } from "../contract.js";
+import { type Connection, openConnection, Routes } from "./connection.js";
+import { type AgentScope, openSession } from "./session.js";
 
 /** Starts a worker, here or behind an argv prefix. Rejects with `host-unreachable` or `host-version`. */
 export async function connectHost(options: HostOptions = {}): Promise<Host> {
@@ -91,4 +98,54 @@ export function identify(engine: HostEngine): Pick<Launch, "id" | "definition"> 
   // Without its hooks an engine might not ask before it acts, so it runs with them or not at all.
   if (profile.dialect || profile.launch || origin === "host") return { id };
   return { id, definition: { ...profile, env: envToWire(profile.env) } };
+}
+
+/** An `Agent` whose every call is carried out by the real one, in the worker. */
+async function connectAgent(connection: Connection, launch: Launch, signal?: AbortSignal): Promise<Agent> {
+  const { routes } = connection;
+  const { agent } = launch;
+
+  let gone: RollcallError | undefined;
+  const closed = new Promise<RollcallError>((resolve) => {
+    routes.set(agent, { ...routes.get(agent), onClosed: (reason) => resolve((gone ??= reason)) });
+  });
+  const worker: Link<WorkerCalls> = {
+    ...connection.worker,
+    call: (...call) => (gone ? Promise.reject(gone) : connection.worker.call(...call)),
+  };
+  const scope: AgentScope = { agent, worker, routes, closed };
+
+  // With the host gone, so is the agent: ending it has nothing left to fail at.
+  const end = async (how: Ending) => {
+    await connection.worker.call("agent/end", { agent, how }).catch(() => {});
+    routes.delete(agent);
+  };
+  const abort = () => void end("abort");
+
+  const facts = await worker.call("agent/connect", launch, signal).catch((error: unknown) => {
+    // An abort may have crossed the worker's answer on the wire.
+    abort();
+    return throwAsStartFailure(error);
+  });
+  const stopListening = onAbort(signal, abort);
+  void closed.finally(stopListening).then(() => end("close"));
+
+  return {
+    ...facts,
+    closed,
+    newSession: (given) => openSession(scope, undefined, given),
+    loadSession: (id, given) => openSession(scope, { method: "loadSession", id }, given),
+    resumeSession: (id, given) => openSession(scope, { method: "resumeSession", id }, given),
+    forkSession: (id, given) => openSession(scope, { method: "forkSession", id }, given),
+    listSessions: (given) => worker.call("agent/list", { agent, cwd: given?.cwd }),
+    deleteSession: (id) => worker.call("agent/delete", { agent, id }),
+    authenticate: (methodId, given) => worker.call("agent/authenticate", { agent, methodId }, given?.signal),
+    logout: () => worker.call("agent/logout", { agent }),
+    request: (method, params, given) =>
+      worker.call("agent/request", { agent, method, params }, given?.signal),
+    notify: (method, params) => void worker.tell("agent/notify", { agent, method, params }),
+    close: () => end("close"),
+    kill: () => end("kill"),
+    [Symbol.asyncDispose]: () => end("close"),
+  };
 }

@@ -7,8 +7,8 @@ import {
   RollcallError,
   type Session,
   type SessionOptions,
-  type Turn,
   TurnError,
+  type TurnResult,
 } from "@rollcall/acp-client";
 import {
   asTurnError,
@@ -24,14 +24,14 @@ import { bindHandlers, onAbort, withoutUndefined } from "@rollcall/helpers";
 import { asRollcallError, checked } from "../../boundary.js";
 import type { Link } from "../../link/link.js";
 import { updateMirror } from "../../link/shapes.js";
-import type { SessionState } from "../contract/caller-calls.js";
 import {
   type Opening,
+  type SessionState,
   sessionOptions,
   type WireAttachment,
   type WorkerCalls,
-} from "../contract/worker-calls.js";
-import type { Routes } from "./routes.js";
+} from "../contract.js";
+import type { Routes } from "./connection.js";
 
 /** What a session needs of its agent. */
 export interface AgentScope {
@@ -72,6 +72,36 @@ export async function openSession(
   };
   const enqueue = (text: string) => promptUnattended(remote, text, (event) => listener.push(event));
 
+  async function runTurn(stream: TurnStream, text: string, given: PromptOptions): Promise<TurnResult> {
+    if (stream.cancelled.aborted) return unsentResult();
+    checkPrompt(text, given);
+    // The worker has only a copy of the policy, and the caller may have changed its lists in place.
+    setPolicy(approve);
+    const { attachments = [], signal: _signal, onEvent: _onEvent, ...data } = given;
+    // The worker sends the result. This one serves when the connection is cut first.
+    const received = new TurnSummary(data.collect !== false);
+    const turn = routes.nextHandle();
+    routes.set(turn, {
+      push(event) {
+        received.add(event);
+        void stream.push(event);
+      },
+      caughtUp: () => stream.caughtUp(),
+    });
+    stream.onInject = (message) => worker.call("turn/inject", { turn, text: message });
+    const stopListening = onAbort(stream.cancelled, () => worker.tell("turn/cancel", { turn }));
+    try {
+      const files = packAttachments(attachments);
+      return await worker.call("turn/run", { ...data, session, turn, text, attachments: files });
+    } catch (error) {
+      if (error instanceof TurnError) throw error;
+      throw asTurnError(asRollcallError(error, "protocol"), received.result("unknown"));
+    } finally {
+      stopListening();
+      routes.delete(turn);
+    }
+  }
+
   const remote: Omit<Session, keyof SessionState> = {
     get approve() {
       return approve;
@@ -79,8 +109,7 @@ export async function openSession(
     set approve(next) {
       setPolicy(next);
     },
-    prompt: (text, given) =>
-      startTurn({ worker, routes, session, sendPolicy: () => setPolicy(approve) }, text, given, enqueue),
+    prompt: (text, given = {}) => new TurnStream(given, (stream) => runTurn(stream, text, given), enqueue),
     setModel: select("setModel"),
     setMode: select("setMode"),
     setEffort: select("setEffort"),
@@ -98,52 +127,6 @@ export async function openSession(
   if (from?.method === "loadSession") await listener.busy;
   // The state came ahead of the answer.
   return remote as Session;
-}
-
-interface TurnScope extends Pick<AgentScope, "worker" | "routes"> {
-  session: number;
-  /** The worker has only a copy of the policy, and the caller may have changed its lists in place. */
-  sendPolicy: () => void;
-}
-
-function startTurn(
-  { session, worker, routes, sendPolicy }: TurnScope,
-  text: string,
-  options: PromptOptions = {},
-  enqueue: (text: string) => void,
-): Turn {
-  return new TurnStream(
-    options,
-    async (stream) => {
-      if (stream.cancelled.aborted) return unsentResult();
-      checkPrompt(text, options);
-      sendPolicy();
-      const { attachments = [], signal: _signal, onEvent: _onEvent, ...data } = options;
-      // The worker sends the result. This one serves when the connection is cut first.
-      const received = new TurnSummary(data.collect !== false);
-      const turn = routes.nextHandle();
-      routes.set(turn, {
-        push(event) {
-          received.add(event);
-          void stream.push(event);
-        },
-        caughtUp: () => stream.caughtUp(),
-      });
-      stream.onInject = (message) => worker.call("turn/inject", { turn, text: message });
-      const stopListening = onAbort(stream.cancelled, () => worker.tell("turn/cancel", { turn }));
-      try {
-        const files = packAttachments(attachments);
-        return await worker.call("turn/run", { ...data, session, turn, text, attachments: files });
-      } catch (error) {
-        if (error instanceof TurnError) throw error;
-        throw asTurnError(asRollcallError(error, "protocol"), received.result("unknown"));
-      } finally {
-        stopListening();
-        routes.delete(turn);
-      }
-    },
-    enqueue,
-  );
 }
 
 /** In base64 this still fits one frame. */

@@ -1,10 +1,30 @@
-import type { ConnectOptions, QuestionHandler } from "@rollcall/acp-client";
+import { type Agent, type ConnectOptions, type QuestionHandler, RollcallError } from "@rollcall/acp-client";
 import { defineEngine, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
-import { maskJson } from "@rollcall/helpers";
-import { toWire } from "../../link/errors.js";
+import { type Masker, maskJson } from "@rollcall/helpers";
+import { type Link, type Service, toWire } from "../../link/link.js";
 import { envFromWire } from "../../link/shapes.js";
-import type { Launch } from "../contract/launch.js";
-import { type ServiceOf, stillOpen, type Worker } from "./worker.js";
+import type { LocalHost } from "../../setup/open-host.js";
+import type { CallerCalls, Launch, WorkerCalls } from "../contract.js";
+
+/** What the worker's services share. */
+export interface Worker {
+  agents: Map<number, Agent>;
+  /** Knows the credentials of this machine's environment and config. */
+  masker: Masker;
+  caller(this: void): Link<CallerCalls>;
+  host(): LocalHost;
+}
+
+/** The handlers of the methods with this prefix. */
+export type ServiceOf<Prefix extends string> = Pick<
+  Service<WorkerCalls>,
+  keyof WorkerCalls & `${Prefix}/${string}`
+>;
+
+export function stillOpen<Value>(value: Value | undefined, what: "agent" | "session"): Value {
+  if (value === undefined) throw new RollcallError("closed", `The ${what} is closed`);
+  return value;
+}
 
 export function agentService(worker: Worker): ServiceOf<"agent"> {
   const live = (handle: number) => stillOpen(worker.agents.get(handle), "agent");

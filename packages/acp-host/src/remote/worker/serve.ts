@@ -1,18 +1,22 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
 import { reserveStdout } from "@rollcall/acp-bridge";
 import { childEnvironment, createPeer, RollcallError } from "@rollcall/acp-transport";
-import { Masker, secretsOfSettings } from "@rollcall/helpers";
-import { toWire } from "../../link/errors.js";
-import { frameLimits, linkTo, type Service, serve } from "../../link/link.js";
+import { Masker, readAtMost, secretsOfSettings } from "@rollcall/helpers";
+import { frameLimits, linkTo, type Service, serve, toWire } from "../../link/link.js";
 import { loadSetup, type SetupOptions } from "../../setup/load-setup.js";
 import { createLocalHost, type LocalHost } from "../../setup/open-host.js";
-import { callerContract } from "../contract/caller-calls.js";
-import { Heartbeat } from "../contract/heartbeat.js";
-import { withLineLengths } from "../contract/line-lengths.js";
-import { contractVersion, type WorkerCalls, workerContract } from "../contract/worker-calls.js";
-import { agentService, readLaunch } from "./agents.js";
-import { forwardService } from "./forwards.js";
+import {
+  callerContract,
+  contractVersion,
+  endToEndHeaders,
+  type WorkerCalls,
+  workerContract,
+} from "../contract.js";
+import { Heartbeat, withLineLengths } from "../pipe.js";
+import { agentService, readLaunch, type ServiceOf, type Worker } from "./agents.js";
 import { sessionService } from "./sessions.js";
-import type { Worker } from "./worker.js";
 
 const endingSignals = ["SIGHUP", "SIGINT", "SIGTERM"] as const;
 
@@ -76,4 +80,39 @@ export async function serveHost(options: SetupOptions = {}): Promise<void> {
   heartbeat.stop();
   await host?.close();
   for (const signal of endingSignals) process.off(signal, end);
+}
+
+const maxBodyMiB = 32;
+
+/** Lets an agent on this machine reach a server of the caller's. Its listeners end when `callerGone` resolves. */
+function forwardService(worker: Worker, callerGone: () => Promise<unknown>): ServiceOf<"forward"> {
+  const servers = new Map<number, Server>();
+
+  function close(forward: number): void {
+    servers.get(forward)?.close().closeAllConnections();
+    servers.delete(forward);
+  }
+
+  async function pass(forward: number, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const agentLeft = new AbortController();
+    response.on("close", () => agentLeft.abort());
+    const body = await readAtMost(request, maxBodyMiB);
+    const { method = "GET", headers } = request;
+    const sent = { forward, method, headers: endToEndHeaders(headers), body: body.toString("base64") };
+    const answer = await worker.caller().call("forward/request", sent, agentLeft.signal);
+    response.writeHead(answer.status, answer.headers).end(Buffer.from(answer.body, "base64"));
+  }
+
+  return {
+    async "forward/open"({ forward }) {
+      const server = createServer((request, response) => {
+        pass(forward, request, response).catch(() => response.destroy());
+      });
+      servers.set(forward, server);
+      void callerGone().then(() => close(forward));
+      await once(server.listen(0, "127.0.0.1"), "listening");
+      return { port: (server.address() as AddressInfo).port };
+    },
+    "forward/close": ({ forward }) => close(forward),
+  };
 }

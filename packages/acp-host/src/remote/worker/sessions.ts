@@ -15,10 +15,8 @@ import { maskDeltas } from "@rollcall/acp-client/ui";
 import { type Masker, maskJson } from "@rollcall/helpers";
 import type { Link } from "../../link/link.js";
 import { mirrorOf } from "../../link/shapes.js";
-import type { CallerCalls } from "../contract/caller-calls.js";
-import type { Opening, WireAttachment } from "../contract/worker-calls.js";
-import { relayQuestions } from "./agents.js";
-import { type ServiceOf, stillOpen, type Worker } from "./worker.js";
+import type { CallerCalls, Opening, WireAttachment } from "../contract.js";
+import { relayQuestions, type ServiceOf, stillOpen, type Worker } from "./agents.js";
 
 /** The events that come in floods, and change none of a session's fields. */
 const content = new Set(["text", "thought", "user", "tool"]);

@@ -1,4 +1,4 @@
-import type { AddEngineOptions, AddedEngine } from "./types.js";
+import type { AddEngineOptions, AddedEngine } from "./add-to-config.js";
 
 /** Adds an agent to the config, and keeps all else in that file. It installs and starts nothing. */
 export async function addEngine(id: string, options: AddEngineOptions = {}): Promise<AddedEngine> {

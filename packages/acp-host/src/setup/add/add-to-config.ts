@@ -2,18 +2,33 @@ import { existsSync } from "node:fs";
 import { access, constants, mkdir, readFile, realpath } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
-import type { EngineProfile } from "@rollcall/engine-profiles";
 import { insertIntoJsonc } from "@rollcall/engine-profiles/internal";
-import { fieldsOf, isFields, messageOf, withoutUndefined } from "@rollcall/helpers";
+import { messageOf, withoutUndefined } from "@rollcall/helpers";
 import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
 import { parseConfig } from "../config/parse.js";
-import { loadSetup } from "../load-setup.js";
+import { loadSetup, type SetupOptions } from "../load-setup.js";
 import { toEngineId } from "../merge-engines.js";
-import { fromRegistry } from "./from-registry.js";
-import { fromSettings } from "./from-settings.js";
-import { type FoundAgent, readSource, type Source } from "./source.js";
-import type { AddEngineOptions, AddedEngine } from "./types.js";
+import { findAgent, readSource } from "./find-agent.js";
+
+export interface AddEngineOptions extends Omit<SetupOptions, "config"> {
+  /** The config file to write, which need not exist yet. Default: the user's. */
+  config?: string;
+  /** A file or a URL: a registry, or Zed's, JetBrains' or acpx's settings. Default: the ACP registry. */
+  from?: string;
+  /** The id to give it here. Default: its id there. */
+  as?: string;
+  signal?: AbortSignal;
+}
+
+export interface AddedEngine {
+  engine: string;
+  configFile: string;
+  /** The id of the known engine whose profile it has. */
+  profile?: string;
+  command: string;
+  args: readonly string[];
+}
 
 const registryUrl = "https://cdn.agentclientprotocol.com/registry/v1/latest/registry.json";
 
@@ -59,16 +74,6 @@ export async function addToConfig(listedId: string, options: AddEngineOptions): 
   });
   const { command = "", args = [] } = { ...profile, ...withoutUndefined(entry) };
   return { engine: id, configFile, profile: profile?.id, command, args };
-}
-
-function findAgent(source: Source, id: string, profiles: readonly EngineProfile[]): FoundAgent {
-  const { agents, agent_servers: servers } = fieldsOf(source.value);
-  if (Array.isArray(agents)) return fromRegistry(source, agents, id, profiles);
-  if (isFields(servers)) return fromSettings(source, "agent_servers", id, profiles);
-  if (isFields(agents)) return fromSettings(source, "agents", id, profiles);
-  const hint =
-    'A registry has a list of "agents". Zed and JetBrains have "agent_servers", and acpx has "agents" by name.';
-  throw new RollcallError("invalid-source", `${source.name} lists no agents`, { hint });
 }
 
 /** Under a lock, so that of several changes at once none is lost. A missing file has no text. */

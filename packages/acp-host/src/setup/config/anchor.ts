@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { fieldsOf, isAgentUrl } from "@rollcall/helpers";
-import type { Config } from "./types.js";
+import type { Config } from "./schema.js";
 
 const scriptName = /\.([cm]?[jt]s|py|rb|sh|jar)$/;
 

@@ -1,6 +1,14 @@
+import { closestMatch } from "leven";
 import * as z from "zod/mini";
-import { suggest } from "./suggest.js";
-import type { Fault, KeyPath } from "./types.js";
+
+export type KeyPath = readonly PropertyKey[];
+
+/** Something wrong at one key, and what to do about it. */
+export interface Fault {
+  path: KeyPath;
+  problem: string;
+  hint: string;
+}
 
 type Issue = z.core.$ZodIssue;
 
@@ -71,4 +79,13 @@ function keysAt(schema: z.core.$ZodType | undefined, path: KeyPath): string[] {
 
 function isForEditors(schema: z.core.$ZodType | undefined): boolean {
   return schema instanceof z.ZodMiniOptional && schema.def.innerType instanceof z.ZodMiniUnknown;
+}
+
+/** A hint for a name that is not among the known ones: the nearest, else all of them. */
+export function suggest(name: string, known: readonly string[]): string {
+  const folded = known.map((candidate) => candidate.toLowerCase());
+  const nearest = closestMatch(name.toLowerCase(), folded, { maxDistance: name.length > 3 ? 2 : 1 });
+  return nearest === undefined
+    ? `Use one of: ${known.join(", ")}.`
+    : `Did you mean "${known[folded.indexOf(nearest)]}"?`;
 }

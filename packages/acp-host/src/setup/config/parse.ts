@@ -4,9 +4,8 @@ import { withoutDeadRules } from "@rollcall/acp-client/internal";
 import { parseJsonc } from "@rollcall/engine-profiles/internal";
 import { formatPath } from "@rollcall/helpers";
 import { anchorPaths } from "./anchor.js";
-import { explain } from "./explain.js";
-import { configSchema } from "./schema.js";
-import type { Config, Fault } from "./types.js";
+import { explain, type Fault } from "./explain.js";
+import { type Config, configSchema } from "./schema.js";
 
 export interface ParsedConfig {
   config: Config;

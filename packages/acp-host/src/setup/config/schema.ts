@@ -1,8 +1,36 @@
-import { type Approve, capabilityNames } from "@rollcall/acp-client";
+import { type Approve, type Capabilities, capabilityNames } from "@rollcall/acp-client";
+import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { engineFields } from "@rollcall/engine-profiles/internal";
 import * as z from "zod/mini";
 import { type AgentSpec, specFields } from "../../spec/agent-spec.js";
-import type { Config } from "./types.js";
+
+type ProfileKey = "command" | "args" | "label" | "passEnv" | "protocolVersion" | "bridges" | "timeouts";
+
+/** What an entry under the config's `engines` says about that engine's sessions. */
+export interface ConfiguredSettings {
+  model?: string;
+  mode?: string;
+  effort?: string;
+  endpoint?: string;
+  /** The name of the variable that holds its key. */
+  apiKeyEnv?: string;
+  /** By name, as in an MCP file. */
+  mcpServers?: Readonly<Record<string, unknown>>;
+}
+
+export interface EngineEntry extends Partial<Pick<EngineProfile, ProfileKey>>, ConfiguredSettings {
+  env?: Readonly<Record<string, string | null>>;
+  extends?: string;
+  capabilities?: Partial<Capabilities>;
+}
+
+export interface Config {
+  defaults?: { engine?: string; approve?: Approve; sandbox?: EngineOptions["sandbox"]; warm?: boolean };
+  engines?: Readonly<Record<string, EngineEntry>>;
+  hosts?: Readonly<Record<string, readonly string[]>>;
+  prices?: EngineOptions["prices"];
+  plugins?: readonly string[];
+}
 
 function described<Type extends z.ZodMiniType>(description: string, schema: Type): Type {
   z.globalRegistry.add(schema, { description });

@@ -6,9 +6,9 @@ import { defineEngine, type EngineProfile } from "@rollcall/engine-profiles";
 import { messageOf } from "@rollcall/helpers";
 import { moduleResolve } from "import-meta-resolve";
 import * as z from "zod/mini";
-import { checked } from "../../boundary.js";
+import { asRollcallError, checked } from "../../boundary.js";
 import { anchorPath } from "../config/anchor.js";
-import type { BridgedEngine, LoadedPlugin, Plugin } from "./plugin.js";
+import type { BridgedEngine, LoadedPlugin, Plugin, PluginHandlerContext } from "./plugin.js";
 
 export interface PluginSource {
   module: string;
@@ -114,4 +114,35 @@ function checkPlugin(exports: Record<string, unknown>, path: string): LoadedPlug
     handlers,
     engines: engines.map((entry) => ("providerBridge" in entry ? bridged(entry) : defineEngine(entry))),
   };
+}
+
+/** Calls the handler whose `name` is `PLUGIN.METHOD`, and checks its input and its output. */
+export async function callHandler(
+  { plugins, problems }: { plugins: readonly Partial<LoadedPlugin>[]; problems: readonly Error[] },
+  name: string,
+  input: unknown,
+  context: PluginHandlerContext,
+): Promise<unknown> {
+  const handlers = new Map(
+    plugins.flatMap((plugin) =>
+      Object.entries(plugin.handlers ?? {}).map(([method, handler]) => [`${plugin.name}.${method}`, handler]),
+    ),
+  );
+  const handler = handlers.get(name);
+  if (!handler) {
+    const served = `It serves: ${[...handlers.keys()].join(", ") || "nothing"}.`;
+    const hint = [...problems.map(({ message }) => `${message}.`), served].join(" ");
+    throw new RollcallError("unknown-handler", `The host does not serve ${name}`, { hint });
+  }
+  const valid = checked(handler.input, input, `The input of ${name}`, "invalid-option");
+  try {
+    return checked(
+      handler.output,
+      await handler.handle(valid, context),
+      `The output of ${name}`,
+      "plugin-failed",
+    );
+  } catch (error) {
+    throw asRollcallError(error, "plugin-failed", `${name} failed: `);
+  }
 }

@@ -1,13 +1,5 @@
 import type { EngineProfile } from "@rollcall/engine-profiles";
-
-/** What we use of a zod schema, so that a plugin can bring its own zod, full or mini. */
-export interface Schema<Value> {
-  safeParse(
-    value: unknown,
-  ):
-    | { success: true; data: Value }
-    | { success: false; error: { issues: readonly { path: readonly PropertyKey[]; message: string }[] } };
-}
+import type { Schema } from "../../boundary.js";
 
 export interface PluginHandlerContext {
   /** Fires when the caller gives up, or the worker ends. */

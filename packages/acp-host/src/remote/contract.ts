@@ -1,25 +1,87 @@
+// What a caller and the worker on its host say to each other.
+
 import type {
   Agent,
+  AgentEvent,
+  Answers,
   Approve,
   Attachment,
+  PermissionDecision,
+  PermissionRequest,
+  QuestionRequest,
+  Session,
   SessionOptions,
   SessionSummary,
+  Tap,
   TurnResult,
 } from "@rollcall/acp-client";
 import { type ProbeAnswer, probeAnswerSchema } from "@rollcall/acp-probe";
+import type { EngineDefinition, EngineOptions } from "@rollcall/engine-profiles";
+import { engineFields } from "@rollcall/engine-profiles/internal";
 import * as z from "zod/mini";
-import type { HostInfo } from "../../host.js";
-import { type WireError, wireError } from "../../link/errors.js";
-import type { Contract } from "../../link/link.js";
-import { approve, maybe, nothing, passedOn, strings } from "../../link/shapes.js";
-import type { Diagnosis } from "../../setup/doctor/diagnosis.js";
-import { fieldNames, schemaOf } from "../../spec/agent-spec.js";
-import { type Launch, launch } from "./launch.js";
+import type { HostInfo } from "../host.js";
+import { type Contract, type WireError, wireError } from "../link/link.js";
+import {
+  approve,
+  maybe,
+  nothing,
+  passedOn,
+  type SessionMirror,
+  strings,
+  type WireEnv,
+} from "../link/shapes.js";
+import type { Diagnosis } from "../setup/diagnose.js";
+import { fieldNames, schemaOf } from "../spec/agent-spec.js";
+
+type Callbacks = "tap" | "onNoise" | "onQuestion" | "requests" | "notifications" | "signal";
+
+type WireOptions = Omit<EngineOptions, Callbacks | "spawn" | "stateDir" | "files" | "env"> & {
+  files?: boolean;
+  env?: WireEnv;
+};
+
+/** A profile that is data alone. Hooks cannot travel. */
+type WireDefinition = Omit<EngineDefinition, "id" | "dialect" | "launch" | "takes" | "env"> & {
+  env?: WireEnv;
+};
+
+/** What to start: the host's own engine of this `id`, or else the `definition`. */
+export interface Launch {
+  /** The number that the caller has given the agent. */
+  agent: number;
+  /** The caller's callbacks, so that the worker relays only what someone listens to. */
+  listeners: Record<"tap" | "noise" | "question", boolean> &
+    Record<"requests" | "notifications", readonly string[]>;
+  id?: string;
+  definition?: WireDefinition;
+  options: WireOptions;
+}
+
+const flag = z.boolean();
+const { command, label, ...others } = engineFields();
+const data = z.omit(z.object(others), { id: true, dialect: true, launch: true, takes: true, recipe: true });
+const env = z.record(z.string(), z.nullable(z.string()));
+
+/** Strict, so that an option that this worker would not apply is refused. */
+export const launch: z.ZodMiniType<Launch> = z.strictObject({
+  agent: z.number(),
+  listeners: z.object({ tap: flag, noise: flag, question: flag, requests: strings, notifications: strings }),
+  id: maybe(z.string()),
+  definition: maybe(z.extend(z.partial(z.extend(data, { label, env })), { command })),
+  options: z.strictObject({
+    ...schemaOf(fieldNames("launch")).shape,
+    label: maybe(label),
+    clientInfo: maybe(z.object({ name: z.string(), version: z.string() })),
+    maxFrameBytes: maybe(z.number()),
+    files: maybe(flag),
+    terminal: maybe(flag),
+  }),
+});
 
 /** Goes up with any change to either side's calls that an older peer would misread. */
 export const contractVersion = 4;
 
-export type AgentFacts = Pick<
+type AgentFacts = Pick<
   Agent,
   "info" | "protocolVersion" | "advertised" | "capabilities" | "features" | "authMethods" | "raw" | "pid"
 >;
@@ -36,7 +98,7 @@ export interface Opening {
   listeners: { permission: boolean; question: boolean; event: boolean };
 }
 
-export interface Prompting {
+interface Prompting {
   session: number;
   turn: number;
   text: string;
@@ -84,7 +146,6 @@ export interface WorkerCalls {
 }
 
 const text = z.string();
-const flag = z.boolean();
 const handle = z.number();
 const anything = z.unknown();
 const agent = { agent: handle };
@@ -169,4 +230,64 @@ export const workerContract: Contract<WorkerCalls> = {
   ],
   "turn/cancel": [z.object({ turn: handle }), nothing],
   "turn/inject": [z.object({ turn: handle, text: z.string() }), z.boolean()],
+};
+
+export type SessionState = SessionMirror & Pick<Session, "cwd" | "replayed" | "sandboxed" | "remote">;
+
+/** An HTTP request or response. The body is in base64. */
+export interface HttpMessage {
+  headers: Record<string, string>;
+  body: string;
+}
+
+const ofOneHop = /^(host|connection|keep-alive|upgrade|expect|transfer-encoding|content-(length|encoding))$/;
+
+/** Leaves out the headers that describe one connection, since a forwarded message travels over two. */
+export function endToEndHeaders(headers: Readonly<Record<string, unknown>>): Record<string, string> {
+  const kept = Object.entries(headers).filter(([name]) => !ofOneHop.test(name));
+  return Object.fromEntries(kept.map(([name, value]) => [name, String(value)]));
+}
+
+/** What the worker sends to its caller. A `stream` is the number of a turn, or of a session between turns. */
+export interface CallerCalls {
+  "host/beat": [object, void];
+  "forward/request": [HttpMessage & { forward: number; method: string }, HttpMessage & { status: number }];
+  "agent/frame": [{ agent: number; entry: Parameters<Tap>[0] }, void];
+  "agent/noise": [{ agent: number; text: string }, void];
+  "agent/request": [Raw, unknown];
+  "agent/notify": [Raw, void];
+  "agent/closed": [{ agent: number; reason: WireError }, void];
+  "session/state": [{ session: number; state: SessionState }, void];
+  "session/permission": [{ session: number; request: PermissionRequest }, PermissionDecision];
+  /** The `asker` is a session, or an agent for a form that belongs to no session. */
+  "question/ask": [{ asker: number; request: QuestionRequest }, Answers | null];
+  "stream/event": [{ stream: number; event: AgentEvent }, void];
+  /** Answered once the consumer has taken every event before it. */
+  "stream/sync": [{ stream: number }, void];
+}
+
+const http = { headers: z.record(z.string(), z.string()), body: z.string() };
+
+export const callerContract: Contract<CallerCalls> = {
+  "host/beat": [z.object({}), nothing],
+  "forward/request": [
+    z.object({ ...http, forward: handle, method: z.string() }),
+    z.object({ ...http, status: z.number() }),
+  ],
+  "agent/frame": [z.object({ agent: handle, entry: passedOn<Parameters<Tap>[0]>() }), nothing],
+  "agent/noise": [z.object({ agent: handle, text: z.string() }), nothing],
+  "agent/request": [raw, anything],
+  "agent/notify": [raw, nothing],
+  "agent/closed": [z.object({ agent: handle, reason: wireError }), nothing],
+  "session/state": [z.object({ session: handle, state: passedOn<SessionState>() }), nothing],
+  "session/permission": [
+    z.object({ session: handle, request: passedOn<PermissionRequest>() }),
+    z.enum(["allow", "always", "deny"]),
+  ],
+  "question/ask": [
+    z.object({ asker: handle, request: passedOn<QuestionRequest>() }),
+    z.nullable(z.record(z.string(), z.union([z.string(), strings]))),
+  ],
+  "stream/event": [z.object({ stream: handle, event: passedOn<AgentEvent>() }), nothing],
+  "stream/sync": [z.object({ stream: handle }), nothing],
 };

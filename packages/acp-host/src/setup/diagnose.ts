@@ -4,16 +4,55 @@ import { readFile, realpath } from "node:fs/promises";
 import { basename, join, sep } from "node:path";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
-import type { ConnectOptions } from "@rollcall/acp-client";
+import type { Choice, ConnectOptions } from "@rollcall/acp-client";
 import { type Inspection, inspectAgent } from "@rollcall/acp-probe";
 import { checkSandbox } from "@rollcall/acp-sandbox";
 import { childEnvironment, createMask } from "@rollcall/acp-transport";
-import { connectOptions, type EngineOptions, type EngineProfile } from "@rollcall/engine-profiles";
+import {
+  connectOptions,
+  type EngineLimit,
+  type EngineOptions,
+  type EngineProfile,
+} from "@rollcall/engine-profiles";
 import { measuredVersion } from "@rollcall/engine-profiles/internal";
 import { type ResolvedExecutable, ResolveError, resolveExecutable } from "@rollcall/executable-resolver";
 import { createTemporaryFolder, secretsOfSettings } from "@rollcall/helpers";
-import { asRollcallError } from "../../boundary.js";
-import type { Diagnosis } from "./diagnosis.js";
+import { asRollcallError } from "../boundary.js";
+
+/** All that can be learned about an engine without a prompt. What is unknown is absent. */
+export interface Diagnosis {
+  engine: string;
+  label: string;
+  status: "ready" | "login-needed" | "not-installed" | "failed" | (string & {});
+  /** Why it is not ready. */
+  problem?: { code: string; message: string; hint?: string };
+  command: string;
+  args: readonly string[];
+  /** The file that the command resolved to. */
+  path?: string;
+  /** Where we looked for what is missing. */
+  searched?: readonly string[];
+  /** The Node that it got, for an engine that needs a recent one. */
+  node?: { path: string; version: string; needs: string };
+  version?: string;
+  /** The version that its profile was measured with. */
+  measuredVersion?: string;
+  protocolVersion?: number;
+  /** `ok` means that a session opened. Some engines only find out at the first prompt. */
+  login: "ok" | "needed" | "unknown" | (string & {});
+  loginCommand?: string;
+  /** The names of the variables that look like credentials, and that it does not get. */
+  withheld: readonly string[];
+  model?: string;
+  models: readonly Choice[];
+  mode?: string;
+  modes: readonly Choice[];
+  effort?: string;
+  efforts: readonly Choice[];
+  limits: readonly EngineLimit[];
+  /** Whether a sandbox can start on the engine's machine. If not, why, and what to install. */
+  sandbox?: { available: boolean; message?: string; hint?: string };
+}
 
 /**
  * Starts the engine and opens a session, but never prompts. Without a `cwd` that is in an empty folder, since

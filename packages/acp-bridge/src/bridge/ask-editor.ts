@@ -1,8 +1,7 @@
 import type { Question, QuestionOption, QuestionRequest } from "@rollcall/acp-client";
 import { type Fields, fieldsOf, rpcCodes } from "@rollcall/helpers";
-import { hasRpcCode } from "../../server/rpc-error.js";
-import type { Bridge } from "../bridge.js";
-import { sendUpdate } from "../editor-updates.js";
+import { hasRpcCode } from "../server/serve-acp.js";
+import { type Bridge, sendUpdate } from "./bridge.js";
 
 /** Puts a question or a plan to the person at the editor. Gives nothing if they decline, or if a signal fires. */
 export async function askEditor(
