@@ -2,7 +2,7 @@ import { scriptedAgent } from "@rollcall/acp-testkit";
 import { execa, execaSync } from "execa";
 import { describe, expect, it } from "vitest";
 import { knownKinds } from "../../../packages/acp-client/src/permissions/rules.js";
-import { exitCodes } from "../src/program/exit-codes.js";
+import { exitCodes } from "../src/program/errors.js";
 import { argvOf, cleanEnv, cliPath, rollcall, runScript, scratch } from "./rollcall.js";
 import { inPseudoTerminal, noTerminal } from "./terminal.js";
 

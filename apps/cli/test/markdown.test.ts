@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { createStyle } from "../src/output/style.js";
-import { markdownLines } from "../src/render/markdown.js";
-import { MarkdownStream } from "../src/render/markdown-stream.js";
+import { createStyle } from "../src/output/channel.js";
+import { MarkdownStream, markdownLines } from "../src/render/markdown.js";
 
 const draw = (text: string, columns = 30) => markdownLines(text, { style: createStyle(false), columns });
 

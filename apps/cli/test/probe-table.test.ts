@@ -1,7 +1,7 @@
 import type { ProbeAnswer } from "@rollcall/acp-probe";
 import { engines } from "@rollcall/engine-profiles";
 import { expect, it } from "vitest";
-import { createStyle } from "../src/output/style.js";
+import { createStyle } from "../src/output/channel.js";
 import { rollCall } from "../src/probe/view.js";
 
 const present = {

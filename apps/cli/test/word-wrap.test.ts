@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { createWordWrap } from "../src/render/word-wrap.js";
+import { createWordWrap } from "../src/render/screen.js";
 
 function wrap(...pieces: string[]): string {
   const wrapper = createWordWrap(() => 10);

@@ -1,7 +1,6 @@
-import { exitCodes } from "../../../apps/cli/src/program/exit-codes.js";
-import { setupFlags } from "../../../apps/cli/src/program/flags.js";
+import { exitCodes } from "../../../apps/cli/src/program/errors.js";
+import { type CommandSpec, type Flag, setupFlags } from "../../../apps/cli/src/program/flags.js";
 import { commands } from "../../../apps/cli/src/program/table.js";
-import type { CommandSpec, Flag } from "../../../apps/cli/src/program/types.js";
 
 /** The commands, flags and exit codes, without their help. */
 export function commandSurface(): string {

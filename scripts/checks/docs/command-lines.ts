@@ -1,8 +1,7 @@
 import { parse } from "shell-quote";
 import { commandFirst } from "../../../apps/cli/src/program/dispatch.js";
-import { setupFlags } from "../../../apps/cli/src/program/flags.js";
+import { type CommandSpec, setupFlags } from "../../../apps/cli/src/program/flags.js";
 import { commands } from "../../../apps/cli/src/program/table.js";
-import type { CommandSpec } from "../../../apps/cli/src/program/types.js";
 import type { Example } from "./pages.js";
 
 const programFlags = new Set(["-h", "--help", "-V", "--version"]);

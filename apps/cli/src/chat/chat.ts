@@ -3,12 +3,9 @@ import type { SessionOptions } from "@rollcall/acp-client";
 import type { Conversation, JoinedConversation, StoredConversation } from "@rollcall/acp-runtime";
 import type { Launch } from "../launch/launch.js";
 import { stderr, stdout } from "../output/channel.js";
-import { joinLines } from "../output/layout.js";
 import { plain } from "../output/plain.js";
-import { Interruption } from "../program/errors.js";
-import { exitCodes } from "../program/exit-codes.js";
+import { exitCodes, Interruption, reportError, warn } from "../program/errors.js";
 import { type Interrupts, interruptible } from "../program/interrupts.js";
-import { reportError, warn } from "../program/report.js";
 import { atTerminal, type Terminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";
 import { createScreen } from "../render/screen.js";
@@ -17,12 +14,11 @@ import { shortPath } from "../render/tool.js";
 import { findMentions } from "./attachments.js";
 import { type ChatState, runOwnCommand } from "./commands.js";
 import { Exchange } from "./exchange.js";
-import { greetingLines } from "./greeting.js";
 import { History } from "./history.js";
 import { type Input, type Message, pipedInput } from "./input.js";
 import { LateEvents } from "./late-events.js";
 import { createChatScreen } from "./screen.js";
-import { completions, isExit, toAgent } from "./slash.js";
+import { completions, greetingLines, isExit, toAgent } from "./slash.js";
 import { StoredChat } from "./stored-chat.js";
 import { TerminalInput } from "./terminal-input.js";
 import { TurnChanges } from "./turn-changes.js";
@@ -123,7 +119,7 @@ export class Chat implements ChatState {
       this.conversation.start({ signal }),
     );
     if (this.#attended)
-      stderr.write(joinLines(greetingLines(profile, session, this.stored.lastingName, this.#earlier)));
+      stderr.writeLines(greetingLines(profile, session, this.stored.lastingName, this.#earlier));
   }
 
   async #close(): Promise<void> {

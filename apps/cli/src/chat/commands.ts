@@ -4,13 +4,13 @@ import type { ApprovalRules, Approve } from "@rollcall/acp-client";
 import type { ConversationControls } from "@rollcall/acp-runtime";
 import type { Rewrite } from "@rollcall/acp-task";
 import { messageOf } from "@rollcall/helpers";
-import { toMarkdown } from "../conversations/markdown.js";
+import { toMarkdown } from "../conversations/transcript.js";
 import { stderr } from "../output/channel.js";
 import { plural } from "../output/layout.js";
 import { literal, plainLine } from "../output/plain.js";
 import { usageError } from "../program/errors.js";
 import { patchLines } from "../render/diff.js";
-import { describeChanges } from "../render/task.js";
+import { describeChanges } from "../render/summary.js";
 import { findFile } from "./attachments.js";
 import type { Input } from "./input.js";
 import {

@@ -4,7 +4,7 @@ import type { ConversationControls } from "@rollcall/acp-runtime";
 import { messageOf } from "@rollcall/helpers";
 import { stderr } from "../output/channel.js";
 import { plain, plainLine } from "../output/plain.js";
-import { reportError } from "../program/report.js";
+import { reportError } from "../program/errors.js";
 import type { Terminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";
 

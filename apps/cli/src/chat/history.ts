@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf, replaceKeyShapes, secretsOfVariable, textAt } from "@rollcall/helpers";
-import { masker } from "../output/secret.js";
-import { warn } from "../program/report.js";
+import { messageOf, parseJson, replaceKeyShapes, secretsOfVariable, textAt } from "@rollcall/helpers";
+import { masker } from "../output/channel.js";
+import { warn } from "../program/errors.js";
 
 export const historySize = 500;
 const longestMessage = 16_000;
@@ -23,7 +23,8 @@ export class History {
     this.#attempt(() => {
       const lines = readFileSync(this.#file, "utf8").trimEnd().split("\n");
       const recent = lines.slice(-historySize);
-      messages = recent.flatMap(readLine);
+      // A crash can leave a line unfinished.
+      messages = recent.flatMap((line) => textAt(parseJson(line), "text") || []);
       if (lines.length <= 2 * historySize) return;
       const next = `${this.#file}.${process.pid}`;
       writeFileSync(next, `${recent.join("\n")}\n`, privateFile);
@@ -50,16 +51,6 @@ export class History {
       this.#failed = true;
       warn(`This chat's messages are not added to the history: ${messageOf(error)}`);
     }
-  }
-}
-
-/** A crash can leave a line unfinished. */
-function readLine(line: string): string[] {
-  try {
-    const text = textAt(JSON.parse(line), "text");
-    return text ? [text] : [];
-  } catch {
-    return [];
   }
 }
 

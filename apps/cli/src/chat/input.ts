@@ -1,7 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createInterface } from "node:readline";
 import { stderr } from "../output/channel.js";
-import { joinLines } from "../output/layout.js";
 import { usageError } from "../program/errors.js";
 import { maxInputMiB } from "../run/prompt.js";
 
@@ -60,7 +59,7 @@ export function pipedInput(): Input {
     draftLines: () => [],
     lend: async (task) => task(),
     compose: () => Promise.reject(usageError("/edit needs a terminal")),
-    show: async (lines) => stderr.write(joinLines(lines)),
+    show: async (lines) => stderr.writeLines(lines),
     close,
   };
 }

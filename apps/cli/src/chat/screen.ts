@@ -1,11 +1,8 @@
-import { stderr, stdout } from "../output/channel.js";
-import { joinLines } from "../output/layout.js";
+import { createStyle, stderr, stdout } from "../output/channel.js";
 import { createLive } from "../output/live.js";
 import { createPlainFilter } from "../output/plain.js";
-import { createStyle } from "../output/style.js";
 import { createAnswer } from "../render/answer.js";
-import { markdownLines } from "../render/markdown.js";
-import { MarkdownStream } from "../render/markdown-stream.js";
+import { MarkdownStream, markdownLines } from "../render/markdown.js";
 import type { Screen } from "../render/screen.js";
 
 type Prose = "answer" | "thought";
@@ -42,7 +39,7 @@ export function createChatScreen(status: (spinner: string) => string[], typedLin
     if (lines.length === 0) return;
     live.erase();
     if (lastPrinted && !(kind === "steps" && lastPrinted === "steps")) stderr.write("\n");
-    (kind === "answer" ? stdout : stderr).write(joinLines(lines));
+    (kind === "answer" ? stdout : stderr).writeLines(lines);
     lastPrinted = kind;
   }
 

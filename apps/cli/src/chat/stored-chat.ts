@@ -11,9 +11,8 @@ import type { EngineProfile } from "@rollcall/engine-profiles";
 import { createTemporaryFolder, messageOf, omit, type TemporaryFolder, textAt } from "@rollcall/helpers";
 import { isChatName, newChatName, removeIfEmptyChat, runtimeOf } from "../conversations/choose.js";
 import type { Launch } from "../launch/launch.js";
-import { chooseTarget } from "../launch/target.js";
-import { usageError } from "../program/errors.js";
-import { warn } from "../program/report.js";
+import { chooseTarget } from "../launch/setup.js";
+import { usageError, warn } from "../program/errors.js";
 
 type Handlers = Pick<SessionOptions, "onPermission" | "onQuestion" | "onEvent">;
 

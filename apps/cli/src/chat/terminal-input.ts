@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { stderr } from "../output/channel.js";
-import { hang, joinLines } from "../output/layout.js";
+import { hang } from "../output/layout.js";
 import { literal, plain } from "../output/plain.js";
-import { reportError } from "../program/report.js";
+import { reportError } from "../program/errors.js";
 import { editText, rowsLeft, showInPager } from "../prompts/programs.js";
 import { Editor } from "./editor.js";
 import type { Input, Message } from "./input.js";
@@ -138,7 +138,7 @@ export class TerminalInput implements Input {
 
   async show(lines: readonly string[]): Promise<void> {
     if (rowsLeft(lines) < 2 && (await this.#runProgram(() => showInPager(lines)))) return;
-    stderr.write(joinLines(lines));
+    stderr.writeLines(lines);
   }
 
   close(): void {
@@ -156,9 +156,7 @@ export class TerminalInput implements Input {
 
   #printEarlier(): void {
     const { cyan } = stderr.style;
-    stderr.write(
-      joinLines(this.#earlier.map((line, index) => `${cyan(index ? "…" : "›")} ${literal(line)}`)),
-    );
+    stderr.writeLines(this.#earlier.map((line, index) => `${cyan(index ? "…" : "›")} ${literal(line)}`));
   }
 
   #edit(): void {

@@ -2,12 +2,11 @@ import { reserveStdout, serveBridge } from "@rollcall/acp-host";
 import { planSession } from "@rollcall/acp-host/setup";
 import { type EngineFlags, refuseModelAlone, toSpec } from "../launch/flags.js";
 import { withRecording } from "../launch/launch.js";
-import { readSetup } from "../launch/setup.js";
-import { chooseTarget } from "../launch/target.js";
+import { chooseTarget, readSetup } from "../launch/setup.js";
 import { stderr } from "../output/channel.js";
 import { plain } from "../output/plain.js";
+import type { Invocation } from "../program/flags.js";
 import { interruptible } from "../program/interrupts.js";
-import type { Invocation } from "../program/types.js";
 
 export async function bridge({ operands: [name], flags, argv }: Invocation<EngineFlags>): Promise<void> {
   refuseModelAlone(flags, "Choose the engine's own models in the editor.");

@@ -3,7 +3,7 @@ import { runtimeOf } from "../conversations/choose.js";
 import type { SessionFlags } from "../launch/flags.js";
 import { readLaunch, withRecording } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
-import type { Invocation } from "../program/types.js";
+import type { Invocation } from "../program/flags.js";
 import { readsAsPrompt } from "../run/prompt.js";
 
 export async function chat(given: Invocation<SessionFlags>): Promise<number> {

@@ -1,43 +1,39 @@
 import { dirname } from "node:path";
 import { isatty } from "node:tty";
+import type { ToolCall } from "@rollcall/acp-client";
 import {
   applyResult,
+  type CompareProgress,
   type CompareResult,
   compare as compareEngines,
   smallestPassing,
 } from "@rollcall/acp-task";
-import { problemLines, type Row, tableLines, updateRow } from "../compare/table.js";
+import { formatCost, formatCount } from "@rollcall/helpers";
 import { type SessionFlags, toSpec } from "../launch/flags.js";
 import { readSetup } from "../launch/setup.js";
-import { stderr, stdout } from "../output/channel.js";
-import { jsonLine } from "../output/json.js";
-import { joinLines } from "../output/layout.js";
+import { joinLines, jsonLine, stderr, stdout } from "../output/channel.js";
+import { clip, duration, hang, pad, plural, width } from "../output/layout.js";
 import { createLive } from "../output/live.js";
-import { plainLine } from "../output/plain.js";
-import { usageError } from "../program/errors.js";
-import { exitCodeFor, exitCodes } from "../program/exit-codes.js";
-import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
-import { warn } from "../program/report.js";
-import type { Invocation } from "../program/types.js";
-import { describeChanges } from "../render/task.js";
+import { plain, plainLine } from "../output/plain.js";
+import { exitCodeFor, exitCodes, usageError, warn } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
+import { type Interrupts, interruptible } from "../program/interrupts.js";
+import { callInBrief } from "../render/explain.js";
+import { activityOf, checkLines, describeChanges } from "../render/summary.js";
+import type { Page } from "../render/tool.js";
 import { checkUseOfStdin, namesEngine, readPrompt } from "../run/prompt.js";
-import { flagNames, type LimitFlags, toLimits } from "../task/flags.js";
+import { flagNames, type TaskFlags, toLimits } from "../task/flags.js";
 
-interface CompareFlags extends SessionFlags, LimitFlags {
+interface CompareFlags extends SessionFlags, TaskFlags {
   check?: string;
   apply?: boolean;
-  copy?: string[];
-  setup?: string;
-  json?: boolean;
-  timeout?: number;
 }
 
 export async function compare(invocation: Invocation<CompareFlags>): Promise<number> {
   const { flags } = invocation;
-  const interrupts = watchInterrupts();
-  // The agents and the copies are cleaned up however this process ends.
-  interrupts.kill.addEventListener("abort", () => process.exit(exitCodeFor(interrupts.cancel.reason)));
-  try {
+  return interruptible(async (interrupts) => {
+    // The agents and the copies are cleaned up however this process ends.
+    interrupts.kill.addEventListener("abort", () => process.exit(exitCodeFor(interrupts.cancel.reason)));
     const results = await runEngines(invocation, interrupts);
     if (flags.json) stdout.write(jsonLine(results, 2));
     else printResults(results);
@@ -46,7 +42,7 @@ export async function compare(invocation: Invocation<CompareFlags>): Promise<num
     const best = smallestPassing(results);
     const canAsk = !flags.json && !flags.apply && isatty(0) && stderr.isTerminal;
     const chosen = canAsk
-      ? await (await import("../compare/choose.js")).choosePatch(results, interrupts.cancel)
+      ? await (await import("../prompts/patch.js")).choosePatch(results, interrupts.cancel)
       : flags.apply && best;
     if (chosen) {
       await applyResult(chosen, flags.cwd);
@@ -56,9 +52,7 @@ export async function compare(invocation: Invocation<CompareFlags>): Promise<num
       );
     } else if (flags.apply) warn("No engine passed, so nothing was applied.");
     return best ? exitCodes.ok : exitCodes.checkFailed;
-  } finally {
-    interrupts.release();
-  }
+  });
 }
 
 async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cancel }: Interrupts) {
@@ -100,9 +94,8 @@ async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cance
       updateRow(row, progress);
       const { event } = progress.type === "event" ? progress : {};
       if (event?.type !== "notice" || event.level === "info") return;
-      live.stop();
+      live.erase();
       warn(`${row.engine}: ${event.text}`);
-      live.start();
     },
     optionNames: { ...flagNames, changes: "compare" },
   }).finally(() => live.stop());
@@ -122,4 +115,94 @@ function printResults(results: readonly CompareResult[]): void {
       .map(joinLines)
       .join("\n"),
   );
+}
+
+/** One engine, while it works and afterwards. */
+interface Row {
+  engine: string;
+  activity: string;
+  result?: CompareResult;
+}
+
+const keptColumns = 4;
+const activities = {
+  copying: "Copying the files",
+  preparing: "Running the set-up",
+  starting: "Starting",
+  checking: "Running the check",
+};
+
+function updateRow(row: Row, progress: CompareProgress): void {
+  if (progress.type === "done") row.result = progress.result;
+  else if (progress.type !== "event") row.activity = activities[progress.type];
+  else row.activity = activityOf(progress.event) ?? row.activity;
+}
+
+/** An engine that is still at work shows what it is doing, in place of its figures. */
+function tableLines(rows: readonly Row[], page: Page, spinner = " "): string[] {
+  const { dim, cyan, green, red } = page.style;
+  const header = ["engine", "outcome", "check", "changes", "time", "tokens", "cost"];
+  const cells = rows.map(({ engine, result }) => [
+    clip(plainLine(engine), 20),
+    ...(result ? cellsOf(result) : []),
+  ]);
+  const widths = header.map((title, column) => {
+    const widest = Math.max(...cells.map((row) => width(row[column] ?? "")));
+    return widest && Math.max(widest, title.length);
+  });
+  // On a narrow terminal the last columns go, since a row that wraps cannot be read.
+  while (
+    widths.length > keptColumns &&
+    widths.reduce((sum, size) => sum + (size && size + 2), 0) > page.columns
+  )
+    widths.pop();
+  const align = (row: readonly string[]) =>
+    widths
+      .flatMap((size, column) => (size > 0 ? pad(row[column] ?? "", size) : []))
+      .join("  ")
+      .trimEnd();
+  const lines = rows.map(({ result, activity }, index) => {
+    const line = align(cells[index] ?? []);
+    if (result) return `${result.passed ? green("✓") : red("✗")} ${line}`;
+    const name = pad(line, widths[0] ?? 0);
+    return `${cyan(spinner)} ${name}  ${dim(clip(activity, page.columns - width(name) - 5))}`;
+  });
+  return [dim(`  ${align(header)}`), ...lines];
+}
+
+function cellsOf(result: CompareResult): string[] {
+  const { outcome, check, durationMs, usage, cost } = result;
+  const tokens = usage && (usage.totalTokens ?? (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0));
+  const checked =
+    outcome === "error" || outcome === "cancelled" ? "not run" : check?.altered ? "altered" : "failed";
+  return [
+    outcome,
+    check ? (check.passed ? "passed" : checked) : "",
+    describeChanges(result.changes),
+    duration(durationMs),
+    tokens ? `${formatCount(tokens)}${usage?.partial ? "+" : ""}` : "",
+    cost ? formatCost(cost) : "",
+  ];
+}
+
+/** Why an engine did not pass, and what it was refused. */
+function problemLines(result: CompareResult, { style, columns }: Page): string[] {
+  const { engine, error, check, denied, unapproved, hint } = result;
+  const say = (text: string) => hang("", `${style.bold(plainLine(engine))}: ${plain(text).trim()}`, columns);
+  const lines: string[] = [];
+  if (error) lines.push(...say(`${error.message}\n${error.hint ?? ""}`));
+  else if (hint) lines.push(...say(hint));
+  const sample = (calls: readonly ToolCall[]) =>
+    `${plural(calls.length, "call")}, such as "${clip(callInBrief(calls[0] as ToolCall), 60)}"`;
+  if (denied.length > 0)
+    lines.push(...say(`The policy denied ${sample(denied)}. See --approve and --allow.`));
+  if (unapproved.length > 0)
+    lines.push(...say(`It ran ${sample(unapproved)}, unasked and against the policy.`));
+  if (check && !check.passed && !error && result.outcome !== "cancelled") {
+    lines.push(
+      ...say(check.altered ? "Without those changes, the check failed." : "The check failed."),
+      ...checkLines(check, { style, columns }),
+    );
+  }
+  return lines;
 }

@@ -2,10 +2,15 @@ import { createRuntime } from "@rollcall/acp-runtime";
 import { lookUp } from "@rollcall/helpers";
 import { readSetup } from "../launch/setup.js";
 import { stdout } from "../output/channel.js";
-import { joinLines } from "../output/layout.js";
 import { usageError } from "../program/errors.js";
-import { setupFlags } from "../program/flags.js";
-import type { CommandSpec, Flag, Invocation, SetupFlags } from "../program/types.js";
+import {
+  type CommandSpec,
+  type Flag,
+  type Invocation,
+  nameOf,
+  type SetupFlags,
+  setupFlags,
+} from "../program/flags.js";
 
 /** Anything else would need quoting, which differs between shells. */
 const plainWord = /^[\p{L}\p{N}_.-]+$/u;
@@ -21,7 +26,7 @@ export async function completion(
   else {
     const begun = argv.at(-1) ?? "";
     const words = await wordsFor(expectedAfter(argv.slice(1, -1), begun, commands), flags);
-    stdout.write(joinLines(words.filter((word) => word.startsWith(begun) && plainWord.test(word))));
+    stdout.writeLines(words.filter((word) => word.startsWith(begun) && plainWord.test(word)));
   }
 }
 
@@ -45,8 +50,6 @@ const namesForFlags: Readonly<Record<string, Expected>> = {
   "--skip": "engines",
   "--drop": "engines",
 };
-
-const nameOf = ({ syntax }: Flag) => syntax.split(" ")[0] ?? "";
 
 /** `before` is the words after `rollcall`, and `begun` is the start of the next. */
 function expectedAfter(before: readonly string[], begun: string, commands: readonly CommandSpec[]): Expected {

@@ -1,15 +1,15 @@
+import { addEngine } from "@rollcall/acp-host";
 import { type KnownEngine, locateEngine } from "@rollcall/acp-host/setup";
-import { isAgentUrl } from "@rollcall/helpers";
+import { isAgentUrl, secretsOfSettings } from "@rollcall/helpers";
 import { demo, readSetup } from "../launch/setup.js";
-import { stdout } from "../output/channel.js";
-import { jsonLine } from "../output/json.js";
-import { joinLines, pad, width } from "../output/layout.js";
+import { joinLines, jsonLine, masker, stdout } from "../output/channel.js";
+import { pad, width } from "../output/layout.js";
 import { literal, plainLine } from "../output/plain.js";
-import type { Invocation } from "../program/types.js";
+import type { Invocation } from "../program/flags.js";
 
 type Listed = KnownEngine & ReturnType<typeof locateEngine>;
 
-export async function engines({ flags }: Invocation<{ json?: boolean }>): Promise<void> {
+export async function engines({ flags }: Invocation): Promise<void> {
   const setup = await readSetup(flags);
   const listed = setup.engines.map((engine) => ({ ...engine, ...locateEngine(engine) }));
   stdout.write(flags.json ? jsonLine(listed.map(toJson), 2) : joinLines(table(listed)));
@@ -70,4 +70,20 @@ function basis({ id, origin, source }: Listed): string {
 function whereabouts({ id, command, path, problem, install }: Listed): string {
   if (id === demo.id && command === demo.command) return "needs no install";
   return problem ?? path ?? `not installed: ${install?.command ?? `no ${command} was found`}`;
+}
+
+export async function add({
+  operands: [id = ""],
+  flags,
+}: Invocation<{ from?: string; as?: string }>): Promise<void> {
+  const { config, plugin: plugins, from, as } = flags;
+  const added = await addEngine(id, { config, plugins, engines: [demo], from, as });
+  const { engine, configFile, profile, command, args } = added;
+  masker.add(secretsOfSettings({ args }));
+  const lines = [
+    `Added ${engine} to ${configFile}${profile ? `, with the profile of ${profile}` : ""}.`,
+    `It runs: ${[command, ...args].join(" ")}`,
+    `Check it with: rollcall doctor ${engine}`,
+  ];
+  stdout.write(flags.json ? jsonLine(added, 2) : joinLines(lines.map(literal)));
 }

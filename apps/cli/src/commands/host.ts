@@ -1,7 +1,7 @@
 import { serveHost } from "@rollcall/acp-host";
 import { demo } from "../launch/setup.js";
 import { usageError } from "../program/errors.js";
-import type { Invocation } from "../program/types.js";
+import type { Invocation } from "../program/flags.js";
 
 export async function host({ flags }: Invocation): Promise<void> {
   if (process.stdin.isTTY) {

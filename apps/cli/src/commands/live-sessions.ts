@@ -1,6 +1,6 @@
 import { RollcallError } from "@rollcall/acp-client";
 import type { Setup } from "@rollcall/acp-host/setup";
-import { type JoinedConversation, type RequestAnswer } from "@rollcall/acp-runtime";
+import type { JoinedConversation, RequestAnswer } from "@rollcall/acp-runtime";
 import { isFields, parseJson } from "@rollcall/helpers";
 import { type Located, locate, runtimeOf } from "../conversations/choose.js";
 import { requestLines, statusLines } from "../conversations/status.js";
@@ -8,18 +8,15 @@ import { printEvents } from "../conversations/watch.js";
 import type { SessionFlags } from "../launch/flags.js";
 import { readLaunch } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
-import { stderr, stdout } from "../output/channel.js";
-import { jsonLine } from "../output/json.js";
-import { joinLines, plural } from "../output/layout.js";
+import { joinLines, jsonLine, stderr, stdout } from "../output/channel.js";
+import { plural } from "../output/layout.js";
+import { warn, warnOfNotice } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
 import { watchInterrupts } from "../program/interrupts.js";
-import { warn, warnOfNotice } from "../program/report.js";
-import type { Invocation } from "../program/types.js";
 import type { Format } from "../render/renderer.js";
 import { type ShowFlags, showTurn } from "../run/show.js";
 
-type JsonInvocation<Flags = object> = Invocation<Flags & { json?: boolean }>;
-
-export async function status(invocation: JsonInvocation): Promise<void> {
+export async function status(invocation: Invocation): Promise<void> {
   const { flags } = invocation;
   const { runtime, name } = await named(invocation);
   const found = await runtime.status(name);
@@ -67,7 +64,7 @@ export async function wait(invocation: Invocation<ShowFlags & { turn?: string }>
     const showRequests = async () => {
       const show = (request: (typeof pending)[number]) => {
         renderer.pause();
-        stderr.write(joinLines(requestLines(name, request, stderr)));
+        stderr.writeLines(requestLines(name, request, stderr));
       };
       for (const request of pending) show(request);
       for await (const event of runtime.events(name, { after: seq, until: "idle", signal: ended.signal })) {
@@ -83,13 +80,13 @@ export async function wait(invocation: Invocation<ShowFlags & { turn?: string }>
   });
 }
 
-export async function start(invocation: JsonInvocation<SessionFlags>): Promise<void> {
+export async function start(invocation: Invocation<SessionFlags>): Promise<void> {
   const [name = "", ...target] = invocation.operands;
   const pid = await startOwner(name, { ...invocation, operands: target });
   report(invocation, { name, pid }, `${name} is open in process ${pid}`);
 }
 
-export async function answer(invocation: JsonInvocation): Promise<void> {
+export async function answer(invocation: Invocation): Promise<void> {
   const [, id = "", text = ""] = invocation.operands;
   const fields = parseJson(text);
   await withOwner(invocation, (owner) =>
@@ -98,12 +95,12 @@ export async function answer(invocation: JsonInvocation): Promise<void> {
   report(invocation, { id }, `Answered ${id}`);
 }
 
-export async function steer(invocation: JsonInvocation): Promise<void> {
+export async function steer(invocation: Invocation): Promise<void> {
   const delivery = await withOwner(invocation, (owner) => owner.steer(invocation.operands[1] ?? ""));
   report(invocation, { delivery }, delivery);
 }
 
-export async function cancel(invocation: JsonInvocation<{ all?: boolean }>): Promise<void> {
+export async function cancel(invocation: Invocation<{ all?: boolean }>): Promise<void> {
   const {
     operands: [, turnId],
     flags,
@@ -128,7 +125,7 @@ export async function cancel(invocation: JsonInvocation<{ all?: boolean }>): Pro
   );
 }
 
-export async function stop(invocation: JsonInvocation): Promise<void> {
+export async function stop(invocation: Invocation): Promise<void> {
   const { runtime, name } = await named(invocation);
   const stopped = await runtime.stop(name);
   const { pid, queue } = await runtime.status(name);
@@ -208,6 +205,6 @@ function refuseUnstored(name: string, needs: readonly string[]): void {
   );
 }
 
-function report({ flags }: JsonInvocation, fields: object, sentence: string): void {
+function report({ flags }: Invocation, fields: object, sentence: string): void {
   stdout.write(flags.json ? jsonLine(fields) : `${sentence}\n`);
 }

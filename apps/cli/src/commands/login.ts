@@ -1,13 +1,12 @@
 import { login as logIn, logout as logOut } from "@rollcall/acp-host";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { readVariable } from "../launch/flags.js";
-import { readSetup } from "../launch/setup.js";
-import { chooseTarget } from "../launch/target.js";
+import { chooseTarget, readSetup } from "../launch/setup.js";
 import { stderr, stdout } from "../output/channel.js";
 import { plainLine } from "../output/plain.js";
 import { usageError } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
 import { interruptible } from "../program/interrupts.js";
-import type { Invocation } from "../program/types.js";
 
 interface LoginFlags {
   method?: string;

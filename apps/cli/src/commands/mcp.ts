@@ -3,8 +3,8 @@ import { serveMcp } from "@rollcall/acp-task/mcp";
 import { toSpec } from "../launch/flags.js";
 import { readSetup } from "../launch/setup.js";
 import { usageError } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
 import { interruptible } from "../program/interrupts.js";
-import type { Invocation } from "../program/types.js";
 import type { RunFlags } from "../run/show.js";
 import { toWork } from "../task/run.js";
 

@@ -1,20 +1,13 @@
 import type { SessionPlan } from "@rollcall/acp-host/setup";
 import { type EngineFlags, toSpec } from "../launch/flags.js";
 import { withEachEngine } from "../launch/host.js";
-import { readSetup } from "../launch/setup.js";
-import { namedTargets } from "../launch/target.js";
-import { stdout } from "../output/channel.js";
-import { jsonLine } from "../output/json.js";
+import { namedTargets, readSetup } from "../launch/setup.js";
+import { jsonLine, stdout } from "../output/channel.js";
 import type { Row } from "../probe/view.js";
-import { exitCodes } from "../program/exit-codes.js";
-import type { Invocation } from "../program/types.js";
+import { exitCodes } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
 
-interface ProbeFlags extends EngineFlags {
-  json?: boolean;
-  timeout?: number;
-}
-
-export async function probe(invocation: Invocation<ProbeFlags>): Promise<number> {
+export async function probe(invocation: Invocation<EngineFlags>): Promise<number> {
   const { flags } = invocation;
   const setup = await readSetup(flags);
   const targets = namedTargets(setup, invocation, flags.host);

@@ -3,22 +3,20 @@ import {
   type Baseline,
   type EngineReport,
   ratchet as judge,
+  type RatchetFinding,
+  type RatchetResult,
   readBaseline,
   readReports,
   writeBaseline,
 } from "@rollcall/acp-verify";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { readSetup } from "../launch/setup.js";
-import { namedTargets } from "../launch/target.js";
-import { stdout } from "../output/channel.js";
-import { jsonLine } from "../output/json.js";
-import { joinLines } from "../output/layout.js";
-import { usageError } from "../program/errors.js";
-import { exitCodes } from "../program/exit-codes.js";
-import { warn } from "../program/report.js";
-import type { Invocation } from "../program/types.js";
+import { namedTargets, readSetup } from "../launch/setup.js";
+import { jsonLine, stdout } from "../output/channel.js";
+import { hang, plural } from "../output/layout.js";
+import { plain, plainLine } from "../output/plain.js";
+import { exitCodes, usageError, warn } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
 import { type LabFlags, runChecks } from "../verify/run-checks.js";
-import { verdictLines } from "../verify/verdict.js";
 
 interface RatchetFlags extends LabFlags {
   write?: boolean;
@@ -28,7 +26,6 @@ interface RatchetFlags extends LabFlags {
   drop?: string[];
   baseline?: string;
   from?: string;
-  json?: boolean;
 }
 
 function checkRatchetFlags(flags: RatchetFlags): void {
@@ -83,7 +80,7 @@ export async function ratchet(invocation: Invocation<RatchetFlags>): Promise<num
   const skipped = after.filter((engine) => flags.skip?.includes(engine) || only?.includes(engine) === false);
   const judged = after.length - skipped.length;
   if (flags.json) stdout.write(jsonLine({ passed, written: recorded !== undefined, skipped, findings }, 2));
-  else stdout.write(joinLines(verdictLines(result, { file, judged, skipped, write })));
+  else stdout.writeLines(verdictLines(result, { file, judged, skipped, write }));
   return passed ? exitCodes.ok : exitCodes.failed;
 }
 
@@ -99,7 +96,7 @@ function enginesIn(baseline: Baseline | undefined, protocolVersion: number): str
   return entries.map(({ engine }) => engine);
 }
 
-export interface Scope {
+interface Scope {
   setup: Setup;
   named: readonly EngineProfile[];
   /** The engines that the baseline has for this version of the protocol. */
@@ -116,4 +113,63 @@ async function gather({ setup, named, held }: Scope, flags: RatchetFlags): Promi
       : setup.engines.filter(({ id }) => held.includes(id));
   const engines = (named.length > 0 ? named : usual()).filter(({ id }) => ![...skip, ...drop].includes(id));
   return runChecks(engines, { ...flags, protocol });
+}
+
+interface Context {
+  file: string;
+  /** How many of its engines were judged. */
+  judged: number;
+  skipped: readonly string[];
+  write?: boolean;
+}
+
+const toRecord = "To record a gain or a change, run this again with --write, and commit the baseline.";
+
+/** What to do, by the kind of a failing finding. */
+const advice: Readonly<Record<string, string>> = {
+  lost: "To see why something was lost, run rollcall verify ENGINE --check NAME --transcripts DIR. To give it up, run this again with --write --accept-loss.",
+  gained: toRecord,
+  changed: toRecord,
+  unproven:
+    "A measured profile may declare only what works. Remove the capability from it, or turn it off under the engine's capabilities in the config.",
+  unchecked:
+    "Each engine in the baseline needs a whole report, over the version given by --protocol. Install it, or give its command after --. To leave it out, give --skip ENGINE, and to remove it for good, --drop ENGINE --write --accept-loss.",
+  rewritten:
+    "Restore what the base held. If the loss is meant, put that on record: run this again with --write --accept-loss.",
+};
+
+/** What moved, what to do about it, and a last line that sums up. */
+function verdictLines(result: RatchetResult, context: Context): string[] {
+  const { findings } = result;
+  const failing = findings.filter((finding) => finding.failing);
+  // With --write, a gain fails only because something else stands in the way.
+  const steps = new Set(failing.flatMap(({ kind }) => advice[kind] ?? []));
+  if (context.write) steps.delete(toRecord);
+  const blocks = [
+    findings.flatMap(findingLines),
+    ...[...steps].map((step) => hang("", step, stdout.columns)),
+    hang("", summary(result, failing.length, context), stdout.columns),
+  ];
+  return blocks
+    .filter((lines) => lines.length > 0)
+    .flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines));
+}
+
+function findingLines({ kind, engine, protocolVersion, message, failing }: RatchetFinding): string[] {
+  const { red, dim } = stdout.style;
+  const lead = (failing ? red : dim)(`${failing ? "✗" : "·"} ${kind.padEnd(9)} `);
+  const over = protocolVersion === 1 ? "" : ` (v${protocolVersion})`;
+  return hang(lead, `${plainLine(engine)}${over}: ${plain(message).trim()}`, stdout.columns);
+}
+
+function summary({ passed, recorded }: RatchetResult, failures: number, context: Context): string {
+  const { file, judged, skipped, write } = context;
+  const sentences = [
+    !passed && `The ratchet fails, with ${plural(failures, "finding")}.`,
+    recorded && `Recorded ${plural(judged, "engine")} in ${file}.`,
+    write && !recorded && `${file} was not written.`,
+    passed && !recorded && `The ratchet holds for ${plural(judged, "engine")} in ${file}.`,
+    skipped.length > 0 && `Left out: ${skipped.join(", ")}.`,
+  ];
+  return plainLine(sentences.filter(Boolean).join(" "));
 }

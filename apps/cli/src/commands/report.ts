@@ -1,14 +1,11 @@
 import { openBatches, type ReportOptions, renderReport } from "@rollcall/acp-task";
 import { readSetup } from "../launch/setup.js";
-import { stdout } from "../output/channel.js";
-import { masker } from "../output/secret.js";
-import { usageError } from "../program/errors.js";
-import { exitCodes } from "../program/exit-codes.js";
-import type { Invocation } from "../program/types.js";
-import type { QueueFlags } from "../queue/flags.js";
-import { withQueue } from "../queue/open.js";
+import { masker, stdout } from "../output/channel.js";
+import { exitCodes, usageError } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
+import { type QueueFlags, withQueue } from "../task/queue.js";
 
-type ReportFlags = Pick<ReportOptions, "format"> & QueueFlags & { json?: boolean };
+type ReportFlags = Pick<ReportOptions, "format"> & QueueFlags;
 
 export async function report({ operands: [given], flags }: Invocation<ReportFlags>): Promise<number> {
   const { json, format = json ? "json" : "table" } = flags;

@@ -1,8 +1,7 @@
 import { agentFlags, conversationFlags, ownerFlags, sessionFlags } from "../launch/flags.js";
 import { readLaunch } from "../launch/launch.js";
 import { readSetup } from "../launch/setup.js";
-import { formatFlag, seconds } from "../program/flags.js";
-import type { CommandSpec, Invocation } from "../program/types.js";
+import { type CommandSpec, formatFlag, type Invocation, strictFlag, timeoutFlag } from "../program/flags.js";
 import { checkUseOfStdin, readPrompt, splitOperands, withAttachments } from "../run/prompt.js";
 import { type RunFlags, type RunRequest, showTurn } from "../run/show.js";
 import { runOnce } from "../run/turn.js";
@@ -24,9 +23,9 @@ export const runCommand: CommandSpec = {
     ...ownerFlags,
     ...taskFlags,
     ...sessionFlags,
-    { syntax: "--strict", help: "exit with 7 if a call was denied, or ran without approval" },
+    strictFlag,
     ...agentFlags,
-    { syntax: "--timeout <seconds>", help: "give up after this long, start-up included", parse: seconds },
+    timeoutFlag("give up after this long, start-up included"),
   ],
   examples: [
     'rollcall run demo "Hello"',

@@ -6,13 +6,12 @@ import { type ChildHandle, childEnvironment } from "@rollcall/acp-transport";
 import { connectOptions } from "@rollcall/engine-profiles";
 import { onAbort } from "@rollcall/helpers";
 import { type EngineFlags, toSpec } from "../launch/flags.js";
-import { readSetup } from "../launch/setup.js";
-import { chooseTarget } from "../launch/target.js";
+import { chooseTarget, readSetup } from "../launch/setup.js";
 import { stderr } from "../output/channel.js";
 import { plain } from "../output/plain.js";
 import { usageError } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
 import { interruptible } from "../program/interrupts.js";
-import type { Invocation } from "../program/types.js";
 
 const graceMs = 1000;
 

@@ -1,42 +1,34 @@
 import { resolve } from "node:path";
 import { createRuntime, type Runtime } from "@rollcall/acp-runtime";
 import { locate, runtimeOf } from "../conversations/choose.js";
-import { toMarkdown } from "../conversations/markdown.js";
 import { conversationTable, engineOf, nativeSessionTable } from "../conversations/table.js";
-import { transcriptLines } from "../conversations/transcript.js";
+import { toMarkdown, transcriptLines } from "../conversations/transcript.js";
 import { type EngineFlags, refuseModelAlone, toSpec } from "../launch/flags.js";
 import { withEachEngine } from "../launch/host.js";
-import { readSetup } from "../launch/setup.js";
-import { chooseTarget } from "../launch/target.js";
-import { stderr, stdout } from "../output/channel.js";
-import { jsonLine } from "../output/json.js";
-import { joinLines, plural } from "../output/layout.js";
+import { chooseTarget, readSetup } from "../launch/setup.js";
+import { joinLines, jsonLine, stderr, stdout } from "../output/channel.js";
+import { plural } from "../output/layout.js";
 import { plainLine } from "../output/plain.js";
-import { usageError } from "../program/errors.js";
-import { exitCodeFor, exitCodes } from "../program/exit-codes.js";
-import { reportError } from "../program/report.js";
-import type { Invocation, SetupFlags } from "../program/types.js";
+import { exitCodeFor, exitCodes, reportError, usageError } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
 
 interface ForkFlags extends EngineFlags {
   replay?: boolean;
   engine?: string;
-  json?: boolean;
 }
 
-export async function list({
-  flags,
-}: Invocation<EngineFlags & { json?: boolean; native?: string }>): Promise<void> {
+export async function list({ flags }: Invocation<EngineFlags & { native?: string }>): Promise<void> {
   if (flags.native !== undefined) return listNative(flags.native, flags);
   const idle = (["cwd", "endpoint", "model", "env", "protocol", "host"] as const).find((name) => flags[name]);
   if (idle) throw usageError(`--${idle} goes with --native`);
   const { stateDir } = await readSetup(flags);
   const listed = await createRuntime({ stateDir }).list();
   if (flags.json) stdout.write(jsonLine(listed, 2));
-  else if (listed.length > 0) stdout.write(joinLines(conversationTable(listed)));
+  else if (listed.length > 0) stdout.writeLines(conversationTable(listed));
   else stderr.write("There are no conversations. Give --session NAME to run or chat to begin one.\n");
 }
 
-async function listNative(name: string, flags: EngineFlags & SetupFlags & { json?: boolean }): Promise<void> {
+async function listNative(name: string, flags: Invocation<EngineFlags>["flags"]): Promise<void> {
   refuseModelAlone(flags, "Choose the model when you resume the session.");
   const setup = await readSetup(flags);
   const engine = chooseTarget(setup, { name, argv: [], host: flags.host });
@@ -51,12 +43,12 @@ async function listNative(name: string, flags: EngineFlags & SetupFlags & { json
   else if (listed.length === 0)
     stderr.write(`${plainLine(engine.label)} has no sessions in ${cwd ?? "any folder"}.\n`);
   else {
-    stdout.write(joinLines(nativeSessionTable(newestFirst)));
+    stdout.writeLines(nativeSessionTable(newestFirst));
     stderr.write(`${stderr.style.dim(`To pick one up: rollcall chat ${engine.id} --resume ID`)}\n`);
   }
 }
 
-export async function show(invocation: Invocation<{ json?: boolean; markdown?: boolean }>): Promise<void> {
+export async function show(invocation: Invocation<{ markdown?: boolean }>): Promise<void> {
   const {
     operands: [name = ""],
     flags,

@@ -5,28 +5,22 @@ import { openTasks, type StoredTask, type TaskOptions, type TaskStore } from "@r
 import { withoutUndefined } from "@rollcall/helpers";
 import { requestLines } from "../conversations/status.js";
 import { toSpec } from "../launch/flags.js";
-import { readSetup } from "../launch/setup.js";
-import { chooseTarget } from "../launch/target.js";
-import { stderr, stdout } from "../output/channel.js";
-import { jsonLine } from "../output/json.js";
-import { joinLines, plural } from "../output/layout.js";
+import { chooseTarget, readSetup } from "../launch/setup.js";
+import { joinLines, jsonLine, stderr, stdout } from "../output/channel.js";
+import { plural } from "../output/layout.js";
 import { plainLine } from "../output/plain.js";
-import { usageError } from "../program/errors.js";
-import { exitCodeFor, exitCodeForResult, exitCodes } from "../program/exit-codes.js";
+import { exitCodeFor, exitCodeForResult, exitCodes, usageError, warn } from "../program/errors.js";
+import type { Invocation, SetupFlags } from "../program/flags.js";
 import { interruptible } from "../program/interrupts.js";
-import { warn } from "../program/report.js";
-import type { Invocation, SetupFlags } from "../program/types.js";
 import { atTerminal } from "../prompts/at-terminal.js";
-import { type QueueFlags, queueUrl } from "../queue/flags.js";
-import { withQueue } from "../queue/open.js";
 import { patchLines } from "../render/diff.js";
-import { describeCount } from "../render/task.js";
+import { describeCount } from "../render/summary.js";
 import { type RunFlags, type ShowFlags, showTurn } from "../run/show.js";
 import { taskLines, taskMarkdown, taskRows, totalLine } from "../task/describe.js";
+import { type QueueFlags, queueUrl, withQueue } from "../task/queue.js";
 import { detachTask, drawTaskEvents, followTask, toWork } from "../task/run.js";
 
-type JsonInvocation<Flags = object> = Invocation<Flags & { json?: boolean }>;
-type WaitFlags = ShowFlags & QueueFlags & { any?: boolean; json?: boolean };
+type WaitFlags = ShowFlags & QueueFlags & { any?: boolean };
 
 async function withTasks<Result>(
   flags: SetupFlags & QueueFlags,
@@ -36,18 +30,18 @@ async function withTasks<Result>(
   return withQueue(flags, { setup }, (queue) => use(queue?.tasks ?? openTasks(setup)));
 }
 
-export async function list({ flags }: JsonInvocation<{ since?: number }>): Promise<void> {
+export async function list({ flags }: Invocation<{ since?: number }>): Promise<void> {
   const since = flags.since === undefined ? undefined : new Date(Date.now() - flags.since);
   const tasks = await withTasks(flags, (store) => store.list({ since }));
   if (flags.json) stdout.write(jsonLine(tasks, 2));
-  else if (tasks.length > 0) stdout.write(joinLines([...taskRows(tasks), "", totalLine(tasks)]));
+  else if (tasks.length > 0) stdout.writeLines([...taskRows(tasks), "", totalLine(tasks)]);
   else stderr.write("There are no tasks. Give run a flag such as --until or --worktree to begin one.\n");
 }
 
 export async function show({
   operands: [id = ""],
   flags,
-}: JsonInvocation<{ markdown?: boolean }>): Promise<void> {
+}: Invocation<{ markdown?: boolean }>): Promise<void> {
   if (flags.json && flags.markdown) throw usageError("Give either --json or --markdown");
   const task = await withTasks(flags, (tasks) => tasks.get(id));
   if (flags.json) stdout.write(jsonLine(flatten(task), 2));
@@ -62,7 +56,7 @@ function flatten({ result, changes: _count, ...task }: StoredTask): object {
 export async function diff({ operands: [id = ""], flags }: Invocation): Promise<void> {
   const patch = await withTasks(flags, (tasks) => tasks.diff(id));
   // A file or a pipe gets the bytes as they are, or the patch would not apply.
-  if (isatty(1)) stdout.write(joinLines(patchLines(patch.toString(), stdout.style)));
+  if (isatty(1)) stdout.writeLines(patchLines(patch.toString(), stdout.style));
   else stdout.writeBytes(patch);
 }
 
@@ -74,7 +68,7 @@ export async function apply({ operands: [id = ""], flags }: Invocation<{ cwd?: s
   stdout.write(`Applied ${task.id}${task.changes ? `: ${describeCount(task.changes)}` : ""}\n`);
 }
 
-export async function cancel({ operands: [id = ""], flags }: JsonInvocation): Promise<void> {
+export async function cancel({ operands: [id = ""], flags }: Invocation): Promise<void> {
   const task = await withTasks(flags, (tasks) => tasks.cancel(id));
   const sentence =
     task.outcome === "cancelled"
@@ -109,7 +103,7 @@ export async function waitForTask(setup: Setup, id: string, flags: ShowFlags): P
         if (!request || (request.at < since && !pending.some((open) => open.id === request.id)))
           return draw(event);
         renderer.pause();
-        return stderr.write(joinLines(requestLines(whole, request, stderr)));
+        return stderr.writeLines(requestLines(whole, request, stderr));
       },
     });
   });
@@ -127,7 +121,7 @@ async function waitForMany(tasks: TaskStore, ids: readonly string[], flags: Wait
         const isOpen =
           event.type === "request" &&
           (await tasks.get(id)).pending.some((open) => open.id === event.request.id);
-        if (isOpen) stderr.write(joinLines(requestLines(id, event.request, stderr)));
+        if (isOpen) stderr.writeLines(requestLines(id, event.request, stderr));
       };
       // How it ended is in the store.
       await tasks.wait(id, { signal, onEvent }).catch(() => {});
@@ -138,9 +132,9 @@ async function waitForMany(tasks: TaskStore, ids: readonly string[], flags: Wait
   if (flags.format === "json" || flags.format === "result")
     stdout.write(ended.map((task) => jsonLine(flatten(task))).join(""));
   else {
-    stdout.write(joinLines(flags.format === "quiet" ? ended.map(({ id }) => id) : taskRows(ended)));
+    stdout.writeLines(flags.format === "quiet" ? ended.map(({ id }) => id) : taskRows(ended));
     for (const { id, pending } of ended)
-      stderr.write(joinLines(pending.flatMap((request) => requestLines(id, request, stderr))));
+      stderr.writeLines(pending.flatMap((request) => requestLines(id, request, stderr)));
   }
   return ended.map((task) => exitCodeOf(task, flags)).find((code) => code !== exitCodes.ok) ?? exitCodes.ok;
 }
@@ -182,9 +176,7 @@ export async function resume({
   );
 }
 
-export async function prune({
-  flags,
-}: JsonInvocation<{ olderThan?: number; dryRun?: boolean }>): Promise<void> {
+export async function prune({ flags }: Invocation<{ olderThan?: number; dryRun?: boolean }>): Promise<void> {
   const { olderThan: olderThanMs, dryRun } = flags;
   if (olderThanMs === undefined)
     throw usageError("prune needs --older-than", "Write, for example, --older-than 30d.");

@@ -11,19 +11,13 @@ import {
   renderTable,
 } from "@rollcall/acp-verify";
 import { maskJson } from "@rollcall/helpers";
-import { readSetup } from "../launch/setup.js";
-import { namedTargets } from "../launch/target.js";
-import { stdout } from "../output/channel.js";
-import { jsonLine } from "../output/json.js";
-import { masker } from "../output/secret.js";
-import type { Style } from "../output/style.js";
-import { usageError } from "../program/errors.js";
-import { exitCodes } from "../program/exit-codes.js";
-import type { Invocation } from "../program/types.js";
+import { namedTargets, readSetup } from "../launch/setup.js";
+import { jsonLine, masker, type Style, stdout } from "../output/channel.js";
+import { exitCodes, usageError } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
 import { type LabFlags, runChecks } from "../verify/run-checks.js";
 
 interface VerifyFlags extends LabFlags {
-  json?: boolean;
   markdown?: boolean;
   html?: string;
   junit?: string;
@@ -56,7 +50,10 @@ export async function verify(invocation: Invocation<VerifyFlags>): Promise<numbe
   return reports.some(({ unreachable }) => unreachable) ? exitCodes.unreachable : exitCodes.ok;
 }
 
-function render(reports: readonly EngineReport[], { json, markdown }: VerifyFlags): string {
+function render(
+  reports: readonly EngineReport[],
+  { json, markdown }: Invocation<VerifyFlags>["flags"],
+): string {
   if (json) return jsonLine(reports, 2);
   if (markdown) return renderMarkdown(reports);
   return renderTable(reports, {

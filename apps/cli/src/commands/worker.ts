@@ -1,25 +1,22 @@
 import type { WorkerEvent } from "@rollcall/acp-queue";
 import { withoutUndefined } from "@rollcall/helpers";
-import { endedLine } from "../batch/progress.js";
 import { type SessionFlags, toSpec } from "../launch/flags.js";
 import { readSetup } from "../launch/setup.js";
 import { stderr, stdout } from "../output/channel.js";
 import { clip } from "../output/layout.js";
 import { plainLine } from "../output/plain.js";
-import { usageError } from "../program/errors.js";
-import { exitCodes } from "../program/exit-codes.js";
+import { exitCodes, usageError, warn } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
 import { watchInterrupts } from "../program/interrupts.js";
-import { warn } from "../program/report.js";
-import type { Invocation } from "../program/types.js";
-import { type QueueFlags, queueUrl } from "../queue/flags.js";
+import { endedLine } from "../render/summary.js";
 import { flagNames, type LimitFlags, toLimits } from "../task/flags.js";
+import { type QueueFlags, queueUrl } from "../task/queue.js";
 
 interface WorkerFlags extends SessionFlags, LimitFlags, QueueFlags {
   engine?: string[];
   jobs?: number;
   lostAfter?: number;
   allowRepo?: string[];
-  timeout?: number;
 }
 
 export async function worker({ flags }: Invocation<WorkerFlags>): Promise<number> {
@@ -36,8 +33,6 @@ export async function worker({ flags }: Invocation<WorkerFlags>): Promise<number
   interrupts.cancel.addEventListener("abort", () => {
     if (running > 0) stderr.write("It ends when its tasks have. Interrupt it again to give them back.\n");
   });
-  // Past a limit on file size, the write's own error says more than death by this signal.
-  process.on("SIGXFSZ", () => {});
 
   function onEvent(event: WorkerEvent): void {
     if (event.type === "notice") warn(event.text);

@@ -5,15 +5,12 @@ import type { Setup } from "@rollcall/acp-host/setup";
 import { type ConversationSummary, createRuntime, type Runtime } from "@rollcall/acp-runtime";
 import type { StoredTask } from "@rollcall/acp-task";
 import type { SessionFlags } from "../launch/flags.js";
-import { chooseTarget } from "../launch/target.js";
+import { chooseTarget } from "../launch/setup.js";
 import { plainLine } from "../output/plain.js";
-import { usageError } from "../program/errors.js";
-import { warn } from "../program/report.js";
-import type { Invocation } from "../program/types.js";
+import { usageError, warn } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
 
 export function runtimeOf(setup: Setup, stateDir: string = setup.stateDir): Runtime {
-  // Past a limit on file size, the write's own error says more than death by this signal.
-  if (process.listenerCount("SIGXFSZ") === 0) process.on("SIGXFSZ", () => {});
   // A person who comes back should not wait for a start, and a script that fills a queue should hear of it soon.
   return createRuntime({ setup, stateDir, idleMs: 0, maxQueue: 100 });
 }

@@ -1,7 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { agentFlags, conversationFlags, launchFlags, sessionFlags, warmForFlag } from "../launch/flags.js";
-import { formatFlag, jsonFlag, seconds } from "../program/flags.js";
-import type { CommandSpec } from "../program/types.js";
+import { type CommandSpec, formatFlag, jsonFlag, strictFlag, timeoutFlag } from "../program/flags.js";
 
 const sessions = () => import("../commands/sessions.js");
 const live = () => import("../commands/live-sessions.js");
@@ -37,12 +36,8 @@ const liveCommands: readonly CommandSpec[] = [
     flags: [
       { syntax: "--turn <id>", help: "wait for this turn" },
       formatFlag,
-      { syntax: "--strict", help: "exit with 7 if a call was denied, or ran without approval" },
-      {
-        syntax: "--timeout <seconds>",
-        help: "stop waiting after this long; the turn goes on",
-        parse: seconds,
-      },
+      strictFlag,
+      timeoutFlag("stop waiting after this long; the turn goes on"),
     ],
     examples: ['rollcall run kimi "Fix the build" --session fix --detach', "rollcall sessions wait fix"],
     load: async () => (await live()).wait,

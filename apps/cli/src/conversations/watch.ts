@@ -1,10 +1,8 @@
 import { TurnSummary } from "@rollcall/acp-client/ui";
 import type { ConversationEvent } from "@rollcall/acp-runtime";
-import { stderr, stdout } from "../output/channel.js";
-import { jsonLine } from "../output/json.js";
-import { joinLines } from "../output/layout.js";
+import { jsonLine, stderr, stdout } from "../output/channel.js";
 import { plain } from "../output/plain.js";
-import { warn } from "../program/report.js";
+import { warn } from "../program/errors.js";
 import { createRenderer } from "../render/create-renderer.js";
 import type { Format } from "../render/renderer.js";
 import { requestLines } from "./status.js";
@@ -27,7 +25,7 @@ export async function printEvents(
   const renderer = await createRenderer(format);
   const aside = (lines: readonly string[]) => {
     renderer.pause();
-    if (format === "text") stderr.write(joinLines(lines));
+    if (format === "text") stderr.writeLines(lines);
   };
   const fromUser = (mark: string, text: string) =>
     plain(text)

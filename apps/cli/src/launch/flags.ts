@@ -3,8 +3,7 @@ import type { AgentSpec } from "@rollcall/acp-host/setup";
 import type { EngineOptions } from "@rollcall/engine-profiles";
 import { pick, withoutUndefined } from "@rollcall/helpers";
 import { usageError } from "../program/errors.js";
-import { path, protocolFlag, seconds } from "../program/flags.js";
-import type { Flag } from "../program/types.js";
+import { type Flag, path, protocolFlag, seconds } from "../program/flags.js";
 
 interface SandboxFlags {
   sandbox?: boolean;
@@ -24,6 +23,8 @@ export interface EngineFlags extends SandboxFlags {
   protocol?: number;
   idleTimeout?: number;
   record?: string;
+  /** Each command says what it limits. */
+  timeout?: number;
 }
 
 export interface SessionFlags extends EngineFlags, Pick<AgentSpec, (typeof sameInSpec)[number]> {

@@ -10,8 +10,8 @@ import {
   type Setup,
 } from "@rollcall/acp-host/setup";
 import type { EngineProfile } from "@rollcall/engine-profiles";
+import { warn } from "../program/errors.js";
 import { interruptible } from "../program/interrupts.js";
-import { warn } from "../program/report.js";
 
 /** Gives `use` a plan for each of the `targets`, or with none, for every engine that the host knows. */
 export function withEachEngine<Result>(

@@ -2,9 +2,9 @@ import type { Setup } from "@rollcall/acp-host/setup";
 import type { ConversationSummary, ReachOptions } from "@rollcall/acp-runtime";
 import { recordTranscript } from "@rollcall/acp-transport";
 import { usageError } from "../program/errors.js";
-import type { Invocation } from "../program/types.js";
+import type { Invocation } from "../program/flags.js";
 import { type SessionFlags, toSpec } from "./flags.js";
-import { chooseTarget } from "./target.js";
+import { chooseTarget } from "./setup.js";
 
 /** What the flags of `run` and `chat` ask for. */
 export interface Launch {

@@ -1,12 +1,29 @@
 import { fstatSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
-import { masker } from "./secret.js";
-import { createStyle, type Style } from "./style.js";
+import { childEnvironment } from "@rollcall/acp-transport";
+import { Masker, maskJson, printableJson } from "@rollcall/helpers";
+
+/** Hides credentials in all that the command prints. The setup adds those of the config and the flags. */
+export const masker: Masker = new Masker(childEnvironment().secrets);
+
+// An import would load all that `util` leaves for later, worker threads included.
+const { styleText } = process.getBuiltinModule("node:util");
+
+const names = ["bold", "dim", "italic", "red", "green", "yellow", "cyan"] as const;
+
+export type Style = Record<(typeof names)[number], (text: string) => string>;
+
+export function createStyle(colored: boolean): Style {
+  const paint = (name: keyof Style) => (text: string) =>
+    colored && text ? styleText(name, text, { validateStream: false }) : text;
+  return Object.fromEntries(names.map((name) => [name, paint(name)])) as Style;
+}
 
 /** One of our two outputs. It batches writes. Pass an agent's text through `plain` first. */
 export interface Channel {
   write(this: void, text: string): void;
+  writeLines(lines: readonly string[]): void;
   /** For data that must stay exactly as it is, such as a patch. */
   writeBytes(bytes: Uint8Array): void;
   /** Hands what is batched to the stream, before something else writes to it. */
@@ -55,15 +72,18 @@ function createChannel(name: "stdout" | "stderr", descriptor: number): Channel {
     lastWrites.set(name, written);
   }
 
+  function write(text: string) {
+    if (flushBatch !== flush) {
+      flushBatch?.();
+      flushBatch = flush;
+      process.nextTick(flush);
+    }
+    batch += text;
+  }
+
   return {
-    write(text) {
-      if (flushBatch !== flush) {
-        flushBatch?.();
-        flushBatch = flush;
-        process.nextTick(flush);
-      }
-      batch += text;
-    },
+    write,
+    writeLines: (lines) => write(joinLines(lines)),
     writeBytes(bytes) {
       flushBatch?.();
       send(bytes);
@@ -99,4 +119,13 @@ export async function flushOutput({ patient = true }: { patient?: boolean } = {}
   flushBatch?.();
   const written = Promise.all(lastWrites.values());
   await (patient ? written : Promise.race([written, sleep(1000)]));
+}
+
+/** JSON that loses nothing but credentials, and is safe on a terminal, with a newline after it. */
+export function jsonLine(value: unknown, indent?: number): string {
+  return `${printableJson(maskJson(value, masker), indent)}\n`;
+}
+
+export function joinLines(lines: readonly string[]): string {
+  return lines.map((line) => `${line}\n`).join("");
 }

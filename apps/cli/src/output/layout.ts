@@ -24,8 +24,4 @@ export function hang(lead: string, text: string, columns: number): string[] {
   return lines.map((line, index) => (index === 0 ? lead : " ".repeat(margin)) + line);
 }
 
-export function joinLines(lines: readonly string[]): string {
-  return lines.map((line) => `${line}\n`).join("");
-}
-
 export { formatDuration as duration, plural } from "@rollcall/helpers";

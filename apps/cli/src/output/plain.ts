@@ -1,5 +1,5 @@
 import { spellOutCodes, type TextFilter } from "@rollcall/helpers";
-import { masker } from "./secret.js";
+import { masker } from "./channel.js";
 
 /** C0 but for tab and newline, DEL, C1, and the overrides and isolates that reorder text. */
 const control = "[\\0-\\x08\\x0b-\\x1f\\x7f-\\x9f\\u202a-\\u202e\\u2066-\\u2069]";
@@ -52,4 +52,22 @@ export function createPlainFilter(): TextFilter {
       return rest;
     },
   };
+}
+
+const widest = 400;
+
+/** The lines of an agent's stderr that say something. Its stack frames would push the cause out of view. */
+export function tellingLines(stderr: string): string[] {
+  return plain(stderr)
+    .split("\n")
+    .filter((line) => line.trim() && !/^\s+at /.test(line))
+    .map((line) =>
+      line.length > widest ? `${line.slice(0, widest / 2)} … ${line.slice(-widest / 2)}` : line,
+    );
+}
+
+/** The one line that most likely names the cause. */
+export function likelyCause(stderr: string): string | undefined {
+  const lines = tellingLines(stderr);
+  return (lines.findLast((line) => /error\b.*:/i.test(line)) ?? lines.at(-1))?.trim();
 }

@@ -1,12 +1,11 @@
 import type { Capabilities, CapabilityName } from "@rollcall/acp-client";
 import type { ProbeAnswer } from "@rollcall/acp-probe";
 import type { EngineProfile } from "@rollcall/engine-profiles";
-import { stdout } from "../output/channel.js";
-import { clip, duration, hang, joinLines, pad, width } from "../output/layout.js";
+import { type Style, stdout } from "../output/channel.js";
+import { clip, duration, hang, pad, width } from "../output/layout.js";
 import { createLive } from "../output/live.js";
-import { plain, plainLine } from "../output/plain.js";
-import { likelyCause } from "../output/stderr-tail.js";
-import type { Style } from "../output/style.js";
+import { likelyCause, plain, plainLine } from "../output/plain.js";
+import type { Page } from "../render/tool.js";
 
 const legend = "These are the agents' own claims (✓ yes, · no). rollcall verify tests them.";
 
@@ -24,9 +23,7 @@ export async function showRollCall(
     ...(rows.some(({ answer }) => answer?.reachable) ? [legend] : []),
   ];
   const footer = notes.flatMap((note) => hang("", note, stdout.columns).map(stdout.style.dim));
-  stdout.write(
-    joinLines([...rollCall(rows, { ...stdout, brief }), ...(footer.length > 0 ? ["", ...footer] : [])]),
-  );
+  stdout.writeLines([...rollCall(rows, { ...stdout, brief }), ...(footer.length > 0 ? ["", ...footer] : [])]);
 }
 
 export interface Row {
@@ -35,15 +32,13 @@ export interface Row {
   answer?: ProbeAnswer;
 }
 
-interface Page {
-  style: Style;
-  columns: number;
+interface View extends Page {
   spinner?: string;
   /** Only names those that are not installed, as when nobody asked for them by name. */
   brief?: boolean;
 }
 
-interface Layout extends Page {
+interface Layout extends View {
   nameWidth: number;
   versionWidth: number;
   gap: string;
@@ -57,7 +52,7 @@ type Missing = Extract<ProbeAnswer, { reachable: false }>;
 const timeWidth = "999 ms".length;
 
 /** The roll call: those who are here, then those who are not installed. */
-export function rollCall(rows: readonly Row[], page: Page): string[] {
+export function rollCall(rows: readonly Row[], page: View): string[] {
   const listed = page.brief ? rows.filter(isAbsent) : [];
   const shown = rows.filter((row) => !listed.includes(row));
   const layout = layOut(shown, page);
@@ -74,7 +69,7 @@ export function rollCall(rows: readonly Row[], page: Page): string[] {
   return [...header, ...here, ...(here.length > 0 && absent.length > 0 ? [""] : []), ...absent];
 }
 
-function absentLines(rows: readonly Row[], { style, columns }: Page): string[] {
+function absentLines(rows: readonly Row[], { style, columns }: View): string[] {
   if (rows.length === 0) return [];
   const room = Math.min(columns, 80);
   const names = rows.map(({ engine }) => nameOf(engine)).join(", ");
@@ -96,7 +91,7 @@ function tally(rows: readonly Row[]): string {
 }
 
 /** As the terminal narrows, the grid loses its times, then its wide gaps, and then becomes a list. */
-function layOut(rows: readonly Row[], page: Page): Layout {
+function layOut(rows: readonly Row[], page: View): Layout {
   const nameWidth = Math.max(0, ...rows.map(({ engine }) => width(nameOf(engine))));
   const versionWidth = Math.max(
     7,

@@ -1,5 +1,47 @@
+// How a command is declared, and the flags that many commands share.
 import { InvalidArgumentError } from "commander";
-import type { Flag } from "./types.js";
+
+export interface Flag {
+  /** In commander's notation, such as `--cwd <dir>`. */
+  syntax: string;
+  help: string;
+  choices?: readonly string[];
+  /** May be given several times, and arrives as a list. */
+  repeatable?: boolean;
+  /** Throws commander's `InvalidArgumentError`. */
+  parse?: (value: string) => unknown;
+}
+
+/** What every command takes. */
+export interface SetupFlags {
+  config?: string;
+  plugin?: string[];
+}
+
+export interface Invocation<Flags = object> {
+  operands: string[];
+  flags: Flags & SetupFlags & { json?: boolean };
+  /** The agent's own command line: all that follows `--`. Empty without one. */
+  argv: string[];
+}
+
+/** Resolves with the exit code, or with nothing for success. The caller prints what it throws, and chooses its code. */
+type Action = (invocation: Invocation<never>) => Promise<number | void>;
+
+export interface CommandSpec {
+  name: string;
+  summary: string;
+  /** In commander's notation, such as `<name> [other]`. */
+  operands?: string;
+  /** Takes an agent's command line after `--`. */
+  takesArgv?: boolean;
+  flags?: readonly Flag[];
+  examples?: readonly string[];
+  /** Imports the command only when it runs, so that no command pays for another. */
+  load?: () => Promise<Action>;
+  /** In place of `load`, or beside it. */
+  subcommands?: readonly CommandSpec[];
+}
 
 /** Node's timers overflow past this. */
 const maxSeconds = Math.floor(2 ** 31 / 1000);
@@ -38,3 +80,22 @@ export const formatFlag: Flag = {
   help: "what to print, by default text",
   choices: ["text", "quiet", "json", "result"],
 };
+
+export const strictFlag: Flag = {
+  syntax: "--strict",
+  help: "exit with 7 if a call was denied, or ran without approval",
+};
+
+export function timeoutFlag(help: string): Flag {
+  return { syntax: "--timeout <seconds>", help, parse: seconds };
+}
+
+/** The same flags, where some have another meaning for one command. `help` is by the flag's name. */
+export function withHelp(flags: readonly Flag[], help: Readonly<Record<string, string>>): Flag[] {
+  return flags.map((flag) => ({ ...flag, help: help[nameOf(flag)] ?? flag.help }));
+}
+
+/** Such as `--cwd`. */
+export function nameOf({ syntax }: Flag): string {
+  return syntax.split(" ")[0] ?? "";
+}

@@ -1,7 +1,6 @@
 import { flushOutput, stdout } from "../output/channel.js";
 import { commandFirst, dispatch } from "./dispatch.js";
-import { exitCodeFor, exitCodes } from "./exit-codes.js";
-import { reportError } from "./report.js";
+import { exitCodeFor, exitCodes, reportError } from "./errors.js";
 import { commands } from "./table.js";
 
 const readerLeft = new Set(["EPIPE", "ECONNRESET", "EIO", "EOF"]);
@@ -14,6 +13,8 @@ export async function main(args: readonly string[]): Promise<number> {
   const ownArgs = split === -1 ? args : args.slice(0, split);
   const argv = split === -1 ? undefined : args.slice(split + 1);
 
+  // Past a limit on file size, the write's own error says more than death by this signal.
+  process.on("SIGXFSZ", () => {});
   // A stray throw, from a plugin's timer for one, is reported like any other failure.
   const crashed = new Promise<never>((_, reject) => process.on("uncaughtException", reject));
   const exitCode = await Promise.race([dispatch(ownArgs, argv), crashed]).catch((error: unknown) => {

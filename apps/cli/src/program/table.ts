@@ -1,13 +1,15 @@
-import { batchCommand, reportCommand } from "../batch/command.js";
 import { runCommand } from "../commands/run.js";
-import { compareCommand } from "../compare/command.js";
 import { conversationCommands } from "../conversations/commands.js";
 import { agentFlags, launchFlags, sandboxFlags } from "../launch/flags.js";
-import { workerCommand } from "../queue/command.js";
-import { taskCommands } from "../task/commands.js";
+import {
+  batchCommand,
+  compareCommand,
+  reportCommand,
+  taskCommands,
+  workerCommand,
+} from "../task/commands.js";
 import { verifyCommands } from "../verify/commands.js";
-import { jsonFlag, seconds } from "./flags.js";
-import type { CommandSpec, Invocation } from "./types.js";
+import { type CommandSpec, type Invocation, jsonFlag, timeoutFlag } from "./flags.js";
 
 const variableFlags = agentFlags.filter(({ syntax }) => syntax.startsWith("--env "));
 
@@ -17,11 +19,7 @@ export const commands: readonly CommandSpec[] = [
     summary: "call the roll: who is here, and what each supports",
     operands: "[target...]",
     takesArgv: true,
-    flags: [
-      jsonFlag,
-      { syntax: "--timeout <seconds>", help: "how long each agent has to answer", parse: seconds },
-      ...launchFlags,
-    ],
+    flags: [jsonFlag, timeoutFlag("how long each agent has to answer"), ...launchFlags],
     examples: ["rollcall probe kimi grok --json", "rollcall probe -- my-agent --acp"],
     load: async () => (await import("../commands/probe.js")).probe,
   },
@@ -39,7 +37,7 @@ export const commands: readonly CommandSpec[] = [
     takesArgv: true,
     flags: [
       jsonFlag,
-      { syntax: "--timeout <seconds>", help: "how long each agent has for each step", parse: seconds },
+      timeoutFlag("how long each agent has for each step"),
       { syntax: "--cwd <dir>", help: "open the session in this folder (default: an empty one)" },
       { syntax: "--endpoint <url>", help: "use this model server, with the key in ROLLCALL_API_KEY" },
       { syntax: "--model <model>", help: "the endpoint's model" },
@@ -103,7 +101,7 @@ export const commands: readonly CommandSpec[] = [
           "rollcall engines add goose",
           'rollcall engines add "My Agent" --from ~/.config/zed/settings.json',
         ],
-        load: async () => (await import("../commands/add-engine.js")).add,
+        load: async () => (await import("../commands/engines.js")).add,
       },
     ],
   },

@@ -3,10 +3,9 @@ import { spawn } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createTemporaryFolder, messageOf, readUserFile } from "@rollcall/helpers";
-import { flushOutput, stderr } from "../output/channel.js";
-import { joinLines, width } from "../output/layout.js";
-import { usageError } from "../program/errors.js";
-import { warn } from "../program/report.js";
+import { flushOutput, joinLines, stderr } from "../output/channel.js";
+import { width } from "../output/layout.js";
+import { usageError, warn } from "../program/errors.js";
 
 const onWindows = process.platform === "win32";
 

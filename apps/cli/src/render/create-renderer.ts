@@ -1,9 +1,7 @@
 import type { AgentEvent, TurnResult } from "@rollcall/acp-client";
 import { maskDeltas } from "@rollcall/acp-client/ui";
-import { stdout } from "../output/channel.js";
-import { jsonLine } from "../output/json.js";
-import { masker } from "../output/secret.js";
-import { warn } from "../program/report.js";
+import { jsonLine, masker, stdout } from "../output/channel.js";
+import { warn, warnOfNotice } from "../program/errors.js";
 import { createAnswer } from "./answer.js";
 import { callInBrief, explainOutcome, reasonWithFlags, warnOfUnapproved } from "./explain.js";
 import type { Format, Renderer } from "./renderer.js";
@@ -67,10 +65,7 @@ function quietRenderer(): Renderer {
 function resultRenderer(valueOf: (result: TurnResult) => unknown): Renderer {
   return {
     waiting() {},
-    event(event) {
-      warnOfEvent(event);
-      return undefined;
-    },
+    event: warnOfEvent,
     pause() {},
     end(result) {
       const value = result && valueOf(result);
@@ -80,8 +75,8 @@ function resultRenderer(valueOf: (result: TurnResult) => unknown): Renderer {
   };
 }
 
-function warnOfEvent(event: AgentEvent): void {
-  if (event.type === "notice" && event.level !== "info") warn(event.text);
+function warnOfEvent(event: AgentEvent): undefined {
+  warnOfNotice(event);
   if (event.type === "permission" && event.decision === "deny" && event.by !== "handler")
     warn(`denied ${callInBrief(event.call)}`, reasonWithFlags(event));
 }

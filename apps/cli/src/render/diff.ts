@@ -1,7 +1,7 @@
 import type { FileDiff } from "@rollcall/acp-client";
 import { structuredPatch } from "diff";
+import type { Style } from "../output/channel.js";
 import { literal } from "../output/plain.js";
-import type { Style } from "../output/style.js";
 
 /** Comparing takes time in the square of the changes. Past this many, all is shown as replaced. */
 const maxEditLength = 1000;

@@ -1,6 +1,6 @@
 import type { AgentEvent, Remedy, ToolCall, TurnResult } from "@rollcall/acp-client";
 import { plain, plainLine } from "../output/plain.js";
-import { warn } from "../program/report.js";
+import { warn } from "../program/errors.js";
 
 const explanations: Readonly<Record<string, string>> = {
   cancelled: "the turn was cancelled",

@@ -1,10 +1,17 @@
 import type { Cost, SessionUsage, TurnResult } from "@rollcall/acp-client";
-import type { TaskResult } from "@rollcall/acp-task";
+import type {
+  BatchTask,
+  CheckResult,
+  FileChange,
+  TaskEvent,
+  TaskResult,
+  TaskSummary,
+} from "@rollcall/acp-task";
 import { formatCount as count } from "@rollcall/helpers";
-import { duration, hang } from "../output/layout.js";
-import { plainLine } from "../output/plain.js";
+import type { Channel } from "../output/channel.js";
+import { clip, duration, hang, plural } from "../output/layout.js";
+import { plain, plainLine } from "../output/plain.js";
 import { explainOutcome } from "./explain.js";
-import { checkLines, describeChanges } from "./task.js";
 import type { Page } from "./tool.js";
 
 /** The last lines of a turn: how it ended and what it took. What the agent did not report is left out. */
@@ -50,4 +57,55 @@ function contextUse({ contextUsed, contextSize }: SessionUsage): string | undefi
   if (!contextSize) return `context ${count(contextUsed)}`;
   const percent = (100 * contextUsed) / contextSize;
   return `context ${percent > 0 && percent < 1 ? "<1" : Math.round(percent)}% of ${count(contextSize)}`;
+}
+
+const shownCheckLines = 8;
+const longestLine = 500;
+const longestReason = 300;
+
+export function describeChanges(changes: readonly FileChange[] = []): string {
+  const total = (field: "added" | "removed") => changes.reduce((sum, change) => sum + change[field], 0);
+  return describeCount({ files: changes.length, added: total("added"), removed: total("removed") });
+}
+
+export function describeCount({ files, added, removed }: NonNullable<TaskSummary["changes"]>): string {
+  return files === 0 ? "no changes" : `${plural(files, "file")} +${added} -${removed}`;
+}
+
+/** The end of what a check printed. */
+export function checkLines({ output }: CheckResult, { style, columns }: Page): string[] {
+  const lines = plain(output)
+    .replaceAll("\t", "  ")
+    .split("\n")
+    .filter((line) => line.trim());
+  return lines
+    .slice(-shownCheckLines)
+    .map((line) => style.dim(`  │ ${clip(line, Math.min(columns, longestLine) - 4)}`));
+}
+
+export function activityOf(event: TaskEvent): string | undefined {
+  if (event.type === "tool") return plainLine(event.call.title.slice(0, 200));
+  if (event.type === "retry-planned") return `Waiting ${duration(event.waitMs)} to try again`;
+  const words: Partial<Record<string, string>> = {
+    thought: "Thinking",
+    text: "Answering",
+    "attempt-started": "Working",
+    "check-started": "Running the check",
+  };
+  return words[event.type];
+}
+
+export function endedLine(task: BatchTask, name: string, { style }: Channel): string {
+  const { id, state, outcome, passed, changes, durationMs, cost, branch, error, hint } = task;
+  const mark = passed ? style.green("✓") : state === "ended" ? style.red("✗") : style.yellow("-");
+  const facts = [
+    state === "ended" ? outcome : state,
+    changes && describeCount(changes),
+    durationMs > 0 && duration(durationMs),
+    cost && describeCost(cost),
+    branch && `branch ${branch}`,
+    !passed && (error?.message ?? hint)?.slice(0, 10 * longestReason).replace(/\s+/g, " "),
+  ];
+  const shown = facts.flatMap((fact) => (fact ? clip(plainLine(fact), longestReason) : []));
+  return `${mark} ${style.dim(id)} ${[name, ...shown].join(" · ")}`;
 }

@@ -1,8 +1,8 @@
 import { resolve, sep } from "node:path";
 import type { ToolCall } from "@rollcall/acp-client";
+import type { Style } from "../output/channel.js";
 import { clip, plural } from "../output/layout.js";
 import { literal, plain, plainLine } from "../output/plain.js";
-import type { Style } from "../output/style.js";
 import { diffLines, paintDiffLine } from "./diff.js";
 
 export interface Page {

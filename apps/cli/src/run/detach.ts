@@ -4,8 +4,7 @@ import { readAttachment } from "@rollcall/acp-client/ui";
 import { valueAt } from "@rollcall/helpers";
 import { runtimeOf } from "../conversations/choose.js";
 import { holdingRequests } from "../launch/flags.js";
-import { usageError } from "../program/errors.js";
-import { warnOfNotice } from "../program/report.js";
+import { usageError, warnOfNotice } from "../program/errors.js";
 import { asksForTask } from "../task/flags.js";
 import { type RunRequest, reportDetached } from "./show.js";
 

@@ -11,9 +11,8 @@ import {
   readBytes,
   type TemporaryFolder,
 } from "@rollcall/helpers";
-import { usageError } from "../program/errors.js";
-import { warn } from "../program/report.js";
-import type { Invocation } from "../program/types.js";
+import { usageError, warn } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
 
 export const maxInputMiB = 32;
 /** The look-up ignores punctuation, but `/review` is a prompt even beside an engine called review. */

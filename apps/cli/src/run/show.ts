@@ -1,9 +1,8 @@
 import { type Attachment, RollcallError, TurnError, type TurnResult } from "@rollcall/acp-client";
 import type { SessionFlags } from "../launch/flags.js";
 import type { Launch } from "../launch/launch.js";
-import { stderr, stdout } from "../output/channel.js";
-import { jsonLine } from "../output/json.js";
-import { exitCodeForResult, exitCodes } from "../program/exit-codes.js";
+import { jsonLine, stderr, stdout } from "../output/channel.js";
+import { exitCodeForResult, exitCodes } from "../program/errors.js";
 import { type Interrupts, watchInterrupts } from "../program/interrupts.js";
 import { createRenderer } from "../render/create-renderer.js";
 import { warnOfUnapproved } from "../render/explain.js";

@@ -3,7 +3,7 @@ import type { ReachOptions } from "@rollcall/acp-runtime";
 import { openSession } from "@rollcall/acp-runtime/session";
 import { byteSizeOf, elapsedMs } from "@rollcall/helpers";
 import { withRecording } from "../launch/launch.js";
-import { masker } from "../output/secret.js";
+import { masker } from "../output/channel.js";
 import type { Interrupts } from "../program/interrupts.js";
 import { atTerminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";
@@ -36,7 +36,7 @@ async function showPrompt(
   request: RunRequest,
   renderer: Renderer,
   { cancel, kill }: Interrupts,
-): Promise<TurnResult> {
+): Promise<TurnResult & { engine: string; durationMs: number }> {
   const { prompt, attachments, flags } = request;
   const startedAt = elapsedMs();
   const endAgent = new AbortController();
@@ -81,12 +81,7 @@ async function showPrompt(
       signal: cancel,
       onEvent: renderer.event,
     });
-    const result = {
-      ...(await turn.result),
-      engine: opened.engine,
-      durationMs: Math.round(elapsedMs() - startedAt),
-    };
-    return result;
+    return { ...(await turn.result), engine: opened.engine, durationMs: Math.round(elapsedMs() - startedAt) };
   } finally {
     phase = "closing";
     await opened.close();

@@ -1,9 +1,16 @@
 import { InvalidArgumentError } from "commander";
 import { agentFlags, ownerFlags, sessionFlags } from "../launch/flags.js";
-import { formatFlag, jsonFlag, seconds } from "../program/flags.js";
-import type { CommandSpec, Flag } from "../program/types.js";
-import { queueFlag, queueFlags } from "../queue/flags.js";
-import { taskFlags, wholeNumber } from "./flags.js";
+import {
+  type CommandSpec,
+  formatFlag,
+  jsonFlag,
+  seconds,
+  strictFlag,
+  timeoutFlag,
+  withHelp,
+} from "../program/flags.js";
+import { copyFlags, dollars, limitFlags, taskFlags, wholeNumber } from "./flags.js";
+import { queueFlag, queueFlags } from "./queue.js";
 
 const actions = () => import("../commands/tasks.js");
 const msPerUnit: Readonly<Record<string, number>> = {
@@ -20,11 +27,6 @@ function age(value: string): number {
   if (value === "0" || amount) return Number(amount ?? 0) * (msPerUnit[unit] ?? 0);
   throw new InvalidArgumentError("Give a number and one of s, m, h, d or w, such as 12h or 30d.");
 }
-
-const strictFlag: Flag = {
-  syntax: "--strict",
-  help: "exit with 7 if a call was denied, or ran without approval",
-};
 
 /** A task in a queue goes on only with its batch. */
 function withQueueFlags(command: CommandSpec): CommandSpec {
@@ -76,11 +78,7 @@ export const taskCommands: readonly CommandSpec[] = [
           formatFlag,
           jsonFlag,
           strictFlag,
-          {
-            syntax: "--timeout <seconds>",
-            help: "stop waiting after this long; the tasks go on",
-            parse: seconds,
-          },
+          timeoutFlag("stop waiting after this long; the tasks go on"),
         ],
         examples: [
           'id=$(rollcall run claude "Fix the build" --worktree --until "npm test" --detach)',
@@ -106,7 +104,7 @@ export const taskCommands: readonly CommandSpec[] = [
             ({ syntax }) => !/^--((no-)?warm|worktree|check-first|patch|cwd|host|record)/.test(syntax),
           ),
           strictFlag,
-          { syntax: "--timeout <seconds>", help: "give up after this long", parse: seconds },
+          timeoutFlag("give up after this long"),
         ],
         examples: ['rollcall tasks resume 3fa8 "Leave the lockfile alone" --max-steps 100'],
         load: async () => (await actions()).resume,
@@ -126,7 +124,7 @@ export const taskCommands: readonly CommandSpec[] = [
       ...[...taskFlags, ...sessionFlags, ...agentFlags].filter(
         ({ syntax }) => !/^--(schema|patch|worktree|branch|delegate|host|record)\b/.test(syntax),
       ),
-      { syntax: "--timeout <seconds>", help: "how long each task may take", parse: seconds },
+      timeoutFlag("how long each task may take"),
     ],
     examples: ['rollcall mcp --sandbox --approve all --until "npm test" --max-steps 200'],
     load: async () => (await import("../commands/mcp.js")).mcp,
@@ -144,3 +142,107 @@ export const taskCommands: readonly CommandSpec[] = [
     load: async () => (await actions()).prune,
   },
 ];
+
+export const compareCommand: CommandSpec = {
+  name: "compare",
+  summary: "give several engines one task, each in its own copy",
+  operands: "[targets-then-prompt...]",
+  flags: [
+    { syntax: "--check <line>", help: "run this in each copy, to see whose work passes" },
+    { syntax: "--apply", help: "apply the smallest passing patch" },
+    ...copyFlags,
+    jsonFlag,
+    ...withHelp(sessionFlags, { "--approve": "what is allowed, by default edits" }),
+    ...agentFlags.filter(({ syntax }) => !/^--(host|record) /.test(syntax)),
+    ...limitFlags,
+    timeoutFlag("how long each agent's turn may take"),
+  ],
+  examples: ['rollcall compare claude codex kimi "Fix the failing test" --check "npm test"'],
+  load: async () => (await import("../commands/compare.js")).compare,
+};
+
+const batchHelp = {
+  "--approve": "what is allowed, by default edits",
+  "--retries": "wait and go on after this many temporary failures, by default 2",
+  "--cwd": "the repository of a row that names none (default: the current folder)",
+};
+
+export const batchCommand: CommandSpec = {
+  name: "batch",
+  summary: "run many tasks, each in its own copy; the same command again goes on",
+  operands: "<folder-or-file...>",
+  flags: [
+    { syntax: "--prompt <text>", help: "the prompt of a folder, and of a row that has none" },
+    { syntax: "--engine <id[:model]>", help: "run each row on this engine", repeatable: true },
+    { syntax: "--repeat <n>", help: "run each row this often on each engine", parse: wholeNumber },
+    { syntax: "--name <name>", help: "what to call the batch, for report" },
+    {
+      syntax: "--jobs <n>",
+      help: "how many tasks run at once, by default 4; in a queue, the most of one engine",
+      parse: wholeNumber,
+    },
+    { syntax: "--retry-failed", help: "run the tasks that have failed again" },
+    {
+      syntax: "--max-total-cost <usd>",
+      help: "start no task once the batch has cost this much",
+      parse: dollars,
+    },
+    ...queueFlags,
+    jsonFlag,
+    ...withHelp([...taskFlags, ...sessionFlags, ...agentFlags], batchHelp).filter(
+      ({ syntax }) => !/^--(patch|worktree|host|record)\b/.test(syntax),
+    ),
+    timeoutFlag("how long each task may take"),
+  ],
+  examples: [
+    'rollcall batch repos/* --prompt "Move to vitest 4" --until "npm test" --branch vitest-4',
+    "rollcall batch tasks.jsonl --engine claude:opus --engine codex --repeat 3 --name choose",
+  ],
+  load: async () => (await import("../commands/batch.js")).batch,
+};
+
+export const reportCommand: CommandSpec = {
+  name: "report",
+  summary: "show a batch's results: each task, and each engine's pass rate and cost",
+  operands: "[name]",
+  flags: [
+    {
+      syntax: "--format <format>",
+      help: "what to print, by default table",
+      choices: ["table", "json", "csv", "markdown", "html"],
+    },
+    jsonFlag,
+    ...queueFlags,
+  ],
+  examples: ["rollcall report choose", "rollcall report choose --format html > choose.html"],
+  load: async () => (await import("../commands/report.js")).report,
+};
+
+const workerHelp = {
+  "--approve": "the most that a task may approve, by default the config's, else all",
+  "--allow": "a task may also allow this rule",
+  "--model": "the model of a task that names none",
+  "--no-sandbox": "use no sandbox: whoever can write to the queue can then run anything here",
+};
+
+export const workerCommand: CommandSpec = {
+  name: "worker",
+  summary: "run the tasks of a queue on this machine, in the sandbox",
+  flags: [
+    queueFlag,
+    { syntax: "--engine <id>", help: "serve this engine (default: all that answer)", repeatable: true },
+    { syntax: "--jobs <n>", help: "how many tasks run at once, by default 4", parse: wholeNumber },
+    {
+      syntax: "--lost-after <seconds>",
+      help: "after this much silence, other workers get its tasks; by default 300",
+      parse: seconds,
+    },
+    { syntax: "--allow-repo <url>", help: "fetch only repositories under this URL", repeatable: true },
+    ...withHelp([...sessionFlags, ...agentFlags, ...limitFlags], workerHelp).filter(
+      ({ syntax }) => !/^--(cwd|host|record|protocol|instructions|protect|may-change) /.test(syntax),
+    ),
+    timeoutFlag("the longest that a task may take"),
+  ],
+  examples: ["rollcall worker --queue postgres://rollcall@db.internal/rollcall --engine claude --jobs 8"],
+  load: async () => (await import("../commands/worker.js")).worker,
+};

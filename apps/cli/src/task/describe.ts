@@ -1,13 +1,12 @@
 import { sumCosts } from "@rollcall/acp-client";
 import type { FileChange, StoredTask, TaskSummary } from "@rollcall/acp-task";
-import { fence, span } from "../conversations/markdown.js";
 import { requestLines } from "../conversations/status.js";
 import { ago, align } from "../conversations/table.js";
+import { fence, span } from "../conversations/transcript.js";
 import { stdout } from "../output/channel.js";
 import { duration, plural } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";
-import { describeCost } from "../render/summary.js";
-import { checkLines, describeCount } from "../render/task.js";
+import { checkLines, describeCost, describeCount } from "../render/summary.js";
 
 export function taskRows(tasks: readonly TaskSummary[]): string[] {
   const { bold, dim, green, yellow } = stdout.style;

@@ -1,7 +1,6 @@
-import type { Task } from "@rollcall/acp-task";
+import type { Task, TaskOptions } from "@rollcall/acp-task";
 import { InvalidArgumentError } from "commander";
-import { seconds } from "../program/flags.js";
-import type { Flag } from "../program/types.js";
+import { type Flag, nameOf, seconds } from "../program/flags.js";
 
 export interface LimitFlags {
   maxSteps?: number;
@@ -12,18 +11,22 @@ export interface LimitFlags {
   mayChange?: string[];
 }
 
-export interface TaskFlags extends LimitFlags {
+/** The flags that are named as in a task. */
+export const sameInTask = [
+  "until",
+  "checkFirst",
+  "attempts",
+  "worktree",
+  "copy",
+  "branch",
+  "retries",
+  "delegate",
+] as const;
+
+export interface TaskFlags extends LimitFlags, Pick<TaskOptions, (typeof sameInTask)[number]> {
   schema?: string;
-  until?: string;
-  checkFirst?: boolean;
-  attempts?: number;
   patch?: string;
-  worktree?: boolean;
-  copy?: string[];
   setup?: string;
-  branch?: string;
-  retries?: number;
-  delegate?: string[];
 }
 
 export function wholeNumber(value: string): number {
@@ -73,33 +76,29 @@ export const taskFlags: readonly Flag[] = [
 ];
 
 /** What the library's messages call its options here. */
-export const flagNames = {
-  until: "--until",
-  check: "--check",
-  protect: "--protect",
-  mayChange: "--may-change",
-  checkFirst: "--check-first",
-  attempts: "--attempts",
+export const flagNames: Readonly<Record<string, string>> = {
+  ...flagNamesOf([...sameInTask, "check", "protect", "mayChange", "detach"]),
   changes: "--patch",
-  worktree: "--worktree",
-  copy: "--copy",
   setupCommand: "--setup",
-  branch: "--branch",
-  retries: "--retries",
-  delegate: "--delegate",
-  detach: "--detach",
   timeoutMs: "--timeout",
   steps: "--max-steps",
   tokens: "--max-tokens",
   cost: "--max-cost",
-} as const;
+};
+
+/** For options whose flags have the same name, such as `--check-first` for `checkFirst`. */
+export function flagNamesOf(options: readonly string[]): Record<string, string> {
+  return Object.fromEntries(
+    options.map((name) => [name, `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`]),
+  );
+}
 
 /** Whether `run` has a task, and not just a turn. A timeout that outlives the command needs one too. */
 export function asksForTask(flags: TaskFlags & { detach?: boolean; timeout?: number }): boolean {
-  const keyOf = ({ syntax }: Flag) =>
-    syntax.replace(/^--| .*/g, "").replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+  const given = Object.values(flagNamesOf(Object.keys(flags)));
   return (
-    taskFlags.some((flag) => keyOf(flag) in flags) || Boolean(flags.detach && flags.timeout !== undefined)
+    taskFlags.some((flag) => given.includes(nameOf(flag))) ||
+    Boolean(flags.detach && flags.timeout !== undefined)
   );
 }
 

@@ -11,12 +11,11 @@ import {
 } from "@rollcall/acp-task";
 import { formatDuration, omit, pick } from "@rollcall/helpers";
 import { holdingRequests } from "../launch/flags.js";
-import { usageError } from "../program/errors.js";
+import { usageError, warnOfNotice } from "../program/errors.js";
 import { type Interrupts, interruptible } from "../program/interrupts.js";
-import { warnOfNotice } from "../program/report.js";
 import type { Format, Renderer } from "../render/renderer.js";
 import { type RunFlags, type RunRequest, reportDetached } from "../run/show.js";
-import { flagNames, toLimits } from "./flags.js";
+import { flagNames, sameInTask, toLimits } from "./flags.js";
 
 type Start = (options: Omit<TaskOptions, "prompt">) => Promise<RunningTask>;
 
@@ -36,8 +35,6 @@ export async function followTask(
   { cancel, kill }: Interrupts,
   start: Start,
 ): Promise<TurnResult> {
-  // Past a limit on file size, the write's own error says more than death by this signal.
-  process.on("SIGXFSZ", () => {});
   cancel.addEventListener("abort", () => renderer.waiting("Cancelling; Ctrl-C again ends the agent"));
   return (
     await start({ signal: cancel, launch: { signal: kill }, onEvent: drawTaskEvents(renderer, flags.format) })
@@ -89,16 +86,7 @@ export async function toWork(flags: RunFlags): Promise<Partial<TaskOptions>> {
   if (patch === "-")
     throw usageError("--patch needs a file, since stdout has the answer", "For a file named -, write ./-");
   return {
-    ...(pick(flags, [
-      "until",
-      "checkFirst",
-      "attempts",
-      "worktree",
-      "copy",
-      "branch",
-      "retries",
-      "delegate",
-    ]) as Partial<TaskOptions>),
+    ...(pick(flags, sameInTask) as Partial<TaskOptions>),
     ...toLimits(flags),
     setupCommand: flags.setup,
     timeoutMs: timeout && timeout * 1000,

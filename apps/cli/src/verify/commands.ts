@@ -1,6 +1,5 @@
 import { InvalidArgumentError } from "commander";
-import { jsonFlag, protocolFlag, seconds } from "../program/flags.js";
-import type { CommandSpec, Flag } from "../program/types.js";
+import { type CommandSpec, type Flag, jsonFlag, protocolFlag, seconds } from "../program/flags.js";
 
 function count(value: string): number {
   if (/^[1-9]\d{0,3}$/.test(value)) return Number(value);

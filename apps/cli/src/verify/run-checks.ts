@@ -56,13 +56,8 @@ async function recipesFor(
   return { [engine.id]: await readRecipe(file) };
 }
 
-interface Progress {
-  update(this: void, progress: VerifyProgress): void;
-  stop(): void;
-}
-
 /** A terminal shows each engine's current check. A log gets a line as each engine starts and ends. */
-function showProgress(engines: number): Progress {
+function showProgress(engines: number) {
   const startedAt = performance.now();
   const elapsed = () => duration(performance.now() - startedAt);
   const running = new Map<string, string>();
@@ -73,15 +68,14 @@ function showProgress(engines: number): Progress {
   live.start();
 
   return {
-    update({ engine, check, done, total }) {
+    update(this: void, { engine, check, done, total }: VerifyProgress) {
       const name = plainLine(engine);
       if (done === 0 && !stderr.isTerminal) stderr.write(`${name}: started after ${elapsed()}\n`);
       running.set(engine, `  ${name} ${stderr.style.dim(`${done}/${total} ${check}`)}`);
       if (done < total) return;
       running.delete(engine);
-      live.stop();
+      live.erase();
       stderr.write(`${stderr.style.dim(`${name}: ${plural(total, "check")} done after ${elapsed()}`)}\n`);
-      live.start();
     },
     stop: () => live.stop(),
   };

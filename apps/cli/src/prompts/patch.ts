@@ -1,10 +1,10 @@
 import { select } from "@clack/prompts";
 import type { CompareResult } from "@rollcall/acp-task";
-import { stderr } from "../output/channel.js";
-import { joinLines } from "../output/layout.js";
-import { literal, plainLine } from "../output/plain.js";
-import { ask } from "../prompts/ask.js";
-import { describeChanges } from "../render/task.js";
+import { joinLines, stderr } from "../output/channel.js";
+import { plainLine } from "../output/plain.js";
+import { patchLines } from "../render/diff.js";
+import { describeChanges } from "../render/summary.js";
+import { ask } from "./ask.js";
 
 const maxShownLines = 2000;
 
@@ -29,7 +29,7 @@ export async function choosePatch(
     );
     const result = results[index ?? -1];
     if (!result) return undefined;
-    stderr.write(`\n${joinLines(patchLines(result))}\n`);
+    stderr.write(`\n${joinLines(linesOf(result))}\n`);
     const apply = await ask(asking, [], (common) =>
       select({
         ...common,
@@ -45,16 +45,10 @@ export async function choosePatch(
   return undefined;
 }
 
-function patchLines({ patch, patchFile }: CompareResult): string[] {
-  const { green, red, bold, dim } = stderr.style;
-  const lines = (patch ?? "")
-    .replaceAll(/^GIT binary patch\n[^]*?(?=^diff --git |(?![^]))/gm, "A binary file\n")
-    .split(/\r?\n/);
-  const shown = lines.slice(0, maxShownLines).map((line) => {
-    const paint = line.startsWith("diff ") ? bold : { "+": green, "-": red, "@": dim }[line.charAt(0)];
-    return (paint ?? String)(literal(line));
-  });
+function linesOf({ patch, patchFile }: CompareResult): string[] {
+  const lines = patchLines(patch ?? "", stderr.style);
+  const shown = lines.slice(0, maxShownLines);
   return patch === undefined || lines.length > maxShownLines
-    ? [...shown, dim(`The whole patch is in ${patchFile}`)]
+    ? [...shown, stderr.style.dim(`The whole patch is in ${patchFile}`)]
     : shown;
 }
