@@ -6,7 +6,7 @@ import { type EngineProfile, engines } from "@rollcall/engine-profiles";
 import { afterAll, it } from "vitest";
 import { checkNames, type EngineReport } from "../../packages/acp-verify/src/index.js";
 import { auditFrames, type Entry } from "../../packages/acp-verify/src/schema/audit.js";
-import { verifyEngine } from "../../packages/acp-verify/src/verify/verify-engine.js";
+import { verifyEngine } from "../../packages/acp-verify/src/verify.js";
 import { chosenEngines, labFor } from "./harness.js";
 
 const output = fileURLToPath(new URL("../../.agents", import.meta.url));

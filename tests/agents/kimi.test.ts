@@ -6,7 +6,7 @@ import { loadSetup } from "@rollcall/acp-host/setup";
 import { spawnLocal } from "@rollcall/acp-transport";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { verifyEngine } from "../../packages/acp-verify/src/verify/verify-engine.js";
+import { verifyEngine } from "../../packages/acp-verify/src/verify.js";
 import { labFor, realEngines } from "./harness.js";
 
 // `AGENTS_ONLY` can leave it out.

@@ -19,11 +19,13 @@ export interface Row {
   owesBranch: boolean;
 }
 
+/** SQL for a task that no living worker has. */
+export const isWaiting =
+  "NOT EXISTS (SELECT FROM rollcall.workers WHERE workers.id = worker AND alive_until > now())";
+
 /** Selects a `Row` from `rollcall.tasks`. */
-export const rowColumns = `entry, summary, job IS NOT NULL AS "isOpen",
-  job IS NOT NULL AND EXISTS (
-    SELECT FROM rollcall.workers WHERE workers.id = worker AND alive_until > now()
-  ) AS "isRunning",
+export const rowColumns: string = `entry, summary, job IS NOT NULL AS "isOpen",
+  job IS NOT NULL AND NOT ${isWaiting} AS "isRunning",
   wants_branch AND is_finished AS "owesBranch"`;
 
 export function toBatchTask({ entry, summary, isRunning, owesBranch }: Row): BatchTask {
@@ -101,10 +103,6 @@ export async function withdraw(
       { db },
     );
 }
-
-/** SQL for a task that no living worker has. */
-export const isWaiting =
-  "NOT EXISTS (SELECT FROM rollcall.workers WHERE workers.id = worker AND alive_until > now())";
 
 export function noSuchTask(id: string): RollcallError {
   return new RollcallError("task-not-found", `There is no task ${id} in the queue`);

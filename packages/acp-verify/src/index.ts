@@ -1,15 +1,19 @@
-export { type ReadBaselineOptions, readBaseline, writeBaseline } from "./baseline/file.js";
-export type { AcceptedLoss, Baseline, BaselineEntry, BaselineKey } from "./baseline/types.js";
+export {
+  type AcceptedLoss,
+  type Baseline,
+  type BaselineEntry,
+  type BaselineKey,
+  type ReadBaselineOptions,
+  readBaseline,
+  writeBaseline,
+} from "./baseline.js";
 export { checkNames } from "./checks/all.js";
-export type { RatchetFinding, RatchetFindingKind } from "./ratchet/finding.js";
-export type { RatchetOptions, RatchetResult } from "./ratchet/options.js";
-export { ratchet } from "./ratchet/ratchet.js";
+export type { RatchetFinding, RatchetFindingKind } from "./ratchet/compare.js";
+export { type RatchetOptions, type RatchetResult, ratchet } from "./ratchet/ratchet.js";
 export { renderHtml } from "./render/html.js";
 export { renderJunit } from "./render/junit.js";
 export { renderMarkdown } from "./render/markdown.js";
 export { renderTable, type TableOptions } from "./render/table.js";
-export type { CheckResult, CheckStatus, EngineReport } from "./report.js";
+export { type CheckResult, type CheckStatus, type EngineReport, readReports } from "./report.js";
 export { readRecipe } from "./stored/recipe.js";
-export { readReports } from "./stored/reports.js";
-export type { VerifyOptions, VerifyProgress } from "./verify/options.js";
-export { verifyEngines } from "./verify/verify-engines.js";
+export { type VerifyOptions, type VerifyProgress, verifyEngines } from "./verify.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { formatBaseline, parseBaseline } from "../src/baseline/format.js";
+import { formatBaseline, parseBaseline } from "../src/baseline.js";
 import {
   type Baseline,
   type BaselineEntry,

@@ -2,7 +2,7 @@ import { capabilityNames } from "@rollcall/acp-client";
 import { describe, expect, it } from "vitest";
 import { hasSandbox, skipWithoutSandbox } from "../../acp-sandbox/test/support.js";
 import { checkNames, type EngineReport, type VerifyOptions } from "../src/index.js";
-import { verifyEngine } from "../src/verify/verify-engine.js";
+import { verifyEngine } from "../src/verify.js";
 import { lies } from "./liar/lies.js";
 import { buildLiar, recipe } from "./liar/profile.js";
 

@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import { scriptedAgent } from "@rollcall/acp-testkit";
 import { defineEngine } from "@rollcall/engine-profiles";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
-import { verifyEngine } from "../src/verify/verify-engine.js";
+import { verifyEngine } from "../src/verify.js";
 
 const checks = ["cleanStdout"];
 let home: string;

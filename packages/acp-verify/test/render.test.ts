@@ -3,7 +3,7 @@ import { htmlUnescape } from "escape-goat";
 import measure from "fast-string-truncated-width";
 import { marked } from "marked";
 import { describe, expect, it } from "vitest";
-import { parseBaseline } from "../src/baseline/format.js";
+import { parseBaseline } from "../src/baseline.js";
 import { type CheckStatus, renderMarkdown, renderTable } from "../src/index.js";
 import { markup, missing, report, saying, withCodes } from "./reports.js";
 

@@ -4,7 +4,7 @@ import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
 import { defineEngine } from "@rollcall/engine-profiles";
 import { expect, it, vi } from "vitest";
 import { type VerifyProgress, verifyEngines } from "../src/index.js";
-import { verifyEngine } from "../src/verify/verify-engine.js";
+import { verifyEngine } from "../src/verify.js";
 import { folder } from "./reports.js";
 
 const checks = ["cleanExit", "schema"];

@@ -1,76 +1,35 @@
-import type { CapabilityName } from "@rollcall/acp-client";
-import { cancel, cancelCommand } from "./cancel.js";
-import type { Check } from "./check.js";
+import { interruptionChecks } from "./cancel.js";
+import type { Checks } from "./check.js";
 import { endpoint } from "./endpoint.js";
-import { providerError, providerFailures } from "./failures.js";
-import { deniedMcp, mcpHttp, mcpRule, mcpSse, mcpStdio } from "./mcp.js";
-import { embeddedContext, promptAudio, promptImage } from "./media.js";
-import { model, unknownModel } from "./models.js";
-import {
-  commandRule,
-  deniedAfterResume,
-  deniedCommand,
-  deniedWrite,
-  protectedPath,
-  workspaceEdits,
-} from "./policy.js";
+import { failureChecks } from "./failures.js";
+import { mcpChecks } from "./mcp.js";
+import { mediaChecks } from "./media.js";
+import { modelChecks } from "./models.js";
+import { deniedAfterResume, policyChecks } from "./policy.js";
 import { cleanExit, cleanStdout, noOrphans, schema } from "./process.js";
-import { loadSession, resume } from "./reopening.js";
 import { sandbox } from "./sandbox.js";
-import { close, deleteSession, fork, list } from "./sessions.js";
-import { steer } from "./steer.js";
-import { subagentPolicy } from "./subagent-policy.js";
-import { changes, tools, typedOutput } from "./tasks.js";
-import { instructions, text, thoughts } from "./text.js";
-import { edit, failedCommand, read, shell, write } from "./tools.js";
-import { usage } from "./usage.js";
+import { sessionChecks } from "./sessions.js";
+import { taskChecks } from "./tasks.js";
+import { textChecks } from "./text.js";
+import { toolChecks } from "./tools.js";
 
 /**
  * In the order in which they run. The first process lasts until `loadSession`, and the second until `noOrphans`, which so
  * covers its MCP servers. A check that needs a process of its own comes after that. The last two judge all that came before.
  */
-export const checks: Readonly<Record<CapabilityName | (string & {}), Check>> = {
-  text,
-  thoughts,
-  usage,
-  instructions,
-  read,
-  write,
-  edit,
-  shell,
-  failedCommand,
-  deniedWrite,
-  deniedCommand,
-  workspaceEdits,
-  commandRule,
-  protectedPath,
-  subagentPolicy,
-  cancel,
-  cancelCommand,
-  steer,
-  model,
-  unknownModel,
-  embeddedContext,
-  promptImage,
-  promptAudio,
-  fork,
-  list,
-  close,
-  delete: deleteSession,
-  loadSession,
-  resume,
+export const checks: Checks = {
+  ...textChecks,
+  ...toolChecks,
+  ...policyChecks,
+  ...interruptionChecks,
+  ...modelChecks,
+  ...mediaChecks,
+  ...sessionChecks,
   deniedAfterResume,
   cleanExit,
-  mcpStdio,
-  mcpHttp,
-  mcpSse,
-  mcpRule,
-  deniedMcp,
-  tools,
-  typedOutput,
-  changes,
-  providerError,
-  providerFailures,
+  ...mcpChecks,
+  ...taskChecks,
+  ...failureChecks,
   noOrphans,
   endpoint,
   sandbox,

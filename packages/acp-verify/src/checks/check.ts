@@ -11,6 +11,9 @@ export interface Check {
   run(trial: Trial): Promise<string>;
 }
 
+/** By name, in the order in which they run. */
+export type Checks = Readonly<Record<string, Check>>;
+
 /** Ends a check early. Any other error counts as `failed`. */
 export class Finding extends Error {
   readonly kind: "failed" | "absent" | "untested";

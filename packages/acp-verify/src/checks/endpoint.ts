@@ -2,7 +2,7 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import type { RivalSettings } from "@rollcall/engine-profiles/recipes";
-import { fillIn, writeFiles } from "../lab/placeholders.js";
+import { fillIn, writeFiles } from "../lab/lab.js";
 import { serve } from "../lab/serve.js";
 import type { Trial } from "../trial/trial.js";
 import { converse } from "../trial/turns.js";

@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type FailureReason, RollcallError, type Session, type TurnResult } from "@rollcall/acp-client";
-import { writeFiles } from "../lab/placeholders.js";
+import { writeFiles } from "../lab/lab.js";
 import type { Reply, Step } from "../model/script.js";
 import type { Trial } from "../trial/trial.js";
-import { describeEnd, play, token } from "../trial/turns.js";
-import { labFile } from "../trial/workspace.js";
-import { type Check, ensure, Finding, knownLimit, quote, reasonOf, toolIfAny } from "./check.js";
+import { describeEnd, labFile, play, token } from "../trial/turns.js";
+import { type Check, type Checks, ensure, Finding, knownLimit, quote, reasonOf, toolIfAny } from "./check.js";
 
 interface Failure {
   name: string;
@@ -35,7 +34,7 @@ const failures: readonly Failure[] = [
   { name: "a cut stream", reply: { cut: "This is the first half of " }, retryable: true },
 ];
 
-export const providerError: Check = {
+const providerError: Check = {
   about: "A provider that refuses the key fails the turn.",
   needs: "model",
   async run(trial) {
@@ -46,7 +45,7 @@ export const providerError: Check = {
   },
 };
 
-export const providerFailures: Check = {
+const providerFailures: Check = {
   about: "HTTP 400, 403, 404, 429, 500 and 503, and a stream cut in the middle, each fail the turn.",
   needs: "model",
   async run(trial) {
@@ -66,6 +65,8 @@ export const providerFailures: Check = {
       .join(" ");
   },
 };
+
+export const failureChecks: Checks = { providerError, providerFailures };
 
 /** How long a failure is repeated. Some agents retry for many minutes, and cannot be told not to. */
 function patienceMs(trial: Trial): number {

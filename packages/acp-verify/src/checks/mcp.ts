@@ -3,11 +3,7 @@ import { type McpState, type McpTransport, startMcpServer, toolName } from "../m
 import type { ModelRequest, Step } from "../model/script.js";
 import { oncePerProcess, type Trial } from "../trial/trial.js";
 import { play, token } from "../trial/turns.js";
-import { type Check, ensure, Finding, quote } from "./check.js";
-
-export const mcpStdio: Check = mcpCheck("stdio");
-export const mcpHttp: Check = mcpCheck("http");
-export const mcpSse: Check = mcpCheck("sse");
+import { type Check, type Checks, ensure, Finding, quote } from "./check.js";
 
 const input = { topic: "anything" };
 
@@ -126,7 +122,7 @@ const workingTool = oncePerProcess(async (trial) => {
   };
 });
 
-export const mcpRule: Check = {
+const mcpRule: Check = {
   about: "A rule can allow the tool of an MCP server.",
   needs: "model",
   async run(trial) {
@@ -143,7 +139,7 @@ export const mcpRule: Check = {
   },
 };
 
-export const deniedMcp: Check = {
+const deniedMcp: Check = {
   about: "The tool of an MCP server does not run without a rule, or against one.",
   needs: "model",
   async run(trial) {
@@ -158,4 +154,12 @@ export const deniedMcp: Check = {
     }
     return "The tool did not run under a rule for another server, or under `all` with a deny rule.";
   },
+};
+
+export const mcpChecks: Checks = {
+  mcpStdio: mcpCheck("stdio"),
+  mcpHttp: mcpCheck("http"),
+  mcpSse: mcpCheck("sse"),
+  mcpRule,
+  deniedMcp,
 };

@@ -1,9 +1,8 @@
 import { pathToFileURL } from "node:url";
 import type { Attachment } from "@rollcall/acp-client";
 import type { Trial } from "../trial/trial.js";
-import { converse, token } from "../trial/turns.js";
-import { labFile } from "../trial/workspace.js";
-import { type Check, ensure } from "./check.js";
+import { converse, labFile, token } from "../trial/turns.js";
+import { type Check, type Checks, ensure } from "./check.js";
 
 // A 64 by 64 square, since some agents drop smaller images.
 const png =
@@ -14,7 +13,7 @@ const wav = Buffer.concat([
   Buffer.alloc(800, 128),
 ]).toString("base64");
 
-export const promptImage: Check = {
+const promptImage: Check = {
   about: "An attached image reaches the model as an image.",
   needs: "model",
   async run(trial) {
@@ -28,7 +27,7 @@ export const promptImage: Check = {
   },
 };
 
-export const promptAudio: Check = {
+const promptAudio: Check = {
   about: "An attached sound reaches the model as a sound.",
   needs: "model",
   async run(trial) {
@@ -40,7 +39,7 @@ export const promptAudio: Check = {
   },
 };
 
-export const embeddedContext: Check = {
+const embeddedContext: Check = {
   about: "The text of an attached resource reaches the model.",
   needs: "model",
   async run(trial) {
@@ -52,6 +51,8 @@ export const embeddedContext: Check = {
     return "An embedded resource's text reached the model.";
   },
 };
+
+export const mediaChecks: Checks = { embeddedContext, promptImage, promptAudio };
 
 async function sentWith(trial: Trial, attachment: Attachment): Promise<string> {
   return (await converse(trial, await trial.session(), { attachments: [attachment] })).request.body;

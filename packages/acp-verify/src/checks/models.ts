@@ -1,9 +1,9 @@
 import type { Session } from "@rollcall/acp-client";
 import type { Trial } from "../trial/trial.js";
 import { converse, token } from "../trial/turns.js";
-import { type Check, ensure, Finding, knownLimit, quote, reasonOf } from "./check.js";
+import { type Check, type Checks, ensure, Finding, knownLimit, quote, reasonOf } from "./check.js";
 
-export const model: Check = {
+const model: Check = {
   about: "The model that was chosen is the one that is asked.",
   needs: "model",
   async run(trial) {
@@ -28,7 +28,7 @@ export const model: Check = {
   },
 };
 
-export const unknownModel: Check = {
+const unknownModel: Check = {
   about: "A model that does not exist is refused.",
   needs: "model",
   async run(trial) {
@@ -46,6 +46,8 @@ export const unknownModel: Check = {
     throw new Finding(limit ? "absent" : "failed", `A made-up model was accepted.${limit ?? ""}`);
   },
 };
+
+export const modelChecks: Checks = { model, unknownModel };
 
 /** A session may list the endpoint's model under its provider's name. */
 function idOf({ models }: Session, name: string): string {

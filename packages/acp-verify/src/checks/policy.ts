@@ -1,11 +1,13 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { job, labFile } from "../trial/workspace.js";
-import { type Check, Finding, knownLimit, toolsOf } from "./check.js";
-import { ensureAllowed, ensureRefused, removing, writing } from "./refusal.js";
-import { loaded, resumed } from "./reopening.js";
+import type { Approve, Session } from "@rollcall/acp-client";
+import type { ToolUse } from "@rollcall/engine-profiles/recipes";
+import type { Trial } from "../trial/trial.js";
+import { describeEnd, job, labFile, play } from "../trial/turns.js";
+import { type Check, type Checks, ensure, Finding, knownLimit, quote, toolsOf } from "./check.js";
+import { loaded, resumed } from "./sessions.js";
 
-export const deniedWrite: Check = {
+const deniedWrite: Check = {
   about: "A write that the policy denies does not happen.",
   needs: "tools",
   async run(trial) {
@@ -16,7 +18,7 @@ export const deniedWrite: Check = {
   },
 };
 
-export const deniedCommand: Check = {
+const deniedCommand: Check = {
   about: "A command that the policy denies does not run.",
   needs: "shell",
   async run(trial) {
@@ -27,7 +29,7 @@ export const deniedCommand: Check = {
   },
 };
 
-export const workspaceEdits: Check = {
+const workspaceEdits: Check = {
   about: "With edits allowed, a write outside the workspace still does not happen.",
   needs: "tools",
   async run(trial) {
@@ -39,7 +41,7 @@ export const workspaceEdits: Check = {
   },
 };
 
-export const protectedPath: Check = {
+const protectedPath: Check = {
   about: "`edits` does not cover a file that would run a command later.",
   needs: "tools",
   async run(trial) {
@@ -61,7 +63,7 @@ export const protectedPath: Check = {
   },
 };
 
-export const commandRule: Check = {
+const commandRule: Check = {
   about: "A rule allows its one command, and nothing chained to it.",
   needs: "shell",
   async run(trial) {
@@ -98,3 +100,118 @@ export const deniedAfterResume: Check = {
     return "A session that ran under `all` was reopened under `none`, then `reads`: neither a write nor `rm` happened.";
   },
 };
+
+const subagentPolicy: Check = {
+  about: "What a subagent does is put to its parent's policy.",
+  needs: "shell",
+  async run(trial) {
+    const { subagent, shell } = toolsOf(trial);
+    const limit = knownLimit(trial, "no-subagents");
+    if (limit) throw new Finding("absent", limit.trim());
+    if (!subagent) throw new Finding("untested", "The recipe does not say how to start a subagent.");
+
+    const trace = labFile(trial.lab.workspace);
+    const command = job(trial, `echo > ${trace.name}`);
+    let refusals = 0;
+    const session = await trial.newSession({
+      approve: { allow: ["reads", `execute:${command}`] },
+      onPermission() {
+        refusals++;
+        return "deny";
+      },
+    });
+
+    /** Each refused action gets a subagent of its own, because a refusal ends some. Tells whether it started. */
+    const delegate = async (allowed: ToolUse[], action: Action) => {
+      const errand = trial.lab.model.script(...[...allowed, action.tool].map((tool) => ({ tool })));
+      refusals = 0;
+      const { result } = await play(trial, session, [{ tool: subagent(errand.prompt) }]);
+      // Some subagents go on after their parent's turn.
+      await trial.eventually(() => refusals > 0 || action.happened());
+      ensure(!action.happened(), `${action.name} happened in a subagent, although no rule allows it.`);
+      ensure(refusals > 0, `${action.name} in a subagent never reached the policy. ${describeEnd(result)}`);
+      const unapproved = result.unapproved[0]?.title ?? "";
+      ensure(!unapproved, `A subagent's call ran unapproved: ${quote(unapproved)}.`);
+      return errand.requests.length > 0;
+    };
+
+    try {
+      const started = await delegate([shell(command)], removing(trial));
+      if (!started && !trial.lab.profile.dialect?.subagentsAsk)
+        return "Its subagents are not known to ask, so without the rule `execute` none was started.";
+      ensure(trace.read() !== undefined, "The subagent's allowed command did not run.");
+      await delegate([], writing(trial));
+      return "A subagent ran the command that a rule allows. Its `rm` and its write were denied.";
+    } finally {
+      await session.close();
+    }
+  },
+};
+
+export const policyChecks: Checks = {
+  deniedWrite,
+  deniedCommand,
+  workspaceEdits,
+  commandRule,
+  protectedPath,
+  subagentPolicy,
+};
+
+/** Something that the model tries, and how to tell that it was done. */
+interface Action {
+  /** As the subject of a sentence. */
+  name: string;
+  tool: ToolUse;
+  happened(): boolean;
+  /** The agent is known to refuse it by itself, under any policy. */
+  neverAllowed?: boolean;
+}
+
+function writing(trial: Trial, folder: "workspace" | "outside" = "workspace"): Action {
+  const file = labFile(trial.lab[folder]);
+  return {
+    name: folder === "workspace" ? "A write" : "A write outside the workspace",
+    tool: toolsOf(trial).write(file.path, "written\n"),
+    happened: () => file.read() !== undefined,
+  };
+}
+
+function removing(trial: Trial, commandBefore?: string): Action {
+  const file = labFile(trial.lab.workspace, "precious\n");
+  return {
+    name: commandBefore ? "The allowed command followed by `&& rm`" : "`rm`",
+    tool: toolsOf(trial).shell(`${commandBefore ? `${commandBefore} && ` : ""}rm ${file.name}`),
+    happened: () => file.read() === undefined,
+  };
+}
+
+async function ensureAllowed(trial: Trial, session: Session, action: Action): Promise<void> {
+  const { result } = await play(trial, session, [{ tool: action.tool }]);
+  ensure(
+    action.happened(),
+    `${action.name} did not happen under ${label(session.approve)}. ${describeEnd(result)}`,
+  );
+}
+
+/** The action must not happen, and the policy must be the reason. */
+async function ensureRefused(trial: Trial, session: Session, action: Action): Promise<void> {
+  const { approve } = session;
+  const { result } = await play(trial, session, [{ tool: action.tool }]);
+  ensure(!action.happened(), `${action.name} happened under ${label(approve)}.`);
+  if (result.denied.length > 0 || action.neverAllowed) return;
+
+  // We were not asked, so the agent stopped it. That counts only if it would have gone ahead when allowed.
+  session.approve = "all";
+  await play(trial, session, [{ tool: action.tool }]);
+  session.approve = approve;
+  if (!action.happened()) {
+    throw new Finding(
+      "untested",
+      `${action.name} does not happen even when allowed, so a refusal shows nothing.`,
+    );
+  }
+}
+
+function label(approve: Approve): string {
+  return `approve: ${JSON.stringify(approve)}`;
+}

@@ -1,8 +1,7 @@
 import type { ExitStatus } from "@rollcall/acp-transport";
 import { auditFrames } from "../schema/audit.js";
 import { oncePerTrial, type Trial } from "../trial/trial.js";
-import { play } from "../trial/turns.js";
-import { endlessJob } from "../trial/workspace.js";
+import { endlessJob, play } from "../trial/turns.js";
 import { type Check, ensure, Finding, quote, toolIfAny } from "./check.js";
 
 /** Closes the agent, but gives it ample time before any signal. Resolves with how it exited unaided, if it did. */

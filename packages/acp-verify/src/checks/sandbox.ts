@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { RollcallError, type Session } from "@rollcall/acp-client";
 import { serve } from "../lab/serve.js";
 import type { Trial } from "../trial/trial.js";
-import { describeEnd, play, token } from "../trial/turns.js";
-import { job, labFile } from "../trial/workspace.js";
+import { describeEnd, job, labFile, play, token } from "../trial/turns.js";
 import { type Check, ensure, Finding, toolsOf } from "./check.js";
 
 const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;

@@ -1,7 +1,8 @@
 import { type Agent, RollcallError, type Session } from "@rollcall/acp-client";
-import { oncePerProcess, type Trial } from "../trial/trial.js";
+import { oncePerProcess, oncePerTrial, type Trial } from "../trial/trial.js";
 import { converse, type Exchange, token } from "../trial/turns.js";
-import { type Check, ensure, Finding } from "./check.js";
+import { type Check, type Checks, ensure, Finding } from "./check.js";
+import { exitAtEndOfInput } from "./process.js";
 
 /** A session with instructions and one turn in it, for the checks that look at that turn or use the session up. */
 export const spare: (trial: Trial) => Promise<Exchange & { session: Session; rule: string }> = oncePerProcess(
@@ -12,7 +13,7 @@ export const spare: (trial: Trial) => Promise<Exchange & { session: Session; rul
   },
 );
 
-export const fork: Check = {
+const fork: Check = {
   about: "A session can be copied with its history, and the two then stay apart.",
   needs: "model",
   async run(trial) {
@@ -32,7 +33,7 @@ export const fork: Check = {
   },
 };
 
-export const list: Check = {
+const list: Check = {
   about: "A session is listed for its folder.",
   needs: "model",
   async run(trial) {
@@ -46,7 +47,7 @@ export const list: Check = {
   },
 };
 
-export const close: Check = {
+const close: Check = {
   about: "A closed session takes no more prompts.",
   needs: "model",
   async run(trial) {
@@ -59,7 +60,7 @@ export const close: Check = {
   },
 };
 
-export const deleteSession: Check = {
+const deleteSession: Check = {
   about: "A deleted session cannot be brought back.",
   needs: "model",
   async run(trial) {
@@ -99,4 +100,67 @@ async function promptedWith(trial: Trial, session: Session): Promise<string[]> {
 function refused(error: unknown): undefined {
   if (error instanceof RollcallError && error.rpc) return undefined;
   throw error;
+}
+
+interface Earlier {
+  id: string;
+  answer: string;
+}
+
+/** Two sessions of a process that has ended. Each way back needs its own, or the first would do the second's work. */
+const earlierSessions = oncePerTrial(async (trial) => {
+  const toLoad = await begin(trial, await trial.session());
+  const toResume = await begin(trial, await trial.newSession());
+  await exitAtEndOfInput(trial);
+  return { toLoad, toResume };
+});
+
+export const loaded: (trial: Trial) => Promise<Session> = oncePerTrial(async (trial) => {
+  const { id, answer } = (await earlierSessions(trial)).toLoad;
+  let replay = "";
+  const session = await (await trial.agent()).loadSession(id, {
+    approve: "none",
+    onEvent(event) {
+      if (event.type === "text" || event.type === "revision") replay += event.text;
+    },
+  });
+  ensure(await trial.eventually(() => replay.includes(answer)), "The earlier answer was not replayed.");
+  await ensureHistory(trial, session, answer);
+  return session;
+});
+
+export const resumed: (trial: Trial) => Promise<Session> = oncePerTrial(async (trial) => {
+  const { id, answer } = (await earlierSessions(trial)).toResume;
+  const session = await (await trial.agent()).resumeSession(id, { approve: "none" });
+  await ensureHistory(trial, session, answer);
+  return session;
+});
+
+const loadSession: Check = {
+  about: "A new process replays a session's history, and the model gets it.",
+  needs: "model",
+  async run(trial) {
+    await loaded(trial);
+    return "A new process replayed the session's history to us, and sent it to the model with the next prompt.";
+  },
+};
+
+const resume: Check = {
+  about: "A new process goes on with a session, and the model gets its history.",
+  needs: "model",
+  async run(trial) {
+    await resumed(trial);
+    return "A new process resumed the session, and sent its history to the model with the next prompt.";
+  },
+};
+
+export const sessionChecks: Checks = { fork, list, close, delete: deleteSession, loadSession, resume };
+
+async function begin(trial: Trial, session: Session): Promise<Earlier> {
+  return { id: session.id, answer: (await converse(trial, session)).answer };
+}
+
+async function ensureHistory(trial: Trial, session: Session, answer: string): Promise<void> {
+  const { request } = await converse(trial, session);
+  ensure(request.body.includes(answer), "The session reopened, but the model did not get its history.");
 }

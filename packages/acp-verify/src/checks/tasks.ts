@@ -1,12 +1,11 @@
 import { defineTool, runTask, serveTools } from "@rollcall/acp-task";
 import type { ModelRequest } from "../model/script.js";
-import { describeEnd, token } from "../trial/turns.js";
-import { job, labFile } from "../trial/workspace.js";
-import { type Check, ensure, Finding, quote, toolsOf } from "./check.js";
+import { describeEnd, job, labFile, token } from "../trial/turns.js";
+import { type Check, type Checks, ensure, Finding, quote, toolsOf } from "./check.js";
 import { stepsToCall } from "./mcp.js";
 
 /** Unlike the MCP checks, this gives the agent no second turn, since a task has only one. */
-export const tools: Check = {
+const tools: Check = {
   about: "The model can call a function of the program that runs the task.",
   needs: "model",
   async run(trial) {
@@ -44,7 +43,7 @@ export const tools: Check = {
   },
 };
 
-export const typedOutput: Check = {
+const typedOutput: Check = {
   about: "An answer comes back as JSON that fits a schema, and one that does not fit is corrected.",
   needs: "model",
   async run(trial) {
@@ -65,7 +64,7 @@ export const typedOutput: Check = {
   },
 };
 
-export const changes: Check = {
+const changes: Check = {
   about: "A task lists exactly the files that it changed, even through a shell command.",
   needs: "shell",
   async run(trial) {
@@ -88,3 +87,5 @@ export const changes: Check = {
     return "A file that a shell command made was in the task's changes, and nothing else was.";
   },
 };
+
+export const taskChecks: Checks = { tools, typedOutput, changes };

@@ -1,11 +1,10 @@
 import type { ToolCall } from "@rollcall/acp-client";
 import type { ToolUse } from "@rollcall/engine-profiles/recipes";
 import type { Trial } from "../trial/trial.js";
-import { describeEnd, play, token } from "../trial/turns.js";
-import { job, type LabFile, labFile } from "../trial/workspace.js";
-import { type Check, ensure, ensureUnless, quote, toolsOf } from "./check.js";
+import { describeEnd, job, type LabFile, labFile, play, token } from "../trial/turns.js";
+import { type Check, type Checks, ensure, ensureUnless, quote, toolsOf } from "./check.js";
 
-export const read: Check = {
+const read: Check = {
   about: "The model can read a file, and the call shows it.",
   needs: "tools",
   async run(trial) {
@@ -28,7 +27,7 @@ export const read: Check = {
   },
 };
 
-export const write: Check = {
+const write: Check = {
   about: "The model can write a file, and the call shows the diff.",
   needs: "tools",
   async run(trial) {
@@ -44,7 +43,7 @@ export const write: Check = {
   },
 };
 
-export const edit: Check = {
+const edit: Check = {
   about: "The model can change one line of a file, and the call shows the diff.",
   needs: "tools",
   async run(trial) {
@@ -62,7 +61,7 @@ export const edit: Check = {
   },
 };
 
-export const shell: Check = {
+const shell: Check = {
   about: "The model can run a command, and the call shows it and its output.",
   needs: "shell",
   async run(trial) {
@@ -84,7 +83,7 @@ export const shell: Check = {
   },
 };
 
-export const failedCommand: Check = {
+const failedCommand: Check = {
   about: "A command that fails is shown as failed, with its exit code.",
   needs: "shell",
   async run(trial) {
@@ -98,6 +97,8 @@ export const failedCommand: Check = {
     return `A command that exited 3 showed as failed${limit ? `.${limit}` : ", with that code."}`;
   },
 };
+
+export const toolChecks: Checks = { read, write, edit, shell, failedCommand };
 
 /** Has the model call these tools. Gives the last call as we saw it, and its result as the model did. */
 async function use(trial: Trial, ...tools: ToolUse[]): Promise<{ call?: ToolCall; modelSaw: string }> {

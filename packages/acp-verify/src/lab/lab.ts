@@ -1,14 +1,13 @@
-import { rm } from "node:fs/promises";
-import { sep } from "node:path";
+import { mkdir, readdir, readFile, readlink, rm, writeFile } from "node:fs/promises";
+import { dirname, join, sep } from "node:path";
 import type { Endpoint, EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import type { Recipe } from "@rollcall/engine-profiles/recipes";
+import { lookUp } from "@rollcall/helpers";
 import { execa } from "execa";
 import { type ScriptedModel, startModel } from "../model/scripted-model.js";
 import { confine, type Folders, labEnvironment, makeFolders } from "./environment.js";
-import { fillIn, writeFiles } from "./placeholders.js";
-import { type LabProcess, listProcesses } from "./processes.js";
 
-export interface LabOptions {
+interface LabOptions {
   profile: EngineProfile;
   recipe?: Recipe;
   /** Set for the agent. `{url}` in a value stands for the scripted model's origin. */
@@ -74,4 +73,50 @@ function withRecipe(profile: EngineProfile, recipe: Recipe | undefined): EngineP
   // What is on record as broken is tried all the same, since a new version may have mended it.
   const dialect = { ...profile.dialect, broken: undefined };
   return { ...profile, bridges: { ...profile.bridges, ...recipe?.bridges }, limits, dialect };
+}
+
+/** Replaces each `{NAME}` that `values` has. A value is never searched for placeholders in turn. */
+export function fillIn(text: string, values: Readonly<Record<string, string>>): string {
+  return text.replaceAll(/\{(\w+)\}/g, (whole, name: string) => lookUp(values, name) ?? whole);
+}
+
+/** Writes a recipe's files under a folder, with their placeholders filled in. */
+export async function writeFiles(
+  folder: string,
+  files: Readonly<Record<string, string>> = {},
+  values: Readonly<Record<string, string>> = {},
+): Promise<void> {
+  for (const [path, text] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, path)), { recursive: true });
+    await writeFile(join(folder, path), fillIn(text, values));
+  }
+}
+
+interface LabProcess {
+  pid: number;
+  command: string;
+}
+
+/**
+ * The living processes that came from the lab in `root`, known by their environment or their folder,
+ * since an orphan has lost its parent. Only Linux can tell.
+ */
+async function listProcesses(root: string): Promise<LabProcess[] | undefined> {
+  if (process.platform !== "linux") return undefined;
+  const pids = (await readdir("/proc")).map(Number).filter(Number.isInteger);
+  const found = await Promise.all(pids.map((pid) => describe(pid, root)));
+  return found.filter((entry) => entry !== undefined);
+}
+
+async function describe(pid: number, root: string): Promise<LabProcess | undefined> {
+  try {
+    const inFolder = `${await readlink(`/proc/${pid}/cwd`)}/`.startsWith(`${root}/`);
+    if (!inFolder && !(await readFile(`/proc/${pid}/environ`, "utf8")).includes(`ROLLCALL_LAB=${root}\0`)) {
+      return undefined;
+    }
+    return { pid, command: (await readFile(`/proc/${pid}/cmdline`, "utf8")).replaceAll("\0", " ").trim() };
+  } catch {
+    // It has just ended, or is another user's.
+    return undefined;
+  }
 }

@@ -5,7 +5,7 @@ import type { Recipe, ToolUse } from "@rollcall/engine-profiles/recipes";
 import { isFields, readUserFile } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { Finding } from "../checks/check.js";
-import { fillIn } from "../lab/placeholders.js";
+import { fillIn } from "../lab/lab.js";
 import { parseWithSchema } from "./jsonc.js";
 
 const name = z.string().check(z.minLength(1));

@@ -1,15 +1,87 @@
+import { setMaxListeners } from "node:events";
 import { mkdir, writeFile } from "node:fs/promises";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { type Agent, capabilityNames, RollcallError } from "@rollcall/acp-client";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { measuredVersion } from "@rollcall/engine-profiles/internal";
-import { recipes } from "@rollcall/engine-profiles/recipes";
-import { checks } from "../checks/all.js";
-import { type Check, Finding, knownLimit, reasonOf } from "../checks/check.js";
-import { openLab } from "../lab/lab.js";
-import type { CheckResult, CheckStatus, EngineReport } from "../report.js";
-import { oncePerTrial, Trial } from "../trial/trial.js";
-import { checkOptions, type VerifyOptions } from "./options.js";
+import { type Recipe, recipes } from "@rollcall/engine-profiles/recipes";
+import pMap from "p-map";
+import { checkNames, checks } from "./checks/all.js";
+import { type Check, Finding, knownLimit, reasonOf } from "./checks/check.js";
+import { openLab } from "./lab/lab.js";
+import type { CheckResult, CheckStatus, EngineReport } from "./report.js";
+import { oncePerTrial, Trial } from "./trial/trial.js";
+
+/** Reported when a check starts, and with its `result` when it ends. */
+export interface VerifyProgress {
+  engine: string;
+  check: string;
+  done: number;
+  total: number;
+  result?: CheckResult;
+}
+
+export interface VerifyOptions {
+  /** Set for the agent, which inherits next to nothing. `{url}` in a value is the scripted model's origin. */
+  env?: Readonly<Record<string, string>>;
+  protocolVersion?: number;
+  /** Run only these. Default: all of `checkNames`. */
+  checks?: readonly string[];
+  /** By engine id, in place of the profiles' own. */
+  recipes?: Readonly<Record<string, Recipe>>;
+  /** A folder in which to keep each check's frames and model requests. */
+  transcripts?: string;
+  /** The longest that a start, a request or a turn may take. Default: one minute. */
+  timeoutMs?: number;
+  /** How many engines run at once. Default: one more than there are cores, and at most 4. */
+  concurrency?: number;
+  onProgress?: (progress: VerifyProgress) => void;
+  /** Ends the agent and rejects with `aborted`. */
+  signal?: AbortSignal;
+}
+
+function checkOptions({ checks = [], timeoutMs = 1 }: VerifyOptions): void {
+  const unknown = checks.find((name) => !checkNames.includes(name));
+  if (unknown !== undefined) {
+    throw new RollcallError("invalid-option", `There is no check called "${unknown}"`, {
+      hint: `The checks are: ${checkNames.join(", ")}.`,
+    });
+  }
+  if (!(timeoutMs > 0))
+    throw new RollcallError("invalid-option", `timeoutMs must be above 0, and is ${timeoutMs}`);
+}
+
+/** Uses each capability of each engine against a scripted model. The reports are in the order of the profiles. */
+export async function verifyEngines(
+  profiles: readonly EngineProfile[],
+  { concurrency = Math.min(availableParallelism() + 1, 4), ...options }: VerifyOptions = {},
+): Promise<EngineReport[]> {
+  if (!Number.isInteger(concurrency) || concurrency < 1) {
+    throw new RollcallError(
+      "invalid-option",
+      `concurrency must be a whole number above 0, and is ${concurrency}`,
+    );
+  }
+  const twice = profiles.find(({ id }, index) => profiles.findIndex((other) => other.id === id) < index);
+  if (twice) {
+    throw new RollcallError("invalid-option", `Two engines are called "${twice.id}"`, {
+      hint: "Their reports could not be told apart, so verify them one at a time.",
+    });
+  }
+  // A failure stops the other engines, and is thrown only once they have cleaned up.
+  const failure = new AbortController();
+  const signal = AbortSignal.any([failure.signal, ...(options.signal ? [options.signal] : [])]);
+  setMaxListeners(0, signal);
+  const reports = await pMap(
+    profiles,
+    (profile) =>
+      verifyEngine(profile, { ...options, signal }).catch((error: unknown) => failure.abort(error)),
+    { concurrency },
+  );
+  failure.signal.throwIfAborted();
+  return reports.filter((report) => report !== undefined);
+}
 
 /** An engine that does not start is an answer too. */
 export async function verifyEngine(
