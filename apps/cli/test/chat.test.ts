@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { type AgentScript, scriptedAgent } from "@rollcall/acp-testkit";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { Pastes } from "../src/chat/keyboard.js";
+import { Pastes } from "../src/chat/editor.js";
 import { argvOf, rollcall, scratch } from "./rollcall.js";
 import { inTerminal, keys, noTerminal } from "./terminal.js";
 

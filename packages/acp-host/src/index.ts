@@ -1,4 +1,12 @@
-export * from "@rollcall/acp-bridge";
+export type {
+  AcpHandlers,
+  AcpStreams,
+  BridgeEnd,
+  BridgeOptions,
+  PromptAgentOptions,
+  PromptTurn,
+} from "@rollcall/acp-bridge";
+export { promptAgent, reserveStdout, serveAcp, serveBridge } from "@rollcall/acp-bridge";
 export type { Host, HostEngine, HostInfo, HostOptions } from "./host.js";
 export { createRegistry } from "./registry/create-registry.js";
 export type {

@@ -30,14 +30,6 @@ export async function openQueue(url: string, options: QueueOptions = {}): Promis
   refuseUnknownOptions(options, { setup: true, engineWaitMs: true, optionNames: true }, "openQueue");
   const { setup = await loadSetup(), engineWaitMs = 60_000, optionNames } = options;
   const database = await Database.open(url);
-  const batches = openQueuedBatches(database, { setup, engineWaitMs, optionNames });
-  return { batches, tasks: openQueuedTasks(database), close: () => database.close() };
-}
-
-function openQueuedBatches(
-  database: Database,
-  { setup, engineWaitMs, optionNames }: QueueOptions & { setup: Setup; engineWaitMs: number },
-): BatchStore {
   const { sql } = database;
   const preparers = new WeakMap<BatchRun, Preparer>();
   function preparerOf(run: BatchRun): Preparer {
@@ -46,7 +38,7 @@ function openQueuedBatches(
     return preparer;
   }
 
-  return {
+  const batches: BatchStore = {
     async list() {
       const rows = await sql<{ name: string }>("SELECT name FROM rollcall.batches ORDER BY started_at DESC");
       return rows.map(({ name }) => name);
@@ -94,4 +86,5 @@ function openQueuedBatches(
       }
     },
   };
+  return { batches, tasks: openQueuedTasks(database), close: () => database.close() };
 }

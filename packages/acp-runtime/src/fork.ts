@@ -4,13 +4,12 @@ import { chooseEngine } from "@rollcall/acp-host/setup";
 import { mergeSettings, settingsFromStored, settingsToStore } from "@rollcall/acp-host/spec/internal";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { type ConversationPlan, type Engines, launchAgent, planConversation } from "./conversation/plan.js";
-import { lockLog } from "./lock.js";
-import { createLog, type LogFile, newHeader, toLines } from "./log/file.js";
-import { checkNameIsFree, readState } from "./log/folder.js";
+import { type LogFile, newHeader, toLines } from "./log/file.js";
+import { createNewLog, readState } from "./log/folder.js";
 import { readLog } from "./log/read.js";
+import { maskFor, maskRecord } from "./log/recorder.js";
 import type { Header, LogRecord } from "./log/records.js";
 import { LogState } from "./log/state.js";
-import { maskFor, maskRecord } from "./record/recorder.js";
 import type { ForkOptions } from "./types/conversation.js";
 import type { ConversationSummary } from "./types/events.js";
 
@@ -33,10 +32,7 @@ export async function fork(request: ForkRequest): Promise<ConversationSummary> {
   const header = state.locate(scan.header);
   const body = Buffer.concat(pieces).subarray(bodyStart, bodyEnd);
 
-  await checkNameIsFree(target);
-  const lock = await lockLog(target);
-  try {
-    await checkNameIsFree(target);
+  await createNewLog(target, async () => {
     const plan = await planFork(request, header, state);
     const { location } = plan;
     const isMoved = (["engine", "cwd", "host"] as const).some((name) => location[name] !== header[name]);
@@ -54,12 +50,10 @@ export async function fork(request: ForkRequest): Promise<ConversationSummary> {
     ]);
     // The parent's queue and open requests are the parent's alone, or its prompts would run twice.
     const ends = state.interruptionRecords([...state.queue.keys()]);
-    await createLog(target, Buffer.concat([headerLine, body, lineFeed, toLines([...ends, ...records])]));
-    const copy = await readState(target);
-    return copy.state.summary(target.name, copy.header);
-  } finally {
-    await lock.release();
-  }
+    return Buffer.concat([headerLine, body, lineFeed, toLines([...ends, ...records])]);
+  });
+  const copy = await readState(target);
+  return copy.state.summary(target.name, copy.header);
 }
 
 /** Where the fork runs, and its settings: those that it inherits, with the caller's over them. */

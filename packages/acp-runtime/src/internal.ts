@@ -2,7 +2,7 @@
 export type { Job } from "./conversation/jobs.js";
 export { OpenConversation } from "./conversation/open-conversation.js";
 export { findHolder, type Lock, lockLog } from "./lock.js";
+export { toAgentEvent } from "./log/follow.js";
 export { OwnerClient } from "./owner/owner-client.js";
 export { runOwner } from "./owner/process.js";
 export type { TaskRunner } from "./owner/serve.js";
-export { toAgentEvent } from "./stream/follow-turn.js";

@@ -60,6 +60,11 @@ export async function lockLog(file: LogFile): Promise<Lock> {
   };
 }
 
+export async function whileLocked<Result>(file: LogFile, work: () => Promise<Result>): Promise<Result> {
+  const lock = await lockLog(file);
+  return work().finally(() => lock.release());
+}
+
 /** The living claim on each log in a folder, by the name of the log's file. It changes nothing. */
 export async function findHolders(folder: string, onlyLog?: string): Promise<Map<string, Claim>> {
   const holders = new Map<string, Claim>();

@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { RollcallError } from "@rollcall/acp-client";
 import { TurnStream } from "@rollcall/acp-client/internal";
-import { emptySetup } from "@rollcall/acp-host/spec/internal";
+import { bareEngine, emptySetup } from "@rollcall/acp-host/spec/internal";
 import { refuseUnknownOptions, withoutUndefined } from "@rollcall/helpers";
 import { warnOf } from "./agent.js";
 import { OpenConversation } from "./conversation/open-conversation.js";
@@ -11,7 +11,7 @@ import { type Engines, type Existing, findLatest, planConversation } from "./con
 import { dropQueued } from "./conversation/stored-prompt.js";
 import { WarmPool } from "./conversation/warm-pool.js";
 import { fork } from "./fork.js";
-import { lockLog } from "./lock.js";
+import { whileLocked } from "./lock.js";
 import { logFile, newHeader, systemCode } from "./log/file.js";
 import {
   findConversation,
@@ -22,12 +22,11 @@ import {
   readStatus,
   removeConversation,
 } from "./log/folder.js";
+import { followTurn, readEvents } from "./log/follow.js";
 import { LogWriter } from "./log/writer.js";
 import { stopOwner } from "./owner/connection.js";
 import { serveConversation } from "./owner/serve.js";
-import { joinOwner, startOwner, unknownProfile } from "./owner/start.js";
-import { followTurn } from "./stream/follow-turn.js";
-import { readEvents } from "./stream/read-events.js";
+import { joinOwner, startOwner } from "./owner/start.js";
 import type { ConversationOptions, Runtime, RuntimeOptions } from "./types/conversation.js";
 
 /** Several commands may start an owner at the same moment, and the losers then join the winner's. */
@@ -124,7 +123,8 @@ export function createRuntime(options: RuntimeOptions): Runtime {
     const makePlan = (existing: Existing) =>
       planWith(existing).catch((error: unknown) => {
         if (given.engine !== undefined || systemCode(error) !== "unknown-engine") throw error;
-        return planWith(existing, unknownProfile(existing.engine));
+        // Only the owner knows this engine, as it does a command.
+        return planWith(existing, bareEngine(existing.engine, "owner"));
       });
     return joinOwner(fileOf(name), makePlan, {
       checksProfile: given.engine !== undefined || engines.hasConfig,
@@ -173,8 +173,7 @@ export function createRuntime(options: RuntimeOptions): Runtime {
       return conversation.runWithoutAgent(({ launch }) => fork({ ...request, launch }));
     }
     await readState(request.parent);
-    const lock = await lockLog(request.parent);
-    return fork(request).finally(() => lock.release());
+    return whileLocked(request.parent, () => fork(request));
   };
 
   const turn: Runtime["turn"] = (name, { id: given, collect, ...listeners } = {}) =>

@@ -1,16 +1,21 @@
 import { isatty } from "node:tty";
 import type { SessionOptions } from "@rollcall/acp-client";
 import type { Conversation, JoinedConversation, StoredConversation } from "@rollcall/acp-runtime";
-import type { Launch } from "../launch/launch.js";
+import { runtimeOf } from "../conversations/choose.js";
+import type { SessionFlags } from "../launch/flags.js";
+import { type Launch, readLaunch, withRecording } from "../launch/launch.js";
+import { readSetup } from "../launch/setup.js";
 import { stderr, stdout } from "../output/channel.js";
 import { plain } from "../output/plain.js";
 import { exitCodes, Interruption, reportError, warn } from "../program/errors.js";
+import type { Invocation } from "../program/flags.js";
 import { type Interrupts, interruptible } from "../program/interrupts.js";
 import { atTerminal, type Terminal } from "../prompts/at-terminal.js";
 import type { Renderer } from "../render/renderer.js";
 import { createScreen } from "../render/screen.js";
 import { textRenderer } from "../render/text.js";
 import { shortPath } from "../render/tool.js";
+import { readsAsPrompt } from "../run/prompt.js";
 import { findMentions } from "./attachments.js";
 import { type ChatState, runOwnCommand } from "./commands.js";
 import { Exchange } from "./exchange.js";
@@ -23,8 +28,20 @@ import { StoredChat } from "./stored-chat.js";
 import { TerminalInput } from "./terminal-input.js";
 import { TurnChanges } from "./turn-changes.js";
 
+export async function chat(given: Invocation<SessionFlags>): Promise<number> {
+  const setup = await readSetup(given.flags);
+  const [first, second] = given.operands;
+  const hasNoTarget = first !== undefined && second === undefined && readsAsPrompt(setup, first, given);
+  const [name, firstMessage] = hasNoTarget ? [undefined, first] : [first, second];
+  const launch = await readLaunch(setup, name, given);
+  const earlier = launch.stored && (await runtimeOf(setup, launch.stateDir).read(launch.stored.name));
+  return withRecording(given.flags.record, (tap) =>
+    new Chat({ ...launch, options: { ...launch.options, tap } }, earlier).run(firstMessage),
+  );
+}
+
 /** A person goes on after a failure or a Ctrl-C. A script does not, since its later lines build on this one. */
-export class Chat implements ChatState {
+class Chat implements ChatState {
   readonly attached: Set<string> = new Set();
   readonly changes: TurnChanges = new TurnChanges();
   readonly stored: StoredChat;
@@ -46,7 +63,7 @@ export class Chat implements ChatState {
       ...this.#handlers(),
       onEvent: (event) => this.#late.add(event),
     }));
-    const engines = this.stored.engines.map(({ id }) => id);
+    const engines = launch.setup.engines.map(({ id }) => id);
     const prompts = new Set(earlier?.turns.map(({ prompt }) => prompt));
     this.input = this.#attended
       ? new TerminalInput({
@@ -158,7 +175,6 @@ export class Chat implements ChatState {
       terminal: this.#terminal,
       signal,
       attended: this.#attended,
-      approve: conversation.approve,
     });
     // Only text can steer, so a command, or a message that names a file, waits for the end of the turn.
     const steer = (added: Message) =>

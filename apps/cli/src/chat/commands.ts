@@ -5,12 +5,13 @@ import type { ConversationControls } from "@rollcall/acp-runtime";
 import type { Rewrite } from "@rollcall/acp-task";
 import { messageOf } from "@rollcall/helpers";
 import { toMarkdown } from "../conversations/transcript.js";
+import { chooseTarget } from "../launch/setup.js";
 import { stderr } from "../output/channel.js";
 import { plural } from "../output/layout.js";
 import { literal, plainLine } from "../output/plain.js";
 import { usageError } from "../program/errors.js";
-import { patchLines } from "../render/diff.js";
 import { describeChanges } from "../render/summary.js";
+import { patchLines } from "../render/tool.js";
 import { findFile } from "./attachments.js";
 import type { Input } from "./input.js";
 import {
@@ -70,8 +71,8 @@ const actions: Readonly<Record<string, Action>> = {
 
   async engine(value, chat, signal) {
     const { stored } = chat;
-    if (!value) return engineLines(stored.engines, chat.conversation.profile);
-    const engine = stored.findEngine(value);
+    if (!value) return engineLines(stored.launch.setup.engines, chat.conversation.profile);
+    const engine = chooseTarget(stored.launch.setup, { name: value, argv: [], host: chat.conversation.host });
     const label = plainLine(engine.label);
     if (engine.id === chat.conversation.engine) return [`This chat is on ${label} already.`];
     const { turnCount } = await chat.waitFor(`Starting ${label}`, () => stored.moveTo(engine, signal));

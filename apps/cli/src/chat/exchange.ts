@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AgentEvent, Approve, Attachment, Turn, TurnResult } from "@rollcall/acp-client";
+import type { AgentEvent, Attachment, Turn, TurnResult } from "@rollcall/acp-client";
 import type { ConversationControls } from "@rollcall/acp-runtime";
 import { messageOf } from "@rollcall/helpers";
 import { stderr } from "../output/channel.js";
@@ -17,8 +17,6 @@ export interface ExchangeOptions {
   /** Cancels the turn, and those queued behind it. */
   signal: AbortSignal;
   attended: boolean;
-  /** Stored with each message, so that one left in the queue does not get the policy of a later command. */
-  approve: Approve;
 }
 
 interface SentMessage {
@@ -75,7 +73,7 @@ export class Exchange {
   }
 
   #send(text: string, attachments: readonly Attachment[]): SentMessage {
-    const { conversation, approve, signal, terminal } = this.#options;
+    const { conversation, signal, terminal } = this.#options;
     const onEvent = terminal.event;
     let show = () => {};
     let waiting: Promise<void> | undefined = new Promise((resolve) => {
@@ -86,7 +84,8 @@ export class Exchange {
     });
     const whenShown = (event: AgentEvent) => (waiting ? waiting.then(() => onEvent(event)) : onEvent(event));
     const turn = conversation.prompt(text, {
-      approve,
+      // Stored with each message, so that one left in the queue does not get the policy of a later command.
+      approve: conversation.approve,
       attachments,
       signal,
       onEvent: whenShown,

@@ -11,7 +11,6 @@ import type { EngineProfile } from "@rollcall/engine-profiles";
 import { createTemporaryFolder, messageOf, omit, type TemporaryFolder, textAt } from "@rollcall/helpers";
 import { isChatName, newChatName, removeIfEmptyChat, runtimeOf } from "../conversations/choose.js";
 import type { Launch } from "../launch/launch.js";
-import { chooseTarget } from "../launch/setup.js";
 import { usageError, warn } from "../program/errors.js";
 
 type Handlers = Pick<SessionOptions, "onPermission" | "onQuestion" | "onEvent">;
@@ -20,7 +19,7 @@ type Handlers = Pick<SessionOptions, "onPermission" | "onQuestion" | "onEvent">;
 export class StoredChat {
   /** Absent until it has been opened. */
   current: Conversation | JoinedConversation | undefined;
-  readonly #launch: Launch;
+  readonly launch: Launch;
   readonly #handlers: () => Handlers;
   /** A chat that is not stored still has a log while it lasts, to come back by if its agent dies. */
   #temporary: TemporaryFolder | undefined;
@@ -29,7 +28,7 @@ export class StoredChat {
 
   constructor(launch: Launch, attended: boolean, handlers: () => Handlers) {
     const { session, stateDir, setup, options } = launch;
-    this.#launch = launch;
+    this.launch = launch;
     this.#handlers = handlers;
     this.#options = options;
     this.#place = { name: session ?? newChatName(), stateDir: stateDir ?? setup.stateDir };
@@ -41,14 +40,6 @@ export class StoredChat {
     throw new Error("The conversation is not open");
   }
 
-  get engines(): readonly EngineProfile[] {
-    return this.#launch.setup.engines;
-  }
-
-  findEngine(name: string): EngineProfile {
-    return chooseTarget(this.#launch.setup, { name, argv: [], host: this.conversation.host });
-  }
-
   /** Its name, if it will outlast this command. */
   get lastingName(): string | undefined {
     return this.#place.stateDir === this.#temporary?.path ? undefined : this.#place.name;
@@ -57,7 +48,7 @@ export class StoredChat {
   /** Nobody asked for an unnamed chat to be stored, so it runs also where nothing can be. */
   async begin(): Promise<void> {
     await this.#open().catch((error: unknown) => {
-      if (this.#launch.session !== undefined || textAt(error, "code") !== "storage-failed") throw error;
+      if (this.launch.session !== undefined || textAt(error, "code") !== "storage-failed") throw error;
       warn(`This chat is not stored. ${messageOf(error)}`, "/save FILE.md writes it to a file.");
       this.#useTemporary();
       return this.#open();
@@ -79,7 +70,7 @@ export class StoredChat {
 
   /** A log can move only while it is closed, so the agent starts again at the next message. */
   async saveAs(name: string): Promise<void> {
-    const { setup } = this.#launch;
+    const { setup } = this.launch;
     const own = this.#place.name;
     if (!isChatName(own))
       throw usageError(`This chat is stored already, as ${own}`, "rollcall sessions fork makes a copy.");
@@ -95,7 +86,7 @@ export class StoredChat {
   async moveTo(engine: EngineProfile, signal: AbortSignal): Promise<ConversationSummary> {
     const { name, stateDir } = this.#place;
     const runtime = this.#runtime;
-    if (stateDir !== this.#launch.setup.stateDir && stateDir !== this.#temporary?.path)
+    if (stateDir !== this.launch.setup.stateDir && stateDir !== this.#temporary?.path)
       throw usageError(
         "A task's conversation stays on the task's engine",
         `To go on in a copy: rollcall sessions fork ${name} NAME --replay --engine ${engine.id}`,
@@ -142,7 +133,7 @@ export class StoredChat {
   }
 
   get #runtime(): Runtime {
-    return runtimeOf(this.#launch.setup, this.#place.stateDir);
+    return runtimeOf(this.launch.setup, this.#place.stateDir);
   }
 
   async #whileClosed(task: () => Promise<void>): Promise<void> {
@@ -161,7 +152,7 @@ export class StoredChat {
   #server(): Pick<ReachOptions, "endpoint" | "model"> {
     const { engine, settings } = this.conversation;
     const { url, model } = settings.endpoint ?? {};
-    const configured = this.#launch.setup.engineSettings[engine]?.endpoint;
+    const configured = this.launch.setup.engineSettings[engine]?.endpoint;
     const isConfigured = url === configured || (configured !== undefined && url?.includes("***"));
     const endpoint = this.#options.endpoint ?? (isConfigured ? undefined : url);
     return endpoint === undefined ? {} : { endpoint, model };

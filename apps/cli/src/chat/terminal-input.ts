@@ -4,9 +4,8 @@ import { hang } from "../output/layout.js";
 import { literal, plain } from "../output/plain.js";
 import { reportError } from "../program/errors.js";
 import { editText, rowsLeft, showInPager } from "../prompts/programs.js";
-import { Editor } from "./editor.js";
+import { Editor, Keyboard } from "./editor.js";
 import type { Input, Message } from "./input.js";
-import { Keyboard } from "./keyboard.js";
 
 const typingPauseMs = 800;
 /** Ctrl-G, or Ctrl-X Ctrl-E as in a shell. */

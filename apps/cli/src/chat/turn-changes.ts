@@ -3,6 +3,7 @@ import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { loadSetup } from "@rollcall/acp-host/setup";
+import type { ConversationControls } from "@rollcall/acp-runtime";
 import {
   type FileChange,
   openWorkspace,
@@ -10,14 +11,7 @@ import {
   type SnapshotId,
   type Workspace,
 } from "@rollcall/acp-task";
-import type { EngineOptions } from "@rollcall/engine-profiles";
 import { usageError } from "../program/errors.js";
-
-interface Place {
-  cwd: string;
-  host: string | undefined;
-  settings?: Pick<EngineOptions, "sandbox">;
-}
 
 interface Turn {
   before: SnapshotId;
@@ -36,9 +30,9 @@ export class TurnChanges {
   readonly #undone: { turn: Turn; patchFile: string | undefined }[] = [];
 
   /** Takes a snapshot before and after the turn, however that ends. */
-  async record(place: Place, turn: () => Promise<void>): Promise<void> {
+  async record(conversation: ConversationControls, turn: () => Promise<void>): Promise<void> {
     const unrecorded = (error: unknown): Unrecorded => ({ error });
-    const before = await this.#start(place).catch(unrecorded);
+    const before = await this.#start(conversation).catch(unrecorded);
     try {
       await turn();
     } finally {
@@ -94,10 +88,10 @@ export class TurnChanges {
     throw new Error("The workspace is not open");
   }
 
-  async #start({ cwd, host, settings }: Place): Promise<SnapshotId> {
+  async #start({ cwd, host, settings }: ConversationControls): Promise<SnapshotId> {
     if (host !== undefined) throw new RollcallError("unsupported", "/diff and /undo do not work on a host");
     if (this.#workspace) return this.#workspace.snapshot({ fresh: true });
-    const writable = typeof settings?.sandbox === "object" ? settings.sandbox.allowWrite : undefined;
+    const writable = typeof settings.sandbox === "object" ? settings.sandbox.allowWrite : undefined;
     this.#workspace = await openWorkspace({ cwd, writable, feature: "/diff or /undo" });
     return this.#workspace.first;
   }

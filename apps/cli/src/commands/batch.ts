@@ -1,13 +1,22 @@
 import { type Cost, sumCosts } from "@rollcall/acp-client";
-import { type Batch, type BatchEvent, type BatchOptions, type BatchTask, runBatch } from "@rollcall/acp-task";
+import {
+  type Batch,
+  type BatchEvent,
+  type BatchOptions,
+  type BatchTask,
+  openBatches,
+  type ReportOptions,
+  renderReport,
+  runBatch,
+} from "@rollcall/acp-task";
 import { omit, pick } from "@rollcall/helpers";
 import { toSpec } from "../launch/flags.js";
 import { readSetup } from "../launch/setup.js";
-import { type Channel, jsonLine, stderr, stdout } from "../output/channel.js";
+import { type Channel, jsonLine, masker, stderr, stdout } from "../output/channel.js";
 import { clip, plural } from "../output/layout.js";
 import { createLive } from "../output/live.js";
 import { plainLine } from "../output/plain.js";
-import { exitCodeFor, exitCodes, warn } from "../program/errors.js";
+import { exitCodeFor, exitCodes, usageError, warn } from "../program/errors.js";
 import type { Invocation } from "../program/flags.js";
 import { interruptible } from "../program/interrupts.js";
 import { activityOf, describeCost, endedLine } from "../render/summary.js";
@@ -165,4 +174,19 @@ function summaryLines({ name, tasks }: Batch, reportFlags: string): string[] {
     ...(failed > 0 ? ["To try the failed tasks again, add --retry-failed."] : []),
     `For the results: rollcall report ${name}${reportFlags}`,
   ];
+}
+
+type ReportFlags = Pick<ReportOptions, "format"> & QueueFlags;
+
+export async function report({ operands: [given], flags }: Invocation<ReportFlags>): Promise<number> {
+  const { json, format = json ? "json" : "table" } = flags;
+  if (json && format !== "json") throw usageError(`Give either --json or --format ${format}`);
+  const setup = await readSetup(flags);
+  await withQueue(flags, { setup }, async (queue) => {
+    const store = queue?.batches ?? openBatches(setup);
+    const name = given ?? (await store.list())[0];
+    if (name === undefined) throw usageError("There is no batch yet", "rollcall batch begins one.");
+    stdout.write(await renderReport(store, name, { format, columns: stdout.columns, masker }));
+  });
+  return exitCodes.ok;
 }

@@ -16,7 +16,7 @@ import { hang, plural } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";
 import { exitCodes, usageError, warn } from "../program/errors.js";
 import type { Invocation } from "../program/flags.js";
-import { type LabFlags, runChecks } from "../verify/run-checks.js";
+import { type LabFlags, runChecks } from "./verify.js";
 
 interface RatchetFlags extends LabFlags {
   write?: boolean;

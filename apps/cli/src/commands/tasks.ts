@@ -13,8 +13,8 @@ import { exitCodeFor, exitCodeForResult, exitCodes, usageError, warn } from "../
 import type { Invocation, SetupFlags } from "../program/flags.js";
 import { interruptible } from "../program/interrupts.js";
 import { atTerminal } from "../prompts/at-terminal.js";
-import { patchLines } from "../render/diff.js";
 import { describeCount } from "../render/summary.js";
+import { patchLines } from "../render/tool.js";
 import { type RunFlags, type ShowFlags, showTurn } from "../run/show.js";
 import { taskLines, taskMarkdown, taskRows, totalLine } from "../task/describe.js";
 import { type QueueFlags, queueUrl, withQueue } from "../task/queue.js";

@@ -97,7 +97,7 @@ export const conversationCommands: readonly CommandSpec[] = [
       'rollcall chat kimi "Explain @src/main.ts" --session tour',
       "rollcall chat --continue",
     ],
-    load: async () => (await import("../commands/chat.js")).chat,
+    load: async () => (await import("../chat/chat.js")).chat,
   },
   {
     name: "sessions",

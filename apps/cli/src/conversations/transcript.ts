@@ -4,9 +4,8 @@ import { wrapAnsi } from "fast-wrap-ansi";
 import { plural } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";
 import { asideLines } from "../render/asides.js";
-import { diffLines } from "../render/diff.js";
 import { describeCost } from "../render/summary.js";
-import { type Page, toolLines } from "../render/tool.js";
+import { diffLines, type Page, toolLines } from "../render/tool.js";
 import { engineOf } from "./table.js";
 
 /** A conversation for people. Only our own lines start at the margin, so no stored text can pass for a prompt. */

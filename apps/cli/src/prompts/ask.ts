@@ -4,7 +4,14 @@ import { type CANCEL_SYMBOL, type CommonOptions, isCancel } from "@clack/prompts
 import { wrapAnsi } from "fast-wrap-ansi";
 import { stderr } from "../output/channel.js";
 import { hang } from "../output/layout.js";
-import type { Asking } from "./at-terminal.js";
+
+export interface Asking {
+  /** The prompt closes when this fires. */
+  signal: AbortSignal;
+  cwd?: string;
+  /** Ctrl-C or Esc was pressed. A prompt reads keys raw, so no signal comes of it. */
+  onInterrupt(this: void): void;
+}
 
 /** Runs one of clack's prompts under a preface. Resolves with nothing when it is withdrawn or interrupted. */
 export async function ask<Value>(

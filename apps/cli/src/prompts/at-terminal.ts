@@ -2,17 +2,10 @@ import { isatty } from "node:tty";
 import type { AgentEvent, SessionOptions } from "@rollcall/acp-client";
 import { stderr } from "../output/channel.js";
 import type { Renderer } from "../render/renderer.js";
+import type { Asking } from "./ask.js";
 
 /** Events wait while a prompt is open. Past this many, the agent waits too. */
 const maxWaiting = 1000;
-
-export interface Asking {
-  /** The prompt closes when this fires. */
-  signal: AbortSignal;
-  cwd?: string;
-  /** Ctrl-C or Esc was pressed. A prompt reads keys raw, so no signal comes of it. */
-  onInterrupt(this: void): void;
-}
 
 export interface Terminal {
   /** The session's handlers. There are none without a terminal, so that all is denied or declined. */

@@ -2,8 +2,8 @@ import { select } from "@clack/prompts";
 import type { CompareResult } from "@rollcall/acp-task";
 import { joinLines, stderr } from "../output/channel.js";
 import { plainLine } from "../output/plain.js";
-import { patchLines } from "../render/diff.js";
 import { describeChanges } from "../render/summary.js";
+import { patchLines } from "../render/tool.js";
 import { ask } from "./ask.js";
 
 const maxShownLines = 2000;

@@ -2,8 +2,7 @@ import type { PermissionDecision, PermissionRequest } from "@rollcall/acp-client
 import { stderr } from "../output/channel.js";
 import { literal, plainLine } from "../output/plain.js";
 import { describeCall, describeChanges, type Page } from "../render/tool.js";
-import { ask, chooseOrPress } from "./ask.js";
-import type { Asking } from "./at-terminal.js";
+import { type Asking, ask, chooseOrPress } from "./ask.js";
 import { rowsLeft, showInPager } from "./programs.js";
 
 const firstLines = 40;

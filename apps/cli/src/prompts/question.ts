@@ -3,8 +3,7 @@ import type { Answers, Question, QuestionRequest } from "@rollcall/acp-client";
 import { findBrokenLimit } from "@rollcall/acp-client/ui";
 import { lookUp } from "@rollcall/helpers";
 import { plain, plainLine } from "../output/plain.js";
-import { ask } from "./ask.js";
-import type { Asking } from "./at-terminal.js";
+import { type Asking, ask } from "./ask.js";
 
 /** Our own entries are numbers, so that no option's id can be taken for one. */
 const other = { value: 0, label: "Something else…" };

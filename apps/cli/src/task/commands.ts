@@ -215,7 +215,7 @@ export const reportCommand: CommandSpec = {
     ...queueFlags,
   ],
   examples: ["rollcall report choose", "rollcall report choose --format html > choose.html"],
-  load: async () => (await import("../commands/report.js")).report,
+  load: async () => (await import("../commands/batch.js")).report,
 };
 
 const workerHelp = {

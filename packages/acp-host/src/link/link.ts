@@ -99,11 +99,7 @@ export type WireError = Partial<ReturnType<TurnError["toJSON"]>> & {
 };
 
 /** Loose, so that every detail that our own client gave the error arrives. */
-export const wireError: z.ZodMiniType<WireError> = z.looseObject({
-  code: z.string(),
-
-  message: z.string(),
-});
+export const wireError: z.ZodMiniType<WireError> = z.looseObject({ code: z.string(), message: z.string() });
 
 /** The JSON-RPC code of an error whose `data` is a `WireError`. */
 const carried = 1;

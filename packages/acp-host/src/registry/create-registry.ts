@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { capabilityNames, RollcallError } from "@rollcall/acp-client";
 import { narrow, type ProbeAnswer } from "@rollcall/acp-probe";
-import type { EngineProfile } from "@rollcall/engine-profiles";
 import { asRollcallError } from "../boundary.js";
 import { connectHost } from "../remote/caller/connect-host.js";
 import { suggest } from "../setup/config/explain.js";
@@ -30,11 +29,8 @@ export function createRegistry(options: RegistryOptions): Registry {
       try {
         listener(change);
       } catch (error) {
-        report(
-          asRollcallError(error, "handler-failed"),
-          change.registration.host,
-          change.registration.engine.id,
-        );
+        const { host, engine } = change.registration;
+        report(asRollcallError(error, "handler-failed"), host, engine.id);
       }
     }
   }
@@ -107,7 +103,8 @@ class HostRegistrations {
   constructor(options: HostRegistrationsOptions) {
     this.#options = options;
     for (const engine of options.engines) {
-      this.#entries.set(engine.id, { registration: declare(options.name, engine), settings: {} });
+      const registration = { host: options.name, engine, ...narrow(engine.capabilities, unasked) };
+      this.#entries.set(engine.id, { registration, settings: {} });
     }
     this.#connection = new ReconnectingHost({ ...options, onConnected: () => this.refresh() });
     this.#connection.connectNow();
@@ -182,10 +179,6 @@ class HostRegistrations {
 }
 
 const unasked: ProbeAnswer = { reachable: false, code: "timeout", reason: "It has not been asked yet" };
-
-function declare(host: string, engine: EngineProfile): Registration {
-  return { host, engine, ...narrow(engine.capabilities, unasked) };
-}
 
 /** The change that an answer calls for, if any. It starts from the declaration, so an update can undo a loss. */
 function reconsider(previous: Registration, answer: ProbeAnswer): RegistryChange | undefined {

@@ -15,7 +15,7 @@ export function chooseEngine(
 ): EngineProfile {
   const { engine = setup.defaults.engine, host } = choice;
   if (typeof engine === "string")
-    return isAgentUrl(engine) ? urlEngine(engine) : engineById(setup, engine, host);
+    return isAgentUrl(engine) ? bareEngine(maskUrl(engine), "url", engine) : engineById(setup, engine, host);
   if (engine) return "id" in engine ? (engine as EngineProfile) : commandEngine(engine, host);
   if (host !== undefined) {
     const hint = `rollcall probe --host ${host} lists them.`;
@@ -38,13 +38,13 @@ function engineById(setup: Setup, id: string, host: string | undefined): KnownEn
     return setup.engine(id);
   } catch (error) {
     if (host === undefined) throw error;
-    return { id, label: id, command: id, capabilities: {}, source: "documented", origin: "host" };
+    return bareEngine(id, "host");
   }
 }
 
-function urlEngine(url: string): KnownEngine {
-  const id = maskUrl(url);
-  return { id, label: id, command: url, capabilities: {}, source: "documented", origin: "url" };
+/** An engine that has no profile here. */
+export function bareEngine(id: string, origin: string, command: string = id): KnownEngine {
+  return { id, label: id, command, capabilities: {}, source: "documented", origin };
 }
 
 function commandEngine(given: Exclude<HostEngine, string>, host: string | undefined): KnownEngine {
@@ -52,7 +52,7 @@ function commandEngine(given: Exclude<HostEngine, string>, host: string | undefi
   const { args, label = id } = given;
   // A relative path starts from our own folder, and not from the workspace.
   const command = host !== undefined || id === given.command ? given.command : resolve(given.command);
-  return { id, label, command, args, capabilities: {}, source: "documented", origin: "command" };
+  return { ...bareEngine(id, "command", command), label, args };
 }
 
 /** The engines on this machine, without the command's scripted demo. Throws `not-installed` if there is none. */

@@ -14,7 +14,6 @@ import { suggest } from "./config/explain.js";
 import type { ParsedConfig } from "./config/parse.js";
 import type { Config, ConfiguredSettings } from "./config/schema.js";
 import { type KnownEngine, mergeEngines, toEngineId } from "./merge-engines.js";
-import type { LoadedPlugins, PluginSource } from "./plugins/load.js";
 
 export interface SetupOptions {
   /** A config file, which must exist, in place of the user's. `false` reads none. */
@@ -79,7 +78,10 @@ export async function loadSetup({ masker, ...options }: SetupOptions = {}): Prom
     ...modules.map((module) => ({ module, folder: dirname(configFile) })),
     ...(options.plugins ?? []).map((module) => ({ module, folder: process.cwd() })),
   ];
-  const { plugins, problems } = await loadAny(sources, options.pluginTimeoutMs);
+  const { plugins, problems } =
+    sources.length > 0
+      ? await (await import("./plugins/load.js")).loadPlugins(sources, options.pluginTimeoutMs)
+      : { plugins: [], problems: [] };
 
   const { engines, faults } = mergeEngines({
     builtIn: [...builtIn, ...(options.engines ?? [])],
@@ -186,12 +188,6 @@ async function readConfig(file: string, required: boolean): Promise<ParsedConfig
   if (text !== undefined) return (await import("./config/parse.js")).parseConfig(text, file);
   if (required) throw new RollcallError("invalid-config", `Cannot read ${file}: there is no such file`);
   return undefined;
-}
-
-async function loadAny(sources: readonly PluginSource[], timeoutMs?: number): Promise<LoadedPlugins> {
-  if (sources.length === 0) return { plugins: [], problems: [] };
-  const { loadPlugins } = await import("./plugins/load.js");
-  return loadPlugins(sources, timeoutMs);
 }
 
 /** Where the user's config file and our state live. `ROLLCALL_HOME` moves both. */

@@ -1,4 +1,5 @@
 // Shared between Rollcall's own packages. It is no part of the public API, and can change in any release.
+export { bareEngine } from "../setup/choose-engine.js";
 export { emptySetup } from "../setup/load-setup.js";
 export {
   checkAgentOptions,

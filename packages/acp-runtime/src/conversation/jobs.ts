@@ -1,5 +1,5 @@
 import { onAbort } from "@rollcall/helpers";
-import type { Recorder } from "../record/recorder.js";
+import type { Recorder } from "../log/recorder.js";
 import type { ConversationPromptOptions, ConversationTurn } from "../types/conversation.js";
 import type { PromptQueue } from "./prompt-queue.js";
 

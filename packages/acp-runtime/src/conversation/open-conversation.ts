@@ -4,8 +4,8 @@ import { settingsToStore } from "@rollcall/acp-host/spec/internal";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { abortError, bindHandlers, onAbort } from "@rollcall/helpers";
 import { stateDirOf } from "../log/file.js";
+import { readEvents } from "../log/follow.js";
 import { LogWriter } from "../log/writer.js";
-import { readEvents } from "../stream/read-events.js";
 import type {
   CloseOptions,
   Continuation,

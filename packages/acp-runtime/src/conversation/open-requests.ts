@@ -11,18 +11,13 @@ import {
 import { checkAnswers } from "@rollcall/acp-client/internal";
 import { isFields, longestTimerMs, messageOf } from "@rollcall/helpers";
 import { now } from "../log/file.js";
+import type { Recorder } from "../log/recorder.js";
 import type { LogState } from "../log/state.js";
-import type { Recorder } from "../record/recorder.js";
-import type { PendingRequest, RequestAnswer } from "../types/events.js";
+import type { RequestAnswer, RequestSubject } from "../types/events.js";
 
 const defaultAnswerTimeoutMs = 600_000;
 
 type Answer = PermissionDecision | Answers | undefined;
-type Subject = PendingRequest extends infer Each
-  ? Each extends unknown
-    ? Omit<Each, "id" | "at">
-    : never
-  : never;
 
 export interface OpenRequestsOptions {
   state: LogState;
@@ -34,7 +29,7 @@ export interface OpenRequestsOptions {
 /** The session's handlers. They log each request, and settle it by the first of a handler, `answer` and the time limit. */
 export class OpenRequests {
   readonly #options: OpenRequestsOptions;
-  readonly #open = new Map<string, { subject: Subject; settle(by: string, answer: Answer): void }>();
+  readonly #open = new Map<string, { subject: RequestSubject; settle(by: string, answer: Answer): void }>();
   /** By call id. The session takes every ruling of ours for a handler's, so its event needs correcting. */
   readonly #corrections = new Map<string, { by: string; reason?: string }>();
 
@@ -91,7 +86,7 @@ export class OpenRequests {
   }
 
   #wait(
-    subject: Subject,
+    subject: RequestSubject,
     withdrawn: AbortSignal,
     askHandler: ((context: { signal: AbortSignal }) => Answer | Promise<Answer>) | undefined,
   ): Promise<{ by: string; answer: Answer }> {

@@ -2,13 +2,12 @@ import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
 import { type Agent, type AgentEventHandler, RollcallError } from "@rollcall/acp-client";
 import { chooseEngine, planSession, type Setup, type StoredSettings } from "@rollcall/acp-host/setup";
-import { checkAgentOptions } from "@rollcall/acp-host/spec/internal";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { withoutUndefined } from "@rollcall/helpers";
 import { connectAgent } from "../agent.js";
 import type { ConversationOptions, ConversationSettings, RuntimeOptions } from "../types/conversation.js";
 import type { ConversationSummary, UnreadableConversation } from "../types/events.js";
-import { checkAnswerTimeout } from "./settings.js";
+import { checkConversationOptions } from "./settings.js";
 
 /** Where a runtime finds its engines, and how it starts them. */
 export interface Engines extends Pick<RuntimeOptions, "engines" | "connect"> {
@@ -48,8 +47,7 @@ export async function planConversation(
   { moves = false }: { moves?: boolean } = {},
 ): Promise<ConversationPlan> {
   const { resume, holdRequests, answerTimeoutMs, ...options } = given;
-  checkAgentOptions(given, { others: ["resume", "holdRequests", "answerTimeoutMs"] });
-  checkAnswerTimeout(answerTimeoutMs);
+  checkConversationOptions(given, "resume");
   if (resume !== undefined && existing)
     throw new RollcallError("conversation-exists", `There is already a conversation named ${name}`);
   if (!existing && options.engine === undefined && !engines.hasConfig) {

@@ -11,8 +11,8 @@ import {
 import { toStoredError } from "@rollcall/acp-host/link/internal";
 import { onAbort } from "@rollcall/helpers";
 import { now } from "../log/file.js";
-import { maskFor } from "../record/recorder.js";
-import { followTurn } from "../stream/follow-turn.js";
+import { followTurn } from "../log/follow.js";
+import { maskFor } from "../log/recorder.js";
 import type {
   ConversationPromptOptions,
   ConversationSettings,

@@ -7,6 +7,7 @@ import { isData, isFields, omit, withoutUndefined } from "@rollcall/helpers";
 import { isSameData } from "../log/records.js";
 import type {
   ConversationChanges,
+  ConversationOptions,
   ConversationPromptOptions,
   ConversationSettings,
 } from "../types/conversation.js";
@@ -15,14 +16,21 @@ export const choiceNames = ["model", "mode", "effort"] as const;
 
 const fixedNames = ["engine", "host", "cwd", "mcpConfig"];
 
+/** `more` names the further options of the call. */
+export function checkConversationOptions(options: ConversationOptions, ...more: string[]): void {
+  const { answerTimeoutMs = 0 } = options;
+  checkAgentOptions(options, { others: [...more, "holdRequests", "answerTimeoutMs"] });
+  if (!(answerTimeoutMs >= 0))
+    throw new RollcallError("invalid-option", "answerTimeoutMs must be zero or more");
+}
+
 /** Resolves the options of a call on an open conversation. Rules and allowances add to those that it has. */
 export function readChanges(
   changes: ConversationChanges,
   current: ConversationSettings,
 ): ConversationSettings {
   const { holdRequests, answerTimeoutMs, ...options } = changes;
-  checkAgentOptions(changes, { others: ["holdRequests", "answerTimeoutMs"] });
-  checkAnswerTimeout(answerTimeoutMs);
+  checkConversationOptions(changes);
   refuseAny(changes, fixedNames, "can be given only when a conversation is opened");
   return withoutUndefined({ ...toSettings(options, current), holdRequests, answerTimeoutMs });
 }
@@ -61,11 +69,6 @@ export function withPromptSettings(
 function refuseAny(options: object, names: readonly string[], why: string): void {
   const name = Object.keys(withoutUndefined(options)).find((key) => names.includes(key));
   if (name !== undefined) throw new RollcallError("invalid-option", `\`${name}\` ${why}.`);
-}
-
-export function checkAnswerTimeout(answerTimeoutMs = 0): void {
-  if (!(answerTimeoutMs >= 0))
-    throw new RollcallError("invalid-option", "answerTimeoutMs must be zero or more");
 }
 
 const liveNames = [...fieldNames("live"), ...policyNames, "onEvent", "launch"];

@@ -4,9 +4,9 @@ import { type Attachment, RollcallError } from "@rollcall/acp-client";
 import { fieldNames, settingsFromStored, settingsToStore } from "@rollcall/acp-host/spec/internal";
 import { type Masker, pick, withoutUndefined } from "@rollcall/helpers";
 import { attachmentFolder, type LogFile, now, ownerOnly, storageFailure } from "../log/file.js";
+import { maskRecord } from "../log/recorder.js";
 import { isSameData, type QueuedRecord } from "../log/records.js";
 import { LogWriter } from "../log/writer.js";
-import { maskRecord } from "../record/recorder.js";
 import type { ConversationSettings } from "../types/conversation.js";
 import type { ResolvedPromptOptions } from "./settings.js";
 

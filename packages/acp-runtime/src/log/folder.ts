@@ -2,7 +2,7 @@ import { access, readdir, readFile, rm, unlink } from "node:fs/promises";
 import { basename } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/helpers";
-import { findHolder, findHolders, lockLog } from "../lock.js";
+import { findHolder, findHolders, whileLocked } from "../lock.js";
 import { removeAddress } from "../owner/address.js";
 import type {
   ConversationEvent,
@@ -109,40 +109,39 @@ export async function removeConversation(file: LogFile): Promise<void> {
   await readState(file).catch((error: unknown) => {
     if (systemCode(error) !== "log-damaged") throw error;
   });
-  const lock = await lockLog(file);
-  try {
+  await whileLocked(file, async () => {
     await unlink(file.path);
     await rm(attachmentFolder(file), { recursive: true, force: true });
     await removeAddress(file);
-  } catch (error) {
+  }).catch((error: unknown) => {
     throw storageFailure(file, "remove", error);
-  } finally {
-    await lock.release();
-  }
+  });
 }
 
 /** The new log is whole on disk before the old one goes. */
 export async function moveConversation(source: LogFile, target: LogFile): Promise<void> {
   await checkNameIsFree(target);
-  const sourceLock = await lockLog(source);
-  try {
-    if ((await readState(source)).state.queue.size > 0) {
+  await whileLocked(source, async () => {
+    if ((await readState(source)).state.queue.size > 0)
       throw new RollcallError(
         "conversation-busy",
         `${source.name} cannot move while prompts wait in its queue`,
       );
-    }
-    const targetLock = await lockLog(target);
-    await checkNameIsFree(target)
-      .then(async () => createLog(target, await readFile(source.path)))
-      .finally(() => targetLock.release());
+    await createNewLog(target, () => readFile(source.path));
     await unlink(source.path);
-  } finally {
-    await sourceLock.release();
-  }
+  });
 }
 
-export async function checkNameIsFree({ name, path }: LogFile): Promise<void> {
+/** Throws `conversation-exists` if the name is taken. `content` is made while no other process can take it. */
+export async function createNewLog(target: LogFile, content: () => Promise<Buffer>): Promise<void> {
+  await checkNameIsFree(target);
+  await whileLocked(target, async () => {
+    await checkNameIsFree(target);
+    await createLog(target, await content());
+  });
+}
+
+async function checkNameIsFree({ name, path }: LogFile): Promise<void> {
   const [found] = await Promise.allSettled([access(path)]);
   if (found.status === "rejected") return;
   throw new RollcallError("conversation-exists", `There is already a conversation named ${name}`);

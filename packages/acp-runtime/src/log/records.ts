@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import type { TurnUsage } from "@rollcall/acp-client";
 import { fieldNames, schemaOf } from "@rollcall/acp-host/spec/internal";
 import * as z from "zod/mini";
 import type {
@@ -24,14 +23,9 @@ export interface Header {
   forkedFrom?: string;
 }
 
-export interface EndRecord {
-  type: "end";
-  at: string;
-  outcome: string;
-  usage?: TurnUsage;
-  error?: StoredError;
-  result?: Readonly<Record<string, unknown>>;
-}
+type EventOf<Type> = Omit<Extract<LifecycleEvent, { type: Type }>, "type">;
+
+export type EndRecord = { type: "end" } & EventOf<"turn-ended">;
 
 /** A prompt that was accepted, with all that is needed to run it after a crash. */
 export interface QueuedRecord extends QueuedPrompt {

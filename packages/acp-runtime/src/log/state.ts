@@ -221,7 +221,7 @@ function hashOf(text: string): string {
 }
 
 function costOf({ result }: EndRecord): Cost | undefined {
-  return numberAt(result, "cost", "amount") === undefined ? undefined : (result?.cost as Cost);
+  return numberAt(result, "cost", "amount") === undefined ? undefined : result?.cost;
 }
 
 function titleOf(prompt: string): string {

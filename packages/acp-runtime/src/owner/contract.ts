@@ -17,20 +17,20 @@ import type { EngineProfile } from "@rollcall/engine-profiles";
 import { isData, omit, withoutUndefined } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import manifest from "../../package.json" with { type: "json" };
-import type { ConversationPromptOptions, ConversationSettings, SessionState } from "../types/conversation.js";
-import type { RequestAnswer, StoredSettings } from "../types/events.js";
+import type {
+  ConversationControls,
+  ConversationPromptOptions,
+  ConversationSettings,
+} from "../types/conversation.js";
+import type { RequestAnswer } from "../types/events.js";
 
 /** Both ends must have the same version. The last number goes up with any change to the calls that an older peer would misread. */
 export const ownerVersion: string = `${manifest.version}+2`;
 
-export interface OwnerState {
-  engine: string;
-  cwd: string;
-  host?: string;
+export interface OwnerState
+  extends Pick<ConversationControls, "engine" | "cwd" | "host" | "settings" | "session"> {
   seq: number;
   isIdle: boolean;
-  settings: StoredSettings;
-  session?: SessionState;
 }
 
 /** Hashes of what the owner starts its agent from, so that a client can tell if its own differs. */

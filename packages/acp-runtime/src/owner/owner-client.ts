@@ -23,8 +23,7 @@ import {
 import type { ConversationPlan } from "../conversation/plan.js";
 import { readChanges, readPromptOptions } from "../conversation/settings.js";
 import { type LogFile, stateDirOf } from "../log/file.js";
-import { followTurn, toAgentEvent } from "../stream/follow-turn.js";
-import { readEvents } from "../stream/read-events.js";
+import { followTurn, readEvents, toAgentEvent } from "../log/follow.js";
 import type {
   ConversationChanges,
   ConversationPromptOptions,

@@ -73,11 +73,6 @@ export async function startOwner(
   });
 }
 
-/** Stands for an engine that only the owner knows, such as a command. */
-export function unknownProfile(id: string): KnownEngine {
-  return { id, label: id, command: id, capabilities: {}, source: "documented", origin: "owner" };
-}
-
 /** Connects, and checks that the owner runs what the caller asks for. */
 export async function joinOwner(
   file: LogFile,

@@ -13,17 +13,17 @@ import type {
 } from "@rollcall/acp-client";
 import type { StoredSettings } from "@rollcall/acp-host/setup";
 
+export type RequestSubject =
+  ({ kind: "permission" } & Omit<PermissionRequest, "raw">) | { kind: "question"; question: QuestionRequest };
+
 /** A request of the agent's that nobody has answered yet. */
-export type PendingRequest = {
+export type PendingRequest = RequestSubject & {
   id: string;
   turnId?: string;
   at: string;
   /** When it will be denied. Absent if only a handler is waited for. */
   expiresAt?: string;
-} & (
-  | ({ kind: "permission" } & Omit<PermissionRequest, "raw">)
-  | { kind: "question"; question: QuestionRequest }
-);
+};
 
 /** For a question, a string is the answer to its only question. `deny` declines, and `allow` approves a plan. */
 export type RequestAnswer = PermissionDecision | Answers | (string & {});

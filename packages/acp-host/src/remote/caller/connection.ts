@@ -170,7 +170,9 @@ export class Routes extends Map<number, Route> {
     "question/ask": async ({ asker, request }, signal) =>
       (await this.get(asker)?.onQuestion?.(request, { signal })) ?? null,
     "stream/event": ({ stream, event }) => this.get(stream)?.push?.(event),
-    "stream/sync": async ({ stream }) => void (await this.get(stream)?.caughtUp?.()),
+    "stream/sync": async ({ stream }) => {
+      await this.get(stream)?.caughtUp?.();
+    },
   };
 
   nextHandle(): number {

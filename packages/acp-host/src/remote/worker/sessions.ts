@@ -78,11 +78,7 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
       change(session, (open) =>
         withAttachments(attachments, worker.host().tempDir, (files) => {
           const { onEvent, flush } = maskEvents(worker.masker, listen(session, handle));
-          const turn = open.prompt(text, {
-            ...options,
-            attachments: files,
-            onEvent,
-          });
+          const turn = open.prompt(text, { ...options, attachments: files, onEvent });
           turns.set(handle, turn);
           return maskResult(worker.masker, turn.result)
             .finally(flush)
@@ -149,31 +145,24 @@ function streamEvents(caller: Link<CallerCalls>, stream: number): AgentEventHand
   };
 }
 
-interface MaskedEvents {
-  onEvent: AgentEventHandler;
-  /** Sends the end of a message, which was held back because a secret might have followed. */
-  flush(this: void): void;
-}
-
 /**
  * The caller does not know this machine's credentials, and would print and store them, so they are hidden here.
- * With `flushAfterMs`, a message's end is also sent once no event has come for so long.
+ * `flush` sends the end of a message, which was held back because a secret might have followed. With `flushAfterMs`,
+ * that also happens once no event has come for so long.
  */
-function maskEvents(masker: Masker, send: AgentEventHandler, flushAfterMs?: number): MaskedEvents {
-  if (masker.isEmpty) return { onEvent: send, flush() {} };
+function maskEvents(masker: Masker, send: AgentEventHandler, flushAfterMs?: number) {
+  if (masker.isEmpty) return { onEvent: send, flush: () => {} };
   const deltas = maskDeltas(masker);
   // Any of the sends may ask us to wait.
   const sendAll = (events: AgentEvent[]) =>
     events.map((event) => send(maskJson(event, masker))).find(Boolean);
   const flush = () => void sendAll(deltas.end());
   const timer = flushAfterMs === undefined ? undefined : setTimeout(flush, flushAfterMs).unref();
-  return {
-    onEvent(event) {
-      timer?.refresh();
-      return sendAll(deltas.push(event));
-    },
-    flush,
+  const onEvent: AgentEventHandler = (event) => {
+    timer?.refresh();
+    return sendAll(deltas.push(event));
   };
+  return { onEvent, flush };
 }
 
 async function maskResult(masker: Masker, result: Promise<TurnResult>): Promise<TurnResult> {

@@ -22,7 +22,7 @@ import {
 } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import type { Schema } from "../../boundary.js";
-import { locateEngine } from "../choose-engine.js";
+import { bareEngine, locateEngine } from "../choose-engine.js";
 import { suggest } from "../config/explain.js";
 import type { EngineEntry } from "../config/schema.js";
 import { toEngineId } from "../merge-engines.js";
@@ -155,8 +155,7 @@ function fromRegistry(
     throw new RollcallError("unsupported", `${source.name} has no build of "${id}" for ${platform}`);
   const command = win32.basename(download.cmd);
   const entry = profile ? {} : { label, command, args: download.args, env: download.env };
-  if (locateEngine(profile ?? { id, label: id, command, capabilities: {}, source: "documented" }).installed)
-    return { profile, entry };
+  if (locateEngine(profile ?? bareEngine(id, "command", command)).installed) return { profile, entry };
   const message = `"${id}" is a program to download, and ${command} is not on PATH`;
   const hint = `Download it from ${download.archive}\nThen put ${command} on PATH, and add it again.`;
   return { profile, entry, missing: new RollcallError("not-installed", message, { hint }) };

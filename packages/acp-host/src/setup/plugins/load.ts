@@ -10,13 +10,13 @@ import { asRollcallError, checked } from "../../boundary.js";
 import { anchorPath } from "../config/anchor.js";
 import type { BridgedEngine, LoadedPlugin, Plugin, PluginHandlerContext } from "./plugin.js";
 
-export interface PluginSource {
+interface PluginSource {
   module: string;
   /** What a relative path is relative to. */
   folder: string;
 }
 
-export interface LoadedPlugins {
+interface LoadedPlugins {
   plugins: LoadedPlugin[];
   problems: RollcallError[];
 }

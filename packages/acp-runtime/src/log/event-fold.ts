@@ -1,7 +1,7 @@
 import type { AgentEvent, Answers, QuestionRequest, ToolCall } from "@rollcall/acp-client";
 import { isFinal, MessageFold } from "@rollcall/acp-client/ui";
-import { type TextFilter } from "@rollcall/helpers";
-import type { LogRecord, MessageRecord } from "../log/records.js";
+import type { TextFilter } from "@rollcall/helpers";
+import type { LogRecord, MessageRecord } from "./records.js";
 
 type SubagentEvent = Extract<AgentEvent, { type: "subagent" }>;
 

@@ -3,12 +3,12 @@ import { secretsOfPlan } from "@rollcall/acp-host/spec/internal";
 import { childEnvironment } from "@rollcall/acp-transport";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { Masker, maskJson } from "@rollcall/helpers";
-import { now } from "../log/file.js";
-import { type EndRecord, isSameData, type LogRecord } from "../log/records.js";
-import type { LogWriter } from "../log/writer.js";
 import type { ConversationSettings } from "../types/conversation.js";
 import type { StoredSettings } from "../types/events.js";
 import { EventFold } from "./event-fold.js";
+import { now } from "./file.js";
+import { type EndRecord, isSameData, type LogRecord } from "./records.js";
+import type { LogWriter } from "./writer.js";
 
 /** How long streamed text is gathered before live readers get it. */
 const progressMs = 50;
