@@ -11,8 +11,8 @@ import {
 import { formatCost, formatCount } from "@rollcall/helpers";
 import { type SessionFlags, toSpec } from "../launch/flags.js";
 import { readSetup } from "../launch/setup.js";
-import { joinLines, jsonLine, stderr, stdout } from "../output/channel.js";
-import { clip, duration, hang, pad, plural, width } from "../output/layout.js";
+import { jsonLine, stderr, stdout } from "../output/channel.js";
+import { clip, duration, hang, pad, paragraphs, plural, width } from "../output/layout.js";
 import { createLive } from "../output/live.js";
 import { plain, plainLine } from "../output/plain.js";
 import { exitCodeFor, exitCodes, usageError, warn } from "../program/errors.js";
@@ -104,17 +104,9 @@ async function runEngines({ operands, flags }: Invocation<CompareFlags>, { cance
 function printResults(results: readonly CompareResult[]): void {
   const rows = results.map((result) => ({ engine: result.engine, activity: "", result }));
   const patchFile = results.find(({ changes }) => changes?.length)?.patchFile;
-  const paragraphs = [
-    tableLines(rows, stdout),
-    ...results.map((result) => problemLines(result, stdout)),
-    patchFile ? [`The patches are in ${dirname(patchFile)}`] : [],
-  ];
-  stdout.write(
-    paragraphs
-      .filter((lines) => lines.length > 0)
-      .map(joinLines)
-      .join("\n"),
-  );
+  const problems = results.map((result) => problemLines(result, stdout));
+  const where = patchFile ? [`The patches are in ${dirname(patchFile)}`] : [];
+  stdout.writeLines(paragraphs([tableLines(rows, stdout), ...problems, where]));
 }
 
 /** One engine, while it works and afterwards. */

@@ -6,7 +6,7 @@ import { type EngineFlags, refuseModelAlone, toSpec } from "../launch/flags.js";
 import { withEachEngine } from "../launch/host.js";
 import { chooseTarget, readSetup } from "../launch/setup.js";
 import { jsonLine, type Style, stdout } from "../output/channel.js";
-import { hang, pad, plural } from "../output/layout.js";
+import { hang, pad, paragraphs, plural } from "../output/layout.js";
 import { createLive } from "../output/live.js";
 import { literal, plain, plainLine, tellingLines } from "../output/plain.js";
 import { exitCodes, usageError } from "../program/errors.js";
@@ -108,7 +108,7 @@ function diagnosisLines(diagnoses: readonly Diagnosis[], page: Page & { brief: b
   }
   const sandbox = diagnoses.find((diagnosis) => diagnosis.sandbox)?.sandbox;
   if (sandbox && (page.brief || !sandbox.available)) blocks.push(sandboxLines(sandbox, page));
-  return blocks.flatMap((block, index) => (index === 0 ? block : ["", ...block]));
+  return paragraphs(blocks);
 }
 
 function sandboxLines(

@@ -101,10 +101,8 @@ export async function steer(invocation: Invocation): Promise<void> {
 }
 
 export async function cancel(invocation: Invocation<{ all?: boolean }>): Promise<void> {
-  const {
-    operands: [, turnId],
-    flags,
-  } = invocation;
+  const { flags } = invocation;
+  const [, turnId] = invocation.operands;
   const { runtime, name } = await named(invocation);
   const { state, queue } = await runtime.status(name);
   const queued = queue.map(({ id }) => id);

@@ -12,7 +12,7 @@ import {
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { namedTargets, readSetup } from "../launch/setup.js";
 import { jsonLine, stdout } from "../output/channel.js";
-import { hang, plural } from "../output/layout.js";
+import { hang, paragraphs, plural } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";
 import { exitCodes, usageError, warn } from "../program/errors.js";
 import type { Invocation } from "../program/flags.js";
@@ -145,14 +145,11 @@ function verdictLines(result: RatchetResult, context: Context): string[] {
   // With --write, a gain fails only because something else stands in the way.
   const steps = new Set(failing.flatMap(({ kind }) => advice[kind] ?? []));
   if (context.write) steps.delete(toRecord);
-  const blocks = [
+  return paragraphs([
     findings.flatMap(findingLines),
     ...[...steps].map((step) => hang("", step, stdout.columns)),
     hang("", summary(result, failing.length, context), stdout.columns),
-  ];
-  return blocks
-    .filter((lines) => lines.length > 0)
-    .flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines));
+  ]);
 }
 
 function findingLines({ kind, engine, protocolVersion, message, failing }: RatchetFinding): string[] {

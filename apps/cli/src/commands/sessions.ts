@@ -48,11 +48,10 @@ async function listNative(name: string, flags: Invocation<EngineFlags>["flags"])
   }
 }
 
-export async function show(invocation: Invocation<{ markdown?: boolean }>): Promise<void> {
-  const {
-    operands: [name = ""],
-    flags,
-  } = invocation;
+export async function show({
+  operands: [name = ""],
+  flags,
+}: Invocation<{ markdown?: boolean }>): Promise<void> {
   if (flags.json && flags.markdown) throw usageError("Give either --json or --markdown");
   const found = await locate(await readSetup(flags), name);
   const conversation = await found.runtime.read(found.name);
@@ -94,7 +93,7 @@ async function stopIfIdle(runtime: Runtime, name: string): Promise<void> {
 }
 
 /** One that cannot be removed does not save the others. */
-export async function remove({ operands, flags }: Invocation): Promise<number> {
+export async function rm({ operands, flags }: Invocation): Promise<number> {
   const setup = await readSetup(flags);
   let exitCode: number = exitCodes.ok;
   for (const given of operands) {

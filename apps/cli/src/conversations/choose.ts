@@ -5,7 +5,7 @@ import type { Setup } from "@rollcall/acp-host/setup";
 import { type ConversationSummary, createRuntime, type Runtime } from "@rollcall/acp-runtime";
 import type { StoredTask } from "@rollcall/acp-task";
 import type { SessionFlags } from "../launch/flags.js";
-import { chooseTarget } from "../launch/setup.js";
+import { chooseTarget, type Target } from "../launch/setup.js";
 import { plainLine } from "../output/plain.js";
 import { usageError, warn } from "../program/errors.js";
 import type { Invocation } from "../program/flags.js";
@@ -56,11 +56,7 @@ export async function chooseConversation(
   warm: boolean,
 ): Promise<{ session: string; stateDir: string; stored?: ConversationSummary; resume?: string }> {
   const { flags } = invocation;
-  const chosen = await chooseName(runtimeOf(setup), flags, (always) =>
-    always || name !== undefined || invocation.argv.length > 0
-      ? chooseTarget(setup, { name, argv: invocation.argv, host: flags.host }).id
-      : undefined,
-  );
+  const chosen = await chooseName(setup, { name, argv: invocation.argv, host: flags.host }, flags);
   const { name: session, stateDir, runtime, task } = await locate(setup, chosen);
   const stored = await runtime.find(session);
   if (stored && flags.resume !== undefined && flags.session !== undefined)
@@ -76,20 +72,17 @@ export async function chooseConversation(
   return { session, stateDir, stored, resume: stored ? undefined : flags.resume };
 }
 
-async function chooseName(
-  runtime: Runtime,
-  flags: SessionFlags,
-  engineId: (always: boolean) => string | undefined,
-): Promise<string> {
+async function chooseName(setup: Setup, target: Target, flags: SessionFlags): Promise<string> {
   const { session, resume, cwd, host } = flags;
   if (flags.continue) {
     if (session !== undefined || resume !== undefined)
       throw usageError("--continue finds the conversation itself", "Leave out --session and --resume.");
-    const engine = engineId(false);
+    const isNamed = target.name !== undefined || target.argv.length > 0;
+    const engine = isNamed ? chooseTarget(setup, target).id : undefined;
+    const runtime = runtimeOf(setup);
     const latest = await runtime.latest({ cwd, host, engine });
     // A chat that was killed before its first message must not hide the one before.
-    if (latest && (await removeIfEmptyChat(runtime, latest.name)))
-      return chooseName(runtime, flags, engineId);
+    if (latest && (await removeIfEmptyChat(runtime, latest.name))) return chooseName(setup, target, flags);
     if (latest) return latest.name;
     const message = `This folder has no conversation${engine ? ` with ${engine}` : ""} to continue`;
     const hint = "A conversation is stored by --session NAME, or by a chat at a terminal.";
@@ -100,11 +93,8 @@ async function chooseName(
   if (session !== undefined) return session;
   // The same id always gives the same name, so that a second --resume goes on where the first left off.
   const digest = createHash("sha256").update(String(resume)).digest("hex").slice(0, 8);
-  return `${
-    engineId(true)
-      ?.replace(/[^a-z0-9]/gi, "")
-      .slice(0, 40) || "agent"
-  }-${digest}`;
+  const { id } = chooseTarget(setup, target);
+  return `${id.replace(/[^a-z0-9]/gi, "").slice(0, 40) || "agent"}-${digest}`;
 }
 
 async function hasOwner(runtime: Runtime, name: string): Promise<boolean> {

@@ -1,6 +1,13 @@
 import { InvalidArgumentError } from "commander";
 import { agentFlags, conversationFlags, launchFlags, sessionFlags, warmForFlag } from "../launch/flags.js";
-import { type CommandSpec, formatFlag, jsonFlag, strictFlag, timeoutFlag } from "../program/flags.js";
+import {
+  actionsIn,
+  type CommandSpec,
+  formatFlag,
+  jsonFlag,
+  strictFlag,
+  timeoutFlag,
+} from "../program/flags.js";
 
 const sessions = () => import("../commands/sessions.js");
 const live = () => import("../commands/live-sessions.js");
@@ -10,13 +17,60 @@ function seq(value: string): number {
   throw new InvalidArgumentError("Give an event's seq, which is a whole number.");
 }
 
-const liveCommands: readonly CommandSpec[] = [
+const storedCommands = actionsIn(sessions, [
+  {
+    name: "list",
+    summary: "list them, newest first",
+    flags: [
+      {
+        syntax: "--native <engine>",
+        help: "list this folder's sessions in the engine's own program, for --resume",
+      },
+      { syntax: "--cwd <dir>", help: "with --native: those of this folder" },
+      { syntax: "--endpoint <url>", help: "with --native: start the engine with this model server" },
+      { syntax: "--model <model>", help: "the endpoint's model" },
+      ...launchFlags,
+      jsonFlag,
+    ],
+  },
+  {
+    name: "show",
+    summary: "print one",
+    operands: "<name>",
+    flags: [jsonFlag, { syntax: "--markdown", help: "print Markdown" }],
+  },
+  {
+    name: "fork",
+    summary: "copy one under a new name",
+    operands: "<name> <new>",
+    takesArgv: true,
+    flags: [
+      { syntax: "--replay", help: "carry the history over as text, which works on any engine" },
+      { syntax: "--engine <id>", help: "with --replay: go on with this engine" },
+      { syntax: "--cwd <dir>", help: "with --replay: go on in this folder" },
+      { syntax: "--endpoint <url>", help: "start the engine with this model server" },
+      { syntax: "--model <model>", help: "the endpoint's model" },
+      ...launchFlags,
+      jsonFlag,
+    ],
+    examples: [
+      "rollcall sessions fork refactor second-try",
+      "rollcall sessions fork refactor review --replay --engine grok",
+    ],
+  },
+  {
+    name: "rm",
+    summary: "delete their logs",
+    operands: "<name...>",
+  },
+]);
+
+const liveCommands = actionsIn(live, [
   {
     name: "status",
     summary: "print its state, its open requests and its queue",
     operands: "<name>",
     flags: [jsonFlag],
-    load: async () => (await live()).status,
   },
   {
     name: "watch",
@@ -27,7 +81,6 @@ const liveCommands: readonly CommandSpec[] = [
       { syntax: "--follow", help: "go on when it is idle" },
       formatFlag,
     ],
-    load: async () => (await live()).watch,
   },
   {
     name: "wait",
@@ -40,28 +93,24 @@ const liveCommands: readonly CommandSpec[] = [
       timeoutFlag("stop waiting after this long; the turn goes on"),
     ],
     examples: ['rollcall run kimi "Fix the build" --session fix --detach', "rollcall sessions wait fix"],
-    load: async () => (await live()).wait,
   },
   {
     name: "answer",
     summary: "answer an open request with allow, always, deny or text",
     operands: "<name> <id> <answer>",
     flags: [jsonFlag],
-    load: async () => (await live()).answer,
   },
   {
     name: "steer",
     summary: "add text to the running turn, or else queue it",
     operands: "<name> <text>",
     flags: [jsonFlag],
-    load: async () => (await live()).steer,
   },
   {
     name: "cancel",
     summary: "cancel the running turn, or the one with this id",
     operands: "<name> [turn]",
     flags: [{ syntax: "--all", help: "cancel the queue too" }, jsonFlag],
-    load: async () => (await live()).cancel,
   },
   {
     name: "start",
@@ -74,16 +123,14 @@ const liveCommands: readonly CommandSpec[] = [
       ...agentFlags.filter(({ syntax }) => !syntax.startsWith("--record")),
       jsonFlag,
     ],
-    load: async () => (await live()).start,
   },
   {
     name: "stop",
     summary: "end its owner process and its agent",
     operands: "<name>",
     flags: [jsonFlag],
-    load: async () => (await live()).stop,
   },
-];
+]);
 
 export const conversationCommands: readonly CommandSpec[] = [
   {
@@ -102,57 +149,6 @@ export const conversationCommands: readonly CommandSpec[] = [
   {
     name: "sessions",
     summary: "list, show, fork, remove, watch or steer conversations",
-    subcommands: [
-      {
-        name: "list",
-        summary: "list them, newest first",
-        flags: [
-          {
-            syntax: "--native <engine>",
-            help: "list this folder's sessions in the engine's own program, for --resume",
-          },
-          { syntax: "--cwd <dir>", help: "with --native: those of this folder" },
-          { syntax: "--endpoint <url>", help: "with --native: start the engine with this model server" },
-          { syntax: "--model <model>", help: "the endpoint's model" },
-          ...launchFlags,
-          jsonFlag,
-        ],
-        load: async () => (await sessions()).list,
-      },
-      {
-        name: "show",
-        summary: "print one",
-        operands: "<name>",
-        flags: [jsonFlag, { syntax: "--markdown", help: "print Markdown" }],
-        load: async () => (await sessions()).show,
-      },
-      {
-        name: "fork",
-        summary: "copy one under a new name",
-        operands: "<name> <new>",
-        takesArgv: true,
-        flags: [
-          { syntax: "--replay", help: "carry the history over as text, which works on any engine" },
-          { syntax: "--engine <id>", help: "with --replay: go on with this engine" },
-          { syntax: "--cwd <dir>", help: "with --replay: go on in this folder" },
-          { syntax: "--endpoint <url>", help: "start the engine with this model server" },
-          { syntax: "--model <model>", help: "the endpoint's model" },
-          ...launchFlags,
-          jsonFlag,
-        ],
-        examples: [
-          "rollcall sessions fork refactor second-try",
-          "rollcall sessions fork refactor review --replay --engine grok",
-        ],
-        load: async () => (await sessions()).fork,
-      },
-      {
-        name: "rm",
-        summary: "delete their logs",
-        operands: "<name...>",
-        load: async () => (await sessions()).remove,
-      },
-      ...liveCommands,
-    ],
+    subcommands: [...storedCommands, ...liveCommands],
   },
 ];

@@ -21,7 +21,7 @@ export async function readSetup(flags: SetupFlags): Promise<Setup> {
   return setup;
 }
 
-interface Target {
+export interface Target {
   /** An engine's id, or a URL. */
   name?: string;
   /** The command line after `--`. */

@@ -25,3 +25,8 @@ export function hang(lead: string, text: string, columns: number): string[] {
 }
 
 export { formatDuration as duration, plural } from "@rollcall/helpers";
+
+/** The lines of each block that has any, with a blank line between two blocks. */
+export function paragraphs(blocks: readonly (readonly string[])[]): string[] {
+  return blocks.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).slice(1);
+}

@@ -2,7 +2,7 @@ import type { Capabilities, CapabilityName } from "@rollcall/acp-client";
 import type { ProbeAnswer } from "@rollcall/acp-probe";
 import type { EngineProfile } from "@rollcall/engine-profiles";
 import { type Style, stdout } from "../output/channel.js";
-import { clip, duration, hang, pad, width } from "../output/layout.js";
+import { clip, duration, hang, pad, paragraphs, width } from "../output/layout.js";
 import { createLive } from "../output/live.js";
 import { likelyCause, plain, plainLine } from "../output/plain.js";
 import type { Page } from "../render/tool.js";
@@ -23,7 +23,7 @@ export async function showRollCall(
     ...(rows.some(({ answer }) => answer?.reachable) ? [legend] : []),
   ];
   const footer = notes.flatMap((note) => hang("", note, stdout.columns).map(stdout.style.dim));
-  stdout.writeLines([...rollCall(rows, { ...stdout, brief }), ...(footer.length > 0 ? ["", ...footer] : [])]);
+  stdout.writeLines(paragraphs([rollCall(rows, { ...stdout, brief }), footer]));
 }
 
 export interface Row {
@@ -66,7 +66,7 @@ export function rollCall(rows: readonly Row[], page: View): string[] {
     ...shown.filter(isAbsent).flatMap((row) => rowLines(row, layout)),
     ...absentLines(listed, page),
   ];
-  return [...header, ...here, ...(here.length > 0 && absent.length > 0 ? [""] : []), ...absent];
+  return paragraphs([[...header, ...here], absent]);
 }
 
 function absentLines(rows: readonly Row[], { style, columns }: View): string[] {

@@ -46,6 +46,14 @@ export interface CommandSpec {
 /** Node's timers overflow past this. */
 const maxSeconds = Math.floor(2 ** 31 / 1000);
 
+/** Subcommands whose actions are the functions of the same names in one module. */
+export function actionsIn<Name extends string>(
+  load: () => Promise<Record<NoInfer<Name>, Action>>,
+  specs: readonly (CommandSpec & { name: Name })[],
+): CommandSpec[] {
+  return specs.map((spec) => ({ ...spec, load: async () => (await load())[spec.name] }));
+}
+
 export function seconds(value: string): number {
   if (/^\d*\.?\d+$/.test(value) && Number(value) <= maxSeconds) return Number(value);
   throw new InvalidArgumentError(`Give a number of seconds, such as 90 or 0.5, up to ${maxSeconds}.`);

@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { agentFlags, ownerFlags, sessionFlags } from "../launch/flags.js";
 import {
+  actionsIn,
   type CommandSpec,
   formatFlag,
   jsonFlag,
@@ -21,6 +22,8 @@ const msPerUnit: Readonly<Record<string, number>> = {
   w: 604_800_000,
 };
 
+const inCopies = { "--approve": "what is allowed, by default edits" };
+
 /** In milliseconds. */
 function age(value: string): number {
   const [, amount, unit = ""] = /^(\d{1,6}(?:\.\d+)?) ?([smhdw])$/.exec(value) ?? [];
@@ -39,7 +42,7 @@ export const taskCommands: readonly CommandSpec[] = [
   {
     name: "tasks",
     summary: "list, show, apply, wait for or resume the tasks that run has stored",
-    subcommands: [
+    subcommands: actionsIn(actions, [
       {
         name: "list",
         summary: "list them, newest first",
@@ -47,27 +50,23 @@ export const taskCommands: readonly CommandSpec[] = [
           { syntax: "--since <age>", help: "only those begun this recently, such as 7d", parse: age },
           jsonFlag,
         ],
-        load: async () => (await actions()).list,
       },
       {
         name: "show",
         summary: "print one, with its result",
         operands: "<id>",
         flags: [jsonFlag, { syntax: "--markdown", help: "print the body of a pull request" }],
-        load: async () => (await actions()).show,
       },
       {
         name: "diff",
         summary: "print its patch, for git apply",
         operands: "<id>",
-        load: async () => (await actions()).diff,
       },
       {
         name: "apply",
         summary: "apply its changes, all or nothing",
         operands: "<id>",
         flags: [{ syntax: "--cwd <dir>", help: "to this work tree (default: the one that it began in)" }],
-        load: async () => (await actions()).apply,
       },
       {
         name: "wait",
@@ -84,14 +83,12 @@ export const taskCommands: readonly CommandSpec[] = [
           'id=$(rollcall run claude "Fix the build" --worktree --until "npm test" --detach)',
           'rollcall tasks wait "$id"',
         ],
-        load: async () => (await actions()).wait,
       },
       {
         name: "cancel",
         summary: "end it, and store what it has done",
         operands: "<id>",
         flags: [jsonFlag],
-        load: async () => (await actions()).cancel,
       },
       {
         name: "resume",
@@ -107,9 +104,8 @@ export const taskCommands: readonly CommandSpec[] = [
           timeoutFlag("give up after this long"),
         ],
         examples: ['rollcall tasks resume 3fa8 "Leave the lockfile alone" --max-steps 100'],
-        load: async () => (await actions()).resume,
       },
-    ].map(withQueueFlags),
+    ]).map(withQueueFlags),
   },
   {
     name: "mcp",
@@ -121,7 +117,7 @@ export const taskCommands: readonly CommandSpec[] = [
         repeatable: true,
       },
       { syntax: "--jobs <n>", help: "the most tasks at once, by default 4", parse: wholeNumber },
-      ...[...taskFlags, ...sessionFlags, ...agentFlags].filter(
+      ...withHelp([...taskFlags, ...sessionFlags, ...agentFlags], inCopies).filter(
         ({ syntax }) => !/^--(schema|patch|worktree|branch|delegate|host|record)\b/.test(syntax),
       ),
       timeoutFlag("how long each task may take"),
@@ -152,7 +148,7 @@ export const compareCommand: CommandSpec = {
     { syntax: "--apply", help: "apply the smallest passing patch" },
     ...copyFlags,
     jsonFlag,
-    ...withHelp(sessionFlags, { "--approve": "what is allowed, by default edits" }),
+    ...withHelp(sessionFlags, inCopies),
     ...agentFlags.filter(({ syntax }) => !/^--(host|record) /.test(syntax)),
     ...limitFlags,
     timeoutFlag("how long each agent's turn may take"),
@@ -162,7 +158,7 @@ export const compareCommand: CommandSpec = {
 };
 
 const batchHelp = {
-  "--approve": "what is allowed, by default edits",
+  ...inCopies,
   "--retries": "wait and go on after this many temporary failures, by default 2",
   "--cwd": "the repository of a row that names none (default: the current folder)",
 };

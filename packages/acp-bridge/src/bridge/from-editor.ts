@@ -24,7 +24,7 @@ export async function editorRequest(
   // Closing a session cancels its turn, which may then be empty.
   if (method === "session/close") sessions.cancel(fieldsOf(params).sessionId);
   const setup = opensSession(method) ? new SessionSetup(bridge.options, params) : undefined;
-  if (setup) await setup.beforeOpening();
+  if (setup) await setup.checks.beforeOpening();
   if (bridge.sandbox && opensSession(method)) await prepareSession(bridge.sandbox, params);
   const result = await (agent ?? engine).request(method, params, { signal });
   sessions.record(method, params, result, setup);
@@ -39,7 +39,8 @@ export function editorNotification(bridge: Bridge, method: string, params: unkno
 function prompt(bridge: Bridge, agent: RelayedAgent, params: unknown, signal: AbortSignal): Promise<unknown> {
   signal.throwIfAborted();
   const { sessionId } = fieldsOf(params);
-  for (const text of bridge.sessions.setupOf(sessionId)?.beforePrompt() ?? []) {
+  const setup = bridge.sessions.setupOf(sessionId);
+  for (const text of setup?.checks.beforePrompt(setup.settings) ?? []) {
     sendEvent(bridge, sessionId, { type: "notice", level: "warning", text });
   }
   // Some engines ignore `$/cancel_request`, and would work on with nobody watching.

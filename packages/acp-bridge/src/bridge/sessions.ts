@@ -26,7 +26,7 @@ export class Sessions {
   record(method: string, params: unknown, result: unknown, setup?: SessionSetup): void {
     const id = fieldsOf(result).sessionId ?? fieldsOf(params).sessionId;
     if (setup) this.#open.set(id, setup);
-    setup?.opened(result);
+    setup?.settings.open(readOpenedSession(result));
     this.#open.get(id)?.record(method, params);
     if (closingMethods.has(method)) this.#open.delete(id);
   }
@@ -76,33 +76,21 @@ export class Sessions {
 
 /** What one of the editor's sessions is set to, for the profile's checks of its workspace and its model. */
 export class SessionSetup {
-  readonly #checks: SetupChecks;
-  readonly #settings = new Settings();
+  readonly checks: SetupChecks;
+  readonly settings: Settings = new Settings();
 
   /** `params` are those of the request that opens the session. */
   constructor({ dialect = {}, cwd = "." }: ConnectOptions, params: unknown) {
-    this.#checks = new SetupChecks(dialect, resolve(cwd, textOf(fieldsOf(params).cwd) ?? "."));
-  }
-
-  beforeOpening(): Promise<void> {
-    return this.#checks.beforeOpening();
-  }
-
-  beforePrompt(): string[] {
-    return this.#checks.beforePrompt(this.#settings);
-  }
-
-  opened(result: unknown): void {
-    this.#settings.open(readOpenedSession(result));
+    this.checks = new SetupChecks(dialect, resolve(cwd, textOf(fieldsOf(params).cwd) ?? "."));
   }
 
   /** Takes each further request of the editor that succeeded. */
   record(method: string, params: unknown): void {
     const { modelId, configId, value } = fieldsOf(params);
     const setsModel =
-      method === "session/set_config_option" && configId === this.#settings.optionFor("model")?.id;
+      method === "session/set_config_option" && configId === this.settings.optionFor("model")?.id;
     if (!setsModel && method !== "session/set_model") return;
-    this.#settings.record("model", textOf(modelId ?? value));
-    this.#checks.modelChosen = true;
+    this.settings.record("model", textOf(modelId ?? value));
+    this.checks.modelChosen = true;
   }
 }

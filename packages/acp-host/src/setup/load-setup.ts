@@ -12,7 +12,7 @@ import {
 import envPaths from "env-paths";
 import { suggest } from "./config/explain.js";
 import type { ParsedConfig } from "./config/parse.js";
-import type { Config, ConfiguredSettings } from "./config/schema.js";
+import type { ConfiguredSettings, Defaults } from "./config/schema.js";
 import { type KnownEngine, mergeEngines, toEngineId } from "./merge-engines.js";
 
 export interface SetupOptions {
@@ -43,7 +43,7 @@ export interface Setup extends Pick<SetupOptions, "masker"> {
   readonly configFound: boolean;
   /** For conversations and engines' private homes. It may not exist yet. */
   readonly stateDir: string;
-  readonly defaults: Readonly<NonNullable<Config["defaults"]>>;
+  readonly defaults: Readonly<Defaults>;
   /** `defaults.approve`, with the rules for folders that this machine lacks and a host may have. */
   readonly approveOnHosts?: Approve;
   readonly prices?: Prices;

@@ -246,15 +246,10 @@ function bodyOf(record: LogRecord | UnknownRecord, engine: string): LifecycleEve
       const { at, text, key, replaces, needs } = record;
       return { type: "turn-queued", at, text, key, replaces, needs };
     }
-    case "prompt":
-      return {
-        type: "turn-started",
-        at: record.at,
-        text: record.text,
-        attachments: record.attachments ?? [],
-        engine,
-        model: record.model,
-      };
+    case "prompt": {
+      const { at, text, attachments = [], model } = record;
+      return { type: "turn-started", at, text, attachments, engine, model };
+    }
     case "end":
       return { ...record, type: "turn-ended" };
     case "abandoned":

@@ -1,15 +1,13 @@
 import { createHash } from "node:crypto";
-import { type Attachment, RollcallError, type TurnPolicy } from "@rollcall/acp-client";
+import { type Attachment, RollcallError } from "@rollcall/acp-client";
 import { withoutPolicy } from "@rollcall/acp-client/internal";
 import {
   approve,
   type Contract,
-  envFromWire,
   envToWire,
   maybe,
   nothing,
   passedOn,
-  type WireEnv,
   type WireError,
   wireError,
 } from "@rollcall/acp-host/link/internal";
@@ -41,11 +39,7 @@ export interface LaunchPrint {
   variables: Readonly<Record<string, string>>;
 }
 
-/** A prompt's settings, with `null` for a variable to unset. */
-export type WireSettings = Omit<PromptSettings, "launch"> & {
-  launch: Omit<NonNullable<PromptSettings["launch"]>, "env"> & { env: WireEnv };
-};
-export type PromptSettings = Omit<ConversationSettings, keyof TurnPolicy | "deny" | "onEvent">;
+type WireSettings = NonNullable<ConversationPromptOptions["settings"]>;
 type WireOptions = Omit<ConversationPromptOptions, "signal" | "settings" | "allow" | "deny" | `on${string}`>;
 
 /** Each call's params and result. Events are not sent: a client reads them from the log, so it cannot slow the owner. */
@@ -105,26 +99,18 @@ export interface ClientCalls {
 export const clientContract: Contract<ClientCalls> = { logFailed: [wireError, nothing] };
 
 /** The settings without those that each prompt has for itself. It refuses any that cannot travel. */
-export function sendableSettings({ launch, ...given }: ConversationSettings): PromptSettings {
+export function sendableSettings({ launch, ...given }: ConversationSettings): WireSettings {
   const settings = omit(withoutPolicy(given), ["deny", "onEvent"]);
-  const sent = launch && omit(launch, ["signal"]);
+  const sent = launch && omit(launch, ["signal", "env"]);
   refuseUnsendable({ ...settings, ...sent });
-  return withoutUndefined({ ...settings, launch: sent });
+  // JSON would lose a variable to unset, and the spec's own `env` takes `null` for one.
+  return withoutUndefined({ ...settings, launch: sent, env: launch?.env && envToWire(launch.env) });
 }
 
 export function refuseUnsendable(options: object): void {
   const [name] = Object.entries(options).find(([, value]) => !isData(value)) ?? [];
   if (name !== undefined)
     throw new RollcallError("unsupported", `The option ${name} cannot be sent to an owner process`);
-}
-
-export function settingsToWire(given: ConversationSettings): WireSettings {
-  const settings = sendableSettings(given);
-  return { ...settings, launch: { ...settings.launch, env: envToWire(settings.launch?.env) } };
-}
-
-export function settingsFromWire(settings: WireSettings): PromptSettings {
-  return { ...settings, launch: { ...settings.launch, env: envFromWire(settings.launch.env) } };
 }
 
 export function profilePrint({ command, args, env }: EngineProfile): string {

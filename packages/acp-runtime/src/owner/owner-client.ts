@@ -38,12 +38,9 @@ import type { OwnerConnection } from "./connection.js";
 import {
   type OwnerCalls,
   type OwnerState,
-  type PromptSettings,
   promptOptions,
   refuseUnsendable,
   sendableSettings,
-  settingsToWire,
-  type WireSettings,
 } from "./contract.js";
 
 /** A conversation in its owner process. Calls go through the socket, and events come from the log. */
@@ -230,8 +227,8 @@ export class OwnerClient implements JoinedConversation {
     return { options, settings: this.#settingsWith(settings) };
   }
 
-  #settingsWith(changes: PromptSettings = {}): WireSettings {
-    return settingsToWire(mergeSettings<ConversationSettings>(this.#given, changes));
+  #settingsWith(changes: ConversationSettings = {}): ConversationChanges {
+    return sendableSettings(mergeSettings<ConversationSettings>(this.#given, changes));
   }
 
   /** They are sent once, since the agent or another client may move on from them. */

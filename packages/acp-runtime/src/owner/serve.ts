@@ -16,7 +16,7 @@ import { createPeer } from "@rollcall/acp-transport";
 import { messageOf, onAbort, textAt } from "@rollcall/helpers";
 import type { OpenConversation } from "../conversation/open-conversation.js";
 import { type LogFile, ownerOnly, systemCode } from "../log/file.js";
-import type { ConversationSettings, ServeOptions } from "../types/conversation.js";
+import type { ConversationChanges, ServeOptions } from "../types/conversation.js";
 import { prepareSocket, removeAddress, writeAddress } from "./address.js";
 import {
   type ClientCalls,
@@ -26,7 +26,6 @@ import {
   ownerContract,
   ownerVersion,
   profilePrint,
-  settingsFromWire,
   variablePrints,
 } from "./contract.js";
 
@@ -150,7 +149,7 @@ function isToken(given: string | undefined, token: string): boolean {
 export type TaskRunner = (
   conversation: OpenConversation,
   task: object,
-  options: ConversationSettings,
+  options: ConversationChanges,
 ) => Promise<void>;
 
 /** What the owner does for each call of a client. */
@@ -182,12 +181,11 @@ function ownerHandlers(
     },
     state,
     async start({ settings, ifIdle }) {
-      if (!(ifIdle && conversation.busy && conversation.session))
-        await conversation.start({ settings: settingsFromWire(settings) });
+      if (!(ifIdle && conversation.busy && conversation.session)) await conversation.start({ settings });
       return state();
     },
     prompt({ text, options, settings }) {
-      const turn = conversation.prompt(text, { ...options, settings: settingsFromWire(settings) });
+      const turn = conversation.prompt(text, { ...options, settings });
       const stored = turn.stored();
       turn.result.catch(async (error: unknown) => {
         const wasStored = await stored.catch(() => undefined);
@@ -197,7 +195,7 @@ function ownerHandlers(
       return stored;
     },
     task: async ({ task, options, settings }) =>
-      owner.runTask?.(conversation, task, { ...options, ...settingsFromWire(settings) }),
+      owner.runTask?.(conversation, task, { ...options, ...settings }),
     answer: ({ id, answer }) => conversation.answer(id, answer),
     inject: ({ text, turnId }) => conversation.prompts.inject(text, turnId),
     steer: ({ text, turnId }) => conversation.prompts.steer(text, turnId),

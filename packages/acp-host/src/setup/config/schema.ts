@@ -24,8 +24,10 @@ export interface EngineEntry extends Partial<Pick<EngineProfile, ProfileKey>>, C
   capabilities?: Partial<Capabilities>;
 }
 
+export type Defaults = Pick<AgentSpec, "approve" | "sandbox"> & { engine?: string; warm?: boolean };
+
 export interface Config {
-  defaults?: { engine?: string; approve?: Approve; sandbox?: EngineOptions["sandbox"]; warm?: boolean };
+  defaults?: Defaults;
   engines?: Readonly<Record<string, EngineEntry>>;
   hosts?: Readonly<Record<string, readonly string[]>>;
   prices?: EngineOptions["prices"];
