@@ -27,7 +27,7 @@ export async function fork(request: ForkRequest): Promise<ConversationSummary> {
   const { parent, target, options } = request;
   const state = new LogState();
   const pieces: Buffer[] = [];
-  const keep = (piece: Buffer) => pieces.push(Buffer.from(piece));
+  const keep = (piece: Buffer) => pieces.push(piece);
   const { bodyStart, bodyEnd, ...scan } = await readLog(parent, (record) => state.apply(record), keep);
   const header = state.locate(scan.header);
   const body = Buffer.concat(pieces).subarray(bodyStart, bodyEnd);

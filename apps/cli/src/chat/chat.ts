@@ -20,12 +20,11 @@ import { findMentions } from "./attachments.js";
 import { type ChatState, runOwnCommand } from "./commands.js";
 import { Exchange } from "./exchange.js";
 import { History } from "./history.js";
-import { type Input, type Message, pipedInput } from "./input.js";
+import { type Input, type Message, pipedInput, TerminalInput } from "./input.js";
 import { LateEvents } from "./late-events.js";
 import { createChatScreen } from "./screen.js";
 import { completions, greetingLines, isExit, toAgent } from "./slash.js";
 import { StoredChat } from "./stored-chat.js";
-import { TerminalInput } from "./terminal-input.js";
 import { TurnChanges } from "./turn-changes.js";
 
 export async function chat(given: Invocation<SessionFlags>): Promise<number> {

@@ -3,7 +3,7 @@ import { RollcallError } from "@rollcall/acp-client";
 import type { Setup } from "@rollcall/acp-host/setup";
 import { openTasks, type StoredTask, type TaskOptions, type TaskStore } from "@rollcall/acp-task";
 import { withoutUndefined } from "@rollcall/helpers";
-import { requestLines } from "../conversations/status.js";
+import { requestLines } from "../conversations/watch.js";
 import { toSpec } from "../launch/flags.js";
 import { chooseTarget, readSetup } from "../launch/setup.js";
 import { joinLines, jsonLine, stderr, stdout } from "../output/channel.js";

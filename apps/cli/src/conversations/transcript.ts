@@ -1,11 +1,9 @@
 import type { ToolCall } from "@rollcall/acp-client";
 import type { StoredConversation, StoredEntry, StoredTurn } from "@rollcall/acp-runtime";
-import { wrapAnsi } from "fast-wrap-ansi";
-import { plural } from "../output/layout.js";
+import { plural, wrapAsIs } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";
-import { asideLines } from "../render/asides.js";
 import { describeCost } from "../render/summary.js";
-import { diffLines, type Page, toolLines } from "../render/tool.js";
+import { asideLines, diffLines, type Page, toolLines } from "../render/tool.js";
 import { engineOf } from "./table.js";
 
 /** A conversation for people. Only our own lines start at the margin, so no stored text can pass for a prompt. */
@@ -77,11 +75,7 @@ function entryLines(entry: StoredEntry, deniedIds: ReadonlySet<string>, page: Pa
 }
 
 function wrap(text: string, { columns }: Page): string[] {
-  const safe = plain(text).replace(/^\n+/, "").trimEnd();
-  if (!Number.isFinite(columns)) return safe.split("\n");
-  return wrapAnsi(safe.replaceAll("\t", "    "), Math.max(columns, 10), { hard: true, trim: false }).split(
-    "\n",
-  );
+  return wrapAsIs(plain(text).replace(/^\n+/, "").trimEnd(), columns);
 }
 
 function localTime(time: string): string {

@@ -30,3 +30,11 @@ export { formatDuration as duration, plural } from "@rollcall/helpers";
 export function paragraphs(blocks: readonly (readonly string[])[]): string[] {
   return blocks.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).slice(1);
 }
+
+/** Breaks text that is too wide, and keeps its own spaces. */
+export function wrapAsIs(text: string, columns: number): string[] {
+  if (!Number.isFinite(columns)) return text.split("\n");
+  return wrapAnsi(text.replaceAll("\t", "    "), Math.max(columns, 10), { hard: true, trim: false }).split(
+    "\n",
+  );
+}

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SelectPrompt } from "@clack/core";
 import { type CANCEL_SYMBOL, type CommonOptions, isCancel } from "@clack/prompts";
-import { wrapAnsi } from "fast-wrap-ansi";
 import { stderr } from "../output/channel.js";
-import { hang } from "../output/layout.js";
+import { hang, wrapAsIs } from "../output/layout.js";
 
 export interface Asking {
   /** The prompt closes when this fires. */
@@ -49,9 +48,7 @@ async function takeTypeAhead(): Promise<string> {
 /** A bar down the side, wrapped lines included, keeps the agent's text from passing for ours. */
 function quote(lines: readonly string[]): string {
   const bar = stderr.style.dim("│");
-  const wrap = (line: string) =>
-    wrapAnsi(line, Math.max(stderr.columns - 3, 10), { hard: true, trim: false });
-  const rows = lines.flatMap((line) => wrap(line.replaceAll("\t", "    ")).split("\n"));
+  const rows = lines.flatMap((line) => wrapAsIs(line, stderr.columns - 3));
   return `\n${rows.map((row) => `${bar}  ${row}\n`).join("")}`;
 }
 

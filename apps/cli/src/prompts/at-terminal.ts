@@ -47,11 +47,11 @@ export function atTerminal(renderer: Renderer, options: Omit<Asking, "signal">):
     handlers: {
       onPermission: (request, { signal }) =>
         inTurn(signal, "deny", async () =>
-          (await import("./permission.js")).askPermission(request, { ...options, signal }),
+          (await import("./requests.js")).askPermission(request, { ...options, signal }),
         ),
       onQuestion: (request, { signal }) =>
         inTurn(signal, undefined, async () =>
-          (await import("./question.js")).askQuestions(request, { ...options, signal }),
+          (await import("./requests.js")).askQuestions(request, { ...options, signal }),
         ),
     },
     event(event) {

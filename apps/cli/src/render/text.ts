@@ -3,12 +3,11 @@ import { isFinal } from "@rollcall/acp-client/ui";
 import { stderr, stdout } from "../output/channel.js";
 import { clip, hang } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";
-import { asideLines } from "./asides.js";
 import { reasonWithFlags, warnOfUnapproved } from "./explain.js";
 import type { Renderer } from "./renderer.js";
 import { createScreen } from "./screen.js";
 import { summaryLines } from "./summary.js";
-import { type Page, toolLines, toolTitle } from "./tool.js";
+import { asideLines, type Page, toolLines, toolTitle } from "./tool.js";
 
 /** For people: the answer as it streams, and a line for each step. */
 export function textRenderer(

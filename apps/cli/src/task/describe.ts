@@ -1,8 +1,8 @@
 import { sumCosts } from "@rollcall/acp-client";
 import type { FileChange, StoredTask, TaskSummary } from "@rollcall/acp-task";
-import { requestLines } from "../conversations/status.js";
 import { ago, align } from "../conversations/table.js";
 import { fence, span } from "../conversations/transcript.js";
+import { requestLines } from "../conversations/watch.js";
 import { stdout } from "../output/channel.js";
 import { duration, plural } from "../output/layout.js";
 import { plain, plainLine } from "../output/plain.js";

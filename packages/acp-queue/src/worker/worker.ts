@@ -68,11 +68,7 @@ const pollMs = 500;
 
 /** Runs the queue's tasks until it is told to end. It rejects if it cannot start, and outlasts an outage after that. */
 export async function runWorker(url: string, options: WorkerOptions = {}): Promise<void> {
-  checkOptions(options, {
-    schema,
-    others: ["setup", "drain", "signal", "onEvent", "optionNames"],
-    meant: {},
-  });
+  checkOptions(options, { schema, others: ["setup", "drain", "signal", "onEvent", "optionNames"] });
   const { setup = await loadSetup(), allowRepos, optionNames, drain, signal } = options;
   const halt = new AbortController();
   setMaxListeners(0, halt.signal);
@@ -120,7 +116,7 @@ export async function runWorker(url: string, options: WorkerOptions = {}): Promi
       masker: new Masker([...found.secrets, ...secretsOfVariable("ROLLCALL_QUEUE", url)]),
     };
     const { jobs = 4, lostAfterMs = 300_000 } = options;
-    await new Worker(shop, found.engines, { jobs, lostAfterMs, stopping, tell, fail }).run();
+    await new Worker({ ...shop, jobs, lostAfterMs, stopping, tell, fail }, found.engines).run();
   } finally {
     halt.abort();
     forget();
@@ -130,7 +126,7 @@ export async function runWorker(url: string, options: WorkerOptions = {}): Promi
   if (failure) throw failure.error;
 }
 
-interface Settings {
+interface Settings extends Workshop {
   jobs: number;
   lostAfterMs: number;
   /** Fires when it must take no more tasks. */
@@ -141,23 +137,20 @@ interface Settings {
 }
 
 class Worker {
-  readonly #shop: Workshop;
-  readonly #settings: Settings;
+  readonly #shop: Settings;
   /** By engine. The one that gave the last task is last, so they take turns. */
   readonly #paces: Map<string, Pace>;
   readonly #running = new Map<Claim, { stop(this: void, why: Stop): void; done: Promise<void> }>();
   #wakeUps = 0;
   #onFreeSlot = () => {};
 
-  constructor(shop: Workshop, engines: readonly string[], settings: Settings) {
+  constructor(shop: Settings, engines: readonly string[]) {
     this.#shop = shop;
-    this.#settings = settings;
     this.#paces = new Map(engines.map((engine) => [engine, new Pace()]));
   }
 
   async run(): Promise<void> {
-    const { database, home, name } = this.#shop;
-    const { tell, fail } = this.#settings;
+    const { database, home, name, tell, fail } = this.#shop;
     const engines = [...this.#paces.keys()];
     for (const engine of engines) await database.addEngine(engine);
     await this.#report();
@@ -174,8 +167,7 @@ class Worker {
   }
 
   async #takeJobs(): Promise<void> {
-    const { database, home } = this.#shop;
-    const { jobs, lostAfterMs, stopping } = this.#settings;
+    const { database, home, jobs, lostAfterMs, stopping } = this.#shop;
     while (!stopping.aborted) {
       const freeSlot = new Promise<void>((resolve) => (this.#onFreeSlot = resolve));
       let hasTaken = false;
@@ -197,7 +189,7 @@ class Worker {
   }
 
   #start(claim: Claim, pace: Pace): void {
-    const { tell } = this.#settings;
+    const { tell } = this.#shop;
     const { batch, entry } = claim;
     const controller = new AbortController();
     const stop = (why: Stop) => controller.abort(why);
@@ -219,7 +211,7 @@ class Worker {
   async #beat(ended: AbortSignal): Promise<void> {
     const { database } = this.#shop;
     // A cancel arrives with a beat, so beats are frequent however long the worker may be silent.
-    const beatMs = Math.min(2000, this.#settings.lostAfterMs / 4);
+    const beatMs = Math.min(2000, this.#shop.lostAfterMs / 4);
     let inARow = 0;
     while (await sleep(beatMs, true, { signal: ended }).catch(() => false)) {
       try {
@@ -250,14 +242,7 @@ class Worker {
       ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until,
         pauses = CASE WHEN workers.wake_ups = $5 THEN $6::json ELSE '{}' END
       RETURNING wake_ups AS "wakeUps", (SELECT version FROM rollcall.about)`,
-      [
-        home.id,
-        name,
-        [...this.#paces.keys()],
-        this.#settings.lostAfterMs,
-        this.#wakeUps,
-        JSON.stringify(pauses),
-      ],
+      [home.id, name, [...this.#paces.keys()], this.#shop.lostAfterMs, this.#wakeUps, JSON.stringify(pauses)],
     );
     refuseNewer(row?.version ?? 0);
     this.#wakeUp(row?.wakeUps ?? 0);
@@ -286,6 +271,6 @@ class Worker {
   }
 
   #warn(text: string): undefined {
-    this.#settings.tell({ type: "notice", level: "warning", text: this.#shop.masker.mask(text) });
+    this.#shop.tell({ type: "notice", level: "warning", text: this.#shop.masker.mask(text) });
   }
 }

@@ -8,8 +8,8 @@ import { maskFor, Recorder } from "../log/recorder.js";
 import { isSameData } from "../log/records.js";
 import type { ConversationSettings } from "../types/conversation.js";
 import { OpenRequests } from "./open-requests.js";
+import { choiceNames, isSameSetting, needsNewAgent, withPromptSettings } from "./plan.js";
 import { continuationNotice } from "./replay.js";
-import { choiceNames, isSameSetting, needsNewAgent, withPromptSettings } from "./settings.js";
 import { type StartedAgent, type StartRequest, startAgent } from "./start-agent.js";
 
 export interface AgentManagerOptions extends StartRequest {

@@ -26,8 +26,8 @@ import type {
 } from "../types/events.js";
 import { AgentManager, type AgentManagerOptions } from "./agent-manager.js";
 import { type Job, Jobs } from "./jobs.js";
+import { readChanges, readPromptOptions } from "./plan.js";
 import { PromptQueue } from "./prompt-queue.js";
-import { readChanges, readPromptOptions } from "./settings.js";
 import { TaskQueue } from "./task-queue.js";
 import type { PoolMember, WarmPool } from "./warm-pool.js";
 

@@ -1,13 +1,24 @@
+// Resolves a call's options for a conversation: when it is opened, changed or prompted.
 import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { type Agent, type AgentEventHandler, RollcallError } from "@rollcall/acp-client";
+import { policyNames } from "@rollcall/acp-client/internal";
+import { envToWire } from "@rollcall/acp-host/link/internal";
 import { chooseEngine, planSession, type Setup, type StoredSettings } from "@rollcall/acp-host/setup";
+import { checkAgentOptions, fieldNames, mergeSettings, toSettings } from "@rollcall/acp-host/spec/internal";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
-import { withoutUndefined } from "@rollcall/helpers";
+import { isData, isFields, omit, withoutUndefined } from "@rollcall/helpers";
 import { connectAgent } from "../agent.js";
-import type { ConversationOptions, ConversationSettings, RuntimeOptions } from "../types/conversation.js";
+import { isSameData } from "../log/records.js";
+import type {
+  ConversationChanges,
+  ConversationOptions,
+  ConversationPromptOptions,
+  ConversationSettings,
+  RuntimeOptions,
+} from "../types/conversation.js";
 import type { ConversationSummary, UnreadableConversation } from "../types/events.js";
-import { checkConversationOptions } from "./settings.js";
 
 /** Where a runtime finds its engines, and how it starts them. */
 export interface Engines extends Pick<RuntimeOptions, "engines" | "connect"> {
@@ -17,7 +28,7 @@ export interface Engines extends Pick<RuntimeOptions, "engines" | "connect"> {
 }
 
 /** Where a conversation runs. On a host, `cwd` is that machine's to resolve. */
-export interface Location {
+interface Location {
   engine: string;
   cwd?: string;
   host?: string;
@@ -162,4 +173,80 @@ export async function findLatest(
 
 function realFolder(path: string): Promise<string> {
   return realpath(path).catch(() => resolve(path));
+}
+
+export const choiceNames = ["model", "mode", "effort"] as const;
+
+const fixedNames = ["engine", "host", "cwd", "mcpConfig"];
+
+/** `more` names the further options of the call. */
+function checkConversationOptions(options: ConversationOptions, ...more: string[]): void {
+  const { answerTimeoutMs = 0 } = options;
+  checkAgentOptions(options, { others: [...more, "holdRequests", "answerTimeoutMs"] });
+  if (!(answerTimeoutMs >= 0))
+    throw new RollcallError("invalid-option", "answerTimeoutMs must be zero or more");
+}
+
+/** Resolves the options of a call on an open conversation. Rules and allowances add to those that it has. */
+export function readChanges(
+  changes: ConversationChanges,
+  current: ConversationSettings,
+): ConversationSettings {
+  const { holdRequests, answerTimeoutMs, ...options } = changes;
+  checkConversationOptions(changes);
+  refuseAny(changes, fixedNames, "can be given only when a conversation is opened");
+  return withoutUndefined({ ...toSettings(options, current), holdRequests, answerTimeoutMs });
+}
+
+/** A prompt's options, with its policy and its settings resolved. */
+export interface ResolvedPromptOptions
+  extends Omit<ConversationPromptOptions, "allow" | "deny" | "settings"> {
+  settings?: ConversationSettings;
+}
+
+export function readPromptOptions(
+  { allow, deny, settings, ...options }: ConversationPromptOptions,
+  current: ConversationSettings,
+): ResolvedPromptOptions {
+  const { approve, answerTimeoutMs } = options;
+  refuseAny(
+    settings ?? {},
+    [...policyNames, "allow", "deny", "onEvent"],
+    "goes beside `settings`, and not in it",
+  );
+  return withoutUndefined({
+    ...options,
+    approve: readChanges({ approve, allow, deny, answerTimeoutMs }, current).approve,
+    settings: settings && readChanges(settings, current),
+  });
+}
+
+/** A schema is for one answer, and must not shape the next client's. */
+export function withPromptSettings(
+  current: ConversationSettings,
+  given: ConversationSettings,
+): ConversationSettings {
+  return { ...mergeSettings(current, given), outputSchema: given.outputSchema };
+}
+
+function refuseAny(options: object, names: readonly string[], why: string): void {
+  const name = Object.keys(withoutUndefined(options)).find((key) => names.includes(key));
+  if (name !== undefined) throw new RollcallError("invalid-option", `\`${name}\` ${why}.`);
+}
+
+const liveNames = [...fieldNames("live"), ...policyNames, "onEvent", "launch"];
+
+export function needsNewAgent(before: ConversationSettings, after: ConversationSettings): boolean {
+  const [first = {}, second = {}] = [before, after].map((settings): Record<string, unknown> => {
+    const { launch = {} } = settings;
+    return { ...omit(settings, liveNames), ...launch, env: envToWire(launch.env) };
+  });
+  return Object.keys({ ...first, ...second }).some((name) => !isSameSetting(first[name], second[name]));
+}
+
+/** A value may have come through a socket, so it is compared as data, and an empty one is none. */
+export function isSameSetting(first: unknown, second: unknown): boolean {
+  if (!isData(first) || !isData(second)) return isDeepStrictEqual(first, second);
+  const orNone = (value: unknown) => (isFields(value) && isSameData(value, {}) ? undefined : value);
+  return isSameData(orNone(first), orNone(second));
 }

@@ -18,8 +18,8 @@ import type {
   ConversationSettings,
   ConversationTurn,
 } from "../types/conversation.js";
+import { readPromptOptions, withPromptSettings } from "./plan.js";
 import { type AcceptedPrompt, runTurn, type TurnContext } from "./run-turn.js";
-import { readPromptOptions, withPromptSettings } from "./settings.js";
 import {
   checkReplaceable,
   findRepeated,

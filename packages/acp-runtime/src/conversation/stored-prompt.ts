@@ -8,7 +8,7 @@ import { maskRecord } from "../log/recorder.js";
 import { isSameData, type QueuedRecord } from "../log/records.js";
 import { LogWriter } from "../log/writer.js";
 import type { ConversationSettings } from "../types/conversation.js";
-import type { ResolvedPromptOptions } from "./settings.js";
+import type { ResolvedPromptOptions } from "./plan.js";
 
 /** In `needs`: the log has this prompt only in masked form, so nothing can make it run after a crash. */
 const maskedPrompt = "a credential in the prompt";

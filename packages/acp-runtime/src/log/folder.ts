@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { RollcallError } from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/helpers";
 import { findHolder, findHolders, whileLocked } from "../lock.js";
-import { removeAddress } from "../owner/address.js";
+import { removeAddress } from "../owner/connection.js";
 import type {
   ConversationEvent,
   ConversationStatus,

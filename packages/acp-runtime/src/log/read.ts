@@ -1,4 +1,4 @@
-import { open } from "node:fs/promises";
+import { createReadStream } from "node:fs";
 import { fieldsOf, isNestedTooDeeply, parseJson } from "@rollcall/helpers";
 import { damaged, type LogFile, notFound, storageFailure, systemCode, tooNew } from "./file.js";
 import {
@@ -12,26 +12,17 @@ import {
 
 const pieceSize = 512 * 1024;
 
-/** Reads through one small buffer, so memory does not grow with the log. `copy` sees the same bytes. */
+/** Reads in small pieces, so memory does not grow with the log. `copy` sees the same bytes. */
 export async function readLog(
   file: LogFile,
   visit: RecordVisitor,
   copy?: (piece: Buffer) => void,
 ): Promise<Scan> {
   const scanner = new Scanner(file, visit);
-  const buffer = Buffer.allocUnsafe(pieceSize);
   try {
-    const handle = await open(file.path);
-    try {
-      for (;;) {
-        const { bytesRead } = await handle.read({ buffer });
-        if (bytesRead === 0) break;
-        const piece = buffer.subarray(0, bytesRead);
-        scanner.push(piece);
-        copy?.(piece);
-      }
-    } finally {
-      await handle.close();
+    for await (const piece of createReadStream(file.path, { highWaterMark: pieceSize })) {
+      scanner.push(piece);
+      copy?.(piece);
     }
     return scanner.end();
   } catch (error) {

@@ -20,8 +20,7 @@ import {
   onAbort,
   withoutUndefined,
 } from "@rollcall/helpers";
-import type { ConversationPlan } from "../conversation/plan.js";
-import { readChanges, readPromptOptions } from "../conversation/settings.js";
+import { type ConversationPlan, readChanges, readPromptOptions } from "../conversation/plan.js";
 import { type LogFile, stateDirOf } from "../log/file.js";
 import { followTurn, readEvents, toAgentEvent } from "../log/follow.js";
 import type {

@@ -17,7 +17,7 @@ import { messageOf, onAbort, textAt } from "@rollcall/helpers";
 import type { OpenConversation } from "../conversation/open-conversation.js";
 import { type LogFile, ownerOnly, systemCode } from "../log/file.js";
 import type { ConversationChanges, ServeOptions } from "../types/conversation.js";
-import { prepareSocket, removeAddress, writeAddress } from "./address.js";
+import { prepareSocket, removeAddress, writeAddress } from "./connection.js";
 import {
   type ClientCalls,
   clientContract,
