@@ -191,7 +191,7 @@ class Chat implements ChatState {
     const { paths, missing } = findMentions(typed, this.folder);
     for (const name of missing) warn(`@${name} is not a file here, so it is sent as text alone.`);
     const all = [...new Set([...this.attached, ...paths])];
-    const page = { style: stderr.style, columns: stderr.columns, cwd: this.folder };
+    const page = { ...stderr, cwd: this.folder };
     for (const path of all) stderr.write(`${page.style.dim(`+ ${shortPath(path, page)}`)}\n`);
     this.attached.clear();
     return all;

@@ -53,11 +53,7 @@ export async function wait(invocation: Invocation<ShowFlags & { turn?: string }>
         name,
         queue.flatMap(({ needs = [] }) => needs),
       );
-      await startOwner(invocation.operands[0] ?? "", {
-        operands: [],
-        argv: [],
-        flags: { config: flags.config, plugin: flags.plugin },
-      });
+      await startOwner(setup, invocation.operands[0] ?? "", { operands: [], argv: [], flags: {} });
     }
     const ended = new AbortController();
     const showRequests = async () => {
@@ -81,7 +77,7 @@ export async function wait(invocation: Invocation<ShowFlags & { turn?: string }>
 
 export async function start(invocation: Invocation<SessionFlags>): Promise<void> {
   const [name = "", ...target] = invocation.operands;
-  const pid = await startOwner(name, { ...invocation, operands: target });
+  const pid = await startOwner(await readSetup(invocation.flags), name, { ...invocation, operands: target });
   report(invocation, { name, pid }, `${name} is open in process ${pid}`);
 }
 
@@ -142,9 +138,12 @@ async function named({ operands: [name = ""], flags }: Invocation): Promise<Loca
 }
 
 /** Resolves with the owner's process id, once it has an agent or a queue to work on. */
-async function startOwner(given: string, invocation: Invocation<SessionFlags>): Promise<number> {
+async function startOwner(
+  setup: Setup,
+  given: string,
+  invocation: Invocation<SessionFlags>,
+): Promise<number> {
   const flags = { ...invocation.flags, session: given, warm: true };
-  const setup = await readSetup(flags);
   const { name, stateDir } = await locate(setup, given);
   const runtime = runtimeOf(setup, stateDir);
   // With a folder, there is no warning that it is not the current one.

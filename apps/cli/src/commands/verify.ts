@@ -51,24 +51,15 @@ export async function verify(invocation: Invocation<VerifyFlags>): Promise<numbe
   const writeJunit = await prepareReportFile("the JUnit report", flags.junit, renderJunit);
 
   const reports = await runChecks(engines, flags);
-  stdout.write(render(reports, flags));
+  const columns = stdout.isTerminal ? stdout.columns : 80;
+  const paint = (text: string, status: CheckStatus) => stdout.style[colours[status]](text);
+  if (flags.json) stdout.write(jsonLine(reports, 2));
+  else stdout.write(flags.markdown ? renderMarkdown(reports) : renderTable(reports, { columns, paint }));
   await Promise.all([writePage(reports), writeJunit(reports)]);
 
   const results = reports.flatMap(({ checks }) => Object.values(checks));
   if (results.some(({ status }) => status === "broken")) return exitCodes.failed;
   return reports.some(({ unreachable }) => unreachable) ? exitCodes.unreachable : exitCodes.ok;
-}
-
-function render(
-  reports: readonly EngineReport[],
-  { json, markdown }: Invocation<VerifyFlags>["flags"],
-): string {
-  if (json) return jsonLine(reports, 2);
-  if (markdown) return renderMarkdown(reports);
-  return renderTable(reports, {
-    columns: stdout.isTerminal ? stdout.columns : 80,
-    paint: (text, status) => stdout.style[colours[status]](text),
-  });
 }
 
 type Reports = readonly EngineReport[];
@@ -109,18 +100,16 @@ export async function runChecks(engines: readonly EngineProfile[], flags: LabFla
   for (const engine of engines) refuseUrl(engine, "Verifying");
   const env = Object.fromEntries((flags.env ?? []).map(readVariable));
   const { check: checks, concurrency, protocol: protocolVersion, timeout, transcripts } = flags;
-  const options = {
-    env,
-    checks,
-    concurrency,
-    protocolVersion,
-    recipes: await recipesFor(engines, flags.recipe),
-    transcripts,
-    timeoutMs: timeout && timeout * 1000,
-  };
+  const recipes = await recipesFor(engines, flags.recipe);
+  const options = { env, checks, concurrency, protocolVersion, recipes, transcripts };
   const progress = showProgress(engines.length);
   return interruptible(({ cancel: signal }) =>
-    verifyEngines(engines, { ...options, onProgress: progress.update, signal }),
+    verifyEngines(engines, {
+      ...options,
+      timeoutMs: timeout && timeout * 1000,
+      onProgress: progress.update,
+      signal,
+    }),
   ).finally(() => progress.stop());
 }
 

@@ -54,15 +54,8 @@ export async function detachTask(flags: RunFlags, start: Start): Promise<number>
   );
 }
 
-export async function toTask({
-  flags,
-  options,
-  setup,
-  session,
-  stored,
-  prompt,
-  attachments,
-}: RunRequest): Promise<TaskOptions> {
+export async function toTask(request: RunRequest): Promise<TaskOptions> {
+  const { flags, options, setup, session, stored, prompt, attachments } = request;
   const { schema, until, attempts, checkTimeout } = flags;
   if (attempts !== undefined && schema === undefined && until === undefined)
     throw usageError("--attempts needs --until or --schema, without which there is nothing to try again for");

@@ -10,7 +10,7 @@ import { isSlashCommand } from "@rollcall/acp-client/internal";
 import { fieldNames, handlerNames } from "@rollcall/acp-host/spec/internal";
 import { onAbort, pick } from "@rollcall/helpers";
 import { agentKeptTurn } from "../log/state.js";
-import { LogWriter } from "../log/writer.js";
+import type { LogWriter } from "../log/writer.js";
 import type { Continuation, ConversationSettings } from "../types/conversation.js";
 import type { StoredTurn } from "../types/events.js";
 import { type ConversationPlan, type Engines, launchAgent } from "./plan.js";
@@ -86,12 +86,8 @@ export async function startAgent(
 
   async function load(id: string): Promise<Session | string> {
     if (!agent.capabilities.loadSession) return "load is not offered";
-    return loadAndCheck(
-      agent,
-      id,
-      options,
-      released ? [] : (await readRecentTurns(log.file, replayLimit)).turns,
-    );
+    const turns = released ? [] : (await readRecentTurns(log.file, replayLimit)).turns;
+    return loadAndCheck(agent, id, options, turns);
   }
 
   async function reopen(id: string): Promise<StartedAgent | undefined> {

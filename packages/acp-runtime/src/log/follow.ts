@@ -27,7 +27,7 @@ export function readEvents(
   options: EventOptions = {},
   closed?: AbortSignal,
 ): AsyncIterable<ConversationEvent> {
-  const { after = 0, until, signal } = options;
+  const { after = 0, until } = options;
   if (!Number.isSafeInteger(after) || after < 0) {
     throw new RollcallError("invalid-option", "after must be an event's seq, which is a whole number");
   }
@@ -37,8 +37,7 @@ export function readEvents(
   return {
     [Symbol.asyncIterator]() {
       const left = new AbortController();
-      const stops = [left.signal, ...(signal ? [signal] : [])];
-      const events = follow(file, { after, until, stops, closed });
+      const events = follow(file, options, left.signal, closed);
       return {
         next: () => events.next(),
         // A generator's own `return` would wait behind a `next` that is waiting for news.
@@ -48,16 +47,13 @@ export function readEvents(
   };
 }
 
-interface Following extends Pick<EventOptions, "until"> {
-  after: number;
-  stops: readonly AbortSignal[];
-  closed: AbortSignal | undefined;
-}
-
 async function* follow(
   file: LogFile,
-  { after, until, stops, closed }: Following,
+  { after = 0, until, signal }: EventOptions,
+  left: AbortSignal,
+  closed: AbortSignal | undefined,
 ): AsyncGenerator<ConversationEvent, void> {
+  const stops = signal ? [left, signal] : [left];
   const isStopped = () => stops.some(({ aborted }) => aborted);
   const tail = new LogTail(file);
   const changes = new ChangeWatcher(file.path, closed ? [...stops, closed] : stops);

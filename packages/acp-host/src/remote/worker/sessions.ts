@@ -5,8 +5,8 @@ import {
   type AgentEvent,
   type AgentEventHandler,
   type Attachment,
+  type PermissionHandler,
   type Session,
-  type SessionOptions,
   type Turn,
   TurnError,
   type TurnResult,
@@ -15,7 +15,7 @@ import { maskDeltas } from "@rollcall/acp-client/ui";
 import { type Masker, maskJson } from "@rollcall/helpers";
 import type { Link } from "../../link/link.js";
 import { mirrorOf } from "../../link/shapes.js";
-import type { CallerCalls, Opening, WireAttachment } from "../contract.js";
+import type { CallerCalls, WireAttachment } from "../contract.js";
 import { relayQuestions, type ServiceOf, stillOpen, type Worker } from "./agents.js";
 
 /** The events that come in floods, and change none of a session's fields. */
@@ -59,7 +59,10 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
       const agent = stillOpen(worker.agents.get(opening.agent), "agent");
       const listener = listen(handle, listeners.event ? handle : undefined);
       const { onEvent, flush } = maskEvents(worker.masker, listener, messagePauseMs);
-      const options = { ...opening.options, ...askers(worker, opening), onEvent };
+      // The policy runs here, beside the files that it judges. Only what it leaves open goes to the caller.
+      const onPermission = listeners.permission ? relayPermissions(worker, handle) : undefined;
+      const onQuestion = listeners.question ? relayQuestions(worker, handle) : undefined;
+      const options = { ...opening.options, onPermission, onQuestion, onEvent };
       sessions.set(handle, await (from ? agent[from.method](from.id, options) : agent.newSession(options)));
       void agent.closed.then(() => sessions.delete(handle));
       flush();
@@ -90,16 +93,9 @@ export function sessionService(worker: Worker): ServiceOf<"session" | "turn"> {
   };
 }
 
-/** The policy runs here, beside the files that it judges. Only what it leaves open goes to the caller. */
-function askers(worker: Worker, { session, listeners }: Opening): SessionOptions {
-  const caller = worker.caller();
-  return {
-    onPermission: listeners.permission
-      ? (request, { signal }) =>
-          caller.call("session/permission", { session, request: maskJson(request, worker.masker) }, signal)
-      : undefined,
-    onQuestion: listeners.question ? relayQuestions(worker, session) : undefined,
-  };
+function relayPermissions({ caller, masker }: Worker, session: number): PermissionHandler {
+  return (request, { signal }) =>
+    caller().call("session/permission", { session, request: maskJson(request, masker) }, signal);
 }
 
 /** Makes the files that came over the wire files again, while `use` runs. It calls `use` at once, so that prompts keep their order. */
