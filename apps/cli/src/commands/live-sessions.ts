@@ -177,13 +177,10 @@ function noOwner(name: string, pid: number | undefined): RollcallError {
     const hint = `To give it a prompt: rollcall run --session ${name} --detach PROMPT`;
     return new RollcallError("conversation-stopped", `The conversation ${name} is not running`, { hint });
   }
-  return new RollcallError(
-    "conversation-busy",
-    `The conversation ${name} is open in process ${pid}, which takes no calls from others`,
-    {
-      hint: "Only a conversation that was started with --warm or --detach can be reached from another command.",
-    },
-  );
+  const message = `The conversation ${name} is open in process ${pid}, which takes no calls from others`;
+  return new RollcallError("conversation-busy", message, {
+    hint: "Only a conversation that was started with --warm or --detach can be reached from another command.",
+  });
 }
 
 /** An owner that was started without these would give the prompts up. */
@@ -192,13 +189,10 @@ function refuseUnstored(name: string, needs: readonly string[]): void {
     (need) => need !== "apiKey" || !process.env.ROLLCALL_API_KEY?.trim(),
   );
   if (missing.length === 0) return;
-  throw new RollcallError(
-    "conversation-stopped",
-    `${name} is stopped, and its queue needs what is not stored: ${missing.join(", ")}`,
-    {
-      hint: `Give the same flags and key as before to: rollcall sessions start ${name}`,
-    },
-  );
+  const message = `${name} is stopped, and its queue needs what is not stored: ${missing.join(", ")}`;
+  throw new RollcallError("conversation-stopped", message, {
+    hint: `Give the same flags and key as before to: rollcall sessions start ${name}`,
+  });
 }
 
 function report({ flags }: Invocation, fields: object, sentence: string): void {

@@ -23,13 +23,10 @@ export function chooseEngine(
   }
   const installed = installedEngines(setup);
   if (installed.length === 1) return installed[0];
-  throw new RollcallError(
-    "usage",
-    `Several engines are installed: ${installed.map(({ id }) => id).join(", ")}`,
-    {
-      hint: `Name one, or set "defaults": { "engine": "${installed[0].id}" } in ${setup.configFile}.`,
-    },
-  );
+  const message = `Several engines are installed: ${installed.map(({ id }) => id).join(", ")}`;
+  throw new RollcallError("usage", message, {
+    hint: `Name one, or set "defaults": { "engine": "${installed[0].id}" } in ${setup.configFile}.`,
+  });
 }
 
 /** A host has a config and plugins of its own, so an id that is unknown here is left for it to judge. */

@@ -158,14 +158,12 @@ export class Preparer {
         mayBeBare: ref !== undefined,
       });
       const commit = await findCommit(context, ref ?? "HEAD");
-      if (ref === undefined && (await hasUncommittedWork(context, settings)))
-        throw new RollcallError(
-          "unsupported",
-          `${root} has uncommitted work, and a worker gets only a commit`,
-          {
-            hint: 'Commit it, or give the row "ref": "HEAD" to go without it.',
-          },
-        );
+      if (ref === undefined && (await hasUncommittedWork(context, settings))) {
+        const message = `${root} has uncommitted work, and a worker gets only a commit`;
+        throw new RollcallError("unsupported", message, {
+          hint: 'Commit it, or give the row "ref": "HEAD" to go without it.',
+        });
+      }
       const modules = await git(context, ["ls-tree", "--full-tree", commit, ".gitmodules"]);
       if (!bare && modules !== "")
         throw new RollcallError("unsupported", `${root} has submodules, which a worker does not get`);

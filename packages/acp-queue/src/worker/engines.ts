@@ -54,14 +54,10 @@ export async function probeEngines(
   try {
     const engines = (await pMap(new Set(wanted.map(({ id }) => id)), probe, { concurrency: 4 })).flat();
     signal?.throwIfAborted();
-    if (engines.length === 0)
-      throw new RollcallError(
-        "no-engine",
-        ["The worker has no engine that answers.", ...problems].join("\n"),
-        {
-          kind: "unreachable",
-        },
-      );
+    if (engines.length === 0) {
+      const message = ["The worker has no engine that answers.", ...problems].join("\n");
+      throw new RollcallError("no-engine", message, { kind: "unreachable" });
+    }
     for (const text of problems) onNotice({ level: "warning", text });
     return { engines, secrets: secrets.filter(isSecretValue) };
   } finally {

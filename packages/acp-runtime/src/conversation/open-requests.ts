@@ -70,13 +70,10 @@ export class OpenRequests {
     const request = this.#open.get(id);
     if (!request) {
       const open = [...this.#open.keys()];
-      throw new RollcallError(
-        "request-not-found",
-        `No request ${id} is open: it may have been answered already`,
-        {
-          hint: open.length > 0 ? `These are open: ${open.join(", ")}.` : undefined,
-        },
-      );
+      const message = `No request ${id} is open: it may have been answered already`;
+      throw new RollcallError("request-not-found", message, {
+        hint: open.length > 0 ? `These are open: ${open.join(", ")}.` : undefined,
+      });
     }
     const { subject } = request;
     request.settle(

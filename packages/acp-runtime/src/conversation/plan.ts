@@ -124,13 +124,10 @@ export async function launchAgent(
   onEvent?: AgentEventHandler,
 ): Promise<Agent> {
   if (launch.endpoint?.url.includes("***")) {
-    throw new RollcallError(
-      "invalid-option",
-      `The conversation runs on the endpoint ${launch.endpoint.url}`,
-      {
-        hint: "Give that endpoint again. A part of its URL is not stored, since it could hold a credential.",
-      },
-    );
+    const message = `The conversation runs on the endpoint ${launch.endpoint.url}`;
+    throw new RollcallError("invalid-option", message, {
+      hint: "Give that endpoint again. A part of its URL is not stored, since it could hold a credential.",
+    });
   }
   const engineOptions = { stateDir: setup.stateDir, ...launch, cwd };
   return (

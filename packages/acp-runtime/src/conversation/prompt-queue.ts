@@ -205,13 +205,10 @@ export class PromptQueue {
     checkReplaceable(log, prompt);
     // The first in line does not wait for any other.
     if (this.#accepted.size > maxQueue) {
-      throw new RollcallError(
-        "queue-full",
-        `The queue of ${log.file.name} is full: ${maxQueue} prompts are waiting`,
-        {
-          hint: "This prompt was not stored. Wait for some to end, or cancel them.",
-        },
-      );
+      const message = `The queue of ${log.file.name} is full: ${maxQueue} prompts are waiting`;
+      throw new RollcallError("queue-full", message, {
+        hint: "This prompt was not stored. Wait for some to end, or cancel them.",
+      });
     }
     const { id } = agents.recorder.write(() => storePrompt(log, prompt, settings, mask));
     // The running agent remembers the turn, even if this prompt is cancelled.

@@ -244,19 +244,13 @@ function unfinished(name: string, id: string, progress: "unknown" | "queued" | "
   if (progress === "unknown")
     return new RollcallError("turn-not-found", `The conversation ${name} has no turn ${id}`);
   if (progress === "started") {
-    return new RollcallError(
-      "turn-interrupted",
-      `The turn was interrupted: the process that ran ${name} ended`,
-      {
-        hint: "It is not run again. Look at what it had done, and send a new prompt to go on.",
-      },
-    );
+    const message = `The turn was interrupted: the process that ran ${name} ended`;
+    return new RollcallError("turn-interrupted", message, {
+      hint: "It is not run again. Look at what it had done, and send a new prompt to go on.",
+    });
   }
-  return new RollcallError(
-    "conversation-stopped",
-    `The process that ran ${name} ended before this prompt's turn`,
-    {
-      hint: "The prompt stays in the queue, and runs when the conversation is next opened. Do not send it again.",
-    },
-  );
+  const message = `The process that ran ${name} ended before this prompt's turn`;
+  return new RollcallError("conversation-stopped", message, {
+    hint: "The prompt stays in the queue, and runs when the conversation is next opened. Do not send it again.",
+  });
 }

@@ -74,13 +74,8 @@ export async function stopOwner(file: LogFile): Promise<boolean> {
     signalOwner(address, "SIGKILL");
   }
   if (await hasEnded(helloMs)) return true;
-  throw new RollcallError(
-    "owner-unresponsive",
-    `The owner of ${file.name}, process ${address.pid}, did not stop`,
-    {
-      hint: "End that process yourself.",
-    },
-  );
+  const message = `The owner of ${file.name}, process ${address.pid}, did not stop`;
+  throw new RollcallError("owner-unresponsive", message, { hint: "End that process yourself." });
 }
 
 function signalOwner({ pid }: OwnerAddress, signal: NodeJS.Signals): void {

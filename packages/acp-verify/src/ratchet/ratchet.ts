@@ -103,13 +103,10 @@ function survey(options: RatchetOptions): Survey {
   const chosen = options.only ?? [...onRecord, ...reported.map(({ engine }) => engine)];
   const engines = [...new Set([...chosen.filter((engine) => !skip.includes(engine)), ...drop])];
   if (engines.length === 0 && !base) {
-    throw new RollcallError(
-      "invalid-option",
-      `There is no engine to hold over v${protocolVersion} of the protocol`,
-      {
-        hint: "Each one was left out, or speaks another version.",
-      },
-    );
+    const message = `There is no engine to hold over v${protocolVersion} of the protocol`;
+    throw new RollcallError("invalid-option", message, {
+      hint: "Each one was left out, or speaks another version.",
+    });
   }
 
   const surveys = engines.map((engine) => surveyEngine(engine, options));
