@@ -15,6 +15,10 @@ it("groups the flags of run, and gives every level, rule kind and exit code", as
     expect(stdout).toContain(`\n  ${first} `);
 });
 
+it.for(["compare", "batch", "mcp"])("says that %s, which works in copies, allows edits", async (command) => {
+  expect((await rollcall([command, "--help"])).stdout).toContain("what is allowed, by default edits");
+});
+
 it("gives an error's cause and fix ahead of the agent's log", async () => {
   const failure = { error: { code: -32000, message: "Authentication required" } };
   const { stderr } = await runScript({ prompt: [{ stderr: "adapter noise\n" }, { sleep: 50 }, failure] });

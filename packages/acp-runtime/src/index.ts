@@ -18,4 +18,20 @@ export type {
   ServeOptions,
   SessionState,
 } from "./types/conversation.js";
-export type { ConversationEvent, ConversationState, ConversationStatus, ConversationSummary, EventOptions, LifecycleEvent, PendingRequest, QueuedPrompt, RequestAnswer, StoredConversation, StoredEntry, StoredError, StoredSettings, StoredTurn, UnreadableConversation } from "./types/events.js";
+export type {
+  ConversationEvent,
+  ConversationState,
+  ConversationStatus,
+  ConversationSummary,
+  EventOptions,
+  LifecycleEvent,
+  PendingRequest,
+  QueuedPrompt,
+  RequestAnswer,
+  StoredConversation,
+  StoredEntry,
+  StoredError,
+  StoredSettings,
+  StoredTurn,
+  UnreadableConversation,
+} from "./types/events.js";
