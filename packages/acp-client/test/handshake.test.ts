@@ -105,12 +105,20 @@ describe("the handshake", () => {
     [{ timeouts: { idleMs: 1, turn: 1 } }, "`turn` is not an option of `timeouts`"],
     [{ command: "" }, "`command`"],
     [{ cwd: ".", timeout: 5000 }, "`timeout` is not an option of `connect`"],
+    [{ cwd: ".", evn: {} }, "`evn` is not an option"],
+    [{ cwd: ".", confinment: {} }, "`confinment` is not an option"],
     [{ cwd: ".", sandbox: true }, "`sandbox` is not an option of `connect`"],
   ] as const)("refuses %j before anything starts", async ([options, words]) => {
     const scripted = scriptedAgent();
     const error = await failureOf(connect({ ...scripted, ...options }));
     expect(error).toMatchObject({ code: "invalid-option", message: expect.stringContaining(words) });
     expect(scripted.launches()).toEqual([]);
+  });
+
+  it("passes over the other fields of an agent's description", async () => {
+    const description = { id: "a", name: "A", cmd: "a", tag: "b", model: "m", source: "c", comment: "d" };
+    const { agent } = await start({}, { label: "A", ...description });
+    expect(agent.protocolVersion).toBe(1);
   });
 
   it("ends the agent when its signal fires, at any time", async () => {

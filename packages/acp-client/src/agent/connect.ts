@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createMessagePeer, launch, RollcallError } from "@rollcall/acp-transport";
-import { fieldsOf, omit, onAbort, refuseUnknownOptions, throwAsStartFailure } from "@rollcall/helpers";
+import { onAbort, throwAsStartFailure, withoutUndefined } from "@rollcall/helpers";
 import { checkVersion } from "../protocol/versions.js";
 import {
   type Agent,
@@ -13,16 +13,32 @@ import { Inbox } from "./inbox.js";
 import { Link } from "./link.js";
 import { resolveTimeouts } from "./timeouts.js";
 
-const optionNames = { command: true, transport: true, ...connectOptionNames, install: true, dialect: true };
-
-/**
- * What comes along unasked: the methods of the testkit's `scriptedAgent()`, and the `stateDir` that a runtime gives its
- * `connect` hook. `sandbox` has a refusal of its own.
- */
-const passedOver = ["received", "launches", "running", "stateDir", "sandbox"];
-
-/** Options that are easily given here by mistake, and get a hint of their own. */
+const optionNames = [...Object.keys(connectOptionNames), "command", "transport", "install", "dialect"];
 const sessionGuards = ["approve", "allow", "deny", "onPermission"];
+
+/** Refuses a misplaced guard and a misspelt option. Other fields pass, since people spread their own descriptions of an agent. */
+function checkNames(options: object): void {
+  for (const name of Object.keys(withoutUndefined(options))) {
+    if (optionNames.includes(name)) continue;
+    const meant = optionNames.find((option) => isNearMiss(name.toLowerCase(), option.toLowerCase()));
+    const hint = sessionGuards.includes(name)
+      ? "Give it to `newSession`, with rules as `approve: { allow, deny }`."
+      : meant && `Did you mean \`${meant}\`?`;
+    if (hint)
+      throw new RollcallError("invalid-option", `\`${name}\` is not an option of \`connect\`.`, { hint });
+  }
+}
+
+/** The same first letter, and the same others in any order but for one, or in a long name two. */
+function isNearMiss(given: string, option: string): boolean {
+  const count = (word: string, letter: string) => word.split(letter).length;
+  const differences = [...new Set(given + option)].map((letter) =>
+    Math.abs(count(given, letter) - count(option, letter)),
+  );
+  return (
+    given[0] === option[0] && differences.reduce((sum, each) => sum + each) <= (option.length > 7 ? 2 : 1)
+  );
+}
 
 /** An agent that is no process of ours may be anywhere, so it gets neither our disk nor our shell unless asked. */
 function transportDefaults(options: TransportOptions): ConnectOptions {
@@ -61,12 +77,7 @@ async function start(given: ConnectOptions | TransportOptions): Promise<Agent> {
   if (!Array.isArray(options.args ?? [])) {
     throw new RollcallError("invalid-option", "`args` is a list, with one entry for each argument.");
   }
-  const guard = sessionGuards.find((name) => fieldsOf(options)[name] !== undefined);
-  if (guard) {
-    const hint = "Give it to `newSession`, with rules as `approve: { allow, deny }`.";
-    throw new RollcallError("invalid-option", `\`${guard}\` is not an option of \`connect\`.`, { hint });
-  }
-  refuseUnknownOptions(omit(options, passedOver), optionNames, "`connect`");
+  checkNames(options);
   const label = options.label ?? basename(options.command);
   if (options.signal?.aborted) {
     throw new RollcallError("aborted", `${label} was stopped before it started.`, {
