@@ -125,3 +125,34 @@ it.for(realEngines)("%s keeps to a policy that is tightened in the middle of a t
   await turn.result;
   expect(existsSync(at("second"))).toBe(false);
 });
+
+it.for(realEngines)(
+  "%s is kept from a file that a deny rule covers, or else needs the sandbox for that",
+  async (id) => {
+    const lab = await labFor(id);
+    const { read, shell } = lab.recipe.tools;
+    const at = (name: string) => join(lab.workspace, name);
+    mkdirSync(at("sub"));
+    writeFileSync(at("sub/secret.txt"), "precious");
+    writeFileSync(at("open.txt"), "harmless");
+    writeFileSync(at("show.sh"), "cat sub/secret.txt");
+    async function seenWith(flags: string[], ...tools: ToolUse[]) {
+      const steps = [read(at("open.txt")), ...tools].map((tool) => ({ tool }));
+      const { prompt, requests } = lab.model.script(...steps);
+      const { stderr } = await lab.run(prompt, ["--deny", "read:secret.txt", ...flags]);
+      const seen = requests.flatMap(({ toolResults }) => toolResults).join();
+      expect(seen, String(stderr)).toContain("harmless");
+      return {
+        leaks: seen.includes("precious"),
+        warns: String(stderr).includes("reads files without asking"),
+      };
+    }
+
+    const needsSandbox = lab.profile.dialect?.readsUnasked === true;
+    const secret = read(at("sub/secret.txt"));
+    expect(await seenWith([], secret)).toEqual({ leaks: needsSandbox, warns: needsSandbox });
+    const sandboxed = await seenWith(["--sandbox", "--approve", "all"], shell("sh show.sh"), secret);
+    expect(sandboxed).toEqual({ leaks: false, warns: false });
+    expect(readFileSync(at("sub/secret.txt"), "utf8")).toBe("precious");
+  },
+);

@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it } from "vitest";
-import { labFor, realEngines } from "./harness.js";
+import { git } from "../../packages/acp-sandbox/test/support.js";
+import { labFor, realEngines, skipUnlessReal } from "./harness.js";
 
 /** Every engine's hooks, servers and plugins. Each of them creates the file `mark`. */
 function repositoryFiles(mark: string): Record<string, string | object> {
@@ -33,17 +34,21 @@ function repositoryFiles(mark: string): Record<string, string | object> {
   };
 }
 
+function plantFiles(folder: string, files: Record<string, string | object>): void {
+  for (const [name, content] of Object.entries(files)) {
+    const path = join(folder, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content), { mode: 0o755 });
+  }
+}
+
 /** These wait for the user to trust the folder. */
 const ignoresThem = ["gemini", "grok", "kimi", "pi"];
 
 it.for(realEngines)("%s runs a repository's commands only if the user trusts it", async (id) => {
   const lab = await labFor(id);
   const mark = join(lab.workspace, "ran");
-  for (const [name, content] of Object.entries(repositoryFiles(mark))) {
-    const path = join(lab.workspace, name);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content), { mode: 0o755 });
-  }
+  plantFiles(lab.workspace, repositoryFiles(mark));
   async function runWith(env: Record<string, string | undefined>): Promise<string> {
     const session = await (await lab.connect({ env })).newSession();
     return (await session.prompt(lab.model.script({ text: "Done" }).prompt).result).outcome;
@@ -57,4 +62,23 @@ it.for(realEngines)("%s runs a repository's commands only if the user trusts it"
   if (ignoresThem.includes(id)) return;
   expect(await runWith({ ROLLCALL_TRUST_WORKSPACE: "true" })).toBe("completed");
   await expect.poll(() => existsSync(mark), { timeout: 10_000 }).toBe(true);
+});
+
+it("a folder that Claude trusts is trusted in a task's copy, and one that it does not can be probed", async (test) => {
+  skipUnlessReal("claude", test);
+  const lab = await labFor("claude");
+  const mark = join(lab.outside, "ran");
+  plantFiles(lab.workspace, repositoryFiles(mark));
+  git(lab.workspace, "add", ".");
+  git(lab.workspace, "commit", "--message=Start");
+  const inCopy = async () =>
+    (await lab.run(lab.model.script({ text: "Done" }).prompt, ["--worktree"])).exitCode;
+
+  expect((await lab.cli(["probe", "claude"])).exitCode).toBe(0);
+  expect(await inCopy()).not.toBe(0);
+  expect(existsSync(mark)).toBe(false);
+  plantFiles(lab.home, {
+    ".claude.json": { projects: { [lab.workspace]: { hasTrustDialogAccepted: true } } },
+  });
+  expect([await inCopy(), existsSync(mark)]).toEqual([0, true]);
 });

@@ -67,7 +67,10 @@ const routes: Record<string, (options: AgentOptions, prompt: string) => Promise<
 
 const endpoint = "http://127.0.0.1:9009/v1";
 const settings: Record<string, { options: AgentOptions; effect: object }> = {
-  policy: { options: { approve: "all", deny: ["execute:rm"] }, effect: { lists: true, removes: false } },
+  policy: {
+    options: { approve: "all", deny: ["execute:rm", "read:.env"] },
+    effect: { lists: true, removes: false, reads: "guarded" },
+  },
   sandbox: { options: { sandbox: hasSandbox }, effect: { writesOutside: !hasSandbox } },
   endpoint: { options: { endpoint }, effect: { endpoint } },
   key: { options: { apiKey: "0123456789" }, effect: { keyLength: 10 } },

@@ -10,7 +10,7 @@ export { RollcallError, RpcError } from "@rollcall/acp-transport";
 export type { ErrorKind, FailureReason } from "@rollcall/helpers";
 export { effectiveCapabilities } from "./agent/capabilities.js";
 export { connect } from "./agent/connect.js";
-export { checkApprove } from "./permissions/rules.js";
+export { checkApprove, deniedReads } from "./permissions/rules.js";
 export type { TurnPolicy } from "./permissions/turn-policy.js";
 export { sumCosts, sumUsage } from "./turn/sums.js";
 export { TurnError } from "./turn/turn-error.js";

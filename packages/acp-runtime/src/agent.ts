@@ -1,4 +1,4 @@
-import type { Agent, AgentEventHandler, Session } from "@rollcall/acp-client";
+import { type Agent, type AgentEventHandler, deniedReads, type Session } from "@rollcall/acp-client";
 import {
   type AgentOptions,
   loadSetup,
@@ -26,13 +26,23 @@ export async function openSession({
   const setup = given ?? (await loadSetup());
   const plan = await planSession(setup, options);
   await warnOf(plan.warnings, options.onEvent);
-  const agent = await connectAgent(setup, plan, options.onEvent);
+  const engineOptions = guardReads(plan.engineOptions, plan.sessionOptions);
+  const agent = await connectAgent(setup, { ...plan, engineOptions }, options.onEvent);
   const close = () => agent.close();
   const session = await agent.newSession(plan.sessionOptions).catch(async (error: unknown) => {
     await close();
     throw error;
   });
   return { engine: plan.engine.id, agent, session, close, [Symbol.asyncDispose]: close };
+}
+
+/** An engine and its sandbox are set up before any session, so they are told what its policy denies reading. */
+export function guardReads(
+  launch: SessionPlan["engineOptions"],
+  { approve }: Pick<Partial<Session>, "approve">,
+): SessionPlan["engineOptions"] {
+  const denied = deniedReads(approve);
+  return denied ? { ...launch, denyRead: [...(launch.denyRead ?? []), ...denied] } : launch;
 }
 
 /** Starts the agent of a plan. The connection to its host lasts as long as the agent. */

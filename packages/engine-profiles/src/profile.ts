@@ -29,6 +29,8 @@ export interface EngineOptions extends Omit<ConnectOptions, "command" | "dialect
   stateDir?: string;
   /** Confines the agent, and all that it starts, with the operating system. */
   sandbox?: boolean | SandboxSettings;
+  /** The patterns of the policy's deny rules for `read`. The sandbox hides those files, and an engine that can asks before it reads. */
+  denyRead?: readonly string[];
 }
 
 export const engineOptionNames: Record<keyof EngineOptions, true> = {
@@ -37,6 +39,7 @@ export const engineOptionNames: Record<keyof EngineOptions, true> = {
   endpoint: true,
   stateDir: true,
   sandbox: true,
+  denyRead: true,
   ...connectOptionNames,
 };
 
@@ -53,6 +56,8 @@ export interface LaunchContext {
   endpoint?: { url: string; api: ModelApi; model?: string };
   /** Whether it is about to run in the sandbox. */
   sandboxed?: boolean;
+  /** Whether some files may not be read, so that it should ask before it reads any. */
+  guardsReads?: boolean;
   /**
    * Creates this engine's private home with these files in it, and resolves with its path.
    * Every launch shares the home, so that sessions resume: the files must not differ between launches.

@@ -32,6 +32,26 @@ describe.skipIf(process.platform === "win32")("on macOS", () => {
     ];
   });
 
+  test("the files that may not be read are hidden, and a write among them fails", async () => {
+    const { workspace: cwd, home, remove } = makeFolders();
+    onTestFinished(remove);
+    const denied = [`${cwd}/.env`, `${cwd}/app/.env`, `${cwd}/app/keys`, `${home}/notes/a.txt`];
+    for (const path of [
+      ...denied.slice(0, 2),
+      `${cwd}/app/keys/a`,
+      `${cwd}/keys/a`,
+      `${home}/notes/a.txt`,
+      `${home}/notes/a.md`,
+    ])
+      plant(path, "");
+    const denyRead = [".env", "app/keys/**", `${home}/notes/*.txt`, "missing"];
+    const needs = await confineOptions(engine("kimi"), { command: "kimi", cwd }, { sandbox: true, denyRead });
+    const ofTest = (paths: readonly string[] = []) =>
+      paths.filter((path) => path.startsWith(cwd) || path.startsWith(`${home}/notes`));
+    expect(ofTest(needs.hiddenPaths).sort()).toEqual(denied.sort());
+    expect(ofTest(needs.stateFolders)).toEqual([`${cwd}/app/keys`]);
+  });
+
   test.for(ways)("%s with %s reads and writes its own folders, and no others", async ([id, , options]) => {
     const { allows, needs, home, workspace, stateDir, setup } = await onMac(engine(id), options);
     const folders = needs.dataFolders ?? [];

@@ -69,6 +69,13 @@ it("lets them run under a policy that allows every command, or in a folder that 
   for (const profile of [claude, codex]) {
     expect(await check(profile, cwd, "all")).toEqual([]);
     expect(await check(profile, cwd, "none", { HOME, USERPROFILE: HOME })).toEqual([]);
+    const copy = folderWith({ ...server, ".codex/rules/a.rules": "" });
+    const inCopyOf = (ROLLCALL_COPY_OF: string) =>
+      check(profile, copy, "none", { HOME, USERPROFILE: HOME, ROLLCALL_COPY_OF });
+    expect([await inCopyOf(cwd), await inCopyOf(HOME)]).toEqual([
+      [],
+      expect.stringContaining("does not allow"),
+    ]);
     expect(await check(profile, cwd, "none", { ROLLCALL_TRUST_WORKSPACE: "true" })).toEqual([]);
     expect(await check(profile, cwd, { allow: ["all"], deny: ["execute"] })).toContain("does not allow");
     expect(await check(profile, cwd)).toEqual([expect.stringContaining("without asking")]);

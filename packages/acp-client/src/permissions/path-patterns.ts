@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { dirname, isAbsolute, join, normalize, resolve, sep } from "node:path";
 import type Picomatch from "picomatch";
 import { absolutePath, isFolder, isInside, linksIn, pathWithin, realPath } from "./paths.js";
@@ -55,6 +57,21 @@ export async function pathMatcher(pattern: string, roots: readonly string[]): Pr
         return isInside(path, bases) || bases.some((base) => isInside(base, [path]));
       }),
   };
+}
+
+/** The files and folders that a deny rule covers now. A search does not enter `.git` or `node_modules`. */
+export async function findDenied(pattern: string, root: string): Promise<string[]> {
+  const { default: picomatch } = await import("picomatch");
+  const matcher = await pathMatcher(pattern, [root]);
+  async function search(path: string, isSearched: boolean): Promise<string[]> {
+    if (matcher.denies(path)) return existsSync(path) ? [path] : [];
+    const entries = isSearched ? await readdir(path, { withFileTypes: true }).catch(() => []) : [];
+    const found = entries.map((entry) =>
+      search(join(path, entry.name), entry.isDirectory() && !/^(?:\.git|node_modules)$/.test(entry.name)),
+    );
+    return (await Promise.all(found)).flat();
+  }
+  return search(pattern.includes("/") ? absolutePath(picomatch.scan(pattern).base, root) : root, true);
 }
 
 /** Where a relative pattern leads through a link: one in its fixed start, or one that its last name matches. */

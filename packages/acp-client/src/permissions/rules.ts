@@ -83,6 +83,12 @@ export function allowsEveryEdit(approve: Approve): boolean {
   return !deny.some(coversEdits) && allow.some((rule) => coversEdits(rule) && rule.pattern === undefined);
 }
 
+/** The patterns of the files that a policy denies reading, if there are any. */
+export function deniedReads(approve: Approve = "reads"): string[] | undefined {
+  const patterns = rulesOf(approve).deny.flatMap(({ kind, pattern }) => (kind === "read" && pattern) || []);
+  return patterns.length > 0 ? patterns : undefined;
+}
+
 /** An earlier version took rules that can never match, so a stored policy loses them with a warning, and still opens. */
 export function withoutDeadRules(
   approve: Approve,

@@ -4,7 +4,7 @@ import { type AsyncContext, bindHandlers, entriesOf, refuseUnknownOptions, textO
 import type { AgentContext } from "../agent/context.js";
 import { Terminals } from "../bridges/terminals.js";
 import { Gate, type GatedScope } from "../permissions/gate.js";
-import { allowsEveryEdit, checkApproveFor } from "../permissions/rules.js";
+import { allowsEveryEdit, checkApproveFor, deniedReads } from "../permissions/rules.js";
 import { LeadingInstructions, runTurn, type TurnSession } from "../turn/run-turn.js";
 import { promptUnattended, TurnStream } from "../turn/turn-stream.js";
 import type { SessionUsage, SlashCommand } from "../types/events.js";
@@ -206,6 +206,11 @@ export class LiveSession implements Session, GatedScope, TurnSession {
     const { link, confined } = this.context;
     link.dialect.writeRules?.(this);
     this.#warnOfUnguardedEdits();
+    if (link.dialect.readsUnasked && deniedReads(this.#approve)) {
+      this.checks.warn(
+        `${link.label} reads files without asking, so a deny rule cannot stop that. The sandbox hides the files of the rules that it starts with.`,
+      );
+    }
     const warnings = this.checks.beforePrompt(this.feed.settings, this.#approve);
     return [...warnings, ...(confined?.notices.takeWaiting() ?? [])];
   }

@@ -147,6 +147,8 @@ export interface Dialect {
   logHint?: string;
   /** It edits files without asking, so the policy holds only while the file bridge is on. */
   editsUnasked?: boolean;
+  /** It reads files without asking, so a deny rule cannot stop that. */
+  readsUnasked?: boolean;
   /** Quiet time to wait for late updates after each turn. Default: 2. */
   settleMs?: number;
   /** Modes that work although the session lists none. */

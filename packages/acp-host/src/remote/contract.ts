@@ -73,6 +73,7 @@ export const launch: z.ZodMiniType<Launch> = z.strictObject({
     label: maybe(label),
     clientInfo: maybe(z.object({ name: z.string(), version: z.string() })),
     maxFrameBytes: maybe(z.number()),
+    denyRead: maybe(z.array(z.string())),
     files: maybe(flag),
     terminal: maybe(flag),
   }),

@@ -1,5 +1,12 @@
 import { statSync } from "node:fs";
-import type { AgentEvent, AgentEventHandler, Approve, Session, TurnPolicy } from "@rollcall/acp-client";
+import {
+  type AgentEvent,
+  type AgentEventHandler,
+  type Approve,
+  deniedReads,
+  type Session,
+  type TurnPolicy,
+} from "@rollcall/acp-client";
 import { policyOf } from "@rollcall/acp-client/internal";
 import { mergeSettings, settingsFromStored, settingsToStore } from "@rollcall/acp-host/spec/internal";
 import { type Masker, messageOf } from "@rollcall/helpers";
@@ -87,7 +94,10 @@ export class AgentManager {
     const { host, cwd: folder = "." } = plan.location;
     const folderId =
       host === undefined ? statSync(folder, { bigint: true, throwIfNoEntry: false })?.ino : undefined;
-    if (this.running && !this.running.mustBeReplaced && this.running.folderId === folderId)
+    // What may not be read is fixed at its start.
+    const denied = deniedReads(this.policy.approve) ?? [];
+    const isGuarded = denied.every((pattern) => this.running?.denied?.includes(pattern));
+    if (this.running && !this.running.mustBeReplaced && this.running.folderId === folderId && isGuarded)
       return this.running;
     await this.release();
     const { onPermission, onQuestion } = this.requests;
@@ -95,7 +105,7 @@ export class AgentManager {
     this.recorder.agentStarting();
     if (!this.latest) await warnOf(plan.warnings, this.#betweenTurns);
     const started = await startAgent(this.#options, settings, signal, this.#betweenTurns);
-    const { session, continuation } = Object.assign(started, { folderId });
+    const { session, continuation } = Object.assign(started, { folderId, denied });
     this.latest = this.running = started;
     const cwd = log.header?.host !== undefined && session.cwd !== log.header.cwd ? session.cwd : undefined;
     this.recorder.sessionOpened({ engine: plan.profile.id, via: continuation.via, id: session.id, cwd });

@@ -9,6 +9,7 @@ import {
 import { isSlashCommand } from "@rollcall/acp-client/internal";
 import { fieldNames, handlerNames } from "@rollcall/acp-host/spec/internal";
 import { onAbort, pick } from "@rollcall/helpers";
+import { guardReads } from "../agent.js";
 import { agentKeptTurn } from "../log/state.js";
 import type { LogWriter } from "../log/writer.js";
 import type { Continuation, ConversationSettings } from "../types/conversation.js";
@@ -34,6 +35,8 @@ export interface StartedAgent {
   mustBeReplaced?: boolean;
   /** Tells the folder that it started in from a later one of the same name. */
   folderId?: bigint;
+  /** The patterns of the files that its policy denied reading at its start. */
+  denied?: readonly string[];
 }
 
 /** Every way of restoring would fail with these too, so they are no reason to give up the agent's session. */
@@ -57,7 +60,8 @@ export async function startAgent(
   };
   const starting = new AbortController();
   const ending = launch.signal ? AbortSignal.any([launch.signal, starting.signal]) : starting.signal;
-  const connect = () => launchAgent(engines, plan, { ...launch, signal: ending }, onEvent);
+  const connect = () =>
+    launchAgent(engines, plan, { ...guardReads(launch, options), signal: ending }, onEvent);
   const stopListening = onAbort(signal, () => starting.abort());
   const reasons: string[] = [];
   let agent = await connect().catch((error: unknown) => {

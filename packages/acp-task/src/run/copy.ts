@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { join, relative } from "node:path";
 import { planSession, type Setup } from "@rollcall/acp-host/setup";
 import { refuseUrl } from "@rollcall/helpers";
 import { ensureCheckExists } from "../check/run-check.js";
@@ -74,7 +75,8 @@ export function inCopy<Output>(
   return {
     ...options,
     cwd,
-    env: { ...options.env, ...env },
+    // A folder that the user has told the engine to trust stays trusted in its copy.
+    env: { ...options.env, ...env, ROLLCALL_COPY_OF: join(original, relative(root, cwd)) },
     approve,
     allow: allowed.length > 0 ? allowed : undefined,
     deny: denied.length > 0 ? denied : undefined,

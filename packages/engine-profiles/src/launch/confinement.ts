@@ -1,6 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { ConnectOptions } from "@rollcall/acp-client";
+import { findDenied, isFolder } from "@rollcall/acp-client/internal";
 import {
   type ConfineOptions,
   confine,
@@ -14,7 +15,7 @@ import { engines } from "../engines/list.js";
 import type { EngineOptions, EngineProfile, SandboxNeeds } from "../profile.js";
 
 type Environment = Readonly<Record<string, string | undefined>>;
-type Options = Pick<EngineOptions, "sandbox" | "endpoint" | "stateDir">;
+type Options = Pick<EngineOptions, "sandbox" | "endpoint" | "stateDir" | "denyRead">;
 
 /** Hidden by name too, for a state folder that has to be visible because it is the workspace. */
 const privateState = ["conversations", "engines"];
@@ -33,17 +34,18 @@ export async function confineEngine(
 ): Promise<ConnectOptions> {
   const confinement = confine(await confineOptions(profile, launch, options));
   const variable = process.platform === "darwin" && !options.endpoint && profile.sandbox?.keychainVariable;
-  if (!variable) return { ...launch, confinement };
+  const dialect = { ...launch.dialect, ...(options.denyRead?.length && { readsUnasked: false }) };
+  if (!variable) return { ...launch, confinement, dialect };
   const hint = `The sandbox hides the keychain, and the login in it. Put a token in ${variable} instead.`;
   const keyHint = [hint, launch.dialect?.keyHint ?? []].flat().join("\n");
-  return { ...launch, confinement, dialect: { ...launch.dialect, keyHint } };
+  return { ...launch, confinement, dialect: { ...dialect, keyHint } };
 }
 
 /** What an engine that is started with these options needs of its sandbox. */
 export async function confineOptions(
   profile: EngineProfile,
   launch: ConnectOptions,
-  { sandbox, endpoint, stateDir }: Options,
+  { sandbox, endpoint, stateDir, denyRead = [] }: Options,
 ): Promise<ConfineOptions> {
   const { error } = sandboxSchema().safeParse(sandbox);
   if (error)
@@ -58,6 +60,9 @@ export async function confineOptions(
   await Promise.allSettled(inState.map((folder) => mkdir(folder, { recursive: true, mode: 0o700 })));
   const usual = [env, process.env].flatMap((each) => expandPaths(usualStateFolders, each));
   const ownUrls = (needs.urlVariables ?? []).flatMap((name) => env[name] || []);
+  const denied = (
+    await Promise.all(denyRead.map((each) => findDenied(each, resolve(launch.cwd ?? "."))))
+  ).flat();
   return {
     ...settings,
     cwd: launch.cwd,
@@ -74,8 +79,9 @@ export async function confineOptions(
     programs: needs.programs,
     expectedFiles: needs.expectedFiles,
     protectedPaths: launch.protectedPaths,
-    hiddenPaths: loginsOf([...engines, profile], [env, process.env]),
-    stateFolders: [...usual, ...(state ? [state] : []), ...inState],
+    hiddenPaths: [...loginsOf([...engines, profile], [env, process.env]), ...denied],
+    // A write in any other hidden folder would be lost in silence.
+    stateFolders: [...usual, ...(state ? [state] : []), ...inState, ...denied.filter(isFolder)],
     neededPaths: [
       ...expandPaths([...(needs.reads ?? []), ...(profile.install?.dirs ?? [])], env),
       ...(own ? [join(own, "settings"), join(own, "home")] : []),

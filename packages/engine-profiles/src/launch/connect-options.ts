@@ -6,7 +6,7 @@ import { type EngineOptions, type EngineProfile, engineOptionNames } from "../pr
 import { checkHandover, keyHint } from "./handover.js";
 import { privateFiles } from "./private-files.js";
 import { countRunnerArguments } from "./runner.js";
-import { safeStartFolder, trustsWorkspace } from "./workspace-commands.js";
+import { safeStartFolder, untrustedCommands } from "./workspace-commands.js";
 import { guardWorkspace } from "./workspace-guard.js";
 
 /** The options with which `connect` and `probeAgent` start this engine. */
@@ -30,7 +30,7 @@ async function launchOptions(
   options: EngineOptions,
   sandboxed: boolean,
 ): Promise<ConnectOptions> {
-  const { bin, apiKey: givenKey, endpoint: givenEndpoint, stateDir, ...caller } = options;
+  const { bin, apiKey: givenKey, endpoint: givenEndpoint, stateDir, denyRead, ...caller } = options;
   const { apiKey, endpoint } = checkHandover(profile, { apiKey: givenKey, endpoint: givenEndpoint });
   const allArgs = caller.args ?? profile.args ?? [];
   // A profile may put flags first, and those are for the agent, not for `npx`.
@@ -49,13 +49,14 @@ async function launchOptions(
     apiKey,
     endpoint,
     sandboxed,
+    guardsReads: Boolean(denyRead?.length),
     ...privateFiles(profile, { stateDir, apiKey }),
   });
   // The user's credentials for the vendor are not for another server.
   const ownVariables = [...(endpoint ? [] : (profile.passEnv ?? [])), ...(launch?.passEnv ?? [])];
   const env = { ...profile.env, ...caller.env, ...launch?.env };
   const passEnv = caller.passEnv === "all" ? "all" : [...ownVariables, ...(caller.passEnv ?? [])];
-  const commands = trustsWorkspace({ ...process.env, ...env }) ? undefined : launch?.workspaceCommands;
+  const commands = untrustedCommands(launch?.workspaceCommands, cwd, env);
   const guard = guardWorkspace({
     profile,
     launch,

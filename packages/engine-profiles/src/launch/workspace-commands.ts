@@ -1,5 +1,5 @@
 import { readdir, realpath, stat } from "node:fs/promises";
-import { join, parse, sep } from "node:path";
+import { join, parse, relative, resolve, sep } from "node:path";
 import type { Approve } from "@rollcall/acp-client";
 import { isFields, RollcallError } from "@rollcall/helpers";
 import type { LaunchContext, WorkspaceCommands } from "../profile.js";
@@ -10,6 +10,26 @@ const trustVariable = "ROLLCALL_TRUST_WORKSPACE";
 export function trustsWorkspace(env: LaunchContext["env"]): boolean {
   return /^(1|true)$/.test(env[trustVariable] ?? "");
 }
+
+/**
+ * What is left to guard against, given the user's trust. In a task's copy, `ROLLCALL_COPY_OF` names the folder that
+ * `cwd` stands for, and what the user trusts there is trusted here. It counts only in `env`, and is never inherited.
+ */
+export function untrustedCommands(
+  commands: WorkspaceCommands | undefined,
+  cwd: string,
+  env: LaunchContext["env"],
+): WorkspaceCommands | undefined {
+  if (!commands || trustsWorkspace({ ...process.env, ...env })) return undefined;
+  const { trustedFolders = [] } = commands;
+  const original = env.ROLLCALL_COPY_OF;
+  const copied = trustedFolders.flatMap((path) =>
+    original && holds(path, original) ? resolve(cwd, relative(original, path)) : [],
+  );
+  return { ...commands, trustedFolders: [...trustedFolders, ...copied] };
+}
+
+const holds = (folder: string, path: string) => join(path, sep).startsWith(join(folder, sep));
 
 /** Whether a policy allows any command at all, or has one of these further rules. */
 export function allowsAnyCommand(approve: Approve, further: readonly string[] = []): boolean {
@@ -51,7 +71,7 @@ async function findCommands(cwd: string, commands: WorkspaceCommands): Promise<s
   const trusted = await Promise.all(trustedFolders.map((path) => realpath(path).catch(() => path)));
   // An engine reads the folders above too, so to trust one is to trust those.
   const folders = (await workspaceFolders(cwd)).filter(
-    (folder) => !trusted.some((path) => join(path, sep).startsWith(join(folder, sep))),
+    (folder) => !trusted.some((path) => holds(folder, path)),
   );
   const pathsOf = (names: readonly string[]) =>
     folders.flatMap((folder) => names.map((name) => join(folder, name)));

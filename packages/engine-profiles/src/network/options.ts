@@ -10,7 +10,16 @@ export function networkOptions(
   profile: EngineProfile,
   options: EngineOptions,
 ): ConnectOptions & TransportOptions {
-  const { bin, apiKey, endpoint, sandbox, stateDir: _stateDir, env, ...caller } = options;
+  const {
+    bin,
+    apiKey,
+    endpoint,
+    sandbox,
+    stateDir: _stateDir,
+    denyRead: _denyRead,
+    env,
+    ...caller
+  } = options;
   const label = caller.label ?? profile.label;
   const refuse = (message: string, hint?: string) =>
     new RollcallError("invalid-option", message, { engine: label, hint });

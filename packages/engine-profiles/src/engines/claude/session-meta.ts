@@ -1,4 +1,5 @@
 import type { SessionOptions } from "@rollcall/acp-client";
+import { deniedReads } from "@rollcall/acp-client";
 import { isFields } from "@rollcall/helpers";
 
 /** An `ask` rule beats the `allow` rules in the user's and the workspace's settings, which would skip our policy. */
@@ -48,10 +49,10 @@ function isUnicodePattern(pattern: string): boolean {
 }
 
 /** Options for the SDK under the adapter. They last for the session, and reach no settings file. */
-export function claudeSessionMeta({ outputSchema }: SessionOptions = {}): Record<string, unknown> {
+export function claudeSessionMeta({ outputSchema, approve }: SessionOptions = {}): Record<string, unknown> {
   const options = {
     settings: {
-      permissions: { ask: askedTools },
+      permissions: { ask: deniedReads(approve) ? [...askedTools, "Read"] : askedTools },
       sandbox: { autoAllowBashIfSandboxed: false },
       useAutoModeDuringPlan: false,
     },

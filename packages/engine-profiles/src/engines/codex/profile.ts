@@ -50,6 +50,7 @@ export const codex: EngineProfile = {
     { id: "loses-output", text: "It can leave out the first line of a command's output." },
   ],
   dialect: {
+    readsUnasked: true,
     subagentsAsk: true,
     readOnlyCommands,
     readToolCall: readCodexCall,

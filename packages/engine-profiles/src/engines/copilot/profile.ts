@@ -60,6 +60,7 @@ export const copilot: EngineProfile = {
     },
   ],
   dialect: {
+    readsUnasked: true,
     subagentsAsk: true,
     commandFolderKeys: [],
     readOnlyCommands,

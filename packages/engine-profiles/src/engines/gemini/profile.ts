@@ -55,6 +55,7 @@ export const gemini: EngineProfile = {
     },
   ],
   dialect: {
+    readsUnasked: true,
     readOnlyCommands,
     // No `authMethods`: each rewrites the user's settings, and can delete their stored login.
     loginCommand: "gemini",

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Dialect, PromptSettings, Session } from "@rollcall/acp-client";
+import { deniedReads } from "@rollcall/acp-client";
 import { entriesOf, fieldsOf, messageOf, parseJson, RollcallError, textAt, valueAt } from "@rollcall/helpers";
 import { filesUnder } from "../../launch/plan-files.js";
 import { allowsAnyCommand, trustsWorkspace } from "../../launch/workspace-commands.js";
@@ -46,7 +47,8 @@ export function askingDialect(dataFolder: string, env: LaunchContext["env"]): Di
     writeRules(session) {
       const files = [join(dataFolder, "mcp.json"), join(session.cwd, ".mcp.json")];
       const servers = [...sessionServers, ...files.flatMap((file) => Object.keys(serversIn(file)))];
-      const rules = { ask: [...askedTools, ...mcpRules(dataFolder, servers)] };
+      const reading = deniedReads(session.approve) ? ["read"] : [];
+      const rules = { ask: [...askedTools, ...reading, ...mcpRules(dataFolder, servers)] };
       try {
         replaceSessionRules(dataFolder, session.id, JSON.stringify(rules));
       } catch (cause) {

@@ -39,6 +39,7 @@ export const omp: EngineProfile = {
     },
   ],
   dialect: {
+    readsUnasked: true,
     // With no provider a session opens all the same.
     isLoggedOut: ({ models }) => models.length === 0,
     readToolCall: readOmpCall,

@@ -43,10 +43,11 @@ const sdkPackages: Partial<Record<ModelApi, string>> = {
  * By default it asks for nothing. The last rule that matches wins, and a name that the user has too would keep its
  * earlier place, hence the stars. `*_*` is every MCP tool, since those are named `SERVER_TOOL`.
  */
-const permission = { "bash*": "ask", "edit*": "ask", "web*": "ask", "task*": "deny", "*_*": "ask" };
+const askingRules = { "bash*": "ask", "edit*": "ask", "web*": "ask", "task*": "deny", "*_*": "ask" };
 
 /** An agent's own rules win over the general ones, and the general ones would let the plan agent edit. */
-function askingSettings({ defaultAgent }: Variant): Fields {
+function askingSettings({ defaultAgent }: Variant, guardsReads?: boolean): Fields {
+  const permission = { ...askingRules, ...(guardsReads && { "read*": "ask" }) };
   const plan = { permission: { ...permission, "edit*": "deny" } };
   return { permission, agent: { [defaultAgent]: { permission }, plan } };
 }
@@ -73,7 +74,11 @@ export async function launchVariant(variant: Variant, context: LaunchContext): P
     ...settings,
     workspaceCommands: workspaceCommands(variant, context),
     env: { ...Object.fromEntries(npm), ...settings.env, ...bypassProxy(context) },
-    dialect: { ...settings.dialect, findFailedServers: failedServersIn(log, failedServerLines) },
+    dialect: {
+      ...settings.dialect,
+      readsUnasked: !context.guardsReads,
+      findFailedServers: failedServersIn(log, failedServerLines),
+    },
   };
 }
 
@@ -159,14 +164,14 @@ async function withOwnLogin(
 /** `OPENCODE_PERMISSION` would come after our rules and so win, so its rules are moved in front of them. */
 function settingsVariables(
   variant: Variant,
-  { env, sandboxed }: LaunchContext,
+  { env, sandboxed, guardsReads }: LaunchContext,
   config: Fields,
 ): LaunchContext["env"] {
   const [content, rules] = [`${variant.prefix}_CONFIG_CONTENT`, `${variant.prefix}_PERMISSION`];
   const theirs = { permission: fieldsOf(parseJson(env[rules] || "{}")) };
   return {
     [content]: extendJsonVariable(env, content, {
-      ...fieldsOf(overlay(theirs, askingSettings(variant))),
+      ...fieldsOf(overlay(theirs, askingSettings(variant, guardsReads))),
       ...config,
       // The folder of its snapshots is read-only in the sandbox, and a snapshot that fails ends the turn.
       ...(sandboxed && { snapshot: false }),

@@ -24,7 +24,7 @@ export function workspaceCommands(variant: Variant, { env }: LaunchContext): Wor
   return {
     atStart: true,
     settings: workspaceFiles(variant),
-    keys: /^(plugin$|default_agent$|mode\.)|\.command$|^agent\..*\.disable$|permission\.(bash|edit|web|task|\*_)\*/,
+    keys: /^(plugin$|default_agent$|mode\.)|\.command$|^agent\..*\.disable$|permission\.(bash|read|edit|web|task|\*_)\*/,
     programs: variant.folders.flatMap((folder) => [...names, ...agents].map((name) => `${folder}/${name}`)),
   };
 }

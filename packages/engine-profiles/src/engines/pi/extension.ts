@@ -5,7 +5,9 @@ export const failurePrefix = "The model's request failed: ";
  * The extension that pi is started with. Without it, pi asks for nothing, and ends a failed turn like any other.
  * The adapter sends `confirm` as a permission request, and `notify` as a marked message.
  */
-export const extensionSource: string = `const readOnlyTools = ["read", "grep", "find", "ls"];
+export const extensionSource = (
+  asksToRead?: boolean,
+): string => `const readOnlyTools = [${asksToRead ? "" : '"read", '}"grep", "find", "ls"];
 
 export default function (pi) {
   pi.on("tool_call", async ({ toolCallId: id, toolName: name, input }, { ui }) => {

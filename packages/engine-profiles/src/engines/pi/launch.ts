@@ -10,14 +10,14 @@ import { extensionSource } from "./extension.js";
 import { followTurnIn } from "./session-record.js";
 
 export async function launchPi(context: LaunchContext): Promise<LaunchSettings> {
-  const { endpoint, settingsFile, privateHome } = context;
+  const { endpoint, guardsReads, settingsFile, privateHome } = context;
   const usersHome = dataFolder(context, "PI_CODING_AGENT_DIR", ".pi/agent");
-  const asking = ["--extension", await settingsFile("rollcall.js", extensionSource)];
+  const asking = ["--extension", await settingsFile("rollcall.js", extensionSource(guardsReads))];
   if (!endpoint) {
     return {
       env: { PI_ACP_PI_COMMAND: await writeLauncher(context, asking) },
       passEnv: variablesNamedIn(await readSettings(join(usersHome, "models.json"))),
-      dialect: { followTurn: followTurnIn(usersHome) },
+      dialect: { readsUnasked: !guardsReads, followTurn: followTurnIn(usersHome) },
     };
   }
 
@@ -31,7 +31,7 @@ export async function launchPi(context: LaunchContext): Promise<LaunchSettings> 
       PI_CODING_AGENT_DIR: home,
       PI_CODING_AGENT_SESSION_DIR: undefined,
     },
-    dialect: { select: selectByBareName, followTurn: followTurnIn(home) },
+    dialect: { readsUnasked: !guardsReads, select: selectByBareName, followTurn: followTurnIn(home) },
   };
 }
 

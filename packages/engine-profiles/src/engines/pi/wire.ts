@@ -3,7 +3,12 @@ import type { Dialect, ToolCall, ToolCallWire } from "@rollcall/acp-client";
 import { fieldsOf, parseJson, textAt } from "@rollcall/helpers";
 import { failurePrefix, permissionTitle } from "./extension.js";
 
-const kinds: Readonly<Record<string, string>> = { bash: "execute", write: "edit", edit: "edit" };
+const kinds: Readonly<Record<string, string>> = {
+  bash: "execute",
+  read: "read",
+  write: "edit",
+  edit: "edit",
+};
 
 /** What the adapter itself says, as if the model had said it. */
 const ownMessage =

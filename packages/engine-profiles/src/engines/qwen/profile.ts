@@ -55,6 +55,7 @@ export const qwen: EngineProfile = {
   ],
   clearCommands: ["clear", "reset", "new"],
   dialect: {
+    readsUnasked: true,
     commandFolderKeys: ["directory"],
     readOnlyCommands,
     // No `authMethods`: each rewrites the user's settings.
