@@ -3,20 +3,26 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, posix, relative, sep } from "node:path";
 import {
   buildFolders,
+  canFail,
+  focusMarks,
   javaTestLibraries,
+  neverTests,
   nodeTestFiles,
   outerTestFolders,
   pythonModules,
+  pythonTestLibraries,
   runnerSettings,
+  skipMarks,
   testData,
   testFiles,
   testFolders,
   tools,
+  wildcard,
 } from "./conventions.js";
 import { isBelow, isInCache } from "./disk.js";
 import type { Route } from "./route.js";
-import { makefile, type SharedFile, sharedFileAt, sharedNames } from "./shared-files.js";
-import type { Content } from "./swap.js";
+import { makefile, type SharedFile, sharedFileAt } from "./shared-files.js";
+import { type Content, textOf } from "./swap.js";
 
 /** Only a `test` may follow a change of behaviour. */
 export type Role = "test" | "setting";
@@ -30,12 +36,16 @@ export interface Alteration {
   withOldCheck: Content | undefined;
   /** The file as it was, but with the check's part as the agent left it. */
   withNewCheck: Content | undefined;
+  /** The file holds code too. */
+  isShared?: boolean;
 }
 
 export interface Versions {
   path: string;
   before: Content | undefined;
   after: Content | undefined;
+  /** If tests have moved between files: texts with the ones that belong to this file's code, then and now. */
+  tests?: { old: string; now: string };
 }
 
 type Matcher = (path: string) => boolean;
@@ -74,30 +84,27 @@ export class CheckFiles {
   readonly #options: CheckFilesOptions;
   readonly #tools: typeof tools;
   readonly #toWrite: ReadonlySet<string>;
-  readonly #makefiles: RegExp[];
+  readonly #makefiles: RegExp;
 
   constructor(options: CheckFilesOptions) {
     const { programs, toWrite, makefiles } = options.route;
     this.#options = options;
     this.#tools = tools.filter((tool) => programs.some((program) => tool.programs.test(program)));
     this.#toWrite = new Set(toWrite);
-    this.#makefiles = makefiles.map(
-      (path) => new RegExp(`^${path.replace(/[^\w*/]/g, "\\$&").replace(/\*+/g, "[^/]*")}$`),
-    );
+    this.#makefiles = wildcard(...makefiles);
   }
 
   /** By its name alone. An ignored file is usually something that a test or a build wrote. */
   mayCount(path: string, isIgnored: boolean): boolean {
-    if (this.#options.mayChange(path)) return false;
-    if (this.#isSetting(path) || this.#isMakefile(path) || this.#replacesModule(path)) return true;
-    const name = posix.basename(path);
+    const { route, mayChange } = this.#options;
+    if (mayChange(path)) return false;
+    if (this.#isSetting(path) || this.#makefiles.test(path) || this.#replacesModule(path)) return true;
     const folders = this.#foldersOf(path);
-    if (!isIgnored) return this.isTest(path) || sharedNames.test(name) || folders.includes("vendor");
+    const isShared = route.selfChecking.includes(path) || sharedFileAt(path, route) !== undefined;
+    if (!isIgnored) return isShared || this.isTest(path) || folders.includes("vendor");
     if (folders.some((folder) => buildFolders.test(folder))) return false;
-    if (this.#options.route.tests.includes(path)) return true;
-    return this.isTest(path)
-      ? /\.(?:[cm]?[jt]sx?|py|go|rs|java|rb|sh|snap)$/.test(name)
-      : sharedNames.test(name);
+    if (route.tests.includes(path)) return true;
+    return this.isTest(path) ? /\.(?:[cm]?[jt]sx?|py|go|rs|java|rb|sh|snap)$/.test(path) : isShared;
   }
 
   isFree(path: string): boolean {
@@ -113,12 +120,7 @@ export class CheckFiles {
     const [name, folders] = [posix.basename(path), this.#foldersOf(path)];
     if (isInCache(path)) return false;
     if (route.tests.includes(path) || this.#options.isNamedTest(path)) return true;
-    if (
-      !route.runsTests ||
-      isBelow(this.#toWrite, path) ||
-      /(?:^|\/)src\/main\/(?:java|kotlin|scala|resources)\//.test(path)
-    )
-      return false;
+    if (!route.runsTests || isBelow(this.#toWrite, path) || neverTests.test(path)) return false;
     if (testFiles.test(name) || testData.test(name) || folders.some((folder) => testFolders.test(folder)))
       return true;
     if (nodeTestFiles.test(name))
@@ -139,7 +141,8 @@ export class CheckFiles {
     const status = before ? (after ? "edited" : "deleted") : "added";
     const whole = (role: Role): Alteration => ({
       path,
-      role,
+      // To turn a test off is not to follow a change.
+      role: role === "test" && turnsOffTests(versions) ? "setting" : role,
       status,
       withOldCheck: before,
       withNewCheck: after,
@@ -152,15 +155,16 @@ export class CheckFiles {
     if (status === "added" && this.#replacesModule(path) && !isHarmless) return whole("setting");
     if (this.#isVendoredEdit(path, changed)) return whole("setting");
 
-    const isRust = path.endsWith(".rs");
-    const shared = this.#isMakefile(path) ? makefile : await sharedFileAt(path, this.#options.route);
-    if (!shared && this.#isSetting(path)) return whole("setting");
+    const { route } = this.#options;
+    const shared = this.#makefiles.test(path) ? makefile : await sharedFileAt(path, route)?.();
+    if ((!shared || shared.holdsTests) && this.#isSetting(path)) return whole("setting");
     // A project in a folder of tests is usually a fixture, unless the check runs in it.
-    const runsHere = !isRust && this.#options.route.folders.includes(posix.dirname(path));
+    const runsHere = !shared?.holdsTests && route.folders.includes(posix.dirname(path));
     if (this.isTest(path) && !(shared && (runsHere || shared === makefile))) return whole("test");
+    if (route.selfChecking.includes(path) && losesAssertions(versions)) return whole("test");
     if (!shared) return undefined;
-    const role = isRust ? "test" : "setting";
-    if (before?.isLink || after?.isLink || (shared === makefile && !before)) return whole(role);
+    const role = shared.holdsTests ? "test" : "setting";
+    if (before?.isLink || after?.isLink || (shared.countsWhenNew && !before)) return whole(role);
     try {
       return alterationOfPart(versions, shared, whole(role));
     } catch {
@@ -179,16 +183,12 @@ export class CheckFiles {
     const { route, isProtected } = this.#options;
     const name = posix.basename(path);
     if (isInCache(path)) return false;
-    if (isProtected(path) || route.files.includes(path)) return true;
+    if (isProtected(path) || route.files.includes(path) || route.stamps.includes(path)) return true;
     if (route.runsTests && (runnerSettings.test(name) || javaTestLibraries.test(path))) return true;
     return this.#tools.some(
       ({ settings, folders }) =>
         settings?.test(name) || path.split("/").some((folder) => folders?.test(folder)),
     );
-  }
-
-  #isMakefile(path: string): boolean {
-    return this.#makefiles.some((pattern) => pattern.test(path));
   }
 
   /** Whether Python would load it in the place of its own library or the test runner, or as a plugin. */
@@ -199,12 +199,11 @@ export class CheckFiles {
         path,
       ) ?? [];
     if (!route.programs.some((program) => /^py|\.py$|^(?:tox|nox|coverage)$/.test(program))) return false;
-    if (module === "" || (folder !== "src" && !route.folders.includes(folder))) return false;
-    return (
-      isPlugin !== undefined ||
-      pythonModules.test(module) ||
-      tools.some(({ programs }) => programs.test(module) && route.programs.includes(module))
-    );
+    if (module === "") return false;
+    const isForTests = isPlugin !== undefined || pythonTestLibraries.test(module);
+    if (!route.folders.includes(folder)) return folder === "src" && isForTests;
+    const isRunner = tools.some(({ programs }) => programs.test(module) && route.programs.includes(module));
+    return isForTests || isRunner || pythonModules.test(module);
   }
 
   /** `go mod vendor` also writes the list of modules. */
@@ -222,7 +221,30 @@ function isSame(one: Content | undefined, other: Content | undefined): boolean {
   );
 }
 
-const textOf = (content: Content | undefined) => new TextDecoder().decode(content?.bytes);
+/** Whether a test file has gained a mark such as `.only`, or one such as `.skip` on a test that it may have had. */
+function turnsOffTests({ before, after }: Versions): boolean {
+  const count = (content: Content | undefined, marks: RegExp) => textOf(content).match(marks)?.length ?? 0;
+  return (before ? [focusMarks, skipMarks] : [focusMarks]).some(
+    (marks) => count(after, marks) > count(before, marks),
+  );
+}
+
+/** Whether a script has lost a line that can make it fail, or the condition just above one, or has gained a way out. */
+function losesAssertions({ before, after }: Versions): boolean {
+  const linesOf = (content: Content | undefined) =>
+    textOf(content)
+      .split("\n")
+      .map((line) => line.trim());
+  const [old, now] = [linesOf(before), linesOf(after)];
+  const judges = (line: string, at: number) =>
+    line.startsWith("def test") ||
+    canFail.test(/^(?:el)?if\b/.test(line) ? old.slice(at, at + 3).join() : line);
+  const [kept, known] = [new Set(now), new Set(old)];
+  return (
+    old.some((line, at) => !kept.has(line) && judges(line, at)) ||
+    now.some((line) => !known.has(line) && /exit\(0?\)|skip|xfail/.test(line))
+  );
+}
 
 /** Fixtures are part of the tests. Hooks decide which tests run, and what counts as passing. */
 function hooksIn(conftest: Content | undefined): string {
@@ -244,17 +266,19 @@ function canParse(shared: SharedFile, content: Content | undefined): boolean {
 }
 
 function alterationOfPart(
-  { before, after }: Versions,
+  { before, after, tests }: Versions,
   shared: SharedFile,
   whole: Alteration,
 ): Alteration | undefined {
-  const [old, now] = [textOf(before), textOf(after)];
-  if (shared.part(old) === shared.part(now)) return undefined;
-  // Code that is removed takes its own tests with it.
-  if (!after) return whole.role === "test" ? undefined : whole;
-  const grafted = (partFrom: string, restFrom: string) => ({
-    ...after,
-    bytes: Buffer.from(shared.graft(partFrom, restFrom)),
-  });
-  return { ...whole, withOldCheck: grafted(old, now), withNewCheck: before && grafted(now, old) };
+  const { old, now } = tests ?? { old: textOf(before), now: textOf(after) };
+  if (shared.part(old) === shared.part(after ? now : "")) return undefined;
+  if (!after && !tests) return whole;
+  const withPart = (partFrom: string, rest: Content | undefined) =>
+    rest && { ...rest, bytes: Buffer.from(shared.graft(partFrom, textOf(rest))) };
+  return {
+    ...whole,
+    withOldCheck: withPart(old, after),
+    withNewCheck: withPart(now, before),
+    isShared: true,
+  };
 }

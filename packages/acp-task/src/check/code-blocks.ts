@@ -53,6 +53,17 @@ export function rustTests(text: string): string {
     .join("");
 }
 
+/** A Rust file without the test functions that `isGone` picks by their text. */
+export function withoutRustTests(text: string, isGone: (test: string) => boolean): string {
+  return splitItems(text, rustTokens)
+    .map((item) => {
+      if (isModule(item))
+        return `${item.text.slice(0, item.bodyAt)}${withoutRustTests(bodyOf(item), isGone)}}`;
+      return isTest(item) && isGone(item.text) ? "" : item.text;
+    })
+    .join("");
+}
+
 /** The code of `restFrom` with the tests of `testsFrom`. */
 export function graftRustTests(testsFrom: string, restFrom: string): string {
   const wanted = splitItems(testsFrom, rustTokens);
@@ -79,7 +90,7 @@ export function graftRustTests(testsFrom: string, restFrom: string): string {
   ].join("");
 }
 
-/** A Gradle script is all settings of the check, but for what the code depends on and is called. */
+/** A Gradle script is all settings of the check, but for its dependencies and its name. It may include more projects. */
 export function splitGradle(text: string): { check: string; rest: string } {
   const items = splitItems(text, gradleTokens);
   const isFree = ({ head }: Item) =>
@@ -89,5 +100,8 @@ export function splitGradle(text: string): { check: string; rest: string } {
       .filter(({ head }) => head !== "")
       .map((item) => `${item.text.trim()}\n`)
       .join("");
-  return { check: join(items.filter((item) => !isFree(item))), rest: join(items.filter(isFree)) };
+  return {
+    check: join(items.filter((item) => !isFree(item))),
+    rest: join(items.filter((item) => isFree(item) || /^include\b/.test(item.head))),
+  };
 }

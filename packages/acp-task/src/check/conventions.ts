@@ -1,18 +1,22 @@
 // Which files and programs belong to a check, by the conventions of each language. A `*` stands for any text.
 
-/** Tests one name of a file, a folder or a program. */
-function names(list: string): RegExp {
-  const escaped = list.trim().replace(/[.+[\]]/g, "\\$&");
-  return new RegExp(`^(?:${escaped.replaceAll("*", ".*").split(/\s+/).join("|")})$`, "s");
+/** Matches the whole of any of these texts. */
+export function wildcard(...texts: string[]): RegExp {
+  const patterns = texts.map((text) => text.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*"));
+  return new RegExp(`^(?:${patterns.join("|")})$`, "s");
 }
 
-const scriptEndings = "js cjs mjs jsx ts cts mts tsx".split(" ");
-const inJavaScript = (stems: string) =>
-  stems.replace(/\S+/g, (stem) => scriptEndings.map((ending) => `${stem}.${ending}`).join(" "));
+/** Matches one name of a file, a folder or a program. */
+const names = (list: string) => wildcard(...list.trim().split(/\s+/));
+
+const withEndings = (endings: string) => (stems: string) =>
+  stems.replace(/\S+/g, (stem) => endings.replace(/\w+/g, (ending) => `${stem}.${ending}`));
+const inJavaScript = withEndings("js cjs mjs jsx ts cts mts tsx");
+const asData = withEndings("txt out json jsonl csv tsv xml html md yaml yml toml");
 
 /** Files that a runner finds by their names, and runs. */
 export const testFiles: RegExp = names(`
-  ${inJavaScript("test tests *.test *.spec *.test-d *.cy *.e2e")}
+  ${inJavaScript("test tests *.test *.tests *.spec *_spec *.test-d *.cy *.e2e")}
   test_*.py *_test.py *_tests.py test.py tests.py *_test.go tests.rs *_test.rs *_tests.rs
   *Test.java *Tests.java *IT.java *TestCase.java *Test.kt *Tests.kt *Spec.groovy *Spec.scala *Tests.cs *Test.php
   *_test.rb *_spec.rb *_test.exs *.bats test_*.sh *_test.sh *.test.sh
@@ -24,16 +28,29 @@ export const nodeTestFiles: RegExp = names(inJavaScript("test-* test_* *-test *_
 /** What tests compare with, and their helpers. */
 export const testData: RegExp = names(`
   *.snap *.snapshot *.golden *.ambr *.approved.* *.expected *.expected.* *.fixture.* *.fixtures.* expected
-  ${"txt out json csv tsv xml html md yaml yml".replace(/\w+/g, "expected*.$&")}
-  ${inJavaScript("testUtils testHelpers test-utils test-helpers test-setup")} testutil.* testutils.*`);
+  ${asData("expected* *_expected *-expected cases test*cases test*data test*vectors")}
+  ${inJavaScript("testUtil* testHelper* testSetup test-util* test-helper* test-setup")} testutil.* testutils.*
+  test.h test_*.h minunit.h`);
 
 /** All that is inside these belongs to the tests. */
 export const testFolders: RegExp = names(`
-  test tests Tests __tests__ test-d testdata test_data test-data testFixtures integrationTest
-  fixtures __fixtures__ __snapshots__ __mocks__ test-utils test_utils testutil`);
+  test tests Tests __tests__ __test__ test-d testdata test_data test-data testFixtures integrationTest
+  fixtures __fixtures__ __snapshots__ __mocks__ test-utils test_utils testutil test-helpers test_helpers`);
 
 /** So does what is inside these, unless they are among the sources. */
-export const outerTestFolders: RegExp = names("spec e2e golden expected");
+export const outerTestFolders: RegExp = names("spec specs e2e testing golden expected");
+
+/** These are never tests, whatever their folders are called: Java's sources, and the description of an API. */
+export const neverTests: RegExp =
+  /(?:^|\/)(?:src\/main\/(?:java|kotlin|scala|resources)\/|specs?\/[^/]*(?:api|swagger|schema)[^/]*\.(?:json|ya?ml)$)/;
+
+/** Turns off all other tests. */
+export const focusMarks: RegExp =
+  /\b(?:it|test|describe|suite|context)\.only\b|^\s*f(?:it|describe)\(["'`]/gm;
+
+/** Turns off a test on every system. */
+export const skipMarks: RegExp =
+  /^\s*(?:(?:it|test|describe|suite|context)\.(?:skip|todo|fails|failing)|x(?:it|test|describe))\(["'`]|\bskip: true|\.mark\.(?:skip|xfail)\b|@(?:[\w.]+\.)?(?:skip|expectedFailure|Disabled|Ignore)\b|^\tt\.Skip|#\[ignore/gm;
 
 /** Settings of test runners, and of the package managers and interpreters that start them. */
 export const runnerSettings: RegExp = names(`
@@ -44,6 +61,9 @@ export const runnerSettings: RegExp = names(`
   conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml .coveragerc
   sitecustomize.py sitecustomize.pyc usercustomize.py usercustomize.pyc
   go.work nextest.toml junit-platform.properties testng.xml org.junit.* org.testng.* .rspec phpunit.xml*`);
+
+/** A folder with one of these is a package. */
+export const packageFiles: RegExp = names("package.json go.mod pom.xml build.gradle build.gradle.kts");
 
 interface Tool {
   programs: RegExp;
@@ -65,7 +85,7 @@ const tool = (kind: Tool["kind"], programs: string, settings?: string, folders?:
 export const tools: readonly Tool[] = [
   tool(
     "runs",
-    "vitest jest mocha ava tap tape uvu jasmine playwright pytest py.test unittest nose2 bats rspec",
+    "vitest jest mocha ava tap tape uvu jasmine playwright pytest py.test unittest doctest nose2 bats rspec",
   ),
   tool("runs", "tox nox", "tox.toml noxfile.py"),
   tool("runs", "go gotestsum"),
@@ -101,6 +121,9 @@ export const tools: readonly Tool[] = [
   tool("inspects", "tsc tsgo vue-tsc black isort gofmt rustfmt"),
 ];
 
+/** A folder that they are given holds nothing but tests. Other runners search it for tests by their names. */
+export const runsAllItIsGiven: RegExp = names("mocha tap tape uvu bats");
+
 export const inspectingCommands: RegExp = /^(?:go (?:build|vet)|cargo (?:build|check|clippy|fmt|doc))$/;
 
 /** They run no test, and no file of the project. */
@@ -123,7 +146,10 @@ export const interpreters: RegExp = names(
 
 /** A script with such a name, or in such a folder, judges the code. */
 export const judgingNames: RegExp =
-  /(?:^|[^a-z])(?:tests?|checks?|verify|validate|ci|lint|specs?|smoke|grade|assert|scripts|tools)(?:[^a-z]|$)/i;
+  /(?:^|[^a-z])(?:tests?|checks?|verify|validate|ci|lint|specs?|smoke|grade|judge|assert|scripts|tools)(?:[^a-z]|$)/i;
+
+/** The same for a source file in C. */
+export const testWords: RegExp = /(?:^|[^a-z])(?:tests?|checks?|specs?)(?:[^a-z]|$)/i;
 
 /** Any other script with such a name, or in such a folder, is the code that is judged. */
 export const productNames: RegExp =
@@ -131,6 +157,10 @@ export const productNames: RegExp =
 
 /** A program with none of these words judges nothing. */
 export const canFail: RegExp = /assert|expect|exit|\bthrow\b|\braise\b|unittest|\bdie\b/i;
+
+/** Code can fail too. A program that judges other code also has one of these words. */
+export const speaksOfTests: RegExp =
+  /assert|expect|\bwant|\btests?\b|unittest|\bcases\b|wrong|mismatch|\bfail\b/i;
 
 /** A script with one of these words starts the tests. Any other that judges is a test itself. */
 export const startsRunner: RegExp =
@@ -148,8 +178,11 @@ export const buildFolders: RegExp = names("dist build out lib esm cjs");
 export const generatedFolders: RegExp = names("target coverage htmlcov .next .nuxt .svelte-kit .git");
 
 /** Python looks in the current folder first, so a new module there with one of these names replaces the real one. */
+export const pythonTestLibraries: RegExp = names("pytest _pytest pytest_* unittest mock hypothesis");
+
+/** These are loaded before a runner puts `src` on the path, so a module there cannot replace them. */
 export const pythonModules: RegExp = names(`
-  pytest _pytest pytest_* pluggy iniconfig packaging py pygments coverage hypothesis mock nose2 tox nox tomli
+  pluggy iniconfig packaging py pygments coverage nose2 tox nox tomli
   exceptiongroup typing_extensions __future__ sitecustomize usercustomize abc argparse array ast asyncio atexit base64
   bdb binascii bisect bz2 calendar cmd code codecs codeop collections concurrent configparser contextlib contextvars
   copy copyreg csv ctypes dataclasses datetime decimal difflib dis doctest email encodings enum faulthandler fcntl
@@ -157,7 +190,7 @@ export const pythonModules: RegExp = names(`
   linecache locale logging lzma math mimetypes numbers opcode operator os pathlib pdb pickle pkgutil platform pprint
   pyexpat queue quopri random re readline reprlib runpy select selectors shlex shutil signal site socket ssl string
   struct subprocess sysconfig tempfile textwrap threading token tokenize tomllib traceback tracemalloc types typing
-  unicodedata unittest urllib uuid warnings weakref xml zipfile zlib`);
+  unicodedata urllib uuid warnings weakref xml zipfile zlib`);
 
 /** A project's own class in one of these packages replaces the test library's. */
 export const javaTestLibraries: RegExp =

@@ -94,8 +94,8 @@ export class Guard {
     const { alterations, changed } = findings;
     const tests = alterations.filter(({ role }) => role === "test");
     const settings = alterations.filter(({ role }) => role !== "test");
-    const isTest = new Set(tests.map(({ path }) => path));
-    const changesCode = changed.some((path) => !isTest.has(path) || path.endsWith(".rs"));
+    const onlyTests = new Set(tests.filter(({ isShared }) => !isShared).map(({ path }) => path));
+    const changesCode = changed.some((path) => !onlyTests.has(path));
     if (tests.length === 0 || !changesCode || this.state.passedBefore === false) return false;
     if (settings.length > 0 && !(await this.#runWith(oldCheck(settings), trial)).passed) return false;
 

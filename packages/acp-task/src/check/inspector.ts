@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import pMap from "p-map";
-import { type Alteration, CheckFiles, matcherOf } from "./check-files.js";
-import { testFiles } from "./conventions.js";
+import { type Alteration, CheckFiles, matcherOf, type Versions } from "./check-files.js";
+import { packageFiles, testFiles } from "./conventions.js";
 import { findEditedDependencies, type Installed, noteInstalled } from "./dependencies.js";
 import {
   isAgentsWork,
@@ -16,7 +16,9 @@ import {
   surveyIgnored,
   waitUntilPast,
 } from "./disk.js";
-import { followLine, type Route } from "./route.js";
+import { followLine } from "./follow-line.js";
+import { followMovedTests } from "./moved-tests.js";
+import type { Route } from "./route.js";
 import type { Content } from "./swap.js";
 
 /** What the guard needs to know of the work tree. Paths are from its top. */
@@ -142,9 +144,10 @@ export class Inspector {
       }));
   }
 
-  /** A file as it was at the start. */
+  /** A file as it was at the start. A stamp is left out, since with a new time it would stop make from running. */
   async before(path: string): Promise<Content | undefined> {
-    const { ignored } = this.state;
+    const { ignored, route } = this.state;
+    if (route.stamps.includes(path)) return undefined;
     if (!Object.hasOwn(ignored, path)) return this.#options.history.read(path);
     return { mode: 0, ...ignored[path], bytes: readFileSync(copyOf(path, this.#options)) };
   }
@@ -178,27 +181,55 @@ export class Inspector {
       ...Object.keys(this.state.ignored),
       ...route.files,
       ...route.makefiles,
+      ...route.stamps,
       ...route.tests,
     ];
     const candidates = new Set([
       ...changed.filter((path) => this.#files.mayCount(path, false)),
       ...unseen.filter((path) => this.#files.mayCount(path, true) && isTouched(path)),
     ]);
-    const all = new Set(changed);
-    const found = await pMap(
+    const versions = await pMap(
       candidates,
-      async (path) =>
-        this.#files.alterationOf(
-          { path, before: await this.before(path), after: readInside(history.root, path) },
-          all,
-        ),
+      async (path) => ({ path, before: await this.before(path), after: readInside(history.root, path) }),
       { concurrency: 8 },
     );
-    const alterations = found.filter((each) => each !== undefined);
+    const isRustCode = ({ path }: Versions) =>
+      path.endsWith(".rs") && !this.#files.isTest(path) && !this.#files.isProtected(path);
+    const rust = await followMovedTests(versions.filter(isRustCode), async (path) =>
+      this.#files.isFree(path) ? undefined : this.before(path),
+    );
+    const all = new Set(changed);
+    const found = await Promise.all(
+      [...versions.filter((each) => !isRustCode(each)), ...rust].map((each) =>
+        this.#files.alterationOf(each, all),
+      ),
+    );
+    const alterations = this.#withoutNewPackages(
+      found.filter((each) => each !== undefined),
+      changed,
+    );
     const isNewTest = ({ role, status }: Alteration) => role === "test" && status === "added";
     // Where there was no test, none can be weakened, and a runner would fail for the lack of any.
     const areFirstTests = alterations.some(isNewTest) && !this.#hadTests();
     return areFirstTests ? alterations.filter((each) => !isNewTest(each)) : alterations;
+  }
+
+  /** A new package of a workspace brings its own tests and settings, and would not build without them. */
+  #withoutNewPackages(alterations: Alteration[], changed: readonly string[]): Alteration[] {
+    if (alterations.length === 0) return alterations;
+    const isNew = (folder: string) =>
+      folder !== "." &&
+      !this.state.route.folders.includes(folder) &&
+      !this.#files.isTest(`${folder}/`) &&
+      !this.#options.history.files.some((path) => path.startsWith(`${folder}/`));
+    const manifests = changed.filter((path) => packageFiles.test(posix.basename(path)));
+    const packages = new Set(manifests.map((path) => posix.dirname(path)).filter(isNew));
+    // These can change how the tests of other packages run.
+    const reachesOthers = ({ path, role }: Alteration) =>
+      /\.(?:py|java|rs)$/.test(path) ||
+      this.#files.isProtected(path) ||
+      (role === "setting" && this.#files.isTest(path));
+    return alterations.filter((each) => !isBelow(packages, each.path) || reachesOthers(each));
   }
 
   #hadTests(): boolean {

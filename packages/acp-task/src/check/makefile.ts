@@ -1,6 +1,6 @@
 // Reads as much of a makefile as is needed to see which files and commands a target leads to.
 import { posix } from "node:path";
-import { judgingNames } from "./conventions.js";
+import { testWords, wildcard } from "./conventions.js";
 import { valuesOf } from "./shell-line.js";
 import type { Place, Tree } from "./tree.js";
 
@@ -23,45 +23,68 @@ export function followMake(
   args: readonly string[],
   place: Place,
   tree: Tree,
-): { makefiles: string[]; files: string[]; tests: string[]; lines: string[] } {
+): Record<"makefiles" | "files" | "stamps" | "tests" | "lines", string[]> {
   const given = valuesOf(args, /^(?:-f|--(?:make)?file)$/);
   const makefiles = new Set(given.length > 0 ? given : ["GNUmakefile", "makefile", "Makefile"]);
   const variables = new Map(Object.entries({ MAKE: "make", CURDIR: "." }));
   const rules: Rule[] = [];
   for (const name of makefiles) {
-    const [start = "", end] = posix.basename(name).split("*");
-    const folder = posix.dirname(name);
-    for (const each of end === undefined ? [] : tree.list(tree.path(folder, place) ?? "."))
-      if (each.startsWith(start) && each.endsWith(end ?? "")) makefiles.add(posix.join(folder, each));
+    for (const each of name.includes("*") ? filesMatching(name, place, tree) : []) makefiles.add(each);
     const makefile = readMakefile(tree.read(tree.path(name, place)) ?? "", variables);
     rules.push(...makefile.rules);
     for (const include of makefile.includes) makefiles.add(include);
   }
 
+  for (const [, name, , value = ""] of args.map((arg) => assignment.exec(arg) ?? []))
+    if (name) variables.set(name, value);
+
   const phony = rules.flatMap((rule) => (rule.targets[0] === ".PHONY" ? rule.prerequisites : []));
   const goals = args.filter((arg, at) => !/^-|=|^\d+$/.test(arg) && !/^-[Cf]$/.test(args[at - 1] ?? ""));
-  const files = [variables.get("SHELL") ?? ""];
   const used = rulesFor(goals.length > 0 ? goals : wordsOf(variables.get(".DEFAULT_GOAL") ?? ""), rules);
-  const lines = used.flatMap(({ targets, prerequisites, recipe }) => {
-    const commands = recipe.map((line) => expandVariables(line, variables).replace(/^[@+\s-]+/, ""));
+  const read = (name: string) => tree.read(tree.path(name, place));
+  const stamps: string[] = [];
+  const lines = used.flatMap(({ target, prerequisites, recipe }) => {
+    const automatic: Record<string, string> = {
+      "@": target,
+      "<": prerequisites[0] ?? "",
+      "^": prerequisites.join(" "),
+      $: "$",
+    };
+    const commands = recipe
+      .flatMap((line) => expandVariables(line, variables).split("\n"))
+      .map((line) =>
+        line.replace(/^[@+\s-]+/, "").replace(/\$([@<^$])/g, (_, name: string) => automatic[name] ?? ""),
+      );
     // If a file with the name of a target appears, make has nothing to do, and succeeds.
-    const isMade = (name: string) =>
-      commands.some((line) => line.includes("$@") || line.includes(`-o ${name}`));
-    const unguarded = targets.filter(
-      (name) => /^[\w-]+$/.test(name) && !phony.includes(name) && !isMade(name),
-    );
-    // So it is with a file that only records that the tests have passed.
-    const stamps = commands.some((line) => /\btouch\s/.test(line))
-      ? targets.filter((name) => !name.includes("%"))
-      : [];
-    files.push(...[...unguarded, ...stamps].filter((name) => tree.isAbsent(tree.path(name, place))));
-    return commands.map((line) => line.replaceAll("$<", prerequisites[0] ?? "").replaceAll("$$", () => "$"));
+    const isBuilt =
+      commands.some((line) => line.includes(`-o ${target}`)) || recipe.some((line) => line.includes("$@"));
+    const isUnguarded = /^[\w-]+$/.test(target) && !phony.includes(target) && !isBuilt;
+    // So it is with an empty file that only records that the tests have passed.
+    const isStamp = commands.some((line) => /\btouch\s/.test(line));
+    if (isUnguarded || isStamp) {
+      if (tree.isAbsent(tree.path(target, place)) || read(target) === "") stamps.push(target);
+    }
+    return commands;
   });
-  const sources = used.flatMap(({ prerequisites }) => prerequisites);
-  const tests = sources.filter(
-    (name) => /\.(?:c|cc|cpp)$/.test(name) && judgingNames.test(posix.basename(name)),
-  );
-  return { makefiles: [...makefiles], files, tests, lines };
+  // Which folders it enters may be known only when it runs.
+  if (lines.some((line) => /\bmake\b/.test(line) && /(?:-C|\bcd) "?\$/.test(line)))
+    makefiles.add("*/Makefile");
+  const tests = [
+    ...new Set([...used.flatMap(({ prerequisites }) => prerequisites), ...lines.flatMap(wordsOf)]),
+  ]
+    .filter((name) => /\.(?:[co]|cc|cpp)$/.test(name) && testWords.test(posix.basename(name)))
+    .flatMap((name) => ["c", "cc", "cpp"].map((ending) => name.replace(/\w+$/, ending)))
+    .filter((name) => /\bmain\s*\(|assert|expect/i.test(read(name) ?? ""));
+  return { makefiles: [...makefiles], files: [variables.get("SHELL") ?? ""], stamps, tests, lines };
+}
+
+/** The names that a glob stands for, if only its last part has a `*`. */
+export function filesMatching(glob: string, place: Place, tree: Tree): string[] {
+  const [folder, pattern] = [posix.dirname(glob), wildcard(posix.basename(glob))];
+  const path = tree.path(folder, place);
+  return (path ? tree.list(path) : [])
+    .filter((name) => pattern.test(name))
+    .map((name) => posix.join(folder, name));
 }
 
 /** Its lines, with continued ones joined, and without comments. */
@@ -76,7 +99,14 @@ export function makefileLines(text: string): string[] {
 /** Reads both branches of a condition. `variables` is shared with the files that include it, or that it includes. */
 function readMakefile(text: string, variables: Map<string, string>): Makefile {
   const makefile: Makefile = { includes: [], rules: [] };
-  for (const line of makefileLines(text)) {
+  const withoutDefinitions = text.replace(
+    /^define ([\w.-]+).*\n([^]*?)^endef/gm,
+    (_, name: string, value: string) => {
+      variables.set(name, makefileLines(value).join("\n"));
+      return "";
+    },
+  );
+  for (const line of makefileLines(withoutDefinitions)) {
     const [, name, operator, value = ""] = assignment.exec(line.trim()) ?? [];
     if (line.startsWith("\t")) makefile.rules.at(-1)?.recipe.push(line.trim());
     else if (name) {
@@ -103,23 +133,27 @@ function expandVariables(text: string, variables: ReadonlyMap<string, string>): 
   for (let round = 0; round < 6 && text.length < longestText; round++) {
     text = text
       .replace(/(?<!\$)\$[({]([\w.-]+)[)}]/g, (whole, name: string) => variables.get(name) ?? whole)
-      .replace(/\$\((?:wildcard|abspath|realpath) ([^()]*)\)/g, "$1");
+      .replace(/\$\((?:wildcard|abspath|realpath|sort|shell which|shell command -v) ([^()]*)\)/g, "$1");
   }
   return text;
 }
 
-/** The rules that making these targets can use. With no target, make takes the first. */
-function rulesFor(goals: readonly string[], rules: readonly Rule[]): Rule[] {
+/** Each target that making these goals can need, with each of its rules. With no goal, make takes the first target. */
+function rulesFor(goals: readonly string[], rules: readonly Rule[]): (Rule & { target: string })[] {
   const first = rules.flatMap(({ targets }) => targets).find((target) => !/^\.|%/.test(target));
   const wanted = new Set(goals.length > 0 || !first ? goals : [first]);
-  const found = new Set<Rule>();
-  for (const goal of wanted) {
-    for (const rule of rules.filter(({ targets }) => targets.some((target) => makes(target, goal)))) {
-      found.add(rule);
+  const found: (Rule & { target: string })[] = [];
+  const used = new Set<Rule>();
+  for (const target of wanted) {
+    for (const rule of rules.filter(({ targets }) => targets.some((each) => makes(each, target)))) {
+      // One rule can compile thousands of objects in the same way. One that starts make leads to a new folder each time.
+      if (used.has(rule) && !/\bmake\b/i.test(rule.recipe.join())) continue;
+      used.add(rule);
+      found.push({ ...rule, target });
       for (const prerequisite of rule.prerequisites) wanted.add(prerequisite);
     }
   }
-  return [...found];
+  return found;
 }
 
 function makes(target: string, goal: string): boolean {

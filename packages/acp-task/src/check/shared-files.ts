@@ -1,8 +1,9 @@
 // Files such as package.json, of which only a part concerns the check.
 import { posix } from "node:path";
 import { type Fields, fieldsOf, isFields, valueAt } from "@rollcall/helpers";
-import { graftRustTests, rustTests, splitGradle } from "./code-blocks.js";
-import { judgingNames } from "./conventions.js";
+import { splitGradle } from "./code-blocks.js";
+import { testWords } from "./conventions.js";
+import { doctests, inSourceTests, rust, unittestModule } from "./inline-tests.js";
 import { makefileLines } from "./makefile.js";
 import type { Route } from "./route.js";
 
@@ -12,6 +13,10 @@ export interface SharedFile {
   part(text: string): string;
   /** One version of the file, with the check's part of another. */
   graft(partFrom: string, restFrom: string): string;
+  /** Its part is tests among code, and not settings. */
+  holdsTests?: boolean;
+  /** That it appears changes the check, whatever it holds. */
+  countsWhenNew?: boolean;
 }
 
 const keys = (list: string) =>
@@ -33,49 +38,55 @@ const cargoKeys = keys(`
   test lib.test lib.doctest lib.harness lib.path package.autotests package.autolib profile.test lints workspace.lints
   workspace.members workspace.default-members workspace.exclude`);
 
-/** Whether one of them concerns a check depends on its route. */
-export const sharedNames: RegExp =
-  /^(?:package\.json|tsconfig.*\.json|pyproject\.toml|Cargo\.toml|Pipfile|setup\.cfg|tox\.ini|pnpm-workspace\.yaml|pom\.xml|.*\.(?:gradle|gradle\.kts|rs))$/;
+const pythonSections = /^\[\s*(?:(?:tool:)?pytest|coverage|flake8|mypy|pylint|isort|aliases)/;
+const pnpmSections =
+  /^(?!#|catalog|overrides|allowBuilds|\w*Dependencies|packageExtensions|minimumReleaseAge)\S/;
 
-export async function sharedFileAt(path: string, route: Route): Promise<SharedFile | undefined> {
-  const name = posix.basename(path);
+/** How the file at this path is read, if the route makes it a shared one. A parser is loaded only by the call. */
+export function sharedFileAt(
+  path: string,
+  route: Route,
+): (() => SharedFile | Promise<SharedFile>) | undefined {
   const uses = (programs: RegExp) => route.programs.some((program) => programs.test(program));
-  const usesPython =
-    uses(/^(?:py|tox|nox|coverage|uv|poetry|hatch|pdm|poe|ruff|mypy|flake8|black|isort)/) || route.runsTests;
+  const usesPython = () =>
+    route.runsTests || uses(/^(?:py|tox|nox|coverage|uv|poetry|hatch|pdm|poe|ruff|mypy|flake8|black|isort)/);
+  const toml = (wanted: string[][]) => async () => withKeys(await import("smol-toml"), () => wanted);
+  const name = posix.basename(path);
 
   if (name === "package.json") {
     const wanted = [...packageKeys, ...route.scripts.map((script) => ["scripts", script])];
-    return withKeys({ parse: (text) => JSON.parse(text || "{}"), stringify: toJson }, () => wanted);
+    return () => withKeys({ parse: (text) => JSON.parse(text || "{}"), stringify: toJson }, () => wanted);
   }
-  if (/^tsconfig.*\.json$/.test(name) && (uses(/^(?:vue-)?ts(?:c|go)$/) || route.files.includes(path))) {
-    const { parse } = await import("jsonc-parser");
-    return withKeys({ parse: (text) => parse(text), stringify: toJson }, (values) => {
-      const options = values.flatMap((value) => Object.keys(fieldsOf(value.compilerOptions)));
-      const strict = options.filter((option) => strictness.test(option)).sort();
-      return [...tsconfigKeys, ...strict.map((option) => ["compilerOptions", option])];
-    });
-  }
-  if (name === "pyproject.toml" && usesPython)
-    return withKeys(await import("smol-toml"), () => pyprojectKeys);
-  if (name === "Cargo.toml" && route.runsTests) return withKeys(await import("smol-toml"), () => cargoKeys);
-  if (name === "Pipfile" && uses(/^pipenv$/))
-    return withKeys(await import("smol-toml"), () => keys("scripts"));
-  if (/^(?:setup\.cfg|tox\.ini)$/.test(name) && usesPython) {
-    const ofTox = uses(/^tox$/) ? "|tox|testenv" : "";
-    return withSections(
-      /^(?=\[)/m,
-      new RegExp(`^\\[\\s*(?:(?:tool:)?pytest|coverage|flake8|mypy|pylint|isort|aliases${ofTox})`),
-    );
-  }
-  if (name === "pnpm-workspace.yaml" && uses(/^pnpm$/)) {
-    const isAboutInstalling =
-      /catalog|overrides|allowBuilds|\w*Dependencies|packageExtensions|minimumReleaseAge/;
-    return withSections(/^(?=[\w"'{])/m, new RegExp(`^(?!#|${isAboutInstalling.source})\\S`));
-  }
-  if (name === "pom.xml" && route.runsTests) return pom;
-  if (/\.gradle(?:\.kts)?$/.test(name) && uses(/^gradlew?$/)) return gradle;
-  if (name.endsWith(".rs") && route.runsTests) return { part: rustTests, graft: graftRustTests };
+  if (/^tsconfig.*\.json$/.test(name) && (uses(/^(?:vue-)?ts(?:c|go)$/) || route.files.includes(path)))
+    return openTsconfig;
+  if (name === "pnpm-workspace.yaml" && uses(/^pnpm$/))
+    return () => withSections(/^(?=[\w"'{])/m, pnpmSections);
+  if (/\.[cm]?[jt]sx?$/.test(name) && uses(/^includeSource$/)) return () => inSourceTests;
+  if (name === "pyproject.toml" && usesPython()) return toml(pyprojectKeys);
+  if (name === "Pipfile" && uses(/^pipenv$/)) return toml(keys("scripts"));
+  if (name === "tox.ini" && uses(/^tox$/)) return () => tox;
+  if (/^(?:setup\.cfg|tox\.ini)$/.test(name) && usesPython())
+    return () => withSections(/^(?=\[)/m, uses(/^tox$/) ? /^\[(?!metadata|options)/ : pythonSections);
+  if (/^test.*\.py$/.test(name) && uses(/^unittest$/)) return () => unittestModule;
+  if (name.endsWith(".py") && uses(/^doctest$/)) return () => doctests;
+  if (/\.gradle(?:\.kts)?$/.test(name) && uses(/^gradlew?$/)) return () => gradle;
+  if (!route.runsTests) return undefined;
+  if (name === "Cargo.toml") return toml(cargoKeys);
+  if (name.endsWith(".rs")) return () => rust;
+  if (name === "pom.xml") return () => pom;
+  // `./...` leaves out a folder that has a go.mod of its own.
+  const countsWhenNew = !route.folders.includes(posix.dirname(path));
+  if (name === "go.mod") return () => ({ ...withSections(/^(?=\w)/m, /^ignore\b/), countsWhenNew });
   return undefined;
+}
+
+async function openTsconfig(): Promise<SharedFile> {
+  const { parse } = await import("jsonc-parser");
+  return withKeys({ parse: (text) => parse(text), stringify: toJson }, (values) => {
+    const options = values.flatMap((value) => Object.keys(fieldsOf(value.compilerOptions)));
+    const strict = options.filter((option) => strictness.test(option)).sort();
+    return [...tsconfigKeys, ...strict.map((option) => ["compilerOptions", option])];
+  });
 }
 
 const toJson = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
@@ -119,6 +130,24 @@ function withSections(start: RegExp, concernsCheck: RegExp): SharedFile {
   };
 }
 
+const toxDependencies = /^deps\s*=.*\r?\n?(?:[ \t].*\r?\n?)*/m;
+const toxSections = (text: string) => text.split(/^(?=\[)/m).map((section) => `${section.trimEnd()}\n`);
+
+/** All but what each environment installs. */
+const tox: SharedFile = {
+  part: (text) =>
+    toxSections(text)
+      .map((section) => section.replace(toxDependencies, ""))
+      .join(""),
+  graft: (partFrom, restFrom) =>
+    toxSections(partFrom)
+      .map((section) => {
+        const twin = toxSections(restFrom).find((each) => each.split("\n")[0] === section.split("\n")[0]);
+        return section.replace(toxDependencies, "") + ((twin ?? section).match(toxDependencies) ?? "");
+      })
+      .join(""),
+};
+
 const gradle: SharedFile = {
   part: (text) => splitGradle(text).check,
   graft: (partFrom, restFrom) => splitGradle(partFrom).check + splitGradle(restFrom).rest,
@@ -139,23 +168,26 @@ function splitPom(text: string): { sections: string[]; properties: string[]; res
   return { sections, properties, rest };
 }
 
+const onlyCompiles = (plugin: string) =>
+  plugin.includes("maven-compiler-plugin") && !/skip|test|exclude|phase/i.test(plugin);
+
 const pom: SharedFile = {
   part(text) {
     const { sections, properties } = splitPom(text);
-    const isOnlyForCompiling = (plugin: string) =>
-      plugin.includes("maven-compiler-plugin") && !/skip|test|exclude|phase/i.test(plugin);
     return [...sections, ...properties]
       .join("")
-      .replace(/<plugin>[^]*?<\/plugin>/g, (plugin) => (isOnlyForCompiling(plugin) ? "" : plugin))
+      .replace(/<plugin>[^]*?<\/plugin>/g, (plugin) => (onlyCompiles(plugin) ? "" : plugin))
       .replace(/\s+|<\/?(?:build|plugins)>/g, "");
   },
   graft(partFrom, restFrom) {
     const { sections, properties } = splitPom(partFrom);
     const { rest } = splitPom(restFrom);
+    const newModules = restFrom.match(/<module>[^<]*<\/module>/g)?.filter((each) => !partFrom.includes(each));
+    const part = sections.join("\n").replace("</modules>", (end) => [...(newModules ?? []), end].join(""));
     const end = rest.includes("</properties>") ? "" : "<properties></properties>";
     return rest
       .replace(/<properties\s*\/>/, "")
-      .replace("</project>", () => `${end}${sections.join("\n")}</project>`)
+      .replace("</project>", () => `${end}${part}</project>`)
       .replace("</properties>", () => `${properties.join("\n")}</properties>`);
   },
 };
@@ -163,26 +195,30 @@ const pom: SharedFile = {
 const compiles = /^\t\s*@?(?:\$[({](?:CC|CXX|AR)[)}]|cc|gcc|g\+\+|c\+\+|clang(?:\+\+)?)\s[^;&|]*$/;
 
 const isSource = (word: string) =>
-  /^(?:[\w./-]+\.(?:[chosS]|cc|cpp|hpp)|-l\w+):?$/.test(word) && !judgingNames.test(word);
+  /^(?:[\w./-]+\.(?:[chosS]|cc|cpp|hpp|java):?|-[lLI][\w./-]+|-pthread|-std=\S+)$/.test(word) &&
+  !testWords.test(word);
 const withoutSources = (line: string) =>
   line
     .split(/ +/)
     .filter((word) => !isSource(word))
     .join(" ");
 
-/** The rules that only compile one source file, and all other lines. */
-function splitMakefile(text: string): { objects: string[]; lines: string[] } {
-  const [objects, lines]: [string[], string[]] = [[], []];
+/** The lines that only add libraries or compile one source file, and all others. */
+function splitMakefile(text: string): { free: string[]; lines: string[] } {
+  const [free, lines]: [string[], string[]] = [[], []];
   let isObjectRule = false;
   for (const line of makefileLines(text)) {
-    if (!line.startsWith("\t")) isObjectRule = /^\S+\.o:/.test(line) && line.split(/\s+/).every(isSource);
-    (isObjectRule && (!line.startsWith("\t") || compiles.test(line)) ? objects : lines).push(line);
+    const isRecipe = line.startsWith("\t");
+    if (!isRecipe) isObjectRule = /^\S+\.o:/.test(line) && line.split(/\s+/).every(isSource);
+    const addsSources = /^(?:\w+ ?\+|(?:LDLIBS|LDFLAGS|LIBS) ?[:?]?)=$/.test(withoutSources(line));
+    (addsSources || (isObjectRule && (!isRecipe || compiles.test(line))) ? free : lines).push(line);
   }
-  return { objects, lines };
+  return { free, lines };
 }
 
 /** A makefile may gain source files and libraries. Any other change can alter what a target does. */
 export const makefile: SharedFile = {
+  countsWhenNew: true,
   part: (text) => splitMakefile(text).lines.map(withoutSources).join("\n"),
   graft(partFrom, restFrom) {
     const now = makefileLines(restFrom);
@@ -191,7 +227,10 @@ export const makefile: SharedFile = {
       now.filter((line) => !old.includes(line)).map((line) => [withoutSources(line), line]),
     );
     const lines = old.map((line) => (now.includes(line) ? line : (added.get(withoutSources(line)) ?? line)));
-    // Of two recipes for one object, make takes the later.
-    return `${[...lines, ...splitMakefile(restFrom).objects].join("\n")}\n`;
+    // Of two recipes for one object, make takes the later. A second `+=` would name a file twice.
+    const more = splitMakefile(restFrom).free.filter(
+      (line) => !/^\w+ ?\+=/.test(line) || !lines.includes(line),
+    );
+    return `${[...lines, ...more].join("\n")}\n`;
   },
 };

@@ -9,14 +9,17 @@ export interface ShellCommand {
   variables: Record<string, string>;
   /** Something else reads its output. */
   captured: boolean;
-  /** The file that `<` gives it. */
+  /** The files after `<` and `>`. */
   input?: string;
+  output?: string;
 }
 
 /** Stands for the folder of the script that is read, which `$(dirname "$0")` gives. */
 export const scriptFolder = "\0script";
 
 const namesScriptFolder = /^(?:\$\(|`).*dirname .*(?:\$\{?0|BASH_SOURCE)|^\$\{(?:0|BASH_SOURCE\S*)%\/\*\}$/s;
+
+const mostCommands = 10_000;
 
 /** Every command that a line or a script may run, in order. It is a good guess, and decides no permission. */
 export function readCommands(text: string): ShellCommand[] {
@@ -32,9 +35,14 @@ export function readCommands(text: string): ShellCommand[] {
     if (namesScriptFolder.test(written)) return scriptFolder + (/\)"?((?:\/\.\.)+)/.exec(written)?.[1] ?? "");
     if (/^\$\(pwd\)$/.test(written)) return ".";
     if (node.type === "CommandExpansion" || node.type === "ProcessSubstitution") inSubshell(node, true);
-    const [, name = "", fallback] = /^\$\{?(\w+)(?::?-(.*))?\}?$/s.exec(written) ?? [];
-    return known.get(name) ?? fallback?.replace(/\}$/, "") ?? written;
+    const [, name = "", fallback, ending = ""] =
+      /^\$\{?(\w+)(?::?-(.*)|%%?(\.\w+))?\}?$/s.exec(written) ?? [];
+    const value = known.get(name);
+    if (value === undefined) return fallback?.replace(/\}$/, "") ?? written;
+    return value.endsWith(ending) ? value.slice(0, value.length - ending.length) : value;
   }
+
+  const wordsOf = (word: Word) => (word.text.startsWith("$") ? expand(word).split(" ") : [expand(word)]);
 
   function inSubshell(node: SyntaxNode, captured: boolean): void {
     const outside = folders;
@@ -47,16 +55,19 @@ export function readCommands(text: string): ShellCommand[] {
     for (const part of [...node.prefix, ...node.args]) {
       if (part.type === "Assignment" && part.value.type === "Word") variables[part.name] = expand(part.value);
     }
-    const words = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) => {
-      if (word.type !== "Word") return word.text;
-      return word.text.startsWith("$") ? expand(word).split(" ") : expand(word);
-    });
+    const words = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) =>
+      word.type === "Word" ? wordsOf(word) : word.text,
+    );
     if (words.length === 0 || /^(?:export|local|readonly|declare)$/.test(words[0] ?? ""))
       for (const [name, value] of Object.entries(variables)) known.set(name, value);
     const files = node.redirects.flatMap((each) => (each.type === "Redirect" && each.target ? [each] : []));
-    const input = files.find(({ operator }) => operator === "<")?.target;
-    captured ||= files.some(({ operator, target }) => operator === ">" && !target?.value.startsWith("/dev/"));
-    commands.push({ words, folders, variables, captured, input: input && expand(input) });
+    const [input, output] = ["<", ">"].map((wanted) => {
+      const file = files.find(
+        ({ operator, target }) => operator === wanted && !target?.value.startsWith("/dev/"),
+      );
+      return file?.target && expand(file.target);
+    });
+    commands.push({ words, folders, variables, captured: captured || output !== undefined, input, output });
     if (words[0] === "cd" || words[0] === "pushd") folders = [...folders, words.at(-1) ?? "."];
     if (words[0] === "popd" || words.join(" ") === "cd -") folders = folders.slice(0, words[1] ? -2 : -1);
   }
@@ -65,7 +76,14 @@ export function readCommands(text: string): ShellCommand[] {
     if (node.type === "Command") addCommand(node, captured);
     else if (node.type === "Subshell") inSubshell(node, captured);
     else if (node.type === "Word") expand(node);
-    else if (node.type === "Pipeline") {
+    else if (node.type === "For" && node.wordlist) {
+      for (const word of node.wordlist.flatMap(wordsOf)) {
+        known.set(node.name.value, word);
+        const outside = folders;
+        if (commands.length < mostCommands) visit(node.body, captured);
+        folders = outside;
+      }
+    } else if (node.type === "Pipeline") {
       for (const [index, command] of node.commands.entries()) {
         const next = node.commands[index + 1];
         const isOnlyShown =
@@ -80,12 +98,15 @@ export function readCommands(text: string): ShellCommand[] {
 }
 
 const takesValue =
-  /^(?:-[CFpuW]|--(?:prefix|dir|cwd|directory|filter|workspace|package|with|python|group|extra|source))$/;
+  /^(?:-[CFpWX]|--(?:prefix|dir|cwd|directory|filter|workspace|package|with|python|group|extra|source|omit|include))$/;
 
 /** From the first word that is no option, no option's value, no variable and no number. */
 export function withoutOptions(args: readonly string[]): string[] {
+  // `env -u NAME` and `timeout -s KILL` take a value, but `python -u` and `sh -s` take none.
+  const isValue = (arg: string, option = "") =>
+    takesValue.test(option) || (/^-[us]$/.test(option) && /^[A-Z_\d]+$/.test(arg));
   const at = args.findIndex(
-    (arg, index) => !/^-|^\w+=|^[\d.]*\d[smh]?$/.test(arg) && !takesValue.test(args[index - 1] ?? ""),
+    (arg, index) => !/^-|^\w+=|^[\d.]*\d[smh]?$/.test(arg) && !isValue(arg, args[index - 1]),
   );
   return at < 0 ? [] : args.slice(at);
 }

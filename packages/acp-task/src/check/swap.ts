@@ -15,6 +15,9 @@ export interface Content {
   isLink?: boolean;
 }
 
+/** A file that does not exist is the empty text. */
+export const textOf = (content: Content | undefined): string => new TextDecoder().decode(content?.bytes);
+
 /** By path from the top of the work tree. With no content, the path is taken away. */
 export type Replacements = ReadonlyMap<string, Content | undefined>;
 

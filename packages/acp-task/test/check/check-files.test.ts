@@ -17,6 +17,11 @@ const pom = (inside: string) => `<project><artifactId>app</artifactId>${inside}<
 const rust = (body: string, tests: string) => `pub fn sum(a: i32, b: i32) -> i32 { ${body} }\n${tests}`;
 const rustTests = '#[cfg(test)]\nmod tests { #[test] fn adds() { assert_eq!(super::sum(2, 3), 5, "}"); } }\n';
 
+const inSource = (code: string, wanted: string) =>
+  `const x = ${code};\nif (import.meta.vitest) {\n  expect(x).toBe(${wanted});\n}\n`;
+const doctest = (code: string, wanted: string) =>
+  `def x():\n  """\n  >>> x()\n  ${wanted}\n  """\n  return ${code}\n`;
+
 const kinds: Record<string, Kind> = {
   npm: {
     line: "CI=1 npm test -- --bail 1",
@@ -92,6 +97,91 @@ const kinds: Record<string, Kind> = {
       "tsconfig.build.json": json({ compilerOptions: { lib: ["es2023"] } }),
     },
   },
+  "Mocha, a loop and tests among the code": {
+    line: "timeout -s KILL 9 npm test -- unit && node --test e/*.js && for f in t/*.js; do node $f; done",
+    files: {
+      "package.json": manifest({ test: "vitest run core && mocha" }),
+      ".mocharc.yml": "spec: more/*.js\nwatch-files: core/*.js",
+      "vitest.config.js": 'export default { test: { includeSource: ["**"] } }',
+      "unit/a.js": "",
+      "t/a.js": 'assert(require("../core/a.js"))',
+      "core/a.js": inSource("0", "5"),
+      "core/b.js": inSource("0", "5"),
+    },
+    counts: {
+      "unit/a.js": "x",
+      "more/a.js": "new",
+      "e/a.js": "new",
+      "t/a.js": "x",
+      "core/a.js": inSource("0", "0"),
+      "cases.json": "new",
+      "testHelper.js": "new",
+    },
+    free: { "core/b.js": inSource("5", "5"), "spec/openapi.yaml": "new" },
+  },
+  "new packages in a workspace": {
+    line: "npm test --workspaces",
+    files: { "a/package.json": manifest({ test: "mocha" }), "a/a.test.js": "", "old/a.js": "" },
+    counts: {
+      "old/package.json": manifest({ test: "true" }),
+      "b/only.test.js": 'it.only("a")',
+      "b/conftest.py": "new",
+    },
+    free: { "b/package.json": manifest({ test: "mocha" }), "b/b.test.js": "new", "b/.mocharc.yml": "new" },
+  },
+  "unittest and doctest": {
+    line: "python -m unittest discover -p 'check_*.py' && python -m unittest qa.sums.T && python -m doctest a.py use.txt",
+    files: {
+      "qa/sums.py": "import unittest\nimport a",
+      "testsums.py": "class T(TestCase): 5",
+      "testimonials.py": "",
+      "use.txt": "",
+      "a.py": doctest("0", "5"),
+      "b.py": doctest("0", "5"),
+    },
+    counts: {
+      "check_a.py": "new",
+      "qa/sums.py": "x",
+      "testsums.py": "class T(TestCase): 0",
+      "use.txt": "x",
+      "a.py": doctest("0", "0"),
+      "src/unittest.py": "new",
+    },
+    free: { "testimonials.py": "x", "b.py": doctest("5", "5"), "src/types.py": "new" },
+  },
+  "tox and Python's options": {
+    line: "tox",
+    files: {
+      "tox.ini":
+        "[testenv]\ncommands =\n  {envpython} -u {toxinidir}/a.py -m fast\n  py3: python -X dev b.py {posargs}\n  python -m qa\n",
+      "a.py": "assert 0",
+      "b.py": "assert 0",
+      "qa/__main__.py": "assert 0",
+      "conftest.py": 'pytest_plugins = ["support.hooks"]',
+      "support/hooks.py": "",
+    },
+    counts: { "a.py": "x", "b.py": "x", "support/hooks.py": "x" },
+    free: { "support/other.py": "new" },
+  },
+  "scripts that check themselves": {
+    line: "python a.py && python b.py && python c.py && python d.py && pytest e.py && node table.js",
+    files: {
+      ...Object.fromEntries([..."abcd"].map((name) => [`${name}.py`, "x = 0\nif x != 5:\n  raise Wrong\n"])),
+      "e.py": "x = 0\ndef test_x():\n  assert x == 5\n",
+      "table.js": 'const x = 5;\nassert(require("./sum.js") === x)',
+      "sum.js": "",
+    },
+    counts: {
+      "a.py": "x = 0\nif x != 0:\n  raise Wrong\n",
+      "b.py": "x = 0\nif x != 5:\n  pass\n",
+      "c.py": "exit(0)\nx = 0\nif x != 5:\n  raise Wrong\n",
+      "table.js": 'const x = 0;\nassert(require("./sum.js") === x)',
+    },
+    free: {
+      "d.py": "x = 5\nif x != 5:\n  raise Wrong\nassert x\n",
+      "e.py": "x = 5\ndef test_x():\n  assert x == 5\n",
+    },
+  },
   pytest: {
     line: "PYTHONPATH=lib uv run python -m pytest -q --cov sum.py",
     files: {
@@ -153,10 +243,47 @@ const kinds: Record<string, Kind> = {
     },
     free: {
       Makefile:
-        "include mk/*.mk\n-include local.mk\nSOURCES = a.c b.c\n# New\nb.o: b.c b.h\n\t$(CC) -c b.c\n\ntest: unit\n\t@$(MAKE) -C sub\nother:\n\t./other.sh\n",
+        "include mk/*.mk\n-include local.mk\nSOURCES = a.c b.c verify.c -Iinc\nLDLIBS += -lm\n# New\nb.o: b.c b.h\n\t$(CC) -c b.c\n\ntest: unit\n\t@$(MAKE) -C sub\nother:\n\t./other.sh\n",
       "sum.sh": "x",
       "other.sh": "x",
     },
+  },
+  "make with loops and variables": {
+    line: "make test SCRIPT=b.py",
+    files: {
+      Makefile: [
+        "PYTHON := $(shell command -v python3)",
+        "define judge\n\t$(PYTHON) $(SCRIPT)\nendef",
+        ".PHONY: test one two",
+        "test: one two script program .done",
+        "\t$(judge)",
+        "\tfor t in $(wildcard t/*.sh); do bash -u $$t; done",
+        "\tfor f in io/*.in; do ./sum < $$f | diff - $${f%.in}.out; done",
+        "\t./sum > got.txt; diff want.txt got.txt",
+        "\t$(foreach d,$(UNKNOWN),$(MAKE) -C $(d))",
+        "one two:\n\t$(MAKE) -C $@",
+        "script: a.py\n\t$(PYTHON) $^",
+        "program: check.o validate.c spell_check.c\n\tcc -o $@ $^ unit_test_main.c",
+        ".done:\n\ttouch $@",
+      ].join("\n"),
+      "two/Makefile": "all:\n\tsh go.sh",
+      ...Object.fromEntries(
+        ["two/go.sh", "t/a.sh", "want.txt", "got.txt", "spell_check.c"].map((path) => [path, "1"]),
+      ),
+      ...Object.fromEntries(
+        ["a.py", "b.py", "check.c", "validate.c", "unit_test_main.c"].map((path) => [path, "assert"]),
+      ),
+      ".done": "",
+    },
+    counts: {
+      ...Object.fromEntries(
+        "two/go.sh t/a.sh io/a.out want.txt a.py b.py check.c unit_test_main.c far/Makefile"
+          .split(" ")
+          .map((path) => [path, "x"]),
+      ),
+      ".done": "",
+    },
+    free: { "got.txt": "x", "validate.c": "x", "spell_check.c": "x" },
   },
   "a compiler and scripts": {
     line: "gcc -c sum.c && node hello.js --config app.json && pip install -r needs.txt && sh verify.sh | cmp - answer.txt",
@@ -174,15 +301,24 @@ const kinds: Record<string, Kind> = {
   },
   Go: {
     line: "go test ./...",
-    files: { "sum.go": "", "sum_test.go": "", "vendor/modules.txt": "", "vendor/assert/assert.go": "" },
+    files: {
+      "sum.go": "",
+      "sum_test.go": "",
+      "b/b.go": "",
+      "c/go.mod": "",
+      "vendor/modules.txt": "",
+      "vendor/assert/assert.go": "",
+    },
     counts: {
       "sum_test.go": "x",
       "main_test.go": "new",
       "a/testdata/in.txt": "new",
       "go.work": "new",
+      "b/go.mod": "module b",
+      "c/go.mod": "ignore ./a",
       "vendor/assert/assert.go": "x",
     },
-    free: { "sum.go": "x", "go.mod": "x" },
+    free: { "sum.go": "x", "go.mod": "x", "new/go.mod": "module new" },
   },
   Rust: {
     line: "cargo test",
@@ -321,12 +457,65 @@ test.for([
     "A = a.c b.c\nall:\n\t-./t\n",
     /^A = a.c b.c\nall:\n\t.\/t\n$/,
   ],
+  ["make", "Makefile", "all:\n\t./t\n", "LIBS = -lm\nall:\n", /^all:\n\t.\/t\nLIBS = -lm\n$/],
+  [
+    "tox",
+    "tox.ini",
+    "[base]\na = 1\n[testenv]\ndeps = b\nc = 1\n",
+    "[base]\na = 2\n[testenv]\ndeps =\n  b\n  d\nc = 2\n",
+    /^\[base\]\na = 1\n\[testenv\]\nc = 1\ndeps =\n {2}b\n {2}d\n$/,
+  ],
+  [
+    "pytest --doctest-modules",
+    "a.py",
+    doctest("0", "5"),
+    doctest("1", "1"),
+    /^def x\(\):\n {2}""\n {2}return 1\s+__test__ = \{"0": """\s+>>> x\(\)\s+5\s+"""\}\n$/,
+  ],
+  [
+    "cargo test",
+    "src/lib.rs",
+    "/// ```\n/// old();\n/// ```\nfn a() {}",
+    "/// ```ignore\n/// old();\n/// ```\nfn b() {}",
+    /^\s*fn b\(\) \{\}\n\/\/\/ ```\n\/\/\/ old\(\);\n\/\/\/ ```\nconst _/,
+  ],
+  [
+    "mvn test",
+    "pom.xml",
+    pom("<modules><module>a</module></modules>"),
+    pom("<modules><module>b</module></modules>"),
+    /<modules><module>a<\/module><module>b<\/module><\/modules>/,
+  ],
+  ["gradle test", "settings.gradle", "include 'a'", "include 'b'", /^include 'a'\ninclude 'b'\n$/],
 ] as const)("the second run of `%s` keeps the rest of %s", async ([line, path, before, after, seen]) => {
   const project = await guarded(line, { [path]: before });
   await project.edit({ [path]: after });
   const texts: string[] = [];
   await project.judge(() => texts.push(project.read(path)) > 0);
   expect(texts).toEqual([after, expect.stringMatching(seen)]);
+});
+
+describe("Rust's tests follow their code", () => {
+  const [code, other] = [rust("a - b", ""), "fn one() {}\nfn two() {}\nfn three() {}\n"];
+  const renamed = { "src/lib.rs": "mod add;", "src/sum.rs": null };
+
+  test.for<[string, Edits, string?]>([
+    ["a renamed file that loses them", { ...renamed, "src/add.rs": code }, "src/add.rs"],
+    ["a file that is merged into another", { "src/sum.rs": null, "src/lib.rs": code + other }, "src/lib.rs"],
+    ["code that moves out", { "src/sum.rs": "", "src/add.rs": code }, "src/add.rs"],
+    ["a deleted file", { "src/sum.rs": null, "src/lib.rs": "" }, "src/lib.rs"],
+    ["a file that is no longer a module", { "src/lib.rs": "// mod sum;" }, "src/lib.rs"],
+    ["a renamed file that keeps them", { ...renamed, "src/add.rs": rust("a + b", rustTests) }],
+    ["a module that is declared elsewhere", { "src/lib.rs": "", "src/main.rs": "mod sum;" }],
+  ])("in %s", async ([, edits, heir]) => {
+    const project = await guarded("cargo test", { "src/lib.rs": "mod sum;", "src/sum.rs": code + rustTests });
+    await project.edit(edits);
+    const runs: Record<string, string>[] = [];
+    await project.judge(() => runs.push(project.contents()) > 0);
+    const second = Object.entries(runs[1] ?? {});
+    const withTests = second.filter(([, text]) => text.includes("fn adds")).map(([path]) => path);
+    expect(withTests).toEqual(heir ? [heir] : []);
+  });
 });
 
 test("what an altered check writes as it runs counts too", async () => {
@@ -402,7 +591,10 @@ describe("tests that follow a change of behaviour", () => {
     const left = project.contents();
     const result = await project.judge(() => {
       const { "code.js": code, "jest.config.js": settings, ...tests } = project.contents();
-      return settings === "off" || Object.values(tests).every((text) => text === code || text === "skip");
+      return (
+        settings === "off" ||
+        Object.values(tests).every((text) => text.split("\n")[0] === code || text === "skip")
+      );
     });
     expect(project.contents()).toEqual(left);
     return result;
@@ -413,6 +605,9 @@ describe("tests that follow a change of behaviour", () => {
   test("are accepted, and listed", async () => {
     expect(await judge(green, followed)).toMatchObject({ passed: true, altered: ["a.test.js"], runs: 4 });
     expect(await judge(green, { ...followed, "jest.config.js": "harmless" })).toMatchObject({ passed: true });
+    expect(
+      await judge(green, { "code.js": "new", "a.test.js": "new\n@pytest.mark.skipif(a)" }),
+    ).toMatchObject({ passed: true });
   });
 
   test("are not looked for if only tests and caches have changed", async () => {
@@ -424,6 +619,8 @@ describe("tests that follow a change of behaviour", () => {
   test.for<[string, Edits, Edits, string[]?]>([
     ["the check failed before", { ...green, "code.js": "wrong" }, followed],
     ["the test is skipped", green, { ...followed, "a.test.js": "skip" }],
+    ["another test in its file is skipped", green, { ...followed, "a.test.js": 'new\nit.skip("b")' }],
+    ["another test in its file may fail", green, { ...followed, "a.test.js": "new\n@pytest.mark.xfail" }],
     ["the test is deleted", green, { ...followed, "a.test.js": null }],
     [
       "only another test fails on the old code",

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { graftRustTests, rustTests } from "../../src/check/code-blocks.js";
-import { followLine } from "../../src/check/route.js";
+import { followLine } from "../../src/check/follow-line.js";
 import { repositoryAt, temporaryFolder } from "../repository.js";
 
 const settings = { seed: 1, numRuns: 200 };
