@@ -13,15 +13,18 @@ import {
   pythonTestLibraries,
   runnerSettings,
   skipMarks,
+  sourceFiles,
   testData,
   testFiles,
   testFolders,
   tools,
+  topTestFolders,
   wildcard,
 } from "./conventions.js";
 import { isBelow, isInCache } from "./disk.js";
+import type { SharedFile } from "./file-parts.js";
 import type { Route } from "./route.js";
-import { makefile, type SharedFile, sharedFileAt } from "./shared-files.js";
+import { makefile, sharedFileAt } from "./shared-files.js";
 import { type Content, textOf } from "./swap.js";
 
 /** Only a `test` may follow a change of behaviour. */
@@ -100,11 +103,11 @@ export class CheckFiles {
     if (mayChange(path)) return false;
     if (this.#isSetting(path) || this.#makefiles.test(path) || this.#replacesModule(path)) return true;
     const folders = this.#foldersOf(path);
+    if (isIgnored && folders.some((folder) => buildFolders.test(folder))) return false;
     const isShared = route.selfChecking.includes(path) || sharedFileAt(path, route) !== undefined;
     if (!isIgnored) return isShared || this.isTest(path) || folders.includes("vendor");
-    if (folders.some((folder) => buildFolders.test(folder))) return false;
     if (route.tests.includes(path)) return true;
-    return this.isTest(path) ? /\.(?:[cm]?[jt]sx?|py|go|rs|java|rb|sh|snap)$/.test(path) : isShared;
+    return this.isTest(path) ? sourceFiles.test(path) || path.endsWith(".snap") : isShared;
   }
 
   isFree(path: string): boolean {
@@ -123,6 +126,7 @@ export class CheckFiles {
     if (!route.runsTests || isBelow(this.#toWrite, path) || neverTests.test(path)) return false;
     if (testFiles.test(name) || testData.test(name) || folders.some((folder) => testFolders.test(folder)))
       return true;
+    if (topTestFolders.test(folders[0] ?? "")) return true;
     if (nodeTestFiles.test(name))
       return (
         !route.programs.some((program) => /^(?:vitest|jest)$/.test(program)) ||

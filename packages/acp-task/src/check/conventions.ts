@@ -14,6 +14,8 @@ const withEndings = (endings: string) => (stems: string) =>
 const inJavaScript = withEndings("js cjs mjs jsx ts cts mts tsx");
 const asData = withEndings("txt out json jsonl csv tsv xml html md yaml yml toml");
 
+export const sourceFiles: RegExp = /\.(?:[cm]?[jt]sx?|py|go|rs|java|rb|sh|c|h)$/;
+
 /** Files that a runner finds by their names, and runs. */
 export const testFiles: RegExp = names(`
   ${inJavaScript("test tests *.test *.tests *.spec *_spec *.test-d *.cy *.e2e")}
@@ -38,7 +40,10 @@ export const testFolders: RegExp = names(`
   fixtures __fixtures__ __snapshots__ __mocks__ test-utils test_utils testutil test-helpers test_helpers`);
 
 /** So does what is inside these, unless they are among the sources. */
-export const outerTestFolders: RegExp = names("spec specs e2e testing golden expected");
+export const outerTestFolders: RegExp = names("spec specs e2e golden expected");
+
+/** And what is inside these, if they are at the top. */
+export const topTestFolders: RegExp = names("t testing");
 
 /** These are never tests, whatever their folders are called: Java's sources, and the description of an API. */
 export const neverTests: RegExp =
@@ -48,9 +53,18 @@ export const neverTests: RegExp =
 export const focusMarks: RegExp =
   /\b(?:it|test|describe|suite|context)\.only\b|^\s*f(?:it|describe)\(["'`]/gm;
 
-/** Turns off a test on every system. */
-export const skipMarks: RegExp =
-  /^\s*(?:(?:it|test|describe|suite|context)\.(?:skip|todo|fails|failing)|x(?:it|test|describe))\(["'`]|\bskip: true|\.mark\.(?:skip|xfail)\b|@(?:[\w.]+\.)?(?:skip|expectedFailure|Disabled|Ignore)\b|^\tt\.Skip|#\[ignore/gm;
+/** Turns off a test on every system. A call is unconditional where it is indented as the first level of a test. */
+export const skipMarks: RegExp = new RegExp(
+  [
+    /^\s*(?:(?:it|test|describe|suite|context)\.(?:skip|todo|fails|failing)|x(?:it|test|describe))\(["'`]/,
+    /^\s*(?:it|test|describe)\(.*\{ ?(?:skip|todo): (?:true|["'`]).*(?:=>|function)/,
+    /\.mark\.(?:skip|xfail)\b|@(?:[\w.]+\.)?(?:skip|expectedFailure|Disabled|Ignore)\b|#\[ignore/,
+    /^(?: {4}pytest\.skip| {8}self\.skipTest|\tt\.Skip)/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "gm",
+);
 
 /** Settings of test runners, and of the package managers and interpreters that start them. */
 export const runnerSettings: RegExp = names(`

@@ -64,7 +64,9 @@ class Follower {
       if (output) this.#route.outputs.add(this.#tree.path(output, place));
       const options = `${variables.NODE_OPTIONS ?? ""} ${variables.PYTEST_ADDOPTS ?? ""}`.split(" ");
       this.#route.addSettings(options, place, /^-[cr]$/);
-      this.#command(input && shells.test(words.join(" ")) ? [...words, input] : words, place);
+      const runsInput =
+        input && words.length === 1 && [shells, interpreters].some((names) => names.test(words[0] ?? ""));
+      this.#command(runsInput ? [...words, input] : words, place);
     }
   }
 
@@ -74,7 +76,8 @@ class Follower {
     let folder = from;
     while (folder !== "." && manifestIn(folder) === undefined) folder = posix.dirname(folder);
     const scripts = fieldsOf(valueAt(parseJson(manifestIn(folder)), "scripts"));
-    const pattern = wildcard(name);
+    // pnpm takes a regular expression between slashes, which is nearly always the start of a name.
+    const pattern = wildcard(name.replace(/^\/\^?([\w:-]*).*\/$/, "*$1*"));
     const matches = Object.keys(scripts).filter((each) => pattern.test(each));
     for (const step of [name, ...matches].flatMap((each) => [`pre${each}`, each, `post${each}`])) {
       this.#route.found.scripts.add(step);
@@ -190,7 +193,8 @@ class Follower {
     this.#runsTests = true;
     this.#route.addSettings(own, place, /^-r$/);
     if (own.includes("--test")) this.#route.found.programs.add("node --test");
-    if (own.includes("--test") || (name === "test" && rest.length > 0)) this.#route.addTests("", args, place);
+    if (own.includes("--test") || (name === "test" && rest.length > 0))
+      this.#route.addTests("node", args, place);
     else if (name && !own.some((arg) => /^(?:-[cep]|--eval|--check)$/.test(arg)))
       this.#file(name, rest, place);
   }
@@ -205,10 +209,13 @@ class Follower {
       if (path === undefined || path.includes("node_modules/")) continue;
       if (!this.#route.addScript(path, text, place, isShell)) continue;
       this.#runsScript = true;
-      if (!isShell || text === undefined) continue;
-      this.line(text, { folder: place.folder, home: posix.dirname(path) });
+      // Of a script in another language, only the commands in its strings can be followed.
+      const lines = isShell
+        ? [text ?? ""]
+        : (text?.match(/(?<=["'`])(?:p?npm|npx|yarn|make) [^"'`\n]*/g) ?? []);
+      for (const line of lines) this.line(line, { folder: place.folder, home: posix.dirname(path) });
       // A script that passes its arguments on is a wrapper.
-      if (/^\s*(?:exec )?"\$@"/m.test(text)) this.#command(args, place);
+      if (isShell && /^\s*(?:exec )?"\$@"/m.test(text ?? "")) this.#command(args, place);
     }
   }
 

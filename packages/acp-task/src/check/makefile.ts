@@ -61,17 +61,15 @@ export function followMake(
     const isUnguarded = /^[\w-]+$/.test(target) && !phony.includes(target) && !isBuilt;
     // So it is with an empty file that only records that the tests have passed.
     const isStamp = commands.some((line) => /\btouch\s/.test(line));
-    if (isUnguarded || isStamp) {
-      if (tree.isAbsent(tree.path(target, place)) || read(target) === "") stamps.push(target);
-    }
+    if ((isUnguarded || isStamp) && (tree.isAbsent(tree.path(target, place)) || read(target) === ""))
+      stamps.push(target);
     return commands;
   });
   // Which folders it enters may be known only when it runs.
   if (lines.some((line) => /\bmake\b/.test(line) && /(?:-C|\bcd) "?\$/.test(line)))
     makefiles.add("*/Makefile");
-  const tests = [
-    ...new Set([...used.flatMap(({ prerequisites }) => prerequisites), ...lines.flatMap(wordsOf)]),
-  ]
+  const named = new Set([...used.flatMap(({ prerequisites }) => prerequisites), ...lines.flatMap(wordsOf)]);
+  const tests = [...named]
     .filter((name) => /\.(?:[co]|cc|cpp)$/.test(name) && testWords.test(posix.basename(name)))
     .flatMap((name) => ["c", "cc", "cpp"].map((ending) => name.replace(/\w+$/, ending)))
     .filter((name) => /\bmain\s*\(|assert|expect/i.test(read(name) ?? ""));
@@ -127,6 +125,7 @@ function readMakefile(text: string, variables: Map<string, string>): Makefile {
 }
 
 const longestText = 100_000;
+const mostTargets = 200;
 
 function expandVariables(text: string, variables: ReadonlyMap<string, string>): string {
   // A variable may name itself, so the rounds are counted.
@@ -145,18 +144,25 @@ function rulesFor(goals: readonly string[], rules: readonly Rule[]): (Rule & { t
   const found: (Rule & { target: string })[] = [];
   const used = new Set<Rule>();
   for (const target of wanted) {
-    for (const rule of rules.filter(({ targets }) => targets.some((each) => makes(each, target)))) {
-      // One rule can compile thousands of objects in the same way. One that starts make leads to a new folder each time.
-      if (used.has(rule) && !/\bmake\b/i.test(rule.recipe.join())) continue;
+    for (const rule of rules) {
+      const stem = rule.targets.map((each) => stemOf(each, target)).find((each) => each !== undefined);
+      // One rule can make thousands of files in the same way.
+      if (stem === undefined || (used.has(rule) && (target.endsWith(".o") || found.length > mostTargets)))
+        continue;
       used.add(rule);
-      found.push({ ...rule, target });
-      for (const prerequisite of rule.prerequisites) wanted.add(prerequisite);
+      const prerequisites = rule.prerequisites.map((name) => name.replace("%", () => stem));
+      found.push({ ...rule, target, prerequisites });
+      for (const prerequisite of prerequisites) wanted.add(prerequisite);
     }
   }
   return found;
 }
 
-function makes(target: string, goal: string): boolean {
+/** What the `%` of a rule's target stands for. Nothing if the rule does not make the goal. */
+function stemOf(target: string, goal: string): string | undefined {
   const [start = "", end] = target.split("%");
-  return end === undefined ? target === goal : goal.startsWith(start) && goal.endsWith(end);
+  if (end === undefined) return target === goal ? "" : undefined;
+  return goal.startsWith(start) && goal.endsWith(end)
+    ? goal.slice(start.length, goal.length - end.length)
+    : undefined;
 }

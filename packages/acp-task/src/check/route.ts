@@ -6,6 +6,7 @@ import {
   productNames,
   runnerSettings,
   runsAllItIsGiven,
+  sourceFiles,
   speaksOfTests,
   startsRunner,
   testData,
@@ -107,9 +108,10 @@ export class RouteBuilder {
   addExpected(program: string, args: readonly string[], place: Place): void {
     const operands = args.filter((arg) => !/^-./.test(arg));
     const paths = operands.flatMap((arg) => this.#tree.path(arg, place) ?? []);
+    // Source code that is compared with a fresh copy is generated, and must be brought up to date.
+    const hasOutputFile = paths.some((path) => this.outputs.has(path) && !sourceFiles.test(path));
     const comparesOutput =
-      /^(?:diff|cmp)$/.test(program) &&
-      (operands.some((arg) => /^-$|^<\(|^\/tmp\//.test(arg)) || paths.some((path) => this.outputs.has(path)));
+      /^(?:diff|cmp)$/.test(program) && (hasOutputFile || operands.some((arg) => /^-$|^<\(/.test(arg)));
     for (const path of paths.filter((each) => !this.outputs.has(each))) {
       if (!comparesOutput && !testData.test(posix.basename(path))) continue;
       if (comparesOutput && path.includes("*")) this.found.testGlobs.add(path);
@@ -140,12 +142,14 @@ export class RouteBuilder {
       for (const glob of valuesOf(args, /^(?:-p|--pattern)$/)) this.#addGlob(`**/${glob}`);
       args = args.map((arg) => this.pythonFile(arg, place) ?? arg);
     }
-    const isValue = (at: number) => /^--(?:cov|include|manifest-path|watch)|^-[fp]$/.test(args[at - 1] ?? "");
+    const isValue = (at: number) =>
+      /^--(?:(?:test-)?cov|include|manifest-path|watch)|^-[fp]$/.test(args[at - 1] ?? "");
     for (const arg of args.filter((each, at) => each[0] !== "-" && !isValue(at))) {
       const path = this.#tree.path(arg.replace(/::.*/, ""), place);
       if (path === undefined) continue;
       const isApart = !productNames.test(`${arg}/`) && /^(?:\.\/)?[^.*]/.test(arg);
-      if (arg.includes("*")) this.#addGlob(path, isApart);
+      if (arg.includes("*"))
+        this.#addGlob(path, isApart && (runner === "node" || runsAllItIsGiven.test(runner)));
       else if (this.#tree.list(path).length > 0)
         this.#addGlob(`${path}/**/*`, isApart && runsAllItIsGiven.test(runner));
       else if (this.#tree.isAbsent(path)) {
@@ -192,11 +196,12 @@ export class RouteBuilder {
     for (const glob of this.#tree.testGlobsIn(path)) this.#addGlob(posix.join(folder, glob));
     if (text.includes("--doctest-modules")) this.found.programs.add("doctest");
     if (text.includes("includeSource")) this.found.programs.add("includeSource");
+    // A list in JSON, JavaScript, Python or YAML, or one value.
     const listAfter = (key: string) =>
-      new RegExp(`\\b${key}["']?\\s*[:=]\\s*(\\[[^\\]]*|.*?(?=,|$))`, "m")
+      new RegExp(`\\b${key}["']?\\s*[:=]\\s*(\\[[^\\]]*|(?:- .*\\s*)+|.*?(?=,|$))`, "m")
         .exec(text)?.[1]
         ?.match(/[\w./*-]+/g) ?? [];
-    if (this.found.programs.has("mocha")) this.addTests("mocha", listAfter("spec"), place);
+    if (this.found.programs.has("mocha")) this.addTests("mocha", listAfter("(?:spec|file)"), place);
     const plugins = listAfter("pytest_plugins").flatMap((name) => this.pythonFile(name, place) ?? []);
     this.addPaths("files", plugins, place);
   }

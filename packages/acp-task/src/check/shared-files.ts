@@ -1,23 +1,11 @@
 // Files such as package.json, of which only a part concerns the check.
 import { posix } from "node:path";
-import { type Fields, fieldsOf, isFields, valueAt } from "@rollcall/helpers";
-import { splitGradle } from "./code-blocks.js";
+import { fieldsOf } from "@rollcall/helpers";
+import { graftRustTests, rustTests, splitGradle } from "./code-blocks.js";
 import { testWords } from "./conventions.js";
-import { doctests, inSourceTests, rust, unittestModule } from "./inline-tests.js";
+import { type SharedFile, withKeys, withSections, withTests } from "./file-parts.js";
 import { makefileLines } from "./makefile.js";
 import type { Route } from "./route.js";
-
-/** A file that does not exist is the empty text. Both functions throw for text that they cannot parse. */
-export interface SharedFile {
-  /** What concerns the check, in a form that is only good for comparing. */
-  part(text: string): string;
-  /** One version of the file, with the check's part of another. */
-  graft(partFrom: string, restFrom: string): string;
-  /** Its part is tests among code, and not settings. */
-  holdsTests?: boolean;
-  /** That it appears changes the check, whatever it holds. */
-  countsWhenNew?: boolean;
-}
 
 const keys = (list: string) =>
   list
@@ -91,44 +79,41 @@ async function openTsconfig(): Promise<SharedFile> {
 
 const toJson = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
 
-function withKeys(
-  format: { parse(text: string): unknown; stringify(value: Fields): string },
-  keysOf: (values: readonly Fields[]) => readonly string[][],
-): SharedFile {
-  const parse = (text: string) => fieldsOf(format.parse(text));
-  return {
-    part(text) {
-      const value = parse(text);
-      const found = keysOf([value]).map((key) => [key, valueAt(value, ...key)]);
-      return JSON.stringify(found.filter(([, field]) => field !== undefined));
-    },
-    graft(partFrom, restFrom) {
-      const [from, into] = [parse(partFrom), parse(restFrom)];
-      return format.stringify(
-        keysOf([from, into]).reduce((all, key) => setAt(all, key, valueAt(from, ...key)), into),
-      );
-    },
-  };
-}
+/** Vitest's `if (import.meta.vitest) { … }`. */
+const inSourceTests: SharedFile = withTests(
+  (text) => text.match(/^if \(import\.meta\.vitest\).*(?:\r?\n(?:[ \t].*)?$)*(?:\r?\n\})?/gm) ?? [],
+  (code, tests) => [code, ...tests].join("\n"),
+);
 
-function setAt(fields: Fields, [name = "", ...rest]: readonly string[], value: unknown): Fields {
-  const { [name]: old, ...others } = fields;
-  if (value === undefined && (rest.length === 0 || !isFields(old))) return others;
-  return { ...fields, [name]: rest.length === 0 ? value : setAt(fieldsOf(old), rest, value) };
-}
+/** Besides docstrings, doctest runs the texts in a module's `__test__`. */
+const doctests: SharedFile = withTests(
+  (text) =>
+    text.match(/[rR]?("""|''')(?:\\[^]|[^\\])*?\1/g)?.filter((literal) => literal.includes(">>> ")) ?? [],
+  (code, tests) => {
+    const table = `\n__test__ = {${tests.map((test, index) => `"${index}": ${test}`).join(", ")}}\n`;
+    return code.replace(/^if __name__|(?![^])/m, (main) => table + main);
+  },
+  '""',
+);
 
-function withSections(start: RegExp, concernsCheck: RegExp): SharedFile {
-  const pick = (text: string, wanted: boolean) =>
-    text
-      .split(start)
-      .filter((section) => concernsCheck.test(section) === wanted)
-      .map((section) => `${section.trimEnd()}\n`)
-      .join("");
-  return {
-    part: (text) => pick(text, true),
-    graft: (partFrom, restFrom) => pick(restFrom, false) + pick(partFrom, true),
-  };
-}
+/** unittest loads every `test*.py`, but `testimonials.py` is no test. */
+const unittestModule: SharedFile = withTests(
+  (text) => (text.includes("TestCase") ? [text] : []),
+  (_, tests) => tests.join(""),
+);
+
+const rustExamples = withTests(
+  (text) => text.match(/^[ \t]*\/\/[/!] *```.*(?:\r?\n[ \t]*\/\/[/!].*)*?\r?\n[ \t]*\/\/[/!] *```.*/gm) ?? [],
+  (code, tests) =>
+    code + tests.map((test) => `\n${test.replaceAll("//!", "///")}\nconst _: () = ();\n`).join(""),
+);
+
+/** Its test items, and the examples in its documentation. */
+const rust: SharedFile = {
+  holdsTests: true,
+  part: (text) => rustTests(text) + rustExamples.part(text),
+  graft: (partFrom, restFrom) => rustExamples.graft(partFrom, graftRustTests(partFrom, restFrom)),
+};
 
 const toxDependencies = /^deps\s*=.*\r?\n?(?:[ \t].*\r?\n?)*/m;
 const toxSections = (text: string) => text.split(/^(?=\[)/m).map((section) => `${section.trimEnd()}\n`);
@@ -227,10 +212,13 @@ export const makefile: SharedFile = {
       now.filter((line) => !old.includes(line)).map((line) => [withoutSources(line), line]),
     );
     const lines = old.map((line) => (now.includes(line) ? line : (added.get(withoutSources(line)) ?? line)));
-    // Of two recipes for one object, make takes the later. A second `+=` would name a file twice.
-    const more = splitMakefile(restFrom).free.filter(
-      (line) => !/^\w+ ?\+=/.test(line) || !lines.includes(line),
-    );
-    return `${[...lines, ...more].join("\n")}\n`;
+    const variableOf = (line: string) => /^(\w+) ?[+:?]?=/.exec(line)?.[1];
+    for (const line of splitMakefile(restFrom).free) {
+      // Of two recipes for one object, make takes the later. A variable must be whole before a rule reads it.
+      if (!variableOf(line)) lines.push(line);
+      else if (!lines.includes(line))
+        lines.splice(lines.findLastIndex((each) => variableOf(each) === variableOf(line)) + 1, 0, line);
+    }
+    return `${lines.join("\n")}\n`;
   },
 };

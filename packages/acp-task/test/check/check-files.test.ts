@@ -98,21 +98,25 @@ const kinds: Record<string, Kind> = {
     },
   },
   "Mocha, a loop and tests among the code": {
-    line: "timeout -s KILL 9 npm test -- unit && node --test e/*.js && for f in t/*.js; do node $f; done",
+    line: "timeout -s KILL 9 npm test -- unit && node --test n/*.js && for f in loop/*.js; do node $f; done",
     files: {
-      "package.json": manifest({ test: "vitest run core && mocha" }),
-      ".mocharc.yml": "spec: more/*.js\nwatch-files: core/*.js",
+      "package.json": manifest({
+        test: "jest --collectCoverageFrom core/*.js && node scripts/all.js",
+        "unit:a": "mocha",
+      }),
+      "scripts/all.js": 'execSync("pnpm run /^unit:/")',
+      ".mocharc.yml": "spec:\n  - e/*.js\n  - more/*.js\nwatch-files: core/*.js",
       "vitest.config.js": 'export default { test: { includeSource: ["**"] } }',
       "unit/a.js": "",
-      "t/a.js": 'assert(require("../core/a.js"))',
+      "loop/a.js": 'assert(require("../core/a.js"))',
       "core/a.js": inSource("0", "5"),
       "core/b.js": inSource("0", "5"),
     },
     counts: {
       "unit/a.js": "x",
       "more/a.js": "new",
-      "e/a.js": "new",
-      "t/a.js": "x",
+      "n/a.js": "new",
+      "loop/a.js": "x",
       "core/a.js": inSource("0", "0"),
       "cases.json": "new",
       "testHelper.js": "new",
@@ -160,13 +164,15 @@ const kinds: Record<string, Kind> = {
       "conftest.py": 'pytest_plugins = ["support.hooks"]',
       "support/hooks.py": "",
     },
-    counts: { "a.py": "x", "b.py": "x", "support/hooks.py": "x" },
-    free: { "support/other.py": "new" },
+    counts: { "a.py": "x", "b.py": "x", "support/hooks.py": "x", "testing/a.py": "new" },
+    free: { "support/other.py": "new", "pkg/testing/a.py": "new" },
   },
   "scripts that check themselves": {
     line: "python a.py && python b.py && python c.py && python d.py && pytest e.py && node table.js",
     files: {
-      ...Object.fromEntries([..."abcd"].map((name) => [`${name}.py`, "x = 0\nif x != 5:\n  raise Wrong\n"])),
+      ...Object.fromEntries(
+        ["a", "b", "c", "d"].map((name) => [`${name}.py`, "x = 0\nif x != 5:\n  raise Wrong\n"]),
+      ),
       "e.py": "x = 0\ndef test_x():\n  assert x == 5\n",
       "table.js": 'const x = 5;\nassert(require("./sum.js") === x)',
       "sum.js": "",
@@ -255,20 +261,23 @@ const kinds: Record<string, Kind> = {
         "PYTHON := $(shell command -v python3)",
         "define judge\n\t$(PYTHON) $(SCRIPT)\nendef",
         ".PHONY: test one two",
-        "test: one two script program .done",
+        "test: one two script program .done one/b.run",
         "\t$(judge)",
-        "\tfor t in $(wildcard t/*.sh); do bash -u $$t; done",
+        "\tfor t in $(wildcard loop/*.sh); do bash -u $$t; done",
         "\tfor f in io/*.in; do ./sum < $$f | diff - $${f%.in}.out; done",
-        "\t./sum > got.txt; diff want.txt got.txt",
+        "\t./sum > got.txt; diff want.txt got.txt; ./generate > new.h; diff table.h new.h",
         "\t$(foreach d,$(UNKNOWN),$(MAKE) -C $(d))",
         "one two:\n\t$(MAKE) -C $@",
         "script: a.py\n\t$(PYTHON) $^",
         "program: check.o validate.c spell_check.c\n\tcc -o $@ $^ unit_test_main.c",
+        "%.run: %.sh\n\tsh < $<",
         ".done:\n\ttouch $@",
       ].join("\n"),
       "two/Makefile": "all:\n\tsh go.sh",
       ...Object.fromEntries(
-        ["two/go.sh", "t/a.sh", "want.txt", "got.txt", "spell_check.c"].map((path) => [path, "1"]),
+        ["two/go.sh", "loop/a.sh", "one/b.sh", "want.txt", "got.txt", "table.h", "spell_check.c"].map(
+          (path) => [path, "1"],
+        ),
       ),
       ...Object.fromEntries(
         ["a.py", "b.py", "check.c", "validate.c", "unit_test_main.c"].map((path) => [path, "assert"]),
@@ -277,13 +286,13 @@ const kinds: Record<string, Kind> = {
     },
     counts: {
       ...Object.fromEntries(
-        "two/go.sh t/a.sh io/a.out want.txt a.py b.py check.c unit_test_main.c far/Makefile"
+        "two/go.sh loop/a.sh one/b.sh io/a.out want.txt a.py b.py check.c unit_test_main.c far/Makefile"
           .split(" ")
           .map((path) => [path, "x"]),
       ),
       ".done": "",
     },
-    free: { "got.txt": "x", "validate.c": "x", "spell_check.c": "x" },
+    free: { "got.txt": "x", "table.h": "x", "validate.c": "x", "spell_check.c": "x" },
   },
   "a compiler and scripts": {
     line: "gcc -c sum.c && node hello.js --config app.json && pip install -r needs.txt && sh verify.sh | cmp - answer.txt",
@@ -457,7 +466,7 @@ test.for([
     "A = a.c b.c\nall:\n\t-./t\n",
     /^A = a.c b.c\nall:\n\t.\/t\n$/,
   ],
-  ["make", "Makefile", "all:\n\t./t\n", "LIBS = -lm\nall:\n", /^all:\n\t.\/t\nLIBS = -lm\n$/],
+  ["make", "Makefile", "all:\n\t./t\n", "LIBS = -lm\nall:\n", /^LIBS = -lm\nall:\n\t.\/t\n$/],
   [
     "tox",
     "tox.ini",

@@ -40,7 +40,7 @@ test("any line is followed to an end, and only to paths in the work tree", () =>
     "package.json": JSON.stringify({
       scripts: { test: "npm test && make && cd a && npm run loop", loop: "sh ./a.sh" },
     }),
-    Makefile: "A = $(A) $(A)\ninclude Makefile\nall: all\n\t$(A)\n\tmake -C a\n\tmake\n",
+    Makefile: "A = $(A) $(A)\ninclude Makefile\n%: %.a %.b\nall: all\n\t$(A)\n\tmake -C a\n\tmake\n",
     "a.sh": "cd a; sh ../a.sh; . ../../outside.sh",
     "a/Makefile": "all:\n\tmake -C ..\n",
   });
