@@ -4,7 +4,7 @@ export { startSandbox } from "./agent/confined.js";
 export { localFiles } from "./bridges/local-files.js";
 export { gitFoldersOf, workTreesAround } from "./permissions/git-paths.js";
 export { findDenied } from "./permissions/path-patterns.js";
-export { isFolder, realPath } from "./permissions/paths.js";
+export { isFolder, linksIn, realPath } from "./permissions/paths.js";
 export { listProtectedPaths, protectedNamePattern } from "./permissions/protected-paths.js";
 export { checkApproveFor, withoutDeadRules } from "./permissions/rules.js";
 export { joinWords, splitWords } from "./permissions/shell/words.js";

@@ -150,6 +150,26 @@ describe.runIf(onLinux)("when a mount lapses, the sandbox stops", () => {
     },
   );
 
+  test("git's changes to its own folder stay, and the run goes on", async () => {
+    const folders = project();
+    const { workspace } = folders;
+    const { sandbox, run, failures, kept } = await guarded(folders);
+    git(workspace, "remote", "add", "origin", "../elsewhere.git");
+    git(workspace, "config", "extensions.worktreeConfig", "true");
+    git(workspace, "config", "--worktree", "user.name", "Mine");
+    save(`${workspace}/.husky/pre-commit`, "saved\n");
+    await sandbox.sweep?.();
+
+    const { output } = await run("echo planted >> .git/config; echo planted > .husky/pre-commit; git remote");
+    expect(output).toMatch(/Read-only[^]*Read-only[^]*origin/);
+    await sandbox.close();
+    expect([git(workspace, "remote"), git(workspace, "config", "--worktree", "user.name")]).toEqual([
+      "origin\n",
+      "Mine\n",
+    ]);
+    expect([failures, kept()]).toEqual([[], ""]);
+  });
+
   test("git's own settings are put back if the new ones are in doubt", async () => {
     const folders = freshFolders();
     const config = `${folders.workspace}/.git/config`;
@@ -233,4 +253,14 @@ test.skipIf(!onLinux)("a login file that cannot stay hidden stops the run", asyn
   save(login, "new-token");
   expect((await child.exited).signal).toBe("SIGKILL");
   expect(failures[0]?.message).toContain("no longer hidden");
+});
+
+test("a key that a credential store links to is hidden too", async () => {
+  const folders = freshFolders();
+  plant(`${folders.home}/dotfiles/key`, "linked-key");
+  plant(`${folders.home}/dotfiles/notes`, "shown");
+  symlinkSync("../dotfiles/key", `${folders.home}/.ssh/id_linked`);
+  const { output } = await (await guarded(folders)).run("cat ~/dotfiles/*");
+  expect(output).toContain("shown");
+  expect(output).not.toContain("linked-key");
 });

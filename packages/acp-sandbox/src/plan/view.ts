@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { realPath } from "@rollcall/acp-client/internal";
+import { linksIn, realPath } from "@rollcall/acp-client/internal";
 import { hiddenBy, isInAny } from "../access.js";
 import { attempt } from "../attempt.js";
 import type { Plan, Protection } from "../messages.js";
@@ -15,6 +15,8 @@ type View = Pick<Plan, "writable" | "hidden" | "visible" | "scratch" | "mounts" 
 
 /** These name the user's own temporary files and sockets, which no agent needs. */
 const unneededVariables = /^(TMPDIR|TMP|TEMP|OLDPWD|TMUX|XAUTHORITY|KRB5CCNAME)$|SOCK|DBUS|IPC/;
+
+const isFile = (path: string) => attempt(() => statSync(path).isFile()) === true;
 
 /** Decides which folders the agent can see and write. */
 export function planView(options: ConfineOptions, place: Place, tools: ToolPlan, programs: string): View {
@@ -42,8 +44,11 @@ export function planView(options: ConfineOptions, place: Place, tools: ToolPlan,
 
   const quarantine = locate(options.quarantineDir ?? "~/.local/share/rollcall/quarantine");
   if (isInAny(quarantine, writable)) attempt(() => mkdirSync(quarantine, { recursive: true, mode: 0o700 }));
+  const usualStores = place.homes.flatMap((home) => credentialStores(home, place.env));
+  // Those who keep their dot files in a repository have links to their keys there.
   const stores = toHide([
-    ...place.homes.flatMap((home) => credentialStores(home, place.env)),
+    ...usualStores,
+    ...usualStores.flatMap(linksIn).filter(isFile),
     ...tools.copies.keys(),
   ]);
   const stateFolders = toHide(options.stateFolders ?? []);
@@ -73,7 +78,7 @@ export function planView(options: ConfineOptions, place: Place, tools: ToolPlan,
   const isOutermost = (path: string) =>
     !hiddenBy({ ...view, hidden: hidden.filter((other) => other !== path) }, path);
   const isMounted = (path: string) => existsSync(path) && isOutermost(path);
-  const loginFiles = logins.filter((path) => isMounted(path) && statSync(path).isFile());
+  const loginFiles = logins.filter((path) => isMounted(path) && isFile(path));
   // The drafts, locks and backups of such a file start with its name.
   const isSecret = (path: string) =>
     hidden.includes(path) || loginFiles.some((file) => path.startsWith(`${file}.`));

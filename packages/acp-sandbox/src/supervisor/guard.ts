@@ -4,7 +4,7 @@ import { type FSWatcher, watch } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@rollcall/helpers";
-import { isInAny } from "../access.js";
+import { isAtOrUnder, isInAny } from "../access.js";
 import { attempt } from "../attempt.js";
 import type { FirstSearch, FromSupervisor, Identities, Plan } from "../messages.js";
 import { lookAt, Search } from "../search.js";
@@ -38,6 +38,8 @@ export class Guard {
   #secrets = new Map<string, Original>();
   /** The agent cannot touch these, so whatever happens to them is the user's doing. */
   #denied: string[] = [];
+  /** The protected paths that were there at the start. */
+  #sealed: string[] = [];
   #lapse: { message: string; hint: string } | undefined;
   #sweeping: Promise<void> = Promise.resolve();
   #next: { timer: NodeJS.Timeout; isSoon: boolean } | undefined;
@@ -56,7 +58,9 @@ export class Guard {
     const { writable, protection } = this.#plan;
     const { found } = first;
     this.#search.goOnFrom(first);
+    this.#sealed = found;
     const originals = found
+      .filter((path) => !this.#isInSealedFolder(path))
       .map((path) => new Original(path))
       .filter(({ identity }) => identity !== undefined);
     this.#begin(originals, Date.now());
@@ -81,6 +85,7 @@ export class Guard {
 
   /** Takes over from a guard that was killed. */
   recover(identities: Identities): void {
+    this.#sealed = Object.keys(identities);
     this.#begin(
       Object.entries(identities).map(([path, identity]) => new Original(path, identity)),
       0,
@@ -141,6 +146,15 @@ export class Guard {
     this.#reports.stop();
   }
 
+  /** The agent cannot write in a protected folder, such as `.git`, so only the folder itself needs watching. */
+  #isInSealedFolder(path: string): boolean {
+    const opened = this.#plan.writable.filter((folder) => isAtOrUnder(path, folder));
+    return this.#sealed.some(
+      (folder) =>
+        folder !== path && isAtOrUnder(path, folder) && !opened.some((inner) => isAtOrUnder(inner, folder)),
+    );
+  }
+
   /** A folder that the user has made again is one that the agent never had. */
   #isOutOfReach(path: string): boolean {
     return (
@@ -149,7 +163,7 @@ export class Guard {
   }
 
   #moveIfNew(path: string): void {
-    if (this.#originals.has(path) || this.#isOutOfReach(path)) return;
+    if (this.#originals.has(path) || this.#isOutOfReach(path) || this.#isInSealedFolder(path)) return;
     const identity = identityOf(path);
     // The user has renamed a folder, and the mounts in it went along. An agent can rename only a link.
     if ([...this.#originals.values()].some((each) => each.identity === identity && each.link === undefined))
@@ -178,7 +192,9 @@ export class Guard {
       if (place !== undefined && original.copyTo(place)) earlier = place;
     }
     if (moved) this.#reports.send({ type: "moved", path, ...moved, earlier });
-    else if (earlier && this.#lapse) this.#lapse.hint += ` A copy of the link is at ${earlier}`;
+    if (!this.#lapse) return;
+    if (moved) this.#lapse.hint = `Get ${path} back as the warning says, and run it again.`;
+    else if (earlier) this.#lapse.hint += ` A copy of the link is at ${earlier}`;
   }
 
   #take(path: string): { to: string; kept: string } | undefined {
