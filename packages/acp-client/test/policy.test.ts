@@ -132,6 +132,13 @@ describe("a deny rule, beside `all`,", () => {
   );
 });
 
+it("takes a read with a pattern for a search, as Kimi's is", async () => {
+  const call = { kind: "read", paths: ["docs"], input: { pattern: "KEY" } };
+  const root = folder({ "docs/.env": "" });
+  expect(await decide({ allow: ["all"], deny: ["read:.env"] }, call, root)).toBe("open");
+  expect(await decide({ allow: ["read"] }, call, root)).toBe("allow");
+});
+
 it.skipIf(onWindows)(
   "denies the target of a link that a rule names (links need privileges on Windows)",
   async () => {

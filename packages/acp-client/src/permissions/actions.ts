@@ -34,6 +34,11 @@ export async function actionsOf(call: ToolCall, scope: Scope): Promise<Action[]>
     ];
   }
   if (kind === "fetch") return [{ type: "fetch", url: textOf(fieldsOf(call.input).url) }];
+  // Some engines call a search a read, although it shows lines from all the files in a folder.
+  if (kind === "read" && textOf(fieldsOf(call.input).pattern) !== undefined) {
+    const searches = fileActions("search", call.paths).map((action) => ({ ...action, free: true }));
+    return [...fileActions(kind, call.paths), ...searches];
+  }
   return fileKinds.includes(kind) ? fileActions(kind, call.paths) : [{ type: "other", kind }];
 }
 
