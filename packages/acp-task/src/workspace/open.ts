@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { createTemporaryFolder, messageOf, RollcallError } from "@rollcall/helpers";
+import { createTemporaryFolder, messageOf, RollcallError, refuseUnknownOptions } from "@rollcall/helpers";
 import { removeTree } from "./copy/files.js";
 import { findGit, type GitContext } from "./git.js";
 import { Objects } from "./objects.js";
@@ -24,6 +24,14 @@ export interface WorkspaceOptions {
   feature?: string;
 }
 
+export const workspaceOptionNames: Record<keyof WorkspaceOptions, true> = {
+  cwd: true,
+  folder: true,
+  except: true,
+  writable: true,
+  feature: true,
+};
+
 const version = 1;
 
 interface Stored extends Omit<Description, "env"> {
@@ -37,6 +45,7 @@ interface Stored extends Omit<Description, "env"> {
 
 /** Takes the first snapshot of the user's own folder. Nothing in the repository is written. */
 export async function openWorkspace(options: WorkspaceOptions = {}): Promise<Workspace> {
+  refuseUnknownOptions(options, workspaceOptionNames, "`openWorkspace`");
   const { feature = "A workspace" } = options;
   const cwd = resolve(options.cwd ?? ".");
   const context = findGit(cwd, options.writable);

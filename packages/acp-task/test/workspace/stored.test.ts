@@ -205,6 +205,24 @@ test("a copy gets the project's Python environment though it is not active, unle
   expect(existsSync(join(prepared.root, ".venv"))).toBe(false);
 });
 
+test("the copy of a linked work tree does not import the main one's code", async () => {
+  const { root, write, git } = createRepository({ ".gitignore": ".venv\n", "src/a.py": "" });
+  const paths = "lib/python3/site-packages/a.pth";
+  write({ ".venv/pyvenv.cfg": "", ".venv/bin/pytest": "", [`.venv/${paths}`]: `${root}/src\n` });
+  const linked = join(temporaryFolder(), "linked");
+  git("worktree", "add", "--quiet", linked);
+  const env = { VIRTUAL_ENV: `${root}/.venv`, PATH: `${root}/.venv/bin` };
+  const copy = await closedAfterTest(copyWorkspace({ cwd: linked, env }));
+  expect(copy.env.PATH).toBe(`${copy.env.VIRTUAL_ENV}/bin`);
+  expect(repositoryAt(copy.env.VIRTUAL_ENV ?? "").read(paths)).toBe(`${copy.root}/src\n`);
+});
+
+test("a misspelt option of a workspace is refused", async () => {
+  const options = { cwd: createRepository({ a: "" }).root, reff: "v1" };
+  for (const open of [copyWorkspace, openWorkspace])
+    await expect(open(options)).rejects.toThrow("`reff` is not an option");
+});
+
 test("copies a commit, with its submodules, also from a bare repository", async () => {
   const repository = createRepository({ a: "first\n", ".gitignore": "node_modules\n" });
   repository.git("submodule", "--quiet", "add", createRepository({ b: "b\n" }).root, "lib");

@@ -1,10 +1,16 @@
 import { existsSync, mkdirSync, unlinkSync } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
 import { childEnvironment } from "@rollcall/acp-transport";
-import { RollcallError } from "@rollcall/helpers";
+import { RollcallError, refuseUnknownOptions } from "@rollcall/helpers";
 import { findGit, type GitContext, git, splitEntries, type Variables } from "../git.js";
 import { idIn, modeIn } from "../index-table.js";
-import { inNewHome, ownFolderIn, startWorkspace, type WorkspaceOptions } from "../open.js";
+import {
+  inNewHome,
+  ownFolderIn,
+  startWorkspace,
+  type WorkspaceOptions,
+  workspaceOptionNames,
+} from "../open.js";
 import {
   ancestorsOf,
   fromRawPath,
@@ -45,6 +51,16 @@ export interface CopyOptions extends WorkspaceOptions {
   signal?: AbortSignal;
 }
 
+const optionNames: Record<keyof CopyOptions, true> = {
+  ...workspaceOptionNames,
+  ref: true,
+  copy: true,
+  env: true,
+  prepare: true,
+  names: true,
+  signal: true,
+};
+
 /** One copy, while it is being made. */
 interface Job extends CopyJob {
   context: GitContext;
@@ -64,6 +80,7 @@ const ignoreRules = /(^|\/)\.gitignore$/;
 
 /** Copies the work tree that `cwd` is in, and takes the copy's first snapshot. Nothing in it leads back to the original. */
 export async function copyWorkspace(options: CopyOptions = {}): Promise<Workspace> {
+  refuseUnknownOptions(options, optionNames, "`copyWorkspace`");
   const { feature = "A copy", ref, signal, names } = options;
   const from = resolve(options.cwd ?? ".");
   const context = findGit(from, options.writable);
@@ -243,6 +260,9 @@ function findProjectPythons(root: string, subfolder: string): RawPath[] {
 async function planPython(job: Job, env: Variables): Promise<{ inside: RawPath[]; sharedInstall?: string }> {
   const inside: RawPath[] = [];
   let sharedInstall: string | undefined;
+  // A linked work tree is often used with the main one's environment, which imports the main one's code.
+  const imports = job.relocation.clone();
+  if (basename(job.source.commonFolder) === ".git") imports.add(dirname(job.source.commonFolder), job.root);
   for (const [index, given] of findPythons(env).entries()) {
     const prefix = realPath(given);
     // It may be in the work tree, or have a link there.
@@ -253,7 +273,7 @@ async function planPython(job: Job, env: Variables): Promise<{ inside: RawPath[]
       if (path) inside.push(toRawPath(path));
     }
     const install =
-      job.relocation.path(prefix) === undefined ? findEditableInstall(prefix, job.relocation) : undefined;
+      job.relocation.path(prefix) === undefined ? findEditableInstall(prefix, imports) : undefined;
     if (install === undefined) continue;
     if (!existsSync(join(prefix, "pyvenv.cfg")) || job.relocation.holdsOriginal(prefix)) {
       sharedInstall ??= install;
@@ -261,9 +281,11 @@ async function planPython(job: Job, env: Variables): Promise<{ inside: RawPath[]
     }
     // There it is in no snapshot, and a sandbox that can see the copy can see it too.
     const target = join(job.root, ".git", `python-${index}`);
-    job.relocation.add(prefix, target);
-    job.relocation.path(given);
-    const copier = new Copier(prefix, target, job);
+    for (const relocation of [job.relocation, imports]) {
+      relocation.add(prefix, target);
+      relocation.path(given);
+    }
+    const copier = new Copier(prefix, target, { ...job, relocation: imports });
     await copier.copyAll("");
     await copier.finish();
   }

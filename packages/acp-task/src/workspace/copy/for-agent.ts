@@ -1,4 +1,4 @@
-import { RollcallError } from "@rollcall/helpers";
+import { omit, RollcallError } from "@rollcall/helpers";
 import { type CheckPlace, openChecker } from "../../check/checker.js";
 import type { Task } from "../../types.js";
 import { stopIfAborted } from "../git.js";
@@ -40,7 +40,7 @@ export async function copyForAgent(place: CheckPlace, options: AgentCopyOptions)
   }
 
   return copyWorkspace({
-    ...options,
+    ...omit(options, ["setupCommand", "onSetup", "checkTimeoutMs", "onEvent"]),
     names,
     cwd: place.cwd,
     env: { ...engine?.env, ...engineOptions.env },

@@ -14,6 +14,13 @@ export class Relocation {
     this.#spellings.set(from, to);
   }
 
+  clone(): Relocation {
+    const clone = new Relocation();
+    for (const { from, to } of this.#moves) clone.add(from, to);
+    for (const [from, to] of this.#spellings) clone.#spellings.set(from, to);
+    return clone;
+  }
+
   /** Where an absolute path is in the copy. Nothing for one that was not copied. */
   path(path: string): string | undefined {
     if (!isAbsolute(path)) return undefined;
