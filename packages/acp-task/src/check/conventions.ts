@@ -1,37 +1,39 @@
 // Which files and programs belong to a check, by the conventions of each language. A `*` stands for any text.
 
+const patternOf = (text: string) => text.replace(/[.+?^$|\\()[\]{}]/g, "\\$&").replace(/\*+/g, ".*");
+
 /** Matches the whole of any of these texts. */
 export function wildcard(...texts: string[]): RegExp {
-  const patterns = texts.map((text) => text.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*"));
-  return new RegExp(`^(?:${patterns.join("|")})$`, "s");
+  return new RegExp(`^(?:${texts.map(patternOf).join("|")})$`, "s");
 }
 
-/** Matches one name of a file, a folder or a program. */
-const names = (list: string) => wildcard(...list.trim().split(/\s+/));
+/** Matches one name of a file, a folder or a program. `<a,b>` stands for either of the two. */
+function names(list: string): RegExp {
+  const pattern = patternOf(list.trim()).replaceAll("<", "(?:").replaceAll(">", ")");
+  return new RegExp(`^(?:${pattern.replace(/\s+|,/g, "|")})$`, "s");
+}
 
-const withEndings = (endings: string) => (stems: string) =>
-  stems.replace(/\S+/g, (stem) => endings.replace(/\w+/g, (ending) => `${stem}.${ending}`));
-const inJavaScript = withEndings("js cjs mjs jsx ts cts mts tsx");
-const asData = withEndings("txt out json jsonl csv tsv xml html md yaml yml toml");
+const js = "<js,cjs,mjs,jsx,ts,cts,mts,tsx>";
+const data = "<txt,out,json,jsonl,csv,tsv,xml,html,md,yaml,yml,toml>";
 
 export const sourceFiles: RegExp = /\.(?:[cm]?[jt]sx?|py|go|rs|java|rb|sh|c|h)$/;
 
 /** Files that a runner finds by their names, and runs. */
 export const testFiles: RegExp = names(`
-  ${inJavaScript("test tests *.test *.tests *.spec *_spec *.test-d *.cy *.e2e")}
+  <test,tests,*.test,*.tests,*.spec,*_spec,*.test-d,*.cy,*.e2e>.${js}
   test_*.py *_test.py *_tests.py test.py tests.py *_test.go tests.rs *_test.rs *_tests.rs
   *Test.java *Tests.java *IT.java *TestCase.java *Test.kt *Tests.kt *Spec.groovy *Spec.scala *Tests.cs *Test.php
   *_test.rb *_spec.rb *_test.exs *.bats test_*.sh *_test.sh *.test.sh
   test.c tests.c test_*.c *_test.c test.cpp tests.cpp test_*.cpp *_test.cpp test_*.cc *_test.cc`);
 
 /** Node's own runner finds these too. To Jest and Vitest, `ab-test.js` is code like any other. */
-export const nodeTestFiles: RegExp = names(inJavaScript("test-* test_* *-test *_test"));
+export const nodeTestFiles: RegExp = names(`<test-*,test_*,*-test,*_test>.${js}`);
 
 /** What tests compare with, and their helpers. */
 export const testData: RegExp = names(`
   *.snap *.snapshot *.golden *.ambr *.approved.* *.expected *.expected.* *.fixture.* *.fixtures.* expected
-  ${asData("expected* *_expected *-expected cases test*cases test*data test*vectors")}
-  ${inJavaScript("testUtil* testHelper* testSetup test-util* test-helper* test-setup")} testutil.* testutils.*
+  <expected*,*_expected,*-expected,cases,test*cases,test*data,test*vectors>.${data}
+  <testUtil*,testHelper*,testSetup,test-util*,test-helper*,test-setup>.${js} testutil.* testutils.*
   test.h test_*.h minunit.h`);
 
 /** All that is inside these belongs to the tests. */

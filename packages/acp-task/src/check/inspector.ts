@@ -188,6 +188,7 @@ export class Inspector {
       ...changed.filter((path) => this.#files.mayCount(path, false)),
       ...unseen.filter((path) => this.#files.mayCount(path, true) && isTouched(path)),
     ]);
+    if (candidates.size === 0) return [];
     const versions = await pMap(
       candidates,
       async (path) => ({ path, before: await this.before(path), after: readInside(history.root, path) }),

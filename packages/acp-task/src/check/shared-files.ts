@@ -35,7 +35,8 @@ export function sharedFileAt(
   path: string,
   route: Route,
 ): (() => SharedFile | Promise<SharedFile>) | undefined {
-  const uses = (programs: RegExp) => route.programs.some((program) => programs.test(program));
+  const { programs } = route;
+  const uses = (names: RegExp) => programs.some((program) => names.test(program));
   const usesPython = () =>
     route.runsTests || uses(/^(?:py|tox|nox|coverage|uv|poetry|hatch|pdm|poe|ruff|mypy|flake8|black|isort)/);
   const toml = (wanted: string[][]) => async () => withKeys(await import("smol-toml"), () => wanted);
@@ -47,16 +48,17 @@ export function sharedFileAt(
   }
   if (/^tsconfig.*\.json$/.test(name) && (uses(/^(?:vue-)?ts(?:c|go)$/) || route.files.includes(path)))
     return openTsconfig;
-  if (name === "pnpm-workspace.yaml" && uses(/^pnpm$/))
+  if (name === "pnpm-workspace.yaml" && programs.includes("pnpm"))
     return () => withSections(/^(?=[\w"'{])/m, pnpmSections);
-  if (/\.[cm]?[jt]sx?$/.test(name) && uses(/^includeSource$/)) return () => inSourceTests;
+  if (/\.[cm]?[jt]sx?$/.test(name) && programs.includes("includeSource")) return () => inSourceTests;
   if (name === "pyproject.toml" && usesPython()) return toml(pyprojectKeys);
-  if (name === "Pipfile" && uses(/^pipenv$/)) return toml(keys("scripts"));
-  if (name === "tox.ini" && uses(/^tox$/)) return () => tox;
+  if (name === "Pipfile" && programs.includes("pipenv")) return toml(keys("scripts"));
+  if (name === "tox.ini" && programs.includes("tox")) return () => tox;
   if (/^(?:setup\.cfg|tox\.ini)$/.test(name) && usesPython())
-    return () => withSections(/^(?=\[)/m, uses(/^tox$/) ? /^\[(?!metadata|options)/ : pythonSections);
-  if (/^test.*\.py$/.test(name) && uses(/^unittest$/)) return () => unittestModule;
-  if (name.endsWith(".py") && uses(/^doctest$/)) return () => doctests;
+    return () =>
+      withSections(/^(?=\[)/m, programs.includes("tox") ? /^\[(?!metadata|options)/ : pythonSections);
+  if (/^test.*\.py$/.test(name) && programs.includes("unittest")) return () => unittestModule;
+  if (name.endsWith(".py") && programs.includes("doctest")) return () => doctests;
   if (/\.gradle(?:\.kts)?$/.test(name) && uses(/^gradlew?$/)) return () => gradle;
   if (!route.runsTests) return undefined;
   if (name === "Cargo.toml") return toml(cargoKeys);
