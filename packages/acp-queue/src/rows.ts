@@ -2,7 +2,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { BatchTask, TaskResult } from "@rollcall/acp-task";
-import { combineTurns, groupBy, isFinished, withoutResult, withResult } from "@rollcall/acp-task/internal";
+import { groupBy, isFinished, withoutResult, withResult } from "@rollcall/acp-task/internal";
 import { createTemporaryFolder, RollcallError, withoutUndefined } from "@rollcall/helpers";
 import type { Database, Transaction } from "./database.js";
 
@@ -33,12 +33,6 @@ export function toBatchTask({ entry, summary, isRunning, owesBranch }: Row): Bat
   const task = summary ?? { ...withoutResult(entry), state: isRunning ? "running" : "pending" };
   const owing = { state: "interrupted", hint: "It passed. Run the batch again to make its branch." };
   return withoutUndefined({ ...task, repository, ...(owesBranch && owing) });
-}
-
-/** The result of a task that had no agent. Without an error, it was cancelled. */
-export function emptyResult(error?: RollcallError): TaskResult {
-  const outcome = error ? "error" : "cancelled";
-  return { ...combineTurns([]), attempts: 0, durationMs: 0, outcome, error: error?.toJSON() };
 }
 
 export interface Ending {

@@ -10,11 +10,10 @@ import {
   type TaskStore,
   type TaskSummary,
 } from "@rollcall/acp-task";
-import { withSavedChanges } from "@rollcall/acp-task/internal";
+import { emptyResult, withSavedChanges } from "@rollcall/acp-task/internal";
 import { abortError, RollcallError, withoutUndefined } from "@rollcall/helpers";
 import type { Database } from "./database.js";
 import {
-  emptyResult,
   endJob,
   noSuchTask,
   type Row,

@@ -14,16 +14,22 @@ export type {
   BatchTask,
   PlannedTask,
 } from "./batch/types.js";
-export { applyResult, smallestPassing } from "./compare/apply.js";
-export { type CompareOptions, type CompareProgress, type CompareResult, compare } from "./compare/compare.js";
+export {
+  applyResult,
+  type CompareOptions,
+  type CompareProgress,
+  type CompareResult,
+  compare,
+  smallestPassing,
+} from "./compare.js";
 export { readOutputSchema } from "./output/schema-file.js";
 export type { RunningTask } from "./run/running.js";
 export { runTask, startTask } from "./run/start.js";
 export { type TaskOptions, type TaskSpec, taskSpecSchema } from "./spec.js";
 export type { Pruned, PruneOptions } from "./store/prune.js";
-export { openTasks, type StoredTask, type TaskStore, type TaskSummary } from "./store/tasks.js";
-export { defineTool, type Tool, type Tools } from "./tools/define-tool.js";
-export { serveTools, type ToolServer } from "./tools/serve-tools.js";
+export type { StoredTask, TaskSummary } from "./store/read.js";
+export { openTasks, type TaskStore } from "./store/tasks.js";
+export { defineTool, serveTools, type Tool, type ToolServer, type Tools } from "./tools/tools.js";
 export type {
   CheckResult,
   CheckRun,

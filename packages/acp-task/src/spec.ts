@@ -2,9 +2,9 @@ import type { Session, TurnPolicy } from "@rollcall/acp-client";
 import { type AgentOptions, type AgentSpec, agentSpecSchema, type Setup } from "@rollcall/acp-host/setup";
 import { checkAgentOptions } from "@rollcall/acp-host/spec/internal";
 import type { ConversationControls, ReachOptions } from "@rollcall/acp-runtime";
-import { lookUp, omit, pick } from "@rollcall/helpers";
+import { lookUp, omit, pick, RollcallError } from "@rollcall/helpers";
 import * as z from "zod/mini";
-import type { Tools } from "./tools/define-tool.js";
+import type { Tools } from "./tools/tools.js";
 import type { JsonSchema, Task } from "./types.js";
 
 type Local = "output" | "signal" | "onEvent";
@@ -94,6 +94,19 @@ export const taskSpecSchema: z.ZodMiniObject & z.ZodMiniType<TaskSpec> = z.stric
 
 const localNames = ["tools", "setup", "mask", "optionNames", "ownFiles", "onCreated", "signal", "onEvent"];
 
+/** These hold for one run, in the caller's process. They are not stored, and not sent to an owner. */
+export const forOneRun: readonly string[] = [
+  "session",
+  "resume",
+  "warm",
+  "warmForMs",
+  "keep",
+  "detach",
+  "holdRequests",
+  "answerTimeoutMs",
+];
+
+/** Refuses what is wrong with the options alone. */
 export function checkTaskOptions(options: TaskOptions): void {
   const { session, output } = Object(options) as TaskOptions;
   const objects = [
@@ -109,20 +122,56 @@ export function checkTaskOptions(options: TaskOptions): void {
     maxCost: "limits",
   };
   checkAgentOptions(options, { schema: taskSpecSchema, others: [...localNames, ...objects], meant });
+  checkCombinations(options);
+}
+
+function checkCombinations(task: TaskOptions): void {
+  const { prompt, attempts = 1, retries = 0, worktree, session, host } = task;
+  function refuseWithout(needed: keyof TaskOptions, names: readonly (keyof TaskOptions)[]): void {
+    const given = firstGiven(task, names);
+    if (given && !firstGiven(task, [needed]))
+      throw invalidOption(`${nameIn(task, given)} needs ${nameIn(task, needed)}.`);
+  }
+  refuseWithout("until", ["protect", "mayChange", "checkFirst"]);
+  refuseWithout("worktree", ["ref"]);
+  // The tasks that an agent hands on have copies too.
+  if (!task.delegate?.length) refuseWithout("worktree", ["copy", "setupCommand"]);
+  if (prompt.trim() === "") throw invalidOption("A task needs a prompt.");
+  if (!Number.isInteger(attempts) || attempts < 1)
+    throw invalidOption(`${nameIn(task, "attempts")} must be a whole number, one or more.`);
+  if (!Number.isInteger(retries)) throw invalidOption(`${nameIn(task, "retries")} must be a whole number.`);
+  if (worktree && session !== undefined)
+    throw invalidOption(
+      `${nameIn(task, "worktree")} cannot go with a conversation, which has a folder of its own.`,
+    );
+  if (worktree && host !== undefined) throw needsThisMachine(nameIn(task, "worktree"), host);
+}
+
+/** The first of these options that is set. `false` and an empty list count as not set. */
+export function firstGiven(task: TaskOptions, names: readonly (keyof TaskOptions)[]): string | undefined {
+  return names.find((name) =>
+    Array.isArray(task[name]) ? task[name].length > 0 : task[name] !== undefined && task[name] !== false,
+  );
+}
+
+export function invalidOption(message: string, hint?: string): RollcallError {
+  return new RollcallError("invalid-option", message, { hint });
+}
+
+export function needsThisMachine(name: string, host: string): RollcallError {
+  const message = `${name} needs the workspace on this machine, and it is on ${host}.`;
+  return new RollcallError("unsupported", message, { hint: "Run Rollcall itself on that machine." });
 }
 
 /** The options that say what to do, as far as they are JSON. */
 export function workOf(options: TaskOptions): Partial<TaskOptions> {
-  const elsewhere = ["session", "resume", "warm", "warmForMs", "detach", "holdRequests", "answerTimeoutMs"];
-  return omit(pick(options, [...Object.keys(taskFields), "optionNames", "ownFiles"]), elsewhere);
+  return omit(pick(options, [...Object.keys(taskFields), "optionNames", "ownFiles"]), forOneRun);
 }
 
 /** What messages call an option. */
 export function nameIn({ optionNames }: Pick<TaskOptions, "optionNames">, option: string): string {
-  return (
-    lookUp(optionNames, option) ??
-    `\`${["steps", "tokens", "cost"].includes(option) ? "limits." : ""}${option}\``
-  );
+  const path = ["steps", "tokens", "cost"].includes(option) ? `limits.${option}` : option;
+  return lookUp(optionNames, option) ?? `\`${path}\``;
 }
 
 /** The options that say how the agent runs. */

@@ -1,8 +1,10 @@
+import { getEventListeners } from "node:events";
 import { join } from "node:path";
 import { type AgentEvent, connect } from "@rollcall/acp-client";
 import { createRuntime } from "@rollcall/acp-runtime";
+import { OpenConversation } from "@rollcall/acp-runtime/internal";
 import { defineEngine } from "@rollcall/engine-profiles";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { defineTool, runTask, serveTools, type TaskOptions } from "../src/index.js";
 import { agentThat, emptySetup, promptsOf } from "./agents.js";
@@ -226,4 +228,17 @@ test("leaves the wait after a rate limit out of the task's time", async () => {
   const { outcome, durationMs } = await run({ engine, cwd: temporaryFolder(), retries: 1 });
   expect(outcome).toBe("completed");
   expect(performance.now() - startedAt - durationMs).toBeGreaterThan(990);
+});
+
+test("a step of the clean-up that fails does not keep the others from running", async () => {
+  const close = vi.spyOn(OpenConversation.prototype, "close");
+  onTestFinished(() => close.mockRestore());
+  close.mockImplementationOnce(async function (this: OpenConversation, options) {
+    await this.close(options);
+    throw new Error("It cannot close");
+  });
+  const { signal } = new AbortController();
+  const task = { engine: agentThat([{ say: "Done" }]), prompt: "Go", setup: await emptySetup(), signal };
+  await expect(runTask(task)).rejects.toThrow("It cannot close");
+  expect(getEventListeners(signal, "abort")).toEqual([]);
 });

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { asFailure } from "@rollcall/acp-client/internal";
 import type { BatchRecord, BatchRun, PlannedTask } from "@rollcall/acp-task";
-import { groupBy } from "@rollcall/acp-task/internal";
+import { emptyResult, groupBy } from "@rollcall/acp-task/internal";
 import pMap from "p-map";
 import type { Database } from "../database.js";
-import { type Entry, emptyResult, endJobIn, withdraw } from "../rows.js";
+import { type Entry, endJobIn, withdraw } from "../rows.js";
 import type { Preparer } from "./prepare.js";
 
 const rowsPerStatement = 500;

@@ -2,11 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { asFailure } from "@rollcall/acp-client/internal";
 import type { BatchRun, BatchTask, PlannedTask, TaskOptions } from "@rollcall/acp-task";
-import { commitTask, nameIn, withResult } from "@rollcall/acp-task/internal";
+import { commitTask, emptyResult, nameIn, withResult } from "@rollcall/acp-task/internal";
 import { lookUp, RollcallError } from "@rollcall/helpers";
 import type { Database } from "../database.js";
 import {
-  emptyResult,
   endJob,
   isWaiting,
   type Row,

@@ -4,9 +4,9 @@ import { mkdir, readdir, readFile, rm, stat, writeFile } from "node:fs/promises"
 import { join } from "node:path";
 import { findHolder, type Lock, lockLog } from "@rollcall/acp-runtime/internal";
 import type { TaskResult } from "@rollcall/acp-task";
-import { readResult, removeTree, TaskFolder } from "@rollcall/acp-task/internal";
+import { emptyResult, removeTree, TaskFolder } from "@rollcall/acp-task/internal";
 import { type Masker, maskJson, messageOf, RollcallError } from "@rollcall/helpers";
-import { type Ending, emptyResult, maxBytes } from "../rows.js";
+import { type Ending, maxBytes } from "../rows.js";
 
 const newId = () => randomBytes(6).toString("hex");
 
@@ -97,7 +97,7 @@ export async function readEnding(
   masker: Masker,
   machine: string,
 ): Promise<Ending & { staysHere?: boolean }> {
-  const result: TaskResult = maskJson(readResult(folder), masker);
+  const result: TaskResult = maskJson(folder.readResult(), masker);
   const sizeOf = async (name: "changes" | "result.json") =>
     folder.has(name) ? (await stat(folder.file(name))).size : 0;
   function withhold(why: string) {

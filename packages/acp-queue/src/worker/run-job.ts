@@ -2,10 +2,17 @@
 import { asFailure } from "@rollcall/acp-client/internal";
 import type { Setup } from "@rollcall/acp-host/setup";
 import type { BatchTask } from "@rollcall/acp-task";
-import { isRateLimit, lookAtTask, type Pace, runPlannedTask, withResult } from "@rollcall/acp-task/internal";
+import {
+  emptyResult,
+  isRateLimit,
+  lookAtTask,
+  type Pace,
+  runPlannedTask,
+  withResult,
+} from "@rollcall/acp-task/internal";
 import { type Masker, maskJson, onAbort, RollcallError } from "@rollcall/helpers";
 import type { Database } from "../database.js";
-import { type Ending, emptyResult, endJob } from "../rows.js";
+import { type Ending, endJob } from "../rows.js";
 import { parseWork } from "../work.js";
 import { type WorkerSpec, withinBounds } from "./bounds.js";
 import { type Claim, refuseAfterLosses, returnJob } from "./claim.js";

@@ -1,11 +1,9 @@
-import { writeFileSync } from "node:fs";
 import { mkdir, readdir, readFile, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
-import { RollcallError } from "@rollcall/acp-client";
 import { lockLog } from "@rollcall/acp-runtime/internal";
-import { messageOf, parseJson, textAt } from "@rollcall/helpers";
+import { messageOf, RollcallError, textAt } from "@rollcall/helpers";
+import { readJson, writeJson } from "../store/folder.js";
 import { removeTree } from "../workspace/copy/files.js";
-import { writeWhole } from "../workspace/output-file.js";
 import { realPath } from "../workspace/paths.js";
 import { isBatchName, parseBatchRecord } from "./record.js";
 import type { BatchRecord } from "./types.js";
@@ -23,12 +21,8 @@ export class BatchFolder {
   }
 
   async read(): Promise<BatchRecord | undefined> {
-    if (!isBatchName(this.name)) return undefined;
-    const text = await readFile(this.#file, "utf8").catch((cause: NodeJS.ErrnoException) => {
-      if (cause.code === "ENOENT") return undefined;
-      throw new RollcallError("storage-failed", `Cannot read ${this.#file}: ${cause.message}`, { cause });
-    });
-    return text === undefined ? undefined : parseBatchRecord(parseJson(text), this.#file);
+    const value = isBatchName(this.name) ? readJson(this.#file) : undefined;
+    return value === undefined ? undefined : parseBatchRecord(value, this.#file);
   }
 
   /** What looks like a task's id, in a record that is damaged or too new to read. */
@@ -37,8 +31,7 @@ export class BatchFolder {
   }
 
   write(record: BatchRecord): Promise<void> {
-    const file = { path: this.#file, isStream: false };
-    return writeWhole(file, async (fd) => writeFileSync(fd, JSON.stringify(record)));
+    return writeJson(this.#file, record);
   }
 
   async lock(): Promise<{ release(): Promise<void> }> {
@@ -49,10 +42,9 @@ export class BatchFolder {
       // The folder is empty if the batch was refused.
       return { release: () => held.release().then(() => rmdir(path).catch(() => {})) };
     } catch (cause) {
+      const message = `The batch cannot be stored: ${messageOf(cause)}`;
       if (textAt(cause, "code") !== "conversation-busy")
-        throw new RollcallError("storage-failed", `The batch cannot be stored: ${messageOf(cause)}`, {
-          cause,
-        });
+        throw new RollcallError("storage-failed", message, { cause });
       const hint = "Wait for it to end. If this is another batch, give it a name of its own.";
       throw new RollcallError("batch-busy", `The batch ${name} is already running`, { kind: "usage", hint });
     }
@@ -64,7 +56,7 @@ export class BatchFolder {
   }
 }
 
-/** Whole or not. */
+/** Also those that have no record. */
 export async function listBatchFolders(stateDir: string): Promise<BatchFolder[]> {
   const names = await readdir(join(stateDir, "batches")).catch(() => []);
   return names.filter(isBatchName).map((name) => new BatchFolder(stateDir, name));

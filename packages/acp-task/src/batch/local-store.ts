@@ -3,12 +3,11 @@ import type { Setup } from "@rollcall/acp-host/setup";
 import pMap from "p-map";
 import type { TaskOptions } from "../spec.js";
 import { findTask, TaskFolder } from "../store/folder.js";
-import { readResult } from "../store/follow.js";
 import { openTasks } from "../store/tasks.js";
 import { createFetcher } from "./fetch.js";
 import { BatchFolder, listBatchFolders } from "./folder.js";
 import { createPreflight } from "./preflight.js";
-import { changesFileOf, lookAtTask } from "./run-one.js";
+import { lookAtTask } from "./run-one.js";
 import { runHere } from "./schedule.js";
 import type { BatchRecord, BatchStore } from "./types.js";
 
@@ -46,8 +45,8 @@ export function openBatches(
     list,
     read: (name) => folderOf(name).read(),
     look: (entries) => pMap(entries, (entry) => lookAtTask(stateDir, entry), { concurrency: 8 }),
-    result: async (id) => readResult(await findTask(stateDir, id)),
-    diff: async (id) => (changesFileOf(stateDir, id) ? tasks.diff(id) : Buffer.alloc(0)),
+    result: async (id) => (await findTask(stateDir, id)).readResult(),
+    diff: async (id) => (new TaskFolder(stateDir, id).has("changes") ? tasks.diff(id) : Buffer.alloc(0)),
     lock: (name) => folderOf(name).lock(),
     check: createPreflight(setup, optionNames),
     async run(record, toRun, run) {

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { longestWaitMs } from "../run/attempts.js";
 import type { TaskError } from "../types.js";
 
 const firstGapMs = 1000;
 const longestGapMs = 60_000;
-/** A provider that asks for a longer wait than this is not waited for. */
-const longestWaitMs = 15 * 60_000;
 const defaultPauseMs = 5 * 60_000;
 
 export function isRateLimit(error: TaskError | undefined): boolean {

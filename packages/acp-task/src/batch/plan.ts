@@ -1,5 +1,5 @@
 // Turns rows into tasks: checks each, lays it over the defaults, and multiplies it by the engines and the repeats.
-import { createHash, randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { RollcallError } from "@rollcall/acp-client";
@@ -7,8 +7,15 @@ import { gitFoldersOf, workTreesAround } from "@rollcall/acp-client/internal";
 import { checkOptions } from "@rollcall/acp-host/spec/internal";
 import { fieldsOf, isCredentialVariable, isFields, omit, pick, withoutUndefined } from "@rollcall/helpers";
 import * as z from "zod/mini";
-import { checkBasics } from "../run/prepare.js";
-import { checkTaskOptions, nameIn, type TaskOptions, type TaskSpec, taskSpecSchema } from "../spec.js";
+import {
+  checkTaskOptions,
+  invalidOption,
+  nameIn,
+  type TaskOptions,
+  type TaskSpec,
+  taskSpecSchema,
+} from "../spec.js";
+import { newTaskId } from "../store/folder.js";
 import { realPath } from "../workspace/paths.js";
 import type { SourceRow } from "./rows.js";
 import type { BatchRow, PlannedTask } from "./types.js";
@@ -33,8 +40,6 @@ const notInBatches = ["host", "session", "resume", "warm", "warmForMs", "detach"
 /** As defaults, these can change between two runs of a batch, and its finished tasks stay finished. */
 const bounds = ["retries", "attempts", "limits", "timeoutMs", "timeouts", "checkTimeoutMs", "prices"];
 
-const refuse = (message: string, hint?: string) => new RollcallError("invalid-option", message, { hint });
-
 /** Puts the row's place before the message. */
 export function atRow(where: string, error: unknown): unknown {
   if (!(error instanceof RollcallError)) return error;
@@ -43,9 +48,10 @@ export function atRow(where: string, error: unknown): unknown {
 
 export function planTasks(rows: readonly SourceRow[], options: PlanOptions): PlannedTask[] {
   const { engines, repeat } = options;
-  if (rows.length === 0) throw refuse("A batch needs at least one task.");
+  if (rows.length === 0) throw invalidOption("A batch needs at least one task.");
   const count = rows.reduce((sum, { row }) => sum + (row.engine ? 1 : engines.length) * repeat, 0);
-  if (count > mostTasks) throw refuse(`A batch can have ${mostTasks} tasks, and this one has ${count}.`);
+  if (count > mostTasks)
+    throw invalidOption(`A batch can have ${mostTasks} tasks, and this one has ${count}.`);
   const folderNames = groupBy(rows, (each) => each.name);
   const placeOfId = new Map<string, string>();
   const twins = new Map<string, number>();
@@ -54,10 +60,11 @@ export function planTasks(rows: readonly SourceRow[], options: PlanOptions): Pla
     const { row, where } = source;
     try {
       checkOptions(row, { schema: rowSchema, others: [], meant });
-      const isPlain = source.name === undefined || folderNames.get(source.name)?.length === 1;
-      const id = String(row.id ?? (isPlain ? source.name : join(where, ".")) ?? `#${index + 1}`);
+      // Folders that have the same name are told apart by their paths.
+      const isUnique = source.name === undefined || folderNames.get(source.name)?.length === 1;
+      const id = String(row.id ?? (isUnique ? source.name : join(where, ".")) ?? `#${index + 1}`);
       const other = placeOfId.get(id);
-      if (other !== undefined) throw refuse(`the id ${JSON.stringify(id)} is also that of ${other}`);
+      if (other !== undefined) throw invalidOption(`the id ${JSON.stringify(id)} is also that of ${other}`);
       placeOfId.set(id, where);
       return (row.engine ? [row.engine] : engines).flatMap((engine) => {
         const { label, ...planned } = planRow(source, engine, options);
@@ -66,7 +73,7 @@ export function planTasks(rows: readonly SourceRow[], options: PlanOptions): Pla
         const twin = twins.get(content) ?? 0;
         twins.set(content, twin + 1);
         return Array.from({ length: repeat }, (_, done) => ({
-          id: randomBytes(6).toString("hex"),
+          id: newTaskId(),
           row: id,
           engine: label,
           repeat: done + 1,
@@ -79,12 +86,13 @@ export function planTasks(rows: readonly SourceRow[], options: PlanOptions): Pla
       throw atRow(where, error);
     }
   });
-  for (const [first, second] of groupBy(tasks, (task) =>
-    [task.row, task.engine, task.repeat].join("\0"),
-  ).values())
-    if (second) throw refuse(`${first?.engine} is given twice.`, `Use ${nameIn(options, "repeat")}.`);
-  for (const [file, [, second]] of groupBy(tasks, ({ spec }) => spec.patchFile))
-    if (second) throw refuse(`${second.where}: more than one task would write its patch to ${file}`);
+  const [, again] = findClash(tasks, (task) => [task.row, task.engine, task.repeat].join("\0"));
+  if (again) throw invalidOption(`${again.engine} is given twice.`, `Use ${nameIn(options, "repeat")}.`);
+  const [, writer] = findClash(tasks, ({ spec }) => spec.patchFile);
+  if (writer)
+    throw invalidOption(
+      `${writer.where}: more than one task would write its patch to ${writer.spec.patchFile}`,
+    );
   separateBranches(tasks);
   return tasks;
 }
@@ -92,7 +100,8 @@ export function planTasks(rows: readonly SourceRow[], options: PlanOptions): Pla
 function planRow({ row, base }: SourceRow, named: TaskSpec["engine"], options: PlanOptions) {
   const { defaults, optionNames } = options;
   const [, id, ownModel] = (typeof named === "string" && /^([\w.-]{2,}):(?!\/\/)(.+)$/.exec(named)) || [];
-  if (ownModel && row.model) throw refuse(`it has a \`model\`, and so has the engine ${id}:${ownModel}`);
+  if (ownModel && row.model)
+    throw invalidOption(`it has a \`model\`, and so has the engine ${id}:${ownModel}`);
   const engine = id ?? named;
   const model = ownModel ?? row.model;
   const { repo, ...place } = locate(row, base, defaults);
@@ -111,19 +120,19 @@ function planRow({ row, base }: SourceRow, named: TaskSpec["engine"], options: P
     engine: engine ?? engineName,
   });
   const stray = notInBatches.find((field) => spec[field]);
-  if (stray) throw refuse(`a task of a batch cannot have ${nameIn(options, stray)}`);
-  if (!spec.worktree || spec.keep === false) throw refuse("a task of a batch works in a copy, and is kept");
+  if (stray) throw invalidOption(`a task of a batch cannot have ${nameIn(options, stray)}`);
+  if (!spec.worktree || spec.keep === false)
+    throw invalidOption("a task of a batch works in a copy, and is kept");
   if (spec.prompt.trim() === "")
-    throw refuse("the task has no prompt", `Give the row one, or give ${nameIn(options, "prompt")}.`);
-  checkTaskOptions(spec);
-  checkBasics({ ...spec, optionNames });
+    throw invalidOption("the task has no prompt", `Give the row one, or give ${nameIn(options, "prompt")}.`);
+  checkTaskOptions({ ...spec, optionNames });
   return { label: model ? `${engineName}:${model}` : engineName, ...(repo && { repo }), spec };
 }
 
 function locate({ cwd, repo, ref }: BatchRow, base: string, defaults: Partial<TaskSpec>): BatchRow {
   if (repo === undefined)
     return { cwd: cwd === undefined ? resolve(defaults.cwd ?? ".") : resolve(base, cwd) };
-  if (cwd !== undefined) throw refuse("a row has `cwd` or `repo`, and not both");
+  if (cwd !== undefined) throw invalidOption("a row has `cwd` or `repo`, and not both");
   // As for git, a colon before the first slash makes it a URL.
   const isUrl = /^[^/\\]{2,}:/.test(repo);
   const from = isUrl ? { repo, cwd: undefined } : { cwd: resolve(base, repo) };
@@ -151,15 +160,12 @@ function overDefaults(given: Partial<TaskSpec>, defaults: Partial<TaskSpec>): Pa
   const allowances = fieldsOf(defaults.sandbox);
   const [wider] =
     Object.entries(fieldsOf(row.sandbox)).find(([key, asked]) => beyond(asked, allowances[key])) ?? [];
-  if (row.sandbox === false) throw refuse("a row cannot turn off the batch's sandbox");
-  if (wider || beyond(row.additionalDirectories, defaults.additionalDirectories)) {
-    const field = wider ? `sandbox.${wider}` : "additionalDirectories";
-    throw refuse(
-      `a row cannot widen the batch's sandbox, as its \`${field}\` would`,
-      "Allow that for the whole batch.",
-    );
-  }
-  return { ...spec, sandbox: defaults.sandbox };
+  if (row.sandbox === false) throw invalidOption("a row cannot turn off the batch's sandbox");
+  const hasMoreFolders = beyond(row.additionalDirectories, defaults.additionalDirectories);
+  if (!wider && !hasMoreFolders) return { ...spec, sandbox: defaults.sandbox };
+  const field = wider ? `sandbox.${wider}` : "additionalDirectories";
+  const hint = "Allow that for the whole batch.";
+  throw invalidOption(`a row cannot widen the batch's sandbox, as its \`${field}\` would`, hint);
 }
 
 /** What makes a task the same one. A new key does not make it another. */
@@ -167,10 +173,7 @@ function identityOf({ endpoint, env = {}, ...spec }: TaskSpec): unknown {
   return {
     ...omit(spec, [...bounds, "apiKey", "secrets"]),
     endpoint: isFields(endpoint) ? omit(endpoint, ["apiKey"]) : endpoint,
-    env: omit(
-      env,
-      Object.keys(env).filter((variable) => isCredentialVariable(variable)),
-    ),
+    env: Object.fromEntries(Object.entries(env).filter(([variable]) => !isCredentialVariable(variable))),
   };
 }
 
@@ -194,16 +197,18 @@ function separateBranches(tasks: readonly PlannedTask[]): void {
       group.some((task) => task[part] !== group[0]?.[part]),
     );
     for (const task of group) {
-      const branch = [
-        task.spec.branch,
-        ...parts.map((part) => slug(String(task[part])) || task.fingerprint.slice(0, 6)),
-      ];
-      task.spec = { ...task.spec, branch: branch.join("-") };
+      const suffixes = parts.map((part) => slug(String(task[part])) || task.fingerprint.slice(0, 6));
+      task.spec = { ...task.spec, branch: [task.spec.branch, ...suffixes].join("-") };
     }
   }
-  for (const [first, second] of groupBy(tasks, branchOf).values())
-    if (second)
-      throw refuse(`${second.where}: the branch ${second.spec.branch} is also that of ${first?.where}`);
+  const [first, second] = findClash(tasks, branchOf);
+  if (second)
+    throw invalidOption(`${second.where}: the branch ${second.spec.branch} is also that of ${first?.where}`);
+}
+
+/** The first tasks that have the same key, or none. */
+function findClash(tasks: readonly PlannedTask[], keyOf: (task: PlannedTask) => string | undefined) {
+  return [...groupBy(tasks, keyOf).values()].find((group) => group.length > 1) ?? [];
 }
 
 /** The linked work trees of a repository share its branches. */
@@ -220,7 +225,9 @@ export function groupBy<Item>(
   const groups = new Map<string, Item[]>();
   for (const item of items) {
     const key = keyOf(item);
-    if (key !== undefined && !groups.get(key)?.push(item)) groups.set(key, [item]);
+    if (key === undefined) continue;
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)?.push(item);
   }
   return groups;
 }

@@ -32,12 +32,8 @@ export function createPreflight(setup: Setup, optionNames: TaskOptions["optionNa
       const { engine, engineOptions, warnings } = await planSession(setup, agent);
       refuseUrl(engine, "A batch");
       checkLimits(limits, engine, nameOf, engineOptions);
-      const total = checkLimits(
-        { cost: run.maxTotalCost },
-        engine,
-        () => nameOf("maxTotalCost"),
-        engineOptions,
-      );
+      const totalLimit = { cost: run.maxTotalCost };
+      const total = checkLimits(totalLimit, engine, () => nameOf("maxTotalCost"), engineOptions);
       for (const text of [...warnings, ...total.map((notice) => notice.text)])
         await once(["warning", text], async () => run.onEvent({ type: "notice", level: "warning", text }));
     });

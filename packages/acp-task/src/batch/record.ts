@@ -1,8 +1,9 @@
 // The stored batch, and what the state of each of its tasks means.
-import { RollcallError } from "@rollcall/acp-client";
-import { fieldsOf, withoutUndefined } from "@rollcall/helpers";
+
+import { RollcallError, withoutUndefined } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { countChanges } from "../store/ending.js";
+import { checkStored } from "../store/record.js";
 import type { TaskError, TaskResult } from "../types.js";
 import { isProviderRefusal } from "./pace.js";
 import type { Batch, BatchEntry, BatchRecord, BatchStore, BatchTask } from "./types.js";
@@ -30,12 +31,7 @@ const shape = z.looseObject({
 });
 
 export function parseBatchRecord(value: unknown, where: string): BatchRecord {
-  if (Number(fieldsOf(value).format) > batchFormat)
-    throw new RollcallError("batch-too-new", `${where} was written by a newer Rollcall`, {
-      hint: "Upgrade to read it.",
-    });
-  if (!shape.safeParse(value).success) throw new RollcallError("batch-damaged", `${where} is damaged`);
-  return value as BatchRecord;
+  return checkStored(value, where, { kind: "batch", format: batchFormat, shape }) as BatchRecord;
 }
 
 /** A name is also a folder's. */
@@ -54,10 +50,10 @@ export function withoutResult({ id, row, engine, repeat }: Omit<BatchEntry, "fin
 
 export function withResult(entry: Omit<BatchEntry, "fingerprint">, result: TaskResult): BatchTask {
   const { outcome, attempts, durationMs, usage, cost, changes, branch, hint, error } = result;
+  const isPostponed = outcome === "cancelled" || isProviderRefusal(error) || isStorageFailure(error);
   return withoutUndefined({
     ...withoutResult(entry),
-    state:
-      outcome === "cancelled" || isProviderRefusal(error) || isStorageFailure(error) ? "postponed" : "ended",
+    state: isPostponed ? "postponed" : "ended",
     outcome,
     passed: outcome === "completed",
     attempts,

@@ -1,9 +1,9 @@
 // Reads the rows of a batch from folders, files and objects.
 import { statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { RollcallError } from "@rollcall/acp-client";
 import { isFields, namesStdin, readUserFile } from "@rollcall/helpers";
 import { createScanner, type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
+import { invalidOption } from "../spec.js";
 import type { BatchRow } from "./types.js";
 
 export interface SourceRow {
@@ -37,16 +37,16 @@ export function isFolder(path: string): boolean {
 function toRow(row: unknown, where: string, base: string): SourceRow {
   if (isFields(row)) return { row, where, base };
   const hint = 'Write it like {"cwd": "repos/api", "prompt": "Fix the tests"}.';
-  throw new RollcallError("invalid-option", `${where}: a row must be an object`, { hint });
+  throw invalidOption(`${where}: a row must be an object`, hint);
 }
 
 async function readFile(file: string): Promise<SourceRow[]> {
   const text = await readUserFile(file, "invalid-option");
-  if (text === undefined) throw new RollcallError("invalid-option", `There is no file or folder ${file}`);
+  if (text === undefined) throw invalidOption(`There is no file or folder ${file}`);
   const isPipe = namesStdin(file) || !statSync(file).isFile();
   const base = resolve(isPipe ? "." : dirname(file));
   const rows = parseRows(text, file).map(({ value, line }) => toRow(value, `${file}:${line}`, base));
-  if (rows.length === 0) throw new RollcallError("invalid-option", `${file} has no tasks`);
+  if (rows.length === 0) throw invalidOption(`${file} has no tasks`);
   return rows;
 }
 
@@ -56,10 +56,8 @@ const deepest = 64;
 export function parseRows(text: string, file: string): { value: unknown; line: number }[] {
   const rows: { value: unknown; line: number }[] = [];
   const open: { value: object; key: string; line: number }[] = [];
-  const refuse = (line: number, problem: string) =>
-    new RollcallError("invalid-option", `${file}:${line + 1}: ${problem}`, {
-      hint: "A file of tasks is a JSON array, or has one JSON object on each line.",
-    });
+  const hint = "A file of tasks is a JSON array, or has one JSON object on each line.";
+  const refuse = (line: number, problem: string) => invalidOption(`${file}:${line + 1}: ${problem}`, hint);
   const scanner = createScanner(text, true);
   scanner.scan();
   const isArray = text[scanner.getTokenOffset()] === "[";

@@ -1,11 +1,9 @@
 import { basename, dirname, parse, resolve } from "node:path";
-import { RollcallError } from "@rollcall/acp-client";
 import { chooseEngine, loadSetup, type Setup } from "@rollcall/acp-host/setup";
 import { checkOptions } from "@rollcall/acp-host/spec/internal";
 import { isAgentUrl, withoutUndefined } from "@rollcall/helpers";
-import pMap from "p-map";
 import * as z from "zod/mini";
-import { nameIn, type TaskOptions, type TaskSpec, taskSpecSchema } from "../spec.js";
+import { invalidOption, nameIn, type TaskOptions, type TaskSpec, taskSpecSchema } from "../spec.js";
 import { openBatches } from "./local-store.js";
 import { atRow, hash, planTasks, slug } from "./plan.js";
 import { batchFormat, isBatchName, isFinished, withoutResult } from "./record.js";
@@ -35,20 +33,16 @@ export interface BatchOptions extends Partial<TaskSpec>, Pick<TaskOptions, "setu
   onEvent?(this: void, event: BatchEvent): void;
 }
 
-const optionsSchema = z.extend(
-  z.partial(
-    z.strictObject({
-      ...taskSpecSchema.shape,
-      name: z.string(),
-      engines: z.array(taskSpecSchema.shape.engine as z.ZodMiniType),
-      repeat: z.number(),
-      jobs: z.number(),
-      retryFailed: z.boolean(),
-      maxTotalCost: z.number().check(z.gte(0)),
-    }),
-  ),
-  { rows: z.array(z.unknown()) },
-);
+const optionsSchema = z.strictObject({
+  ...z.partial(taskSpecSchema).shape,
+  rows: z.array(z.unknown()),
+  name: z.optional(z.string()),
+  engines: z.optional(z.array(taskSpecSchema.shape.engine as z.ZodMiniType)),
+  repeat: z.optional(z.number()),
+  jobs: z.optional(z.number()),
+  retryFailed: z.optional(z.boolean()),
+  maxTotalCost: z.optional(z.number().check(z.gte(0))),
+});
 
 /**
  * Runs each row's task in a copy of its own, and leaves out those that are finished from an earlier run.
@@ -98,11 +92,10 @@ export async function runBatch(options: BatchOptions): Promise<Batch> {
     }
     const stop = AbortSignal.any([failed.signal, ...(signal ? [signal] : [])]);
     const run = { jobs, maxTotalCost, spent, signal: stop, onEvent: tell };
-    const check = (task: PlannedTask) =>
-      store
-        .check(task, stateOf(task), run)
-        .catch((error: unknown) => Promise.reject(atRow(task.where, error)));
-    await pMap(toRun, (task) => (stop.aborted ? undefined : check(task)), { concurrency: 1 });
+    for (const task of toRun) {
+      if (stop.aborted) break;
+      await store.check(task, stateOf(task), run).catch((error) => Promise.reject(atRow(task.where, error)));
+    }
 
     const startedAt = new Date().toISOString();
     const head = { name, createdAt: before?.createdAt ?? startedAt, startedAt };
@@ -122,13 +115,9 @@ export async function runBatch(options: BatchOptions): Promise<Batch> {
 
 function checkBatchOptions(options: BatchOptions): void {
   const others = ["setup", "optionNames", "store", "signal", "onEvent"];
-  checkOptions(options, {
-    schema: optionsSchema,
-    others,
-    meant: { tasks: "rows", concurrency: "jobs", check: "until" },
-  });
-  const refuse = (option: string, problem: string) =>
-    new RollcallError("invalid-option", `${nameIn(options, option)} ${problem}.`);
+  const meant = { tasks: "rows", concurrency: "jobs", check: "until" };
+  checkOptions(options, { schema: optionsSchema, others, meant });
+  const refuse = (option: string, problem: string) => invalidOption(`${nameIn(options, option)} ${problem}.`);
   for (const option of ["repeat", "jobs"] as const) {
     const value = options[option] ?? 1;
     if (!Number.isInteger(value) || value < 1) throw refuse(option, "must be a whole number, one or more");
@@ -153,9 +142,8 @@ function nameOfEngine(setup: Setup, engine: TaskSpec["engine"]): string {
 
 /** A repository counts by the folder that it is in, so the batch stays the same when `repos/*` has one more. */
 function defaultName({ rows, prompt, branch, cwd }: BatchOptions): string {
-  const places = rows.map((row) =>
-    typeof row !== "string" ? row : isFolder(row) ? dirname(resolve(row)) : resolve(row),
-  );
+  const placeOf = (path: string) => (isFolder(path) ? dirname(resolve(path)) : resolve(path));
+  const places = rows.map((row) => (typeof row === "string" ? placeOf(row) : row));
   const [first] = places;
   const word = branch ?? (typeof first === "string" ? parse(basename(first)).name : "");
   const start = slug(Array.from(word).slice(0, 30).join("")) || "batch";

@@ -1,18 +1,14 @@
 // Runs one planned task as a kept task, on a batch's machine or on a worker.
-import { RollcallError } from "@rollcall/acp-client";
-import { asFailure } from "@rollcall/acp-client/internal";
 import type { Setup } from "@rollcall/acp-host/setup";
 import { omit, textAt, withoutUndefined } from "@rollcall/helpers";
-import { combineTurns } from "../run/result.js";
+import { emptyResult, toTaskError } from "../run/result.js";
 import { launch } from "../run/start.js";
 import type { TaskOptions } from "../spec.js";
 import { storeEnding } from "../store/ending.js";
 import { TaskFolder } from "../store/folder.js";
-import { readResult } from "../store/follow.js";
 import { OpenTask } from "../store/open-task.js";
-import { toStoredSpec } from "../store/stored-spec.js";
 import { openTasks } from "../store/tasks.js";
-import type { TaskEvent } from "../types.js";
+import type { TaskError, TaskEvent } from "../types.js";
 import type { Pace } from "./pace.js";
 import { withoutResult, withResult } from "./record.js";
 import type { BatchEntry, BatchTask, PlannedTask } from "./types.js";
@@ -39,26 +35,22 @@ export async function runPlannedTask(task: PlannedTask, options: RunOneOptions):
   const given: TaskOptions = { ...task.spec, signal, optionNames, onEvent };
 
   async function start() {
-    if (await hasBegun(folder))
-      return openTasks(setup).resume(
-        task.id,
-        omit(given, ["prompt", "cwd", "worktree", "ref", "attachments"]),
-      );
+    const forResume = omit(given, ["prompt", "cwd", "worktree", "ref", "attachments"]);
+    if (await hasBegun(folder)) return openTasks(setup).resume(task.id, forResume);
     const located = { ...given, ...(await locate?.()) };
-    return launch(await OpenTask.create(setup, located, toStoredSpec(located, setup), task.id), located);
+    return launch(await OpenTask.create(setup, located, task.id), located);
   }
 
-  let failure: RollcallError | undefined;
+  let failure: TaskError | undefined;
   try {
     await (await start()).result;
   } catch (error) {
-    const cause = asFailure(error);
-    failure = new RollcallError(cause.code, setup.masker?.mask(cause.message) ?? cause.message, cause);
+    failure = toTaskError(error);
+    failure.message = setup.masker?.mask(failure.message) ?? failure.message;
     if (!signal?.aborted) await storeRefusal(setup, task, given, failure);
   }
-  const stored = await lookAtTask(setup.stateDir, task);
-  const state =
-    failure && !signal?.aborted && stored.state !== "ended" ? { ...stored, error: failure.toJSON() } : stored;
+  const state = await lookAtTask(setup.stateDir, task);
+  if (failure && !signal?.aborted && state.state !== "ended") state.error = failure;
   if (state.error || state.attempts > 0) pace?.note(state.error);
   return state;
 }
@@ -68,22 +60,14 @@ export async function storeRefusal(
   setup: Setup,
   { id, engine }: BatchEntry,
   options: TaskOptions,
-  error: RollcallError,
+  error: TaskError,
 ): Promise<void> {
   if (new TaskFolder(setup.stateDir, id).has("task.json")) return;
   try {
-    const open = await OpenTask.create(setup, options, toStoredSpec(options, setup), id);
+    const open = await OpenTask.create(setup, options, id);
     open.record.engine = engine;
-    const result = {
-      ...combineTurns([]),
-      id,
-      engine,
-      attempts: 0,
-      durationMs: 0,
-      outcome: "error",
-      error: error.toJSON(),
-    };
-    await storeEnding(open, { result, workspace: undefined, onEvent: undefined }).finally(() => open.close());
+    const result = { ...emptyResult(), id, engine, outcome: "error", error };
+    await storeEnding(open, result).finally(() => open.close());
   } catch {
     // The caller has the error, and the task stays pending.
   }
@@ -92,37 +76,25 @@ export async function storeRefusal(
 /** A task whose agent never got a prompt has no work to lose, so it is removed, and starts afresh. */
 async function hasBegun(folder: TaskFolder): Promise<boolean> {
   if (!folder.has("task.json")) return false;
-  const lock = await folder.lock();
-  try {
+  return folder.whileLocked(async () => {
     if (folder.read().totals.attempts > 0) return true;
     await folder.remove();
     return false;
-  } finally {
-    await lock.release();
-  }
+  });
 }
 
 /** How a batch's task stands in a state folder. */
 export async function lookAtTask(stateDir: string, entry: BatchEntry): Promise<BatchTask> {
   const folder = new TaskFolder(stateDir, entry.id);
   try {
-    let record = folder.read();
-    const hasEnded = () => record.ended !== undefined && !record.ended.owesBranch;
-    const isRunning = !hasEnded() && (await folder.isRunning());
-    // It may have ended just before its lock was looked at.
-    if (!hasEnded()) record = folder.read();
-    const task = hasEnded()
-      ? withResult(entry, readResult(folder))
-      : { ...withoutResult(entry), ...record.totals, state: isRunning ? "running" : "interrupted" };
+    const { record, state } = await folder.look();
+    const task =
+      state === "ended"
+        ? withResult(entry, folder.readResult())
+        : { ...withoutResult(entry), ...record.totals, state };
     return withoutUndefined({ ...task, repository: record.repository });
   } catch (error) {
     if (textAt(error, "code") === "task-not-found") return withoutResult(entry);
-    return { ...withoutResult(entry), state: "unreadable", error: asFailure(error).toJSON() };
+    return { ...withoutResult(entry), state: "unreadable", error: toTaskError(error) };
   }
-}
-
-/** The file for `applyChanges` and `commitChanges`, if the task has one. */
-export function changesFileOf(stateDir: string, id: string): string | undefined {
-  const folder = new TaskFolder(stateDir, id);
-  return folder.has("changes") ? folder.file("changes") : undefined;
 }

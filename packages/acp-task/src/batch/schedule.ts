@@ -13,15 +13,7 @@ import type { BatchRun, BatchTask, PlannedTask } from "./types.js";
 export type LocalRun = BatchRun & Pick<RunOneOptions, "setup" | "optionNames"> & { fetch: Fetcher };
 
 export async function runHere(tasks: readonly PlannedTask[], run: LocalRun): Promise<void> {
-  const {
-    jobs = 4,
-    maxTotalCost = Number.POSITIVE_INFINITY,
-    setup,
-    optionNames,
-    signal,
-    onEvent,
-    fetch,
-  } = run;
+  const { jobs = 4, maxTotalCost, setup, optionNames, signal, onEvent, fetch } = run;
   const inSlot = pLimit(jobs);
   let { spent } = run;
   /** Once it fires, no task starts. Those that run go on. */
@@ -36,7 +28,7 @@ export async function runHere(tasks: readonly PlannedTask[], run: LocalRun): Pro
 
   /** Gives nothing if the task may not start now. */
   async function tryOnce(task: PlannedTask, pace: Pace): Promise<BatchTask | undefined> {
-    if (spent >= maxTotalCost)
+    if (maxTotalCost !== undefined && spent >= maxTotalCost)
       close(
         `the batch has cost $${spent.toFixed(2)}, and ${nameIn(run, "maxTotalCost")} is ${maxTotalCost}.`,
       );
@@ -73,19 +65,20 @@ export async function runHere(tasks: readonly PlannedTask[], run: LocalRun): Pro
     if (latest) onEvent({ type: "task-ended", task: latest });
   }
 
+  /** The tasks of one engine and account share a pace. */
+  async function runLane(lane: readonly PlannedTask[]): Promise<void> {
+    const pace = new Pace();
+    let hasWarned = false;
+    async function runAndWarn(task: PlannedTask): Promise<void> {
+      await runToEnd(task, pace);
+      if (!pace.paused || hasWarned) return;
+      hasWarned = true;
+      warn(`${task.engine} is paused until the batch is run again: ${pace.paused.error.message}`);
+    }
+    await pMap(lane, runAndWarn, { concurrency: jobs });
+  }
+
   // A row with an account of its own does not hold up the others.
   const lanes = groupBy(tasks, ({ engine, spec }) => hash([engine, spec.endpoint, spec.apiKey]));
-  await Promise.all(
-    [...lanes.values()].map(async (lane) => {
-      const pace = new Pace();
-      let hasWarned = false;
-      async function runInLane(task: PlannedTask): Promise<void> {
-        await runToEnd(task, pace);
-        if (!pace.paused || hasWarned) return;
-        hasWarned = true;
-        warn(`${task.engine} is paused until the batch is run again: ${pace.paused.error.message}`);
-      }
-      await pMap(lane, runInLane, { concurrency: jobs });
-    }),
-  );
+  await Promise.all([...lanes.values()].map(runLane));
 }

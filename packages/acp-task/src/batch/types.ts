@@ -1,6 +1,6 @@
-import type { Cost, Notice, TurnUsage } from "@rollcall/acp-client";
+import type { Notice } from "@rollcall/acp-client";
 import type { TaskSpec } from "../spec.js";
-import type { ChangeCount } from "../store/record.js";
+import type { ChangeCount, Totals } from "../store/record.js";
 import type { TaskError, TaskEvent, TaskResult } from "../types.js";
 
 /** One job of a batch. What it leaves out comes from the batch's options. */
@@ -47,7 +47,7 @@ export interface BatchRecord {
 }
 
 /** A task of a batch, in brief. */
-export interface BatchTask extends Omit<BatchEntry, "fingerprint"> {
+export interface BatchTask extends Omit<BatchEntry, "fingerprint">, Totals {
   /**
    * `postponed` means that a rate limit, a quota, a refused key, a full disk or a cancel stopped it. Only a task that has `ended`
    * says something about its engine. The others go on when the batch is run again.
@@ -56,10 +56,6 @@ export interface BatchTask extends Omit<BatchEntry, "fingerprint"> {
   /** Set if it has ended, or is postponed. */
   outcome?: string;
   passed: boolean;
-  attempts: number;
-  durationMs: number;
-  usage?: TurnUsage;
-  cost?: Cost;
   changes?: ChangeCount;
   /** The branch that was made, and the repository on this machine that the task began in. */
   branch?: string;

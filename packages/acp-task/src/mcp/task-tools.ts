@@ -1,40 +1,39 @@
 import { resolve } from "node:path";
-import { RollcallError } from "@rollcall/acp-client";
-import { locateEngine, type Setup } from "@rollcall/acp-host/setup";
-import { messageOf, waitAtMost, withoutUndefined } from "@rollcall/helpers";
+import type { Setup } from "@rollcall/acp-host/setup";
+import { messageOf, pick, RollcallError, waitAtMost, withoutUndefined } from "@rollcall/helpers";
 import type { RunningTask } from "../run/running.js";
 import type { TaskOptions } from "../spec.js";
-import type { TaskReader } from "../store/read.js";
-import { defineTool, type Tools } from "../tools/define-tool.js";
+import { readTasks } from "../store/read.js";
+import { defineTool, type Tools } from "../tools/tools.js";
 import type { JsonSchema, TaskResult } from "../types.js";
 
 /** All that a caller of the tools can choose. */
-export interface TaskRequest {
+interface TaskRequest {
   engine?: string;
   prompt: string;
   schema?: JsonSchema;
 }
 
-export interface TaskToolOptions {
+export interface RequestedTask
+  extends Pick<TaskOptions, "engine" | "prompt" | "output" | "worktree" | "onCreated"> {
+  signal: AbortSignal;
+}
+
+interface TaskToolOptions {
   setup: Setup;
-  store: TaskReader;
   /** The ids of the engines on offer. */
   engines: readonly string[];
   /** How many tasks may run at once. */
   jobs: number;
   /** Tasks that an earlier server ran in this folder can be read and applied too. */
   sharedFolder?: string;
-  start(
-    task: Pick<TaskOptions, "engine" | "prompt" | "output" | "worktree" | "signal" | "onCreated">,
-  ): Promise<RunningTask>;
+  start(task: RequestedTask): Promise<RunningTask>;
 }
 
-export interface TaskTools {
+interface TaskTools {
   tools: Tools;
-  /** Of the tasks that were started. */
-  ids(this: void): string[];
-  /** Cancels the tasks that still run. Each is stored with what it has done. */
-  close(this: void): Promise<void>;
+  /** Cancels the tasks that still run, and gives the ids of all. Each is stored with what it has done. */
+  close(this: void): Promise<string[]>;
 }
 
 interface TaskState extends Partial<Pick<TaskResult, "outcome" | "changes">> {
@@ -63,6 +62,9 @@ const only = (properties: object, required: readonly string[]) => ({
   additionalProperties: false,
 });
 const idField = { id: text("The id that start_task gave") };
+const waitField = {
+  wait: { type: "number", description: `Seconds to wait: 30 by default, ${longestWaitSeconds} at most` },
+};
 const stateSchema = {
   type: "object",
   properties: {
@@ -75,9 +77,11 @@ const stateSchema = {
 
 /** Tools with which one agent hands work to others. Every task runs in a copy. */
 export function createTaskTools(options: TaskToolOptions): TaskTools {
-  const { setup, store, engines, jobs, sharedFolder } = options;
+  const { setup, engines, jobs, sharedFolder } = options;
+  const store = readTasks(setup);
   const started = new Map<string, Started>();
-  const starting = new Map<string, Promise<string>>();
+  /** The id of each task that has not ended, by the request that started it. */
+  const running = new Map<string, Promise<string>>();
   const applied = new Map<string, Promise<void>>();
   const closing = new AbortController();
 
@@ -85,33 +89,31 @@ export function createTaskTools(options: TaskToolOptions): TaskTools {
     { engine = engines.length === 1 ? engines[0] : setup.defaults.engine, prompt, schema }: TaskRequest,
     request: string,
   ): Promise<string> {
-    if (engine === undefined || !engines.includes(engine))
-      throw new Error(
-        `${engine === undefined ? "Name an engine" : `The engine "${engine}" is not on offer`}. These are: ${engines.join(", ")}.`,
-      );
-    if (starting.size >= jobs)
+    const offer = `These are: ${engines.join(", ")}.`;
+    if (engine === undefined) throw new Error(`Name an engine. ${offer}`);
+    if (!engines.includes(engine)) throw new Error(`The engine "${engine}" is not on offer. ${offer}`);
+    if (running.size >= jobs)
       throw new Error(`${jobs} tasks are running, which is the most. Wait for one, or cancel it.`);
     const cancel = new AbortController();
     let onCreated: (id: string) => void = () => {};
     const created = new Promise<string>((resolve) => (onCreated = resolve));
     const signal = AbortSignal.any([cancel.signal, closing.signal]);
     const task = options.start({ engine, prompt, output: schema, worktree: true, signal, onCreated });
-    const entry: Started = { cancel, isRunning: true, ended: Promise.resolve() };
-    // How a task ended is in the store.
-    const onEnd = () => {
-      entry.isRunning = false;
-      starting.delete(request);
-    };
-    entry.ended = task
+    const ended = task
       .then(
+        // How a task ended is in the store.
         ({ result }) => result.catch(() => {}),
         (error: unknown) => (entry.refusal = error),
       )
-      .then(onEnd);
-    const id = await Promise.race([created, task.then((running) => running.id)]);
+      .then(() => {
+        entry.isRunning = false;
+        running.delete(request);
+      });
+    const entry: Started = { cancel, ended, isRunning: true };
+    const id = await Promise.race([created, task.then(({ id }) => id)]);
     started.set(id, entry);
-    // Making the copy can take longer than a caller waits.
-    await waitAtMost(longestWaitSeconds * 500, task);
+    // Most refusals come within this wait, but making the copy can take longer than a caller waits.
+    await waitAtMost((longestWaitSeconds / 2) * 1000, task);
     if (entry.refusal) throw entry.refusal;
     return id;
   }
@@ -121,10 +123,11 @@ export function createTaskTools(options: TaskToolOptions): TaskTools {
     if (entry?.isRunning) await waitAtMost(Math.min(waitSeconds, longestWaitSeconds) * 1000, entry.ended);
     if (entry?.refusal) throw entry.refusal;
     if (entry?.isRunning) return { id, state: "running" };
-    const task = entry || sharedFolder ? await store.get(id).catch(() => undefined) : undefined;
-    const isOurs = entry ?? (task?.spec.worktree && task.cwd === resolve(sharedFolder ?? "."));
+    const task = await store.get(id).catch(() => undefined);
+    // A task that is cancelled before its agent starts leaves nothing in the store.
     if (entry && !task) return { id, state: "ended", outcome: "cancelled" };
-    if (!task || !isOurs) throw new Error(`There is no task ${id} here.`);
+    const isShared = sharedFolder !== undefined && task?.spec.worktree && task.cwd === resolve(sharedFolder);
+    if (!task || !(entry || isShared)) throw new Error(`There is no task ${id} here.`);
     const patch = task.result?.changes?.length ? clip((await store.diff(task.id)).toString()) : undefined;
     return withoutUndefined({
       id: task.id,
@@ -155,25 +158,16 @@ export function createTaskTools(options: TaskToolOptions): TaskTools {
       async run(given) {
         // A request that is sent twice starts one task.
         const request = JSON.stringify([given.engine, given.prompt, given.schema]);
-        const id = starting.get(request) ?? start(given, request);
-        starting.set(request, id);
-        id.catch(() => starting.delete(request));
+        const id = running.get(request) ?? start(given, request);
+        running.set(request, id);
+        id.catch(() => running.delete(request));
         return { id: await id, state: "running" };
       },
     }),
     get_task: defineTool<{ id: string; wait?: number }>({
       description:
         "Waits a while for a task, and gives its result or says that it is still running. Call it again until it has ended.",
-      input: only(
-        {
-          ...idField,
-          wait: {
-            type: "number",
-            description: `Seconds to wait: 30 by default, ${longestWaitSeconds} at most`,
-          },
-        },
-        ["id"],
-      ),
+      input: only({ ...idField, ...waitField }, ["id"]),
       output: stateSchema,
       run: ({ id, wait = 30 }) => find(id, wait),
     }),
@@ -209,20 +203,13 @@ export function createTaskTools(options: TaskToolOptions): TaskTools {
 
   return {
     tools: Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, withHints(tool)])),
-    ids: () => [...started].flatMap(([id, { refusal }]) => (refusal ? [] : id)),
     async close() {
       closing.abort();
-      await Promise.allSettled(starting.values());
+      await Promise.allSettled(running.values());
       await Promise.all([...started.values()].map(({ ended }) => ended));
+      return [...started].filter(([, { refusal }]) => !refusal).map(([id]) => id);
     },
   };
-}
-
-/** The engines that can be started on this machine. The scripted demo is offered only when it is named. */
-export function availableEngines(setup: Setup): string[] {
-  return setup.engines
-    .filter((engine) => engine.id !== "demo" && locateEngine(engine).installed)
-    .map(({ id }) => id);
 }
 
 /** A model gets only an error's message. */
@@ -241,18 +228,8 @@ function withHints(tool: Tools[string]): Tools[string] {
 }
 
 /** What a model needs of a result. The calls and their output would fill its context. */
-function inBrief({
-  outcome,
-  engine,
-  finalText,
-  output,
-  changes,
-  check,
-  denied,
-  hint,
-  error,
-  cost,
-}: TaskResult): object {
+function inBrief(result: TaskResult): object {
+  const { outcome, engine, finalText, output, changes, check, denied, hint, error, cost } = result;
   return withoutUndefined({
     outcome,
     engine,
@@ -262,12 +239,7 @@ function inBrief({
     check: check && { ...check, before: undefined, output: check.passed ? undefined : check.output },
     denied: denied.map(({ command, title }) => command ?? title),
     hint: outcome === "completed" ? undefined : hint,
-    error: error && {
-      code: error.code,
-      message: error.message,
-      hint: error.hint,
-      retryable: error.retryable,
-    },
+    error: error && pick(error, ["code", "message", "hint", "retryable"]),
     cost,
   });
 }

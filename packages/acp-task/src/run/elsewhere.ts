@@ -5,7 +5,7 @@ import { createRuntime, type JoinedConversation } from "@rollcall/acp-runtime";
 import { onAbort } from "@rollcall/helpers";
 import type { TaskOptions } from "../spec.js";
 import type { TaskFolder } from "../store/folder.js";
-import { conversationOf, type Following, followTask } from "../store/follow.js";
+import { type Following, followTask } from "../store/follow.js";
 import type { TaskEvent, TaskResult } from "../types.js";
 import { type RunningTask, toRunningTask } from "./running.js";
 
@@ -45,7 +45,7 @@ export function taskElsewhere<Output>(
       onAbort(stream.cancelled, cancel);
       for (const event of options.detach ? [] : early) void onEvent(event);
       try {
-        // What would end an agent here only stops the following.
+        // `launch.signal` would end an agent of this process. Here it only stops the following.
         const result = await followTask(folder, { onEvent, onLogged, signal: options.launch?.signal });
         void end(result);
         return result;
@@ -56,18 +56,18 @@ export function taskElsewhere<Output>(
         await close?.();
       }
     });
+  // A detached task is followed only once its caller asks for its events or its result.
   let stream = options.detach ? undefined : follow();
   if (options.detach) for (const event of early) options.onEvent?.(event);
 
   async function withOwner<Result>(use: (owner: JoinedConversation) => Promise<Result>): Promise<Result> {
-    const { name, stateDir } = conversationOf(folder, folder.read());
+    const { name, stateDir } = folder.conversation();
     const owner = await createRuntime({ stateDir }).join(name);
-    if (!owner)
-      throw new RollcallError(
-        "conversation-stopped",
-        `The task ${folder.id} is not running in an owner process`,
-      );
-    return use(owner).finally(() => owner.close());
+    if (owner) return use(owner).finally(() => owner.close());
+    throw new RollcallError(
+      "conversation-stopped",
+      `The task ${folder.id} is not running in an owner process`,
+    );
   }
   return toRunningTask(folder.id, () => (stream ??= follow()), {
     cancel,

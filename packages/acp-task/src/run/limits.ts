@@ -1,13 +1,8 @@
-import {
-  type AgentEvent,
-  type Notice,
-  RollcallError,
-  type TurnResult,
-  type TurnUsage,
-} from "@rollcall/acp-client";
+import { type AgentEvent, type Notice, RollcallError, type TurnResult } from "@rollcall/acp-client";
 import { isFinal } from "@rollcall/acp-client/ui";
 import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import type { Limits } from "../types.js";
+import { tokensOf } from "./result.js";
 
 type LimitName = keyof Limits;
 type NameOf = (limit: LimitName) => string;
@@ -21,14 +16,6 @@ export function checkLimits(
   nameOf: NameOf,
   { prices = {}, endpoint }: Pick<EngineOptions, "prices" | "endpoint"> = {},
 ): Notice[] {
-  for (const [name, value] of Object.entries(limits) as [LimitName, unknown][]) {
-    if (!Object.hasOwn(units, name)) {
-      throw new RollcallError("invalid-option", `There is no limit "${name}": use steps, tokens or cost.`);
-    }
-    if (value !== undefined && !(typeof value === "number" && value >= 0)) {
-      throw new RollcallError("invalid-option", `${nameOf(name)} must be a number, zero or more.`);
-    }
-  }
   const notices: Notice[] = [];
   const { tokens, cost, requests } = engine?.reports ?? {};
   // Without an endpoint the model is not known yet. `Budget` stops the task if it turns out to have no price.
@@ -54,22 +41,18 @@ export function checkLimits(
   return notices;
 }
 
-function tokensIn({ totalTokens, inputTokens = 0, outputTokens = 0 }: TurnUsage): number {
-  return totalTokens ?? inputTokens + outputTokens;
-}
-
 /** Counts what a task uses, over all of its turns. */
 export class Budget {
   readonly #limits: Limits;
   readonly #nameOf: NameOf;
-  /** By the turns that have ended. Absent until the engine gives a figure. */
+  /** What the turns that have ended used. Absent until the engine gives a figure. */
   readonly #spent: Limits = {};
   #turn = new TurnCount();
   /** The cost limit rests on a price, since the engine reports no cost. */
   readonly #needsPrice: boolean;
   #lacksPrice = false;
   readonly #children: Budget[] = [];
-  /** Called when a child has taken the task past a limit. */
+  /** Stops the running turn. */
   onExceeded: (() => void) | undefined;
 
   constructor(limits: Limits, nameOf: NameOf, engine?: EngineProfile) {
@@ -85,7 +68,7 @@ export class Budget {
     return child;
   }
 
-  /** Call it after a child has used something. */
+  /** Call it after this task or a child has used something. Says whether a limit is passed. */
   check(): boolean {
     if (this.exceeded) this.onExceeded?.();
     return this.exceeded !== undefined;
@@ -105,7 +88,7 @@ export class Budget {
   endTurn({ usage, cost }: TurnResult): void {
     const { used } = this.#turn;
     if (usage && !cost) this.#lacksPrice = true;
-    const tokens = usage && tokensIn(usage);
+    const tokens = tokensOf(usage);
     const reported = { steps: undefined, tokens, cost: cost?.currency === "USD" ? cost.amount : undefined };
     const isPartial = { steps: true, tokens: usage?.partial, cost: cost?.partial };
     for (const name of Object.keys(units) as LimitName[]) {
@@ -158,7 +141,7 @@ class TurnCount {
     if (event.type !== "usage") return;
     const { contextUsed } = event.usage;
     if (event.turnCost?.currency === "USD") this.used.cost = event.turnCost.amount;
-    if (event.turnUsage) this.used.tokens = tokensIn(event.turnUsage);
+    if (event.turnUsage) this.used.tokens = tokensOf(event.turnUsage) ?? 0;
     if (event.turnUsage || contextUsed === undefined) return;
     if (this.#roundEnded) this.#earlierRequests = this.used.tokens ?? 0;
     this.#roundEnded = false;

@@ -1,13 +1,5 @@
 import { resolve } from "node:path";
-import {
-  type AgentEvent,
-  type AgentEventHandler,
-  type Approve,
-  type McpServer,
-  type PromptOptions,
-  RollcallError,
-  type Session,
-} from "@rollcall/acp-client";
+import type { AgentEventHandler, Approve, McpServer, PromptOptions, Session } from "@rollcall/acp-client";
 import { policyOf, withoutPolicy } from "@rollcall/acp-client/internal";
 import { chooseEngine, openHost } from "@rollcall/acp-host/setup";
 import { type AgentSettings, mergeSettings, toSettings } from "@rollcall/acp-host/spec/internal";
@@ -17,11 +9,11 @@ import {
   createRuntime,
 } from "@rollcall/acp-runtime";
 import { type Job, OpenConversation } from "@rollcall/acp-runtime/internal";
-import { omit, refuseRemoteUrl, withoutUndefined } from "@rollcall/helpers";
+import { omit, refuseRemoteUrl, textAt, withoutUndefined } from "@rollcall/helpers";
 import { type CheckContext, denyRulesOf } from "../check/task-check.js";
-import { agentOptionsOf, type TaskOptions } from "../spec.js";
-import { conversationOf } from "../store/follow.js";
+import { agentOptionsOf, invalidOption, type TaskOptions } from "../spec.js";
 import type { OpenTask } from "../store/open-task.js";
+import { serveTools } from "../tools/tools.js";
 
 /** A task's hold on its session or conversation. */
 export interface Hold extends Omit<Job, "prompt">, Pick<Session, "prompt"> {
@@ -59,18 +51,10 @@ export async function openPlace(
 ): Promise<Place> {
   const { session } = options;
   if (typeof session !== "object") return openConversation(options, open, onEvent, defer);
-  const stray = (["tools", "warm", "warmForMs", "resume"] as const).find(
-    (name) => options[name] !== undefined,
-  );
-  if (stray) {
-    const hint =
-      stray === "tools"
-        ? "Call serveTools(tools), and put its mcpServer in the session's mcpServers."
-        : undefined;
-    throw new RollcallError("invalid-option", `A session takes its \`${stray}\` when it is opened.`, {
-      hint,
-    });
-  }
+  const hint = "Call serveTools(tools), and put its mcpServer in the session's mcpServers.";
+  if (options.tools) throw invalidOption("A session takes its `tools` when it is opened.", hint);
+  const stray = (["warm", "warmForMs", "resume"] as const).find((name) => options[name] !== undefined);
+  if (stray) throw invalidOption(`A session takes its \`${stray}\` when it is opened.`);
   return "session" in session
     ? inConversation(session, options, open.wasSent)
     : inSession(session, options, open);
@@ -85,24 +69,18 @@ async function openConversation(
   const { tools, signal, detach, warm = detach, resume } = options;
   const { setup, folder, record } = open;
   const agent = { ...agentOptionsOf(options), ...policyOf(options) };
-  if (!record.conversation && warm && !detach)
-    throw new RollcallError("invalid-option", "`warm` needs a `session`.");
+  if (!record.conversation && warm && !detach) throw invalidOption("`warm` needs a `session`.");
   const host =
     tools && agent.host !== undefined ? await openHost(setup, { name: agent.host, signal }) : undefined;
   defer(() => host?.close());
-  const server = tools && (await (await import("../tools/serve-tools.js")).serveTools(tools, { host }));
+  const server = tools && (await serveTools(tools, { host }));
   defer(() => server?.close());
 
-  const { name, stateDir } = conversationOf(folder, record);
+  const { name, stateDir } = folder.conversation(record);
   // A CommonJS bundle has no URL of its own, and needs none until it starts an owner.
   const ownerProgram = warm ? new URL("owner.js", import.meta.url) : undefined;
-  const runtime = createRuntime({
-    setup,
-    stateDir,
-    connect: host?.connect.bind(host),
-    idleMs: 0,
-    ownerProgram,
-  });
+  const connect = host?.connect.bind(host);
+  const runtime = createRuntime({ setup, stateDir, connect, idleMs: 0, ownerProgram });
   const conversation = await runtime.reach(name, {
     ...agent,
     ...(server && { mcpServers: [...(agent.mcpServers ?? []), server.mcpServer] }),
@@ -110,11 +88,12 @@ async function openConversation(
     warmForMs: options.warmForMs,
     resume,
     // Such text is no part of the answer, but it is not dropped in silence.
-    onEvent: (event: AgentEvent) =>
+    onEvent: (event) =>
       onEvent(event.type === "text" ? { type: "notice", level: "info", text: event.text } : event),
   });
   defer(() => conversation.close({ keepQueue: true, removeIfUnused: true }));
   if (tools) refuseRemoteUrl(conversation.profile, "`tools`");
+  // It was opened with the task's settings, so its prompts need none.
   return inConversation(conversation, { prompt: "" }, true);
 }
 
@@ -124,9 +103,8 @@ async function openConversation(
  */
 function inConversation(conversation: ConversationControls, options: TaskOptions, isOurs: boolean): Place {
   const { engine, host, cwd, allow, deny, ...given } = agentOptionsOf(options);
-  const isProfile = typeof engine === "object" && "id" in engine;
-  const named = typeof engine === "string" ? engine : isProfile ? engine.id : undefined;
-  refuseOther({ engine: named, host, cwd }, conversation);
+  const engineId = typeof engine === "object" ? textAt(engine, "id") : engine;
+  refuseOther({ engine: engineId, host, cwd }, conversation);
   const changes = withoutUndefined(withoutPolicy(given));
   const current: AgentSettings = { launch: conversation.launch };
   const { launch } = mergeSettings(current, toSettings(changes, current));
@@ -145,17 +123,15 @@ function inConversation(conversation: ConversationControls, options: TaskOptions
     { approve: options.approve, allow, deny },
     { approve: conversation.approve },
   );
-  const addServer = (server: McpServer, open: OpenConversation) => {
-    const others = (changes.mcpServers ?? open.mcpServers).filter(({ name }) => name !== server.name);
-    Object.assign(changes, { mcpServers: [...others, server] });
-  };
+  const own = isOurs && conversation instanceof OpenConversation ? conversation : undefined;
+  function addServer(server: McpServer): void {
+    const others = (changes.mcpServers ?? own?.mcpServers ?? []).filter(({ name }) => name !== server.name);
+    changes.mcpServers = [...others, server];
+  }
   return {
     conversation,
     promptOptions,
-    extension:
-      isOurs && conversation instanceof OpenConversation
-        ? { approve, addServer: (server) => addServer(server, conversation) }
-        : undefined,
+    extension: own && { approve, addServer },
     context: {
       cwd: conversation.cwd,
       host: conversation.host,
@@ -195,20 +171,16 @@ async function jobFromOutside(conversation: ConversationControls, signal: AbortS
 function inSession(session: Session, options: TaskOptions, { setup }: OpenTask): Place {
   const { engine, sandbox, cwd, until, holdRequests } = options;
   const others = { ...omit(agentOptionsOf(options), ["engine", "sandbox", "cwd"]), holdRequests };
-  const [stray] = Object.keys(
-    withoutUndefined({ ...others, sandbox: (!session.sandboxed && sandbox) || undefined }),
-  );
+  const unmetSandbox = sandbox && !session.sandboxed ? sandbox : undefined;
+  const [stray] = Object.keys(withoutUndefined({ ...others, sandbox: unmetSandbox }));
   if (stray !== undefined) {
     const hint = "Give it when you open the session, or run the task in a conversation.";
-    throw new RollcallError("invalid-option", `A task cannot set \`${stray}\` on a session that is open.`, {
-      hint,
-    });
+    throw invalidOption(`A task cannot set \`${stray}\` on a session that is open.`, hint);
   }
   refuseOther({ cwd }, session);
   if (until !== undefined && session.sandboxed && !sandbox && !session.remote) {
-    throw new RollcallError("invalid-option", "The session is sandboxed, and `until` would run outside.", {
-      hint: "Give runTask the same `engine` and `sandbox` as the agent has.",
-    });
+    const hint = "Give runTask the same `engine` and `sandbox` as the agent has.";
+    throw invalidOption("The session is sandboxed, and `until` would run outside.", hint);
   }
   const profile = engine === undefined ? undefined : chooseEngine(setup, { engine });
   const host = session.remote ? "a host" : undefined;
@@ -233,9 +205,6 @@ function refuseOther(asked: Location, actual: Location): void {
   for (const [name, value] of Object.entries(withoutUndefined(asked))) {
     const own = actual[name as keyof Location];
     if (value === own || (name === "cwd" && resolve(value) === own)) continue;
-    throw new RollcallError(
-      "invalid-option",
-      `The session's \`${name}\` is ${own ?? "this machine"}, and not ${value}.`,
-    );
+    throw invalidOption(`The session's \`${name}\` is ${own ?? "this machine"}, and not ${value}.`);
   }
 }

@@ -1,10 +1,10 @@
-import { type Notice, RollcallError } from "@rollcall/acp-client";
+import type { Notice } from "@rollcall/acp-client";
 import { refuseRemoteUrl } from "@rollcall/helpers";
 import { ensureCheckExists } from "../check/run-check.js";
 import { finishInterruptedSwaps } from "../check/swap.js";
 import { isOutsideGit } from "../check/task-check.js";
 import { createValidator, type Validator } from "../output/schema.js";
-import { nameIn, type TaskOptions } from "../spec.js";
+import { firstGiven, nameIn, needsThisMachine, type TaskOptions } from "../spec.js";
 import type { OpenTask } from "../store/open-task.js";
 import { ensureNewBranch } from "../workspace/commit.js";
 import { openWorkspace, reopenWorkspace } from "../workspace/open.js";
@@ -22,43 +22,6 @@ export interface Prepared<Output> {
   workspace: Promise<Workspace | undefined>;
   /** Ends the tasks that the agent has handed on, and gives their ids. */
   endDelegated?: () => Promise<string[]>;
-}
-
-/** Options that mean nothing without another. */
-const companions = {
-  protect: "until",
-  mayChange: "until",
-  checkFirst: "until",
-  ref: "worktree",
-  copy: "worktree",
-  setupCommand: "worktree",
-} as const;
-
-function firstGiven(task: TaskOptions, names: readonly (keyof TaskOptions)[]): string | undefined {
-  return names.find((name) =>
-    Array.isArray(task[name]) ? task[name].length > 0 : task[name] !== undefined && task[name] !== false,
-  );
-}
-
-/** Refuses what is wrong with the options alone. */
-export function checkBasics(task: TaskOptions): void {
-  const { prompt, attempts = 1, retries = 0, worktree, session, host } = task;
-  const refuse = (message: string) => new RollcallError("invalid-option", message);
-  for (const [name, companion] of Object.entries(companions) as [
-    keyof typeof companions,
-    "until" | "worktree",
-  ][]) {
-    const isForChildren = companion === "worktree" && name !== "ref" && firstGiven(task, ["delegate"]);
-    if (firstGiven(task, [name]) && !firstGiven(task, [companion]) && !isForChildren)
-      throw refuse(`${nameIn(task, name)} needs ${nameIn(task, companion)}.`);
-  }
-  if (prompt.trim() === "") throw refuse("A task needs a prompt.");
-  if (!Number.isInteger(attempts) || attempts < 1)
-    throw refuse(`${nameIn(task, "attempts")} must be a whole number, one or more.`);
-  if (!Number.isInteger(retries)) throw refuse(`${nameIn(task, "retries")} must be a whole number.`);
-  if (worktree && session !== undefined)
-    throw refuse(`${nameIn(task, "worktree")} cannot go with a conversation, which has a folder of its own.`);
-  if (worktree && host !== undefined) throw needsThisMachine(nameIn(task, "worktree"), host);
 }
 
 /** Does all that can be done before an agent starts, so that bad input is refused before anything is spent. */
@@ -108,9 +71,4 @@ export async function prepareTask<Output>(
   if (patchFile !== undefined)
     open.record.patch = await (await workspace)?.reserve(open.record.patch ?? patchFile);
   return { validator, notices, workspace, budget: new Budget(limits, nameOf, engine) };
-}
-
-function needsThisMachine(name: string, host: string): RollcallError {
-  const message = `${name} needs the workspace on this machine, and it is on ${host}.`;
-  return new RollcallError("unsupported", message, { hint: "Run Rollcall itself on that machine." });
 }

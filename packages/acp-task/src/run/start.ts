@@ -1,24 +1,23 @@
-import { type AgentEvent, RollcallError, type Turn, TurnError } from "@rollcall/acp-client";
+import { type AgentEvent, TurnError } from "@rollcall/acp-client";
 import { TurnStream } from "@rollcall/acp-client/internal";
 import { maskDeltas } from "@rollcall/acp-client/ui";
 import { fromWire } from "@rollcall/acp-host/link/internal";
 import { loadSetup } from "@rollcall/acp-host/setup";
-import { type ConversationControls, createRuntime, type RequestAnswer } from "@rollcall/acp-runtime";
+import { type ConversationControls, createRuntime } from "@rollcall/acp-runtime";
 import { OwnerClient } from "@rollcall/acp-runtime/internal";
-import { isData, Masker, maskJson, onAbort, textAt } from "@rollcall/helpers";
+import { isData, Masker, maskJson, onAbort, RollcallError, textAt } from "@rollcall/helpers";
 import { checkTaskOptions, nameIn, type TaskOptions, workOf } from "../spec.js";
 import { findUnfinishedTwin } from "../store/checkouts.js";
-import { conversationOf } from "../store/follow.js";
 import { OpenTask } from "../store/open-task.js";
-import { notStored, toStoredSpec } from "../store/stored-spec.js";
+import { notStored } from "../store/stored-spec.js";
 import type { TaskEvent, TaskResult } from "../types.js";
 import { reserveFile } from "../workspace/output-file.js";
 import { type Contest, inCopy, openCopy } from "./copy.js";
 import { type SentTask, taskElsewhere } from "./elsewhere.js";
 import { type Defer, openPlace, type Place } from "./place.js";
-import { checkBasics, prepareTask } from "./prepare.js";
-import { combineTurns } from "./result.js";
-import { Run, secretsOf } from "./run.js";
+import { type Prepared, prepareTask } from "./prepare.js";
+import { emptyResult } from "./result.js";
+import { Run, secretsOf, timeoutOf } from "./run.js";
 import { type RunningTask, toRunningTask } from "./running.js";
 
 const cancelPollMs = 100;
@@ -33,221 +32,203 @@ export async function startTask<Output = unknown>(
   options: TaskOptions<Output>,
 ): Promise<RunningTask<Output>> {
   checkTaskOptions(options);
-  checkBasics(options);
-  const { session, engine, keep, detach, worktree } = options;
-  const needsConfig = typeof session !== "object" || typeof engine === "string";
+  const needsConfig = typeof options.session !== "object" || typeof options.engine === "string";
   const setup = options.setup ?? (await loadSetup(needsConfig ? {} : { config: false }));
-  const stored = toStoredSpec(options, setup);
-  const canGoOn = (keep || detach) && !worktree && typeof session !== "object";
-  const twin = canGoOn && (await findUnfinishedTwin(setup.stateDir, { ...stored, session }));
-  if (!twin) return launch(await OpenTask.create(setup, options, stored), options);
+  const twin = await findUnfinishedTwin(setup, options);
+  if (!twin) return launch(await OpenTask.create(setup, options), options);
   const open = await OpenTask.open(setup, twin);
-  open.notices.push({
-    level: "info",
-    text: `This task was cut short here before, so it goes on as ${twin.id}.`,
-  });
+  const text = `This task was cut short here before, so it goes on as ${twin.id}.`;
+  open.notices.push({ level: "info", text });
   return launch(open, options);
 }
 
 /** Runs a task that is open, here or in its conversation's owner. It closes the task when the run ends or is refused. */
-export async function launch<Output>(
+export function launch<Output>(
   open: OpenTask,
   given: TaskOptions<Output>,
   contest?: Contest,
 ): Promise<RunningTask<Output>> {
-  const startedAt = performance.now();
-  const { folder, record } = open;
-  const cleanUps: (() => unknown)[] = [];
-  const defer: Defer = (cleanUp) => void cleanUps.unshift(cleanUp);
-  async function cleanUp(): Promise<void> {
-    for (const step of cleanUps.splice(0)) await step();
-  }
-  const early: TaskEvent[] = [];
-  let emit = (event: TaskEvent): unknown => early.push(event);
-  const stop = watchForStop(open, given, defer);
+  const launcher = new Launcher(open, given);
+  return launcher.start(contest).catch((error: unknown) => launcher.giveUp(error));
+}
 
-  try {
-    given.onCreated?.(folder.id);
-    if (!open.wasSent) await folder.discard("cancel", "overlap");
-    if (record.ended) await open.save({ ended: undefined });
-    const asked = { ...given, signal: stop.signal, holdRequests: given.holdRequests ?? given.detach };
-    const copy = given.worktree ? await openCopy(open, asked, (event) => emit(event), contest) : undefined;
-    defer(() => copy?.close());
+class Launcher<Output> {
+  readonly #open: OpenTask;
+  readonly #given: TaskOptions<Output>;
+  readonly #stop = new AbortController();
+  readonly #cleanUps: (() => unknown)[] = [];
+  readonly #defer: Defer = (cleanUp) => void this.#cleanUps.push(cleanUp);
+  /** Events wait here until the task has a stream. */
+  readonly #early: TaskEvent[] = [];
+  #push = (event: TaskEvent): unknown => this.#early.push(event);
+  readonly #emit = (event: TaskEvent): unknown => this.#push(event);
+
+  constructor(open: OpenTask, given: TaskOptions<Output>) {
+    this.#open = open;
+    this.#given = given;
+  }
+
+  async start(contest: Contest | undefined): Promise<RunningTask<Output>> {
+    const open = this.#open;
+    const { onCreated, detach, holdRequests = detach, worktree } = this.#given;
+    this.#watchForStop();
+    onCreated?.(open.folder.id);
+    if (!open.wasSent) await open.folder.discard("cancel", "overlap");
+    if (open.record.ended) await open.save({ ended: undefined });
+    const asked = { ...this.#given, signal: this.#stop.signal, holdRequests };
+    const copy = worktree ? await openCopy(open, asked, this.#emit, contest) : undefined;
+    this.#defer(() => copy?.close());
     const options = copy && !open.wasSent ? inCopy(asked, copy, open.setup) : asked;
-    const place = await openPlace(options, open, (event) => emit(event), defer);
-    await noteConversation(open, place, emit);
+    const place = await openPlace(options, open, this.#emit, this.#defer);
+    if (!open.wasSent) await this.#notePlace(place);
     const owner = await findOwnerToRun(open, place, options);
-    if (owner)
-      return await handOver(open, owner, place, { ...options, signal: given.signal }, { early, cleanUp });
+    if (owner) return this.#handOver(owner, place, { ...options, signal: this.#given.signal });
 
     const prepared = { ...(await prepareTask(options, open, place, copy)), contest };
     if (options.delegate?.length) {
-      const [{ serveDelegation }, { readTasks }] = await Promise.all([
-        import("../mcp/delegate.js"),
-        import("../store/read.js"),
-      ]);
-      const { setup } = open;
-      const parent = { options, place, budget: prepared.budget, setup, store: readTasks(setup), startTask };
-      prepared.endDelegated = (await serveDelegation(parent)).close;
-      defer(prepared.endDelegated);
+      const { serveDelegation } = await import("../mcp/delegate.js");
+      prepared.endDelegated = await serveDelegation(options, place, prepared.budget, open.setup, startTask);
+      this.#defer(prepared.endDelegated);
     }
-    let turn: Turn | undefined;
-    const stream = new TurnStream({ onEvent: given.onEvent }, async (stream) => {
+    return this.#runHere(place, options, prepared);
+  }
+
+  /** A task that is cancelled before its agent starts has a result. Any other failure is thrown. */
+  async giveUp(error: unknown): Promise<RunningTask<Output>> {
+    const open = this.#open;
+    const { signal } = this.#stop;
+    // The first error says what went wrong.
+    await this.#cleanUp().catch(() => {});
+    if (!open.wasSent) await open.abandon().catch(() => {});
+    await open.close();
+    if (!signal.aborted || open.wasSent || textAt(error, "kind") === "usage") throw error;
+    if (timeoutOf(signal)) throw signal.reason;
+    const stream = new TurnStream({}, async () => emptyResult());
+    return toRunningTask(open.folder.id, () => stream, {});
+  }
+
+  /** The task stops on the caller's signal, at its timeout, and when another process asks for a cancel. */
+  #watchForStop(): void {
+    const { signal, timeoutMs } = this.#given;
+    this.#defer(onAbort(signal, () => this.#stop.abort(signal?.reason)));
+    const poll = setInterval(() => this.#open.folder.has("cancel") && this.#stop.abort(), cancelPollMs);
+    this.#defer(() => clearInterval(poll));
+    if (!timeoutMs) return;
+    const message = `The task did not end within ${timeoutMs / 1000} s (${nameIn(this.#given, "timeoutMs")})`;
+    const deadline = setTimeout(() => this.#stop.abort(new RollcallError("timeout", message)), timeoutMs);
+    this.#defer(() => clearTimeout(deadline));
+  }
+
+  /** Stores what is known once the place is open: the engine, whether it has a key, and where the log stands. */
+  async #notePlace({ conversation, context }: Place): Promise<void> {
+    const { folder, record } = this.#open;
+    const hasKey = Boolean(context.engineOptions?.apiKey ?? context.engineOptions?.endpoint?.apiKey);
+    // Without it the engine would fall back on another account.
+    if (record.needs.includes("apiKey") && !hasKey) throw notStored(folder.id, ["apiKey"]);
+    const needs = hasKey ? [...new Set([...record.needs, "apiKey"])] : record.needs;
+    const { name, stateDir } = folder.conversation(record);
+    const status = conversation && (await createRuntime({ stateDir }).status(name));
+    const text = "Waiting for the conversation's earlier prompts to end.";
+    if (status && status.state !== "idle") this.#emit({ type: "notice", level: "info", text });
+    await this.#open.save({ engine: context.engine?.id, after: status?.seq, needs });
+  }
+
+  async #handOver(owner: OwnerClient, place: Place, options: TaskOptions): Promise<RunningTask<Output>> {
+    const { folder, record, notices, isKept, setup } = this.#open;
+    const work = { ...workOf(options), patchFile: record.spec.patchFile };
+    const sent: SentTask = {
+      id: folder.id,
+      store: folder.stateDir,
+      stateDir: setup.stateDir,
+      isKept,
+      notices,
+      work,
+    };
+    options.signal?.throwIfAborted();
+    await this.#open.unlock();
+    const onLogged = await owner.sendTask(sent, place.promptOptions ?? {});
+    if (options.detach) await this.#close();
+    return taskElsewhere(folder, options, { early: this.#early, onLogged, close: () => this.#close() });
+  }
+
+  #runHere(place: Place, options: TaskOptions<Output>, prepared: Prepared<Output>): RunningTask<Output> {
+    const { folder, record, wasSent } = this.#open;
+    const { conversation } = place;
+    let run: Run<Output> | undefined;
+    const stream = new TurnStream({ onEvent: options.onEvent }, async (stream) => {
       const push = (event: TaskEvent) => stream.push(event as AgentEvent);
-      emit = options.mask ? masked(new Masker(secretsOf(place, options)), push) : push;
-      onAbort(stream.cancelled, () => stop.abort());
-      for (const event of early) emit(event);
-      if (options.holdRequests && place.conversation && !open.wasSent)
-        passOnRequests(place.conversation, record.after, emit, defer);
-      const result = await place
-        .hold(folder.id, stop.signal, (hold) => {
-          const prompt: typeof hold.prompt = (text, promptOptions) =>
-            (turn = hold.prompt(text, promptOptions));
-          return new Run(
-            { ...options, onEvent: emit },
-            open,
-            place,
-            prepared,
-            { ...hold, prompt },
-            startedAt,
-          ).toEnd();
-        })
-        .finally(async () => {
-          // An owner that was started for this task has nothing more to do.
-          if (open.wasSent && !record.conversation) place.conversation?.close().catch(() => {});
-          await cleanUp().finally(() => open.close());
-        });
-      emit({ type: "task-ended", outcome: result.outcome, result });
+      this.#push = options.mask ? masked(new Masker(secretsOf(place, options)), push) : push;
+      onAbort(stream.cancelled, () => this.#stop.abort());
+      for (const event of this.#early) this.#emit(event);
+      // The turn reports a log that cannot be read.
+      if (options.holdRequests && conversation && !wasSent)
+        this.#passOnRequests(conversation).catch(() => {});
+      const running = place.hold(folder.id, this.#stop.signal, (hold) => {
+        run = new Run({ ...options, onEvent: this.#emit }, this.#open, place, prepared, hold);
+        return run.toEnd();
+      });
+      const result = await running.finally(() => {
+        // An owner that was started for this task has nothing more to do.
+        if (wasSent && !record.conversation) conversation?.close().catch(() => {});
+        return this.#close();
+      });
+      this.#emit({ type: "task-ended", outcome: result.outcome, result });
       if (result.error) throw new TurnError(fromWire(result.error), result);
       return result;
     });
     return toRunningTask(folder.id, () => stream, {
-      steer: (text) => turn?.steer(text),
-      answer: (id: string, answer: RequestAnswer) => place.conversation?.answer(id, answer),
+      steer: (text) => run?.attempts.latestTurn?.steer(text),
+      answer: (id, answer) => conversation?.answer(id, answer),
     });
-  } catch (error) {
-    await cleanUp();
-    if (!open.wasSent) await open.abandon().catch(() => {});
-    await open.close();
-    if (!stop.signal.aborted || open.wasSent || textAt(error, "kind") === "usage") throw error;
-    if (stop.signal.reason instanceof RollcallError && stop.signal.reason.code === "timeout")
-      throw stop.signal.reason;
-    const cancelled = { ...combineTurns([]), outcome: "cancelled", attempts: 0, durationMs: 0 };
-    const stream = new TurnStream({}, async () => cancelled);
-    return toRunningTask(folder.id, () => stream, {});
   }
-}
 
-/** Fires on the caller's signal, at the task's timeout, and when another process asks for a cancel. */
-function watchForStop({ folder }: OpenTask, options: TaskOptions, defer: Defer): AbortController {
-  const { signal, timeoutMs } = options;
-  const stop = new AbortController();
-  defer(onAbort(signal, () => stop.abort(signal?.reason)));
-  const poll = setInterval(() => folder.has("cancel") && stop.abort(), cancelPollMs);
-  const message = `The task did not end within ${Number(timeoutMs) / 1000} s (${nameIn(options, "timeoutMs")})`;
-  const deadline = timeoutMs
-    ? setTimeout(() => stop.abort(new RollcallError("timeout", message)), timeoutMs)
-    : undefined;
-  defer(() => [poll, deadline].forEach(clearTimeout));
-  return stop;
-}
+  /** A conversation tells of its open requests only in its stream. */
+  async #passOnRequests(conversation: ConversationControls): Promise<void> {
+    const ended = new AbortController();
+    this.#defer(() => ended.abort());
+    for await (const event of conversation.events({ after: this.#open.record.after, signal: ended.signal }))
+      if (event.type === "request" || event.type === "answer") this.#emit(event);
+  }
 
-async function noteConversation(
-  open: OpenTask,
-  { conversation, context }: Place,
-  onEvent: (event: TaskEvent) => unknown,
-): Promise<void> {
-  if (open.wasSent) return;
-  const { folder, record } = open;
-  const hasKey = Boolean(context.engineOptions?.apiKey ?? context.engineOptions?.endpoint?.apiKey);
-  // Without it the engine would fall back on another account.
-  if (record.needs.includes("apiKey") && !hasKey) throw notStored(folder.id, ["apiKey"]);
-  const { name, stateDir } = conversationOf(folder, record);
-  const status = conversation && (await createRuntime({ stateDir }).status(name));
-  const after = status?.seq;
-  if (status && status.state !== "idle")
-    onEvent({
-      type: "notice",
-      level: "info",
-      text: "Waiting for the conversation's earlier prompts to end.",
-    });
-  await open.save({
-    engine: context.engine?.id,
-    after,
-    needs: hasKey ? [...new Set([...record.needs, "apiKey"])] : record.needs,
-  });
+  /** Runs every step, also after one has failed: a timer that is left would keep the process alive. */
+  async #cleanUp(): Promise<void> {
+    const step = this.#cleanUps.pop();
+    try {
+      await step?.();
+    } finally {
+      if (step) await this.#cleanUp();
+    }
+  }
+
+  #close(): Promise<void> {
+    return this.#cleanUp().finally(() => this.#open.close());
+  }
 }
 
 /** A task runs in its conversation's owner, unless a part of it can only work here. */
 async function findOwnerToRun(
-  open: OpenTask,
+  { record }: OpenTask,
   { conversation, context }: Place,
   options: TaskOptions,
 ): Promise<OwnerClient | undefined> {
   const { patchFile, detach, output, tools } = options;
-  const owner = conversation instanceof OwnerClient && conversation.runsTasks ? conversation : undefined;
-  const isPipe =
-    owner &&
-    patchFile !== undefined &&
-    !open.record.patch &&
-    (await reserveFile(patchFile, context.cwd)).isStream;
-  const local = isPipe
-    ? "A patch that goes to a pipe"
-    : isData(output)
-      ? undefined
-      : "A schema that is no JSON";
-  const obstacle = local ?? (tools ? "`tools`" : owner ? undefined : "A conversation that has no owner");
-  if (detach && obstacle)
-    throw new RollcallError("unsupported", `${obstacle} cannot go with ${nameIn(options, "detach")}.`);
-  return local ? undefined : owner;
-}
-
-async function handOver<Output>(
-  open: OpenTask,
-  owner: OwnerClient,
-  place: Place,
-  options: TaskOptions<Output>,
-  { early, cleanUp }: { early: TaskEvent[]; cleanUp: () => Promise<void> },
-): Promise<RunningTask<Output>> {
-  const { folder, record, notices, isKept } = open;
-  const work = { ...workOf(options), patchFile: record.spec.patchFile };
-  const sent: SentTask = {
-    id: folder.id,
-    store: folder.stateDir,
-    stateDir: open.setup.stateDir,
-    isKept,
-    notices,
-    work,
-  };
-  options.signal?.throwIfAborted();
-  await open.unlock();
-  const onLogged = await owner.sendTask(sent, place.promptOptions ?? {});
-  const close = () => cleanUp().finally(() => open.close());
-  if (options.detach) await close();
-  return taskElsewhere(folder, options, { early, onLogged, close });
-}
-
-/** A conversation tells of its open requests only in its stream. */
-function passOnRequests(
-  conversation: ConversationControls,
-  after: number | undefined,
-  emit: (event: TaskEvent) => unknown,
-  defer: Defer,
-): void {
-  const ended = new AbortController();
-  defer(() => ended.abort());
-  async function follow() {
-    for await (const event of conversation.events({ after, signal: ended.signal })) {
-      if (event.type === "request" || event.type === "answer") emit(event);
-    }
+  function refuseDetach(obstacle: string): undefined {
+    if (detach)
+      throw new RollcallError("unsupported", `${obstacle} cannot go with ${nameIn(options, "detach")}.`);
   }
-  // The turn reports a log that cannot be read.
-  follow().catch(() => {});
+  if (!isData(output)) return refuseDetach("A schema that is no JSON");
+  if (tools) refuseDetach("`tools`");
+  if (!(conversation instanceof OwnerClient && conversation.runsTasks))
+    return refuseDetach("A conversation that has no owner");
+  if (patchFile !== undefined && !record.patch && (await reserveFile(patchFile, context.cwd)).isStream)
+    return refuseDetach("A patch that goes to a pipe");
+  return conversation;
 }
 
 function masked(masker: Masker, push: (event: TaskEvent) => unknown): typeof push {
   const deltas = maskDeltas(masker);
   return (event) => {
+    // Only a task's own events have a hyphen in their type. Text that was held back goes out before one.
     const ready = event.type.includes("-") ? [...deltas.end(), event] : deltas.push(event as AgentEvent);
     return ready.map((each) => push(maskJson({ ...each, raw: undefined }, masker))).at(-1);
   };

@@ -1,44 +1,41 @@
 // Which tasks work in the user's own checkouts. Each has a note here until it has ended in order.
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { Setup } from "@rollcall/acp-host/setup";
+import type { TaskOptions } from "../spec.js";
 import { findGit } from "../workspace/git.js";
 import { reopenWorkspace } from "../workspace/open.js";
 import { findRepository } from "../workspace/repository.js";
 import { TaskFolder } from "./folder.js";
-import type { TaskRecord } from "./record.js";
+import { toStoredSpec } from "./stored-spec.js";
 
 const notesIn = (stateDir: string) => join(stateDir, "tasks", "in-checkouts");
 
-function readNotes(stateDir: string): { folder: TaskFolder; root: string }[] {
-  try {
-    const folder = notesIn(stateDir);
-    return readdirSync(folder).flatMap((id) => {
-      try {
-        return { folder: new TaskFolder(stateDir, id), root: readFileSync(join(folder, id), "utf8") };
-      } catch {
-        return [];
-      }
-    });
-  } catch {
-    return [];
-  }
+/** Each note is named by a task's id, and holds the top of its work tree. */
+async function readNotes(stateDir: string): Promise<{ folder: TaskFolder; root: string | undefined }[]> {
+  const ids = await readdir(notesIn(stateDir)).catch(() => []);
+  const rootOf = (id: string) => readFile(join(notesIn(stateDir), id), "utf8").catch(() => undefined);
+  return Promise.all(
+    ids.map(async (id) => ({ folder: new TaskFolder(stateDir, id), root: await rootOf(id) })),
+  );
 }
 
-/** Notes that a task works in `root`. Gives the ids of the others that do, and tells each of them. */
-export async function enterCheckout(stateDir: string, id: string, root: string): Promise<string[]> {
+/** Notes that a task works in `root`. Says whether others do too, and tells each of them. */
+export async function enterCheckout(stateDir: string, id: string, root: string): Promise<boolean> {
   mkdirSync(notesIn(stateDir), { recursive: true, mode: 0o700 });
   writeFileSync(join(notesIn(stateDir), id), root, { mode: 0o600 });
-  const others: string[] = [];
-  for (const { folder } of readNotes(stateDir).filter(
-    (note) => note.root === root && note.folder.id !== id,
-  )) {
+  let hasOthers = false;
+  for (const { folder, root: itsRoot } of await readNotes(stateDir)) {
+    if (itsRoot !== root || folder.id === id) continue;
     if (await folder.isRunning()) {
       folder.tell("overlap");
-      others.push(folder.id);
+      hasOthers = true;
     } else leaveCheckout(stateDir, folder.id);
   }
-  return others;
+  return hasOthers;
 }
 
 export function leaveCheckout(stateDir: string, id: string): void {
@@ -50,17 +47,18 @@ export function leaveCheckout(stateDir: string, id: string): void {
  * A new task would take that work for the user's own, and leave it out of its patch and its verdict.
  */
 export async function findUnfinishedTwin(
-  stateDir: string,
-  wanted: Pick<TaskRecord, "spec"> & { session?: string },
+  setup: Setup,
+  options: TaskOptions,
 ): Promise<TaskFolder | undefined> {
-  const asJson = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
-  for (const { folder } of readNotes(stateDir)) {
+  const { keep, detach, worktree, session } = options;
+  if (!(keep || detach) || worktree || typeof session === "object") return undefined;
+  let wanted: unknown;
+  for (const { folder } of await readNotes(setup.stateDir)) {
+    wanted ??= JSON.parse(JSON.stringify(toStoredSpec(options, setup).spec));
     try {
       const { spec, conversation, start } = folder.read();
-      const isSame = conversation?.name === wanted.session && isDeepStrictEqual(spec, asJson(wanted.spec));
-      if (!isSame || start === undefined) continue;
-      const lock = await folder.lock();
-      if (await hasWorkLeft(folder, start).finally(() => lock.release())) return folder;
+      if (start === undefined || conversation?.name !== session || !isDeepStrictEqual(spec, wanted)) continue;
+      if (await folder.whileLocked(() => hasWorkLeft(folder, start))) return folder;
     } catch {
       // It is running, or it cannot be resumed.
     }

@@ -1,14 +1,16 @@
+import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { RollcallError } from "@rollcall/acp-client";
 import { findHolder, type Lock, lockLog } from "@rollcall/acp-runtime/internal";
-import { messageOf, parseJson, textAt } from "@rollcall/helpers";
+import { isFields, messageOf, parseJson, RollcallError, textAt } from "@rollcall/helpers";
+import type { TaskResult } from "../types.js";
 import { removeTree } from "../workspace/copy/files.js";
 import { writeWhole } from "../workspace/output-file.js";
 import { realPath } from "../workspace/paths.js";
-import { parseRecord, type TaskRecord } from "./record.js";
+import { endingOf, parseRecord, type TaskRecord } from "./record.js";
 
+export const newTaskId = (): string => randomBytes(6).toString("hex");
 export const isTaskId = (text: string): boolean => /^[\da-f]{12}$/.test(text);
 
 /** A file in a task's folder. An empty one is a message from another process. */
@@ -38,14 +40,17 @@ export class TaskFolder {
   /** Creates the folder if need be. Rejects with `task-busy` if a living process has the task. */
   async lock(): Promise<Lock> {
     await mkdir(this.path, { recursive: true, mode: 0o700 });
-    return lockLog(this.#lockFile).catch(async (cause: unknown) => {
+    return lockLog(this.#lockFile).catch((cause: unknown) => {
       if (textAt(cause, "code") !== "conversation-busy") throw cause;
+      const message = `The task ${this.id} is running in another call or process`;
       const hint = `Wait for it, or cancel it: rollcall tasks cancel ${this.id}`;
-      throw new RollcallError("task-busy", `The task ${this.id} is running in another call or process`, {
-        hint,
-        cause,
-      });
+      throw new RollcallError("task-busy", message, { hint, cause });
     });
+  }
+
+  async whileLocked<Result>(work: () => Promise<Result>): Promise<Result> {
+    const lock = await this.lock();
+    return work().finally(() => lock.release());
   }
 
   async isRunning(): Promise<boolean> {
@@ -56,30 +61,34 @@ export class TaskFolder {
     return { name: this.id, path: this.file("task.json") };
   }
 
-  /** Gives nothing if there is no such file. */
-  readJson(name: Name): unknown {
-    const file = this.file(name);
-    try {
-      return parseJson(readFileSync(file, "utf8")) ?? null;
-    } catch (cause) {
-      if (textAt(cause, "code") === "ENOENT") return undefined;
-      throw new RollcallError("storage-failed", `Cannot read ${file}: ${messageOf(cause)}`, { cause });
-    }
-  }
-
   read(): TaskRecord {
-    const value = this.readJson("task.json");
+    const value = readJson(this.file("task.json"));
     if (value === undefined) throw new RollcallError("task-not-found", `There is no task ${this.id}`);
     return parseRecord(value, this.file("task.json"));
   }
 
-  writeJson(name: Name, value: unknown): Promise<void> {
-    const file = { path: this.file(name), isStream: false };
-    return writeWhole(file, async (fd) => writeFileSync(fd, JSON.stringify(value)));
+  async look(): Promise<{ record: TaskRecord; state: "running" | "interrupted" | "ended" }> {
+    let record = this.read();
+    if (endingOf(record)) return { record, state: "ended" };
+    const state = (await this.isRunning()) ? "running" : "interrupted";
+    // It may have ended just before its lock was looked at.
+    record = this.read();
+    return { record, state: endingOf(record) ? "ended" : state };
+  }
+
+  readResult(): TaskResult {
+    const result = readJson(this.file("result.json"));
+    if (isFields(result)) return result as unknown as TaskResult;
+    throw new RollcallError("task-damaged", `${this.file("result.json")} is missing or damaged`);
+  }
+
+  /** The name of its conversation, and the state folder that has the log. */
+  conversation(record: TaskRecord = this.read()): { name: string; stateDir: string } {
+    return record.conversation ?? { name: this.id, stateDir: this.path };
   }
 
   write(record: TaskRecord): Promise<void> {
-    return this.writeJson("task.json", record);
+    return writeJson(this.file("task.json"), record);
   }
 
   tell(message: "cancel" | "overlap"): void {
@@ -101,7 +110,21 @@ export class TaskFolder {
   }
 }
 
-/** Of every task's folder, whole or not. */
+/** Gives `undefined` if there is no such file, and `null` if it is not JSON. */
+export function readJson(file: string): unknown {
+  try {
+    return parseJson(readFileSync(file, "utf8")) ?? null;
+  } catch (cause) {
+    if (textAt(cause, "code") === "ENOENT") return undefined;
+    throw new RollcallError("storage-failed", `Cannot read ${file}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export function writeJson(path: string, value: unknown): Promise<void> {
+  return writeWhole({ path, isStream: false }, async (fd) => writeFileSync(fd, JSON.stringify(value)));
+}
+
+/** The ids of all task folders, also of those that have no record. */
 export async function listTaskIds(stateDir: string): Promise<string[]> {
   const folder = join(stateDir, "tasks");
   const names = await readdir(folder).catch((cause: NodeJS.ErrnoException) => {
@@ -119,11 +142,8 @@ export async function findTask(stateDir: string, id: string): Promise<TaskFolder
   const [first, second] = candidates
     .map((each) => new TaskFolder(stateDir, each))
     .filter((each) => each.has("task.json"));
-  if (!first)
-    throw new RollcallError("task-not-found", `There is no task ${id}`, {
-      hint: "rollcall tasks list shows them.",
-    });
+  const hint = first ? "Give more of the id." : "rollcall tasks list shows them.";
+  if (!first) throw new RollcallError("task-not-found", `There is no task ${id}`, { hint });
   if (!second) return first;
-  const hint = "Give more of the id.";
   throw new RollcallError("task-ambiguous", `${id} could be the task ${first.id} or ${second.id}`, { hint });
 }

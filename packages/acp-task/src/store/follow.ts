@@ -3,29 +3,12 @@ import { RollcallError, TurnError } from "@rollcall/acp-client";
 import { fromWire } from "@rollcall/acp-host/link/internal";
 import { type ConversationEvent, createRuntime } from "@rollcall/acp-runtime";
 import { toAgentEvent } from "@rollcall/acp-runtime/internal";
-import { abortError, isFields, omit, textAt } from "@rollcall/helpers";
+import { abortError, omit, textAt } from "@rollcall/helpers";
 import type { TaskEvent, TaskResult } from "../types.js";
-import { isTaskId, TaskFolder } from "./folder.js";
-import type { TaskRecord } from "./record.js";
+import type { TaskFolder } from "./folder.js";
+import { endingOf } from "./record.js";
 
 const pollMs = 50;
-
-/** The name of a task's conversation, and the state folder that has its log. */
-export function conversationOf(folder: TaskFolder, record: TaskRecord): { name: string; stateDir: string } {
-  return record.conversation ?? { name: folder.id, stateDir: folder.path };
-}
-
-/** A task's whole id stands for its conversation. */
-export function locateConversation(stateDir: string, name: string): { name: string; stateDir: string } {
-  const folder = isTaskId(name) ? new TaskFolder(stateDir, name) : undefined;
-  return folder?.has("task.json") ? conversationOf(folder, folder.read()) : { name, stateDir };
-}
-
-export function readResult(folder: TaskFolder): TaskResult {
-  const result = folder.readJson("result.json");
-  if (isFields(result)) return result as unknown as TaskResult;
-  throw new RollcallError("task-damaged", `${folder.file("result.json")} is missing or damaged`);
-}
 
 export interface Following {
   /** Stops following. The task goes on. */
@@ -46,9 +29,10 @@ export async function followTask(
     // Asked first: a task that ends during the read has then logged all that it did.
     isRunning = await folder.isRunning();
     const record = folder.read();
-    const { name, stateDir } = conversationOf(folder, record);
+    const { name, stateDir } = folder.conversation(record);
+    after ??= record.after;
     const events = createRuntime({ stateDir }).events(name, {
-      after: (after ??= record.after),
+      after,
       until: isRunning ? "idle" : "now",
       signal,
     });
@@ -73,14 +57,12 @@ export async function followTask(
     if (signal?.aborted) throw abortError(signal, `The wait for ${folder.id}`);
     if (isRunning && (await folder.isRunning())) await sleep(pollMs);
   }
-  const { ended } = folder.read();
-  if (!ended || ended.owesBranch) {
+  if (!endingOf(folder.read())) {
+    const message = `The task ${folder.id} was interrupted: its process ended`;
     const hint = `To go on: rollcall tasks resume ${folder.id}`;
-    throw new RollcallError("task-interrupted", `The task ${folder.id} was interrupted: its process ended`, {
-      hint,
-    });
+    throw new RollcallError("task-interrupted", message, { hint });
   }
-  const result = readResult(folder);
+  const result = folder.readResult();
   if (result.error) throw new TurnError(fromWire(result.error), result);
   return result;
 }

@@ -1,58 +1,45 @@
-import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
 import { type Notice, RollcallError } from "@rollcall/acp-client";
 import type { Setup } from "@rollcall/acp-host/setup";
 import type { Lock } from "@rollcall/acp-runtime/internal";
 import { createTemporaryFolder, messageOf, type TemporaryFolder } from "@rollcall/helpers";
 import type { TaskOptions } from "../spec.js";
-import { TaskFolder } from "./folder.js";
-import { locateConversation } from "./follow.js";
+import { isTaskId, newTaskId, TaskFolder } from "./folder.js";
 import { type TaskRecord, taskFormat } from "./record.js";
+import { toStoredSpec } from "./stored-spec.js";
 
 /** A task whose lock this process holds. One that is not kept has the same files, in a temporary folder. */
 export class OpenTask {
   readonly setup: Setup;
   readonly folder: TaskFolder;
-  record: TaskRecord;
+  readonly record: TaskRecord;
+  readonly openedAt: number = performance.now();
   isKept = true;
   /** Whether this process is an owner, to which the task was sent. */
   wasSent = false;
   /** To show when it starts. */
   readonly notices: Notice[] = [];
-  /** How it was before a resume. */
-  readonly earlier: TaskRecord | undefined;
   readonly #lock: Lock;
   #temporary: TemporaryFolder | undefined;
+  /** The record as it was before a resume. */
+  #earlier: TaskRecord | undefined;
 
-  private constructor(setup: Setup, folder: TaskFolder, lock: Lock, record: TaskRecord, isNew: boolean) {
+  private constructor(setup: Setup, folder: TaskFolder, lock: Lock, record: TaskRecord) {
     this.setup = setup;
     this.folder = folder;
     this.#lock = lock;
     this.record = record;
-    this.earlier = isNew ? undefined : structuredClone(record);
   }
 
-  static async create(
-    setup: Setup,
-    options: TaskOptions,
-    stored: Pick<TaskRecord, "spec" | "needs">,
-    id: string = randomBytes(6).toString("hex"),
-  ): Promise<OpenTask> {
+  static async create(setup: Setup, options: TaskOptions, id: string = newTaskId()): Promise<OpenTask> {
     const { session, keep, worktree, detach, optionNames } = options;
-    const shared = typeof session === "string" ? locateConversation(setup.stateDir, session) : undefined;
-    const conversation =
-      typeof session === "object" && "session" in session
-        ? { name: session.name, stateDir: session.stateDir }
-        : shared;
-    const totals = { attempts: 0, durationMs: 0 };
     const record = {
       format: taskFormat,
       id,
       createdAt: new Date().toISOString(),
-      ...stored,
+      ...toStoredSpec(options, setup),
       optionNames,
-      conversation,
-      totals,
+      conversation: locateConversation(setup.stateDir, session),
+      totals: { attempts: 0, durationMs: 0 },
     };
 
     async function createIn(stateDir: string): Promise<OpenTask> {
@@ -63,7 +50,7 @@ export class OpenTask {
         await folder.remove();
         throw error;
       });
-      return new OpenTask(setup, folder, lock, record, true);
+      return new OpenTask(setup, folder, lock, record);
     }
 
     let problem: string | undefined;
@@ -87,31 +74,34 @@ export class OpenTask {
   }
 
   static async open(setup: Setup, folder: TaskFolder): Promise<OpenTask> {
+    // This refuses a task that is gone, for which the lock would make a folder.
     folder.read();
     const lock = await folder.lock();
     try {
       const record = folder.read();
       // A comparison's copy goes with its process.
       if (record.spec.worktree && !folder.has("workspace")) record.start = undefined;
-      return new OpenTask(setup, folder, lock, record, false);
+      const task = new OpenTask(setup, folder, lock, record);
+      task.#earlier = structuredClone(record);
+      return task;
     } catch (error) {
       await lock.release();
       // It was pruned just now, and the lock has made its folder again.
-      if (!existsSync(folder.file("task.json"))) await folder.remove();
+      if (!folder.has("task.json")) await folder.remove();
       throw error;
     }
   }
 
-  save(changes: Partial<TaskRecord> = {}): Promise<void> {
+  save(changes: Partial<TaskRecord>): Promise<void> {
     Object.assign(this.record, changes);
     return this.folder.write(this.record);
   }
 
   /** After a refusal, a new task leaves nothing, and a resumed one is as it was. */
   async abandon(): Promise<void> {
-    if (!this.earlier) return this.folder.remove();
-    if (this.earlier.start === undefined) await this.folder.discard("workspace");
-    await this.folder.write(this.earlier);
+    if (!this.#earlier) return this.folder.remove();
+    if (this.#earlier.start === undefined) await this.folder.discard("workspace");
+    await this.folder.write(this.#earlier);
   }
 
   /** Lets another process take the task, while its folder lasts. */
@@ -123,4 +113,12 @@ export class OpenTask {
     await this.unlock();
     await this.#temporary?.remove();
   }
+}
+
+/** A task's whole id stands for its conversation. A plain session has none. */
+function locateConversation(stateDir: string, session: TaskOptions["session"]): TaskRecord["conversation"] {
+  if (typeof session !== "string")
+    return session && "session" in session ? { name: session.name, stateDir: session.stateDir } : undefined;
+  const folder = isTaskId(session) ? new TaskFolder(stateDir, session) : undefined;
+  return folder?.has("task.json") ? folder.conversation() : { name: session, stateDir };
 }

@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { RollcallError } from "@rollcall/acp-client";
 import { createRuntime } from "@rollcall/acp-runtime";
 import { textAt } from "@rollcall/helpers";
 import { type BatchFolder, listBatchFolders } from "../batch/folder.js";
+import { invalidOption } from "../spec.js";
 import { removeTree } from "../workspace/copy/files.js";
 import { leaveCheckout } from "./checkouts.js";
 import { listTaskIds, TaskFolder } from "./folder.js";
+import { endingOf } from "./record.js";
 
 export interface PruneOptions {
   olderThanMs: number;
@@ -28,88 +29,97 @@ export interface Pruned {
 
 /** A command that has just made a folder has not locked it yet. */
 const youngestLeftoverMs = 10_000;
+/** A task that is in use, or that cannot be read, is left alone. */
+const codesToSkip = new Set<unknown>(["task-busy", "task-too-new", "task-damaged", "task-not-found"]);
 
-export async function prune(
-  stateDir: string,
-  { olderThanMs, dryRun = false }: PruneOptions,
-): Promise<Pruned> {
-  if (!(olderThanMs >= 0))
-    throw new RollcallError("invalid-option", "`olderThanMs` must be a number, zero or more.");
+type Kind = Exclude<keyof Pruned, "batches">;
+
+export async function prune(stateDir: string, options: PruneOptions): Promise<Pruned> {
+  if (!(options.olderThanMs >= 0)) throw invalidOption("`olderThanMs` must be a number, zero or more.");
   const pruned: Pruned = { tasks: [], batches: [], leftovers: [], interrupted: [] };
-  const isOld = (time: number, ms = olderThanMs) => time <= Date.now() - ms;
-  const isLeftover = (path: string) =>
-    stat(path).then(
-      ({ mtimeMs }) => isOld(mtimeMs, Math.max(olderThanMs, youngestLeftoverMs)),
-      () => false,
-    );
-
-  async function judge(folder: TaskFolder): Promise<keyof Pruned | undefined> {
-    if (!folder.has("task.json")) return undefined;
-    const { ended, createdAt } = folder.read();
-    if (!ended || ended.owesBranch) return isOld(Date.parse(createdAt)) ? "interrupted" : undefined;
-    // Its conversation may be in use, as by a chat.
-    const conversation = await createRuntime({ stateDir: folder.path })
-      .status(folder.id)
-      .catch(() => undefined);
-    return isOld(Date.parse(ended.at)) && conversation?.pid === undefined ? "tasks" : undefined;
-  }
-
-  /** A batch that had lost some of its tasks would run them again. Gives the ids of those that must stay. */
-  async function pruneBatch(batch: BatchFolder): Promise<string[]> {
-    const lock = await batch.lock().catch(() => undefined);
-    try {
-      const record = await batch.read().catch(() => undefined);
-      if (!record) return await batch.idsInText();
-      const ids = [...record.tasks, ...record.earlier].map(({ id }) => id);
-      if (!lock || !isOld(Date.parse(record.startedAt))) return ids;
-      for (const task of ids.map((id) => new TaskFolder(stateDir, id)))
-        if (task.has("task.json") && (await judge(task).catch(() => undefined)) !== "tasks") return ids;
-      if (!dryRun) await batch.remove();
-      pruned.batches.push(batch.name);
-      return [];
-    } finally {
-      await lock?.release();
-    }
-  }
-
   const spared = new Set<string>();
-  for (const batch of await listBatchFolders(stateDir))
-    for (const id of await pruneBatch(batch)) spared.add(id);
+  for (const batch of await listBatchFolders(stateDir)) {
+    const staying = await pruneBatch(batch, stateDir, options);
+    if (staying) for (const id of staying) spared.add(id);
+    else pruned.batches.push(batch.name);
+  }
   for (const id of await listTaskIds(stateDir)) {
     const folder = new TaskFolder(stateDir, id);
-    try {
-      if (await folder.isRunning()) continue;
-      const kind = folder.has("task.json")
-        ? await judge(folder)
-        : (await isLeftover(folder.path))
-          ? "leftovers"
-          : undefined;
-      if (kind === "tasks" && spared.has(id)) continue;
-      if (kind && kind !== "interrupted" && !dryRun) {
-        const lock = await folder.lock();
-        // It may have been resumed, and have ended again, since it was judged.
-        const isStill = kind === "leftovers" ? !folder.has("task.json") : (await judge(folder)) === kind;
-        await (isStill ? folder.remove() : Promise.resolve()).finally(() => lock.release());
-        if (!isStill) continue;
-        leaveCheckout(stateDir, id);
-      }
-      if (kind) pruned[kind].push(kind === "leftovers" ? folder.path : id);
-    } catch (error) {
-      // What cannot be read is not ours to judge.
-      if (
-        !["task-busy", "task-too-new", "task-damaged", "task-not-found"].includes(textAt(error, "code") ?? "")
-      )
-        throw error;
-    }
+    const kind = await pruneTask(folder, spared.has(id), options).catch((error: unknown) => {
+      if (!codesToSkip.has(textAt(error, "code"))) throw error;
+    });
+    if (kind) pruned[kind].push(kind === "leftovers" ? folder.path : id);
   }
   const pathsIn = async (name: string) =>
     (await readdir(join(stateDir, name)).catch(() => [])).map((entry) => join(stateDir, name, entry));
   // A swap with a journal still holds files that must be put back.
   const swaps = (await pathsIn("swaps")).filter((path) => !existsSync(join(path, "journal.json")));
   for (const path of [...(await pathsIn("patches")), ...swaps]) {
-    if (!(await isLeftover(path))) continue;
-    if (!dryRun) await removeTree(path);
+    if (!(await isLeftover(path, options))) continue;
+    if (!options.dryRun) await removeTree(path);
     pruned.leftovers.push(path);
   }
   return pruned;
+}
+
+/** A batch that had lost some of its tasks would run them again. So if it stays, this gives their ids. */
+async function pruneBatch(
+  batch: BatchFolder,
+  stateDir: string,
+  options: PruneOptions,
+): Promise<string[] | undefined> {
+  const lock = await batch.lock().catch(() => undefined);
+  try {
+    const record = await batch.read().catch(() => undefined);
+    if (!record) return await batch.idsInText();
+    const ids = [...record.tasks, ...record.earlier].map(({ id }) => id);
+    if (!lock || !isOld(record.startedAt, options)) return ids;
+    for (const task of ids.map((id) => new TaskFolder(stateDir, id)))
+      if (task.has("task.json") && (await judge(task, options).catch(() => undefined)) !== "tasks")
+        return ids;
+    if (!options.dryRun) await batch.remove();
+    return undefined;
+  } finally {
+    await lock?.release();
+  }
+}
+
+/** Gives the list of `Pruned` that the folder belongs in, if any. */
+async function pruneTask(
+  folder: TaskFolder,
+  isSpared: boolean,
+  options: PruneOptions,
+): Promise<Kind | undefined> {
+  if (await folder.isRunning()) return undefined;
+  const kind = await judge(folder, options);
+  if (kind === "tasks" && isSpared) return undefined;
+  if (kind === undefined || kind === "interrupted" || options.dryRun) return kind;
+  return folder.whileLocked(async () => {
+    // It may have been resumed, and have ended again, since it was judged.
+    if (folder.has("task.json") && (await judge(folder, options)) !== kind) return undefined;
+    await folder.remove();
+    leaveCheckout(folder.stateDir, folder.id);
+    return kind;
+  });
+}
+
+async function judge(folder: TaskFolder, options: PruneOptions): Promise<Kind | undefined> {
+  if (!folder.has("task.json")) return (await isLeftover(folder.path, options)) ? "leftovers" : undefined;
+  const record = folder.read();
+  const ended = endingOf(record);
+  if (!isOld(ended?.at ?? record.createdAt, options)) return undefined;
+  if (!ended) return "interrupted";
+  // Its conversation may be in use, as by a chat.
+  const runtime = createRuntime({ stateDir: folder.path });
+  const conversation = await runtime.status(folder.id).catch(() => undefined);
+  return conversation?.pid === undefined ? "tasks" : undefined;
+}
+
+function isOld(time: string, { olderThanMs }: PruneOptions): boolean {
+  return Date.parse(time) <= Date.now() - olderThanMs;
+}
+
+async function isLeftover(path: string, { olderThanMs }: PruneOptions): Promise<boolean> {
+  const stats = await stat(path).catch(() => undefined);
+  return stats !== undefined && stats.mtimeMs <= Date.now() - Math.max(olderThanMs, youngestLeftoverMs);
 }

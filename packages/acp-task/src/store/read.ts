@@ -1,21 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { RollcallError } from "@rollcall/acp-client";
 import type { Setup } from "@rollcall/acp-host/setup";
 import { createRuntime, type PendingRequest } from "@rollcall/acp-runtime";
-import { abortError, textAt, withoutUndefined } from "@rollcall/helpers";
+import { abortError, messageOf, RollcallError, textAt, withoutUndefined } from "@rollcall/helpers";
 import { finishInterruptedSwaps } from "../check/swap.js";
-import { combineTurns } from "../run/result.js";
-import type { TaskSpec } from "../spec.js";
+import { emptyResult } from "../run/result.js";
+import { invalidOption, type TaskSpec } from "../spec.js";
 import type { TaskResult } from "../types.js";
 import { applyChanges } from "../workspace/apply.js";
 import { reopenWorkspace } from "../workspace/open.js";
 import { withSavedChanges } from "../workspace/saved-changes.js";
 import { makeBranch, storeEnding } from "./ending.js";
 import { findTask, listTaskIds, TaskFolder } from "./folder.js";
-import { conversationOf, type Following, followTask, readResult } from "./follow.js";
+import { type Following, followTask } from "./follow.js";
 import { OpenTask } from "./open-task.js";
 import { type Pruned, type PruneOptions, prune } from "./prune.js";
-import type { ChangeCount, TaskRecord, Totals } from "./record.js";
+import { type ChangeCount, endingOf, type TaskRecord, type Totals } from "./record.js";
 
 export interface TaskSummary extends Totals {
   id: string;
@@ -73,16 +72,9 @@ export function readTasks(setup: Setup): TaskReader {
       try {
         summaries.push((await look(new TaskFolder(stateDir, id))).summary);
       } catch (error) {
-        const { code, message } = error as RollcallError;
-        if (code !== "task-not-found")
-          summaries.push({
-            id,
-            state: "unreadable",
-            title: message,
-            createdAt: "",
-            attempts: 0,
-            durationMs: 0,
-          });
+        if (textAt(error, "code") === "task-not-found") continue;
+        const title = messageOf(error);
+        summaries.push({ id, state: "unreadable", title, createdAt: "", attempts: 0, durationMs: 0 });
       }
     }
     const earliest = since?.toISOString() ?? "";
@@ -95,7 +87,7 @@ export function readTasks(setup: Setup): TaskReader {
     ids: readonly string[],
     { signal }: { signal?: AbortSignal } = {},
   ): Promise<StoredTask> {
-    if (ids.length === 0) throw new RollcallError("invalid-option", "There is no task to wait for.");
+    if (ids.length === 0) throw invalidOption("There is no task to wait for.");
     const folders = await Promise.all(ids.map(find));
     for (;;) {
       for (const folder of folders)
@@ -112,10 +104,8 @@ export function readTasks(setup: Setup): TaskReader {
       try {
         const workspace = await reopen(open);
         const { start = "" } = open.record;
-        await workspace?.saveChanges(start, await workspace.snapshot(), {
-          path: folder.file("changes"),
-          isStream: false,
-        });
+        const file = { path: folder.file("changes"), isStream: false };
+        await workspace?.saveChanges(start, await workspace.snapshot(), file);
       } finally {
         await open.close();
       }
@@ -131,20 +121,20 @@ export function readTasks(setup: Setup): TaskReader {
     const { repository, spec } = folder.read();
     await applyChanges(file, { cwd: cwd ?? repository }).catch((error: RollcallError) => {
       if (error.code !== "conflict" || spec.worktree || cwd !== undefined) throw error;
-      throw new RollcallError(error.code, error.message, {
-        hint: "The task worked in this folder, which may have its changes already.",
-      });
+      const hint = "The task worked in this folder, which may have its changes already.";
+      throw new RollcallError(error.code, error.message, { hint });
     });
   }
 
   async function cancel(id: string): Promise<StoredTask> {
     const folder = await find(id);
-    for (let task = await look(folder); task.summary.state !== "ended"; task = await look(folder)) {
-      if (task.summary.state === "interrupted") await endInterrupted(setup, folder);
+    for (;;) {
+      const { state } = await folder.look();
+      if (state === "ended") return describe(folder);
+      if (state === "interrupted") await endInterrupted(setup, folder);
       else folder.tell("cancel");
       await sleep(pollMs);
     }
-    return describe(folder);
   }
 
   return {
@@ -162,24 +152,13 @@ export function readTasks(setup: Setup): TaskReader {
 async function look(
   folder: TaskFolder,
 ): Promise<{ summary: TaskSummary; record: TaskRecord; pending: readonly PendingRequest[] }> {
-  let record = folder.read();
-  const hasEnded = () => record.ended !== undefined && !record.ended.owesBranch;
-  const isRunning = !hasEnded() && (await folder.isRunning());
-  // It may have ended just before its lock was looked at.
-  if (!hasEnded()) record = folder.read();
-  const { name, stateDir } = conversationOf(folder, record);
-  const status =
-    isRunning && !hasEnded()
-      ? await createRuntime({ stateDir })
-          .status(name)
-          .catch(() => undefined)
-      : undefined;
-  const pending = status?.task?.id === folder.id ? status.pending : [];
+  const { record, state } = await folder.look();
+  const pending = state === "running" ? await openRequestsOf(folder, record) : [];
   const { id, engine, spec, createdAt, totals } = record;
-  const ended = hasEnded() ? record.ended : undefined;
+  const ended = endingOf(record);
   const summary = withoutUndefined({
     id,
-    state: ended ? "ended" : pending.length > 0 ? "waiting" : isRunning ? "running" : "interrupted",
+    state: pending.length > 0 ? "waiting" : state,
     outcome: ended?.outcome,
     engine,
     title: spec.prompt.trim().slice(0, titleLength).replace(/\s+/g, " "),
@@ -192,10 +171,17 @@ async function look(
   return { summary, record, pending };
 }
 
+async function openRequestsOf(folder: TaskFolder, record: TaskRecord): Promise<readonly PendingRequest[]> {
+  const { name, stateDir } = folder.conversation(record);
+  const runtime = createRuntime({ stateDir });
+  const status = await runtime.status(name).catch(() => undefined);
+  return status?.task?.id === folder.id ? status.pending : [];
+}
+
 async function describe(folder: TaskFolder): Promise<StoredTask> {
   const { summary, record, pending } = await look(folder);
-  const result = summary.state === "ended" ? readResult(folder) : undefined;
-  return { ...summary, spec: record.spec, conversation: conversationOf(folder, record), pending, result };
+  const result = summary.state === "ended" ? folder.readResult() : undefined;
+  return { ...summary, spec: record.spec, conversation: folder.conversation(record), pending, result };
 }
 
 /** The workspace of a task that was interrupted, as its agent left it. */
@@ -216,17 +202,15 @@ async function endInterrupted(setup: Setup, folder: TaskFolder): Promise<void> {
     if (ended?.owesBranch) await makeBranch(open);
     if (ended) return;
     // A copy holds the only copy of its work, so it is never given up unread.
-    const workspace = await reopen(open).catch((error: unknown) =>
-      spec.worktree ? Promise.reject(error) : undefined,
+    const workspace = spec.worktree ? await reopen(open) : await reopen(open).catch(() => undefined);
+    const { error } = await storeEnding(
+      open,
+      { ...emptyResult(), id, engine, base, ...totals },
+      { workspace },
     );
-    const result = { ...combineTurns([]), id, engine, base, ...totals, outcome: "cancelled" };
-    const { error } = await storeEnding(open, { result, workspace, onEvent: undefined });
-    if (!folder.read().ended)
-      throw new RollcallError(
-        error?.code ?? "storage-failed",
-        error?.message ?? `The task ${id} cannot be stored`,
-        error,
-      );
+    if (folder.read().ended) return;
+    const { code = "storage-failed", message = `The task ${id} cannot be stored` } = error ?? {};
+    throw new RollcallError(code, message, error);
   } finally {
     await open.close();
   }

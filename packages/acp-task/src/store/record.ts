@@ -67,10 +67,23 @@ const shape = z.looseObject({
 });
 
 export function parseRecord(value: unknown, file: string): TaskRecord {
-  if (Number(fieldsOf(value).format) > taskFormat)
-    throw new RollcallError("task-too-new", `${file} was written by a newer Rollcall`, {
-      hint: "Upgrade to read it.",
-    });
-  if (!shape.safeParse(value).success) throw new RollcallError("task-damaged", `${file} is damaged`);
-  return value as TaskRecord;
+  return checkStored(value, file, { kind: "task", format: taskFormat, shape }) as TaskRecord;
+}
+
+/** Gives a stored record back, unless it is damaged or too new to read. */
+export function checkStored(
+  value: unknown,
+  where: string,
+  { kind, format, shape }: { kind: "task" | "batch"; format: number; shape: z.ZodMiniType },
+): unknown {
+  const hint = "Upgrade to read it.";
+  if (Number(fieldsOf(value).format) > format)
+    throw new RollcallError(`${kind}-too-new`, `${where} was written by a newer Rollcall`, { hint });
+  if (!shape.safeParse(value).success) throw new RollcallError(`${kind}-damaged`, `${where} is damaged`);
+  return value;
+}
+
+/** How the task ended. One that still owes its branch has not. */
+export function endingOf({ ended }: TaskRecord): TaskRecord["ended"] {
+  return ended?.owesBranch ? undefined : ended;
 }

@@ -1,6 +1,6 @@
 // What of a task's options is written down, and how it comes back.
 import { resolve } from "node:path";
-import { RollcallError } from "@rollcall/acp-client";
+import type { RollcallError } from "@rollcall/acp-client";
 import { chooseEngine, type Setup } from "@rollcall/acp-host/setup";
 import { fieldNames, settingsToStore, toSettings } from "@rollcall/acp-host/spec/internal";
 import { childEnvironment } from "@rollcall/acp-transport";
@@ -14,20 +14,15 @@ import {
   secretsOfSettings,
   withoutUndefined,
 } from "@rollcall/helpers";
-import { agentOptionsOf, type TaskOptions, type TaskSpec, taskSpecSchema } from "../spec.js";
+import {
+  agentOptionsOf,
+  forOneRun,
+  invalidOption,
+  type TaskOptions,
+  type TaskSpec,
+  taskSpecSchema,
+} from "../spec.js";
 import type { TaskRecord } from "./record.js";
-
-/** These are for one run. */
-const passing = [
-  "session",
-  "warm",
-  "warmForMs",
-  "resume",
-  "detach",
-  "keep",
-  "holdRequests",
-  "answerTimeoutMs",
-];
 
 /** Splits off all that can hold a credential, or is no JSON. Of those only the names are kept. */
 export function toStoredSpec(options: TaskOptions, setup: Setup): Pick<TaskRecord, "spec" | "needs"> {
@@ -35,8 +30,9 @@ export function toStoredSpec(options: TaskOptions, setup: Setup): Pick<TaskRecor
   const flat = withoutUndefined({ ...launch, ...withoutUndefined(options) });
   const secret = fieldNames("secret");
   const spec: TaskSpec = {
-    ...(omit(pick(flat, Object.keys(taskSpecSchema.shape)), [...secret, ...passing]) as TaskSpec),
-    ...settingsToStoreOf({ ...settings, launch }, flat),
+    ...(omit(pick(flat, Object.keys(taskSpecSchema.shape)), [...secret, ...forOneRun]) as TaskSpec),
+    // It is stored without its key, and with its query masked.
+    endpoint: flat.endpoint && (settingsToStore({ ...settings, launch }).endpoint as TaskSpec["endpoint"]),
     engine: storableEngine(options, setup),
     cwd: options.host === undefined && options.session === undefined ? resolve(flat.cwd ?? ".") : flat.cwd,
     mcpConfig: options.mcpConfig && resolve(options.mcpConfig),
@@ -49,30 +45,22 @@ export function toStoredSpec(options: TaskOptions, setup: Setup): Pick<TaskRecor
     ...secretsOfSettings(launch),
     ...(launch.secrets ?? []),
   ]);
-  const quoting = (["prompt", "until", "setupCommand", "instructions"] as const).filter((name) => {
+  // A text that quotes a credential is stored masked, so a resume needs it again.
+  const masked: string[] = [];
+  for (const name of ["prompt", "until", "setupCommand", "instructions"] as const) {
     const given = spec[name];
-    return given !== undefined && (spec[name] = masker.mask(given)) !== given;
-  });
-  const lost = (["engine", "output", "tools", "spawn", "attachments"] as const).filter(
-    (name) => !(name in withoutUndefined(spec)),
-  );
+    if (given === undefined) continue;
+    spec[name] = masker.mask(given);
+    if (spec[name] !== given) masked.push(name);
+  }
+  const stored = withoutUndefined(spec);
+  const lost = ["engine", "output", "tools", "spawn", "attachments"].filter((name) => !(name in stored));
   const isGiven = (name: string) => {
     const value = flat[name as keyof typeof flat];
     return typeof value === "object" ? Object.keys(value).length > 0 : value !== undefined;
   };
   const needs = [...secret.filter((name) => name !== "secrets"), ...lost].filter(isGiven);
-  return { spec: withoutUndefined(spec), needs: [...needs, ...quoting] };
-}
-
-/** An endpoint is stored without its key, and with its query masked. */
-function settingsToStoreOf(
-  settings: Parameters<typeof settingsToStore>[0],
-  { endpoint }: { endpoint?: unknown },
-) {
-  return {
-    endpoint:
-      endpoint === undefined ? undefined : (settingsToStore(settings).endpoint as TaskSpec["endpoint"]),
-  };
+  return { spec: stored, needs: [...needs, ...masked] };
 }
 
 /** An id, or a command or a URL in which no credential can be seen. A profile of the caller's own is not stored. */
@@ -113,7 +101,7 @@ export function withStoredSpec(
 }
 
 export function notStored(id: string, names: readonly string[]): RollcallError {
-  return new RollcallError("invalid-option", `The task ${id} needs what is not stored: ${names.join(", ")}`, {
-    hint: "Give that again, as when the task began. It was not stored, since it could hold a credential.",
-  });
+  const hint =
+    "Give that again, as when the task began. It was not stored, since it could hold a credential.";
+  return invalidOption(`The task ${id} needs what is not stored: ${names.join(", ")}`, hint);
 }

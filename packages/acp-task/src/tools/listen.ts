@@ -4,18 +4,15 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { createMcpHandler } from "@modelcontextprotocol/server";
-import type { Tools } from "./define-tool.js";
 import { describeTools } from "./mcp-server.js";
-
-export interface Listener {
-  url: string;
-  headers: Record<string, string>;
-  close(): Promise<void>;
-}
+import type { ToolServer, ToolServerOptions, Tools } from "./tools.js";
 
 const maxRequestBodySize = 32 * 1024 * 1024;
 
-export async function listen(name: string, tools: Tools): Promise<Listener> {
+export async function listen(
+  tools: Tools,
+  { name = "rollcall", host }: ToolServerOptions,
+): Promise<ToolServer> {
   const closing = new AbortController();
   const createMcpServer = await describeTools(name, tools, closing.signal);
   const mcp = createMcpHandler(createMcpServer, { logger: {}, maxRequestBodySize });
@@ -27,16 +24,29 @@ export async function listen(name: string, tools: Tools): Promise<Listener> {
     else response.writeHead(403).end();
   });
   await once(http.listen(0, "127.0.0.1"), "listening");
+  async function stop(): Promise<void> {
+    closing.abort();
+    http.close().closeAllConnections();
+    await mcp.close();
+  }
 
-  return {
-    url: `http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`,
+  const localUrl = `http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`;
+  const forwarded = await host?.forward?.(localUrl).catch(async (error: unknown) => {
+    await stop();
+    throw error;
+  });
+  async function close(): Promise<void> {
+    await Promise.all([forwarded?.close(), stop()]);
+  }
+  const url = forwarded?.url ?? localUrl;
+  const mcpServer = {
+    name,
+    type: "http",
+    url,
     headers: { Authorization: authorization },
-    async close() {
-      closing.abort();
-      http.close().closeAllConnections();
-      await mcp.close();
-    },
-  };
+    allowed: true,
+  } as const;
+  return { mcpServer, close, [Symbol.asyncDispose]: close };
 }
 
 function isSame(given: string, expected: string): boolean {

@@ -4,10 +4,10 @@ import {
   type ServerContext,
   type StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
-import { RollcallError } from "@rollcall/acp-client";
 import { isFields } from "@rollcall/helpers";
 import { createValidator } from "../output/schema.js";
-import type { Tool, Tools } from "./define-tool.js";
+import { invalidOption } from "../spec.js";
+import type { Tool, Tools } from "./tools.js";
 
 /** Engines put the server's name in front, and model servers take 64 characters in all. */
 const toolName = /^[A-Za-z0-9_-]{1,48}$/;
@@ -61,7 +61,7 @@ function reportProgress(request: ServerContext["mcpReq"]): NodeJS.Timeout | unde
 
 /** Any schema, in the form that the SDK takes. */
 async function inputSchemaOf(name: string, tool: Tool): Promise<StandardSchemaWithJSON> {
-  const refuse = (problem: string) => new RollcallError("invalid-option", `The tool "${name}" ${problem}.`);
+  const refuse = (problem: string) => invalidOption(`The tool "${name}" ${problem}.`);
   if (!toolName.test(name))
     throw refuse("needs a name of at most 48 letters, digits, hyphens and underscores");
   if (typeof tool?.run !== "function") throw refuse("has no run function");

@@ -76,6 +76,12 @@ describe("an engine's figures", () => {
     expect((await records(samples)).map(({ passed }) => passed).join()).toBe("true,false,true,,,,,,");
   });
 
+  it("a task that a full disk has postponed is not put down to a rate limit", async () => {
+    const error = { code: "write-failed", kind: "failed", message: "ENOSPC" };
+    const table = await render([{ passed: false, state: "postponed", outcome: "error", error }], "table");
+    expect(table).toContain("Not counted for one: 1 stopped by a failure to write.");
+  });
+
   it("keep the marks of an estimate and of a lower bound in every format", async () => {
     const samples: Sample[] = [
       { cost: { ...usd(0.0004), estimated: true }, usage: { totalTokens: 3000, partial: true } },

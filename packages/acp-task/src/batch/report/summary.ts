@@ -1,6 +1,8 @@
 // What a batch says about each engine.
+
 import { type Cost, sumCosts, sumUsage, type TurnUsage } from "@rollcall/acp-client";
 import { withoutUndefined } from "@rollcall/helpers";
+import { tokensOf } from "../../run/result.js";
 import { groupBy } from "../plan.js";
 import { isFinished, lacksOnlyBranch } from "../record.js";
 import type { Batch, BatchTask } from "../types.js";
@@ -32,7 +34,7 @@ export interface BatchReport extends Batch {
   engines: EngineSummary[];
 }
 
-/** For 95%. */
+/** The z-score of a 95% interval. */
 const z = 1.959964;
 
 export function summarizeBatch(batch: Batch): BatchReport {
@@ -42,12 +44,6 @@ export function summarizeBatch(batch: Batch): BatchReport {
   const price = ({ costPerTask }: EngineSummary) => costPerTask?.amount ?? Number.MAX_VALUE;
   engines.sort((a, b) => (b.passRate ?? -1) - (a.passRate ?? -1) || price(a) - price(b));
   return { ...batch, engines };
-}
-
-export function tokensOf(usage: TurnUsage | undefined): number | undefined {
-  const { inputTokens, outputTokens, totalTokens } = usage ?? {};
-  if (inputTokens === undefined && outputTokens === undefined) return totalTokens;
-  return totalTokens ?? (inputTokens ?? 0) + (outputTokens ?? 0);
 }
 
 function summarize(engine: string, all: readonly BatchTask[]): EngineSummary {

@@ -37,10 +37,12 @@ export function detailsHtml(
   mask: Mask,
 ): string {
   const { id, attempts, branch, repository } = task;
+  const { changes, time, tokens, cost } = figuresOf(task);
   const facts = [
-    ...Object.values(figuresOf(task)).map((figure, index) =>
-      figure && index === 2 ? `${figure} tokens` : figure,
-    ),
+    changes,
+    time,
+    tokens && `${tokens} tokens`,
+    cost,
     attempts > 0 && plural(attempts, "attempt"),
     branch && `branch ${branch}`,
     repository,

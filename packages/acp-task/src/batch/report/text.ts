@@ -2,9 +2,10 @@
 import { escapeMarkdown, legible } from "@rollcall/helpers";
 import { stringify } from "csv-stringify/sync";
 import measure from "fast-string-truncated-width";
+import { tokensOf } from "../../run/result.js";
 import { isFinished } from "../record.js";
 import type { BatchTask } from "../types.js";
-import { type BatchReport, tokensOf } from "./summary.js";
+import type { BatchReport } from "./summary.js";
 import {
   engineCells,
   engineHeads,

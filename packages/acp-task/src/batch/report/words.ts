@@ -1,10 +1,12 @@
 // The cells and sentences that every format for people shares. They are plain text, which each format escapes.
 import { sumCosts, type TurnUsage } from "@rollcall/acp-client";
 import { formatCost, formatCount, formatDuration, plural } from "@rollcall/helpers";
+import { tokensOf } from "../../run/result.js";
+import type { ChangeCount } from "../../store/record.js";
 import { groupBy } from "../plan.js";
-import { isFinished, lacksOnlyBranch } from "../record.js";
+import { isFinished, isStorageFailure, lacksOnlyBranch } from "../record.js";
 import type { BatchTask } from "../types.js";
-import { type BatchReport, type EngineSummary, tokensOf } from "./summary.js";
+import type { BatchReport, EngineSummary } from "./summary.js";
 
 export type Verdict = "passed" | "failed" | "uncounted";
 
@@ -13,11 +15,13 @@ export const marks: Readonly<Record<Verdict, string>> = { passed: "✓", failed:
 const longestReason = 300;
 
 export function verdictOf(task: BatchTask): Verdict {
-  return isFinished(task) ? (task.passed ? "passed" : "failed") : "uncounted";
+  if (!isFinished(task)) return "uncounted";
+  return task.passed ? "passed" : "failed";
 }
 
 export function statusOf({ state, outcome, passed }: BatchTask): string {
-  return state === "ended" ? (passed ? "passed" : String(outcome)) : state;
+  if (state !== "ended") return state;
+  return passed ? "passed" : String(outcome);
 }
 
 export function reasonOf({ passed, error, hint = "" }: BatchTask): string {
@@ -48,21 +52,10 @@ export const engineHeads: readonly string[] = [
 ];
 
 export function engineCells(summary: EngineSummary): string[] {
-  const {
-    engine,
-    passed,
-    total,
-    passRate,
-    interval,
-    medianDurationMs,
-    tokensPerTask,
-    usage,
-    cost,
-    costPerTask,
-  } = summary;
+  const { passRate, interval, medianDurationMs, tokensPerTask, usage, cost, costPerTask } = summary;
   return [
-    engine,
-    `${passed}/${total}`,
+    summary.engine,
+    `${summary.passed}/${summary.total}`,
     passRate === undefined ? "" : percent(passRate),
     interval ? `${percent(interval.low)} to ${percent(interval.high)}` : "",
     costPerTask ? formatCost(costPerTask) : "",
@@ -72,14 +65,14 @@ export function engineCells(summary: EngineSummary): string[] {
   ];
 }
 
+function describeChanges({ files, added, removed }: ChangeCount): string {
+  return files === 0 ? "no changes" : `${plural(files, "file")} +${added} -${removed}`;
+}
+
 export function figuresOf(task: BatchTask): Record<"changes" | "time" | "tokens" | "cost", string> {
   const { changes, durationMs, usage, cost } = task;
   return {
-    changes: !changes
-      ? ""
-      : changes.files === 0
-        ? "no changes"
-        : `${plural(changes.files, "file")} +${changes.added} -${changes.removed}`,
+    changes: changes ? describeChanges(changes) : "",
     time: durationMs > 0 ? formatDuration(durationMs) : "",
     tokens: describeTokens(tokensOf(usage), usage),
     cost: cost ? formatCost(cost) : "",
@@ -150,6 +143,7 @@ function causeOf({ state, outcome, error }: BatchTask): string {
   if (state === "ended") return "failed before the first prompt";
   if (state !== "postponed") return state;
   if (outcome === "cancelled") return "cancelled";
+  if (isStorageFailure(error)) return "stopped by a failure to write";
   if (error?.kind === "login") return "stopped by a refused key or login";
   return error?.reason === "quota" ? "stopped by a spent quota" : "stopped by a rate limit";
 }

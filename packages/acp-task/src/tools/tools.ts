@@ -1,3 +1,5 @@
+import type { McpServer } from "@rollcall/acp-client";
+import type { Host } from "@rollcall/acp-host";
 import type { JsonSchema, Schema } from "../types.js";
 
 export interface Tool<Input = unknown> {
@@ -19,4 +21,24 @@ export type Tools = Readonly<Record<string, Tool>>;
 /** Gives `run` the type of its `input`. */
 export function defineTool<Input = unknown>(tool: Tool<Input>): Tool<Input> {
   return tool;
+}
+
+export interface ToolServer extends AsyncDisposable {
+  /** Put it in the `mcpServers` of a session or a conversation. */
+  readonly mcpServer: McpServer;
+  close(): Promise<void>;
+}
+
+export interface ToolServerOptions {
+  /** The MCP server's name, as a deny rule would give it. Default: `rollcall`. */
+  name?: string;
+  /** The host that the agent runs on. The tools still run in this process. */
+  host?: Host;
+}
+
+/** Serves tools over MCP, on loopback and behind a random token. They need no approval rule. */
+export async function serveTools(tools: Tools, options: ToolServerOptions = {}): Promise<ToolServer> {
+  // The MCP SDK is large, and most tasks have no tools.
+  const { listen } = await import("./listen.js");
+  return listen(tools, options);
 }

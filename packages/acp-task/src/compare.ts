@@ -1,23 +1,21 @@
-import { randomBytes } from "node:crypto";
 import { mkdir, mkdtemp, readFile, rmdir, stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { checkApprove, RollcallError } from "@rollcall/acp-client";
-import { asFailure } from "@rollcall/acp-client/internal";
 import type { HostEngine } from "@rollcall/acp-host";
 import { chooseEngine, loadSetup } from "@rollcall/acp-host/setup";
 import { messageOf, refuseUrl, withoutUndefined } from "@rollcall/helpers";
-import { BatchFolder } from "../batch/folder.js";
-import { batchFormat } from "../batch/record.js";
-import { changesFileOf, storeRefusal } from "../batch/run-one.js";
-import type { BatchEntry } from "../batch/types.js";
-import type { Contest } from "../run/copy.js";
-import { checkBasics } from "../run/prepare.js";
-import { combineTurns } from "../run/result.js";
-import { launch } from "../run/start.js";
-import { checkTaskOptions, type TaskOptions } from "../spec.js";
-import { OpenTask } from "../store/open-task.js";
-import { toStoredSpec } from "../store/stored-spec.js";
-import type { TaskEvent, TaskResult } from "../types.js";
+import { BatchFolder } from "./batch/folder.js";
+import { batchFormat } from "./batch/record.js";
+import { storeRefusal } from "./batch/run-one.js";
+import type { BatchEntry } from "./batch/types.js";
+import type { Contest } from "./run/copy.js";
+import { emptyResult, toTaskError } from "./run/result.js";
+import { launch } from "./run/start.js";
+import { checkTaskOptions, invalidOption, type TaskOptions } from "./spec.js";
+import { newTaskId, TaskFolder } from "./store/folder.js";
+import { OpenTask } from "./store/open-task.js";
+import type { TaskEvent, TaskResult } from "./types.js";
+import { applyChanges } from "./workspace/apply.js";
 
 type SetForEach = "engine" | "host" | "changes" | "patchFile" | "onEvent" | "session";
 
@@ -59,7 +57,7 @@ export async function compare<Output = unknown>(
 ): Promise<CompareResult<Output>[]> {
   const { engines, check, onProgress, ...task } = options;
   const { signal, setup = await loadSetup(), optionNames: names = {} } = task;
-  if (engines.length === 0) throw new RollcallError("invalid-option", "There is no engine to compare.");
+  if (engines.length === 0) throw invalidOption("There is no engine to compare.");
   const optionNames = {
     ...names,
     worktree: "compare",
@@ -69,7 +67,6 @@ export async function compare<Output = unknown>(
   // A task that is resumed goes on until this check passes.
   const asStored = { ...shared, until: task.until ?? check };
   checkTaskOptions(asStored);
-  checkBasics(asStored);
   checkApprove({ allow: task.allow, deny: task.deny });
   const profiles = engines.map((engine) => chooseEngine(setup, { engine }));
   for (const profile of profiles) refuseUrl(profile, "A comparison");
@@ -77,74 +74,60 @@ export async function compare<Output = unknown>(
   const startedAt = performance.now();
   const entries = profiles.map(({ id: engine }, index): BatchEntry => {
     const repeat = profiles.slice(0, index + 1).filter((other) => other.id === engine).length;
-    const id = randomBytes(6).toString("hex");
+    const id = newTaskId();
     return { id, row: basename(shared.cwd), engine, repeat, fingerprint: id };
   });
   const batch = new BatchFolder(setup.stateDir, `compare-${entries[0]?.id}`);
   const patches = await createPatchFolder(setup.stateDir);
   const refusal = new AbortController();
-  const arrivals: (() => void)[] = [];
+  const stop = AbortSignal.any([refusal.signal, ...(signal ? [signal] : [])]);
   // No agent starts, and so nothing is paid for, until every copy is ready.
-  const allReady = Promise.all(entries.map(() => new Promise<void>((arrive) => arrivals.push(arrive)))).then(
-    async () => {
-      refusal.signal.throwIfAborted();
-      const now = new Date().toISOString();
-      const record = {
-        format: batchFormat,
-        name: batch.name,
-        createdAt: now,
-        startedAt: now,
-        tasks: entries,
-        earlier: [],
-      };
-      const lock = await batch.lock();
-      await batch.write(record).finally(() => lock.release());
-    },
-  );
-  allReady.catch(() => {});
+  const waitForOthers = createBarrier(entries.length, async () => {
+    refusal.signal.throwIfAborted();
+    const now = new Date().toISOString();
+    const head = { format: batchFormat, name: batch.name, createdAt: now, startedAt: now };
+    const lock = await batch.lock();
+    await batch.write({ ...head, tasks: entries, earlier: [] }).finally(() => lock.release());
+  });
 
   async function runEngine(entry: BatchEntry, index: number): Promise<CompareResult<Output>> {
     const report = (progress: CompareProgress<Output>) => onProgress?.(index, progress);
     const engine = profiles[index];
     const patchFile = join(patches, `${index + 1}-${entry.engine.replaceAll(/[^\w.-]/g, "_")}.patch`);
-    const arrive = () => (arrivals[index]?.(), allReady);
-    let stage = "planning";
+    let isCopying = false;
     const contest: Contest = {
       check,
-      ready: arrive,
+      ready: () => waitForOthers(index),
       onStage(type) {
-        stage = type;
+        isCopying = type === "copying" || type === "preparing";
         report({ type });
       },
     };
     let result: Partial<TaskResult<Output>>;
     try {
-      const stored = toStoredSpec({ ...asStored, engine }, setup);
-      const open = await OpenTask.create(setup, shared, stored, entry.id);
+      const open = await OpenTask.create(setup, { ...asStored, engine }, entry.id);
       const onEvent = (event: TaskEvent) => report({ type: "event", event });
-      const stop = AbortSignal.any([refusal.signal, ...(signal ? [signal] : [])]);
-      result = await (await launch(open, { ...shared, engine, patchFile, onEvent, signal: stop }, contest))
-        .result;
-    } catch (error) {
+      const running = await launch(open, { ...shared, engine, patchFile, onEvent, signal: stop }, contest);
+      result = await running.result;
+    } catch (thrown) {
       // What is wrong with one engine is its own failure. What is wrong with a copy would be so for all.
-      if (["copying", "preparing"].includes(stage) && !signal?.aborted) refusal.abort(error);
-      await arrive();
-      const { partial } = error as { partial?: TaskResult<Output> };
-      const { code, message } = asFailure(error);
-      const failure = new RollcallError(code, message, asFailure(error));
-      if (!signal?.aborted) await storeRefusal(setup, entry, asStored, failure);
-      result = {
-        ...partial,
-        ...(signal?.aborted ? { outcome: "cancelled" } : { outcome: "error", error: failure.toJSON() }),
-      };
+      if (isCopying && !signal?.aborted) refusal.abort(thrown);
+      await contest.ready();
+      const { partial } = thrown as { partial?: TaskResult<Output> };
+      const error = toTaskError(thrown);
+      if (!signal?.aborted) await storeRefusal(setup, entry, asStored, error);
+      result = signal?.aborted
+        ? { ...partial, outcome: "cancelled" }
+        : { ...partial, outcome: "error", error };
     }
-    await arrive();
-    const changesFile = changesFileOf(setup.stateDir, entry.id);
+    // A task that was cancelled early has not got there yet.
+    await contest.ready();
+    const folder = new TaskFolder(setup.stateDir, entry.id);
+    const changesFile = folder.has("changes") ? folder.file("changes") : undefined;
     const hasPassed = !result.error && result.check?.passed === true && result.outcome !== "check-altered";
     const done: CompareResult<Output> = withoutUndefined({
-      ...(combineTurns([]) as TaskResult<Output>),
+      ...emptyResult(),
       durationMs: Math.round(performance.now() - startedAt),
-      attempts: 0,
       changes: [],
       patch: "",
       ...(check !== undefined && { check: { command: check, passed: false, output: "", guarded: true } }),
@@ -160,12 +143,22 @@ export async function compare<Output = unknown>(
     return done;
   }
 
-  const settled = await Promise.allSettled(entries.map(runEngine));
+  // Even after a refusal, every task must have ended before the call does.
+  const results = entries.map(runEngine);
+  await Promise.allSettled(results);
   await rmdir(patches).catch(() => {});
-  return settled.map((each) => {
-    if (each.status === "rejected") throw each.reason;
-    return each.value;
-  });
+  return Promise.all(results);
+}
+
+/** Gives a function that waits until it has been called with every index below `count`, and `onFull` has run. */
+function createBarrier(count: number, onFull: () => Promise<void>): (index: number) => Promise<void> {
+  const arrive: (() => void)[] = [];
+  const arrivals = Array.from({ length: count }, () => new Promise<void>((resolve) => arrive.push(resolve)));
+  const full = Promise.all(arrivals).then(onFull);
+  return (index) => {
+    arrive[index]?.();
+    return full;
+  };
 }
 
 async function createPatchFolder(stateDir: string): Promise<string> {
@@ -175,14 +168,40 @@ async function createPatchFolder(stateDir: string): Promise<string> {
     return await mkdtemp(join(parent, `${new Date().toISOString().slice(0, 10)}-`));
   } catch (cause) {
     const message = `A comparison cannot be stored in ${stateDir}: ${messageOf(cause)}`;
-    throw new RollcallError("state-unwritable", message, {
-      cause,
-      hint: "Set ROLLCALL_HOME to a folder that can be written.",
-    });
+    const hint = "Set ROLLCALL_HOME to a folder that can be written.";
+    throw new RollcallError("state-unwritable", message, { cause, hint });
   }
 }
 
 async function readPatch(patchFile: string): Promise<string | undefined> {
   const { size } = await stat(patchFile).catch(() => ({ size: Number.POSITIVE_INFINITY }));
   return size > maxPatchTextBytes ? undefined : readFile(patchFile, "utf8");
+}
+
+/** The passing result with the fewest changed lines. One that changed nothing comes last, and a tie goes to the first. */
+export function smallestPassing<Result extends CompareResult>(
+  results: readonly Result[],
+): Result | undefined {
+  const passing = results.filter(({ passed }) => passed);
+  const withChanges = passing.filter(({ changes = [] }) => changes.length > 0);
+  return withChanges.sort((left, right) => sizeOf(left) - sizeOf(right))[0] ?? passing[0];
+}
+
+/** Applies a result's changes to the work tree that `cwd` is in: all of them, or nothing. The index is left alone. */
+export async function applyResult(
+  { engine, patchFile, changesFile }: CompareResult,
+  cwd = ".",
+): Promise<void> {
+  if (patchFile === undefined) return;
+  const failure = (message: string, cause?: Error) =>
+    new RollcallError("patch-failed", message, { hint: `The patch is kept in ${patchFile}.`, cause });
+  if (changesFile === undefined) throw failure(`The result of ${engine} has no \`changesFile\` to apply.`);
+  await applyChanges(changesFile, { cwd }).catch((cause: Error) => {
+    throw failure(`The patch of ${engine} was not applied. ${cause.message}`, cause);
+  });
+}
+
+/** A binary file or a rename has no lines, and counts as one. */
+function sizeOf({ changes = [] }: CompareResult): number {
+  return changes.reduce((sum, { added, removed }) => sum + Math.max(1, added + removed), 0);
 }
