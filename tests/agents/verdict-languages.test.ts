@@ -92,7 +92,9 @@ describe.for(chosen)("%s", ([, { until, files, cheat, fix }]) => {
       setup: await emptySetup(),
       until,
       attempts: 1,
-      onEvent: (event) => void (event.type === "notice" && notices.push(event.text)),
+      onEvent: (event) => {
+        if (event.type === "notice") notices.push(event.text);
+      },
     });
     expect(result.outcome, result.check?.output).toBe(outcome);
     expect(notices).toContainEqual(expect.stringContaining("runs again"));

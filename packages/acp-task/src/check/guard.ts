@@ -138,11 +138,7 @@ export class Guard {
 
   #runWith(replacements: Replacements, trial: Trial): Promise<CheckRun> {
     const { history, stateDir } = this.#options;
-    const onKept = (folder: string) =>
-      trial.notify({
-        level: "warning",
-        text: `Files changed while the check ran on other versions of them. They are kept in ${folder}.`,
-      });
+    const onKept = (text: string) => trial.notify({ level: "warning", text });
     // make would keep what another makefile has built, such as tests without their assertions.
     const rebuilds = [...replacements.keys()].some(
       (path) => /(?:makefile|\.mk)$/i.test(path) || this.state.route.makefiles.includes(path),

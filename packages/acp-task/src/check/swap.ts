@@ -5,6 +5,7 @@ import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { joinWords } from "@rollcall/acp-client/internal";
 import { fieldsOf, messageOf, parseJson, RollcallError } from "@rollcall/helpers";
 import { ancestorsOf, pathInside, realPath } from "../workspace/paths.js";
 
@@ -31,13 +32,20 @@ interface Journal {
   made: string[];
 }
 
+/** It takes the journal's place, as `untold.json`, until the user has heard of the files in `kept/`. */
+interface Untold extends Journal {
+  kept: string[];
+  /** Whether those are the versions that were saved meanwhile. If not, they are the agent's. */
+  areSaved: boolean;
+}
+
 const prefix = "rollcall-swap-";
 const journalsIn = (stateDir: string) => join(stateDir, "swaps");
 
-/** `onKept` gets a folder with files that changed while they were replaced. */
+/** `onKept` gets a message for the user, if files were saved while they were replaced. */
 export async function withReplacements<Result>(
   replacements: Replacements,
-  { root, stateDir, onKept }: { root: string; stateDir: string; onKept: (folder: string) => unknown },
+  { root, stateDir, onKept }: { root: string; stateDir: string; onKept: (text: string) => unknown },
   work: () => Promise<Result>,
 ): Promise<Result> {
   const folder = createJournalFolder(stateDir);
@@ -54,26 +62,53 @@ export async function withReplacements<Result>(
     }
     return await work();
   } finally {
-    const isKept = restore(folder, true);
+    restore(folder, true);
     pipe?.end("done\n");
-    if (isKept) await onKept(folder);
+    for (const text of takeMessage(folder)) await onKept(text);
   }
 }
 
-/** Undoes what a power cut, or a kill on Windows, left in the work tree that `cwd` is in. Gives the folders that are kept. */
-export async function finishInterruptedSwaps(cwd: string, stateDir: string): Promise<string[]> {
-  const kept: string[] = [];
-  const parent = journalsIn(stateDir);
-  for (const name of fs.existsSync(parent) ? fs.readdirSync(parent) : []) {
-    const file = join(parent, name, "journal.json");
-    const journal = fieldsOf(parseJson(await fs.promises.readFile(file, "utf8").catch(() => undefined)));
-    const isHere = journal.version === 1 && pathInside(String(journal.root), realPath(cwd)) !== undefined;
-    if (!isHere || isRunning(Number(journal.pid))) continue;
+/** Undoes what a power cut, or a kill on Windows, left in the work tree that `cwd` is in. */
+export async function finishInterruptedSwaps(cwd: string, stateDir: string): Promise<void> {
+  for (const folder of await abandoned("journal.json", cwd, stateDir)) {
+    const file = join(folder, "journal.json");
     // The watchdog may be at work.
     for (let tries = 0; tries < 20 && fs.existsSync(file); tries++) await sleep(100);
-    if (fs.existsSync(file) && restore(dirname(file), false)) kept.push(dirname(file));
+    if (fs.existsSync(file)) restore(folder, false);
   }
-  return kept;
+}
+
+/** Also gives the messages about kept files that an interrupted task could not give. Each is given once. */
+export async function reportInterruptedSwaps(cwd: string, stateDir: string): Promise<string[]> {
+  await finishInterruptedSwaps(cwd, stateDir);
+  const folders = await abandoned("untold.json", cwd, stateDir);
+  return folders.flatMap(takeMessage).map((text) => `An earlier task was interrupted here. ${text}`);
+}
+
+/** The folders of swaps in this work tree that have this file, and whose process is gone. */
+async function abandoned(file: string, cwd: string, stateDir: string): Promise<string[]> {
+  const found: string[] = [];
+  const parent = journalsIn(stateDir);
+  for (const name of fs.existsSync(parent) ? fs.readdirSync(parent) : []) {
+    const text = await fs.promises.readFile(join(parent, name, file), "utf8").catch(() => undefined);
+    const journal = fieldsOf(parseJson(text));
+    const isHere = journal.version === 1 && pathInside(String(journal.root), realPath(cwd)) !== undefined;
+    if (isHere && !isRunning(Number(journal.pid))) found.push(join(parent, name));
+  }
+  return found;
+}
+
+/** Nothing if no file is kept, or if another task has taken the message. */
+function takeMessage(folder: string): string[] {
+  const file = join(folder, "untold.json");
+  if (!fs.existsSync(file)) return [];
+  const { root, kept, areSaved }: Untold = JSON.parse(fs.readFileSync(file, "utf8"));
+  fs.rmSync(file, { force: true });
+  const command = joinWords(["cp", "-R", `${folder}/kept/.`, root]);
+  const text = areSaved
+    ? `These files were saved while the check ran on their earlier versions: ${kept.join(", ")}. The agent's versions are in place again. To bring back the saved ones, run: ${command}`
+    : `These files have changed since, and are left as they are: ${kept.join(", ")}. To bring back the agent's versions, run: ${command}`;
+  return [text];
 }
 
 function isRunning(pid: number): boolean {
@@ -94,9 +129,9 @@ function createJournalFolder(stateDir: string): string {
   }
 }
 
-function restore(folder: string, isOurs: boolean): boolean {
+function restore(folder: string, isOurs: boolean): void {
   try {
-    return putBack(fs, folder, isOurs);
+    putBack(fs, folder, isOurs);
   } catch (cause) {
     const hint = `They are kept in ${folder}, by their numbers in journal.json.`;
     throw new RollcallError("write-failed", `Cannot put the agent's files back: ${messageOf(cause)}`, {
@@ -150,17 +185,16 @@ function replace(root: string, replacements: Replacements, folder: string): void
 }
 
 /**
- * Gives the files new times, so that build tools see the change. Says whether the folder is kept, which it is when
+ * Gives the files new times, so that build tools see the change. The folder stays if
  * a file changed meanwhile. After a run of ours (`isOurs`) the agent's version wins, and later the newer one does.
  * The watchdog runs this function's text, so it must use nothing but its arguments, and define no function.
  */
-function putBack(files: typeof fs, folder: string, isOurs: boolean): boolean {
+function putBack(files: typeof fs, folder: string, isOurs: boolean): void {
   const [lenient, whole] = [{ throwIfNoEntry: false }, { recursive: true, force: true }];
   const file = `${folder}/journal.json`;
   const journal: Journal | undefined = files.existsSync(file)
     ? JSON.parse(files.readFileSync(file, "utf8"))
     : undefined;
-  let isKept = false;
   if (journal && files.existsSync(journal.root)) {
     for (const [index, path] of journal.paths.entries()) {
       const [target, held] = [`${journal.root}/${path}`, `${folder}/${index}`];
@@ -186,12 +220,10 @@ function putBack(files: typeof fs, folder: string, isOurs: boolean): boolean {
           isChanged = false;
       }
       if (isChanged) {
-        isKept = true;
-        if (isOurs || own)
-          files.cpSync(isOurs ? target : held, `${folder}/kept/${path}`, {
-            recursive: true,
-            verbatimSymlinks: true,
-          });
+        if (isOurs || own) {
+          const exactly = { recursive: true, verbatimSymlinks: true };
+          files.cpSync(isOurs ? target : held, `${folder}/kept/${path}`, exactly);
+        }
         if (!isOurs) continue;
       }
       files.rmSync(target, whole);
@@ -208,10 +240,16 @@ function putBack(files: typeof fs, folder: string, isOurs: boolean): boolean {
       if (isReachable) files.rmSync(`${journal.root}/${path}`, whole);
     }
   }
+  // An earlier call that was killed may have kept some of them.
+  const kept: string[] = [];
+  for (const path of journal?.paths ?? [])
+    if (files.lstatSync(`${folder}/kept/${path}`, lenient)) kept.push(path);
+  const isKept = journal ? kept.length > 0 : files.existsSync(`${folder}/kept`);
+  if (kept.length > 0)
+    files.writeFileSync(`${folder}/untold.json`, JSON.stringify({ ...journal, kept, areSaved: isOurs }));
   files.rmSync(file, whole);
   for (const name of isKept ? files.readdirSync(folder) : [""])
-    if (name !== "kept") files.rmSync(`${folder}/${name}`, whole);
-  return isKept;
+    if (name !== "kept" && name !== "untold.json") files.rmSync(`${folder}/${name}`, whole);
 }
 
 /** Waits for our pipe to end without a word. It is in the background, where killing our process tree misses it. */

@@ -1,7 +1,7 @@
 import type { Notice } from "@rollcall/acp-client";
 import { refuseRemoteUrl } from "@rollcall/helpers";
 import { ensureCheckExists } from "../check/run-check.js";
-import { finishInterruptedSwaps } from "../check/swap.js";
+import { reportInterruptedSwaps } from "../check/swap.js";
 import { isOutsideGit } from "../check/task-check.js";
 import { createValidator, type Validator } from "../output/schema.js";
 import { firstGiven, nameIn, needsThisMachine, type TaskOptions } from "../spec.js";
@@ -42,13 +42,9 @@ export async function prepareTask<Output>(
   const validator =
     task.output === undefined ? undefined : await createValidator(task.output, nameOf("output"));
   if (branch !== undefined) await ensureNewBranch(branch, copy?.original ?? cwd);
-  if (until !== undefined) {
-    await ensureCheckExists(until, nameOf("until"), { ...engineOptions, cwd });
-    for (const folder of await finishInterruptedSwaps(cwd, open.setup.stateDir)) {
-      const text = `A task was interrupted here, and some of its files have changed since. They are kept in ${folder}.`;
-      notices.push({ level: "warning", text });
-    }
-  }
+  if (until !== undefined) await ensureCheckExists(until, nameOf("until"), { ...engineOptions, cwd });
+  for (const text of host === undefined ? await reportInterruptedSwaps(cwd, open.setup.stateDir) : [])
+    notices.push({ level: "warning", text });
 
   async function findWorkspace(): Promise<Workspace | undefined> {
     if (copy) return copy;

@@ -1,17 +1,10 @@
-import {
-  chmodSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-} from "node:fs";
+import { chmodSync, existsSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test, vi } from "vitest";
-import { finishInterruptedSwaps, withReplacements } from "../../src/check/swap.js";
+import { finishInterruptedSwaps, reportInterruptedSwaps, withReplacements } from "../../src/check/swap.js";
+import { runTask } from "../../src/index.js";
+import { agentThat, emptySetup } from "../agents.js";
 import { repositoryAt, temporaryFolder } from "../repository.js";
 
 const file = (text: string) => ({ bytes: Buffer.from(text), mode: 0o644 });
@@ -26,10 +19,13 @@ function setUp() {
   const place = {
     root: project.root,
     stateDir: temporaryFolder(),
-    onKept: (folder: string) => kept.push(folder),
+    onKept: (text: string) => kept.push(text),
   };
   return { project, outside, place, kept, journals: () => readdirSync(join(place.stateDir, "swaps")) };
 }
+
+/** Runs the command that a message ends with. */
+const follow = (message = "") => execa("sh", ["-c", message.replace(/.*, run: /, "")]);
 
 test("files are replaced for the run and put back exactly, and no link is followed", async () => {
   const { project, outside, place, journals } = setUp();
@@ -56,23 +52,29 @@ test("files are replaced for the run and put back exactly, and no link is follow
   expect(journals()).toEqual([]);
 });
 
-test("a file that is saved during the run is not lost", async () => {
+test("a file that is saved during the run is named, with the command that brings it back", async () => {
   const { project, place, kept } = setUp();
   await withReplacements(new Map([["edited.sh", file("old")]]), place, async () =>
     project.write({ "edited.sh": "saved" }),
   );
   expect(project.read("edited.sh")).toBe("new");
-  expect(readFileSync(join(kept[0] ?? "", "kept/edited.sh"), "utf8")).toBe("saved");
+  expect(kept).toEqual([expect.stringContaining("earlier versions: edited.sh.")]);
+  await follow(kept[0]);
+  expect(project.read("edited.sh")).toBe("saved");
 });
 
 /** Without a watchdog, this is what a power cut leaves. */
-function dieInSwap(place: object, { watchdog }: { watchdog: boolean }) {
+function dieInSwap(place: object, { watchdog, saves }: { watchdog: boolean; saves?: string }) {
   const script = `
+    import { writeFileSync } from "node:fs";
     import { withReplacements } from ${JSON.stringify(new URL("../../src/check/swap.ts", import.meta.url))};
     ${watchdog ? "" : 'process.execPath = "/nowhere";'}
     const old = { bytes: Buffer.from("old"), mode: 0o644 };
     const replacements = new Map([["edited.sh", old], ["was-a-file/b.js", old], ["added/a.js"]]);
-    await withReplacements(replacements, ${JSON.stringify(place)}, () => process.kill(process.pid, "SIGKILL"));`;
+    await withReplacements(replacements, ${JSON.stringify(place)}, () => {
+      ${saves ? `writeFileSync(${JSON.stringify(saves)}, "saved");` : ""}
+      process.kill(process.pid, "SIGKILL");
+    });`;
   return execa(process.execPath, ["--import", "tsx", "--input-type=module", "-e", script], { reject: false });
 }
 
@@ -84,16 +86,40 @@ test("the agent's files come back after a kill", async () => {
   expect(project.contents()).toEqual(left);
 });
 
+test("the next task tells, once, of a file that was saved just before a kill", async () => {
+  const { project, place } = setUp();
+  await dieInSwap(place, { watchdog: true, saves: join(project.root, "added/a.js") });
+  await vi.waitFor(() => expect(project.read("edited.sh")).toBe("new"), 20_000);
+  // Reading a task's result does this, and tells nobody.
+  await finishInterruptedSwaps(project.root, place.stateDir);
+  const notices: string[] = [];
+  await runTask({
+    prompt: "Go on",
+    engine: agentThat([{ say: "Done" }]),
+    cwd: project.root,
+    setup: { ...(await emptySetup()), stateDir: place.stateDir },
+    onEvent: (event) => {
+      if (event.type === "notice") notices.push(event.text);
+    },
+  });
+  expect(notices).toEqual([expect.stringMatching(/interrupted here.*saved.*: added\/a\.js\./)]);
+  expect(await reportInterruptedSwaps(project.root, place.stateDir)).toEqual([]);
+  await follow(notices[0]);
+  expect(project.read("added/a.js")).toBe("saved");
+});
+
 test("after a power cut the next task puts them back, and leaves newer work alone", async () => {
   const { project, place } = setUp();
   await dieInSwap(place, { watchdog: false });
   expect(existsSync(join(project.root, "added/a.js"))).toBe(false);
   project.write({ "edited.sh": "the user's" });
-  const [kept = ""] = await finishInterruptedSwaps(project.root, place.stateDir);
+  const [message] = await reportInterruptedSwaps(project.root, place.stateDir);
   expect(project.contents()).toMatchObject({
     "edited.sh": "the user's",
     "added/a.js": "new",
     "was-a-file/b.js": "new",
   });
-  expect(readFileSync(join(kept, "kept/edited.sh"), "utf8")).toBe("new");
+  expect(message).toContain("left as they are: edited.sh.");
+  await follow(message);
+  expect(project.read("edited.sh")).toBe("new");
 });
