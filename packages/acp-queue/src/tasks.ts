@@ -3,14 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { TurnError } from "@rollcall/acp-client";
 import { fromWire } from "@rollcall/acp-host/link/internal";
 import {
-  applyChanges,
   type Pruned,
   type PruneOptions,
   type StoredTask,
   type TaskStore,
   type TaskSummary,
 } from "@rollcall/acp-task";
-import { emptyResult, withSavedChanges } from "@rollcall/acp-task/internal";
+import { applyTask, emptyResult, withSavedChanges } from "@rollcall/acp-task/internal";
 import { abortError, RollcallError, withoutUndefined } from "@rollcall/helpers";
 import type { Database } from "./database.js";
 import {
@@ -152,7 +151,7 @@ export function openQueuedTasks(database: Database): TaskStore {
     waitForAny,
     diff: (id) => useChanges(id, (file) => withSavedChanges(file, (saved) => saved.readPatch())),
     apply: (id, { cwd } = {}) =>
-      useChanges(id, (file, { entry }) => applyChanges(file, { cwd: cwd ?? entry.repository })),
+      useChanges(id, (file, { entry }) => applyTask(file, { id, cwd: cwd ?? entry.repository })),
     // It can meet a worker's claim in a deadlock, which passes.
     cancel: (id) => database.patiently(() => cancel(id), AbortSignal.timeout(3000)),
     resume: () => Promise.reject(cannotGoOn("unsupported", "A task in a queue cannot be resumed")),

@@ -11,6 +11,7 @@ export { emptyResult } from "./run/result.js";
 export { nameIn } from "./spec.js";
 export { commitTask } from "./store/ending.js";
 export { TaskFolder } from "./store/folder.js";
+export { applyTask } from "./store/read.js";
 export { findCommit } from "./workspace/copy/copy.js";
 export { removeTree } from "./workspace/copy/files.js";
 export { findGit, git, gitBytes } from "./workspace/git.js";

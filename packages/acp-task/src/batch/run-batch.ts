@@ -4,8 +4,9 @@ import { checkOptions } from "@rollcall/acp-host/spec/internal";
 import { isAgentUrl, withoutUndefined } from "@rollcall/helpers";
 import * as z from "zod/mini";
 import { invalidOption, nameIn, type TaskOptions, type TaskSpec, taskSpecSchema } from "../spec.js";
+import { findGit, gitBytes } from "../workspace/git.js";
 import { openBatches } from "./local-store.js";
-import { atRow, hash, planTasks, slug } from "./plan.js";
+import { atRow, groupBy, hash, planTasks, slug } from "./plan.js";
 import { batchFormat, isBatchName, isFinished, withoutResult } from "./record.js";
 import { isFolder, readRows } from "./rows.js";
 import type { Batch, BatchEntry, BatchEvent, BatchRow, BatchStore, BatchTask, PlannedTask } from "./types.js";
@@ -105,6 +106,8 @@ export async function runBatch(options: BatchOptions): Promise<Batch> {
       batch: { ...head, tasks: [...tasks.values()] },
       toRun: toRun.map(({ id }) => id),
     });
+    for (const text of await describeLostBranches(planned, stateOf))
+      tell({ type: "notice", level: "warning", text });
     await store.run({ format: batchFormat, ...head, tasks: planned.map(toEntry), earlier }, toRun, run);
     failed.signal.throwIfAborted();
     return { ...head, tasks: [...tasks.values()] };
@@ -129,6 +132,25 @@ function checkBatchOptions(options: BatchOptions): void {
       "name",
       "can have up to 60 letters, digits, dots, dashes and underscores, and starts with no dot or dash",
     );
+}
+
+/** A branch that the user has deleted is not made again, since it may have been merged. */
+async function describeLostBranches(
+  planned: readonly PlannedTask[],
+  stateOf: (task: PlannedTask) => BatchTask,
+): Promise<string[]> {
+  const lost: string[] = [];
+  const withBranch = planned.filter((task) => stateOf(task).branch !== undefined);
+  for (const [cwd, tasks] of groupBy(withBranch, (task) => task.spec.cwd ?? stateOf(task).repository)) {
+    const args = ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"];
+    const listed = await gitBytes(findGit(cwd), args).catch(() => "");
+    const branches = new Set<unknown>(listed.toString().split("\n"));
+    for (const { id, branch } of tasks.map(stateOf).filter((task) => !branches.has(task.branch)))
+      lost.push(
+        `The branch ${branch} is gone from ${cwd}, and is not made again. Its changes are stored: rollcall tasks apply ${id}`,
+      );
+  }
+  return lost;
 }
 
 function toEntry({ id, row, engine, repeat, fingerprint }: PlannedTask): BatchEntry {

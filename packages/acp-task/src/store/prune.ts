@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { lstat, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { createRuntime } from "@rollcall/acp-runtime";
 import { textAt } from "@rollcall/helpers";
 import { type BatchFolder, listBatchFolders } from "../batch/folder.js";
 import { invalidOption } from "../spec.js";
 import { removeTree } from "../workspace/copy/files.js";
+import { lookAt } from "../workspace/paths.js";
 import { leaveCheckout } from "./checkouts.js";
 import { listTaskIds, TaskFolder } from "./folder.js";
 import { endingOf } from "./record.js";
@@ -52,12 +53,15 @@ export async function prune(stateDir: string, options: PruneOptions): Promise<Pr
   }
   const pathsIn = async (name: string) =>
     (await readdir(join(stateDir, name)).catch(() => [])).map((entry) => join(stateDir, name, entry));
-  // A swap with a journal still holds files that must be put back.
-  const swaps = (await pathsIn("swaps")).filter((path) => !existsSync(join(path, "journal.json")));
+  // A swap with a journal holds files that must be put back, and `kept` may be the only copy of a user's edit.
+  const holdsWork = (swap: string) => ["journal.json", "kept"].some((name) => existsSync(join(swap, name)));
+  const swaps = (await pathsIn("swaps")).filter((swap) => !holdsWork(swap));
   for (const path of [...(await pathsIn("patches")), ...swaps]) {
     if (!(await isLeftover(path, options))) continue;
-    if (!options.dryRun) await removeTree(path);
     pruned.leftovers.push(path);
+    if (options.dryRun) continue;
+    if (lookAt(path)?.isDirectory()) await removeTree(path);
+    else await rm(path, { force: true });
   }
   return pruned;
 }
@@ -120,6 +124,6 @@ function isOld(time: string, { olderThanMs }: PruneOptions): boolean {
 }
 
 async function isLeftover(path: string, { olderThanMs }: PruneOptions): Promise<boolean> {
-  const stats = await stat(path).catch(() => undefined);
+  const stats = await lstat(path).catch(() => undefined);
   return stats !== undefined && stats.mtimeMs <= Date.now() - Math.max(olderThanMs, youngestLeftoverMs);
 }

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Setup } from "@rollcall/acp-host/setup";
 import { createRuntime, type PendingRequest } from "@rollcall/acp-runtime";
@@ -7,8 +8,12 @@ import { emptyResult } from "../run/result.js";
 import { invalidOption, type TaskSpec } from "../spec.js";
 import type { TaskResult } from "../types.js";
 import { applyChanges } from "../workspace/apply.js";
+import { findGit } from "../workspace/git.js";
+import { idOf } from "../workspace/objects.js";
 import { reopenWorkspace } from "../workspace/open.js";
+import { findRepository } from "../workspace/repository.js";
 import { withSavedChanges } from "../workspace/saved-changes.js";
+import { Disk } from "../workspace/write-back.js";
 import { makeBranch, storeEnding } from "./ending.js";
 import { findTask, listTaskIds, TaskFolder } from "./folder.js";
 import { type Following, followTask } from "./follow.js";
@@ -119,9 +124,9 @@ export function readTasks(setup: Setup): TaskReader {
     const folder = await find(id);
     const file = await changesOf(folder);
     const { repository, spec } = folder.read();
-    await applyChanges(file, { cwd: cwd ?? repository }).catch((error: RollcallError) => {
+    await applyTask(file, { id: folder.id, cwd: cwd ?? repository }).catch((error: RollcallError) => {
       if (error.code !== "conflict" || spec.worktree || cwd !== undefined) throw error;
-      const hint = "The task worked in this folder, which may have its changes already.";
+      const hint = "The task worked in this folder, so there should be nothing to apply.";
       throw new RollcallError(error.code, error.message, { hint });
     });
   }
@@ -147,6 +152,28 @@ export function readTasks(setup: Setup): TaskReader {
     cancel,
     prune: (options) => prune(stateDir, options),
   };
+}
+
+/** Applies a task's stored changes. It tells changes that are there already from a conflict with newer work. */
+export async function applyTask(
+  file: string,
+  { id, cwd = "." }: { id: string; cwd?: string },
+): Promise<void> {
+  await applyChanges(file, { cwd }).catch(async (error: RollcallError) => {
+    if (error.code !== "conflict") throw error;
+    const disk = new Disk((await findRepository(findGit(resolve(cwd)), "A patch")).root);
+    const isApplied = await withSavedChanges(file, async ({ format, differences }) =>
+      differences.every(({ path, after }) => {
+        const bytes = disk.bytesAt(path);
+        return (bytes && idOf(format, bytes)) === after?.id;
+      }),
+    );
+    if (!isApplied) throw error;
+    throw new RollcallError(
+      "conflict",
+      `The changes of the task ${id} are already there, so nothing was changed`,
+    );
+  });
 }
 
 async function look(

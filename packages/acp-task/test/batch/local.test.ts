@@ -158,6 +158,23 @@ test("a branch that uncommitted work prevents does not count against the engine"
   expect(summarizeBatch(batch).engines).toMatchObject([{ passed: 1, total: 1, passRate: 1 }]);
 });
 
+test("a second run says that a branch is gone, and its changes can be applied, once", async () => {
+  const { run, repository, setup, warnings } = await prepare({ one: agentFor({}) });
+  const options = { rows: rowsOf("Fix"), until, branch: "né/w" };
+  const id = (await run(options)).tasks[0]?.id ?? "";
+  await run(options);
+  expect(warnings).toEqual([]);
+  repository.git("branch", "-D", "né/w");
+  await run(options);
+  expect(warnings).toEqual([expect.stringMatching(`^The branch né/w is gone .* tasks apply ${id}$`)]);
+
+  const store = openTasks(setup);
+  await store.apply(id);
+  await expect(store.apply(id)).rejects.toThrow("are already there");
+  writeFileSync(join(repository.root, "sum.txt"), "mine\n");
+  await expect(store.apply(id)).rejects.toThrow("have changed since");
+});
+
 test("when results cannot be stored, no more agents start", async () => {
   const one = agentFor({});
   const { run, setup, warnings } = await prepare({ one });

@@ -76,7 +76,18 @@ describe("an engine's figures", () => {
     expect((await records(samples)).map(({ passed }) => passed).join()).toBe("true,false,true,,,,,,");
   });
 
-  it("a task that a full disk has postponed is not put down to a rate limit", async () => {
+  it("calls no tie a lead", async () => {
+    const of = (engine: string, ...passes: boolean[]) => passes.map((passed) => ({ engine, passed }));
+    const tie = [...of("one", true, false), ...of("two", false, true)];
+    const table = await render(tie, "table");
+    expect(table).toContain("The pass rate of one is the same as that of two.");
+    expect(table).not.toContain("lead");
+    expect(await render([...tie, ...of("three", false, false)], "table")).toContain(
+      "overlaps that of three, so",
+    );
+  });
+
+  it("does not blame a rate limit for a full disk", async () => {
     const error = { code: "write-failed", kind: "failed", message: "ENOSPC" };
     const table = await render([{ passed: false, state: "postponed", outcome: "error", error }], "table");
     expect(table).toContain("Not counted for one: 1 stopped by a failure to write.");

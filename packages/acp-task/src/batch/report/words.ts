@@ -116,6 +116,8 @@ export function headline({ tasks }: BatchReport): string {
 export function notes({ engines, tasks }: BatchReport): string[] {
   const [best, ...others] = engines;
   const near = others.filter(({ interval }) => interval && interval.high >= (best?.interval?.low ?? 0));
+  const tied = near.filter(({ passRate }) => passRate === best?.passRate);
+  const names = (some: readonly EngineSummary[]) => some.map(({ engine }) => engine).join(", ");
   const uncounted = groupBy(tasks, (task) => (isFinished(task) ? undefined : task.engine));
   const figures = tasks
     .flatMap(({ usage, cost }) => [usage, cost])
@@ -125,8 +127,9 @@ export function notes({ engines, tasks }: BatchReport): string[] {
     figures.some((figure) => figure?.partial) && "A figure that ends in + is a lower bound.",
   ];
   return [
-    near.length > 0 &&
-      `The interval of ${best?.engine} overlaps that of ${near.map(({ engine }) => engine).join(", ")}, so its lead may be chance.`,
+    tied.length > 0 && `The pass rate of ${best?.engine} is the same as that of ${names(tied)}.`,
+    near.length > tied.length &&
+      `The interval of ${best?.engine} overlaps that of ${names(near.slice(tied.length))}, so its lead may be chance.`,
     ...[...uncounted].map(([engine, own]) => {
       const causes = [...groupBy(own, causeOf)].map(([cause, { length }]) => `${length} ${cause}`);
       return `Not counted for ${engine}: ${causes.join(", ")}.`;
