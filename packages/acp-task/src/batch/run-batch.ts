@@ -67,14 +67,14 @@ export async function runBatch(options: BatchOptions): Promise<Batch> {
   try {
     const before = await store.read(name);
     const known = [...(before?.earlier ?? []), ...(before?.tasks ?? [])];
-    const states = new Map((await store.look(known)).map((task) => [task.id, task]));
-    const spent = [...states.values()].reduce((sum, { cost }) => sum + (cost?.amount ?? 0), 0);
-    const latest = new Map(known.map(({ fingerprint, id }) => [fingerprint, states.get(id) as BatchTask]));
+    const states = await store.look(known);
+    const spent = states.reduce((sum, { cost }) => sum + (cost?.amount ?? 0), 0);
+    const latest = new Map(known.map(({ fingerprint }, index) => [fingerprint, states[index]]));
     const tasks = new Map<string, BatchTask>();
     for (const task of planned) {
+      // A task that an earlier run had keeps its id, and so goes on, or stays finished.
       const state = latest.get(task.fingerprint);
-      const hasFailed = state && ((isFinished(state) && !state.passed) || state.state === "unreadable");
-      const goesOn = state && !(retryFailed && hasFailed);
+      const goesOn = state && !(retryFailed && hasFailed(state));
       if (goesOn) task.id = state.id;
       tasks.set(task.id, goesOn ? { ...state, row: task.row } : withoutResult(task));
     }
@@ -101,16 +101,13 @@ export async function runBatch(options: BatchOptions): Promise<Batch> {
     const startedAt = new Date().toISOString();
     const head = { name, createdAt: before?.createdAt ?? startedAt, startedAt };
     const earlier = known.filter(({ id }) => !tasks.has(id));
-    tell({
-      type: "batch-started",
-      batch: { ...head, tasks: [...tasks.values()] },
-      toRun: toRun.map(({ id }) => id),
-    });
+    const current = () => ({ ...head, tasks: [...tasks.values()] });
+    tell({ type: "batch-started", batch: current(), toRun: toRun.map(({ id }) => id) });
     for (const text of await describeLostBranches(planned, stateOf))
       tell({ type: "notice", level: "warning", text });
     await store.run({ format: batchFormat, ...head, tasks: planned.map(toEntry), earlier }, toRun, run);
     failed.signal.throwIfAborted();
-    return { ...head, tasks: [...tasks.values()] };
+    return current();
   } finally {
     await lock.release();
   }
@@ -151,6 +148,10 @@ async function describeLostBranches(
       );
   }
   return lost;
+}
+
+function hasFailed(task: BatchTask): boolean {
+  return task.state === "unreadable" || (isFinished(task) && !task.passed);
 }
 
 function toEntry({ id, row, engine, repeat, fingerprint }: PlannedTask): BatchEntry {

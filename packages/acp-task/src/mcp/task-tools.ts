@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Setup } from "@rollcall/acp-host/setup";
-import { messageOf, pick, RollcallError, waitAtMost, withoutUndefined } from "@rollcall/helpers";
+import { pick, waitAtMost, withoutUndefined } from "@rollcall/helpers";
 import type { RunningTask } from "../run/running.js";
 import type { TaskOptions } from "../spec.js";
 import { readTasks } from "../store/read.js";
@@ -55,6 +55,7 @@ const longestWaitSeconds = 45;
 const longestText = 20_000;
 
 const text = (description: string) => ({ type: "string", description });
+/** The schema of an object that has no other properties. */
 const only = (properties: object, required: readonly string[]) => ({
   type: "object",
   properties,
@@ -202,27 +203,12 @@ export function createTaskTools(options: TaskToolOptions): TaskTools {
   };
 
   return {
-    tools: Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, withHints(tool)])),
+    tools,
     async close() {
       closing.abort();
       await Promise.allSettled(running.values());
       await Promise.all([...started.values()].map(({ ended }) => ended));
       return [...started].filter(([, { refusal }]) => !refusal).map(([id]) => id);
-    },
-  };
-}
-
-/** A model gets only an error's message. */
-function withHints(tool: Tools[string]): Tools[string] {
-  return {
-    ...tool,
-    async run(input, context) {
-      try {
-        return await tool.run(input, context);
-      } catch (cause) {
-        const hint = cause instanceof RollcallError ? cause.hint : undefined;
-        throw new Error([messageOf(cause), hint].filter(Boolean).join("\n"), { cause });
-      }
     },
   };
 }

@@ -7,6 +7,10 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import ajvFormats from "ajv-formats";
 import type { JsonSchema } from "../types.js";
 
+const olderDrafts = [
+  { mark: "/draft-0", Draft: Ajv },
+  { mark: "/2019-09/", Draft: Ajv2019 },
+];
 const annotations = new Set(["$schema", "$id", "$comment", "title", "description"]);
 
 export function compileJsonSchema<Value>(
@@ -14,7 +18,7 @@ export function compileJsonSchema<Value>(
   name: string,
 ): (value: unknown) => StandardSchemaV1.Result<Value> {
   const draft = textOf($schema) ?? "";
-  const Draft = draft.includes("/draft-0") ? Ajv : draft.includes("/2019-09/") ? Ajv2019 : Ajv2020;
+  const Draft = olderDrafts.find(({ mark }) => draft.includes(mark))?.Draft ?? Ajv2020;
   // Real schemas carry keywords for editors and other tools, which strict mode would refuse.
   const ajv = new Draft({ strict: false, allErrors: true, logger: false });
   ajvFormats.default(ajv);

@@ -161,6 +161,7 @@ async function jobFromOutside(conversation: ConversationControls, signal: AbortS
   await settled();
   others = 0;
   const prompt: Job["prompt"] = (text, options) => {
+    // The log will have this prompt too, and it is not one of the others.
     others--;
     return conversation.prompt(text, options);
   };

@@ -129,7 +129,7 @@ export class Run<Output> {
     if (record.start === undefined && workspace.original && folder.has("changes"))
       await applyChanges(folder.file("changes"), { cwd: workspace.root });
     Object.assign(record, { start, repository: workspace.original ?? workspace.root, base: workspace.base });
-    // A copy has no work to lose before the first attempt, which saves this too.
+    // A copy has no work to lose yet, so its record can wait for the first attempt, which saves it.
     if (workspace.original) return;
     await this.#saveProgress();
     if (isKept && (await enterCheckout(setup.stateDir, folder.id, workspace.root)))

@@ -21,7 +21,7 @@ export interface RunningTask<Output = unknown> {
 interface Controls {
   steer?(text: string): ReturnType<RunningTask["steer"]> | undefined;
   answer?(id: string, answer: RequestAnswer): Promise<void> | undefined;
-  cancel?(): void;
+  cancel?(this: void): void;
 }
 
 /** `stream` is called on each use, so a task that nobody looks at need not be followed. */
@@ -39,7 +39,7 @@ export function toRunningTask<Output>(
     get result() {
       return stream().result as Promise<TaskResult<Output>>;
     },
-    cancel: () => (controls.cancel ?? stream().cancel)(),
+    cancel: controls.cancel ?? (() => stream().cancel()),
     steer: (text) =>
       controls.steer?.(text) ?? refuse("turn-not-found", `The task ${id} has no turn to steer.`),
     answer: (request, answer) =>

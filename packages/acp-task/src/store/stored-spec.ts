@@ -6,12 +6,12 @@ import { fieldNames, settingsToStore, toSettings } from "@rollcall/acp-host/spec
 import { childEnvironment } from "@rollcall/acp-transport";
 import {
   isAgentUrl,
-  isFields,
   Masker,
   maskUrl,
   omit,
   pick,
   secretsOfSettings,
+  textAt,
   withoutUndefined,
 } from "@rollcall/helpers";
 import {
@@ -69,12 +69,11 @@ function storableEngine({ engine, host }: TaskOptions, setup: Setup): TaskSpec["
   if (typeof engine === "string" && !isAgentUrl(engine)) return engine;
   const profile = chooseEngine(setup, { engine, host });
   const { id, command, args, label } = profile;
-  const origin = isFields(profile) ? profile.origin : undefined;
+  const origin = textAt(profile, "origin");
   if (origin === "host" || setup.engines.some((known) => known === profile)) return id;
   if (origin === "url") return maskUrl(command) === command ? command : undefined;
-  return origin === "command" && secretsOfSettings(profile).length === 0
-    ? { command, args, label }
-    : undefined;
+  const isPlainCommand = origin === "command" && secretsOfSettings(profile).length === 0;
+  return isPlainCommand ? { command, args, label } : undefined;
 }
 
 /** A stored task's options with the caller's over them. It throws if one that was not stored is missing. */

@@ -4,8 +4,8 @@ import {
   type ServerContext,
   type StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
-import { isFields } from "@rollcall/helpers";
-import { createValidator } from "../output/schema.js";
+import { isFields, RollcallError } from "@rollcall/helpers";
+import { createValidator, type Validator } from "../output/schema.js";
 import { invalidOption } from "../spec.js";
 import type { Tool, Tools } from "./tools.js";
 
@@ -19,15 +19,7 @@ export async function describeTools(
   tools: Tools,
   closing: AbortSignal,
 ): Promise<() => McpServer> {
-  const served = await Promise.all(
-    Object.entries(tools).map(async ([id, tool]) => ({
-      id,
-      tool,
-      inputSchema: await inputSchemaOf(id, tool),
-      outputSchema:
-        tool.output && (await inputSchemaOf(id, { ...tool, input: tool.output, jsonSchema: undefined })),
-    })),
-  );
+  const served = await Promise.all(Object.entries(tools).map(([id, tool]) => checkTool(id, tool)));
 
   return () => {
     const server = new McpServer(
@@ -39,6 +31,11 @@ export async function describeTools(
         const timer = reportProgress(mcpReq);
         try {
           return toResult(tool, await tool.run(input, { signal: AbortSignal.any([mcpReq.signal, closing]) }));
+        } catch (cause) {
+          // A model gets only an error's message.
+          if (cause instanceof RollcallError && cause.hint)
+            throw new Error(`${cause.message}\n${cause.hint}`, { cause });
+          throw cause;
         } finally {
           clearInterval(timer);
         }
@@ -59,15 +56,24 @@ function reportProgress(request: ServerContext["mcpReq"]): NodeJS.Timeout | unde
   return setInterval(() => void notify().catch(() => {}), progressMs).unref();
 }
 
-/** Any schema, in the form that the SDK takes. */
-async function inputSchemaOf(name: string, tool: Tool): Promise<StandardSchemaWithJSON> {
-  const refuse = (problem: string) => invalidOption(`The tool "${name}" ${problem}.`);
-  if (!toolName.test(name))
-    throw refuse("needs a name of at most 48 letters, digits, hyphens and underscores");
+async function checkTool(id: string, tool: Tool) {
+  const refuse = (problem: string) => invalidOption(`The tool "${id}" ${problem}.`);
+  if (!toolName.test(id)) throw refuse("needs a name of at most 48 letters, digits, hyphens and underscores");
   if (typeof tool?.run !== "function") throw refuse("has no run function");
-  const validator = tool.input && (await createValidator(tool.input, `The input of the tool "${name}"`));
-  const jsonSchema = { type: "object", properties: {}, ...(tool.jsonSchema ?? validator?.jsonSchema) };
-  if (jsonSchema.type !== "object") throw refuse("needs an object as its input");
+  async function convert(part: "input" | "output", shown?: Tool["jsonSchema"]) {
+    const validator = tool[part] && (await createValidator(tool[part], `The ${part} of the tool "${id}"`));
+    const jsonSchema = { type: "object", properties: {}, ...(shown ?? validator?.jsonSchema) };
+    if (jsonSchema.type !== "object") throw refuse(`needs an object as its ${part}`);
+    return toSdkSchema(jsonSchema, validator);
+  }
+  const inputSchema = await convert("input", tool.jsonSchema);
+  return { id, tool, inputSchema, outputSchema: tool.output && (await convert("output")) };
+}
+
+function toSdkSchema(
+  jsonSchema: Record<string, unknown>,
+  validator?: Validator<unknown>,
+): StandardSchemaWithJSON {
   return {
     "~standard": {
       version: 1,
