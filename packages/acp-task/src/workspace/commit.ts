@@ -2,7 +2,6 @@ import { join, resolve } from "node:path";
 import { createTemporaryFolder, RollcallError } from "@rollcall/helpers";
 import { hasBytes } from "./entry.js";
 import { findGit, type GitContext, git, withVariables } from "./git.js";
-import { modeIn } from "./index-table.js";
 import { ancestorsOf, listPaths } from "./paths.js";
 import { findRepository, type Repository, settingOf } from "./repository.js";
 import { type SavedChanges, withSavedChanges } from "./saved-changes.js";
@@ -99,7 +98,7 @@ async function writeTree(view: View, { base, differences, readPatch }: SavedChan
       },
     );
   };
-  const isSubmodule = (folder: string) => modeIn(view.indexed.get(folder) ?? "") === "160000";
+  const isSubmodule = (folder: string) => view.indexed.get(folder)?.mode === "160000";
   refuse(
     paths.filter((path) => ancestorsOf(path).some(isSubmodule)),
     "are in a submodule",

@@ -5,7 +5,6 @@ import { join } from "node:path";
 import type { FileChange } from "../types.js";
 import { type Difference, type Entry, hasBytes, isFile, isLink, isUnstored } from "./entry.js";
 import { type GitOptions, git, gitBytes, splitEntries } from "./git.js";
-import { idIn, modeIn } from "./index-table.js";
 import { ancestorsOf, fromRawPath, onDisk, parentOf, type RawPath, toRawPath } from "./paths.js";
 import { entryIn, type Recording, type Tree } from "./recorder.js";
 import { isAttributesFile, type View, viewOf } from "./view.js";
@@ -82,7 +81,7 @@ async function diffTrees(comparison: Comparison, flags: string[], options?: GitO
 
 function gitModeOf({ state, indexed }: View, file: PatchFile): string {
   if (isLink(file)) return "120000";
-  const indexedMode = modeIn(indexed.get(file.path) ?? "");
+  const indexedMode = indexed.get(file.path)?.mode;
   if (indexedMode === "120000" && !state.hasLinks) return indexedMode;
   const isExecutable = state.hasModes ? (file.mode & 0o100) !== 0 : indexedMode === "100755";
   return isExecutable ? "100755" : "100644";
@@ -130,16 +129,16 @@ async function convert(
     if (written.size === 0) continue;
     // Git leaves the line ends alone if its index has the file with CRLF.
     const indexed = [...written].flatMap(([inner, { path }]) => {
-      const line = view.indexed.get(path);
-      return line && !isAttributesFile(path) ? `100644 ${idIn(line)}\t${inner}` : [];
+      const id = view.indexed.get(path)?.id;
+      return id && !isAttributesFile(path) ? `100644 ${id}\t${inner}` : [];
     });
     const context = await view.withIndex(scratch, [...rules, ...indexed], workTree);
     await git(context, ["update-index", "--add", "--replace", "-z", "--stdin"], {
       lines: [...written.keys()],
     });
-    for (const line of splitEntries(await git(context, ["ls-files", "-z", "--stage", "-v"]))) {
+    for (const line of splitEntries(await git(context, ["ls-files", "-z", "--stage"]))) {
       const file = written.get(line.slice(line.indexOf("\t") + 1));
-      if (file) file.id = idIn(line.slice(0, line.indexOf("\t")));
+      if (file) file.id = line.split(" ")[1] as string;
     }
   }
 }

@@ -1,12 +1,7 @@
 import type { Stats } from "node:fs";
 import type { Entry } from "./entry.js";
+import { type Indexed, IndexFile } from "./index-file.js";
 import type { RawPath } from "./paths.js";
-
-/** A line of `ls-files --stage -v` up to its tab: a letter for the flags, the mode, the id and the stage. */
-export type IndexLine = string;
-
-export const modeIn = (line: IndexLine): string => line.slice(2, 8);
-export const idIn = (line: IndexLine): string => line.slice(9, -2);
 
 const columns = 6;
 
@@ -18,60 +13,55 @@ export class IndexTable {
   readonly size: number;
   /** For each row: the mode, size, inode and times. The mode is zero unless the file is as the index says. */
   readonly stats: Float64Array;
-  readonly #listing: string;
+  readonly #file: IndexFile;
   readonly #prefix: RawPath;
-  readonly #starts: number[] = [0];
-  readonly #lineLength: number;
+  readonly #writtenAt: number;
   #next = 0;
 
-  /** `listing` is the output of `ls-files -z --stage -v`, which is sorted. All paths get the `prefix`. */
-  constructor(listing = "", prefix: RawPath = "") {
-    for (let end = listing.indexOf("\0"); end >= 0; end = listing.indexOf("\0", end + 1))
-      this.#starts.push(end + 1);
-    this.size = this.#starts.length - 1;
+  /** All paths get the `prefix`. */
+  constructor(file: IndexFile = new IndexFile(undefined, "sha1"), prefix: RawPath = "", writtenAt = 0) {
+    this.size = file.size;
     this.stats = new Float64Array(this.size * columns);
-    this.#listing = listing;
+    this.#file = file;
     this.#prefix = prefix;
-    this.#lineLength = listing.indexOf("\t");
+    this.#writtenAt = writtenAt;
   }
 
   pathAt(row: number): RawPath {
-    return this.#prefix + this.#nameAt(row);
+    return this.#prefix + this.#file.nameAt(row);
   }
 
-  lineAt(row: number): IndexLine {
-    const start = this.#starts[row] as number;
-    return this.#listing.slice(start, start + this.#lineLength);
+  at(row: number): Indexed {
+    return this.#file.at(row);
   }
 
   /** Gives -1 for a path that is not in the index. It is fastest when paths come in order. */
   rowOf(path: RawPath): number {
     const name = path.slice(this.#prefix.length);
-    const isNext = this.#isAt(this.#next, name);
+    const isNext = this.#file.hasName(this.#next, name);
     const row = isNext ? this.#next : this.#firstFrom(name);
-    if (!isNext && !this.#isAt(row, name)) return -1;
+    if (!isNext && !this.#file.hasName(row, name)) return -1;
     this.#next = row + 1;
     return row;
   }
 
-  get(path: RawPath): IndexLine | undefined {
+  get(path: RawPath): Indexed | undefined {
     const row = this.rowOf(path);
-    return row < 0 ? undefined : this.lineAt(row);
+    return row < 0 ? undefined : this.at(row);
   }
 
   hasFolder(path: RawPath): boolean {
     const start = `${path.slice(this.#prefix.length)}/`;
-    return this.#nameAt(this.#firstFrom(start)).startsWith(start);
+    const row = this.#firstFrom(start);
+    return row < this.size && this.#file.nameAt(row).startsWith(start);
   }
 
-  hasAttributesFile(): boolean {
-    return /[\t/]\.gitattributes\0/.test(this.#listing);
+  mayHaveAttributesFile(): boolean {
+    return this.#file.mayEndWith(".gitattributes");
   }
 
-  /** Any other letter marks a file that git does not look at, such as one that is assumed to be unchanged. */
-  isWatched(row: number): boolean {
-    const start = this.#starts[row] as number;
-    return this.#listing[start] === "H" && !this.#listing.startsWith("160000", start + 2);
+  vouchesFor(row: number, found: Stats): boolean {
+    return row >= 0 && this.#file.vouchesFor(row, found, this.#writtenAt);
   }
 
   isClean(row: number): boolean {
@@ -111,32 +101,18 @@ export class IndexTable {
     return {
       mode: cell(0),
       size: cell(1),
-      id: idIn(this.lineAt(row)),
+      id: this.at(row).id,
       inode: cell(2),
       ...times,
       isRacy: false,
     };
   }
 
-  /** Empty past the last row. */
-  #nameAt(row: number): RawPath {
-    if (row >= this.size) return "";
-    return this.#listing.slice(
-      (this.#starts[row] as number) + this.#lineLength + 1,
-      (this.#starts[row + 1] as number) - 1,
-    );
-  }
-
-  #isAt(row: number, name: RawPath): boolean {
-    const start = (this.#starts[row] as number) + this.#lineLength + 1;
-    return this.#starts[row + 1] === start + name.length + 1 && this.#listing.startsWith(name, start);
-  }
-
   #firstFrom(name: RawPath): number {
     let [low, high] = [0, this.size];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if (this.#nameAt(middle) < name) low = middle + 1;
+      if (this.#file.nameAt(middle) < name) low = middle + 1;
       else high = middle;
     }
     return low;

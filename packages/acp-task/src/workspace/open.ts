@@ -71,7 +71,9 @@ export async function reopenWorkspace(folder: string): Promise<Workspace> {
   }
   const context = findGit(stored.original ?? stored.root, [stored.root, ...stored.writable]);
   const tree: Tree = {
-    views: await Promise.all(stored.views.map((state) => new View(context, state).readIndex())),
+    views: await Promise.all(
+      stored.views.map((state) => new View(context, state, stored.format).readIndex()),
+    ),
     objects: new Objects(join(path, "objects"), stored.format),
     ownFolder: ownFolderIn(stored.root, path),
   };

@@ -1,7 +1,6 @@
 import { readlinkSync, type Stats } from "node:fs";
 import { type Entry, hasBytes, isFile, isFolder, isLink, looksUntouched, toEntry } from "./entry.js";
 import { type IgnoredFiles, noteIgnored } from "./ignored.js";
-import { idIn } from "./index-table.js";
 import type { Objects } from "./objects.js";
 import { ancestorsOf, codeOf, lookAt, onDisk, type RawPath } from "./paths.js";
 import { isAttributesFile, type View, viewOf } from "./view.js";
@@ -12,7 +11,7 @@ const smallRepositoryFiles = 5000;
 /** Reading this many files, each of at most this size, is quicker than starting git to ask about them. */
 const quickToRead = { files: 200, bytes: 64 * 1024 };
 
-/** Git's index has whole seconds, so it can miss a change to a file that is newer than this. */
+/** Git compares whole seconds, so it can miss a change to a file that is newer than this. */
 const indexTickMs = 2000;
 
 /** A work tree at one moment. */
@@ -64,7 +63,6 @@ export async function recordFirst(
   const time = Date.now();
   const entries: Entries = new Map();
   const newFiles: [RawPath, Entry][] = [];
-  const touched = new Map(isCopy ? [] : [[top, inBackground(top.findTouched({ threads: false }))]]);
   const guide: Guide = {
     async viewAt(folder) {
       const view = await (await openView(folder))?.readIndex();
@@ -78,17 +76,10 @@ export async function recordFirst(
       const found = lookAtWork(top.state.root, path);
       if (!found) return false;
       const isRead = isCopy && indexed.size <= quickToRead.files && found.size <= quickToRead.bytes;
-      const mayBeClean =
-        row >= 0 &&
-        !isRead &&
-        state.keepsObjects &&
-        !isFolder(found) &&
-        indexed.isWatched(row) &&
-        found.ctimeMs < time;
-      if (mayBeClean) indexed.markClean(row, found);
-      if (mayBeClean && !touched.has(view))
-        touched.set(view, inBackground(view.findTouched({ threads: false })));
-      if (mayBeClean && found.ctimeMs < time - indexTickMs) return false;
+      if (!isRead && state.keepsObjects && indexed.vouchesFor(row, found)) {
+        indexed.markClean(row, found);
+        if (found.ctimeMs < time - indexTickMs) return false;
+      }
       const entry = toEntry(found, time);
       entries.set(path, entry);
       if (!isFolder(entry)) newFiles.push([path, entry]);
@@ -96,7 +87,7 @@ export async function recordFirst(
     },
   };
   const { ignored } = await walkTree(await top.readIndex(), guide);
-  await takeIdsFromIndex(tree, { touched, entries, newFiles });
+  await takeIdsFromIndex(tree, entries, newFiles);
   await store(
     tree,
     entries,
@@ -105,20 +96,13 @@ export async function recordFirst(
   return toRecording(tree, time, entries, ignored);
 }
 
-interface Walked {
-  touched: ReadonlyMap<View, Promise<ReadonlySet<RawPath>>>;
-  entries: Entries;
-  /** The files and links among the entries. */
-  newFiles: [RawPath, Entry][];
-}
-
-/** Settles which files are as the index says. The others are given an entry without an id. */
-async function takeIdsFromIndex(tree: Tree, { touched, entries, newFiles }: Walked): Promise<void> {
+/** Settles which files have the bytes that git has. `newFiles` are the files and links among the entries. */
+async function takeIdsFromIndex(tree: Tree, entries: Entries, newFiles: [RawPath, Entry][]): Promise<void> {
   const hasRules = newFiles.some(([path]) => isAttributesFile(path));
-  for (const [view, paths] of touched) {
+  for (const view of tree.views) {
     const { indexed } = view;
-    const converts = hasRules || view.state.convertsAll || indexed.hasAttributesFile();
-    for (const path of [...(await paths), ...(await findConverted(tree, view, converts))]) {
+    const converts = hasRules || view.state.convertsAll || indexed.mayHaveAttributesFile();
+    for (const path of await findConverted(tree, view, converts)) {
       const row = indexed.rowOf(path);
       const entry = indexed.entryAt(row);
       if (entry) indexed.unmark(row);
@@ -181,8 +165,7 @@ export async function recordAgain(
   const time = Date.now();
   const entries: Entries = new Map();
   const unread: [RawPath, Entry][] = [];
-  const touchedIn = (view: View) =>
-    view.indexed.hasCleanRows() ? [inBackground(view.findTouched({ threads: true }))] : [];
+  const touchedIn = (view: View) => (view.indexed.hasCleanRows() ? [inBackground(view.findTouched())] : []);
   const touched = touchedIn(top);
   const seen = new Map(views.map((view) => [view, new Uint8Array(view.indexed.size)]));
 
@@ -250,16 +233,13 @@ async function store(
   for (const [path, entry] of files) {
     const file = onDisk((views[0] as View).state.root, path);
     const { indexed, state } = viewOf(views, path);
-    const line = indexed.get(path);
+    const id = indexed.get(path)?.id;
     try {
       if (isLink(entry)) {
         const target = readlinkSync(file, "buffer");
         Object.assign(entry, { id: objects.add(target), size: target.length });
-      } else if (isFile(entry) && (line !== undefined || entry.size <= maxStoredBytes)) {
-        Object.assign(
-          entry,
-          await objects.addFile(file, line && state.keepsObjects ? idIn(line) : undefined),
-        );
+      } else if (isFile(entry) && (id !== undefined || entry.size <= maxStoredBytes)) {
+        Object.assign(entry, await objects.addFile(file, state.keepsObjects ? id : undefined));
       }
     } catch (error) {
       const failedPath = (error as NodeJS.ErrnoException).path;

@@ -118,11 +118,16 @@ export function copyIndex(indexFile: string, gitFolder: string): void {
   // A repository to which nothing was ever added has no index.
   const time = statSync(indexFile, { throwIfNoEntry: false })?.mtimeMs;
   if (time === undefined || !copyIfFile(indexFile, join(gitFolder, "index"))) return;
-  // Git distrusts the entries that are as new as the index itself, so the copy must not look newer than the original.
-  utimesSync(join(gitFolder, "index"), time / 1000, Math.floor(time / 1000));
+  setIndexTime(join(gitFolder, "index"), time);
   for (const name of readdirSync(dirname(indexFile))) {
     if (name.startsWith("sharedindex.")) copyIfFile(join(dirname(indexFile), name), join(gitFolder, name));
   }
+}
+
+/** Rows that are as new as the index itself are doubted, so a copy must not look newer, even by rounding. */
+export function setIndexTime(indexFile: string, timeMs: number): void {
+  const seconds = Math.max(0, timeMs - 1) / 1000;
+  utimesSync(indexFile, seconds, seconds);
 }
 
 export function copyIfFile(source: string, target: string): boolean {

@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { RollcallError } from "@rollcall/helpers";
 import { type GitContext, git, splitEntries, withVariables } from "./git.js";
+import { IndexFile } from "./index-file.js";
 import { IndexTable } from "./index-table.js";
 import type { RawPath } from "./paths.js";
-import { copyIndex, createGitFolder, isOff, type Repository, settingOf } from "./repository.js";
+import { copyIndex, createGitFolder, isOff, type Repository, setIndexTime, settingOf } from "./repository.js";
 
 /** All that is needed to open a view again. */
 export interface ViewState {
@@ -37,13 +39,15 @@ export class View {
   readonly context: GitContext;
   /** The index as it was at the start. As everywhere in a view, paths include the prefix. */
   indexed: IndexTable = new IndexTable();
+  readonly #format: string;
 
-  constructor(context: GitContext, state: ViewState) {
+  constructor(context: GitContext, state: ViewState, format: string) {
     const { root, gitFolder, objectFolder } = state;
     const inherited = Object.keys(context.env).filter((name) =>
       /^GIT_(CONFIG|ATTR_SOURCE|\w+_PATHSPECS)/.test(name),
     );
     this.state = state;
+    this.#format = format;
     this.context = withVariables(
       { ...context, cwd: root },
       {
@@ -77,7 +81,7 @@ export class View {
       { name: "core.splitindex", value: "false" },
     ]);
     copyIndex(repository.indexFile, place.gitFolder);
-    return new View(context, {
+    const state: ViewState = {
       keepsObjects: true,
       ...place,
       root: repository.root,
@@ -89,14 +93,29 @@ export class View {
       filters: repository.settings.flatMap(
         ({ name }) => /^filter\.(.+)\.(clean|process)$/.exec(name)?.[1] ?? [],
       ),
-    });
+    };
+    return new View(context, state, repository.format);
   }
 
   async readIndex(): Promise<this> {
-    this.indexed = new IndexTable(
-      await git(this.without(), ["ls-files", "-z", "--stage", "-v"]),
-      this.state.prefix,
-    );
+    const path = join(this.state.gitFolder, "index");
+    const writtenAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+    if (writtenAt === undefined) return this;
+    let file = new IndexFile(readFileSync(path), this.#format);
+    if (!file.isPlain) {
+      await git(this.without(), [
+        "update-index",
+        "--index-version=3",
+        "--no-split-index",
+        "--force-write-index",
+      ]);
+      setIndexTime(path, writtenAt);
+      file = new IndexFile(readFileSync(path), this.#format);
+    }
+    if (!file.isPlain) {
+      throw new RollcallError("unsupported", `The git index of ${this.state.root} has an unknown format.`);
+    }
+    this.indexed = new IndexTable(file, this.state.prefix, writtenAt);
     return this;
   }
 
@@ -112,10 +131,9 @@ export class View {
     return context;
   }
 
-  /** The files whose size, times or inode are not what the index has. Git's threads would slow a caller that is busy too. */
-  async findTouched({ threads }: { threads: boolean }): Promise<Set<RawPath>> {
-    const context = withVariables(this.context, { GIT_CONFIG_PARAMETERS: `'core.preloadindex=${threads}'` });
-    const output = await git(context, ["diff-files", "-z", "--name-only", "--ignore-submodules"]);
+  /** The files whose size, times or inode are not what the index has. */
+  async findTouched(): Promise<Set<RawPath>> {
+    const output = await git(this.context, ["diff-files", "-z", "--name-only", "--ignore-submodules"]);
     return new Set(splitEntries(output).map((path) => this.state.prefix + path));
   }
 

@@ -3,7 +3,6 @@ import { basename, dirname, join, posix, resolve } from "node:path";
 import { childEnvironment } from "@rollcall/acp-transport";
 import { RollcallError, refuseUnknownOptions } from "@rollcall/helpers";
 import { findGit, type GitContext, git, splitEntries, type Variables } from "../git.js";
-import { idIn, modeIn } from "../index-table.js";
 import {
   inNewHome,
   ownFolderIn,
@@ -205,10 +204,10 @@ async function copyWork(job: Job, commit: string | undefined): Promise<RawPath[]
   async function checkOut(repository: Repository, prefix: RawPath, wanted: string): Promise<void> {
     const { indexed } = await addPart(job, repository, prefix, wanted);
     for (let row = 0; row < indexed.size; row++) {
-      const [path, line] = [indexed.pathAt(row), indexed.lineAt(row)];
-      if (modeIn(line) === "120000") copier.relink(path);
-      const submodule = modeIn(line) === "160000" && !source.bare && (await innerAt(path));
-      if (submodule) await checkOut(submodule, `${path}/`, idIn(line));
+      const [path, { mode, id }] = [indexed.pathAt(row), indexed.at(row)];
+      if (mode === "120000") copier.relink(path);
+      const submodule = mode === "160000" && !source.bare && (await innerAt(path));
+      if (submodule) await checkOut(submodule, `${path}/`, id);
     }
   }
   if (commit !== undefined) {
