@@ -42,7 +42,7 @@ const shapes: Record<string, (repository: TestRepository) => unknown> = {
 };
 
 test.for(Object.keys(shapes))("an index that is %s has the rows that git lists", async (shape) => {
-  const name = fc.string({ unit: fc.constantFrom(..."ab.é \t\n"), minLength: 1, maxLength: 12 });
+  const name = fc.string({ unit: fc.constantFrom(..."ab.é \t\n".split("")), minLength: 1, maxLength: 12 });
   const trees = fc.sample(fc.array(name, { maxLength: 20 }), { seed: 20, numRuns: 2 });
   for (const [at, format] of ["sha1", "sha256"].entries()) {
     const repository = repositoryAt(temporaryFolder());
