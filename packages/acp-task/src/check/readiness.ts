@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { joinWords } from "@rollcall/acp-client/internal";
 import { judgingNames, shells } from "./conventions.js";
-import { readCommands } from "./shell-line.js";
+import type { ShellCommand } from "./shell-line.js";
 
 /** A program that is installed, which no task is meant to write. */
 const isInstalled = /^\/|^\.\.\/|[^/.]\/(?:\.?bin|Scripts)\/[^/]+$|(?:^|\/)(?:gradlew|mvnw)$/;
@@ -12,17 +12,24 @@ const hasBranches = /\|\||\(\s*\)|(?:^|[\s;&(])(?:if|case|while|until|function|!
 
 const quoted = (text: string) => joinWords([text]);
 
+/** The agent's start waits for this. Most lines are plain words, for which the shell's parser need not load. */
+async function commandsOf(line: string): Promise<ShellCommand[]> {
+  if (hasBranches.test(line)) return [];
+  if (!/^[\w./:@ -]+$/.test(line)) return (await import("./shell-line.js")).readCommands(line);
+  return [{ words: line.trim().split(/ +/), folders: [], variables: {}, captured: false }];
+}
+
 /**
  * A shell script that runs nothing of the line, and fails with the reason if the line could never pass.
  * A script of the project's own is not looked for, since writing it may be the task.
  */
-export function readinessScript(line: string): string {
+export async function readinessScript(line: string): Promise<string> {
   const tests = [`"$0" -n -c ${quoted(line)} || exit`];
   const refuseUnless = (test: string, path: string, reason: string) =>
     tests.push(`${test} ${quoted(path)} >/dev/null || { printf %s ${quoted(reason)}; exit 1; }`);
   let isFirst = true;
 
-  for (const { words, folders, variables } of hasBranches.test(line) ? [] : readCommands(line)) {
+  for (const { words, folders, variables } of await commandsOf(line)) {
     const [program = "", script = ""] = words;
     if ("PATH" in variables || /[$`*?~\0]/.test([...folders, program].join(""))) break;
     if (program === "" || program === "cd") continue;

@@ -69,7 +69,8 @@ export async function ensureCheckExists(line: string, name: string, options: Che
   if (line.trim() === "") throw new RollcallError("invalid-option", `${name} is empty.`);
   if (process.platform === "win32") return;
   const { readinessScript } = await import("./readiness.js");
-  const { exitCode, output } = await (options.spawn ? runCheck : runInShell)(readinessScript(line), options);
+  const script = await readinessScript(line);
+  const { exitCode, output } = await (options.spawn ? runCheck : runInShell)(script, options);
   if (exitCode === 0 || exitCode === undefined) return;
   throw new RollcallError("invalid-option", `${name} cannot run: ${output.split("\n")[0]}.`);
 }
