@@ -91,6 +91,7 @@ export default buildConfig({
   },
   // Parsing the bundle is the largest part of the command's own start.
   minify: true,
+  clean: [".cache/**"],
   // Bundled CommonJS libraries call `require`.
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, it } from "vitest";
 import { cliPath, rollcall, scratch } from "./rollcall.js";
@@ -53,8 +53,11 @@ async function filesLoadedBy(args: string[]): Promise<string[]> {
 const run = ["run", "demo", "/about", "--model", "instant"];
 
 it("starts the agent before it loads the larger part of the client", async () => {
-  const [, beforeTheAgent = ""] = await filesLoadedBy(run);
-  expect(readFileSync(beforeTheAgent, "utf8")).not.toContain("session/set_config_option");
+  const files = await filesLoadedBy(run);
+  const placeOf = (text: string) => files.findIndex((file) => readFileSync(file, "utf8").includes(text));
+  const greeting = files.findIndex((file) => basename(file).startsWith("greet-"));
+  expect(greeting).toBeGreaterThan(0);
+  expect(placeOf("session/set_config_option")).toBeGreaterThanOrEqual(greeting);
 });
 
 it.for([["probe", "demo"], run])("%s loads none of them", async (args) => {

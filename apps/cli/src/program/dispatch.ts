@@ -128,8 +128,9 @@ function groupFlags(flags: readonly Flag[]): { flag: Flag; heading?: string }[] 
     return index === -1 ? groups.length : index;
   };
   return flags
-    .toSorted((left, right) => placeOf(left) - placeOf(right))
-    .map((flag) => ({ flag, heading: `${groups[placeOf(flag)]?.[0] ?? "Options"}:` }));
+    .map((flag) => ({ flag, place: placeOf(flag) }))
+    .sort((left, right) => left.place - right.place)
+    .map(({ flag, place }) => ({ flag, heading: `${groups[place]?.[0] ?? "Options"}:` }));
 }
 
 const approval = `Approval levels, for --approve:
