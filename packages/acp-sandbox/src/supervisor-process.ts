@@ -9,8 +9,11 @@ import { attempt } from "./attempt.js";
 import type { FirstSearch, FromSupervisor, Plan, ToSupervisor } from "./messages.js";
 import { parentProxy } from "./plan/hosts.js";
 
-/** This path is right from the source, from the built package and from the bundled command. */
-export const programsFolder: string = fileURLToPath(new URL("../dist/sandbox", import.meta.url));
+/**
+ * This path is right from the source, from the built package and from the bundled command.
+ * Next.js would take a `new URL` for an import, and fail on a folder.
+ */
+export const programsFolder: string = join(fileURLToPath(import.meta.url), "../../dist/sandbox");
 
 /** What the runtime reads, such as the certificates for the user's own proxy. */
 const inherited = /^(HOME|NO_PROXY|NODE_EXTRA_CA_CERTS|NODE_USE_SYSTEM_CA|SSL_CERT_(FILE|DIR))$/i;

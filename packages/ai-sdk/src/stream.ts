@@ -23,12 +23,12 @@ export interface Reply {
 /** Proxies close a connection that is silent while a long command runs. */
 const keepAliveMs = 15_000;
 
+/** A cancelled turn gets `other`, since a page on version 6 rejects `interrupted`. */
 const finishReasons: Readonly<Record<string, FinishReason>> = {
   running: "tool-calls",
   completed: "stop",
   denied: "stop",
   limit: "length",
-  cancelled: "interrupted",
 };
 
 /** Streams a turn until it ends or waits for the user. A client that leaves ends only the stream. */
