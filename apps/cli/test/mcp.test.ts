@@ -123,6 +123,15 @@ const handOn = (prompt: string): Step[] => [
   { say: "Handed on {{started.output}}" },
 ];
 
+it.concurrent("refuses to delegate to an engine that is not installed, before the agent starts", async () => {
+  const { cli, parent } = project();
+  expect(await cli("run", "parent", "Go", "--delegate", "codex")).toMatchObject({
+    exitCode: 4,
+    stderr: expect.stringContaining("codex, which is not installed"),
+  });
+  expect(parent.received("initialize")).toEqual([]);
+});
+
 it.concurrent("lets an agent delegate with no more than its own rights, and no tools to go on with", async () => {
   const { cli, tasks, child } = project({ prompt: [...handOn("Fix"), { waitFor: "session/cancel" }] });
   const running = cli("run", "parent", "Go", "--delegate", "child", "--allow", "edit:sum.txt");

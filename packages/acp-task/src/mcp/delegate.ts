@@ -1,5 +1,5 @@
 import { RollcallError } from "@rollcall/acp-client";
-import type { Setup } from "@rollcall/acp-host/setup";
+import { locateEngine, type Setup } from "@rollcall/acp-host/setup";
 import type { Budget } from "../run/limits.js";
 import type { Place } from "../run/place.js";
 import type { RunningTask } from "../run/running.js";
@@ -33,6 +33,11 @@ export async function serveDelegation(
   // The key in the environment is the parent's, and must not go to another vendor. The config's defaults must not add rights.
   const setup = { ...parentSetup, apiKey: () => undefined, defaults: {} };
   const engines = delegate.map((id) => setup.engine(id).id);
+  const absent = engines.find((id) => !locateEngine(setup.engine(id)).installed);
+  if (absent !== undefined) {
+    const hint = "rollcall engines shows how to install it.";
+    throw new RollcallError("not-installed", `${feature} names ${absent}, which is not installed.`, { hint });
+  }
   const { sandbox = false, protectedPaths } = engineOptions;
   const rights = { approve: extension.approve, sandbox, protectedPaths };
   const inherited = { ...rights, setup, cwd, limits, copy, setupCommand, optionNames };
