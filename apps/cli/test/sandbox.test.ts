@@ -85,6 +85,18 @@ describe("in the sandbox", () => {
     expect(readdirSync(outside)).toEqual(["out"]);
   });
 
+  it("a set-up line that fails names the host that was blocked", async () => {
+    const { run, workspace } = setUp(scriptedAgent({}));
+    const server = await countingServer();
+    onTestFinished(server.close);
+    git(workspace, "init", "--quiet");
+    const line = `${fetchLine(server.port, "proxy")}; false`;
+    expect(await run("Go", "--sandbox", "--worktree", "--setup", line)).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining(`--allow-host 127.0.0.1:${server.port}`),
+    });
+  });
+
   it("the config's default confines the file bridge, and an engine's own settings", async () => {
     const write = (path: string): Step[] => [
       { request: "fs/write_text_file", params: { sessionId: "{{sessionId}}", path, content: "text" } },

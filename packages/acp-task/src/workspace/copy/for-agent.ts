@@ -27,7 +27,13 @@ export async function copyForAgent(place: CheckPlace, options: AgentCopyOptions)
       engine,
       engineOptions: { ...engineOptions, env: { ...engineOptions.env, ...env } },
     };
-    const runner = await openChecker(line as string, options, inCopy);
+    // A host that the sandbox blocked is the usual cause, and a task that is refused has no events.
+    const warnings: string[] = [];
+    const onEvent: Task["onEvent"] = (event) => {
+      if (event.type === "notice" && event.level === "warning") warnings.push(event.text);
+      return options.onEvent?.(event);
+    };
+    const runner = await openChecker(line as string, { ...options, onEvent }, inCopy);
     const { passed, output, exitCode } = await runner.run().finally(runner.close);
     stopIfAborted(signal);
     if (passed) return;
@@ -36,6 +42,7 @@ export async function copyForAgent(place: CheckPlace, options: AgentCopyOptions)
     throw new RollcallError(
       "invalid-option",
       `${names.setup} ${ending}, so no agent was started.\n${shown}`.trim(),
+      { hint: warnings.join("\n") || undefined },
     );
   }
 
