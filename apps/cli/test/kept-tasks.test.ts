@@ -188,6 +188,24 @@ describe.concurrent("a task that is kept", () => {
     },
   );
 
+  it("keeps its result when a resume does not reach the agent", async (context) => {
+    const { cli, json, result, cwd, git } = project(context, { prompt: [write("sum.txt"), done] });
+    const { id } = await result("--worktree");
+    const before = await json("tasks", "show", id, "--json");
+    writeFileSync(join(cwd, "sum.txt"), "mine\n");
+    for (const flags of [[], ["--detach"]])
+      expect(await cli("tasks", "resume", id, "More", ...flags)).toMatchObject({
+        exitCode: 1,
+        stderr: expect.stringContaining("Put your edits aside"),
+      });
+    git("checkout", "--quiet", ".");
+    const cannotStart = ["--env", "NODE_OPTIONS=--no-such-flag"];
+    expect(await cli("tasks", "resume", id, "More", ...cannotStart)).toMatchObject({ exitCode: 4 });
+    expect(await json("tasks", "show", id, "--json")).toEqual(before);
+    expect(await cli("tasks", "resume", id, "More")).toMatchObject({ exitCode: 0 });
+    expect((await cli("tasks", "apply", id)).stdout).toBe(`Applied ${id} to ${cwd}: 1 file +1 -1\n`);
+  });
+
   it.for(["SIGTERM", "SIGKILL"] as const)(
     "is resumed in its copy after %s, by one of two that try at once",
     async (signal, context) => {

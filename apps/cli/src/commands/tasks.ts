@@ -27,7 +27,17 @@ async function withTasks<Result>(
   use: (tasks: TaskStore) => Promise<Result>,
 ): Promise<Result> {
   const setup = await readSetup(flags);
-  return withQueue(flags, { setup }, (queue) => use(queue?.tasks ?? openTasks(setup)));
+  return withQueue(flags, { setup }, (queue) =>
+    queue
+      ? use(queue.tasks).catch(hintIfNotFound("For a task of this machine, add --no-queue."))
+      : use(openTasks(setup)),
+  );
+}
+
+function hintIfNotFound(hint: string): (error: RollcallError) => never {
+  return (error) => {
+    throw error.code === "task-not-found" ? new RollcallError(error.code, error.message, { hint }) : error;
+  };
 }
 
 export async function list({ flags }: Invocation<{ since?: number }>): Promise<void> {
@@ -65,7 +75,8 @@ export async function apply({ operands: [id = ""], flags }: Invocation<{ cwd?: s
     tasks.apply(id, { cwd: flags.cwd }).then(() => tasks.get(id)),
   );
   if (task.outcome !== "completed") warn(`The task did not pass: ${plainLine(task.outcome ?? task.state)}.`);
-  stdout.write(`Applied ${task.id}${task.changes ? `: ${describeCount(task.changes)}` : ""}\n`);
+  const folder = plainLine(flags.cwd ?? task.cwd ?? ".");
+  stdout.write(`Applied ${task.id} to ${folder}${task.changes ? `: ${describeCount(task.changes)}` : ""}\n`);
 }
 
 export async function cancel({ operands: [id = ""], flags }: Invocation): Promise<void> {
@@ -154,7 +165,8 @@ export async function resume({
 }: Invocation<RunFlags>): Promise<number> {
   const setup = await readSetup(flags);
   const tasks = openTasks(setup);
-  const { spec } = await tasks.get(id);
+  const inQueue = "A task in the queue cannot be resumed. Run its batch again with --retry-failed.";
+  const { spec } = await tasks.get(id).catch(queueUrl({}) ? hintIfNotFound(inQueue) : undefined);
   const engine = argv.length > 0 ? chooseTarget(setup, { argv, host: spec.host }) : undefined;
   const asked = withoutUndefined({
     ...toSpec({ ...flags, host: spec.host }),

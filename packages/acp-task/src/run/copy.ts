@@ -1,11 +1,12 @@
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
 import { planSession, type Setup } from "@rollcall/acp-host/setup";
-import { refuseUrl } from "@rollcall/helpers";
+import { RollcallError, refuseUrl } from "@rollcall/helpers";
 import { ensureCheckExists } from "../check/run-check.js";
 import { denyRulesOf } from "../check/task-check.js";
 import { agentOptionsOf, nameIn, type TaskOptions } from "../spec.js";
 import type { OpenTask } from "../store/open-task.js";
+import { applyChanges } from "../workspace/apply.js";
 import { ensureNewBranch } from "../workspace/commit.js";
 import { copyForAgent } from "../workspace/copy/for-agent.js";
 import { reopenWorkspace } from "../workspace/open.js";
@@ -53,6 +54,19 @@ export async function openCopy(
     await made.close();
     throw error;
   }
+}
+
+/** A resumed task's new copy is of the folder as it is now, which may no longer take the earlier changes. */
+export async function ensureChangesFit({ folder, record }: OpenTask, copy: Workspace): Promise<void> {
+  if (record.start !== undefined || !folder.has("changes")) return;
+  await applyChanges(folder.file("changes"), { cwd: copy.root, dryRun: true }).catch(
+    (error: RollcallError) => {
+      if (error.code !== "conflict") throw error;
+      const hint =
+        "The task goes on from your folder as it is now. Put your edits aside, or start a new task.";
+      throw new RollcallError(error.code, error.message, { hint });
+    },
+  );
 }
 
 /** The options as they apply in a copy. An agent that may not edit its own copy has nothing to show. */

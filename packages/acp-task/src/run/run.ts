@@ -231,6 +231,11 @@ export class Run<Output> {
       delegated,
       ...(error && { outcome: "error", error }),
     });
+    // A resume that never reached its agent must not take the earlier result's place.
+    if (this.#open.hadEnded && this.attempts.count === 0 && (error || this.#hold.signal.aborted)) {
+      await this.#open.abandon();
+      return result;
+    }
     // An agent that never started must not replace an older patch with an empty one.
     if (error && totals.attempts === 0) record.start = undefined;
     else if (totals.attempts === 0)

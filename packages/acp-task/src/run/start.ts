@@ -12,7 +12,7 @@ import { OpenTask } from "../store/open-task.js";
 import { notStored } from "../store/stored-spec.js";
 import type { TaskEvent, TaskResult } from "../types.js";
 import { reserveFile } from "../workspace/output-file.js";
-import { type Contest, inCopy, openCopy } from "./copy.js";
+import { type Contest, ensureChangesFit, inCopy, openCopy } from "./copy.js";
 import { type SentTask, taskElsewhere } from "./elsewhere.js";
 import { type Defer, openPlace, type Place } from "./place.js";
 import { type Prepared, prepareTask } from "./prepare.js";
@@ -78,6 +78,7 @@ class Launcher<Output> {
     const asked = { ...this.#given, signal: this.#stop.signal, holdRequests };
     const copy = worktree ? await openCopy(open, asked, this.#emit, contest) : undefined;
     this.#defer(() => copy?.close());
+    if (copy && !open.wasSent) await ensureChangesFit(open, copy);
     const options = copy && !open.wasSent ? inCopy(asked, copy, open.setup) : asked;
     const place = await openPlace(options, open, this.#emit, this.#defer);
     if (!open.wasSent) await this.#notePlace(place);

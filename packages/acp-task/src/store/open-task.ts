@@ -97,6 +97,11 @@ export class OpenTask {
     return this.folder.write(this.record);
   }
 
+  /** Whether it had a result when it was opened. */
+  get hadEnded(): boolean {
+    return this.#earlier?.ended !== undefined;
+  }
+
   /** After a refusal, a new task leaves nothing, and a resumed one is as it was. */
   async abandon(): Promise<void> {
     if (!this.#earlier) return this.folder.remove();

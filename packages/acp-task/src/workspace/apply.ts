@@ -12,6 +12,8 @@ import { conflictError, Disk, type Write, writeBack } from "./write-back.js";
 export interface ApplyOptions {
   /** A folder in the work tree. Default: the current one. */
   cwd?: string;
+  /** Only looks for conflicts, and writes nothing. */
+  dryRun?: boolean;
 }
 
 type Wanted = SavedContent & { merged?: Buffer };
@@ -20,7 +22,7 @@ type Wanted = SavedContent & { merged?: Buffer };
  * Applies what `saveChanges` wrote to a work tree: all of it, or nothing. Newer edits to other lines of the same files
  * are kept. Any other newer work on them is an error with the code `conflict`. The index is left alone.
  */
-export async function applyChanges(file: string, { cwd = "." }: ApplyOptions = {}): Promise<void> {
+export async function applyChanges(file: string, { cwd = ".", dryRun }: ApplyOptions = {}): Promise<void> {
   const context = findGit(resolve(cwd));
   const disk = new Disk((await findRepository(context, "A patch")).root);
   let scratch: TemporaryFolder | undefined;
@@ -37,6 +39,7 @@ export async function applyChanges(file: string, { cwd = "." }: ApplyOptions = {
       else if (write) writes.push(write);
     }
     if (conflicts.length > 0) throw conflictError(conflicts);
+    if (dryRun) return;
     await writeBack(disk, writes, async function* (items) {
       for (const item of items) yield [item, item.merged ?? (await saved.read(item))];
     });
