@@ -61,6 +61,8 @@ test("a sandboxed worker fetches a repository and keeps its bounds, and tasks an
   const json = async (...args: string[]) => JSON.parse((await desk.run(...args, "--json")).stdout);
   expect(await json("tasks", "list")).toHaveLength(5);
   expect(await json("tasks", "list", "--no-queue")).toEqual([]);
+  expect((await desk.run("tasks", "show", "ffff0")).output).toContain("--no-queue");
+  expect((await desk.run("tasks", "resume", sent.id)).output).toContain("cannot be resumed");
   expect(await json("tasks", "show", sent.id.slice(0, 8))).toMatchObject({
     id: sent.id,
     text: "My key is ***",

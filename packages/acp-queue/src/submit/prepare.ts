@@ -78,7 +78,9 @@ export class Preparer {
     if (stray !== undefined)
       throw refuse(
         `${nameOf(stray)} cannot go through a queue`,
-        "A task names no key, endpoint, program, variable or file there. Set those on the workers.",
+        stray === "copy"
+          ? `Only the commit is sent. Make what else the task needs with ${nameOf("setupCommand")}.`
+          : "A task names no key, endpoint, program, variable or file there. Set those on the workers.",
       );
     const sent = JSON.stringify([task.row, parseWork(this.workOf(task))]);
     if (this.#masker.mask(sent) !== sent)
