@@ -141,8 +141,9 @@ function paintDiffLine(line: string, style: Style, fit: (text: string) => string
 
 /** A patch from git, with a heading for each file, and without the data of binary ones. */
 export function patchLines(patch: string, style: Style): string[] {
+  // With the flag `m`, a carriage return inside a changed line would start a file too, and hide what follows.
   return patch
-    .split(/^diff --git /m)
+    .split(/(?<=^|\n)diff --git /)
     .slice(1)
     .flatMap((file) => {
       const [names = "", ...lines] = splitLines(file);

@@ -48,7 +48,7 @@ export function textsIn(content: unknown): string[] {
 /** One patch can cover several files, in sections that follow the order of `changes`. */
 function changedFiles({ changes, patch }: Fields): FileDiff[] {
   const whole = textOf(fieldsOf(patch).text);
-  const sections = whole?.split(/^(?=diff --git )/m) ?? [];
+  const sections = whole?.split(/(?<=\n)(?=diff --git )/) ?? [];
   const listed = entriesOf(changes);
   return listed.flatMap(({ path, oldPath, operation }, index) => {
     if (typeof path !== "string") return [];
