@@ -274,3 +274,12 @@ describe("a command that clears the history", () => {
     ]);
   });
 });
+
+it("tells a turn of the restart for its new deny rule, also when it changes the model", async () => {
+  const conversation = await rig({ capabilities: "all", models: ["small", "large"] }).open();
+  await conversation.prompt("One").result;
+  const turn = conversation.prompt("Two", { deny: ["read:.env"], settings: { model: "large" } });
+  const notices: string[] = [];
+  for await (const event of turn) if (event.type === "notice") notices.push(event.text);
+  expect(notices).toEqual([expect.stringContaining("Continuing")]);
+});

@@ -87,6 +87,13 @@ export class AgentManager {
     this.setTurnPolicy({ ...this.turnPolicy, approve: undefined });
   }
 
+  /** What may not be read is fixed at an agent's start. */
+  get #isReusable(): boolean {
+    const { running } = this;
+    if (!running || running.mustBeReplaced) return false;
+    return (deniedReads(this.policy.approve) ?? []).every((pattern) => running.denied?.includes(pattern));
+  }
+
   /** Gives the running agent, or starts one. `onNotice` is told how a new one got the history. */
   async ensure(signal?: AbortSignal, onNotice: AgentEventHandler = this.#notify): Promise<StartedAgent> {
     const { log, plan } = this.#options;
@@ -94,18 +101,17 @@ export class AgentManager {
     const { host, cwd: folder = "." } = plan.location;
     const folderId =
       host === undefined ? statSync(folder, { bigint: true, throwIfNoEntry: false })?.ino : undefined;
-    // What may not be read is fixed at its start.
-    const denied = deniedReads(this.policy.approve) ?? [];
-    const isGuarded = denied.every((pattern) => this.running?.denied?.includes(pattern));
-    if (this.running && !this.running.mustBeReplaced && this.running.folderId === folderId && isGuarded)
-      return this.running;
+    if (this.running && this.#isReusable && this.running.folderId === folderId) return this.running;
     await this.release();
     const { onPermission, onQuestion } = this.requests;
     const settings = { ...this.settings, approve: this.policy.approve, onPermission, onQuestion };
     this.recorder.agentStarting();
     if (!this.latest) await warnOf(plan.warnings, this.#betweenTurns);
     const started = await startAgent(this.#options, settings, signal, this.#betweenTurns);
-    const { session, continuation } = Object.assign(started, { folderId, denied });
+    const { session, continuation } = Object.assign(started, {
+      folderId,
+      denied: deniedReads(settings.approve),
+    });
     this.latest = this.running = started;
     const cwd = log.header?.host !== undefined && session.cwd !== log.header.cwd ? session.cwd : undefined;
     this.recorder.sessionOpened({ engine: plan.profile.id, via: continuation.via, id: session.id, cwd });
@@ -132,7 +138,7 @@ export class AgentManager {
     const before = this.settings;
     const next = withPromptSettings(before, given);
     if (needsNewAgent(before, next)) await this.release();
-    if (this.running && !this.running.mustBeReplaced) {
+    if (this.#isReusable) {
       const changed = [...choiceNames, "config" as const].filter(
         (name) => !isSameSetting(next[name], before[name]),
       );

@@ -5,7 +5,7 @@ import type { EngineOptions, EngineProfile } from "@rollcall/engine-profiles";
 import { abortError, bindHandlers, onAbort } from "@rollcall/helpers";
 import { stateDirOf } from "../log/file.js";
 import { readEvents } from "../log/follow.js";
-import { LogWriter } from "../log/writer.js";
+import type { LogWriter } from "../log/writer.js";
 import type {
   CloseOptions,
   Continuation,

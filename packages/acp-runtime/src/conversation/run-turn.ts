@@ -11,9 +11,9 @@ import type { EngineProfile } from "@rollcall/engine-profiles";
 import { omit } from "@rollcall/helpers";
 import type { EndRecord } from "../log/records.js";
 import { agentKeptTurn } from "../log/state.js";
-import { LogWriter } from "../log/writer.js";
+import type { LogWriter } from "../log/writer.js";
 import type { ConversationSettings } from "../types/conversation.js";
-import { AgentManager } from "./agent-manager.js";
+import type { AgentManager } from "./agent-manager.js";
 import type { StartedAgent } from "./start-agent.js";
 import { forgetAttachments, type Prompt } from "./stored-prompt.js";
 
