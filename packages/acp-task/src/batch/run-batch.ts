@@ -140,8 +140,13 @@ async function describeLostBranches(
   const withBranch = planned.filter((task) => stateOf(task).branch !== undefined);
   for (const [cwd, tasks] of groupBy(withBranch, (task) => task.spec.cwd ?? stateOf(task).repository)) {
     const args = ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"];
-    const listed = await gitBytes(findGit(cwd), args).catch(() => "");
-    const branches = new Set<unknown>(listed.toString().split("\n"));
+    let branches: Set<unknown>;
+    try {
+      branches = new Set((await gitBytes(findGit(cwd), args)).toString().split("\n"));
+    } catch {
+      // A repository that cannot be read says nothing of its branches.
+      continue;
+    }
     for (const { id, branch } of tasks.map(stateOf).filter((task) => !branches.has(task.branch)))
       lost.push(
         `The branch ${branch} is gone from ${cwd}, and is not made again. Its changes are stored: rollcall tasks apply ${id}`,

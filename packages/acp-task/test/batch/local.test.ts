@@ -164,6 +164,11 @@ test("a second run says that a branch is gone, and its changes can be applied, o
   const id = (await run(options)).tasks[0]?.id ?? "";
   await run(options);
   expect(warnings).toEqual([]);
+  // Git's refusal of the repository says nothing of the branch.
+  renameSync(join(repository.root, ".git/HEAD"), join(repository.root, ".git/away"));
+  await run(options);
+  renameSync(join(repository.root, ".git/away"), join(repository.root, ".git/HEAD"));
+  expect(warnings).toEqual([]);
   repository.git("branch", "-D", "né/w");
   await run(options);
   expect(warnings).toEqual([expect.stringMatching(`^The branch né/w is gone .* tasks apply ${id}$`)]);
