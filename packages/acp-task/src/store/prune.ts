@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
-import { lstat, readdir, rm } from "node:fs/promises";
+import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { createRuntime } from "@rollcall/acp-runtime";
 import { textAt } from "@rollcall/helpers";
 import { type BatchFolder, listBatchFolders } from "../batch/folder.js";
 import { invalidOption } from "../spec.js";
 import { removeTree } from "../workspace/copy/files.js";
-import { lookAt } from "../workspace/paths.js";
 import { leaveCheckout } from "./checkouts.js";
 import { listTaskIds, TaskFolder } from "./folder.js";
 import { endingOf } from "./record.js";
@@ -59,9 +58,7 @@ export async function prune(stateDir: string, options: PruneOptions): Promise<Pr
   for (const path of [...(await pathsIn("patches")), ...swaps]) {
     if (!(await isLeftover(path, options))) continue;
     pruned.leftovers.push(path);
-    if (options.dryRun) continue;
-    if (lookAt(path)?.isDirectory()) await removeTree(path);
-    else await rm(path, { force: true });
+    if (!options.dryRun) await removeTree(path);
   }
   return pruned;
 }

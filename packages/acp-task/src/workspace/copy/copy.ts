@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, unlinkSync } from "node:fs";
-import { basename, dirname, join, posix, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { childEnvironment } from "@rollcall/acp-transport";
 import { RollcallError, refuseUnknownOptions } from "@rollcall/helpers";
 import { findGit, type GitContext, git, splitEntries, type Variables } from "../git.js";
@@ -11,7 +11,6 @@ import {
   workspaceOptionNames,
 } from "../open.js";
 import {
-  ancestorsOf,
   fromRawPath,
   isAmong,
   listPaths,
@@ -25,15 +24,10 @@ import { findInnerRepository, findRepository, type Repository } from "../reposit
 import { View } from "../view.js";
 import { walkTree } from "../walk.js";
 import type { Workspace } from "../workspace.js";
-import {
-  activate,
-  findEditableInstall,
-  findPythons,
-  isPythonEnvironment,
-  relocateVariables,
-} from "./environment.js";
+import { activate, isPythonEnvironment, relocateVariables } from "./environment.js";
 import { Copier, type CopyJob, removeTree } from "./files.js";
 import { copyGitFolder } from "./git-folder.js";
+import { findProjectPythons, planPython } from "./python.js";
 import { Relocation } from "./relocation.js";
 
 export interface CopyOptions extends WorkspaceOptions {
@@ -241,54 +235,6 @@ async function findIncluded({ source, parts }: Job): Promise<RawPath[]> {
   return splitEntries(
     await git(parts[0].view.context, ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${file}`]),
   );
-}
-
-/** A check often uses these without activating them, as `uv run` does. One made on Windows cannot be moved. */
-function findProjectPythons(root: string, subfolder: string): RawPath[] {
-  return ["", ...ancestorsOf(subfolder), subfolder]
-    .flatMap((folder) => [posix.join(folder, ".venv"), posix.join(folder, "venv")])
-    .filter((path) => lookAt(join(root, path))?.isDirectory())
-    .filter((path) => ["pyvenv.cfg", "bin"].every((name) => existsSync(join(root, path, name))))
-    .map((path) => toRawPath(path));
-}
-
-/**
- * An active Python environment goes with the copy if it is in the work tree, or imports from there. An installation
- * that is no virtual environment cannot be copied.
- */
-async function planPython(job: Job, env: Variables): Promise<{ inside: RawPath[]; sharedInstall?: string }> {
-  const inside: RawPath[] = [];
-  let sharedInstall: string | undefined;
-  // A linked work tree is often used with the main one's environment, which imports the main one's code.
-  const imports = job.relocation.clone();
-  if (basename(job.source.commonFolder) === ".git") imports.add(dirname(job.source.commonFolder), job.root);
-  for (const [index, given] of findPythons(env).entries()) {
-    const prefix = realPath(given);
-    // It may be in the work tree, or have a link there.
-    for (const place of isPythonEnvironment(prefix)
-      ? [prefix, join(realPath(dirname(given)), basename(given))]
-      : []) {
-      const path = pathInside(job.source.root, place);
-      if (path) inside.push(toRawPath(path));
-    }
-    const install =
-      job.relocation.path(prefix) === undefined ? findEditableInstall(prefix, imports) : undefined;
-    if (install === undefined) continue;
-    if (!existsSync(join(prefix, "pyvenv.cfg")) || job.relocation.holdsOriginal(prefix)) {
-      sharedInstall ??= install;
-      continue;
-    }
-    // There it is in no snapshot, and a sandbox that can see the copy can see it too.
-    const target = join(job.root, ".git", `python-${index}`);
-    for (const relocation of [job.relocation, imports]) {
-      relocation.add(prefix, target);
-      relocation.path(given);
-    }
-    const copier = new Copier(prefix, target, { ...job, relocation: imports });
-    await copier.copyAll("");
-    await copier.finish();
-  }
-  return { inside, sharedInstall };
 }
 
 async function copyGitFolders({ context, parts, relocation, root: top }: Job): Promise<Repository[]> {

@@ -6,6 +6,7 @@ import {
   readdirSync,
   readFileSync,
   readlinkSync,
+  rmSync,
   type Stats,
   statSync,
   symlinkSync,
@@ -199,9 +200,11 @@ async function pause(signal?: AbortSignal): Promise<void> {
   stopIfAborted(signal);
 }
 
-/** Removes a folder in half the time of `fs.rm`, also where an agent has made parts of it read-only. */
+/** Removes a file or a folder in half the time of `fs.rm`, also where an agent has made parts of it read-only. */
 export async function removeTree(root: string): Promise<void> {
-  if (!lookAt(root)) return;
+  const found = lookAt(root);
+  if (!found) return;
+  if (!found.isDirectory()) return rmSync(root, { force: true });
   const folders: RawPath[] = [""];
   let count = 0;
   for (const folder of folders) {
