@@ -6,7 +6,7 @@ import { buildConfig } from "../../tsup.base.js";
 
 type Plugin = NonNullable<Options["esbuildPlugins"]>[number];
 
-const usesTasks = /acp-(task|queue)|commands.(batch|chat|compare|mcp|report|tasks|worker)/;
+const usesTasks = /acp-(task|queue)|chat.chat|commands.(batch|compare|mcp|tasks|worker)/;
 
 /**
  * Keeps all that the command imports at its start in one chunk. esbuild makes a chunk for each set of lazy

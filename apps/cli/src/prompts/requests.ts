@@ -54,7 +54,7 @@ export async function askPermission(request: PermissionRequest, asking: Asking):
     const changes = describeChanges(call, page, limit);
     const choice = await ask(asking, [...about, ...changes.lines, ...why], (options) =>
       chooseOrPress<PermissionDecision | "more">(
-        !call.mcp && Object.hasOwn(questions, call.kind) ? String(questions[call.kind]) : "Allow this?",
+        (!call.mcp && lookUp(questions, call.kind)) || "Allow this?",
         [
           { value: "allow", label: "Allow once", key: "y" },
           ...(canAlways ? [always] : []),

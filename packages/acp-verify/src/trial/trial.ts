@@ -176,7 +176,7 @@ interface Running {
 }
 
 /** Starts the lab's agent as any host would, except that nothing is refused for being unadvertised. */
-export async function start(lab: Lab, overrides: EngineOptions): Promise<Running> {
+async function start(lab: Lab, overrides: EngineOptions): Promise<Running> {
   const options = await connectOptions(lab.profile, { ...lab.options, ...overrides });
   const unadvertised = capabilityNames.map((capability) => ({ capability, from: "0" }));
   const watch: Watch = {};

@@ -1,5 +1,4 @@
-import type { SessionOptions } from "@rollcall/acp-client";
-import { deniedReads } from "@rollcall/acp-client";
+import { deniedReads, type SessionOptions } from "@rollcall/acp-client";
 import { isFields } from "@rollcall/helpers";
 
 /** An `ask` rule beats the `allow` rules in the user's and the workspace's settings, which would skip our policy. */

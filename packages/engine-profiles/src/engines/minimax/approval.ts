@@ -1,7 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Dialect, PromptSettings, Session } from "@rollcall/acp-client";
-import { deniedReads } from "@rollcall/acp-client";
+import { type Dialect, deniedReads, type PromptSettings, type Session } from "@rollcall/acp-client";
 import { entriesOf, fieldsOf, messageOf, parseJson, RollcallError, textAt, valueAt } from "@rollcall/helpers";
 import { filesUnder } from "../../launch/plan-files.js";
 import { allowsAnyCommand, trustsWorkspace } from "../../launch/workspace-commands.js";
