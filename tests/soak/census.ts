@@ -1,8 +1,9 @@
 import { createHook } from "node:async_hooks";
 import { getEventListeners, setMaxListeners } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
+import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { getHeapCodeStatistics } from "node:v8";
+import { getHeapSnapshot } from "node:v8";
 
 /** In the environment of every agent, so that an orphan is found by other means than the product's. */
 export const marker = { SOAK_RUN: `run-${process.pid}-${Date.now()}` };
@@ -29,7 +30,7 @@ export function watch<Value extends object>(value: Value): Value {
 }
 
 export type Census = Record<
-  "processes" | "descriptors" | "listeners" | "timers" | "objects" | "bytes",
+  "processes" | "descriptors" | "listeners" | "timers" | "objects" | "values" | "bytes",
   number
 >;
 
@@ -41,9 +42,6 @@ export async function takeCensus(): Promise<Census> {
   }
   await new Promise(setImmediate);
   watched = watched.filter((reference) => reference.deref());
-  const { heapUsed, external } = process.memoryUsage();
-  // The optimizer goes on adding code for thousands of cycles.
-  const bytes = heapUsed + external - getHeapCodeStatistics().code_and_metadata_size;
   const onProcess = process.eventNames().flatMap((name) => getEventListeners(process, name));
   return {
     processes: readdirSync("/proc").filter((name) => /^\d+$/.test(name) && isOurs(name)).length,
@@ -51,8 +49,31 @@ export async function takeCensus(): Promise<Census> {
     listeners: onProcess.length + getEventListeners(hostSignal, "abort").length,
     timers: timers.size,
     objects: watched.length,
-    bytes,
+    ...(await measureHeap()),
   };
+}
+
+interface HeapSnapshot {
+  snapshot: { meta: { node_fields: string[]; node_types: [string[]] } };
+  nodes: number[];
+}
+
+/**
+ * The number and the size of all values that can be reached. `heapUsed` would also count V8's compiled code and its
+ * notes on that code, which grow for thousands of cycles, and by how much depends on the load of the machine.
+ */
+async function measureHeap(): Promise<Pick<Census, "values" | "bytes">> {
+  const { snapshot, nodes } = (await json(getHeapSnapshot())) as HeapSnapshot;
+  const { node_fields: fields, node_types: types } = snapshot.meta;
+  const [typeAt, sizeAt] = [fields.indexOf("type"), fields.indexOf("self_size")];
+  const ofV8 = ["code", "hidden"].map((type) => types[0].indexOf(type));
+  const heap = { values: 0, bytes: 0 };
+  for (let at = 0; at < nodes.length; at += fields.length) {
+    if (ofV8.includes(nodes[at + typeAt] as number)) continue;
+    heap.values++;
+    heap.bytes += nodes[at + sizeAt] as number;
+  }
+  return heap;
 }
 
 /** A marked process, or any child of ours, zombies included. esbuild is there for tsx. */

@@ -10,8 +10,8 @@ const cycles = Number(process.env.SOAK_CYCLES ?? 1000);
 const warmUpCycles = 300;
 const crowdSize = 100;
 const lanes = 8;
-/** Above the noise of a heap that holds nothing new, and half a kilobyte for each of 1,000 cycles. */
-const allowedBytes = 512 * 1024;
+/** Less than one value for each cycle. The bytes vary more, because an emptied hash table keeps its size for a while. */
+const allowed = { values: 800, bytes: 512 * 1024 };
 
 async function runCrowd(): Promise<void> {
   const agents = await Promise.all(
@@ -58,7 +58,12 @@ const cold = await takeCensus();
 await runCycles(warmUpCycles, -seed);
 const warm = await settledCensus(cold);
 // The first spawn loads modules, and may open descriptors that Node keeps for good.
-const limits = { ...cold, descriptors: warm.descriptors, bytes: warm.bytes + allowedBytes };
+const limits = {
+  ...cold,
+  descriptors: warm.descriptors,
+  values: warm.values + allowed.values,
+  bytes: warm.bytes + allowed.bytes,
+};
 
 await runCrowd();
 console.log(`${cycles} cycles of seed ${seed} ended as`, await runCycles(cycles, seed));
@@ -67,7 +72,7 @@ console.table({ "at the start": cold, "after the warm-up": warm, "at the end": l
 deepEqual(excess(last, limits), []);
 
 for (const [kind, plant] of Object.entries(plantedLeaks)) {
-  const undo = plant(allowedBytes);
+  const undo = plant(allowed);
   const found = excess(await takeCensus(), limits);
   undo();
   deepEqual(found, [kind]);

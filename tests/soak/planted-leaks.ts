@@ -3,7 +3,7 @@ import { closeSync, openSync } from "node:fs";
 import { type Census, hostSignal, marker, watch } from "./census.js";
 
 /** For each kind, a way to leak it. Each gives back the way to undo that. */
-export const plantedLeaks: Record<keyof Census, (allowedBytes: number) => () => void> = {
+export const plantedLeaks: Record<keyof Census, (allowed: Pick<Census, "values" | "bytes">) => () => void> = {
   processes() {
     const env = { ...process.env, ...marker };
     const orphan = Number(execFileSync("sh", ["-c", "sleep 60 >/dev/null 2>&1 & echo $!"], { env }));
@@ -23,7 +23,8 @@ export const plantedLeaks: Record<keyof Census, (allowedBytes: number) => () => 
     return () => clearInterval(timer);
   },
   objects: () => keep(watch({})),
-  bytes: (allowedBytes) => keep(Buffer.alloc(2 * allowedBytes)),
+  values: ({ values }) => keep(Array.from({ length: 3 * values }, () => Symbol())),
+  bytes: ({ bytes }) => keep(Buffer.alloc(2 * bytes)),
 };
 
 function keep(value: object): () => void {

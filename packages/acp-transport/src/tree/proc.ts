@@ -13,12 +13,15 @@ const MAX_REMEMBERED_MS = 500;
 const starts = new Map<number, number>();
 let checked = { lastPid: Number.NaN, at: 0 };
 
-/** Pids are given out in order, so one that may now be another process's lies between the last one then and now. */
-function forgetReusedPids(): void {
+/**
+ * Forgets the processes that are gone, and the pids that may now be another process's. Pids are given out in order,
+ * so those lie between the last one then and now.
+ */
+function forgetStalePids(listed: ReadonlySet<number>): void {
   const now = { lastPid: Number(read("sys/kernel", "ns_last_pid")), at: Date.now() };
   const isSure = now.lastPid >= checked.lastPid && Math.abs(now.at - checked.at) < MAX_REMEMBERED_MS;
   for (const pid of starts.keys())
-    if (!isSure || (pid > checked.lastPid && pid <= now.lastPid)) starts.delete(pid);
+    if (!isSure || !listed.has(pid) || (pid > checked.lastPid && pid <= now.lastPid)) starts.delete(pid);
   checked = now;
 }
 
@@ -30,8 +33,8 @@ export function* scanProc(since: number): Generator<void, ProcessEntry[]> {
   // A process that is gone by the time it is read may have forked first, as a daemon does.
   for (let listings = 0, again = true; again && listings < MAX_LISTINGS; listings++) {
     again = false;
-    const pids = readdirSync("/proc").map(Number);
-    forgetReusedPids();
+    const pids = new Set(readdirSync("/proc").map(Number));
+    forgetStalePids(pids);
     for (const pid of pids) {
       if (Number.isNaN(pid) || seen.has(pid)) continue;
       seen.add(pid);
