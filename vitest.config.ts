@@ -9,7 +9,7 @@ const slow = [
   "apps/cli/test/{mcp,ratchet,sandbox,sudden-death,task-killed}.test.ts",
   "packages/acp-host/test/remote-limits.test.ts",
   "packages/acp-runtime/test/owner-killed.test.ts",
-  "packages/acp-task/test/workspace/random-turns.test.ts",
+  "packages/acp-task/test/workspace/{large-repository,random-turns}.test.ts",
   "packages/acp-verify/test/checks.test.ts",
   "packages/engine-profiles/test/sandbox-needs.test.ts",
 ];

@@ -42,7 +42,10 @@ export const hasBytes = (content?: Pick<Content, "mode">): boolean => isFile(con
 /** Whether its bytes are missing from the snapshot, because it was too large or could not be read. */
 export const isUnstored = (content?: Content): boolean => hasBytes(content) && content?.id === undefined;
 
-export function toEntry(stats: Stats, now: number): Entry {
+/** What a snapshot needs of `lstat`. */
+export type FileFacts = Pick<Stats, "mode" | "size" | "ino" | "ctimeMs" | "mtimeMs" | "birthtimeMs">;
+
+export function toEntry(stats: FileFacts, now: number): Entry {
   // A second write within one tick of the file system's clock would leave the times as they are.
   const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 20;
   return {

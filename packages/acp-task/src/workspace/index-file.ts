@@ -1,4 +1,4 @@
-import type { Stats } from "node:fs";
+import type { FileFacts } from "./entry.js";
 
 /** What git's index has for a path. The mode is in octal, as git writes it. */
 export interface Indexed {
@@ -8,7 +8,7 @@ export interface Indexed {
 
 /** Where the fields of a row are, as in gitformat-index(5). The flags follow the id, and then comes the name. */
 const field = { changed: 0, modified: 8, mode: 24, size: 36, id: 40 };
-const flag = { assumeUnchanged: 0x8000, extended: 0x4000, stage: 0x3000 };
+const flag = { assumeUnchanged: 0x8000, extended: 0x4000, stage: 0x3000, nameLength: 0xfff };
 const headerBytes = 12;
 const submoduleMode = 0o160000;
 
@@ -20,47 +20,62 @@ export class IndexFile {
   readonly size: number = 0;
   /** False for a file that is packed, split, sparse or damaged. Its rows are then not to be used. */
   readonly isPlain: boolean = true;
+  readonly #bytes: Buffer;
   readonly #fields: DataView;
-  readonly #text: string;
   readonly #idBytes: number;
   /** For each row: where it starts, and where its name starts and ends. */
-  readonly #places: number[] = [];
+  #places = new Uint32Array();
 
   /** `format` is the hash that names objects. Without bytes there are no rows. */
   constructor(bytes: Buffer | undefined, format: string) {
     const all = bytes ?? Buffer.alloc(0);
     this.#fields = new DataView(all.buffer, all.byteOffset, all.length);
-    this.#text = all.toString("latin1");
+    this.#bytes = all;
     this.#idBytes = format === "sha1" ? 20 : 32;
     if (bytes) this.isPlain = this.#findRows();
     this.size = this.#places.length / 3;
   }
 
-  nameAt(row: number): string {
-    return this.#text.slice(this.#places[row * 3 + 1], this.#places[row * 3 + 2]);
+  /** The names, in a form that another thread can be sent. */
+  names(): { bytes: Buffer; places: Uint32Array } {
+    return { bytes: this.#bytes, places: this.#places };
   }
 
-  hasName(row: number, name: string): boolean {
-    const start = this.#places[row * 3 + 1] as number;
-    return this.#places[row * 3 + 2] === start + name.length && this.#text.startsWith(name, start);
+  nameAt(row: number): string {
+    return this.#bytes.toString("latin1", this.#places[row * 3 + 1], this.#places[row * 3 + 2]);
+  }
+
+  /** Negative if the row's name sorts before `folder + name`, and zero if it is that. Joining the two costs more. */
+  compareName(row: number, folder: string, name: string): number {
+    const bytes = this.#bytes;
+    let at = this.#places[row * 3 + 1] as number;
+    for (let index = 0; index < folder.length; index++) {
+      const difference = (bytes[at++] as number) - folder.charCodeAt(index);
+      if (difference !== 0) return difference;
+    }
+    for (let index = 0; index < name.length; index++) {
+      const difference = (bytes[at++] as number) - name.charCodeAt(index);
+      if (difference !== 0) return difference;
+    }
+    // A NUL ends the row's name.
+    return bytes[at] as number;
   }
 
   /** Whether any name may end like this. */
   mayEndWith(ending: string): boolean {
-    return this.#text.includes(`${ending}\0`);
+    return this.#bytes.includes(`${ending}\0`);
   }
 
   at(row: number): Indexed {
     const start = this.#places[row * 3] as number;
-    const id = this.#text.slice(start + field.id, start + field.id + this.#idBytes);
     return {
       mode: this.#fields.getUint32(start + field.mode).toString(8),
-      id: Buffer.from(id, "latin1").toString("hex"),
+      id: this.#bytes.toString("hex", start + field.id, start + field.id + this.#idBytes),
     };
   }
 
   /** Whether this is the very file that git took the row's id from. `writtenAt` is the time of the index itself. */
-  vouchesFor(row: number, found: Stats, writtenAt: number): boolean {
+  vouchesFor(row: number, found: FileFacts, writtenAt: number): boolean {
     const start = this.#places[row * 3] as number;
     const flags = this.#fields.getUint16(start + field.id + this.#idBytes);
     const changed = process.platform === "win32" ? found.birthtimeMs : found.ctimeMs;
@@ -82,21 +97,30 @@ export class IndexFile {
   }
 
   #findRows(): boolean {
-    const [fields, text] = [this.#fields, this.#text];
-    const end = text.length - this.#idBytes;
-    if (end < headerBytes || !text.startsWith("DIRC") || ![2, 3].includes(fields.getUint32(4))) return false;
+    const [fields, bytes] = [this.#fields, this.#bytes];
+    const end = bytes.length - this.#idBytes;
+    if (end < headerBytes || bytes.toString("latin1", 0, 4) !== "DIRC") return false;
+    const count = fields.getUint32(8);
+    if (![2, 3].includes(fields.getUint32(4)) || count * field.id > end) return false;
+    const places = new Uint32Array(count * 3);
     let start = headerBytes;
-    for (let left = fields.getUint32(8); left > 0; left--) {
+    for (let at = 0; at < places.length; at += 3) {
       const flagsAt = start + field.id + this.#idBytes;
       if (flagsAt >= end) return false;
-      const nameStart = flagsAt + (fields.getUint16(flagsAt) & flag.extended ? 4 : 2);
-      const nameEnd = text.indexOf("\0", nameStart);
-      if (nameEnd < 0) return false;
-      this.#places.push(start, nameStart, nameEnd);
+      const flags = fields.getUint16(flagsAt);
+      const nameStart = flagsAt + (flags & flag.extended ? 4 : 2);
+      // The flags have no room for the length of a very long name.
+      let nameEnd = nameStart + (flags & flag.nameLength);
+      while (bytes[nameEnd]) nameEnd++;
+      places[at] = start;
+      places[at + 1] = nameStart;
+      places[at + 2] = nameEnd;
       start += (nameEnd - start + 8) & ~7;
     }
+    this.#places = places;
     // An extension that starts with a capital may be ignored. Any other changes what the rows mean.
-    while (start < end && /[A-Z]/.test(text[start] as string)) start += 8 + fields.getUint32(start + 4);
+    while (start < end && /[A-Z]/.test(bytes.toString("latin1", start, start + 1)))
+      start += 8 + fields.getUint32(start + 4);
     return start === end;
   }
 }

@@ -1,5 +1,4 @@
-import type { Stats } from "node:fs";
-import type { Entry } from "./entry.js";
+import type { Entry, FileFacts } from "./entry.js";
 import { type Indexed, IndexFile } from "./index-file.js";
 import type { RawPath } from "./paths.js";
 
@@ -27,6 +26,10 @@ export class IndexTable {
     this.#writtenAt = writtenAt;
   }
 
+  names(): { bytes: Buffer; places: Uint32Array } {
+    return this.#file.names();
+  }
+
   pathAt(row: number): RawPath {
     return this.#prefix + this.#file.nameAt(row);
   }
@@ -35,14 +38,20 @@ export class IndexTable {
     return this.#file.at(row);
   }
 
-  /** Gives -1 for a path that is not in the index. It is fastest when paths come in order. */
+  /** Gives -1 for a path that is not in the index. */
   rowOf(path: RawPath): number {
-    const name = path.slice(this.#prefix.length);
-    const isNext = this.#file.hasName(this.#next, name);
-    const row = isNext ? this.#next : this.#firstFrom(name);
-    if (!isNext && !this.#file.hasName(row, name)) return -1;
-    this.#next = row + 1;
-    return row;
+    return this.rowIn(path, "");
+  }
+
+  /** The row of `start + name`. It is fastest when the names come in order. */
+  rowIn(start: RawPath, name: string): number {
+    const inside = this.#prefix === "" ? start : start.slice(this.#prefix.length);
+    if (!this.#isAt(this.#next, inside, name)) {
+      const row = this.#firstFrom(inside, name);
+      if (!this.#isAt(row, inside, name)) return -1;
+      this.#next = row;
+    }
+    return this.#next++;
   }
 
   get(path: RawPath): Indexed | undefined {
@@ -52,7 +61,7 @@ export class IndexTable {
 
   hasFolder(path: RawPath): boolean {
     const start = `${path.slice(this.#prefix.length)}/`;
-    const row = this.#firstFrom(start);
+    const row = this.#firstFrom(start, "");
     return row < this.size && this.#file.nameAt(row).startsWith(start);
   }
 
@@ -60,7 +69,7 @@ export class IndexTable {
     return this.#file.mayEndWith(".gitattributes");
   }
 
-  vouchesFor(row: number, found: Stats): boolean {
+  vouchesFor(row: number, found: FileFacts): boolean {
     return row >= 0 && this.#file.vouchesFor(row, found, this.#writtenAt);
   }
 
@@ -78,7 +87,7 @@ export class IndexTable {
     return rows;
   }
 
-  markClean(row: number, found: Stats): void {
+  markClean(row: number, found: FileFacts): void {
     const { stats } = this;
     const at = row * columns;
     stats[at] = found.mode;
@@ -108,11 +117,15 @@ export class IndexTable {
     };
   }
 
-  #firstFrom(name: RawPath): number {
+  #isAt(row: number, start: RawPath, name: string): boolean {
+    return row < this.size && this.#file.compareName(row, start, name) === 0;
+  }
+
+  #firstFrom(start: RawPath, name: string): number {
     let [low, high] = [0, this.size];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if (this.#file.nameAt(middle) < name) low = middle + 1;
+      if (this.#file.compareName(middle, start, name) < 0) low = middle + 1;
       else high = middle;
     }
     return low;

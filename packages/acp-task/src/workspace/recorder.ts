@@ -1,6 +1,7 @@
 import { readlinkSync, type Stats } from "node:fs";
 import { type Entry, hasBytes, isFile, isFolder, isLink, looksUntouched, toEntry } from "./entry.js";
 import { type IgnoredFiles, noteIgnored } from "./ignored.js";
+import { lookAhead } from "./look-ahead.js";
 import type { Objects } from "./objects.js";
 import { ancestorsOf, codeOf, lookAt, onDisk, type RawPath } from "./paths.js";
 import { isAttributesFile, type View, viewOf } from "./view.js";
@@ -8,6 +9,8 @@ import { type Guide, walkTree } from "./walk.js";
 
 const maxStoredBytes = 100 * 1024 * 1024;
 const smallRepositoryFiles = 5000;
+/** With fewer files, the walk is over before a second thread has started. */
+const largeRepositoryFiles = 20_000;
 /** Reading this many files, each of at most this size, is quicker than starting git to ask about them. */
 const quickToRead = { files: 200, bytes: 64 * 1024 };
 
@@ -63,6 +66,8 @@ export async function recordFirst(
   const time = Date.now();
   const entries: Entries = new Map();
   const newFiles: [RawPath, Entry][] = [];
+  await top.readIndex();
+  const ahead = top.indexed.size >= largeRepositoryFiles ? lookAhead(top.state.root, top.indexed) : undefined;
   const guide: Guide = {
     async viewAt(folder) {
       const view = await (await openView(folder))?.readIndex();
@@ -73,7 +78,7 @@ export async function recordFirst(
     visit(path, view, row) {
       const { indexed, state } = view;
       // Git keeps no permissions, so every file must be looked at once.
-      const found = lookAtWork(top.state.root, path);
+      const found = (view === top && ahead?.take(row)) || lookAtWork(top.state.root, path);
       if (!found) return false;
       const isRead = isCopy && indexed.size <= quickToRead.files && found.size <= quickToRead.bytes;
       if (!isRead && state.keepsObjects && indexed.vouchesFor(row, found)) {
@@ -86,7 +91,7 @@ export async function recordFirst(
       return isFolder(entry);
     },
   };
-  const { ignored } = await walkTree(await top.readIndex(), guide);
+  const { ignored } = await walkTree(top, guide).finally(() => ahead?.stop());
   await takeIdsFromIndex(tree, entries, newFiles);
   await store(
     tree,

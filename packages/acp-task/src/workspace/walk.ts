@@ -56,7 +56,7 @@ export async function walkTree(top: View, guide: Guide): Promise<Walked> {
       for (const name of names) {
         if (name.length === 4 && name.toLowerCase() === ".git") continue;
         const path = start + name;
-        const row = view.indexed.rowOf(path);
+        const row = view.indexed.rowIn(start, name);
         if (row >= 0 || guide.isKnown?.(path) || view.indexed.hasFolder(path)) {
           visit(path, view, row);
           continue;

@@ -1,4 +1,5 @@
-import { lstatSync, readFileSync, statSync, truncateSync, utimesSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { lstatSync, readFileSync, rmSync, statSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
@@ -6,7 +7,8 @@ import { expect, test } from "vitest";
 import { openWorkspace } from "../../src/index.js";
 import { findGit } from "../../src/workspace/git.js";
 import { IndexFile } from "../../src/workspace/index-file.js";
-import { fromRawPath } from "../../src/workspace/paths.js";
+import { lookAhead } from "../../src/workspace/look-ahead.js";
+import { fromRawPath, onDisk, toRawPath } from "../../src/workspace/paths.js";
 import { findRepository } from "../../src/workspace/repository.js";
 import { View } from "../../src/workspace/view.js";
 import { createRepository, repositoryAt, type TestRepository, temporaryFolder } from "../repository.js";
@@ -61,6 +63,48 @@ test.for(Object.keys(shapes))("an index that is %s has the rows that git lists",
     });
     expect(rows.join("")).toBe(git("ls-files", "-z", "--stage").replaceAll(/ \d\t/g, " "));
   }
+});
+
+test("a path is found in any order and however it is split, and no other path is", async () => {
+  const name = fc.string({ unit: fc.constantFrom(..."a-é0".split("")), minLength: 1, maxLength: 3 });
+  const path = fc.tuple(name, name).map(([folder, file]) => `${folder}/${file}`);
+  const paths = fc.sample(path, { seed: 20, numRuns: 200 });
+  const table = await tableOf(createRepository(Object.fromEntries(paths.map((found) => [found, ""]))));
+  const rows = Array.from({ length: table.size }, (_, row) => table.pathAt(row));
+  const asked = fc.oneof(fc.constantFrom(...paths), path, name).map(toRawPath);
+  fc.assert(
+    fc.property(asked, fc.nat(12), (raw, cut) => {
+      expect(table.rowIn(raw.slice(0, cut), raw.slice(cut))).toBe(rows.indexOf(raw));
+      expect(table.hasFolder(raw)).toBe(rows.some((row) => row.startsWith(`${raw}/`)));
+    }),
+    { seed: 20, numRuns: 1000 },
+  );
+});
+
+test("a second thread finds what lstat does for plain files, and leaves the rest to the walk", async () => {
+  const repository = createRepository({ fifo: "1", gone: "2", "odd\ufffd": "3", tést: "4", z: "last" });
+  const { root, git } = repository;
+  // Read as UTF-8, this name would be that of the file above.
+  writeFileSync(onDisk(root, "odd\xff"), "Another size");
+  git("add", "--all");
+  for (const name of ["fifo", "gone"]) rmSync(join(root, name));
+  execFileSync("mkfifo", [join(root, "fifo")]);
+  const table = await tableOf(repository);
+
+  let found: unknown[] = [];
+  for (let waitMs = 100; !found.at(-1); waitMs *= 2) {
+    const ahead = lookAhead(root, table);
+    await setTimeout(waitMs);
+    // Once the last row is found, the thread has been past all the others.
+    found = [];
+    for (let row = table.size - 1; row >= 0; row--) found.unshift(ahead.take(row));
+    ahead.stop();
+  }
+  const factsOf = (name: string) => {
+    const { mode, size, ino, ctimeMs, mtimeMs, birthtimeMs } = lstatSync(join(root, name));
+    return { mode, size, ino, ctimeMs, mtimeMs, birthtimeMs };
+  };
+  expect(found).toEqual([undefined, undefined, undefined, undefined, factsOf("tést"), factsOf("z")]);
 });
 
 test("the index vouches only for a file that git watches, and that is as git saw it", async () => {
