@@ -87,7 +87,7 @@ export interface FileChange {
   /** Where a renamed file was. */
   oldPath?: string;
   binary?: boolean;
-  /** An untracked file of over 100 MiB. The patch leaves it out. */
+  /** An untracked file of over 100 MiB, or a file or folder that cannot be read. The patch leaves it out. */
   tooLarge?: boolean;
 }
 

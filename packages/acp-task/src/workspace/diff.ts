@@ -27,6 +27,10 @@ export async function listChanges(comparison: Comparison): Promise<FileChange[]>
   const listed = new Set(changes.flatMap(({ path, oldPath }) => [path, oldPath]));
   // Git sees no change in line ends that it converts, or in most permissions.
   for (const { path, before, after } of comparison.differences) {
+    if (after?.isClosed && !before?.isClosed) {
+      const status = before ? "modified" : "added";
+      changes.push({ path: `${fromRawPath(path)}/`, status, added: 0, removed: 0, tooLarge: true });
+    }
     if (!(hasBytes(before) || hasBytes(after)) || listed.has(fromRawPath(path))) continue;
     const status = !hasBytes(before) ? "added" : hasBytes(after) ? "modified" : "deleted";
     const tooLarge = isUnstored(before) || isUnstored(after);

@@ -19,6 +19,8 @@ export interface Entry extends Content {
   born: number;
   /** Whether it had only just changed, so that its times may not show another change. */
   isRacy: boolean;
+  /** Set for a folder that could not be listed, so that changes inside it are not known. */
+  isClosed?: boolean;
 }
 
 /** One path at two moments. */

@@ -1,4 +1,3 @@
-import { Worker } from "node:worker_threads";
 import type { FileFacts } from "./entry.js";
 import type { IndexTable } from "./index-table.js";
 
@@ -32,7 +31,8 @@ export interface LookAhead {
  * Looks at the files of an index on a second thread, from the first row on, while a walk comes from the last.
  * The walk never waits for it, so a thread that is slow or fails costs nothing but the gain.
  */
-export function lookAhead(root: string, indexed: IndexTable): LookAhead {
+export async function lookAhead(root: string, indexed: IndexTable): Promise<LookAhead> {
+  const { Worker } = await import("node:worker_threads");
   const states = new Uint8Array(new SharedArrayBuffer(indexed.size));
   const facts = new Float64Array(new SharedArrayBuffer(indexed.size * columns * 8));
   const workerData = { root, ...indexed.names(), states, facts };

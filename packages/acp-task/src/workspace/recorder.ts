@@ -3,7 +3,7 @@ import { type Entry, hasBytes, isFile, isFolder, isLink, looksUntouched, toEntry
 import { type IgnoredFiles, noteIgnored } from "./ignored.js";
 import { lookAhead } from "./look-ahead.js";
 import type { Objects } from "./objects.js";
-import { ancestorsOf, codeOf, lookAt, onDisk, type RawPath } from "./paths.js";
+import { ancestorsOf, codeOf, lookAt, onDisk, parentOf, type RawPath } from "./paths.js";
 import { isAttributesFile, type View, viewOf } from "./view.js";
 import { type Guide, walkTree } from "./walk.js";
 
@@ -67,7 +67,8 @@ export async function recordFirst(
   const entries: Entries = new Map();
   const newFiles: [RawPath, Entry][] = [];
   await top.readIndex();
-  const ahead = top.indexed.size >= largeRepositoryFiles ? lookAhead(top.state.root, top.indexed) : undefined;
+  const ahead =
+    top.indexed.size >= largeRepositoryFiles ? await lookAhead(top.state.root, top.indexed) : undefined;
   const guide: Guide = {
     async viewAt(folder) {
       const view = await (await openView(folder))?.readIndex();
@@ -210,6 +211,11 @@ export async function recordAgain(
     rows[row] = 0;
     // The walk took it for the file that it was, and so has not been inside.
     if (look(path)) return recordAgain(tree, history, new Set([...paths, ...(suspects ?? [])]));
+  }
+  for (const path of unreadable) {
+    const folder = entries.has(path) ? path : parentOf(path);
+    const entry = entries.get(folder);
+    if (entry && isFolder(entry)) entries.set(folder, { ...entry, isClosed: true });
   }
   // What cannot be seen has not been deleted.
   for (const [path, entry] of last.entries)

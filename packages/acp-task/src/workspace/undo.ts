@@ -65,7 +65,16 @@ export async function undoDifferences(
   const gitFolders = differences.flatMap(({ path, before: earlier }) =>
     !isFolder(earlier) && disk.namesIn(path).has(".git") ? `${path}/.git` : [],
   );
-  const untouched = new Set([...[...vanished, ...edited, ...appeared].map(([path]) => path), ...gitFolders]);
+  const changed = new Set(differences.map(({ path }) => path));
+  const lostGitFolders = tree.views.flatMap(({ state }) => {
+    const folder = state.prefix.slice(0, -1);
+    return changed.has(folder) && !disk.namesIn(folder).has(".git") ? `${folder}/.git` : [];
+  });
+  const untouched = new Set([
+    ...[...vanished, ...edited, ...appeared].map(([path]) => path),
+    ...gitFolders,
+    ...lostGitFolders,
+  ]);
   const outermost = [...untouched].filter(
     (path) => !ancestorsOf(path.replace(/\/$/, "")).some((folder) => untouched.has(`${folder}/`)),
   );

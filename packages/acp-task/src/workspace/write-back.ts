@@ -13,10 +13,15 @@ import {
 } from "node:fs";
 import { promisify } from "node:util";
 import { RollcallError } from "@rollcall/helpers";
+import pMap from "p-map";
 import { type Content, hasBytes, isFolder, isLink } from "./entry.js";
 import { readPlainFile } from "./objects.js";
 import { ancestorsOf, listPaths, lookAt, onDisk, parentOf, type RawPath } from "./paths.js";
-import { refuseLinksOnTheWay, type Step, transact } from "./transaction.js";
+import { refuseLinksOnTheWay, type Step, toSeen } from "./steps.js";
+import { transact } from "./transaction.js";
+
+/** A busy disk takes as long to flush many files together as to flush one. */
+const draftsAtOnce = 16;
 
 /** What a path is to become. Without `wanted` it is removed, but a folder that still holds something stays. */
 export interface Write<Wanted extends Content = Content> {
@@ -81,20 +86,13 @@ export async function writeBack<Wanted extends Content>(
   const drafts = steps.flatMap((step) =>
     step.type === "put" ? { ...(wantedAt.get(step.path) as Wanted), step } : [],
   );
-  await transact(root, steps, async () => {
-    for await (const [item, bytes] of read(drafts)) {
-      const { mode, step } = item as (typeof drafts)[number];
-      refuseLinksOnTheWay(root, step.draft);
-      await writeDraft(onDisk(root, step.draft), mode, bytes);
-      keepOwner(onDisk(root, step.draft), disk.at(step.path) ?? disk.at(parentOf(step.draft)));
-    }
-    // Writing the drafts takes time, in which the user may have saved a file.
-    const saved = steps.filter(({ type, path }) => {
-      const [earlier, now] = [disk.at(path), type === "set-aside" && lookAt(onDisk(root, path))];
-      return now !== false && (now?.mtimeMs !== earlier?.mtimeMs || now?.size !== earlier?.size);
-    });
-    if (saved.length > 0) throw new Error(`${listPaths(saved.map(({ path }) => path))} changed meanwhile`);
-  });
+  async function draft([item, bytes]: [Wanted, Buffer]): Promise<void> {
+    const { mode, step } = item as (typeof drafts)[number];
+    refuseLinksOnTheWay(root, step.draft);
+    await writeDraft(onDisk(root, step.draft), mode, bytes);
+    keepOwner(onDisk(root, step.draft), disk.at(step.path) ?? disk.at(parentOf(step.draft)));
+  }
+  await transact(root, steps, () => pMap(read(drafts), draft, { concurrency: draftsAtOnce }));
   for (const { type, path } of steps) if (type === "make-folder") keepOwner(onDisk(root, path), disk.at(""));
 }
 
@@ -129,17 +127,22 @@ function planSteps(disk: Disk, writes: readonly Write[]): Step[] {
     return `${folder === undefined ? "" : `${folder}/`}.rollcall-${tag}-${count++}.${ending}`;
   }
   const permissionsOf = (content: Pick<Content, "mode"> | undefined) => (content?.mode ?? 0o755) & 0o7777;
+  const remove = (path: RawPath): Step =>
+    isFolder(disk.at(path))
+      ? { type: "remove-folder", path, mode: permissionsOf(disk.at(path)) }
+      : { type: "set-aside", path, backup: spareName(path, "old"), seen: toSeen(disk.at(path)) };
+  /** Such a file is set aside only just before its draft is put there, so that nobody finds it missing. */
+  const isReplaced = (path: RawPath) =>
+    hasBytes(disk.at(path)) && hasBytes(wantedAt.get(path)) && !removed.has(parentOf(path));
   return [
-    ...[...removed].map(
-      (path): Step =>
-        isFolder(disk.at(path))
-          ? { type: "remove-folder", path, mode: permissionsOf(disk.at(path)) }
-          : { type: "set-aside", path, backup: spareName(path, "old") },
-    ),
+    ...[...removed].filter((path) => !isReplaced(path)).map(remove),
     ...[...made].sort().map((path): Step => ({ type: "make-folder", path })),
     ...byDepth
       .filter((path) => hasBytes(wantedAt.get(path)))
-      .map((path): Step => ({ type: "put", path, draft: spareName(path, "new") })),
+      .flatMap((path): Step[] => [
+        ...(isReplaced(path) ? [remove(path)] : []),
+        { type: "put", path, draft: spareName(path, "new") },
+      ]),
     // A folder's mode comes last, since it may forbid writing there.
     ...byDepth
       .toReversed()

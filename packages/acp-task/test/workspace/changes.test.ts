@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { copyWorkspace, openWorkspace } from "../../src/index.js";
 import { createRepository, repositoryAt, type TestRepository, temporaryFolder } from "../repository.js";
-import { closedAfterTest, stateOf, turnIn } from "./support.js";
+import { beforeEachCall, closedAfterTest, stateOf, turnIn } from "./support.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -233,7 +233,7 @@ test("undo brings back the files of a clone that was removed, and a rebuild keep
     for (const path of ["vendor", "dist"]) rmSync(join(repository.root, path), { recursive: true });
     repository.write({ "dist/main-2.js": "2\n", "new.js": "new\n" });
   });
-  expect((await workspace.undo(...span)).kept).toEqual([]);
+  expect((await workspace.undo(...span)).kept).toEqual([{ path: "vendor/.git", reason: "ignored" }]);
   expect(repository.contents()).toEqual({
     ".gitignore": "dist/\n",
     "vendor/lib.txt": lines,
@@ -263,4 +263,21 @@ test("files that are old enough to be left to git's index are seen to change, an
   await workspace.undo(...span);
   expect(stateOf(repository.root)).toEqual(before);
   expect(workspace.changedPaths(workspace.first, await workspace.snapshot())).toEqual([]);
+});
+
+test("a folder that can no longer be read is listed as left out, and its files not as deleted", async () => {
+  const { root, write } = createRepository({ "locked/a": "a\n", b: "b\n" });
+  const workspace = await closedAfterTest(openWorkspace({ cwd: root }));
+  write({ "locked/a": "new\n", b: "new\n" });
+  chmodSync(join(root, "locked"), 0o300);
+  // No mode keeps root out.
+  beforeEachCall("readdirSync", (path) => {
+    if (path === `${root}/locked`) throw Object.assign(new Error("Permission denied"), { code: "EACCES" });
+  });
+  const changes = await workspace.changes(workspace.first, await workspace.snapshot());
+  chmodSync(join(root, "locked"), 0o755);
+  expect(changes).toEqual([
+    { path: "b", status: "modified", added: 1, removed: 1 },
+    { path: "locked/", status: "modified", added: 0, removed: 0, tooLarge: true },
+  ]);
 });

@@ -93,7 +93,7 @@ test("a second thread finds what lstat does for plain files, and leaves the rest
 
   let found: unknown[] = [];
   for (let waitMs = 100; !found.at(-1); waitMs *= 2) {
-    const ahead = lookAhead(root, table);
+    const ahead = await lookAhead(root, table);
     await setTimeout(waitMs);
     // Once the last row is found, the thread has been past all the others.
     found = [];

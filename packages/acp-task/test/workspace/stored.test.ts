@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import {
+  appendFileSync,
   chmodSync,
   existsSync,
   mkdirSync,
@@ -24,7 +25,7 @@ import {
 import { Copier } from "../../src/workspace/copy/files.js";
 import { Relocation } from "../../src/workspace/copy/relocation.js";
 import { createRepository, repositoryAt, type TestRepository, temporaryFolder } from "../repository.js";
-import { closedAfterTest, stateOf, turnIn } from "./support.js";
+import { beforeEachCall, closedAfterTest, stateOf, turnIn } from "./support.js";
 
 const lines = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
 
@@ -106,6 +107,50 @@ test.for([0, 3, 5])("a kill before rename %i of an apply leaves the files as the
     (await import("node:module")).syncBuiltinESMExports();
     await task.applyChanges(${JSON.stringify(file)}, { cwd: ${JSON.stringify(root)} });`);
   await expect.poll(() => stateOf(root), { timeout: 20_000 }).toEqual(before);
+});
+
+/** An apply that replaces three files, in their order, and what is there after it was taken back. */
+async function threeReplacements(): Promise<{
+  root: string;
+  file: string;
+  left(this: void): Record<string, string>;
+}> {
+  const { root, contents } = createRepository({ a: "old a\n", b: "old b\n", c: "old c\n" });
+  const file = await savedWork(root, ({ write }) => write({ a: "new a\n", b: "new b\n", c: "new c\n" }));
+  const left = () => JSON.parse(JSON.stringify(contents()).replaceAll(/rollcall-[\w-]+/g, "rollcall"));
+  return { root, file, left };
+}
+
+test("a file that is saved before a killed apply is taken back stays, beside its earlier version", async () => {
+  const { root, file, left } = await threeReplacements();
+  runUntilKilled(`
+    const { renameSync } = fs;
+    fs.renameSync = (from, to) => {
+      if (!from.endsWith("/c")) return renameSync(from, to);
+      fs.appendFileSync(${JSON.stringify(join(root, "a"))}, "mine\\n");
+      process.kill(process.pid, "SIGKILL");
+    };
+    (await import("node:module")).syncBuiltinESMExports();
+    await task.applyChanges(${JSON.stringify(file)}, { cwd: ${JSON.stringify(root)} });`);
+  await expect
+    .poll(left, { timeout: 20_000 })
+    .toEqual({ a: "new a\nmine\n", "a.rollcall.old": "old a\n", b: "old b\n", c: "old c\n" });
+});
+
+test("files that are saved in the middle of an apply stay, whether it has got to them or not", async () => {
+  const { root, file, left } = await threeReplacements();
+  beforeEachCall("renameSync", (from) => {
+    if (from === `${root}/b`) for (const name of ["a", "c"]) appendFileSync(join(root, name), "mine\n");
+  });
+  await expect(applyChanges(file, { cwd: root })).rejects.toThrow(
+    /\(c changed meanwhile\).* a was saved meanwhile, and stays; the earlier a is in a\.rollcall-/,
+  );
+  expect(left()).toEqual({
+    a: "new a\nmine\n",
+    "a.rollcall.old": "old a\n",
+    b: "old b\n",
+    c: "old c\nmine\n",
+  });
 });
 
 test("a kept workspace goes on in another process after a kill, and a temporary one is removed", async () => {

@@ -30,6 +30,20 @@ export async function turnIn(workspace: Workspace, work: () => unknown): Promise
   return [workspace.first, await workspace.snapshot()];
 }
 
+/** Until the test ends, `watch` sees the first argument of each call before the call is made. */
+export function beforeEachCall(name: "readdirSync" | "renameSync", watch: (first: unknown) => void): void {
+  const original = fs[name];
+  const replaceWith = (call: unknown) => {
+    Object.assign(fs, { [name]: call });
+    syncBuiltinESMExports();
+  };
+  onTestFinished(() => replaceWith(original));
+  replaceWith((...args: unknown[]) => {
+    watch(args[0]);
+    return Reflect.apply(original, fs, args);
+  });
+}
+
 const writingCalls = [
   "writeFileSync",
   "fchmodSync",
