@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { joinWords } from "@rollcall/acp-client/internal";
 import { fieldsOf, messageOf, parseJson, RollcallError } from "@rollcall/helpers";
 import { ancestorsOf, pathInside, realPath } from "../workspace/paths.js";
+import { type Journal, putBack } from "./put-back.js";
 
 /** A file, or a link whose target is in `bytes`. */
 export interface Content {
@@ -22,16 +23,6 @@ export const textOf = (content: Content | undefined): string => new TextDecoder(
 /** By path from the top of the work tree. With no content, the path is taken away. */
 export type Replacements = ReadonlyMap<string, Content | undefined>;
 
-/** It is written before anything is changed. Beside it are the agent's file `N` and its replacement `N.placed`. */
-interface Journal {
-  version: 1;
-  pid: number;
-  root: string;
-  paths: string[];
-  /** Folders that were made for the replacements. */
-  made: string[];
-}
-
 /** It takes the journal's place, as `untold.json`, until the user has heard of the files in `kept/`. */
 interface Untold extends Journal {
   kept: string[];
@@ -39,6 +30,7 @@ interface Untold extends Journal {
   areSaved: boolean;
 }
 
+const mostCopies = 10;
 const prefix = "rollcall-swap-";
 const journalsIn = (stateDir: string) => join(stateDir, "swaps");
 
@@ -143,113 +135,66 @@ function restore(folder: string, isOurs: boolean): void {
 
 function replace(root: string, replacements: Replacements, folder: string): void {
   const stat = (path: string) => fs.lstatSync(join(root, path), { throwIfNoEntry: false });
-  const paths = new Set<string>();
+  /** For each path that is taken away, what is put at it or under it. */
+  const placed = new Map<string, [string, Content][]>();
   const made = new Set<string>();
   for (const [path, content] of replacements) {
     // A link or a file in the place of a folder is taken away too, so that no link is followed.
     const first = ancestorsOf(path).find((each) => replacements.has(each) || !stat(each)?.isDirectory());
-    if (first !== undefined && stat(first)) paths.add(first);
-    else {
-      paths.add(path);
-      if (first !== undefined && content) made.add(first);
-    }
+    const top = first !== undefined && stat(first) ? first : path;
+    if (first !== undefined && top === path && content) made.add(first);
+    const contents = placed.get(top) ?? [];
+    if (content) contents.push([path.slice(top.length), content]);
+    placed.set(top, contents);
   }
-  const journal: Journal = { version: 1, pid: process.pid, root, paths: [...paths], made: [...made] };
-  for (const [index, path] of journal.paths.entries()) {
-    const [now, held, content] = [stat(path), join(folder, `${index}`), replacements.get(path)];
-    if (content && !content.isLink) fs.writeFileSync(`${held}.placed`, content.bytes);
-    if (!now) continue;
-    if (now.isFile()) {
-      fs.writeFileSync(held, fs.readFileSync(join(root, path)), { flush: true });
-      if (process.getuid?.() === 0) fs.chownSync(held, now.uid, now.gid);
-      fs.chmodSync(held, now.mode);
-    } else fs.cpSync(join(root, path), held, { recursive: true, verbatimSymlinks: true });
-  }
+  const journal: Journal = { version: 1, pid: process.pid, root, paths: [...placed.keys()], made: [...made] };
+  const swaps = [...placed].map(([path, contents], index) => {
+    const [target, held] = [join(root, path), join(folder, `${index}`)];
+    for (const [inside, content] of contents) write(`${held}.placed${inside}`, { ...content, mode: 0o600 });
+    return { target, held, contents, seen: hold(target, held) };
+  });
   fs.writeFileSync(join(folder, "journal.new"), JSON.stringify(journal), { flush: true });
   fs.renameSync(join(folder, "journal.new"), join(folder, "journal.json"));
 
-  for (const path of paths) fs.rmSync(join(root, path), { recursive: true, force: true });
-  for (const [path, content] of replacements) {
-    if (!content) continue;
-    const file = join(root, path);
-    fs.mkdirSync(dirname(file), { recursive: true });
-    if (content.isLink) {
-      fs.symlinkSync(content.bytes, file);
-      continue;
+  // What only goes comes first, since some disks take `a.txt` for `A.txt`.
+  for (const { target, held, contents, seen } of swaps.sort(
+    (a, b) => a.contents.length - b.contents.length,
+  )) {
+    // The user may have saved it since it was copied.
+    for (let last = seen, tries = 0; !seen?.isDirectory() && wasSaved(target, last); tries++) {
+      if (tries === mostCopies) throw new Error(`${target} keeps changing`);
+      last = hold(target, held);
     }
-    fs.writeFileSync(file, content.bytes, { flag: "wx" });
-    fs.chmodSync(file, content.mode);
-    // Python trusts its compiled copy of a file that has the same size, and a time in the same second.
-    if (path.endsWith(".py")) fs.rmSync(join(file, "../__pycache__"), { recursive: true, force: true });
+    fs.rmSync(target, { recursive: true, force: true });
+    for (const [inside, content] of contents) write(target + inside, content);
   }
 }
 
-/**
- * Gives the files new times, so that build tools see the change. The folder stays if
- * a file changed meanwhile. After a run of ours (`isOurs`) the agent's version wins, and later the newer one does.
- * The watchdog runs this function's text, so it must use nothing but its arguments, and define no function.
- */
-function putBack(files: typeof fs, folder: string, isOurs: boolean): void {
-  const [lenient, whole] = [{ throwIfNoEntry: false }, { recursive: true, force: true }];
-  const file = `${folder}/journal.json`;
-  const journal: Journal | undefined = files.existsSync(file)
-    ? JSON.parse(files.readFileSync(file, "utf8"))
-    : undefined;
-  if (journal && files.existsSync(journal.root)) {
-    for (const [index, path] of journal.paths.entries()) {
-      const [target, held] = [`${journal.root}/${path}`, `${folder}/${index}`];
-      const own = files.lstatSync(held, lenient);
-      // The check ran the agent's code, which may have put a link in the place of a folder.
-      let isReachable = true;
-      for (const { index: end } of path.matchAll(/\//g)) {
-        const parent = `${journal.root}/${path.slice(0, end)}`;
-        isReachable &&= files.lstatSync(parent, lenient)?.isDirectory() === true;
-        if (isReachable || !own) continue;
-        files.rmSync(parent, whole);
-        files.mkdirSync(parent);
-        isReachable = true;
-      }
-      if (!isReachable) continue;
-      const now = files.lstatSync(target, lenient);
-      let isChanged = now?.isFile() ? now.size > 0 : now !== undefined && !isOurs;
-      for (const known of isChanged && now?.isFile() ? [held, `${held}.placed`] : []) {
-        if (
-          files.lstatSync(known, lenient)?.isFile() &&
-          files.readFileSync(known).equals(files.readFileSync(target))
-        )
-          isChanged = false;
-      }
-      if (isChanged) {
-        if (isOurs || own) {
-          const exactly = { recursive: true, verbatimSymlinks: true };
-          files.cpSync(isOurs ? target : held, `${folder}/kept/${path}`, exactly);
-        }
-        if (!isOurs) continue;
-      }
-      files.rmSync(target, whole);
-      if (own) files.cpSync(held, target, { recursive: true, verbatimSymlinks: true });
-      if (own?.isFile() && process.getuid?.() === 0) files.lchownSync(target, own.uid, own.gid);
-      if (own?.isFile()) files.utimesSync(target, new Date(), new Date());
-      if (path.endsWith(".py")) files.rmSync(target.replace(/[^/]+$/, "__pycache__"), whole);
-    }
-    for (const path of isOurs ? journal.made : []) {
-      let isReachable = true;
-      for (const { index: end } of path.matchAll(/\//g))
-        isReachable &&=
-          files.lstatSync(`${journal.root}/${path.slice(0, end)}`, lenient)?.isDirectory() === true;
-      if (isReachable) files.rmSync(`${journal.root}/${path}`, whole);
-    }
-  }
-  // An earlier call that was killed may have kept some of them.
-  const kept: string[] = [];
-  for (const path of journal?.paths ?? [])
-    if (files.lstatSync(`${folder}/kept/${path}`, lenient)) kept.push(path);
-  const isKept = journal ? kept.length > 0 : files.existsSync(`${folder}/kept`);
-  if (kept.length > 0)
-    files.writeFileSync(`${folder}/untold.json`, JSON.stringify({ ...journal, kept, areSaved: isOurs }));
-  files.rmSync(file, whole);
-  for (const name of isKept ? files.readdirSync(folder) : [""])
-    if (name !== "kept" && name !== "untold.json") files.rmSync(`${folder}/${name}`, whole);
+function wasSaved(path: string, earlier: fs.Stats | undefined): boolean {
+  const now = fs.lstatSync(path, { throwIfNoEntry: false });
+  return now?.isFile() === true && (now.ctimeMs !== earlier?.ctimeMs || now.size !== earlier.size);
+}
+
+/** Copies what is at a path, and gives what it was like just before. */
+function hold(path: string, held: string): fs.Stats | undefined {
+  const found = fs.lstatSync(path, { throwIfNoEntry: false });
+  if (found?.isFile()) {
+    const draft = `${held}.new`;
+    fs.writeFileSync(draft, fs.readFileSync(path), { flush: true });
+    if (process.getuid?.() === 0) fs.chownSync(draft, found.uid, found.gid);
+    fs.chmodSync(draft, found.mode);
+    fs.renameSync(draft, held);
+  } else if (found) fs.cpSync(path, held, { recursive: true, verbatimSymlinks: true });
+  return found;
+}
+
+function write(file: string, { bytes, mode, isLink }: Content): void {
+  fs.mkdirSync(dirname(file), { recursive: true });
+  if (isLink) return fs.symlinkSync(bytes, file);
+  fs.writeFileSync(file, bytes, { flag: "wx" });
+  fs.chmodSync(file, mode);
+  // Python trusts its compiled copy of a file that has the same size, and a time in the same second.
+  if (file.endsWith(".py")) fs.rmSync(join(file, "../__pycache__"), { recursive: true, force: true });
 }
 
 /** Waits for our pipe to end without a word. It is in the background, where killing our process tree misses it. */

@@ -65,7 +65,7 @@ export function lookAt(path: string | Buffer): Stats | undefined {
 export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
 
 /** Names a few paths in a message. */
-export function listPaths(paths: readonly RawPath[]): string {
+export function listPaths(paths: readonly RawPath[], separator = ", "): string {
   const rest = paths.length > 10 ? ` and ${paths.length - 10} more` : "";
-  return paths.slice(0, 10).map(fromRawPath).join(", ") + rest;
+  return paths.slice(0, 10).map(fromRawPath).join(separator) + rest;
 }

@@ -7,7 +7,7 @@ export type Seen = Pick<Stats, "size" | "mtimeMs">;
 /** One change to the disk that takes no space for content, and can be taken back. */
 export type Step =
   | { type: "set-aside"; path: RawPath; backup: RawPath; seen?: Seen }
-  | { type: "put"; path: RawPath; draft: RawPath; seen?: Seen }
+  | { type: "put"; path: RawPath; draft: RawPath; seen?: Seen; backup?: RawPath }
   | { type: "make-folder"; path: RawPath }
   | { type: "remove-folder"; path: RawPath; mode: number }
   | { type: "set-mode"; path: RawPath; mode: number; oldMode: number };
@@ -49,7 +49,7 @@ export function takeBack(files: typeof fs, root: RawPath, step: Step): string | 
     Buffer.from(`${root}/${spareName}`, "latin1"),
   ];
   const failure =
-    step.type === "set-aside" ? `the earlier ${step.path} is in ${step.backup}` : `${step.path} stays`;
+    step.type === "set-aside" ? `${step.path} was set aside as ${step.backup}` : `${step.path} stays`;
   try {
     for (const { index: end } of `${step.path}${step.type === "set-mode" ? "/" : ""}`.matchAll(/\//g))
       if (!files.lstatSync(Buffer.from(`${root}/${step.path.slice(0, end)}`, "latin1")).isDirectory())
@@ -59,8 +59,12 @@ export function takeBack(files: typeof fs, root: RawPath, step: Step): string | 
       if (!found || files.lstatSync(spare, lenient)) return undefined;
       if (found.size !== step.seen?.size || found.mtimeMs !== step.seen.mtimeMs)
         return `${step.path} was saved meanwhile, and stays`;
+      // If its backup has gone, as with `git clean`, it is all that is left of the user's file.
+      if (step.backup && !files.lstatSync(Buffer.from(`${root}/${step.backup}`, "latin1"), lenient))
+        return failure;
       files.renameSync(path, spare);
     } else if (step.type === "set-aside") {
+      if (!files.lstatSync(spare, lenient)) return `another program removed the earlier ${step.path}`;
       const place = found ? step.path + step.backup.slice(step.backup.lastIndexOf("/") + 1) : step.path;
       files.renameSync(spare, Buffer.from(`${root}/${place}`, "latin1"));
       if (found) return `the earlier ${step.path} is in ${place}`;

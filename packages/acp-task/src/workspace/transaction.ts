@@ -3,7 +3,7 @@ import fs from "node:fs";
 import type { Socket } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, RollcallError } from "@rollcall/helpers";
-import { fromRawPath, listPaths, lookAt, onDisk, type RawPath, toRawPath } from "./paths.js";
+import { listPaths, lookAt, onDisk, type RawPath, toRawPath } from "./paths.js";
 import { type Step, take, takeBack, toSeen } from "./steps.js";
 
 /** What is to be done if the transaction ends now. The steps are in the order in which they are taken. */
@@ -51,7 +51,7 @@ export async function transact(
     const message =
       left.length === 0
         ? `Writing failed, so nothing was changed: ${messageOf(cause)}`
-        : `Writing failed (${messageOf(cause)}). All else is as it was, but ${fromRawPath(left.join("; "))}.`;
+        : `Writing failed (${messageOf(cause)}). Not all could be taken back: ${listPaths(left, "; ")}.`;
     throw new RollcallError("write-failed", message, { cause });
   } finally {
     await guard.dismiss();

@@ -127,10 +127,12 @@ function planSteps(disk: Disk, writes: readonly Write[]): Step[] {
     return `${folder === undefined ? "" : `${folder}/`}.rollcall-${tag}-${count++}.${ending}`;
   }
   const permissionsOf = (content: Pick<Content, "mode"> | undefined) => (content?.mode ?? 0o755) & 0o7777;
+  const setAside = (path: RawPath) =>
+    ({ type: "set-aside", path, backup: spareName(path, "old"), seen: toSeen(disk.at(path)) }) as const;
   const remove = (path: RawPath): Step =>
     isFolder(disk.at(path))
       ? { type: "remove-folder", path, mode: permissionsOf(disk.at(path)) }
-      : { type: "set-aside", path, backup: spareName(path, "old"), seen: toSeen(disk.at(path)) };
+      : setAside(path);
   /** Such a file is set aside only just before its draft is put there, so that nobody finds it missing. */
   const isReplaced = (path: RawPath) =>
     hasBytes(disk.at(path)) && hasBytes(wantedAt.get(path)) && !removed.has(parentOf(path));
@@ -139,10 +141,11 @@ function planSteps(disk: Disk, writes: readonly Write[]): Step[] {
     ...[...made].sort().map((path): Step => ({ type: "make-folder", path })),
     ...byDepth
       .filter((path) => hasBytes(wantedAt.get(path)))
-      .flatMap((path): Step[] => [
-        ...(isReplaced(path) ? [remove(path)] : []),
-        { type: "put", path, draft: spareName(path, "new") },
-      ]),
+      .flatMap((path): Step[] => {
+        const put = { type: "put", path, draft: spareName(path, "new") } as const;
+        const aside = isReplaced(path) ? setAside(path) : undefined;
+        return aside ? [aside, { ...put, backup: aside.backup }] : [put];
+      }),
     // A folder's mode comes last, since it may forbid writing there.
     ...byDepth
       .toReversed()

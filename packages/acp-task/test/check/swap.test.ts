@@ -6,6 +6,7 @@ import { finishInterruptedSwaps, reportInterruptedSwaps, withReplacements } from
 import { runTask } from "../../src/index.js";
 import { agentThat, emptySetup } from "../agents.js";
 import { repositoryAt, temporaryFolder } from "../repository.js";
+import { beforeEachCall } from "../workspace/support.js";
 
 const file = (text: string) => ({ bytes: Buffer.from(text), mode: 0o644 });
 
@@ -61,6 +62,39 @@ test("a file that is saved during the run is named, with the command that brings
   expect(kept).toEqual([expect.stringContaining("earlier versions: edited.sh.")]);
   await follow(kept[0]);
   expect(project.read("edited.sh")).toBe("saved");
+});
+
+test("nothing that is saved in or in the place of a folder during the run is lost", async () => {
+  const { project, place, kept } = setUp();
+  project.write({ "was-a-folder": "new" });
+  const old = ["gone/a.js", "was-a-folder/a.js", "was-a-folder/b.js", "edited.sh", "added/a.js"];
+  const saves = {
+    "gone/mine": "1",
+    "was-a-folder/mine": "2",
+    "was-a-folder/b.js": "3",
+    "edited.sh/mine": "4",
+    added: "5",
+  };
+  const left = project.contents();
+  await withReplacements(new Map(old.map((path) => [path, file("old")])), place, async () => {
+    for (const path of ["edited.sh", "added"]) rmSync(join(project.root, path), { recursive: true });
+    project.write(saves);
+  });
+  const { "gone/mine": stays, ...moved } = saves;
+  expect(project.contents()).toEqual({ ...left, "gone/mine": stays });
+  const [folder = ""] = readdirSync(join(place.stateDir, "swaps"));
+  expect(repositoryAt(join(place.stateDir, "swaps", folder, "kept")).contents()).toEqual(moved);
+  for (const path of Object.keys(moved)) expect(kept[0]).toContain(path);
+});
+
+test("a file that is saved just before it is replaced comes back with that save", async () => {
+  const { project, place, kept } = setUp();
+  beforeEachCall("renameSync", (from) => {
+    if (String(from).endsWith("journal.new")) project.write({ "edited.sh": "saved", fresh: "saved" });
+  });
+  const replacements = new Map(["edited.sh", "fresh"].map((path) => [path, file("old")]));
+  await withReplacements(replacements, place, async () => expect(project.read("fresh")).toBe("old"));
+  expect([project.read("edited.sh"), project.read("fresh"), kept]).toEqual(["saved", "saved", []]);
 });
 
 /** Without a watchdog, this is what a power cut leaves. */

@@ -153,6 +153,17 @@ test("files that are saved in the middle of an apply stay, whether it has got to
   });
 });
 
+test("a git clean in the middle of an apply takes no file away", async () => {
+  const { root, file, left } = await threeReplacements();
+  beforeEachCall("renameSync", (from) => {
+    if (from === `${root}/b`) repositoryAt(root).git("clean", "--force");
+  });
+  await expect(applyChanges(file, { cwd: root })).rejects.toThrow(
+    "a stays; another program removed the earlier a.",
+  );
+  expect(left()).toEqual({ a: "new a\n", b: "old b\n", c: "old c\n" });
+});
+
 test("a kept workspace goes on in another process after a kill, and a temporary one is removed", async () => {
   const repository = createRepository({ a: "a\n" });
   const folder = join(repository.root, "state");
