@@ -85,11 +85,11 @@ async function compare({ rounds = 1, folder }: Conditions): Promise<string[]> {
   );
 }
 
-async function changes({ rounds = 5, folder }: Conditions): Promise<string[]> {
+async function changes({ rounds = 21, folder }: Conditions): Promise<string[]> {
   const fileAt = await createRepository(folder, fileCount);
   const ours: number[] = [];
   const status: number[] = [];
-  for (let round = 0; round < rounds; round++) {
+  for (let round = 0; round <= rounds; round++) {
     // The first of these brings the index up to date, as it is in a repository that is in use.
     await git(folder, "status");
     let startedAt = performance.now();
@@ -110,7 +110,10 @@ async function changes({ rounds = 5, folder }: Conditions): Promise<string[]> {
       ["added", "modified", "deleted"],
     );
   }
-  return cells("`changes` among 50,000 files, both snapshots", ours, "One `git status`", status, 4);
+  // The round that is not counted is shown, since a command that runs once pays that much.
+  const first = medianRatio(ours.splice(0, 1), status.splice(0, 1)).toFixed(1);
+  const work = `\`changes\` among 50,000 files, both snapshots (first round: ${first})`;
+  return cells(work, ours, "One `git status`", status, 4);
 }
 
 /** 500 files of its own, and 15,000 installed ones in the layout of pnpm. */
